@@ -1,0 +1,116 @@
+// Starts a job's first process, with nothing of the daemon's in it.
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "spawn.h"
+
+// The child shares our memory until it execs, and reports through these.
+static volatile enum obstacle obstacle;
+static volatile int obstacle_errno;
+
+struct launch take_launch(struct frame *f) {
+  struct launch launch;
+  launch.deadline_ms = take_number(f, 8);
+  launch.program = take_program(f);
+  launch.directory = take_string(f);
+  launch.umask = take_number(f, 4);
+  launch.ignored_signals = take_number(f, 4);
+  for (int fd = 0; fd < 3; fd++) launch.streams[fd] = take_number(f, 1);
+  return launch;
+}
+
+void free_launch(struct launch *launch) {
+  free_program(&launch->program);
+  free(launch->directory);
+}
+
+__attribute__((noreturn)) static void give_up(enum obstacle why) {
+  obstacle_errno = errno;
+  obstacle = why;
+  _exit(1);
+}
+
+// Only this host, as this user, can tell whether the caller's TMPDIR exists here.
+static void drop_missing_tmpdir(char **env) {
+  char **kept = env;
+  for (; *env; env++) {
+    if (strncmp(*env, "TMPDIR=/", 8) != 0 || access(*env + 7, F_OK) == 0) *kept++ = *env;
+  }
+  *kept = NULL;
+}
+
+__attribute__((noreturn, noinline)) static void become(const struct launch *launch,
+                                                       const int fds[3]) {
+  setpgid(0, 0);
+  if (chdir(launch->directory) < 0) give_up(DIRECTORY);
+  drop_missing_tmpdir(launch->program.env);
+  // A file server may have kept us waiting.
+  if (now_ms() >= launch->deadline_ms) give_up(LEASE);
+
+  umask(launch->umask);
+  for (int fd = 0; fd < 3; fd++) {
+    int source = launch->streams[fd] == SAME_AS_STDOUT ? STDOUT_FILENO : fds[fd];
+    if (source < 0 || dup2(source, fd) < 0) close(fd);
+  }
+  for (int number = 1; number < 32; number++) {
+    if (launch->ignored_signals & 1u << number) signal(number, SIG_IGN);
+  }
+  if (!(launch->ignored_signals & 1u << SIGPIPE)) signal(SIGPIPE, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  exec_program(&launch->program);
+}
+
+static bool plumb(int fd, enum plumbing plumbing, int *ours, int *theirs) {
+  if (plumbing == DEV_NULL) return (*theirs = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0;
+  if (plumbing != PIPE) return true;
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) < 0) return false;
+  *ours = ends[fd == STDIN_FILENO];
+  *theirs = ends[fd != STDIN_FILENO];
+  // A pipe of one page is writable only when empty, which tells us when the job has read it all.
+  if (fd == STDIN_FILENO && fcntl(*ours, F_SETPIPE_SZ, 1) < 0) return false;
+  return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
+}
+
+// vfork spares a copy of our page tables, and the faults that follow it.
+__attribute__((noinline)) static pid_t spawn(const struct launch *launch, const int fds[3]) {
+  char **own_environment = environ;
+  pid_t pid = vfork();
+  if (pid == 0) become(launch, fds);
+  environ = own_environment;
+  return pid;
+}
+
+enum obstacle start_child(const struct launch *launch, struct child *child) {
+  *child = (struct child){.pid = -1, .fds = {-1, -1, -1}, .stdin_gauge = -1};
+  int theirs[3] = {-1, -1, -1};
+  bool plumbed = true;
+  for (int fd = 0; fd < 3 && plumbed; fd++)
+    plumbed = plumb(fd, launch->streams[fd], &child->fds[fd], &theirs[fd]);
+
+  obstacle = NO_OBSTACLE;
+  if (!plumbed || (child->pid = spawn(launch, theirs)) < 0) {
+    obstacle_errno = errno;
+    obstacle = RESOURCES;
+  }
+  if (obstacle != NO_OBSTACLE) {
+    if (child->pid > 0) waitpid(child->pid, NULL, 0);
+    for (int fd = 0; fd < 3; fd++) close_fd(&child->fds[fd]);
+  } else if (child->fds[STDIN_FILENO] >= 0) {
+    child->stdin_gauge = theirs[STDIN_FILENO];
+    theirs[STDIN_FILENO] = -1;
+  }
+  for (int fd = 0; fd < 3; fd++) close_fd(&theirs[fd]);
+  errno = obstacle_errno;
+  return obstacle;
+}

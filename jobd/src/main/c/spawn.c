@@ -1,0 +1,158 @@
+// jobd-spawn COMMAND...: the parent of the JVM (COMMAND) and of every supervisor.
+//
+// The JVM's stdin is a listening socket with no path. The first connection to it is ours, and each
+// byte that the JVM writes there asks for one more supervisor, on a connection of its own. When
+// either side dies, the others see their connection close, and end what they run.
+#include "spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FAREWELL_MS = 3000 };  // for supervisors to end their jobs once the JVM has gone
+
+static struct sockaddr_un address = {.sun_family = AF_UNIX};
+static socklen_t address_size = sizeof address;
+static int control, signals, jvm_status;
+static pid_t jvm;
+
+void fail(const char *format, ...) {
+  char message[500];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(message, sizeof message, format, arguments);
+  dprintf(STDERR_FILENO, "jobd-spawn: %s\n", message);
+  _exit(1);
+}
+
+uint64_t now_ms(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
+void close_fd(int *fd) {
+  if (*fd >= 0) close(*fd);
+  *fd = -1;
+}
+
+// Jobs must inherit nothing from whoever started the daemon.
+static void forget_inheritance(void) {
+  if (syscall(SYS_close_range, 3, ~0u, 0) < 0) {
+    for (long fd = 3, end = sysconf(_SC_OPEN_MAX); fd < end; fd++) close(fd);
+  }
+  for (int fd = 0; fd < 3; fd++) {
+    if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0) fail("/dev/null: %m");
+  }
+  for (int number = 1; number < NSIG; number++) {
+    // Under nohup, the daemon goes on ignoring a hang-up.
+    if (number != SIGHUP) signal(number, SIG_DFL);
+  }
+  signal(SIGPIPE, SIG_IGN);
+}
+
+static void watch_signals(void) {
+  sigset_t watched;
+  sigemptyset(&watched);
+  sigaddset(&watched, SIGCHLD);
+  sigaddset(&watched, SIGTERM);
+  sigaddset(&watched, SIGINT);
+  struct sigaction hangup;
+  if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+    sigaddset(&watched, SIGHUP);
+  sigprocmask(SIG_SETMASK, &watched, NULL);
+  if ((signals = signalfd(-1, &watched, SFD_CLOEXEC)) < 0) fail("signalfd: %m");
+}
+
+static int listen_unnamed(void) {
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  struct sockaddr *name = (struct sockaddr *)&address;
+  if (fd < 0 || bind(fd, name, sizeof address.sun_family) < 0 || listen(fd, SOMAXCONN) < 0 ||
+      getsockname(fd, name, &address_size) < 0) {
+    fail("cannot make a socket for the JVM: %m");
+  }
+  return fd;
+}
+
+static int dial(void) {
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (fd >= 0 && connect(fd, (struct sockaddr *)&address, address_size) < 0) close_fd(&fd);
+  return fd;
+}
+
+static void start_jvm(char **command, int listener) {
+  if ((jvm = fork()) < 0) fail("cannot start the JVM: %m");
+  if (jvm > 0) return;
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  dup2(listener, STDIN_FILENO);
+  execvp(command[0], command);
+  fail("cannot run %s: %m", command[0]);
+}
+
+// If the fork fails, the JVM sees the connection close before READY.
+static void add_supervisor(void) {
+  int socket = dial();
+  if (socket >= 0 && fork() == 0) {
+    close(control);
+    close(signals);
+    signal(SIGHUP, SIG_DFL);
+    supervise(socket);
+  }
+  close_fd(&socket);
+}
+
+// Returns whether any child is left.
+static bool handle_signal(void) {
+  struct signalfd_siginfo info;
+  if (read(signals, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD && jvm) kill(jvm, SIGTERM);
+  pid_t pid;
+  for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    if (pid == jvm) {
+      jvm = 0;
+      jvm_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    } else if (status != 0) {
+      end_session(pid);  // this supervisor could not end its own job
+    }
+  }
+  return pid == 0;
+}
+
+int main(int argc, char **argv) {
+  if (argc < 2) fail("this is a part of jobd; start it with `jobd run`");
+  forget_inheritance();
+  watch_signals();
+  int listener = listen_unnamed();
+  if ((control = dial()) < 0) fail("cannot reach the JVM's socket: %m");
+  start_jvm(argv + 1, listener);
+  close(listener);
+  if (chdir("/") < 0) fail("/: %m");
+
+  bool children = true;
+  while (jvm) {
+    struct pollfd fds[] = {{signals, POLLIN, 0}, {control, POLLIN, 0}};
+    poll(fds, 2, -1);
+    if (fds[0].revents) children = handle_signal();
+    if (fds[1].revents) {
+      char requests[64];
+      ssize_t count = read(control, requests, sizeof requests);
+      if (count <= 0) close_fd(&control);
+      while (count-- > 0) add_supervisor();
+    }
+  }
+  while (children && poll(&(struct pollfd){signals, POLLIN, 0}, 1, FAREWELL_MS) > 0)
+    children = handle_signal();
+  return jvm_status;
+}

@@ -1,0 +1,190 @@
+package org.jobd.daemon;
+
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.UserPrincipal;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.Setup;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.Reading;
+import org.jobd.daemon.core.Timing;
+import org.jobd.daemon.exec.Site;
+import org.jobd.daemon.exec.Spawner;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.local.LocalServer;
+import org.jobd.daemon.local.Services;
+import org.jobd.daemon.peer.Links;
+import org.jobd.daemon.peer.Survey;
+import org.jobd.daemon.peer.Trust;
+import org.jobd.daemon.peer.ssh.Ssh;
+import org.jobd.daemon.peer.ssh.SshDialer;
+import org.jobd.daemon.peer.ssh.SshListener;
+import org.jobd.daemon.sensor.Sensor;
+import org.jobd.daemon.store.DaemonLock;
+import org.jobd.daemon.store.JobNumbers;
+import org.jobd.jsh.wire.DaemonClient;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Builds the core and its adapters, joins them, and runs them until told to stop. */
+public final class Daemon implements Services.Lifecycle {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+
+  /** For jobs to be reaped and their submitters told, when stopping at once. */
+  private static final long FAREWELL_MILLIS = 1500;
+
+  private static final long STOP_POLL_MILLIS = 20;
+
+  private final EventLoop loop = new EventLoop();
+  private final CountDownLatch ended = new CountDownLatch(1);
+  private final Node node;
+  private final Links links;
+  private boolean stopping;
+  private volatile int status;
+
+  /** Returns the exit status. */
+  public static int run(Layout layout) throws SetupException {
+    CompletableFuture<Sensor> sensor = CompletableFuture.supplyAsync(Sensor::new);
+    layout.checkSocketPath();
+    Setup setup = Setup.read(layout);
+    try {
+      if (!DaemonLock.acquire(layout.state()) || DaemonClient.listens(layout.socket())) {
+        throw new SetupException(
+            "a jobd is already running on " + layout.socket() + "; stop it first with `jobd stop`");
+      }
+      Daemon daemon = new Daemon(layout, setup, sensor);
+      LOG.info("{} is ready, on {} and {}", setup.name(), setup.listen(), layout.socket());
+      setup.keyMismatch().ifPresent(LOG::warn);
+      return daemon.serve(layout);
+    } catch (IOException e) {
+      throw SetupException.cannot("run in " + layout.state(), e);
+    }
+  }
+
+  private Daemon(Layout layout, Setup setup, CompletableFuture<Sensor> loading)
+      throws IOException, SetupException {
+    String name = setup.name();
+    ServerSocketChannel port = listen(setup, layout);
+    ServerSocketChannel spawnerSocket =
+        Spawner.inheritedSocket()
+            .orElseThrow(
+                () ->
+                    new SetupException(
+                        "start the daemon as `jobd run`, with run as the first word"));
+    UserPrincipal owner = Files.getOwner(Path.of("/proc/self"));
+    Ssh ssh = new Ssh(loop, setup.identity().seed(), setup.identity().publicKey());
+    Spawner spawner =
+        new Spawner(loop, spawnerSocket, owner, new Site(name, layout.socket()), this::spawnerDied);
+
+    links =
+        new Links(
+            loop,
+            new Trust(setup.hosts(), name, setup.identity().publicKey(), owner.getName()),
+            spawner);
+    new SshListener(ssh, port, links::trust, links::accept);
+    SshDialer dialer = new SshDialer(ssh, name);
+
+    Sensor sensor = loading.join();
+    Reading first = sensor.read();
+    node =
+        new Node(
+            name,
+            System.currentTimeMillis(),
+            setup.settings().offer(first.cpus()),
+            first,
+            EventLoop::millis,
+            new Random(),
+            links);
+    links.connect(node, dialer);
+    node.roster().list(setup.hosts());
+    sensor.watch(reading -> loop.soon(() -> node.admission().sense(reading)));
+    loop.every(Timing.TICK_MILLIS, node::tick);
+
+    JobNumbers numbers = new JobNumbers(layout.state());
+    Supplier<String> jobIds = () -> numbers.next() + "@" + name;
+    new LocalServer(
+        layout.socket(),
+        owner,
+        new Services(loop, node.placement(), links, new Survey(loop, links), jobIds, this));
+  }
+
+  private static ServerSocketChannel listen(Setup setup, Layout layout) throws SetupException {
+    try {
+      return SshListener.bind(setup.listen());
+    } catch (IOException e) {
+      throw new SetupException(
+          "cannot listen on "
+              + setup.listen()
+              + ": "
+              + e.getMessage()
+              + "; set another listen in "
+              + layout.conf());
+    }
+  }
+
+  private int serve(Layout layout) throws IOException {
+    Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal, "signal"));
+    try {
+      loop.run();
+      Files.deleteIfExists(layout.socket());
+      LOG.info("stopped");
+      return status;
+    } catch (IOException | RuntimeException | Error e) {
+      status = 1;
+      throw e;
+    } finally {
+      ended.countDown();
+    }
+  }
+
+  /** Being told to stop is no failure, so the status is ours and not the JVM's 143. */
+  private void onSignal() {
+    loop.soon(() -> stop(true));
+    try {
+      status = ended.await(2 * FAREWELL_MILLIS, TimeUnit.MILLISECONDS) ? status : 1;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+    Runtime.getRuntime().halt(status);
+  }
+
+  private void spawnerDied() {
+    LOG.error("jobd-spawn has died, so no job can start; run `jobd start` again");
+    status = 1;
+    stop(true);
+  }
+
+  @Override
+  public void stop(boolean now) {
+    if (!stopping) {
+      stopping = true;
+      LOG.info("stopping");
+      node.admission().drain(true);
+      loop.every(STOP_POLL_MILLIS, () -> endIf(node.admission().idle() && node.placement().idle()));
+    }
+    if (now) {
+      links.killJobs();
+      loop.every(STOP_POLL_MILLIS, () -> endIf(node.admission().idle()));
+      loop.after(FAREWELL_MILLIS, loop::stop);
+    }
+  }
+
+  private void endIf(boolean done) {
+    if (done) {
+      loop.stop();
+    }
+  }
+
+  @Override
+  public boolean stopping() {
+    return stopping;
+  }
+}

@@ -1,0 +1,58 @@
+package org.jobd.daemon.command;
+
+import java.util.Optional;
+import java.util.function.Function;
+import org.jobd.daemon.config.Initializer;
+import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.Setup;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.core.Address;
+import org.jobd.jsh.job.HostNames;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "init",
+    mixinStandardHelpOptions = true,
+    description =
+        "Make the key, jobd.conf and jobd.hosts if they are missing, and print this host's line for the others' jobd.hosts.")
+final class InitCommand implements Main.Subcommand {
+  @Mixin private final Where where = new Where();
+
+  @Option(names = "--name", paramLabel = "NAME", description = "Default: the machine's name.")
+  private @Nullable String name;
+
+  @Option(names = "--listen", paramLabel = "ADDR:PORT", description = "Default: 0.0.0.0:7022.")
+  private @Nullable String listen;
+
+  @Override
+  public int run() throws SetupException {
+    Layout layout = where.layout();
+    Optional<String> wantedName = parse("--name", name, HostNames::normalize);
+    Optional<Address> wantedAddress = parse("--listen", listen, Address::parse);
+    Setup setup = Initializer.initialize(layout, wantedName, wantedAddress);
+    if (wantedName.filter(wanted -> !wanted.equals(setup.name())).isPresent()
+        || wantedAddress.filter(wanted -> !wanted.equals(setup.listen())).isPresent()) {
+      System.err.println(
+          "jobd: " + layout.conf() + " exists and was left as it is; set name and listen there");
+    } else if (wantedAddress.isEmpty() && setup.listen().isLoopback()) {
+      System.err.println(
+          "jobd: this host listens on loopback only; for others to reach it, change listen in "
+              + layout.conf()
+              + " and its line in jobd.hosts");
+    }
+    System.out.println(setup.line());
+    return 0;
+  }
+
+  private static <T> Optional<T> parse(
+      String option, @Nullable String value, Function<String, T> parser) throws SetupException {
+    try {
+      return Optional.ofNullable(value).map(parser);
+    } catch (IllegalArgumentException e) {
+      throw new SetupException(option + ": " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package org.jobd.daemon.command;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jobd.daemon.config.Initializer;
+import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.core.Address;
+import org.jobd.jsh.wire.DaemonClient;
+
+/**
+ * Several daemons on this machine, each with a folder and key of its own under {@code state/up}.
+ * The usual socket becomes a link to the first one's, so clients find the cluster unasked.
+ */
+final class LocalCluster {
+  private final Layout layout;
+  private final Path root;
+
+  LocalCluster(Layout layout) {
+    this.layout = layout;
+    this.root = layout.state().resolve("up");
+  }
+
+  boolean exists() {
+    return Files.isDirectory(root);
+  }
+
+  /** Returns the table of hosts, once each sees all the others. Leaves nothing if it fails. */
+  String up(int count) throws SetupException, InterruptedException {
+    Background.requireNone(layout);
+    List<Layout> hosts =
+        IntStream.rangeClosed(1, count)
+            .mapToObj(n -> Layout.inDirectory(root.resolve("local" + n)))
+            .toList();
+    hosts.get(count - 1).checkSocketPath();
+    down();
+    List<Background> daemons = new ArrayList<>();
+    boolean done = false;
+    try {
+      configure(hosts);
+      for (Layout host : hosts) {
+        daemons.add(Background.start(host, List.of("--dir", host.config().toString())));
+      }
+      for (Background daemon : daemons) {
+        daemon.awaitReady();
+      }
+      for (int i = 0; i < count; i++) {
+        Layout host = hosts.get(i);
+        daemons.get(i).await(() -> upCount(host) == count, "see the others");
+      }
+      Files.deleteIfExists(layout.socket());
+      Files.createSymbolicLink(layout.socket(), hosts.get(0).socket());
+      String table = DaemonClient.call(layout.socket(), "jobctl", "hosts").out();
+      done = true;
+      return table;
+    } catch (IOException e) {
+      throw SetupException.cannot("set up " + root, e);
+    } finally {
+      if (!done) {
+        for (Background daemon : daemons) {
+          daemon.abort();
+        }
+        down();
+      }
+    }
+  }
+
+  private static void configure(List<Layout> hosts) throws SetupException, IOException {
+    Iterator<Address> addresses = Loopbacks.free(hosts.size()).iterator();
+    List<String> lines = new ArrayList<>();
+    for (Layout host : hosts) {
+      lines.add(
+          Initializer.initialize(
+                  host,
+                  Optional.of(host.config().getFileName().toString()),
+                  Optional.of(addresses.next()))
+              .line());
+    }
+    for (Layout host : hosts) {
+      Files.write(host.hosts(), lines);
+    }
+  }
+
+  private static long upCount(Layout host) {
+    try {
+      return DaemonClient.call(host.socket(), "jobctl", "hosts", "--json")
+          .out()
+          .lines()
+          .filter(line -> line.contains("\"state\":\"up\""))
+          .count();
+    } catch (IOException e) {
+      return 0;
+    }
+  }
+
+  void down() throws SetupException {
+    if (!exists()) {
+      return;
+    }
+    try {
+      try (Stream<Path> hosts = Files.list(root)) {
+        for (Path host : hosts.toList()) {
+          Background.stop(Layout.inDirectory(host), true);
+        }
+      }
+      if (Files.isSymbolicLink(layout.socket())) {
+        Files.delete(layout.socket());
+      }
+      try (Stream<Path> files = Files.walk(root)) {
+        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+          Files.delete(file);
+        }
+      }
+    } catch (IOException e) {
+      throw SetupException.cannot("remove " + root, e);
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package org.jobd.daemon.command;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.jsh.cli.Caller;
+import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.cli.Parsers;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Text;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+@Command(
+    name = "jobd",
+    mixinStandardHelpOptions = true,
+    description = "The daemon behind jsh: it runs on every host, and knows which is least busy.",
+    subcommands = {
+      InitCommand.class,
+      CheckCommand.class,
+      RunCommand.class,
+      StartCommand.class,
+      StopCommand.class,
+      UpCommand.class,
+      DownCommand.class
+    })
+public final class Main {
+  private static final int USAGE = 2;
+
+  /** One subcommand. */
+  interface Subcommand {
+    /** Returns the exit status. */
+    int run() throws SetupException, InterruptedException;
+  }
+
+  private Main() {}
+
+  public static void main(String[] args) throws InterruptedException {
+    System.exit(args.length > 2 && args[0].equals("offline") ? offline(args) : run(args));
+  }
+
+  private static int run(String[] args) throws InterruptedException {
+    CommandLine parser = Parsers.create(new Main());
+    try {
+      ParseResult parsed = parser.parseArgs(args);
+      Optional<String> help = Parsers.help(parsed);
+      if (help.isPresent()) {
+        System.out.print(help.get());
+        return 0;
+      }
+      if (!parsed.hasSubcommand()) {
+        throw new ParameterException(
+            parser, "name a subcommand: " + String.join(", ", parser.getSubcommands().keySet()));
+      }
+      return ((Subcommand) parsed.subcommand().commandSpec().userObject()).run();
+    } catch (ParameterException e) {
+      System.err.println("jobd: " + Text.printable(Parsers.complaint(e)));
+      return USAGE;
+    } catch (SetupException e) {
+      System.err.println(e.line());
+      return 1;
+    }
+  }
+
+  /** {@code offline COMPLAINT ARGV...}: a launcher has found no daemon, and may only want help. */
+  private static int offline(String[] args) {
+    List<Bytes> argv = Bytes.list(Arrays.copyOfRange(args, 2, args.length));
+    Optional<String> help = Commands.help(argv);
+    help.ifPresentOrElse(
+        System.out::print,
+        () ->
+            System.err.println(
+                (argv.get(0).basename().is("jobctl") ? "jobctl: " : "jsh: ") + args[1]));
+    return help.isPresent() ? 0 : Caller.FAILURE;
+  }
+}

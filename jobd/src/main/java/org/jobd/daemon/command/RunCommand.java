@@ -1,0 +1,19 @@
+package org.jobd.daemon.command;
+
+import org.jobd.daemon.Daemon;
+import org.jobd.daemon.config.SetupException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(
+    name = "run",
+    mixinStandardHelpOptions = true,
+    description = "Run the daemon in the foreground, logging to stderr.")
+final class RunCommand implements Main.Subcommand {
+  @Mixin private final Where where = new Where();
+
+  @Override
+  public int run() throws SetupException {
+    return Daemon.run(where.layout());
+  }
+}

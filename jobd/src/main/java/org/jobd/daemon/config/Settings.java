@@ -1,0 +1,101 @@
+package org.jobd.daemon.config;
+
+import com.typesafe.config.ConfigException;
+import com.typesafe.config.ConfigFactory;
+import com.typesafe.config.ConfigObject;
+import com.typesafe.config.ConfigOrigin;
+import com.typesafe.config.ConfigParseOptions;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jobd.daemon.core.Address;
+import org.jobd.daemon.core.Offer;
+import org.jobd.jsh.job.HostNames;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Text;
+
+/** jobd.conf. What it leaves out has a default that depends on the machine. */
+public record Settings(
+    Optional<String> name,
+    Optional<Address> listen,
+    Optional<Integer> slots,
+    long lostAfterMillis,
+    Map<String, Type> types) {
+  private static final int MAX_SLOTS = 4096;
+  private static final long DEFAULT_LOST_AFTER_MILLIS = 10_000;
+
+  /** One entry of {@code types}. */
+  public record Type(int slots, long memoryBytes) {
+    static final Type UNLIMITED = new Type(MAX_SLOTS, 0);
+  }
+
+  public Offer offer(int cpus) {
+    Map<String, Offer.TypeLimit> limits = new HashMap<>();
+    types.forEach((type, set) -> limits.put(type, new Offer.TypeLimit(set.slots, set.memoryBytes)));
+    return new Offer(slots.orElse(cpus), limits, lostAfterMillis);
+  }
+
+  static Settings parse(Path file, String text) throws SetupException {
+    Section root =
+        new Section(file, "", hocon(file, text))
+            .allowing("name", "listen", "slots", "lost-after", "types");
+    return new Settings(
+        root.text("name", HostNames::normalize),
+        root.text("listen", Address::parse),
+        root.number("slots", 0, MAX_SLOTS),
+        root.millis("lost-after", 2, 86_400).orElse(DEFAULT_LOST_AFTER_MILLIS),
+        types(root.section("types")));
+  }
+
+  private static Map<String, Type> types(Optional<Section> block) throws SetupException {
+    Map<String, Type> types = new LinkedHashMap<>();
+    for (String name : block.map(Section::keys).orElse(List.of())) {
+      Section all = block.orElseThrow();
+      if (name.equals(JobTypes.LOCAL) || !JobTypes.isValid(name)) {
+        throw all.error(
+            name,
+            Text.quote(name)
+                + " cannot name a type; use letters, digits, '-' and '_', and not 'local'");
+      }
+      if (types.size() + JobTypes.BUILT_IN.size() >= Offer.MAX_TYPES) {
+        throw all.error(name, "this is over the limit of " + Offer.MAX_TYPES + " types; use fewer");
+      }
+      Section type = all.section(name).orElseThrow().allowing("slots", "memory");
+      types.put(
+          name,
+          new Type(
+              type.number("slots", 0, MAX_SLOTS).orElse(MAX_SLOTS),
+              type.size("memory").orElse(0L)));
+    }
+    JobTypes.BUILT_IN.forEach(name -> types.putIfAbsent(name, Type.UNLIMITED));
+    return types;
+  }
+
+  private static ConfigObject hocon(Path file, String text) throws SetupException {
+    try {
+      return ConfigFactory.parseString(
+              text, ConfigParseOptions.defaults().setIncluder(new NoIncludes()))
+          .resolve()
+          .root();
+    } catch (ConfigException e) {
+      ConfigOrigin origin = e.origin();
+      String cause = String.valueOf(e.getMessage()).replaceFirst("^String: [-0-9]*:? ?", "");
+      if (cause.contains("may not be followed by token")
+          || cause.contains("got wrong token: ':'")) {
+        cause =
+            cause.replaceFirst(" \\(if you intended.*", "")
+                + "; write KEY = VALUE, with a value that holds ':' in \"quotes\"";
+      }
+      int line =
+          origin == null
+              ? (int) text.lines().takeWhile(next -> !next.contains("include")).count() + 1
+              : origin.lineNumber();
+      throw new SetupException(file, Math.max(1, line), Text.shorten(cause, 400));
+    } catch (StackOverflowError e) {
+      throw new SetupException(file, 1, "the blocks are nested too deeply; look for missing }");
+    }
+  }
+}

@@ -1,0 +1,213 @@
+package org.jobd.daemon.core;
+
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jobd.jsh.job.HostRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whose job runs here, and keeps submitters told. Gossip is only a hint; this is the
+ * authority, so no limit is ever passed, whatever others believe.
+ */
+public final class Admission {
+  /** One for each client that a submitter can have. */
+  static final int MAX_PER_SUBMITTER = 4096;
+
+  private final Capacity capacity;
+  private final Clock clock;
+  private final Network network;
+  private final TicketQueue queue = new TicketQueue();
+  private final Map<String, Subscriber> subscribers = new LinkedHashMap<>();
+  private final Set<Slot> running = new HashSet<>();
+  private long arrivals;
+
+  Admission(Capacity capacity, Clock clock, Network network) {
+    this.capacity = capacity;
+    this.clock = clock;
+    this.network = network;
+  }
+
+  /** A submitter's link has opened. Any earlier one from that host must have been closed. */
+  public void connected(String host) {
+    Subscriber submitter = new Subscriber(host, clock.millis());
+    subscribers.put(host, submitter);
+    report(submitter);
+  }
+
+  /** Its tickets are void. Its jobs keep their slots until they have been reaped. */
+  public void disconnected(String host) {
+    Subscriber submitter = subscribers.remove(host);
+    if (submitter != null) {
+      submitter.connected = false;
+      List.copyOf(submitter.tickets.values()).forEach(this::drop);
+      grant();
+    }
+  }
+
+  /** Uses a grant. Returns null if it is void, in which case the job must not start. */
+  public @Nullable Slot claim(String host, long ticket) {
+    Slot slot = find(host, ticket);
+    if (slot == null || !slot.granted) {
+      return null;
+    }
+    slot.submitter.tickets.remove(ticket);
+    slot.submitter.running++;
+    running.add(slot);
+    return slot;
+  }
+
+  /** The job in a claimed slot has been reaped, or never started. */
+  public void release(Slot slot) {
+    if (running.remove(slot)) {
+      slot.submitter.running--;
+      capacity.release(slot);
+      grant();
+      report(slot.submitter);
+    }
+  }
+
+  public void sense(Reading reading) {
+    capacity.sense(reading);
+    grant();
+  }
+
+  /** Stops or resumes taking jobs. Those that run are left to finish. */
+  public void drain(boolean on) {
+    capacity.drain(on);
+    reconsider();
+  }
+
+  public boolean idle() {
+    return running.isEmpty();
+  }
+
+  void configure(Offer offer) {
+    capacity.configure(offer);
+    reconsider();
+  }
+
+  void ticket(String host, ToExecutor.Ticket ticket) {
+    Subscriber submitter = subscribers.get(host);
+    if (submitter == null || submitter.tickets.containsKey(ticket.id())) {
+      return;
+    }
+    Slot slot = new Slot(submitter, ticket, clock.millis() - ticket.ageMillis(), ++arrivals);
+    if (!capacity.accepts(ticket)
+        || submitter.tickets.size() + submitter.running >= MAX_PER_SUBMITTER) {
+      answer(slot, ToSubmitter.Verdict.REFUSED);
+      return;
+    }
+    submitter.tickets.put(ticket.id(), slot);
+    if (ticket.slots() == 0) {
+      grant(slot);
+      return;
+    }
+    queue.add(slot);
+    grant();
+    if (!slot.granted) {
+      answer(slot, ToSubmitter.Verdict.QUEUED);
+    }
+  }
+
+  void withdraw(String host, long ticket) {
+    Slot slot = find(host, ticket);
+    if (slot != null) {
+      drop(slot);
+      grant();
+      if (slot.granted) {
+        report(slot.submitter);
+      }
+    }
+  }
+
+  void tick() {
+    long now = clock.millis();
+    capacity.tick();
+    for (Subscriber submitter : subscribers.values()) {
+      // One that lets a grant lapse would let its others lapse too, each holding a slot in turn.
+      if (submitter.tickets.values().stream()
+          .anyMatch(slot -> slot.granted && now - slot.grantedMillis >= Timing.GRANT_MILLIS)) {
+        List.copyOf(submitter.tickets.values()).forEach(this::refuse);
+      }
+    }
+    grant();
+    for (Subscriber submitter : subscribers.values()) {
+      report(submitter);
+      boolean busy = submitter.running > 0;
+      if (busy
+          ? now - submitter.beatMillis >= Timing.BUSY_BEAT_MILLIS
+          : now - submitter.sentMillis >= Timing.IDLE_BEAT_MILLIS) {
+        submitter.beatMillis = now;
+        send(submitter, new ToSubmitter.Beat(now, busy));
+      }
+    }
+  }
+
+  private void reconsider() {
+    for (Subscriber submitter : subscribers.values()) {
+      submitter.tickets.values().stream()
+          .filter(slot -> !slot.granted && !capacity.accepts(slot.ticket))
+          .toList()
+          .forEach(this::refuse);
+    }
+    grant();
+    subscribers.values().forEach(this::report);
+  }
+
+  private void grant() {
+    for (Slot next; (next = queue.next(capacity)) != null; ) {
+      queue.remove(next);
+      grant(next);
+    }
+  }
+
+  private void grant(Slot slot) {
+    capacity.take(slot);
+    answer(slot, ToSubmitter.Verdict.GRANTED);
+  }
+
+  private void refuse(Slot slot) {
+    drop(slot);
+    answer(slot, ToSubmitter.Verdict.REFUSED);
+  }
+
+  private void drop(Slot slot) {
+    slot.submitter.tickets.remove(slot.ticket.id());
+    if (slot.granted) {
+      capacity.release(slot);
+    } else {
+      queue.remove(slot);
+    }
+  }
+
+  private @Nullable Slot find(String host, long ticket) {
+    Subscriber submitter = subscribers.get(host);
+    return submitter == null ? null : submitter.tickets.get(ticket);
+  }
+
+  private void answer(Slot slot, ToSubmitter.Verdict verdict) {
+    HostRecord record = capacity.record();
+    slot.submitter.sequence = record.sequence();
+    send(
+        slot.submitter,
+        new ToSubmitter.Answer(slot.ticket.id(), verdict, slot.leaseMillis, record));
+  }
+
+  private void report(Subscriber submitter) {
+    HostRecord record = capacity.record();
+    if (submitter.sequence != record.sequence()) {
+      submitter.sequence = record.sequence();
+      send(submitter, new ToSubmitter.Report(record));
+    }
+  }
+
+  private void send(Subscriber submitter, ToSubmitter message) {
+    if (submitter.connected) {
+      submitter.sentMillis = clock.millis();
+      network.reply(submitter.name, message);
+    }
+  }
+}

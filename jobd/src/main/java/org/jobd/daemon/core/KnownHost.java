@@ -1,0 +1,16 @@
+package org.jobd.daemon.core;
+
+/**
+ * A host of jobd.hosts.
+ *
+ * @param account the only one that its jobs may use here; empty if it is not confined
+ */
+public record KnownHost(String name, Address address, HostKey key, String account) {
+  /** Returns whether a host that announces this name could be the one listed. */
+  public boolean answersTo(String announced) {
+    return name.equals(announced)
+        || Address.isNumeric(name)
+        || name.startsWith(announced + ".")
+        || announced.startsWith(name + ".");
+  }
+}

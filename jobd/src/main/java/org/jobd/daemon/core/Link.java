@@ -1,0 +1,23 @@
+package org.jobd.daemon.core;
+
+import org.jspecify.annotations.Nullable;
+
+/** One connection to an executor, from its opening. A job that ran over it outlives its closing. */
+final class Link {
+  long heardMillis;
+  long usedMillis;
+
+  /** The boot of the daemon at the other end, once its first record has arrived. */
+  @Nullable Long boot;
+
+  /** It owes us an answer and has said nothing since. */
+  boolean overdue;
+
+  /** Where anti-entropy over this link has got to. */
+  long cursor;
+
+  Link(long nowMillis) {
+    heardMillis = nowMillis;
+    usedMillis = nowMillis;
+  }
+}

@@ -1,0 +1,20 @@
+package org.jobd.daemon.core;
+
+/**
+ * The core's way to other hosts, and to its own, which is reached like any other. A link delivers
+ * in order until it closes. No method may call back into the core before it returns.
+ */
+public interface Network {
+  /** Opens a link. {@link Roster#linkOpened} or {@link Roster#linkClosed} must follow. */
+  void dial(String host);
+
+  /** Closes a link that we dialled, or stops dialling. No more events come from it. */
+  void hangUp(String host);
+
+  void send(String executor, ToExecutor message);
+
+  void reply(String submitter, ToSubmitter message);
+
+  /** Lets each of a submitter's jobs run for its lease again, counted from the stamp. */
+  void renewLeases(String submitter, long stampMillis);
+}

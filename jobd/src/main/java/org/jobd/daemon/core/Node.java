@@ -1,0 +1,95 @@
+package org.jobd.daemon.core;
+
+import java.util.Random;
+
+/**
+ * One host's whole state. As a submitter it knows a {@link Roster} and does {@link Placement}; as
+ * an executor it does {@link Admission}. The two halves talk only over a link, as other hosts do.
+ */
+public final class Node {
+  private final Clock clock;
+  private final Network network;
+  private final Roster roster;
+  private final Placement placement;
+  private final Admission admission;
+  private long tickedMillis;
+
+  /** The boot number must be higher than that of this host's earlier daemons. */
+  public Node(
+      String name,
+      long boot,
+      Offer offer,
+      Reading reading,
+      Clock clock,
+      Random random,
+      Network network) {
+    this.clock = clock;
+    this.network = network;
+    this.roster = new Roster(name, clock, random, network);
+    this.placement = new Placement(roster, clock, random, network);
+    this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
+    this.tickedMillis = clock.millis();
+    roster.watch(placement.watcher());
+    roster.lostAfter(offer.lostAfterMillis());
+  }
+
+  public Roster roster() {
+    return roster;
+  }
+
+  public Placement placement() {
+    return placement;
+  }
+
+  public Admission admission() {
+    return admission;
+  }
+
+  public void configure(Offer offer) {
+    roster.lostAfter(offer.lostAfterMillis());
+    admission.configure(offer);
+  }
+
+  /** Handles a message on a link that we dialled. */
+  public void fromExecutor(String host, ToSubmitter message) {
+    Peer peer = roster.hear(host);
+    if (peer == null) {
+      return;
+    }
+    if (message instanceof ToSubmitter.Answer answer) {
+      roster.learn(peer, answer.record());
+      placement.answered(peer, answer);
+    } else if (message instanceof ToSubmitter.Report report) {
+      roster.learn(peer, report.record());
+    } else if (message instanceof ToSubmitter.Records records) {
+      roster.learn(peer, records);
+    } else if (message instanceof ToSubmitter.Beat beat && beat.wantsEcho()) {
+      network.send(host, new ToExecutor.Echo(beat.stampMillis()));
+    }
+    placement.plan();
+  }
+
+  /** Handles a message on a link that we accepted. */
+  public void fromSubmitter(String host, ToExecutor message) {
+    if (message instanceof ToExecutor.Ticket ticket) {
+      admission.ticket(host, ticket);
+    } else if (message instanceof ToExecutor.Withdraw withdraw) {
+      admission.withdraw(host, withdraw.ticket());
+    } else if (message instanceof ToExecutor.Echo echo) {
+      network.renewLeases(host, Math.min(echo.stampMillis(), clock.millis()));
+    } else if (message instanceof ToExecutor.Pull pull) {
+      network.reply(host, roster.since(pull.cursor()));
+    }
+  }
+
+  public void tick() {
+    long now = clock.millis();
+    if (now - tickedMillis > Timing.PAUSE_MILLIS) {
+      roster.forgive(now - tickedMillis);
+    }
+    tickedMillis = now;
+    roster.tick();
+    placement.tick();
+    admission.tick();
+  }
+}

@@ -1,0 +1,23 @@
+package org.jobd.daemon.core;
+
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * What this host offers, from jobd.conf.
+ *
+ * @param lostAfterMillis the lease on jobs that run here, and our patience with a silent peer
+ */
+public record Offer(int slots, Map<String, TypeLimit> types, long lostAfterMillis) {
+  public static final int MAX_TYPES = 256;
+
+  /**
+   * At most {@code slots} jobs of a type at once, each started only if this much memory is free.
+   */
+  public record TypeLimit(int slots, long memoryBytes) {}
+
+  public Offer {
+    types = Collections.unmodifiableMap(new TreeMap<>(types));
+  }
+}

@@ -1,0 +1,129 @@
+package org.jobd.daemon.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.Needs;
+import org.jspecify.annotations.Nullable;
+
+/** What a submitter knows of one listed host, which may be itself. */
+final class Peer {
+  final String name;
+  KnownHost listed;
+
+  /** We keep a link to it at all times, and not only for a job. */
+  boolean standing;
+
+  @Nullable Link link;
+  boolean dialling;
+  int failures;
+  long redialMillis = Long.MIN_VALUE;
+  String trouble = "not reached yet";
+
+  @Nullable HostRecord record;
+
+  /** When the host is last known to have stood by its record. */
+  long recordMillis;
+
+  /** The roster's count of changes when this record arrived. */
+  long change;
+
+  /** The slots of our tickets that its record does not reflect yet, so that a burst spreads. */
+  private final Map<String, Integer> unanswered = new HashMap<>();
+
+  private int unansweredTotal;
+
+  /** When it was last chosen, by the count of choices, so that ties rotate. */
+  long turn;
+
+  long avoidUntilMillis = Long.MIN_VALUE;
+  String avoidReason = "";
+
+  Peer(KnownHost listed) {
+    this.name = listed.name();
+    this.listed = listed;
+  }
+
+  /** Returns whether a ticket could be sent now. */
+  boolean linked() {
+    return link != null && link.boot != null;
+  }
+
+  HostStatus.State state(long nowMillis) {
+    HostRecord known = record;
+    if (known == null) {
+      return HostStatus.State.DOWN;
+    }
+    if (link != null && linked()) {
+      if (nowMillis - link.heardMillis >= Timing.SUSPECT_MILLIS) {
+        return HostStatus.State.SUSPECT;
+      }
+    } else if (standing || failures > 0 || nowMillis - recordMillis >= Timing.HEARSAY_MILLIS) {
+      return HostStatus.State.DOWN;
+    }
+    return known.draining() ? HostStatus.State.DRAINING : HostStatus.State.UP;
+  }
+
+  /** Returns why it is not taking jobs, or nothing. */
+  String reason(long nowMillis) {
+    return switch (state(nowMillis)) {
+      case DOWN -> trouble;
+      case SUSPECT -> "silent for " + (nowMillis - requireNonNull(link).heardMillis) / 1000 + " s";
+      case DRAINING -> "taking no new jobs";
+      case UP -> nowMillis < avoidUntilMillis ? avoidReason : "";
+    };
+  }
+
+  boolean available(long nowMillis) {
+    return nowMillis >= avoidUntilMillis && state(nowMillis) == HostStatus.State.UP;
+  }
+
+  void avoid(long nowMillis, String reason) {
+    avoidUntilMillis = nowMillis + Timing.AVOID_MILLIS;
+    avoidReason = reason;
+  }
+
+  /** Returns how many such jobs it could run at once when idle, going by its last record. */
+  int capacity(Needs needs) {
+    if (record == null) {
+      return 0;
+    }
+    return needs.slots() == 0 && record.types().containsKey(needs.type())
+        ? Integer.MAX_VALUE
+        : record.capacity(needs.type());
+  }
+
+  boolean looksFree(Needs needs) {
+    if (record == null || (link != null && link.overdue)) {
+      return false;
+    }
+    return needs.slots() == 0
+        || (record.room(needs.type()) > unanswered.getOrDefault(needs.type(), 0)
+            && record.slots() - record.running() > unansweredTotal);
+  }
+
+  /** Returns how many processes each CPU would have to run with one more job. Lower is better. */
+  double pressure() {
+    HostRecord known = requireNonNull(record);
+    return (known.load().foreign() + known.running() + unansweredTotal + 1.0)
+        / Math.max(1, known.load().cpus());
+  }
+
+  boolean beats(Peer other) {
+    int order = Double.compare(pressure(), other.pressure());
+    return order != 0 ? order < 0 : turn < other.turn;
+  }
+
+  void countUnanswered(String type, int slots) {
+    int count = unanswered.getOrDefault(type, 0) + slots;
+    if (count == 0) {
+      unanswered.remove(type);
+    } else {
+      unanswered.put(type, count);
+    }
+    unansweredTotal += slots;
+  }
+}

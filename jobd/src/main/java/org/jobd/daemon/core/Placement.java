@@ -1,0 +1,215 @@
+package org.jobd.daemon.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jobd.jsh.job.JobStatus;
+
+/** Finds a host for each job submitted here, and says when one is refused or lost. */
+public final class Placement {
+  /** A job that this many grants could not start is not going to. */
+  private static final int MAX_SETBACKS = 10;
+
+  private final Roster roster;
+  private final Clock clock;
+  private final Tickets tickets;
+  private final Prospects prospects;
+  private final Map<Lane.Key, Lane> lanes = new LinkedHashMap<>();
+  private final Set<Job> running = new LinkedHashSet<>();
+  private long submitted;
+
+  Placement(Roster roster, Clock clock, Random random, Network network) {
+    this.roster = roster;
+    this.clock = clock;
+    this.tickets = new Tickets(roster, clock, random, network);
+    this.prospects = new Prospects(roster, clock);
+  }
+
+  public void submit(Job job) {
+    String never = prospects.whyNever(job.needs);
+    if (never != null) {
+      job.listener.refused(never);
+      return;
+    }
+    job.order = ++submitted;
+    job.submittedMillis = clock.millis();
+    enqueue(job);
+  }
+
+  /** Forgets a job that has ended, or that its caller no longer wants. */
+  public void remove(Job job) {
+    if (!running.remove(job)) {
+      Lane lane = lanes.get(new Lane.Key(job.user, job.needs));
+      if (lane != null && lane.waiting.remove(job)) {
+        plan(lane);
+      }
+    }
+  }
+
+  /** The host that gave the grant could not start the job, which keeps its place in the queue. */
+  public void notStarted(Job job, String reason) {
+    if (!running.remove(job)) {
+      return;
+    }
+    Peer peer = requireNonNull(job.placed).peer();
+    peer.avoid(clock.millis(), "cannot start jobs: " + reason);
+    job.placed = null;
+    if (++job.setbacks < MAX_SETBACKS) {
+      enqueue(job);
+    } else {
+      job.listener.refused(
+          peer.name + " cannot start the job: " + reason + "; see jobd's log there");
+    }
+  }
+
+  public boolean idle() {
+    return lanes.isEmpty() && running.isEmpty();
+  }
+
+  /** Returns the jobs submitted here, oldest first. */
+  public List<JobStatus> statuses() {
+    long now = clock.millis();
+    SortedMap<Long, JobStatus> all = new TreeMap<>();
+    for (Job job : running) {
+      Job.Placed placed = requireNonNull(job.placed);
+      all.put(
+          job.order,
+          status(job, JobStatus.State.RUNNING, "", placed.peer().name, now - placed.sinceMillis()));
+    }
+    for (Lane lane : lanes.values()) {
+      String reason = prospects.whyWaiting(lane.needs());
+      lane.waiting.forEach(
+          job ->
+              all.put(
+                  job.order,
+                  status(job, JobStatus.State.QUEUED, reason, "", now - job.submittedMillis)));
+    }
+    return List.copyOf(all.values());
+  }
+
+  private static JobStatus status(
+      Job job, JobStatus.State state, String reason, String host, long elapsedMillis) {
+    return new JobStatus(
+        job.id, job.name, job.user, job.needs.type(), state, reason, host, elapsedMillis);
+  }
+
+  /** Returns lines that say where a job has been placed, and why not elsewhere. */
+  public List<String> explain(Job job) {
+    return prospects.explain(job, requireNonNull(job.placed));
+  }
+
+  private void enqueue(Job job) {
+    Lane lane = lanes.computeIfAbsent(new Lane.Key(job.user, job.needs), Lane::new);
+    lane.waiting.add(job);
+    plan(lane);
+  }
+
+  void answered(Peer peer, ToSubmitter.Answer answer) {
+    Lane.Stub stub = tickets.find(peer, answer.ticket());
+    if (stub == null) {
+      return;
+    }
+    switch (answer.verdict()) {
+      case QUEUED -> stub.lane.stand(stub);
+      case REFUSED -> {
+        tickets.forget(stub);
+        peer.avoid(clock.millis(), "refused a job");
+      }
+      case GRANTED -> {
+        tickets.forget(stub);
+        Job job = requireNonNull(stub.lane.waiting.pollFirst(), "an empty lane has no tickets");
+        job.placed =
+            new Job.Placed(peer, requireNonNull(peer.link), answer.leaseMillis(), clock.millis());
+        running.add(job);
+        job.listener.granted(new Job.Grant(peer.name, stub.id));
+      }
+    }
+  }
+
+  void plan() {
+    if (!lanes.isEmpty()) {
+      for (Lane lane : new ArrayList<>(lanes.values())) {
+        plan(lane);
+      }
+    }
+  }
+
+  private void plan(Lane lane) {
+    tickets.plan(lane);
+    if (lane.waiting.isEmpty()) {
+      lanes.remove(lane.key);
+    }
+  }
+
+  void tick() {
+    long now = clock.millis();
+    for (Job job : new ArrayList<>(running)) {
+      Job.Placed placed = requireNonNull(job.placed);
+      placed.link().usedMillis = now;
+      if (now - placed.link().heardMillis >= placed.leaseMillis() + Timing.LEASE_MARGIN_MILLIS) {
+        lose(job, placed.peer().link == placed.link() ? "it fell silent" : placed.peer().trouble);
+      }
+    }
+    lanes.values().forEach(this::refuseHopeless);
+    tickets.tick();
+    plan();
+  }
+
+  private void refuseHopeless(Lane lane) {
+    String never = prospects.whyNever(lane.needs());
+    long heard = prospects.lastHeardUp(lane.needs());
+    lane.hopeMillis = Math.max(lane.hopeMillis, heard);
+    if (never == null && prospects.anyUp(lane.needs())) {
+      return;
+    }
+    // Two ticks early, so that the caller knows within lost-after.
+    long cutoff =
+        never != null
+            ? Long.MAX_VALUE
+            : clock.millis() - roster.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
+    while (!lane.waiting.isEmpty()
+        && Math.max(lane.hopeMillis, lane.waiting.first().submittedMillis) <= cutoff) {
+      requireNonNull(lane.waiting.pollFirst())
+          .listener
+          .refused(never != null ? never : prospects.whyStranded(lane.needs()));
+    }
+  }
+
+  private void lose(Job job, String cause) {
+    running.remove(job);
+    job.listener.lost(
+        "lost host "
+            + requireNonNull(job.placed).peer().name
+            + " while it ran this job ("
+            + cause
+            + ")");
+  }
+
+  Roster.Watcher watcher() {
+    return new Roster.Watcher() {
+      @Override
+      public void linkClosed(Peer peer) {
+        tickets.forgetAllAt(peer);
+      }
+
+      @Override
+      public void rebooted(Peer peer, long boot) {
+        for (Job job : new ArrayList<>(running)) {
+          Job.Placed placed = requireNonNull(job.placed);
+          if (placed.peer() == peer && !Objects.equals(placed.link().boot, boot)) {
+            lose(job, "its jobd restarted");
+          }
+        }
+      }
+    };
+  }
+}

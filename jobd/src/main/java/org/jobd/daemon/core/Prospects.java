@@ -1,0 +1,200 @@
+package org.jobd.daemon.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Text;
+import org.jspecify.annotations.Nullable;
+
+/** Judges a job's chances against the roster, and puts them in words for its caller. */
+final class Prospects {
+  private static final int MOST_HOSTS_EXPLAINED = 20;
+
+  private final Roster roster;
+  private final Clock clock;
+
+  Prospects(Roster roster, Clock clock) {
+    this.roster = roster;
+    this.clock = clock;
+  }
+
+  /** Returns why no listed host could ever take such a job, or null if one might. */
+  @Nullable String whyNever(Needs needs) {
+    for (String host : needs.hosts()) {
+      if (roster.find(host) == null) {
+        return "unknown host "
+            + Text.quote(host)
+            + "; jobd.hosts lists "
+            + names(roster.peers().stream());
+      }
+    }
+    for (Peer peer : roster.peers()) {
+      if (mightTake(peer, needs)) {
+        return null;
+      }
+    }
+    String unheard = names(allowed(needs).filter(peer -> peer.record == null));
+    return whyNoneOffers(needs) + (unheard.isEmpty() ? "" : " (not heard from: " + unheard + ")");
+  }
+
+  /** A host that we have never heard from is given the benefit of the doubt, within reason. */
+  private static boolean mightTake(Peer peer, Needs needs) {
+    if (!needs.allows(peer.name)) {
+      return false;
+    }
+    return peer.record != null
+        ? peer.capacity(needs) > 0
+        : peer.failures == 0
+            || !needs.hosts().isEmpty()
+            || JobTypes.BUILT_IN.contains(needs.type());
+  }
+
+  private String whyNoneOffers(Needs needs) {
+    Set<String> known = new TreeSet<>(JobTypes.BUILT_IN);
+    known.add(JobTypes.LOCAL);
+    roster.peers().stream()
+        .map(peer -> peer.record)
+        .filter(Objects::nonNull)
+        .forEach(record -> known.addAll(record.types().keySet()));
+    if (!known.contains(needs.type())) {
+      return "unknown job type "
+          + Text.quote(needs.type())
+          + "; use one of "
+          + Text.some(known)
+          + ", or add it to a host's jobd.conf";
+    }
+    return "no host can run a "
+        + needs.type()
+        + " job: "
+        + verdicts(allowed(needs).filter(peer -> peer.record != null), needs)
+        + "; see their jobd.conf";
+  }
+
+  boolean anyUp(Needs needs) {
+    return up(needs).findAny().isPresent();
+  }
+
+  /** Returns when a host that is up, and could take such a job, last gave a sign of life. */
+  long lastHeardUp(Needs needs) {
+    return up(needs)
+        .mapToLong(peer -> peer.link == null ? clock.millis() : peer.link.heardMillis)
+        .max()
+        .orElse(Long.MIN_VALUE);
+  }
+
+  String whyStranded(Needs needs) {
+    return "no host is up to take this job: "
+        + verdicts(roster.peers().stream().filter(peer -> mightTake(peer, needs)), needs)
+        + "; see `jobctl hosts`";
+  }
+
+  String whyWaiting(Needs needs) {
+    if (!anyUp(needs)) {
+      return "waiting for a host";
+    }
+    return up(needs).allMatch(peer -> lacksMemory(requireNonNull(peer.record), needs))
+        ? "waiting for memory"
+        : "waiting for a slot";
+  }
+
+  List<String> explain(Job job, Job.Placed placed) {
+    HostRecord record = requireNonNull(placed.peer().record);
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "job "
+            + job.id
+            + " ("
+            + job.needs.type()
+            + ") runs on "
+            + record.name()
+            + " after "
+            + (placed.sinceMillis() - job.submittedMillis)
+            + " ms: "
+            + (job.needs.hosts().size() == 1
+                ? "the only host asked for"
+                : "the least loaded host to have room")
+            + ", with "
+            + use(record));
+    allowed(job.needs)
+        .filter(peer -> peer != placed.peer())
+        .limit(MOST_HOSTS_EXPLAINED)
+        .forEach(peer -> lines.add("  " + verdict(peer, job.needs)));
+    return lines;
+  }
+
+  private String verdicts(Stream<Peer> peers, Needs needs) {
+    return Text.some(peers.map(peer -> verdict(peer, needs)).toList());
+  }
+
+  private String verdict(Peer peer, Needs needs) {
+    long now = clock.millis();
+    HostRecord record = peer.record;
+    if (record != null && peer.capacity(needs) == 0) {
+      HostRecord.TypeUse use = record.types().get(needs.type());
+      return peer.name
+          + (use == null || use.slots() == 0 || record.slots() == 0
+              ? " has no slots for " + needs.type()
+              : " has "
+                  + Text.size(record.load().memoryTotalBytes())
+                  + " of memory and asks "
+                  + Text.size(use.memoryBytes())
+                  + " for one");
+    }
+    if (record == null || !peer.available(now)) {
+      return peer.name
+          + " is "
+          + peer.state(now).name().toLowerCase(Locale.ROOT)
+          + " ("
+          + peer.reason(now)
+          + ")";
+    }
+    if (lacksMemory(record, needs)) {
+      return peer.name
+          + " has only "
+          + Text.size(record.load().memoryFreeBytes())
+          + " of memory free";
+    }
+    return peer.name
+        + (peer.looksFree(needs) ? " has room too, with " : " is full, with ")
+        + use(record);
+  }
+
+  private static boolean lacksMemory(HostRecord record, Needs needs) {
+    HostRecord.TypeUse use = record.types().get(needs.type());
+    return use != null && use.memoryBytes() > record.load().memoryFreeBytes();
+  }
+
+  private static String use(HostRecord record) {
+    return String.format(
+        Locale.ROOT,
+        "%d of %d slots busy and load %.2f on %d CPUs",
+        record.running(),
+        record.slots(),
+        record.load().average(),
+        record.load().cpus());
+  }
+
+  private Stream<Peer> allowed(Needs needs) {
+    return roster.peers().stream().filter(peer -> needs.allows(peer.name));
+  }
+
+  private Stream<Peer> up(Needs needs) {
+    long now = clock.millis();
+    return allowed(needs)
+        .filter(peer -> peer.state(now) == HostStatus.State.UP && peer.capacity(needs) > 0);
+  }
+
+  private static String names(Stream<Peer> peers) {
+    return Text.some(peers.map(peer -> peer.name).toList());
+  }
+}

@@ -1,0 +1,41 @@
+package org.jobd.daemon.core;
+
+/**
+ * A ticket at the executing host: first a place in the queue, then the room that its job runs in.
+ */
+public final class Slot {
+  final Subscriber submitter;
+  final ToExecutor.Ticket ticket;
+
+  /** When its job began to wait, by our clock. */
+  final long sinceMillis;
+
+  /** Breaks ties, in the order of arrival. */
+  final long order;
+
+  boolean granted;
+  long grantedMillis;
+  long leaseMillis;
+  long memoryBytes;
+
+  Slot(Subscriber submitter, ToExecutor.Ticket ticket, long sinceMillis, long order) {
+    this.submitter = submitter;
+    this.ticket = ticket;
+    this.sinceMillis = sinceMillis;
+    this.order = order;
+  }
+
+  public String type() {
+    return ticket.type();
+  }
+
+  /** Returns the host that the job was submitted on. */
+  public String origin() {
+    return submitter.name;
+  }
+
+  /** Returns when the job's lease ends, if the submitter is known to have heard us at the stamp. */
+  public long deadlineMillis(long stampMillis) {
+    return Math.max(grantedMillis, stampMillis) + leaseMillis;
+  }
+}

@@ -1,0 +1,150 @@
+package org.jobd.daemon.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps enough tickets out for a lane, and no more.
+ *
+ * <p>While some host looks free, each job gets one ticket, at the best. When all look full, the
+ * rest stand in the queues of several hosts, so that a slot is granted the moment it comes free.
+ */
+final class Tickets {
+  /** A lane stands at no fewer hosts than this, if there are as many; more jobs stand at more. */
+  private static final int FEWEST_HOSTS = 8;
+
+  /** Enough to refill a large host for one round trip. */
+  private static final int MOST_AT_ONE_HOST = 32;
+
+  private final Roster roster;
+  private final Clock clock;
+  private final Random random;
+  private final Network network;
+  private final Map<Long, Lane.Stub> out = new LinkedHashMap<>();
+  private long issued;
+
+  Tickets(Roster roster, Clock clock, Random random, Network network) {
+    this.roster = roster;
+    this.clock = clock;
+    this.random = random;
+    this.network = network;
+  }
+
+  void plan(Lane lane) {
+    long now = clock.millis();
+    for (Peer best; lane.uncovered() > 0 && (best = bestFree(lane, now, true)) != null; ) {
+      best.turn = issued + 1;
+      issue(lane, best, true);
+    }
+    if (lane.uncovered() > 0) {
+      Peer unlinked = bestFree(lane, now, false);
+      if (unlinked != null
+          && roster.peers().stream().filter(peer -> peer.dialling && !peer.standing).count()
+              < lane.uncovered()) {
+        roster.want(unlinked);
+      }
+      stand(lane, now);
+    }
+    for (Lane.Stub stub : lane.surplus()) {
+      forget(stub);
+      network.send(stub.peer.name, new ToExecutor.Withdraw(stub.id));
+    }
+  }
+
+  /** A host where the lane already stands in the queue is full, whatever its record says. */
+  private @Nullable Peer bestFree(Lane lane, long now, boolean linked) {
+    Peer best = null;
+    for (Peer peer : roster.peers()) {
+      if (peer.linked() == linked
+          && (linked || (!peer.dialling && peer.link == null))
+          && canTake(peer, lane, now)
+          && peer.looksFree(lane.needs())
+          && lane.standingAt(peer) == 0
+          && (best == null || peer.beats(best))) {
+        best = peer;
+      }
+    }
+    return best;
+  }
+
+  private void stand(Lane lane, long now) {
+    List<Peer> peers = roster.peers();
+    int first = random.nextInt(peers.size());
+    for (int i = 0; i < peers.size(); i++) {
+      Peer peer = peers.get((first + i) % peers.size());
+      if (!canTake(peer, lane, now)
+          || (lane.standingAt(peer) == 0
+              && lane.hostsStoodAt() >= Math.max(FEWEST_HOSTS, lane.uncovered()))) {
+        continue;
+      }
+      if (peer.linked()) {
+        int wanted =
+            Math.min(Math.min(lane.uncovered(), MOST_AT_ONE_HOST), peer.capacity(lane.needs()));
+        while (lane.standingAt(peer) < wanted) {
+          issue(lane, peer, false);
+        }
+      }
+    }
+    if (lane.hostsStoodAt() == 0) {
+      wantAny(lane, now);
+    }
+  }
+
+  /** All hosts that could take these jobs are full, and we have a link to none of them. */
+  private void wantAny(Lane lane, long now) {
+    roster.peers().stream()
+        .filter(peer -> !peer.linked() && canTake(peer, lane, now))
+        .limit(FEWEST_HOSTS)
+        .forEach(roster::want);
+  }
+
+  private static boolean canTake(Peer peer, Lane lane, long now) {
+    return lane.needs().allows(peer.name) && peer.available(now) && peer.capacity(lane.needs()) > 0;
+  }
+
+  private void issue(Lane lane, Peer peer, boolean hopeful) {
+    long now = clock.millis();
+    long age = now - lane.submittedMillisOfNext(peer);
+    Lane.Stub stub = new Lane.Stub(++issued, lane, peer, now);
+    out.put(stub.id, stub);
+    lane.add(stub, hopeful);
+    requireNonNull(peer.link).usedMillis = now;
+    network.send(
+        peer.name,
+        new ToExecutor.Ticket(
+            stub.id, lane.key.user(), lane.needs().type(), lane.needs().slots(), age));
+  }
+
+  /** Returns null for a ticket that we have withdrawn, whose answer crossed that on the way. */
+  Lane.@Nullable Stub find(Peer peer, long id) {
+    Lane.Stub stub = out.get(id);
+    return stub != null && stub.peer == peer ? stub : null;
+  }
+
+  void forget(Lane.Stub stub) {
+    out.remove(stub.id);
+    stub.lane.remove(stub);
+  }
+
+  void forgetAllAt(Peer peer) {
+    out.values().stream().filter(stub -> stub.peer == peer).toList().forEach(this::forget);
+  }
+
+  /** Stops counting on hosts that are slow to answer, so that their jobs ask elsewhere too. */
+  void tick() {
+    long now = clock.millis();
+    for (Lane.Stub stub : out.values()) {
+      Link link = requireNonNull(stub.peer.link);
+      link.usedMillis = now;
+      if (stub.hopeful() && now - stub.sentMillis >= Timing.OVERDUE_MILLIS) {
+        link.overdue = link.heardMillis <= stub.sentMillis;
+        stub.lane.stand(stub);
+      }
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package org.jobd.daemon.core;
+
+/** Every interval that the core lives by, beside its reason. */
+public final class Timing {
+  /** How often {@link Node#tick} must be called. No job waits for a tick to start. */
+  public static final long TICK_MILLIS = 250;
+
+  /** An idle link carries a sign of life this often, so that three are missed before suspicion. */
+  static final long IDLE_BEAT_MILLIS = 1000;
+
+  /** A link with jobs renews their leases this often, so that even a 2 s lease has spares. */
+  static final long BUSY_BEAT_MILLIS = 500;
+
+  /** A host that is silent this long is passed over. */
+  static final long SUSPECT_MILLIS = 3000;
+
+  /** A ticket is answered within a round trip. After this long its job also asks elsewhere. */
+  static final long OVERDUE_MILLIS = 250;
+
+  /** A grant is used within a round trip. After this long the slot goes to another. */
+  static final long GRANT_MILLIS = 3000;
+
+  /** From the end of a lease until its job is surely dead. */
+  static final long LEASE_MARGIN_MILLIS = 1000;
+
+  /** A gap between ticks this long means that we were paused, and not that our peers were. */
+  static final long PAUSE_MILLIS = 1000;
+
+  /** A host that refused a ticket or could not start a job is left alone this long. */
+  static final long AVOID_MILLIS = 500;
+
+  /** A new job is taken to need this long before its memory shows in the system's figures. */
+  static final long MEMORY_RAMP_MILLIS = 5000;
+
+  /** An unchanged record is issued again this often, to show hosts without a link that we live. */
+  static final long REISSUE_MILLIS = 30_000;
+
+  /** A record that others passed on is believed this long: three reissues. */
+  static final long HEARSAY_MILLIS = 3 * REISSUE_MILLIS;
+
+  /** Between rounds of anti-entropy. A thousand hosts are about six rounds apart. */
+  static final long ROUND_MILLIS = 500;
+
+  /** A link that was opened for a job is closed after this long without one. */
+  static final long IDLE_LINK_MILLIS = 60_000;
+
+  private Timing() {}
+
+  /** Doubles from one tick up to 2 s, so that a host that returns is found well within 5 s. */
+  static long redialMillis(int failures) {
+    return TICK_MILLIS << Math.min(3, Math.max(0, failures - 1));
+  }
+}

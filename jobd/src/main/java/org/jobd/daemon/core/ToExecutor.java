@@ -1,0 +1,21 @@
+package org.jobd.daemon.core;
+
+/** What a host says on a link that it dialled, to the host that may run its jobs. */
+public sealed interface ToExecutor {
+  /**
+   * Asks for a turn. It carries no command, so a ticket that goes unanswered has done no harm.
+   *
+   * @param ageMillis how long the job has already waited
+   */
+  record Ticket(long id, String user, String type, int slots, long ageMillis)
+      implements ToExecutor {}
+
+  /** Gives up a ticket, granted or not. */
+  record Withdraw(long ticket) implements ToExecutor {}
+
+  /** Returns a beat's stamp, which renews the leases of our jobs from that moment. */
+  record Echo(long stampMillis) implements ToExecutor {}
+
+  /** Asks for the records that the host has learned since it gave us this cursor. */
+  record Pull(long cursor) implements ToExecutor {}
+}

@@ -1,0 +1,32 @@
+package org.jobd.daemon.core;
+
+import java.util.List;
+import org.jobd.jsh.job.HostRecord;
+
+/** What a host says on a link that it accepted, to the host whose jobs it may run. */
+public sealed interface ToSubmitter {
+  /** The order is the protocol's. */
+  enum Verdict {
+    GRANTED,
+    /** Another answer follows when its turn comes. */
+    QUEUED,
+    /** The ticket is void. A grant that was not used in time is taken back this way too. */
+    REFUSED
+  }
+
+  /** Answers a ticket, with a record that already reflects the answer. */
+  record Answer(long ticket, Verdict verdict, long leaseMillis, HostRecord record)
+      implements ToSubmitter {}
+
+  /** The host's own record has changed. */
+  record Report(HostRecord record) implements ToSubmitter {}
+
+  /** A sign of life, stamped by the sender's clock. */
+  record Beat(long stampMillis, boolean wantsEcho) implements ToSubmitter {}
+
+  /** Answers a pull. */
+  record Records(long cursor, List<Hearsay> records) implements ToSubmitter {}
+
+  /** Another host's record, and how long ago that host was known to stand by it. */
+  record Hearsay(HostRecord record, long ageMillis) {}
+}

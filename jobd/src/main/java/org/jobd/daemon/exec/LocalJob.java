@@ -1,0 +1,83 @@
+package org.jobd.daemon.exec;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.Slot;
+import org.jobd.daemon.io.Connection;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
+import org.jspecify.annotations.Nullable;
+
+/** A job on this host, from its grant being used until its last message. */
+final class LocalJob implements JobPort.Running {
+  /** For jobd-spawn to end a job whose supervisor was killed. */
+  private static final long SWEEP_MILLIS = 500;
+
+  private final EventLoop loop;
+  private final Slot slot;
+  private final Consumer<FromJob> listener;
+
+  /** What is to be said once there is a supervisor to hear it. The job's windows bound it. */
+  private final List<ToJob> unsent = new ArrayList<>();
+
+  private @Nullable Connection supervisor;
+  private boolean ended;
+
+  LocalJob(EventLoop loop, Slot slot, Launch launch, Consumer<FromJob> listener) {
+    this.loop = loop;
+    this.slot = slot;
+    this.listener = listener;
+    unsent.add(new ToJob.Start(slot.deadlineMillis(Long.MIN_VALUE), launch));
+  }
+
+  void begin(Connection connection) {
+    supervisor = connection;
+    if (unsent.contains(new ToJob.Kill())) {
+      // A lease that is already over keeps the command from being run at all.
+      unsent.set(0, new ToJob.Start(0, ((ToJob.Start) unsent.get(0)).launch()));
+    }
+    unsent.forEach(this::send);
+    unsent.clear();
+  }
+
+  @Override
+  public void send(ToJob message) {
+    if (ended) {
+      return;
+    }
+    if (supervisor == null) {
+      unsent.add(message);
+    } else {
+      supervisor.write(message.toFrame());
+    }
+  }
+
+  @Override
+  public void renew(long stampMillis) {
+    send(new ToJob.Renew(slot.deadlineMillis(stampMillis)));
+  }
+
+  @Override
+  public void pause(boolean paused) {
+    if (supervisor != null && !ended) {
+      supervisor.pause(paused);
+    }
+  }
+
+  void deliver(FromJob message) {
+    if (message.isLast()) {
+      pause(false);
+      ended = true;
+    }
+    listener.accept(message);
+  }
+
+  void orphaned() {
+    loop.after(SWEEP_MILLIS, () -> deliver(new FromJob.Ended(Result.ABANDONED)));
+  }
+}

@@ -1,0 +1,148 @@
+package org.jobd.daemon.exec;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channel;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.attribute.UserPrincipal;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.function.Consumer;
+import jdk.net.ExtendedSocketOptions;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.Slot;
+import org.jobd.daemon.io.Acceptor;
+import org.jobd.daemon.io.Connection;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.wire.FromJob;
+
+/**
+ * The JVM's side of jobd-spawn. Keeps a few supervisors waiting, so that no job waits for a fork,
+ * and uses each for one job after another.
+ */
+public final class Spawner implements JobPort.Runner {
+  private static final int SPARE = 2;
+  private static final long TRIM_MILLIS = 10_000;
+
+  /** After this long without a supervisor, a job is better off on another host. */
+  private static final long PATIENCE_MILLIS = 3000;
+
+  private final EventLoop loop;
+  private final Site site;
+  private final Connection control;
+
+  /** The one used last is first, since its pages are the likeliest to be in a cache. */
+  private final Deque<Supervisor> idle = new ArrayDeque<>();
+
+  private final Queue<LocalJob> waiting = new ArrayDeque<>();
+  private int ordered;
+  private int fewestIdle;
+
+  /** Returns the socket that jobd-spawn gives the JVM as its stdin, if it was started that way. */
+  public static Optional<ServerSocketChannel> inheritedSocket() throws IOException {
+    Channel inherited = System.inheritedChannel();
+    return inherited instanceof ServerSocketChannel server ? Optional.of(server) : Optional.empty();
+  }
+
+  /** The callback runs if jobd-spawn dies, after which no job can be started. */
+  public Spawner(
+      EventLoop loop, ServerSocketChannel socket, UserPrincipal owner, Site site, Runnable died)
+      throws IOException {
+    this.loop = loop;
+    this.site = site;
+    SocketChannel first = socket.accept();
+    if (!isFrom(first, owner)) {
+      throw new IOException("another user connected to jobd-spawn's socket");
+    }
+    control = new Connection(loop, first);
+    control.listen(
+        new Connection.Listener() {
+          @Override
+          public void received(ByteBuffer data) {
+            data.position(data.limit());
+          }
+
+          @Override
+          public void closed(String reason) {
+            died.run();
+          }
+        });
+    new Acceptor(
+        loop,
+        socket,
+        channel -> {
+          if (isFrom(channel, owner)) {
+            Supervisor.attach(new Connection(loop, channel), this);
+          } else {
+            channel.close();
+          }
+        });
+    loop.every(TRIM_MILLIS, this::trim);
+    order();
+  }
+
+  /** The socket has no path, and so no permissions. */
+  private static boolean isFrom(SocketChannel channel, UserPrincipal owner) throws IOException {
+    return channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().equals(owner);
+  }
+
+  @Override
+  public JobPort.Running start(Slot slot, Launch launch, Consumer<FromJob> listener) {
+    LocalJob job = new LocalJob(loop, slot, site.prepare(launch, slot), listener);
+    Supervisor supervisor = idle.poll();
+    if (supervisor != null) {
+      supervisor.run(job);
+      fewestIdle = Math.min(fewestIdle, idle.size());
+    } else {
+      waiting.add(job);
+      loop.after(PATIENCE_MILLIS, () -> giveUp(job, "jobd-spawn does not answer"));
+    }
+    order();
+    return job;
+  }
+
+  void ready(Supervisor supervisor, boolean fresh) {
+    ordered -= fresh ? 1 : 0;
+    LocalJob job = waiting.poll();
+    if (job != null) {
+      supervisor.run(job);
+    } else {
+      idle.push(supervisor);
+    }
+  }
+
+  /** One that was never ready could not be forked. No other is ordered until a job needs one. */
+  void gone(Supervisor supervisor, boolean fresh) {
+    idle.remove(supervisor);
+    ordered -= fresh ? 1 : 0;
+    if (fresh && waiting.size() > ordered) {
+      giveUp(waiting.element(), "jobd-spawn cannot fork");
+    }
+  }
+
+  private void giveUp(LocalJob job, String reason) {
+    if (waiting.remove(job)) {
+      job.deliver(new FromJob.NotStarted(FromJob.Obstacle.RESOURCES, reason));
+    }
+  }
+
+  private void order() {
+    int lacking = waiting.size() + SPARE - idle.size() - ordered;
+    if (lacking > 0) {
+      ordered += lacking;
+      control.write(ByteBuffer.allocate(lacking));
+    }
+  }
+
+  /** Dismisses those that no job has needed since the last time. */
+  private void trim() {
+    for (; fewestIdle > SPARE && !idle.isEmpty(); fewestIdle--) {
+      idle.removeLast().dismiss();
+    }
+    fewestIdle = idle.size();
+  }
+}

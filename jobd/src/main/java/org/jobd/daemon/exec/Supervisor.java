@@ -1,0 +1,59 @@
+package org.jobd.daemon.exec;
+
+import java.nio.ByteBuffer;
+import org.jobd.daemon.io.Connection;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.FrameReader;
+import org.jobd.jsh.wire.FromJob;
+import org.jspecify.annotations.Nullable;
+
+/** The connection to one supervisor process. */
+final class Supervisor implements Connection.Listener {
+  private final Connection connection;
+  private final Spawner spawner;
+  private final FrameReader frames = new FrameReader();
+  private boolean fresh = true;
+  private @Nullable LocalJob job;
+
+  private Supervisor(Connection connection, Spawner spawner) {
+    this.connection = connection;
+    this.spawner = spawner;
+  }
+
+  static void attach(Connection connection, Spawner spawner) {
+    connection.listen(new Supervisor(connection, spawner));
+  }
+
+  void run(LocalJob next) {
+    job = next;
+    next.begin(connection);
+  }
+
+  void dismiss() {
+    connection.close("dismissed");
+  }
+
+  @Override
+  public void received(ByteBuffer data) {
+    for (byte[] frame; (frame = frames.next(data)) != null; ) {
+      FromJob message = Decoder.decode(frame, FromJob::decode);
+      LocalJob current = job;
+      if (current != null) {
+        job = message.isLast() ? null : current;
+        current.deliver(message);
+      } else if (message instanceof FromJob.Ready) {
+        boolean wasFresh = fresh;
+        fresh = false;
+        spawner.ready(this, wasFresh);
+      }
+    }
+  }
+
+  @Override
+  public void closed(String reason) {
+    spawner.gone(this, fresh);
+    if (job != null) {
+      job.orphaned();
+    }
+  }
+}

@@ -1,0 +1,207 @@
+package org.jobd.daemon.io;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.util.ArrayDeque;
+import java.util.Iterator;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Queue;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A stream socket on the loop. What is written while one batch of events is handled leaves in one
+ * system call. Writing never blocks, so writers must bound what they queue.
+ */
+public final class Connection implements EventLoop.Handler {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+
+  /** Is told what happens to a connection. */
+  public interface Listener {
+    /** The buffer is only lent, and must be consumed. Throwing closes the connection. */
+    void received(ByteBuffer data);
+
+    /** Called once, whoever closed it, and never from inside a method of the connection. */
+    void closed(String reason);
+  }
+
+  private record Pending(ByteBuffer data, @Nullable Runnable written) {}
+
+  private final EventLoop loop;
+  private final SocketChannel channel;
+  private final SelectionKey key;
+  private final Queue<Pending> backlog = new ArrayDeque<>();
+  private final Runnable flush = this::flush;
+  private @Nullable Listener listener;
+  private boolean flushing;
+  private boolean paused;
+  private boolean finishing;
+  private boolean closed;
+
+  /** The channel may still be connecting. Nothing is read before {@link #listen}. */
+  public Connection(EventLoop loop, SocketChannel channel) throws IOException {
+    this.loop = loop;
+    this.channel = channel;
+    this.key = loop.register(channel, 0, this);
+  }
+
+  public void listen(Listener listener) {
+    this.listener = listener;
+    watch(false);
+  }
+
+  /**
+   * Reads what is there already, which spares a turn of the loop when the other end speaks first.
+   */
+  public void readNow() {
+    try {
+      read();
+    } catch (IOException | RuntimeException e) {
+      failed(e);
+    }
+  }
+
+  public void write(ByteBuffer data) {
+    write(data, null);
+  }
+
+  /**
+   * Queues data. The callback runs once the kernel has it all, and not if the connection closes.
+   */
+  public void write(ByteBuffer data, @Nullable Runnable written) {
+    if (!closed && !finishing) {
+      backlog.add(new Pending(data, written));
+      if (!flushing && channel.isConnected()) {
+        flushing = true;
+        loop.soon(flush);
+      }
+    }
+  }
+
+  /** Stops or resumes reading. */
+  public void pause(boolean on) {
+    paused = on;
+    if (!closed) {
+      watch((key.interestOps() & SelectionKey.OP_WRITE) != 0);
+    }
+  }
+
+  /** Closes once the backlog has been written. */
+  public void finish() {
+    finishing = true;
+    if (backlog.isEmpty()) {
+      close("finished");
+    }
+  }
+
+  public void close(String reason) {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    backlog.clear();
+    try {
+      channel.close();
+    } catch (IOException e) {
+      LOG.debug("cannot close a socket", e);
+    }
+    Listener told = listener;
+    if (told != null) {
+      loop.soon(() -> told.closed(reason));
+    }
+  }
+
+  @Override
+  public void ready(SelectionKey selected) throws IOException {
+    int ready = selected.readyOps();
+    if ((ready & SelectionKey.OP_CONNECT) != 0
+        ? channel.finishConnect()
+        : (ready & SelectionKey.OP_WRITE) != 0) {
+      flush();
+    }
+    if ((ready & SelectionKey.OP_READ) != 0) {
+      read();
+    }
+  }
+
+  @Override
+  public void failed(Exception cause) {
+    if (!(cause instanceof IOException || cause instanceof MalformedFrameException)) {
+      LOG.error("internal error; please report it", cause);
+    }
+    close(
+        Objects.requireNonNullElse(cause.getMessage(), cause.toString()).toLowerCase(Locale.ROOT));
+  }
+
+  private void read() throws IOException {
+    if (closed || paused) {
+      return;
+    }
+    ByteBuffer buffer = loop.readBuffer.clear();
+    int count = channel.read(buffer);
+    if (count < 0) {
+      close("connection closed");
+    } else if (count > 0) {
+      requireNonNull(listener).received(buffer.flip());
+    }
+  }
+
+  private void flush() {
+    try {
+      boolean kernelHasRoom = true;
+      while (kernelHasRoom && !backlog.isEmpty()) {
+        ByteBuffer batch = gather();
+        consume(channel.write(batch));
+        kernelHasRoom = !batch.hasRemaining();
+      }
+    } catch (IOException | RuntimeException e) {
+      failed(e);
+    }
+    flushing = !backlog.isEmpty();
+    if (finishing && !flushing) {
+      close("finished");
+    } else if (!closed) {
+      watch(flushing);
+    }
+  }
+
+  private ByteBuffer gather() {
+    ByteBuffer batch = loop.writeBuffer.clear();
+    for (Iterator<Pending> all = backlog.iterator(); all.hasNext() && batch.hasRemaining(); ) {
+      ByteBuffer data = all.next().data;
+      int count = Math.min(data.remaining(), batch.remaining());
+      batch.put(batch.position(), data, data.position(), count).position(batch.position() + count);
+    }
+    return batch.flip();
+  }
+
+  private void consume(int written) {
+    int left = written;
+    for (Pending head; (head = backlog.peek()) != null; ) {
+      int count = Math.min(left, head.data.remaining());
+      head.data.position(head.data.position() + count);
+      left -= count;
+      if (head.data.hasRemaining()) {
+        return;
+      }
+      backlog.remove();
+      if (head.written != null) {
+        head.written.run();
+      }
+    }
+  }
+
+  private void watch(boolean forRoom) {
+    key.interestOps(
+        channel.isConnectionPending()
+            ? SelectionKey.OP_CONNECT
+            : (paused ? 0 : SelectionKey.OP_READ) | (forRoom ? SelectionKey.OP_WRITE : 0));
+  }
+}

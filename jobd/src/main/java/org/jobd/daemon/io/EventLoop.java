@@ -1,0 +1,208 @@
+package org.jobd.daemon.io;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.ArrayDeque;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs everything that touches the daemon's state: sockets, SSH, commands and the core.
+ *
+ * <p>With one thread a job crosses a daemon without waking a second one, which would cost more than
+ * the work itself, and nothing needs a lock. Whatever might block goes to {@link #offload}.
+ */
+public final class EventLoop {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+  private static final int HELPER_THREADS = 8;
+  private static final int MAX_OFFLOADED = 20_000;
+
+  /** The owner of a registered channel. */
+  interface Handler {
+    void ready(SelectionKey key) throws IOException;
+
+    void failed(Exception cause);
+  }
+
+  /** Work that is due later. */
+  public static final class Timer {
+    private final long dueMillis;
+    private @Nullable Runnable task;
+
+    private Timer(long dueMillis, Runnable task) {
+      this.dueMillis = dueMillis;
+      this.task = task;
+    }
+
+    public void cancel() {
+      task = null;
+    }
+  }
+
+  /** All sockets read and write through these, so an idle connection holds no buffer. */
+  final ByteBuffer readBuffer = ByteBuffer.allocateDirect(256 << 10);
+
+  final ByteBuffer writeBuffer = ByteBuffer.allocateDirect(256 << 10);
+
+  private final Selector selector;
+  private final Consumer<SelectionKey> dispatch = this::dispatch;
+  private final Queue<Runnable> deferred = new ArrayDeque<>();
+  private final Queue<Runnable> posted = new ConcurrentLinkedQueue<>();
+  private final PriorityQueue<Timer> timers =
+      new PriorityQueue<>(Comparator.comparingLong(timer -> timer.dueMillis));
+  private final ThreadPoolExecutor helpers =
+      new ThreadPoolExecutor(
+          HELPER_THREADS,
+          HELPER_THREADS,
+          5,
+          TimeUnit.SECONDS,
+          new LinkedBlockingQueue<>(MAX_OFFLOADED),
+          EventLoop::helperThread);
+  private final Thread thread = Thread.currentThread();
+  private boolean stopped;
+
+  /** The calling thread is the loop's. */
+  public EventLoop() throws IOException {
+    selector = Selector.open();
+    helpers.allowCoreThreadTimeOut(true);
+  }
+
+  private static Thread helperThread(Runnable work) {
+    Thread thread = new Thread(work, "helper");
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  /** Returns CLOCK_MONOTONIC, which supervisors read too. Any thread may call it. */
+  public static long millis() {
+    return System.nanoTime() / 1_000_000;
+  }
+
+  /** Any thread may call it. */
+  public boolean inLoop() {
+    return Thread.currentThread() == thread;
+  }
+
+  /** Runs a task once the present event has been handled. Any thread may call it. */
+  public void soon(Runnable task) {
+    if (inLoop()) {
+      deferred.add(task);
+    } else {
+      posted.add(task);
+      selector.wakeup();
+    }
+  }
+
+  public Timer after(long delayMillis, Runnable task) {
+    Timer timer = new Timer(millis() + delayMillis, task);
+    timers.add(timer);
+    return timer;
+  }
+
+  public void every(long periodMillis, Runnable task) {
+    after(
+        periodMillis,
+        () -> {
+          every(periodMillis, task);
+          task.run();
+        });
+  }
+
+  /** Does work that may block on a helper thread, and handles its outcome on the loop. */
+  public <T> void offload(Callable<T> work, Consumer<T> done, Consumer<Exception> failed) {
+    try {
+      helpers.execute(
+          () -> {
+            try {
+              T result = work.call();
+              soon(() -> done.accept(result));
+            } catch (Exception e) {
+              soon(() -> failed.accept(e));
+            }
+          });
+    } catch (RejectedExecutionException e) {
+      soon(() -> failed.accept(e));
+    }
+  }
+
+  /** Runs until {@link #stop}. */
+  public void run() throws IOException {
+    while (true) {
+      for (Runnable task; (task = posted.poll()) != null; ) {
+        deferred.add(task);
+      }
+      runDeferred();
+      long wait = runTimers();
+      if (stopped) {
+        return;
+      }
+      selector.select(dispatch, wait);
+    }
+  }
+
+  public void stop() {
+    stopped = true;
+  }
+
+  SelectionKey register(SelectableChannel channel, int interest, Handler handler)
+      throws IOException {
+    return channel.configureBlocking(false).register(selector, interest, handler);
+  }
+
+  private void dispatch(SelectionKey key) {
+    Handler handler = (Handler) key.attachment();
+    try {
+      if (key.isValid()) {
+        handler.ready(key);
+      }
+    } catch (IOException | RuntimeException e) {
+      guarded(() -> handler.failed(e));
+    }
+  }
+
+  private void runDeferred() {
+    for (Runnable task; (task = deferred.poll()) != null; ) {
+      guarded(task);
+    }
+  }
+
+  /** Returns how long until the next is due, where 0 is for ever. */
+  private long runTimers() {
+    for (Timer next; (next = timers.peek()) != null; ) {
+      Runnable task = next.task;
+      long wait = next.dueMillis - millis();
+      if (task != null && wait > 0) {
+        return wait;
+      }
+      timers.remove();
+      if (task != null) {
+        guarded(task);
+        runDeferred();
+      }
+    }
+    return 0;
+  }
+
+  /** A bug in one task must not take every other job down with it. */
+  private static void guarded(Runnable task) {
+    try {
+      task.run();
+    } catch (RuntimeException e) {
+      LOG.error("internal error; please report it", e);
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package org.jobd.daemon.peer;
+
+import org.jobd.jsh.job.HostNames;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.MalformedFrameException;
+
+/** The first frame in each direction. Its type and version keep their place in every version. */
+record Hello(String name) implements Upstream, Downstream {
+  static final int VERSION = 1;
+
+  @Override
+  public void encode(Encoder out) {
+    out.u8(0).u32(VERSION).text(name);
+  }
+
+  static Hello decode(Decoder in) {
+    int version = in.u32();
+    if (version != VERSION) {
+      throw new MalformedFrameException(
+          "it speaks protocol version "
+              + version
+              + " and this host "
+              + VERSION
+              + "; install one release on both");
+    }
+    return new Hello(HostNames.normalize(in.text()));
+  }
+}

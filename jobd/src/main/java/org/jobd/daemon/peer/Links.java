@@ -1,0 +1,153 @@
+package org.jobd.daemon.peer;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.KnownHost;
+import org.jobd.daemon.core.Network;
+import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.ToExecutor;
+import org.jobd.daemon.core.ToSubmitter;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Text;
+import org.jobd.jsh.wire.FromJob;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Every link of this daemon: the core's network, and the way to jobs on other hosts. */
+public final class Links implements Network, JobPort.Remote {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+
+  private final EventLoop loop;
+  private final JobPort.Runner runner;
+  private final Map<String, Outbound> outbound = new HashMap<>();
+  private final Map<String, Inbound> inbound = new HashMap<>();
+
+  /** What the log last said was wrong with each host, so that it is said once. */
+  private final Map<String, String> troubles = new HashMap<>();
+
+  private final Trust trust;
+  private @Nullable Node node;
+  private @Nullable Transport transport;
+
+  public Links(EventLoop loop, Trust trust, JobPort.Runner runner) {
+    this.loop = loop;
+    this.trust = trust;
+    this.runner = runner;
+  }
+
+  /** Completes the circle. It must come before any other call. */
+  public void connect(Node core, Transport wires) {
+    node = core;
+    transport = wires;
+  }
+
+  public Trust trust() {
+    return trust;
+  }
+
+  Node node() {
+    return requireNonNull(node);
+  }
+
+  /** Takes a wire from a host that has proved its key. That host has given up any earlier one. */
+  public void accept(KnownHost host, Wire wire) {
+    Inbound earlier = inbound.get(host.name());
+    if (earlier != null) {
+      earlier.closed("it dialled again");
+    }
+    Inbound link = new Inbound(this, runner, host, wire);
+    inbound.put(host.name(), link);
+    link.open();
+  }
+
+  /** Ends every job that runs here. Their submitters are told as each is reaped. */
+  public void killJobs() {
+    inbound.values().forEach(Inbound::killJobs);
+  }
+
+  /** Asks a host for the jobs submitted there. Returns false if there is no link to ask over. */
+  public boolean listJobs(String host, Consumer<List<JobStatus>> answer) {
+    Outbound link = outbound.get(host);
+    if (link != null) {
+      link.listJobs(answer);
+    }
+    return link != null;
+  }
+
+  @Override
+  public void dial(String host) {
+    Outbound link = new Outbound(this, trust.listed(host));
+    outbound.put(host, link);
+    link.dial(host.equals(trust.self()) ? this::dialSelf : requireNonNull(transport));
+  }
+
+  private Runnable dialSelf(KnownHost self, Consumer<Wire> opened, Consumer<String> failed) {
+    Loopback wire = Loopback.pair(loop);
+    loop.soon(
+        () -> {
+          accept(self, wire.otherEnd());
+          opened.accept(wire);
+        });
+    return () -> {};
+  }
+
+  @Override
+  public void hangUp(String host) {
+    Outbound link = outbound.remove(host);
+    if (link != null) {
+      link.hangUp();
+      LOG.info("hung up on {}", host);
+    }
+  }
+
+  @Override
+  public void send(String executor, ToExecutor message) {
+    requireNonNull(outbound.get(executor)).send(new Upstream.ForCore(message));
+  }
+
+  @Override
+  public void reply(String submitter, ToSubmitter message) {
+    requireNonNull(inbound.get(submitter)).reply(message);
+  }
+
+  @Override
+  public void renewLeases(String submitter, long stampMillis) {
+    requireNonNull(inbound.get(submitter)).renewLeases(stampMillis);
+  }
+
+  @Override
+  public JobPort start(Job.Grant grant, Launch launch, Consumer<FromJob> listener) {
+    return requireNonNull(outbound.get(grant.host())).start(grant.ticket(), launch, listener);
+  }
+
+  void reached(String host) {
+    troubles.remove(host);
+    if (!host.equals(trust.self())) {
+      LOG.info("{} is up", host);
+    }
+  }
+
+  void lost(String host, String reason) {
+    String printable = Text.printable(Text.shorten(reason, 300));
+    outbound.remove(host);
+    if (!printable.equals(troubles.put(host, printable))) {
+      LOG.info("{} is down: {}", host, printable);
+    }
+    node().roster().linkClosed(host, printable);
+  }
+
+  void dropped(String host, String reason) {
+    LOG.debug("{} hung up: {}", host, reason);
+    inbound.remove(host);
+    node().admission().disconnected(host);
+  }
+}

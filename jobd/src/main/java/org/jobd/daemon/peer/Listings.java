@@ -1,0 +1,78 @@
+package org.jobd.daemon.peer;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jobd.daemon.core.Offer;
+import org.jobd.daemon.core.ToSubmitter;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+
+/** The layout of host records and job statuses on a link. */
+final class Listings {
+  private Listings() {}
+
+  static void write(Encoder out, HostRecord record) {
+    HostRecord.Load load = record.load();
+    out.text(record.name()).u64(record.boot()).u64(record.sequence()).flag(record.draining());
+    out.u32(load.cpus()).u32(Math.round(load.average() * 100)).u32(load.foreign());
+    out.u64(load.memoryTotalBytes()).u64(load.memoryFreeBytes());
+    out.u32(record.slots()).u32(record.running()).list(record.types().entrySet(), Listings::write);
+  }
+
+  private static void write(Encoder out, Map.Entry<String, HostRecord.TypeUse> type) {
+    HostRecord.TypeUse use = type.getValue();
+    out.text(type.getKey()).u32(use.slots()).u32(use.running()).u64(use.memoryBytes());
+  }
+
+  static HostRecord hostRecord(Decoder in) {
+    return new HostRecord(
+        in.text(),
+        in.u64(),
+        in.u64(),
+        in.flag(),
+        new HostRecord.Load(in.u32(), in.u32() / 100f, in.u32(), in.u64(), in.u64()),
+        in.u32(),
+        in.u32(),
+        types(in));
+  }
+
+  private static Map<String, HostRecord.TypeUse> types(Decoder in) {
+    Map<String, HostRecord.TypeUse> types = new LinkedHashMap<>();
+    for (Map.Entry<String, HostRecord.TypeUse> type : in.list(Offer.MAX_TYPES, Listings::type)) {
+      types.put(type.getKey(), type.getValue());
+    }
+    return types;
+  }
+
+  private static Map.Entry<String, HostRecord.TypeUse> type(Decoder in) {
+    return Map.entry(in.text(), new HostRecord.TypeUse(in.u32(), in.u32(), in.u64()));
+  }
+
+  static void write(Encoder out, ToSubmitter.Hearsay hearsay) {
+    write(out, hearsay.record());
+    out.u64(hearsay.ageMillis());
+  }
+
+  static ToSubmitter.Hearsay hearsay(Decoder in) {
+    return new ToSubmitter.Hearsay(hostRecord(in), in.u64());
+  }
+
+  static void write(Encoder out, JobStatus job) {
+    out.text(job.id()).text(job.name()).text(job.user()).text(job.type()).choice(job.state());
+    out.text(job.reason()).text(job.host()).u64(job.elapsedMillis());
+  }
+
+  static JobStatus jobStatus(Decoder in) {
+    return new JobStatus(
+        in.text(),
+        in.text(),
+        in.text(),
+        in.text(),
+        in.choice(JobStatus.State.values()),
+        in.text(),
+        in.text(),
+        in.u64());
+  }
+}

@@ -1,0 +1,67 @@
+package org.jobd.daemon.peer;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.wire.Message;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of the wire from a daemon to itself. A job that stays here takes the same path as any.
+ */
+final class Loopback implements Wire {
+  private final EventLoop loop;
+  private Loopback other = this;
+  private @Nullable Listener listener;
+  private boolean closed;
+
+  private Loopback(EventLoop loop) {
+    this.loop = loop;
+  }
+
+  static Loopback pair(EventLoop loop) {
+    Loopback one = new Loopback(loop);
+    one.other = new Loopback(loop);
+    one.other.other = one;
+    return one;
+  }
+
+  Wire otherEnd() {
+    return other;
+  }
+
+  @Override
+  public void listen(Listener listener) {
+    this.listener = listener;
+  }
+
+  @Override
+  public void send(Message message) {
+    ByteBuffer frame = message.toFrame();
+    byte[] content = new byte[frame.getInt()];
+    frame.get(content);
+    loop.soon(
+        () -> {
+          if (!closed) {
+            requireNonNull(other.listener).frame(content);
+          }
+        });
+  }
+
+  @Override
+  public boolean congested() {
+    return false;
+  }
+
+  @Override
+  public void close(String reason) {
+    if (!closed) {
+      for (Loopback end : List.of(this, other)) {
+        end.closed = true;
+        loop.soon(() -> requireNonNull(end.listener).closed(reason));
+      }
+    }
+  }
+}

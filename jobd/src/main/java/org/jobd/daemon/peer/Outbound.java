@@ -1,0 +1,132 @@
+package org.jobd.daemon.peer;
+
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.KnownHost;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToJob;
+import org.jspecify.annotations.Nullable;
+
+/** A link that we dialled: our tickets and jobs at one executor. */
+final class Outbound implements Wire.Listener {
+  private static final int MAX_UNANSWERED_LISTINGS = 4096;
+
+  private final Links links;
+  private final KnownHost host;
+  private final Map<Long, Consumer<FromJob>> jobs = new HashMap<>();
+  private final Queue<Consumer<List<JobStatus>>> listings = new ArrayDeque<>();
+  private @Nullable Runnable giveUp;
+  private @Nullable Wire wire;
+  private boolean greeted;
+  private boolean closed;
+
+  Outbound(Links links, KnownHost host) {
+    this.links = links;
+    this.host = host;
+  }
+
+  void dial(Transport transport) {
+    giveUp = transport.dial(host, this::opened, this::closed);
+  }
+
+  void opened(Wire opened) {
+    wire = opened;
+    opened.listen(this);
+    opened.send(new Hello(links.trust().self()));
+    // From here on the core times the host's silence, so a hello that never comes is noticed.
+    links.node().roster().linkOpened(host.name());
+  }
+
+  /** Closes it without telling the core, which asked for that. */
+  void hangUp() {
+    closed = true;
+    if (wire != null) {
+      wire.close("hung up");
+    } else if (giveUp != null) {
+      giveUp.run();
+    }
+  }
+
+  void send(Upstream message) {
+    if (wire != null && !closed) {
+      wire.send(message);
+    }
+  }
+
+  JobPort start(long ticket, Launch launch, Consumer<FromJob> listener) {
+    jobs.put(ticket, listener);
+    send(new Upstream.ForJob(ticket, new ToJob.Start(0, launch)));
+    return message -> {
+      if (jobs.containsKey(ticket)) {
+        send(new Upstream.ForJob(ticket, message));
+      }
+    };
+  }
+
+  /** The answer may never come. */
+  void listJobs(Consumer<List<JobStatus>> answer) {
+    if (listings.size() < MAX_UNANSWERED_LISTINGS) {
+      listings.add(answer);
+      send(new Upstream.ListJobs());
+    }
+  }
+
+  @Override
+  public void frame(byte[] content) {
+    if (closed) {
+      return;
+    }
+    Downstream frame = Decoder.decode(content, Downstream::decode);
+    if (frame instanceof Hello == greeted) {
+      throw new MalformedFrameException("a link must start with one hello");
+    }
+    if (frame instanceof Downstream.ForCore forCore) {
+      links.node().fromExecutor(host.name(), forCore.message());
+    } else if (frame instanceof Downstream.OfJob ofJob) {
+      links.node().roster().heard(host.name());
+      Consumer<FromJob> listener =
+          ofJob.message().isLast() ? jobs.remove(ofJob.ticket()) : jobs.get(ofJob.ticket());
+      if (listener != null) {
+        listener.accept(ofJob.message());
+      }
+    } else if (frame instanceof Downstream.Jobs listing && !listings.isEmpty()) {
+      listings.remove().accept(listing.jobs());
+    } else if (frame instanceof Hello hello) {
+      greet(hello.name());
+    }
+  }
+
+  private void greet(String announced) {
+    Trust trust = links.trust();
+    if (!host.name().equals(trust.self())
+        && !trust.identify(announced, host.key()).equals(Optional.of(host))) {
+      throw new MalformedFrameException(
+          "the host at this address calls itself " + announced + "; list it under that name");
+    }
+    greeted = true;
+    links.reached(host.name());
+  }
+
+  @Override
+  public void drained() {
+    // Nothing is held back on the way up: stdin is bounded by each job's window.
+  }
+
+  @Override
+  public void closed(String reason) {
+    if (!closed) {
+      closed = true;
+      links.lost(host.name(), reason);
+    }
+  }
+}

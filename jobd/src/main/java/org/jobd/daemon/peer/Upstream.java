@@ -1,0 +1,63 @@
+package org.jobd.daemon.peer;
+
+import org.jobd.daemon.core.ToExecutor;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.ToJob;
+
+/** A frame from a submitter to an executor. */
+sealed interface Upstream extends Message
+    permits Hello, Upstream.ForCore, Upstream.ForJob, Upstream.ListJobs {
+  /** For the executor's core. */
+  record ForCore(ToExecutor message) implements Upstream {
+    @Override
+    public void encode(Encoder out) {
+      if (message instanceof ToExecutor.Ticket ticket) {
+        out.u8(1)
+            .u64(ticket.id())
+            .text(ticket.user())
+            .text(ticket.type())
+            .u32(ticket.slots())
+            .u64(ticket.ageMillis());
+      } else if (message instanceof ToExecutor.Withdraw withdraw) {
+        out.u8(2).u64(withdraw.ticket());
+      } else if (message instanceof ToExecutor.Echo echo) {
+        out.u8(3).u64(echo.stampMillis());
+      } else {
+        out.u8(4).u64(((ToExecutor.Pull) message).cursor());
+      }
+    }
+  }
+
+  /** For the job that runs on a ticket. */
+  record ForJob(long ticket, ToJob message) implements Upstream {
+    @Override
+    public void encode(Encoder out) {
+      message.encode(out.u8(5).u64(ticket));
+    }
+  }
+
+  /** Asks for the jobs that were submitted at the other end. */
+  record ListJobs() implements Upstream {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(6);
+    }
+  }
+
+  static Upstream decode(Decoder in) {
+    int type = in.u8();
+    return switch (type) {
+      case 0 -> Hello.decode(in);
+      case 1 ->
+          new ForCore(new ToExecutor.Ticket(in.u64(), in.text(), in.text(), in.u32(), in.u64()));
+      case 2 -> new ForCore(new ToExecutor.Withdraw(in.u64()));
+      case 3 -> new ForCore(new ToExecutor.Echo(in.u64()));
+      case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));
+      case 5 -> new ForJob(in.u64(), ToJob.decode(in));
+      case 6 -> new ListJobs();
+      default -> throw Decoder.unknownType(type);
+    };
+  }
+}

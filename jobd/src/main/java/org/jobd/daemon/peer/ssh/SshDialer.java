@@ -1,0 +1,203 @@
+package org.jobd.daemon.peer.ssh;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.security.PublicKey;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Consumer;
+import org.apache.sshd.client.SshClient;
+import org.apache.sshd.client.auth.pubkey.UserAuthPublicKeyFactory;
+import org.apache.sshd.client.channel.AbstractClientChannel;
+import org.apache.sshd.client.kex.DHGClient;
+import org.apache.sshd.client.session.ClientConnectionServiceFactory;
+import org.apache.sshd.client.session.ClientSession;
+import org.apache.sshd.client.session.ClientUserAuthServiceFactory;
+import org.apache.sshd.client.session.SessionFactory;
+import org.apache.sshd.common.keyprovider.KeyIdentityProvider;
+import org.apache.sshd.common.session.ConnectionService;
+import org.apache.sshd.common.util.buffer.Buffer;
+import org.apache.sshd.core.CoreModuleProperties;
+import org.jobd.daemon.core.HostKey;
+import org.jobd.daemon.core.KnownHost;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.peer.Transport;
+import org.jobd.daemon.peer.Wire;
+import org.jspecify.annotations.Nullable;
+
+/** The SSH client. It accepts only the key that a host is listed with, and offers only our own. */
+public final class SshDialer implements Transport {
+  /** Giving up and dialling again finds a host that is back sooner than TCP's own retries do. */
+  private static final long CONNECT_MILLIS = 2500;
+
+  private final EventLoop loop;
+  private final String self;
+  private final SessionFactory sessions;
+
+  public SshDialer(Ssh ssh, String self) {
+    this.loop = ssh.loop;
+    this.self = self;
+    SshClient client = new SshClient();
+    SshSettings.apply(client, ssh.timers);
+    client.setKeyExchangeFactories(
+        SshSettings.KEY_EXCHANGES.stream().map(DHGClient::newFactory).toList());
+    client.setKeyIdentityProvider(KeyIdentityProvider.wrapKeyPairs(ssh.keys));
+    client.setServiceFactories(
+        List.of(ClientUserAuthServiceFactory.INSTANCE, ClientConnectionServiceFactory.INSTANCE));
+    client.setUserAuthFactories(List.of(UserAuthPublicKeyFactory.INSTANCE));
+    CoreModuleProperties.CLIENT_IDENTIFICATION.set(client, "jobd");
+    sessions = new SessionFactory(client);
+  }
+
+  @Override
+  public Runnable dial(KnownHost host, Consumer<Wire> opened, Consumer<String> failed) {
+    Attempt attempt = new Attempt(host, opened, failed);
+    String name = host.address().host();
+    loop.offload(
+        () -> InetAddress.getAllByName(name),
+        attempt::connect,
+        e -> attempt.fail("cannot look up " + name + "; give its address in jobd.hosts"));
+    return attempt::giveUp;
+  }
+
+  private final class Attempt {
+    private final KnownHost host;
+    private final Consumer<Wire> opened;
+    private final Consumer<String> failed;
+    private @Nullable SshSocket socket;
+    private boolean over;
+
+    Attempt(KnownHost host, Consumer<Wire> opened, Consumer<String> failed) {
+      this.host = host;
+      this.opened = opened;
+      this.failed = failed;
+    }
+
+    /** A name with several addresses has each tried in time. */
+    void connect(InetAddress[] addresses) {
+      if (over) {
+        return;
+      }
+      InetAddress chosen = addresses[ThreadLocalRandom.current().nextInt(addresses.length)];
+      InetSocketAddress address = new InetSocketAddress(chosen, host.address().port());
+      try {
+        SocketChannel channel = SocketChannel.open();
+        channel.configureBlocking(false);
+        channel.connect(address);
+        SshSocket dialled = new SshSocket(loop, channel, address, sessions);
+        socket = dialled;
+        authenticate((ClientSession) dialled.open(this::closed));
+        loop.after(
+            CONNECT_MILLIS, () -> failUnless(dialled.connected(), "no answer at its address"));
+        loop.after(
+            SshSettings.HANDSHAKE_MILLIS, () -> fail("it took the connection but does not answer"));
+      } catch (IOException e) {
+        fail(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
+      }
+    }
+
+    private void authenticate(ClientSession session) throws IOException {
+      session.setUsername(self);
+      session.setServerKeyVerifier((unused, address, key) -> verify(session, key));
+      session
+          .auth()
+          .addListener(
+              auth ->
+                  loop.soon(
+                      () -> {
+                        if (auth.isSuccess()) {
+                          openChannel(session);
+                        } else if (session.isOpen()) {
+                          fail(
+                              "it does not trust this host; add our line, from `jobd init`, to its jobd.hosts");
+                        }
+                      }));
+    }
+
+    private boolean verify(ClientSession session, PublicKey key) {
+      Optional<HostKey> shown = SshSettings.hostKey(key);
+      boolean listed = shown.equals(Optional.of(host.key()));
+      if (!listed) {
+        SshSocket.of(session)
+            .abort(
+                "its key differs from the one in jobd.hosts: it has "
+                    + shown.map(HostKey::fingerprint).orElse("another type"));
+      }
+      return listed;
+    }
+
+    private void openChannel(ClientSession session) {
+      LinkChannel channel = new LinkChannel();
+      try {
+        session.getService(ConnectionService.class).registerChannel(channel);
+        channel
+            .open()
+            .addListener(
+                open ->
+                    loop.soon(
+                        () -> failUnless(open.isOpened(), "it is an SSH server, but not a jobd")));
+      } catch (IOException | RuntimeException e) {
+        fail("SSH failed: " + e.getMessage());
+      }
+    }
+
+    private void closed(String reason) {
+      fail(reason.equals("connection refused") ? reason + "; is jobd running there?" : reason);
+    }
+
+    private void failUnless(boolean fine, String reason) {
+      if (!fine) {
+        fail(reason);
+      }
+    }
+
+    void fail(String reason) {
+      if (!over) {
+        giveUp();
+        failed.accept(reason);
+      }
+    }
+
+    void giveUp() {
+      over = true;
+      if (socket != null) {
+        socket.abort("given up");
+      }
+    }
+
+    private final class LinkChannel extends AbstractClientChannel {
+      private @Nullable SshWire wire;
+
+      LinkChannel() {
+        super(SshWire.CHANNEL_TYPE);
+      }
+
+      @Override
+      protected void doOpen() throws IOException {
+        if (over) {
+          throw new IOException("given up");
+        }
+        over = true;
+        wire = new SshWire(loop, this);
+        Attempt.this.opened.accept(wire);
+      }
+
+      @Override
+      protected void doWriteData(byte[] data, int offset, long length) throws IOException {
+        requireNonNull(wire).received(data, offset, (int) length);
+      }
+
+      @Override
+      public void handleWindowAdjust(Buffer buffer) throws IOException {
+        super.handleWindowAdjust(buffer);
+        requireNonNull(wire).flushSoon();
+      }
+    }
+  }
+}

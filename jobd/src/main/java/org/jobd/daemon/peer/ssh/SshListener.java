@@ -1,0 +1,200 @@
+package org.jobd.daemon.peer.ssh;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.security.PublicKey;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.apache.sshd.client.future.OpenFuture;
+import org.apache.sshd.common.AttributeRepository;
+import org.apache.sshd.common.channel.Channel;
+import org.apache.sshd.common.channel.ChannelFactory;
+import org.apache.sshd.common.keyprovider.KeyPairProvider;
+import org.apache.sshd.common.session.Session;
+import org.apache.sshd.common.signature.Signature;
+import org.apache.sshd.common.util.buffer.Buffer;
+import org.apache.sshd.core.CoreModuleProperties;
+import org.apache.sshd.server.SshServer;
+import org.apache.sshd.server.auth.pubkey.UserAuthPublicKey;
+import org.apache.sshd.server.auth.pubkey.UserAuthPublicKeyFactory;
+import org.apache.sshd.server.channel.AbstractServerChannel;
+import org.apache.sshd.server.kex.DHGServer;
+import org.apache.sshd.server.session.ServerConnectionServiceFactory;
+import org.apache.sshd.server.session.ServerSession;
+import org.apache.sshd.server.session.ServerUserAuthServiceFactory;
+import org.apache.sshd.server.session.SessionFactory;
+import org.jobd.daemon.core.Address;
+import org.jobd.daemon.core.HostKey;
+import org.jobd.daemon.core.KnownHost;
+import org.jobd.daemon.io.Acceptor;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.peer.Trust;
+import org.jobd.daemon.peer.Wire;
+import org.jspecify.annotations.Nullable;
+
+/** The SSH server. It offers a listed host one kind of channel, and anyone else nothing. */
+public final class SshListener {
+  private static final int MAX_STRANGERS = 256;
+  private static final AttributeRepository.AttributeKey<HostKey> PROVED =
+      new AttributeRepository.AttributeKey<>();
+
+  private final EventLoop loop;
+  private final Supplier<Trust> trust;
+  private final BiConsumer<KnownHost, Wire> accepted;
+  private final SessionFactory sessions;
+  private final Set<SshSocket> strangers = new HashSet<>();
+
+  /** Takes a bound socket. Each host that proves its key and opens a channel is handed on. */
+  public SshListener(
+      Ssh ssh,
+      ServerSocketChannel socket,
+      Supplier<Trust> trust,
+      BiConsumer<KnownHost, Wire> accepted)
+      throws IOException {
+    this.loop = ssh.loop;
+    this.trust = trust;
+    this.accepted = accepted;
+
+    SshServer server = new SshServer();
+    SshSettings.apply(server, ssh.timers);
+    server.setKeyExchangeFactories(
+        SshSettings.KEY_EXCHANGES.stream().map(DHGServer::newFactory).toList());
+    server.setKeyPairProvider(KeyPairProvider.wrap(ssh.keys));
+    server.setServiceFactories(
+        List.of(ServerUserAuthServiceFactory.INSTANCE, ServerConnectionServiceFactory.INSTANCE));
+    server.setUserAuthFactories(List.of(new ProofKeeper()));
+    // This runs before the signature has been checked, so it must change nothing.
+    server.setPublickeyAuthenticator(
+        (name, key, session) ->
+            SshSettings.hostKey(key)
+                .flatMap(offered -> trust.get().admit(name, offered))
+                .isPresent());
+    server.setChannelFactories(List.of(new LinkChannels()));
+    CoreModuleProperties.SERVER_IDENTIFICATION.set(server, "jobd");
+    CoreModuleProperties.MAX_AUTH_REQUESTS.set(server, 4);
+    sessions = new SessionFactory(server);
+    new Acceptor(loop, socket, this::connected);
+  }
+
+  /** Binds the port, so that one which is taken is reported before anything else is set up. */
+  public static ServerSocketChannel bind(Address address) throws IOException {
+    InetSocketAddress resolved =
+        new InetSocketAddress(InetAddress.getByName(address.host()), address.port());
+    return ServerSocketChannel.open()
+        .setOption(StandardSocketOptions.SO_REUSEADDR, true)
+        .bind(resolved, 2 * MAX_STRANGERS);
+  }
+
+  private void connected(SocketChannel channel) throws IOException {
+    if (strangers.size() >= MAX_STRANGERS) {
+      channel.configureBlocking(false);
+      channel.write(
+          ByteBuffer.wrap(
+              "jobd is at its limit of 256 connections that are not yet authenticated\r\n"
+                  .getBytes(US_ASCII)));
+      channel.close();
+      return;
+    }
+    SshSocket socket = new SshSocket(loop, channel, channel.getRemoteAddress(), sessions);
+    socket.open(reason -> strangers.remove(socket));
+    strangers.add(socket);
+    loop.after(
+        SshSettings.HANDSHAKE_MILLIS,
+        () -> {
+          if (strangers.contains(socket)) {
+            socket.abort("it did not authenticate in time");
+          }
+        });
+  }
+
+  /** Notes on the session which key it has proved, which MINA itself forgets. */
+  private static final class ProofKeeper extends UserAuthPublicKeyFactory {
+    @Override
+    public UserAuthPublicKey createUserAuth(ServerSession session) {
+      return new UserAuthPublicKey(getSignatureFactories()) {
+        @Override
+        protected boolean verifySignature(
+            ServerSession signer,
+            String name,
+            String algorithm,
+            PublicKey key,
+            Buffer buffer,
+            Signature verifier,
+            byte[] signature)
+            throws Exception {
+          boolean valid =
+              super.verifySignature(signer, name, algorithm, key, buffer, verifier, signature);
+          if (valid) {
+            SshSettings.hostKey(key).ifPresent(proved -> signer.setAttribute(PROVED, proved));
+          }
+          return valid;
+        }
+      };
+    }
+  }
+
+  private final class LinkChannels implements ChannelFactory {
+    @Override
+    public String getName() {
+      return SshWire.CHANNEL_TYPE;
+    }
+
+    @Override
+    public Channel createChannel(Session session) throws IOException {
+      Optional<KnownHost> host =
+          Optional.ofNullable(session.getAttribute(PROVED))
+              .flatMap(key -> trust.get().admit(session.getUsername(), key));
+      if (host.isEmpty() || !strangers.contains(SshSocket.of(session))) {
+        throw new IOException("no longer trusted, or not this session's first channel");
+      }
+      return new LinkChannel(host.get());
+    }
+  }
+
+  private final class LinkChannel extends AbstractServerChannel {
+    private final KnownHost host;
+    private @Nullable SshWire wire;
+
+    LinkChannel(KnownHost host) {
+      super("", List.of(), null);
+      this.host = host;
+    }
+
+    /** What the wire sends is flushed after this turn, and so follows the open's confirmation. */
+    @Override
+    protected OpenFuture doInit(Buffer buffer) {
+      strangers.remove(SshSocket.of(getSession()));
+      wire = new SshWire(loop, this);
+      accepted.accept(host, wire);
+      return super.doInit(buffer);
+    }
+
+    @Override
+    protected void doWriteData(byte[] data, int offset, long length) throws IOException {
+      requireNonNull(wire).received(data, offset, (int) length);
+    }
+
+    @Override
+    protected void doWriteExtendedData(byte[] data, int offset, long length) throws IOException {
+      throw new IOException("a link has no stderr");
+    }
+
+    @Override
+    public void handleWindowAdjust(Buffer buffer) throws IOException {
+      super.handleWindowAdjust(buffer);
+      requireNonNull(wire).flushSoon();
+    }
+  }
+}

@@ -1,0 +1,88 @@
+package org.jobd.daemon.peer.ssh;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.KeyPair;
+import java.security.PublicKey;
+import java.security.spec.PKCS8EncodedKeySpec;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ScheduledExecutorService;
+import org.apache.sshd.common.cipher.BuiltinCiphers;
+import org.apache.sshd.common.compression.BuiltinCompressions;
+import org.apache.sshd.common.helpers.AbstractFactoryManager;
+import org.apache.sshd.common.kex.BuiltinDHFactories;
+import org.apache.sshd.common.kex.DHFactory;
+import org.apache.sshd.common.mac.BuiltinMacs;
+import org.apache.sshd.common.random.JceRandomFactory;
+import org.apache.sshd.common.random.SingletonRandomFactory;
+import org.apache.sshd.common.session.Session;
+import org.apache.sshd.common.session.SessionListener;
+import org.apache.sshd.common.signature.BuiltinSignatures;
+import org.apache.sshd.common.util.buffer.ByteArrayBuffer;
+import org.apache.sshd.common.util.security.SecurityUtils;
+import org.apache.sshd.core.CoreModuleProperties;
+import org.jobd.daemon.core.HostKey;
+
+/** What both ends of a session agree on. */
+final class SshSettings {
+  /** From connecting until the channel is open. */
+  static final long HANDSHAKE_MILLIS = 10_000;
+
+  static final List<DHFactory> KEY_EXCHANGES =
+      List.of(BuiltinDHFactories.curve25519, BuiltinDHFactories.curve25519_libssh);
+
+  /** What precedes an Ed25519 seed in PKCS #8. */
+  private static final String PKCS8_PREFIX = "302e020100300506032b657004220420";
+
+  private SshSettings() {}
+
+  static void apply(AbstractFactoryManager end, ScheduledExecutorService timers) {
+    end.setCipherFactories(List.of(BuiltinCiphers.aes128gcm, BuiltinCiphers.aes256gcm));
+    end.setMacFactories(List.of(BuiltinMacs.hmacsha256etm));
+    end.setSignatureFactories(List.of(BuiltinSignatures.ed25519));
+    end.setCompressionFactories(List.of(BuiltinCompressions.none));
+    end.setRandomFactory(new SingletonRandomFactory(JceRandomFactory.INSTANCE));
+    end.setScheduledExecutorService(timers);
+    // Jobs have windows of their own, so this one only has to stay out of their way.
+    CoreModuleProperties.WINDOW_SIZE.set(end, 16L << 20);
+    CoreModuleProperties.MAX_PACKET_SIZE.set(end, 128L << 10);
+    CoreModuleProperties.IGNORE_MESSAGE_SIZE.set(end, 0);
+    CoreModuleProperties.MAX_CONCURRENT_CHANNELS.set(end, 1);
+    CoreModuleProperties.REKEY_BYTES_LIMIT.set(end, Long.getLong("jobd.rekeyBytes", 1L << 30));
+    end.addSessionListener(
+        new SessionListener() {
+          @Override
+          public void sessionException(Session session, Throwable cause) {
+            SshSocket.of(session).blame("SSH failed: " + cause.getMessage());
+          }
+        });
+  }
+
+  static KeyPair keyPair(byte[] seed, HostKey key) throws IOException {
+    byte[] prefix = HexFormat.of().parseHex(PKCS8_PREFIX);
+    byte[] encoded = ByteBuffer.allocate(prefix.length + seed.length).put(prefix).put(seed).array();
+    try {
+      KeyFactory factory = SecurityUtils.getKeyFactory(SecurityUtils.ED25519);
+      return new KeyPair(
+          SecurityUtils.generateEDDSAPublicKey(HostKey.TYPE, key.point()),
+          factory.generatePrivate(new PKCS8EncodedKeySpec(encoded)));
+    } catch (GeneralSecurityException e) {
+      throw new IOException("the host key cannot be used: " + e.getMessage(), e);
+    }
+  }
+
+  /** Returns nothing for a key of another type. */
+  static Optional<HostKey> hostKey(PublicKey key) {
+    ByteArrayBuffer blob = new ByteArrayBuffer();
+    blob.putRawPublicKey(key);
+    try {
+      return Optional.of(HostKey.ofBlob(blob.getCompactData()));
+    } catch (IllegalArgumentException e) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,226 @@
+package org.jobd.daemon.peer.ssh;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.apache.sshd.common.io.AbstractIoWriteFuture;
+import org.apache.sshd.common.io.IoHandler;
+import org.apache.sshd.common.io.IoService;
+import org.apache.sshd.common.io.IoSession;
+import org.apache.sshd.common.io.IoWriteFuture;
+import org.apache.sshd.common.session.Session;
+import org.apache.sshd.common.session.helpers.AbstractSession;
+import org.apache.sshd.common.util.Readable;
+import org.apache.sshd.common.util.buffer.Buffer;
+import org.apache.sshd.common.util.closeable.AbstractCloseable;
+import org.jobd.daemon.io.Connection;
+import org.jobd.daemon.io.EventLoop;
+import org.jspecify.annotations.Nullable;
+
+/** A TCP connection on the loop, as MINA wants to see one. */
+final class SshSocket extends AbstractCloseable implements IoSession, Connection.Listener {
+  /** Before its key is proved, a client that asks and never reads gets no more memory than this. */
+  private static final long STRANGER_BACKLOG_BYTES = 64 << 10;
+
+  private static final AtomicLong IDS = new AtomicLong();
+
+  private static final class Written extends AbstractIoWriteFuture {
+    Written(Object id) {
+      super(id, null);
+    }
+  }
+
+  private final long id = IDS.incrementAndGet();
+  private final Map<Object, Object> attributes = new ConcurrentHashMap<>();
+  private final EventLoop loop;
+  private final Connection connection;
+  private final IoHandler mina;
+  private final SocketAddress remote;
+  private final SocketChannel channel;
+
+  /** MINA writes from a thread of its own after a new key exchange, and order must survive that. */
+  private final Queue<Runnable> writes = new ConcurrentLinkedQueue<>();
+
+  private Consumer<String> onClose = reason -> {};
+  private @Nullable String cause;
+  private boolean trusted;
+  private long backlog;
+
+  SshSocket(EventLoop loop, SocketChannel channel, SocketAddress remote, IoHandler mina)
+      throws IOException {
+    this.loop = loop;
+    this.channel = channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    this.connection = new Connection(loop, channel);
+    this.remote = remote;
+    this.mina = mina;
+  }
+
+  /** Starts the SSH protocol. The callback runs once, when the connection has closed. */
+  AbstractSession open(Consumer<String> closed) throws IOException {
+    onClose = closed;
+    try {
+      mina.sessionCreated(this);
+    } catch (Exception e) {
+      throw new IOException(e.getMessage(), e);
+    }
+    connection.listen(this);
+    return AbstractSession.getSession(this);
+  }
+
+  static SshSocket of(Session session) {
+    return (SshSocket) session.getIoSession();
+  }
+
+  /** The other end has proved its key, and a wire takes over. */
+  void handOver(Consumer<String> closed) {
+    trusted = true;
+    onClose = closed;
+  }
+
+  boolean connected() {
+    return channel.isConnected();
+  }
+
+  /** Closes it. The first reason given is the one reported. */
+  void abort(String reason) {
+    blame(reason);
+    connection.close(reason);
+  }
+
+  /** Gives the reason for a closing that MINA is about to do. */
+  void blame(String reason) {
+    if (cause == null) {
+      cause = reason;
+    }
+  }
+
+  @Override
+  public void received(ByteBuffer data) {
+    try {
+      mina.messageReceived(this, Readable.readable(data));
+    } catch (Exception e) {
+      abort("SSH failed: " + e.getMessage());
+    }
+  }
+
+  @Override
+  public void closed(String reason) {
+    blame(reason);
+    close(true);
+    try {
+      mina.sessionClosed(this);
+    } catch (Exception e) {
+      log.debug("closing a session failed", e);
+    }
+    onClose.accept(requireNonNull(cause));
+  }
+
+  @Override
+  public IoWriteFuture writeBuffer(Buffer buffer) {
+    ByteBuffer data = ByteBuffer.wrap(buffer.array(), buffer.rpos(), buffer.available());
+    Written future = new Written(this);
+    writes.add(() -> write(data, future));
+    if (loop.inLoop()) {
+      runWrites();
+    } else {
+      loop.soon(this::runWrites);
+    }
+    return future;
+  }
+
+  private void runWrites() {
+    for (Runnable write; (write = writes.poll()) != null; ) {
+      write.run();
+    }
+  }
+
+  private void write(ByteBuffer data, Written future) {
+    int size = data.remaining();
+    backlog += size;
+    if (!trusted && backlog > STRANGER_BACKLOG_BYTES) {
+      abort("it does not read");
+    }
+    connection.write(
+        data,
+        () -> {
+          backlog -= size;
+          future.setValue(true);
+        });
+  }
+
+  @Override
+  protected void doCloseImmediately() {
+    loop.soon(() -> connection.close("connection closed"));
+    super.doCloseImmediately();
+  }
+
+  @Override
+  public long getId() {
+    return id;
+  }
+
+  @Override
+  public SocketAddress getRemoteAddress() {
+    return remote;
+  }
+
+  @Override
+  public @Nullable SocketAddress getLocalAddress() {
+    return channel.socket().getLocalSocketAddress();
+  }
+
+  @Override
+  public @Nullable SocketAddress getAcceptanceAddress() {
+    return getLocalAddress();
+  }
+
+  @Override
+  public @Nullable Object getAttribute(Object key) {
+    return attributes.get(key);
+  }
+
+  @Override
+  public @Nullable Object setAttribute(Object key, Object value) {
+    return attributes.put(key, value);
+  }
+
+  @Override
+  public @Nullable Object setAttributeIfAbsent(Object key, Object value) {
+    return attributes.putIfAbsent(key, value);
+  }
+
+  @Override
+  public @Nullable Object removeAttribute(Object key) {
+    return attributes.remove(key);
+  }
+
+  @Override
+  public void suspendRead() {
+    loop.soon(() -> connection.pause(true));
+  }
+
+  @Override
+  public void resumeRead() {
+    loop.soon(() -> connection.pause(false));
+  }
+
+  @Override
+  public void shutdownOutputStream() {
+    throw new UnsupportedOperationException("only port forwarding needs this");
+  }
+
+  @Override
+  public IoService getService() {
+    throw new UnsupportedOperationException("only a limit on sessions per user needs this");
+  }
+}

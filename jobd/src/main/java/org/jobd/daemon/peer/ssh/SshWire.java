@@ -1,0 +1,164 @@
+package org.jobd.daemon.peer.ssh;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.apache.sshd.common.SshConstants;
+import org.apache.sshd.common.channel.Channel;
+import org.apache.sshd.common.channel.RemoteWindow;
+import org.apache.sshd.common.util.buffer.Buffer;
+import org.apache.sshd.common.util.threads.ThreadUtils;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.peer.Wire;
+import org.jobd.jsh.wire.FrameReader;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.Message;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Frames over an open channel. All that is sent in one turn of the loop shares one packet. */
+final class SshWire implements Wire {
+  static final String CHANNEL_TYPE = "link@jobd";
+
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+
+  /** Enough to keep the socket busy, and little for a heartbeat or a short job to wait behind. */
+  private static final long CONGESTED_BYTES = 256 << 10;
+
+  /** More than every job's request and windows can come to: the other end has stopped reading. */
+  private static final long MAX_UNSENT_BYTES = 96 << 20;
+
+  private final EventLoop loop;
+  private final Channel channel;
+  private final SshSocket socket;
+  private final FrameReader frames = new FrameReader();
+  private final Queue<ByteBuffer> queued = new ArrayDeque<>();
+  private final Runnable flush = this::flush;
+  private @Nullable Listener listener;
+  private long queuedBytes;
+
+  /** Queued here, or within MINA, or for the socket. */
+  private long unsentBytes;
+
+  private boolean flushing;
+  private boolean closed;
+
+  SshWire(EventLoop loop, Channel channel) {
+    this.loop = loop;
+    this.channel = channel;
+    this.socket = SshSocket.of(channel.getSession());
+    socket.handOver(
+        reason -> {
+          closed = true;
+          requireNonNull(listener).closed(reason);
+        });
+    channel.addCloseFutureListener(unused -> loop.soon(() -> close("connection closed")));
+  }
+
+  @Override
+  public void listen(Listener listener) {
+    this.listener = listener;
+  }
+
+  @Override
+  public void send(Message message) {
+    if (closed) {
+      return;
+    }
+    ByteBuffer frame = message.toFrame();
+    queued.add(frame);
+    queuedBytes += frame.remaining();
+    unsentBytes += frame.remaining();
+    if (unsentBytes > MAX_UNSENT_BYTES) {
+      close("it stopped reading");
+    }
+    flushSoon();
+  }
+
+  @Override
+  public boolean congested() {
+    return unsentBytes > CONGESTED_BYTES;
+  }
+
+  @Override
+  public void close(String reason) {
+    closed = true;
+    queued.clear();
+    socket.abort(reason);
+  }
+
+  /** Every frame is handled before this returns, so the window can be given back at once. */
+  void received(byte[] data, int offset, int length) throws IOException {
+    ByteBuffer input = ByteBuffer.wrap(data, offset, length);
+    try {
+      for (byte[] frame; !closed && (frame = frames.next(input)) != null; ) {
+        requireNonNull(listener).frame(frame);
+      }
+    } catch (MalformedFrameException e) {
+      close(String.valueOf(e.getMessage()));
+    } catch (RuntimeException e) {
+      LOG.error("internal error; please report it", e);
+      close("internal error");
+    }
+    channel.getLocalWindow().release(length);
+  }
+
+  void flushSoon() {
+    if (!flushing) {
+      flushing = true;
+      loop.soon(flush);
+    }
+  }
+
+  private void flush() {
+    flushing = false;
+    RemoteWindow window = channel.getRemoteWindow();
+    try {
+      for (int size;
+          !closed
+              && (size =
+                      (int)
+                          Math.min(queuedBytes, Math.min(window.getSize(), window.getPacketSize())))
+                  > 0; ) {
+        window.consume(size);
+        write(size);
+      }
+    } catch (IOException e) {
+      close("SSH failed: " + e.getMessage());
+    }
+  }
+
+  private void write(int size) throws IOException {
+    Buffer packet =
+        channel
+            .getSession()
+            .createBuffer(SshConstants.SSH_MSG_CHANNEL_DATA, size + 2 * Integer.BYTES);
+    packet.putUInt(channel.getRecipient());
+    packet.putUInt(size);
+    for (int left = size; left > 0; ) {
+      ByteBuffer frame = queued.element();
+      int count = Math.min(left, frame.remaining());
+      packet.putRawBytes(frame.array(), frame.position(), count);
+      left -= count;
+      if (!frame.position(frame.position() + count).hasRemaining()) {
+        queued.remove();
+      }
+    }
+    queuedBytes -= size;
+    // During a key exchange MINA blocks any thread but its own, and this one must do the exchange.
+    ThreadUtils.runAsInternal(packet, channel::writePacket)
+        .addListener(written -> loop.soon(() -> sent(size)));
+  }
+
+  private void sent(int size) {
+    boolean wasCongested = congested();
+    unsentBytes -= size;
+    if (wasCongested && !congested() && !closed) {
+      requireNonNull(listener).drained();
+    }
+  }
+}

@@ -1,0 +1,126 @@
+package org.jobd.daemon.sensor;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jobd.daemon.core.Reading;
+
+/** The limits of this process's control group and its ancestors, under cgroup v1 or v2. */
+final class Cgroup {
+  private static final long NO_LIMIT = Long.MAX_VALUE;
+
+  /** The names that the two versions give the same things. */
+  private record MemoryFiles(String limit, String usage, String cacheKey) {}
+
+  private static final List<MemoryFiles> MEMORY_FILES =
+      List.of(
+          new MemoryFiles("memory.max", "memory.current", ""),
+          new MemoryFiles("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"));
+
+  private record MemoryGroup(Path folder, MemoryFiles files) {}
+
+  private final List<MemoryGroup> memoryGroups = new ArrayList<>();
+  private final List<Path> cpuGroups = new ArrayList<>();
+
+  private Cgroup(Collection<Path> folders) {
+    for (Path folder : folders) {
+      for (MemoryFiles files : MEMORY_FILES) {
+        if (Files.exists(folder.resolve(files.limit))) {
+          memoryGroups.add(new MemoryGroup(folder, files));
+        }
+      }
+      if (Files.exists(folder.resolve("cpu.max"))
+          || Files.exists(folder.resolve("cpu.cfs_quota_us"))) {
+        cpuGroups.add(folder);
+      }
+    }
+  }
+
+  /** Finds the groups through {@code proc} and {@code sys} under this root. */
+  static Cgroup of(Path root) {
+    Set<Path> folders = new LinkedHashSet<>();
+    for (String line : lines(root.resolve("proc/self/cgroup"))) {
+      String[] fields = line.split(":/?", 3);
+      List<String> controllers = fields.length < 3 ? List.of() : List.of(fields[1].split(",", -1));
+      for (String controller : controllers) {
+        if (controller.isEmpty() || controller.equals("memory") || controller.equals("cpu")) {
+          // In a container the path may not exist, and the mount itself is then the group.
+          Path mount = root.resolve("sys/fs/cgroup").resolve(controller);
+          for (Path folder = mount.resolve(fields[2]).normalize();
+              folder != null && folder.startsWith(mount);
+              folder = folder.getParent()) {
+            folders.add(folder);
+          }
+        }
+      }
+    }
+    return new Cgroup(folders);
+  }
+
+  Reading cap(Reading machine) {
+    long total = machine.memoryTotalBytes();
+    long free = machine.memoryFreeBytes();
+    for (MemoryGroup group : memoryGroups) {
+      long limit = number(group.folder.resolve(group.files.limit), 0);
+      if (limit < machine.memoryTotalBytes()) {
+        total = Math.min(total, limit);
+        free = Math.min(free, Math.max(0, limit - unreclaimable(group)));
+      }
+    }
+    long cpus = machine.cpus();
+    for (Path folder : cpuGroups) {
+      cpus = Math.min(cpus, cpuLimit(folder));
+    }
+    return new Reading((int) cpus, machine.loadAverage(), total, free);
+  }
+
+  /** A build fills its group with cached files, which the kernel gives up when asked. */
+  private static long unreclaimable(MemoryGroup group) {
+    long usage = number(group.folder.resolve(group.files.usage), 0);
+    long cache = 0;
+    for (String line : lines(group.folder.resolve("memory.stat"))) {
+      if (line.startsWith(group.files.cacheKey + "inactive_file ")
+          || line.startsWith(group.files.cacheKey + "active_file ")) {
+        cache += Long.parseLong(line.substring(line.indexOf(' ') + 1));
+      }
+    }
+    return usage == NO_LIMIT ? 0 : Math.max(0, usage - cache);
+  }
+
+  private static long cpuLimit(Path folder) {
+    boolean v2 = Files.exists(folder.resolve("cpu.max"));
+    long quota = number(folder.resolve(v2 ? "cpu.max" : "cpu.cfs_quota_us"), 0);
+    if (quota == NO_LIMIT) {
+      return NO_LIMIT;
+    }
+    long period = number(folder.resolve(v2 ? "cpu.max" : "cpu.cfs_period_us"), v2 ? 1 : 0);
+    return Math.max(1, (long) Math.ceil(quota / (double) period));
+  }
+
+  /** Returns one word of a file's first line; "max", -1 and a missing file all mean no limit. */
+  private static long number(Path file, int word) {
+    List<String> lines = lines(file);
+    String[] words = lines.isEmpty() ? new String[0] : lines.get(0).split(" ", -1);
+    try {
+      long value = word < words.length ? Long.parseLong(words[word]) : -1;
+      return value < 0 ? NO_LIMIT : value;
+    } catch (NumberFormatException e) {
+      return NO_LIMIT;
+    }
+  }
+
+  private static List<String> lines(Path file) {
+    try {
+      return Files.readAllLines(file, ISO_8859_1);
+    } catch (IOException e) {
+      return List.of();
+    }
+  }
+}

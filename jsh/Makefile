@@ -1,0 +1,17 @@
+# Builds the launcher and installs it under each of its names. Maven runs this when it packages.
+include src/main/c/flags.mk
+
+SOURCES := $(wildcard src/main/c/*.c)
+
+install: target/launcher
+	install -D $< $(DIST)/bin/jsh
+	ln -sf jsh $(DIST)/bin/jobctl
+	mkdir -p $(DIST)/libexec
+	ln -sf ../bin/jsh $(DIST)/libexec/sh
+
+# make starts the launcher for every line, and a static program starts in about half the time.
+target/launcher: $(wildcard src/main/c/*) Makefile
+	mkdir -p target
+	$(CC) $(CFLAGS) -static -s -o $@ $(SOURCES) 2>/dev/null || $(CC) $(CFLAGS) -o $@ $(SOURCES)
+
+.PHONY: install

@@ -1,0 +1,111 @@
+// Finds the daemon's socket. The daemon's side of this is Layout.java.
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "launcher.h"
+
+static const char SYSTEM_SOCKET[] = "/run/jobd/jobd.sock";
+
+static bool may_want_help(char **argv) {
+  while (*++argv) {
+    for (const char *const *flag = (const char *[]){"--help", "--version", "-h", "-V", NULL}; *flag;
+         flag++) {
+      if (strcmp(*argv, *flag) == 0) return true;
+    }
+  }
+  return false;
+}
+
+// Runs `jobd-java offline COMPLAINT ARGV...`, which prints the help or else the complaint.
+static void hand_to_jvm(char **argv, char *complaint) {
+  char self[PATH_MAX] = "", *java;
+  size_t count = 0;
+  while (argv[count]) count++;
+  char **words = calloc(count + 4, sizeof *words);
+  if (!words || readlink("/proc/self/exe", self, sizeof self - 1) < 0) return;
+  *strrchr(self, '/') = '\0';
+  if (asprintf(&java, "%s/../libexec/jobd-java", self) < 0) return;
+  memcpy(words, (char *[]){java, "offline", complaint}, 3 * sizeof *words);
+  memcpy(words + 3, argv, count * sizeof *words);
+  execv(java, words);
+}
+
+void no_daemon(char **argv, const char *format, ...) {
+  char complaint[PATH_MAX + 200];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(complaint, sizeof complaint, format, arguments);
+  va_end(arguments);
+  if (may_want_help(argv)) hand_to_jvm(argv, complaint);
+  fail("%s", complaint);
+}
+
+static const char *variable(const char *name) {
+  const char *value = getenv(name);
+  return value && *value ? value : NULL;
+}
+
+static const char *personal_socket(void) {
+  static char path[PATH_MAX];
+  const char *state = variable("XDG_STATE_HOME"), *home = variable("HOME");
+  if (state && *state != '/') state = NULL;
+  struct utsname host;
+  if ((!state && !home) || uname(&host) < 0) return NULL;
+  host.nodename[strcspn(host.nodename, ".")] = '\0';
+  snprintf(path, sizeof path, "%s%s/jobd/%s/jobd.sock", state ? state : home,
+           state ? "" : "/.local/state", host.nodename);
+  return path;
+}
+
+// Returns 0 or an errno.
+static int try_socket(int fd, const char *path) {
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  if (strlen(path) >= sizeof address.sun_path) return ENAMETOOLONG;
+  strcpy(address.sun_path, path);
+  return connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? 0 : errno;
+}
+
+static const char *explain(int error) {
+  switch (error) {
+    case ENOENT:
+      return "start one with `jobd start`, or set JOBD_SOCKET";
+    case ECONNREFUSED:
+      return "the socket is stale; start a daemon with `jobd start`";
+    case ENAMETOOLONG:
+      return "a socket's path holds 107 bytes at most; use a shorter one";
+    case EACCES:
+      return "permission denied; start your own with `jobd start`";
+    default:
+      return strerror(error);
+  }
+}
+
+int connect_daemon(char **argv) {
+  int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  if (fd < 0) fail("cannot make a socket: %s", strerror(errno));
+  fd = above_stdio(fd);
+
+  const char *named = variable("JOBD_SOCKET"), *path = named ? named : personal_socket();
+  if (!path) path = named = SYSTEM_SOCKET;
+  int error = try_socket(fd, path);
+  if (error && !named && try_socket(fd, SYSTEM_SOCKET) == 0) path = SYSTEM_SOCKET, error = 0;
+  if (error) no_daemon(argv, "no jobd at %s: %s", path, explain(error));
+
+  // The daemon is about to be given our environment and obeyed.
+  struct ucred owner;
+  socklen_t size = sizeof owner;
+  if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) < 0 || owner.uid != geteuid()) {
+    no_daemon(argv, "the jobd at %s belongs to another user; start your own with `jobd start`",
+              path);
+  }
+  return fd;
+}

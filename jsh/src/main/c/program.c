@@ -1,0 +1,67 @@
+#include "program.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct program take_program(struct frame *f) {
+  struct program p;
+  p.argv = take_words(f);
+  p.env = take_words(f);
+  p.shell = take_string(f);
+  if (!p.argv[0]) fail("jobd sent an empty command; restart jobd");
+
+  // One spare place before argv[0], for the shell.
+  size_t count = 0;
+  while (p.argv[count]) count++;
+  char **spaced = realloc(p.argv, (count + 2) * sizeof *spaced);
+  if (!spaced) fail("out of memory");
+  p.argv = memmove(spaced + 1, spaced, (count + 1) * sizeof *spaced);
+  return p;
+}
+
+void free_program(struct program *p) {
+  free(p->argv - 1);
+  free(p->env);
+  free(p->shell);
+}
+
+static bool is_script(const char *path) {
+  int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  if (fd < 0) return false;
+  struct stat file;
+  char magic[4] = "";
+  bool script = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && read(fd, magic, 4) >= 0 &&
+                memcmp(magic, "\177ELF", 4) != 0;
+  close(fd);
+  return script;
+}
+
+__attribute__((noreturn)) static void give_up(int status, const char *name, const char *reason) {
+  char line[1200];
+  (void)!write(STDERR_FILENO, line,
+               snprintf(line, sizeof line, "jsh: %.1000s: %s\n", name, reason));
+  _exit(status);
+}
+
+void exec_program(const struct program *p) {
+  char **argv = p->argv;
+  environ = p->env;  // execvp searches this one's PATH
+  execvp(argv[0], argv);
+  int error = errno;
+  bool searched = !strchr(argv[0], '/');
+  if (*p->shell && (error == EACCES || (error == ENOENT && searched)) && is_script(argv[0])) {
+    if (strcmp(p->shell, "-n") == 0)
+      give_up(255, argv[0],
+              "-n before a script could mean \"do not run\"; for no stdin use </dev/null");
+    *--argv = p->shell;
+    execvp(argv[0], argv);
+    error = errno;
+  }
+  give_up(error == ENOENT || error == ENOTDIR ? 127 : 126, argv[0],
+          error == ENOENT ? "not found" : strerror(error));
+}

@@ -1,0 +1,81 @@
+// Catches the signals that are meant for the job.
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "launcher.h"
+
+// Stopping comes before continuing, should both be pending.
+static const int FORWARDED[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT};
+enum { COUNT = sizeof FORWARDED / sizeof *FORWARDED };
+
+static volatile sig_atomic_t pending[32];
+static sigset_t original, working;
+static uint32_t ignored;
+
+uint32_t ignored_signals(void) {
+  for (int number = 1; number < 32; number++) {
+    struct sigaction action;
+    if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN)
+      ignored |= 1u << number;
+  }
+  return ignored;
+}
+
+static void note(int number) { pending[number] = true; }
+
+// Without SA_RESTART, so that a signal interrupts a blocked write.
+static void intercept(int number) {
+  if (!(ignored & 1u << number)) sigaction(number, &(struct sigaction){.sa_handler = note}, NULL);
+}
+
+void catch_signals(void) {
+  sigprocmask(SIG_BLOCK, NULL, &original);
+  working = original;
+  for (int i = 0; i < COUNT; i++) sigaddset(&working, FORWARDED[i]);
+  sigaddset(&working, SIGTTIN);  // reading the terminal from the background must not stop us
+  allow_signals(false);
+  for (int i = 0; i < COUNT; i++) intercept(FORWARDED[i]);
+  intercept(SIGPIPE);  // not ignored, because exec would pass that on
+}
+
+void allow_signals(bool allow) { sigprocmask(SIG_SETMASK, allow ? &original : &working, NULL); }
+
+const sigset_t *original_mask(void) { return &original; }
+
+bool signal_pending(void) {
+  for (int i = 0; i < COUNT; i++) {
+    if (pending[FORWARDED[i]]) return true;
+  }
+  return false;
+}
+
+int next_signal(void) {
+  for (int i = 0; i < COUNT; i++) {
+    if (!pending[FORWARDED[i]]) continue;
+    pending[FORWARDED[i]] = false;
+    return FORWARDED[i];
+  }
+  return 0;
+}
+
+void stop_self(void) {
+  if (pending[SIGCONT]) return;
+  signal(SIGTSTP, SIG_DFL);
+  raise(SIGTSTP);
+  allow_signals(true);
+  // In an orphaned process group TSTP does nothing, but the job has stopped, and so must we.
+  if (!pending[SIGCONT]) raise(SIGSTOP);
+  allow_signals(false);
+  intercept(SIGTSTP);
+}
+
+void die_by(int number) {
+  prctl(PR_SET_DUMPABLE, 0);  // our core would overwrite the job's
+  signal(number, SIG_DFL);
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, number);
+  sigprocmask(SIG_UNBLOCK, &one, NULL);
+  raise(number);
+  _exit(128 + number);
+}

@@ -1,0 +1,41 @@
+package org.jobd.jsh.cli;
+
+import java.util.List;
+import java.util.Optional;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Invocation;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out what a launcher was called for. Not thread-safe, because the parsers are reused. */
+public final class Commands {
+  private final Jsh jsh = new Jsh();
+  private final Cluster cluster;
+  private @Nullable Jobctl jobctl;
+
+  public Commands(Cluster cluster) {
+    this.cluster = cluster;
+  }
+
+  public void run(Invocation invocation, Caller caller) {
+    if (invocation.name().equals("jobctl")) {
+      if (jobctl == null) {
+        jobctl = new Jobctl();
+      }
+      jobctl.run(invocation.arguments(), cluster, caller);
+    } else {
+      jsh.run(invocation, caller);
+    }
+  }
+
+  /** Returns the help or version that these words ask for, which needs no daemon. */
+  public static Optional<String> help(List<Bytes> argv) {
+    List<Bytes> arguments = argv.subList(1, argv.size());
+    try {
+      return argv.get(0).basename().is("jobctl")
+          ? new Jobctl().help(arguments)
+          : new JshParser().parse(arguments).options().help();
+    } catch (UsageException e) {
+      return Optional.empty();
+    }
+  }
+}

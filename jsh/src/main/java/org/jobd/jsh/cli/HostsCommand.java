@@ -1,0 +1,79 @@
+package org.jobd.jsh.cli;
+
+import java.util.List;
+import java.util.Locale;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.Text;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "hosts",
+    mixinStandardHelpOptions = true,
+    description = "List the hosts, with their state, slots, load and free memory.")
+final class HostsCommand implements Jobctl.Subcommand {
+  @Option(names = "--json", description = Json.OPTION)
+  private boolean json;
+
+  @Override
+  public void run(Cluster cluster, Caller caller) {
+    List<HostStatus> hosts = cluster.hosts();
+    caller.out(json ? Json.array(hosts, HostsCommand::fields) : table(hosts));
+    caller.exit(0);
+  }
+
+  /** A host that is down offers nothing and runs nothing, whatever it last said. */
+  private static @Nullable HostRecord current(HostStatus host) {
+    return host.state() == HostStatus.State.DOWN ? null : host.record();
+  }
+
+  private static Json fields(HostStatus host) {
+    HostRecord record = current(host);
+    Json types = new Json();
+    if (record != null) {
+      record
+          .types()
+          .forEach(
+              (name, use) ->
+                  types.put(
+                      name,
+                      new Json()
+                          .put("slots", use.slots())
+                          .put("running", use.running())
+                          .put("memory_bytes", use.memoryBytes())));
+    }
+    HostRecord.Load load = record == null ? new HostRecord.Load(0, 0, 0, 0, 0) : record.load();
+    return new Json()
+        .put("name", host.name())
+        .put("address", host.address())
+        .put("state", Table.word(host.state()))
+        .putOrNull("reason", host.reason())
+        .put("slots", record == null ? 0 : record.slots())
+        .put("running", record == null ? 0 : record.running())
+        .put("cpus", load.cpus())
+        .put("load", load.average())
+        .put("memory_free_bytes", load.memoryFreeBytes())
+        .put("memory_total_bytes", load.memoryTotalBytes())
+        .put("types", types);
+  }
+
+  private static String table(List<HostStatus> hosts) {
+    Table table =
+        new Table("HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", "NOTE");
+    for (HostStatus host : hosts) {
+      HostRecord record = current(host);
+      table.cells(host.name(), host.address(), Table.word(host.state()));
+      if (record == null) {
+        table.cells("-", "-", "-", "-");
+      } else {
+        String load = String.format(Locale.ROOT, "%.2f", record.load().average());
+        table.cells(
+            record.running(), record.slots(), load, Text.size(record.load().memoryFreeBytes()));
+      }
+      table.cells(host.reason());
+    }
+    return table.render();
+  }
+}

@@ -1,0 +1,148 @@
+package org.jobd.jsh.cli;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jobd.jsh.job.Bytes;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+/**
+ * Splits jsh's arguments into its own options and the command.
+ *
+ * <p>picocli cannot find that boundary, because {@code -ec} is the shell's and {@code -nv} is ours.
+ * So the options are counted off first, and picocli sees only those. make repeats them for every
+ * line, so each outcome is remembered.
+ */
+final class JshParser {
+  private static final int MOST_REMEMBERED = 64;
+  private static final int MOST_OPTION_BYTES = 64 << 10;
+
+  /** The options, and the words after them. */
+  record Parsed(JshOptions options, List<Bytes> command) {}
+
+  @Command(
+      name = "jsh",
+      mixinStandardHelpOptions = true,
+      sortOptions = false,
+      customSynopsis = {
+        "jsh [OPTIONS] COMMAND [ARG...]",
+        "       jsh [OPTIONS] 'SHELL | LINE'",
+        "       jsh [OPTIONS] [SH-FLAGS] -c LINE [$0 ARG...]",
+        "       jsh [OPTIONS] SCRIPT [ARG...]"
+      },
+      description = "Run a command on the best host of the cluster, as if it ran here.%n",
+      footer = {
+        "",
+        "To spread a build:  make -j24 SHELL='jsh -t gcc'",
+        "The exit status is the job's own, or 255 if jsh itself failed."
+      })
+  private static final class Typed {
+    @Option(
+        names = "-t",
+        paramLabel = "TYPE",
+        description = "The job type (default: $JSH_TYPE). 'local' runs in place, with no slot.")
+    String type = "";
+
+    @Option(
+        names = "-H",
+        paramLabel = "HOSTS",
+        description = "Choose among these only: b, b,c or n[01-20] (default: $JSH_HOSTS).")
+    @Nullable String hosts;
+
+    @Option(
+        names = "-C",
+        paramLabel = "DIR",
+        description = "Run in DIR of the executing host, shared or not.")
+    String directory = "";
+
+    @Option(names = "-n", description = "Give the job no stdin.")
+    boolean noStdin;
+
+    @Option(names = "-v", description = "Say on stderr where the job runs, and why.")
+    boolean verbose;
+
+    @Option(
+        names = "--shell",
+        paramLabel = "PATH",
+        description = "The shell for lines (default: $JSH_SHELL, else /bin/sh).")
+    String shell = "";
+  }
+
+  private final Typed typed = new Typed();
+  private final CommandLine parser = Parsers.create(typed);
+  private final Map<List<Bytes>, JshOptions> remembered = new HashMap<>();
+
+  Parsed parse(List<Bytes> arguments) {
+    int count = 0;
+    for (int width;
+        count < arguments.size() && (width = width(arguments.get(count).latin1())) > 0; ) {
+      count = Math.min(count + width, arguments.size());
+    }
+    return new Parsed(
+        options(arguments.subList(0, count)), arguments.subList(count, arguments.size()));
+  }
+
+  /** Returns how many words the option that starts with this one takes up; 0 if it is not ours. */
+  private int width(String word) {
+    if (word.startsWith("--")) {
+      int equals = word.indexOf('=');
+      return equals < 0 ? width(find(word)) : Math.min(1, width(find(word.substring(0, equals))));
+    }
+    if (word.length() < 2 || word.charAt(0) != '-') {
+      return 0;
+    }
+    for (int i = 1; i < word.length(); i++) {
+      int width = width(find("-" + word.charAt(i)));
+      if (width != 1) {
+        return i == word.length() - 1 ? width : Math.min(1, width);
+      }
+    }
+    return 1;
+  }
+
+  private static int width(CommandLine.Model.@Nullable OptionSpec option) {
+    return option == null ? 0 : 1 + option.arity().min();
+  }
+
+  private CommandLine.Model.@Nullable OptionSpec find(String name) {
+    return parser.getCommandSpec().optionsMap().get(name);
+  }
+
+  private JshOptions options(List<Bytes> words) {
+    JshOptions known = words.isEmpty() ? JshOptions.NONE : remembered.get(words);
+    if (known == null) {
+      known = parseOptions(words.stream().map(Bytes::latin1).toList());
+      if (remembered.size() == MOST_REMEMBERED) {
+        remembered.clear();
+      }
+      remembered.put(List.copyOf(words), known);
+    }
+    return known;
+  }
+
+  private JshOptions parseOptions(List<String> words) {
+    if (words.stream().mapToLong(word -> word.length() + 1).sum() > MOST_OPTION_BYTES) {
+      throw new UsageException("the options are over the limit of 64 KiB; name hosts by ranges");
+    }
+    ParseResult parsed;
+    try {
+      parsed = parser.parseArgs(words.toArray(String[]::new));
+    } catch (ParameterException e) {
+      throw new UsageException(new Bytes(Parsers.complaint(e)).toString());
+    }
+    return new JshOptions(
+        new Bytes(typed.type).toString(),
+        typed.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(typed.hosts)),
+        new Bytes(typed.shell),
+        new Bytes(typed.directory),
+        typed.noStdin,
+        typed.verbose,
+        Parsers.help(parsed));
+  }
+}

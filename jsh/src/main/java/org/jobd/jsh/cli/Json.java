@@ -1,0 +1,71 @@
+package org.jobd.jsh.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** An object in a listing for programs. */
+final class Json {
+  static final String OPTION = "Print JSON, for programs.";
+
+  /** All ASCII, so that it is safe on a terminal and right in every locale. */
+  private static final JsonFactory FACTORY =
+      new JsonFactoryBuilder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
+
+  private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
+
+  /** Adds a string, a number, a boolean or another object. */
+  Json put(String name, Object value) {
+    fields.put(name, value);
+    return this;
+  }
+
+  /** Adds a string, or null in place of an empty one. */
+  Json putOrNull(String name, String value) {
+    fields.put(name, value.isEmpty() ? null : value);
+    return this;
+  }
+
+  /** Returns an array with one object a line. */
+  static <T> String array(List<T> items, Function<T, Json> describe) {
+    return items.isEmpty()
+        ? "[]\n"
+        : items.stream()
+            .map(item -> describe.apply(item).render())
+            .collect(joining(",\n", "[\n", "\n]\n"));
+  }
+
+  String render() {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator out = FACTORY.createGenerator(text)) {
+      write(out);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return text.toString();
+  }
+
+  private void write(JsonGenerator out) throws IOException {
+    out.writeStartObject();
+    for (Map.Entry<String, @Nullable Object> field : fields.entrySet()) {
+      out.writeFieldName(field.getKey());
+      if (field.getValue() instanceof Json object) {
+        object.write(out);
+      } else {
+        out.writeObject(field.getValue());
+      }
+    }
+    out.writeEndObject();
+  }
+}

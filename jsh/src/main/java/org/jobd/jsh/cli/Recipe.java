@@ -1,0 +1,103 @@
+package org.jobd.jsh.cli;
+
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Invocation;
+import org.jspecify.annotations.Nullable;
+
+/** A line that make has handed to jsh as its shell. */
+record Recipe(Invocation invocation, CommandForm.Shell form) {
+  private static final Pattern MAKE_NAME = Pattern.compile("(g|gnu|re)?make([-._0-9].*)?");
+
+  /** With any of these outside single quotes, make leaves a line to the shell. */
+  private static final String SHELL_CHARACTERS = "#;\"*?[]&|<>(){}$`^~!\n";
+
+  /** So it does with any of these as the first word. */
+  private static final Set<String> SHELL_WORDS =
+      Set.of(
+          (". : alias bg break case cd command continue eval exec exit export fc fg for getopts"
+                  + " hash if jobs login logout read readonly return set shift test times trap"
+                  + " type ulimit umask unalias unset wait while")
+              .split(" "));
+
+  /** Returns null unless the caller is make and the command is a line. */
+  static @Nullable Recipe of(Invocation invocation, CommandForm command) {
+    return command instanceof CommandForm.Shell form
+            && form.hasLine()
+            && MAKE_NAME.matcher(invocation.parent().latin1()).matches()
+        ? new Recipe(invocation, form)
+        : null;
+  }
+
+  /** Only {@code $(shell)} has make read the output. */
+  boolean isShellFunction() {
+    return invocation.stdio().captured();
+  }
+
+  /**
+   * make leaves its jobserver's pipe open for recursive lines alone. Where there is no such pipe,
+   * as with -j1 or a fifo, only the text can tell.
+   */
+  boolean isRecursive() {
+    return MakeFlags.jobserver(invocation.environment())
+        .map(this::isOpen)
+        .orElseGet(this::namesMake);
+  }
+
+  private boolean isOpen(MakeFlags.Jobserver jobserver) {
+    Long inode = invocation.pipes().get(jobserver.readFd());
+    return inode != null && inode.equals(invocation.pipes().get(jobserver.writeFd()));
+  }
+
+  private boolean namesMake() {
+    String line = form.line().latin1();
+    String name = invocation.parent().latin1();
+    for (int at = line.indexOf(name); at >= 0; at = line.indexOf(name, at + 1)) {
+      int end = at + name.length();
+      if ((at == 0 || " \t\n;&|(`'\"/=".indexOf(line.charAt(at - 1)) >= 0)
+          && (end == line.length() || " \t\n;&|)`'\"<>\\".indexOf(line.charAt(end)) >= 0)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * make runs a simple line with no shell, so that its {@code echo} is /bin/echo and not the
+   * shell's, which treats backslashes differently. {@code exec} has the same effect.
+   */
+  CommandForm.Shell asMakeWouldRunIt() {
+    String line = form.line().latin1();
+    boolean usualFlags =
+        form.flags().size() == 1 && (form.flags().get(0).is("-c") || form.flags().get(0).is("-ec"));
+    return usualFlags && isSimple(line) ? form.withLine(new Bytes("exec " + line)) : form;
+  }
+
+  private static boolean isSimple(String line) {
+    for (int i = 0; i < line.length(); i++) {
+      char c = line.charAt(i);
+      if (c == '\\') {
+        i++;
+      } else if (c == '\''
+          ? (i = line.indexOf('\'', i + 1)) < 0
+          : SHELL_CHARACTERS.indexOf(c) >= 0) {
+        return false;
+      }
+    }
+    String first = firstWord(line);
+    return !first.isEmpty()
+        && first.indexOf('=') < 0
+        && first.indexOf('\\') < 0
+        && !SHELL_WORDS.contains(first);
+  }
+
+  private static String firstWord(String line) {
+    String rest = line.stripLeading();
+    int end = 0;
+    while (end < rest.length() && rest.charAt(end) != ' ' && rest.charAt(end) != '\t') {
+      end++;
+    }
+    return rest.substring(0, end);
+  }
+}

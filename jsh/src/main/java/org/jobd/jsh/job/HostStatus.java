@@ -1,0 +1,20 @@
+package org.jobd.jsh.job;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A listed host, as this daemon sees it.
+ *
+ * @param reason why it is not taking jobs; empty if it is
+ * @param record the newest that has arrived, however old
+ */
+public record HostStatus(
+    String name, String address, State state, String reason, @Nullable HostRecord record) {
+  /** Whether a host can be sent jobs. */
+  public enum State {
+    UP,
+    SUSPECT,
+    DOWN,
+    DRAINING
+  }
+}

@@ -1,0 +1,24 @@
+package org.jobd.jsh.job;
+
+import java.util.List;
+
+/**
+ * What to execute. The first word is looked up in the environment's own PATH.
+ *
+ * @param scriptShell runs the first word if that is a readable file but no program; empty for none
+ */
+public record Program(List<Bytes> argv, Environment environment, Bytes scriptShell) {
+  /** As the script shell: a script is an error. Only exec can tell that the word is one. */
+  public static final Bytes REFUSE_SCRIPTS = new Bytes("-n");
+
+  public Program {
+    if (argv.isEmpty()) {
+      throw new IllegalArgumentException("the command is empty");
+    }
+    argv = List.copyOf(argv);
+  }
+
+  public Program withEnvironment(Environment changed) {
+    return new Program(argv, changed, scriptShell);
+  }
+}

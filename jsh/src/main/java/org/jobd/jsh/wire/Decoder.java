@@ -1,0 +1,153 @@
+package org.jobd.jsh.wire;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jobd.jsh.job.Bytes;
+
+/**
+ * Takes the fields of one frame. Every length is checked against the frame before anything is
+ * allocated for it, and every method throws {@link MalformedFrameException} rather than guess.
+ */
+public final class Decoder {
+  private static final int MAX_TEXT_BYTES = 16 << 10;
+
+  private final byte[] data;
+  private int position;
+
+  private Decoder(byte[] data) {
+    this.data = data;
+  }
+
+  /** Returns what the reader makes of a frame's content, all of which it must take. */
+  public static <T> T decode(byte[] content, Function<Decoder, T> reader) {
+    Decoder in = new Decoder(content);
+    T value;
+    try {
+      value = reader.apply(in);
+    } catch (IllegalArgumentException refusedByValue) {
+      throw new MalformedFrameException(String.valueOf(refusedByValue.getMessage()));
+    }
+    if (in.hasMore()) {
+      throw new MalformedFrameException("a frame is longer than its fields");
+    }
+    return value;
+  }
+
+  public static MalformedFrameException unknownType(int type) {
+    return new MalformedFrameException("a frame has the unknown type " + type);
+  }
+
+  public boolean hasMore() {
+    return position < data.length;
+  }
+
+  public int u8() {
+    return data[take(1)] & 0xff;
+  }
+
+  public boolean flag() {
+    return u8() != 0;
+  }
+
+  public <E extends Enum<E>> E choice(E[] values) {
+    int index = u8();
+    if (index >= values.length) {
+      throw new MalformedFrameException("a frame holds the unknown choice " + index);
+    }
+    return values[index];
+  }
+
+  /** Takes 32 bits with no meaning of their own. */
+  public int bits() {
+    return (int) number(4);
+  }
+
+  /** Takes a number that is not negative. */
+  public int u32() {
+    return (int) natural(bits());
+  }
+
+  /** Takes a number that is not negative. */
+  public long u64() {
+    return natural(number(8));
+  }
+
+  /** Takes 64 bits with no meaning of their own. */
+  public long identity() {
+    return number(8);
+  }
+
+  /** Takes a name or a message. */
+  public String text() {
+    int length = u32();
+    if (length > MAX_TEXT_BYTES) {
+      throw new MalformedFrameException("a frame holds a text of " + length + " bytes");
+    }
+    return new String(data, take(length), length, UTF_8);
+  }
+
+  public Bytes bytes() {
+    int length = u32();
+    return new Bytes(new String(data, take(length), length, ISO_8859_1));
+  }
+
+  public List<Bytes> words() {
+    String block = bytes().latin1();
+    List<Bytes> words = new ArrayList<>();
+    for (int start = 0; start < block.length(); ) {
+      int end = block.indexOf('\0', start);
+      if (end < 0 || words.size() == Limits.WORDS) {
+        throw new MalformedFrameException("a frame holds a word with no end, or too many words");
+      }
+      words.add(end == start ? Bytes.EMPTY : new Bytes(block.substring(start, end)));
+      start = end + 1;
+    }
+    return words;
+  }
+
+  public <T> List<T> list(int most, Function<Decoder, T> reader) {
+    int count = u32();
+    if (count > most) {
+      throw new MalformedFrameException("a frame holds a list of " + count + " items");
+    }
+    List<T> items = new ArrayList<>();
+    while (items.size() < count) {
+      items.add(reader.apply(this));
+    }
+    return items;
+  }
+
+  /** Takes all that is left, without copying it. */
+  public ByteBuffer rest() {
+    int length = data.length - position;
+    return ByteBuffer.wrap(data, take(length), length);
+  }
+
+  private static long natural(long value) {
+    if (value < 0) {
+      throw new MalformedFrameException("a frame holds a number out of range");
+    }
+    return value;
+  }
+
+  private long number(int width) {
+    long value = 0;
+    for (int at = take(width); at < position; at++) {
+      value = value << 8 | (data[at] & 0xff);
+    }
+    return value;
+  }
+
+  private int take(int count) {
+    if (count > data.length - position) {
+      throw new MalformedFrameException("a frame is cut short");
+    }
+    position += count;
+    return position - count;
+  }
+}

@@ -1,0 +1,98 @@
+package org.jobd.jsh.wire;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.BiConsumer;
+import org.jobd.jsh.job.Bytes;
+
+/** Builds one frame. Numbers are big-endian; what varies in length has its length in front. */
+public final class Encoder {
+  private byte[] data = new byte[256];
+  private int size = Integer.BYTES;
+
+  Encoder() {}
+
+  public Encoder u8(int value) {
+    return number(value, 1);
+  }
+
+  public Encoder flag(boolean value) {
+    return u8(value ? 1 : 0);
+  }
+
+  /** Writes a constant's position, so an enum that is on the wire may only grow at its end. */
+  @SuppressWarnings("EnumOrdinal")
+  public Encoder choice(Enum<?> value) {
+    return u8(value.ordinal());
+  }
+
+  public Encoder u32(int value) {
+    return number(value, 4);
+  }
+
+  public Encoder u64(long value) {
+    return number(value, 8);
+  }
+
+  public Encoder text(String value) {
+    return sized(value.getBytes(UTF_8));
+  }
+
+  public Encoder bytes(Bytes value) {
+    return sized(value.toArray());
+  }
+
+  /** Writes the words as one field, each ended by NUL. */
+  public Encoder words(List<Bytes> words) {
+    StringBuilder block = new StringBuilder();
+    for (Bytes word : words) {
+      block.append(word.latin1()).append('\0');
+    }
+    return bytes(new Bytes(block.toString()));
+  }
+
+  public <T> Encoder list(Collection<T> items, BiConsumer<Encoder, T> writer) {
+    u32(items.size());
+    for (T item : items) {
+      writer.accept(this, item);
+    }
+    return this;
+  }
+
+  /** Writes a last field, which needs no length. The buffer's position stays. */
+  public void rest(ByteBuffer value) {
+    int count = value.remaining();
+    reserve(count);
+    value.get(value.position(), data, size, count);
+    size += count;
+  }
+
+  ByteBuffer toFrame() {
+    return ByteBuffer.wrap(data, 0, size).putInt(0, size - Integer.BYTES);
+  }
+
+  private Encoder sized(byte[] value) {
+    u32(value.length).reserve(value.length);
+    System.arraycopy(value, 0, data, size, value.length);
+    size += value.length;
+    return this;
+  }
+
+  private Encoder number(long value, int width) {
+    reserve(width);
+    for (int shift = 8 * (width - 1); shift >= 0; shift -= 8) {
+      data[size++] = (byte) (value >>> shift);
+    }
+    return this;
+  }
+
+  private void reserve(int count) {
+    if (data.length - size < count) {
+      data = Arrays.copyOf(data, size + size / 4 + count + 256);
+    }
+  }
+}

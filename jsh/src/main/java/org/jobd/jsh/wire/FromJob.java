@@ -1,0 +1,73 @@
+package org.jobd.jsh.wire;
+
+import java.nio.ByteBuffer;
+import org.jobd.jsh.job.Result;
+
+/** What a supervisor tells the submitter. {@link Ended} or {@link NotStarted} comes last. */
+public sealed interface FromJob extends Message {
+  /** A piece of stdout (1) or stderr (2). */
+  record Output(int fd, ByteBuffer data) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(1).u8(fd).rest(data);
+    }
+  }
+
+  /** The job has read this much of stdin in all, or, once that streams, its pipe has. */
+  record InputTaken(long totalBytes) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(2).u64(totalBytes);
+    }
+  }
+
+  /** The job is over. */
+  record Ended(Result result) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(3).choice(result.ending()).u8(result.code());
+      out.u64(result.inputBytes()).u64(result.cpuMicros()).u64(result.peakMemoryBytes());
+    }
+  }
+
+  /** Nothing of the job ran, so it may be tried elsewhere. */
+  record NotStarted(Obstacle obstacle, String reason) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(4).choice(obstacle).text(reason);
+    }
+  }
+
+  /** What kept a job from starting. The order is the protocol's. */
+  enum Obstacle {
+    DIRECTORY,
+    RESOURCES,
+    LEASE
+  }
+
+  /** The supervisor can take a job. This goes no further than its own daemon. */
+  record Ready() implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(5);
+    }
+  }
+
+  default boolean isLast() {
+    return this instanceof Ended || this instanceof NotStarted;
+  }
+
+  static FromJob decode(Decoder in) {
+    int type = in.u8();
+    return switch (type) {
+      case 1 -> new Output(Fields.outputFd(in), Fields.chunk(in));
+      case 2 -> new InputTaken(in.u64());
+      case 3 ->
+          new Ended(
+              new Result(in.choice(Result.Ending.values()), in.u8(), in.u64(), in.u64(), in.u64()));
+      case 4 -> new NotStarted(in.choice(Obstacle.values()), in.text());
+      case 5 -> new Ready();
+      default -> throw Decoder.unknownType(type);
+    };
+  }
+}

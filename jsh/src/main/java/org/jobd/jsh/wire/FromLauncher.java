@@ -1,0 +1,98 @@
+package org.jobd.jsh.wire;
+
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Invocation;
+
+/** What a launcher tells its daemon. */
+public sealed interface FromLauncher extends Message {
+  int VERSION = 1;
+
+  /** The first frame, and the only one of its kind. */
+  record Hello(Invocation invocation) implements FromLauncher {
+    private static final int MAX_PIPES = 256;
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(1).u32(VERSION).words(invocation.argv()).bytes(invocation.environment().block());
+      out.bytes(invocation.directory()).u32(invocation.umask()).u32(invocation.ignoredSignals());
+      Invocation.Stdio stdio = invocation.stdio();
+      out.choice(stdio.stdin()).choice(stdio.stdout()).choice(stdio.stderr());
+      out.flag(stdio.merged()).flag(stdio.captured()).bytes(invocation.parent());
+      invocation.pipes().forEach((fd, inode) -> out.u32(fd).u64(inode));
+    }
+
+    private static Hello decode(Decoder in) {
+      int version = in.u32();
+      if (version != VERSION) {
+        throw new MalformedFrameException(
+            "the launcher speaks protocol "
+                + version
+                + " and jobd speaks "
+                + VERSION
+                + "; restart jobd from the same installation");
+      }
+      return new Hello(
+          new Invocation(
+              in.words(),
+              new Environment(in.bytes()),
+              in.bytes(),
+              in.u32(),
+              in.bits(),
+              stdio(in),
+              in.bytes(),
+              pipes(in)));
+    }
+
+    private static Invocation.Stdio stdio(Decoder in) {
+      Invocation.FileKind[] kinds = Invocation.FileKind.values();
+      return new Invocation.Stdio(
+          in.choice(kinds), in.choice(kinds), in.choice(kinds), in.flag(), in.flag());
+    }
+
+    private static Map<Integer, Long> pipes(Decoder in) {
+      Map<Integer, Long> pipes = new HashMap<>();
+      while (in.hasMore() && pipes.size() < MAX_PIPES) {
+        pipes.put(in.u32(), in.identity());
+      }
+      return pipes;
+    }
+  }
+
+  /** Answers {@link ToLauncher.Read}. No bytes mean the end of stdin. */
+  record Input(ByteBuffer data) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(2).rest(data);
+    }
+  }
+
+  /** The launcher caught a signal. */
+  record Signal(int number) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(3).u8(number);
+    }
+  }
+
+  /** The launcher can no longer write to stdout (1) or stderr (2). */
+  record OutputFailed(int fd) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(4).u8(fd);
+    }
+  }
+
+  static FromLauncher decode(Decoder in) {
+    int type = in.u8();
+    return switch (type) {
+      case 1 -> Hello.decode(in);
+      case 2 -> new Input(Fields.chunk(in));
+      case 3 -> new Signal(Fields.forwardedSignal(in));
+      case 4 -> new OutputFailed(Fields.outputFd(in));
+      default -> throw Decoder.unknownType(type);
+    };
+  }
+}

@@ -1,0 +1,16 @@
+package org.jobd.jsh.wire;
+
+import java.nio.ByteBuffer;
+
+/** The content of one frame. */
+public interface Message {
+  /** Writes the type byte, then the fields. */
+  void encode(Encoder out);
+
+  /** Returns the whole frame, with its length in front. */
+  default ByteBuffer toFrame() {
+    Encoder out = new Encoder();
+    encode(out);
+    return out.toFrame();
+  }
+}

@@ -1,0 +1,95 @@
+package org.jobd.jsh.wire;
+
+import java.nio.ByteBuffer;
+import org.jobd.jsh.job.Launch;
+
+/** What a submitter tells a job's supervisor, by way of the executing daemon. */
+public sealed interface ToJob extends Message {
+  /**
+   * Start the job.
+   *
+   * @param deadlineMillis the end of its lease. The executing daemon sets it, by its own clock.
+   */
+  record Start(long deadlineMillis, Launch launch) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      Fields.write(out.u8(1).u64(deadlineMillis), launch);
+    }
+  }
+
+  /**
+   * A piece of stdin; no bytes mean its end.
+   *
+   * @param streaming the submitter reads ahead, and no longer needs to know when the job has read
+   *     every byte
+   */
+  record Input(boolean streaming, ByteBuffer data) implements ToJob {
+    /** The most that may be sent and not yet reported as taken. */
+    public static final int WINDOW_BYTES = 4 * Limits.CHUNK_BYTES;
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(2).flag(streaming).rest(data);
+    }
+  }
+
+  /** Send this to the job's process group. */
+  record Signal(int number) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(3).u8(number);
+    }
+  }
+
+  /** Nobody reads stdout (1) or stderr (2) any longer. */
+  record CloseOutput(int fd) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(4).u8(fd);
+    }
+  }
+
+  /** This much more output may be sent. */
+  record Credit(int bytes) implements ToJob {
+    /** What every job starts with. */
+    public static final int INITIAL_BYTES = 8 << 10;
+
+    /** What a piece of output costs beyond its bytes, since even a tiny one takes memory. */
+    public static final int FRAME_COST_BYTES = 256;
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(5).u32(bytes);
+    }
+  }
+
+  /** End the job and all its processes now. */
+  record Kill() implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(6);
+    }
+  }
+
+  /** The lease now ends at this time. Only the executing daemon may say so. */
+  record Renew(long deadlineMillis) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(7).u64(deadlineMillis);
+    }
+  }
+
+  static ToJob decode(Decoder in) {
+    int type = in.u8();
+    return switch (type) {
+      case 1 -> new Start(in.u64(), Fields.launch(in));
+      case 2 -> new Input(in.flag(), Fields.chunk(in));
+      case 3 -> new Signal(Fields.forwardedSignal(in));
+      case 4 -> new CloseOutput(Fields.outputFd(in));
+      case 5 -> new Credit(in.u32());
+      case 6 -> new Kill();
+      case 7 -> new Renew(in.u64());
+      default -> throw Decoder.unknownType(type);
+    };
+  }
+}
