@@ -6,8 +6,6 @@ SOURCES := $(wildcard src/main/c/*.c)
 install: target/launcher
 	install -D $< $(DIST)/bin/jsh
 	ln -sf jsh $(DIST)/bin/jobctl
-	mkdir -p $(DIST)/libexec
-	ln -sf ../bin/jsh $(DIST)/libexec/sh
 
 # make starts the launcher for every line, and a static program starts in about half the time.
 target/launcher: $(wildcard src/main/c/*) Makefile

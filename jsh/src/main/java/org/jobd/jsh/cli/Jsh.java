@@ -68,7 +68,8 @@ final class Jsh {
     if (!options.directory().isEmpty()) {
       environment = environment.with("PWD", directory);
     }
-    Program program = form.program(options.noStdin() ? Program.REFUSE_SCRIPTS : shell, environment);
+    boolean refuseScripts = options.noStdin() && form instanceof CommandForm.Words;
+    Program program = form.program(refuseScripts ? Program.REFUSE_SCRIPTS : shell, environment);
 
     boolean nested = environment.has("JOBD_JOB");
     String why = whyInPlace(type, nested, options, recipe);

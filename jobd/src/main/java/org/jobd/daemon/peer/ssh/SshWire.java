@@ -142,7 +142,7 @@ final class SshWire implements Wire {
     for (int left = size; left > 0; ) {
       ByteBuffer frame = queued.element();
       int count = Math.min(left, frame.remaining());
-      packet.putRawBytes(frame.array(), frame.position(), count);
+      packet.putRawBytes(frame.array(), frame.arrayOffset() + frame.position(), count);
       left -= count;
       if (!frame.position(frame.position() + count).hasRemaining()) {
         queued.remove();

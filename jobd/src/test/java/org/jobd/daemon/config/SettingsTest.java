@@ -1,0 +1,111 @@
+package org.jobd.daemon.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Path;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.jobd.daemon.core.Address;
+import org.jobd.daemon.core.Offer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SettingsTest {
+  private static Settings parse(String text) throws SetupException {
+    return Settings.parse(Path.of("jobd.conf"), text);
+  }
+
+  @Test
+  void anEmptyFileOffersASlotACpuToTheBuiltInTypes() throws SetupException {
+    Offer offer = parse("").offer(6);
+    assertThat(offer.slots()).isEqualTo(6);
+    assertThat(offer.lostAfterMillis()).isEqualTo(10_000);
+    assertThat(offer.types()).containsOnlyKeys("default", "gcc", "link");
+  }
+
+  @Test
+  void readsEveryKey() throws SetupException {
+    Settings settings =
+        parse(
+            "name = Eagle\nlisten = \"[::]:9\"\nslots = 3\nlost-after = 1m\ntypes { link { slots = 1, memory = 4G } }\ntypes.test.slots = 0");
+    assertThat(settings.name()).contains("eagle");
+    assertThat(settings.listen()).contains(new Address("::", 9));
+    assertThat(settings.offer(8).slots()).isEqualTo(3);
+    assertThat(settings.lostAfterMillis()).isEqualTo(60_000);
+    assertThat(settings.offer(8).types())
+        .containsEntry("link", new Offer.TypeLimit(1, 4L << 30))
+        .containsEntry("test", new Offer.TypeLimit(0, 0));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "slotz = 3 | unknown key 'slotz'",
+        "types.gcc.slot = 1 | unknown key 'types.gcc.slot'",
+        "slots = 2.5 | whole number",
+        "slots = -1 | whole number",
+        "slots = many | whole number",
+        "slots = null | whole number",
+        "lost-after = 10 | with its unit",
+        "types.gcc.memory = 500 | with its unit",
+        "types.gcc = 4 | a { } block",
+        "types.local.slots = 1 | cannot name a type",
+        "listen = 0.0.0.0:7022 | quotes",
+        "listen = \"x:0\" | not a port",
+        "name = \"a b\" | not a host name",
+        "include \"other.conf\" | not allowed",
+        "slots = ${nowhere} | nowhere",
+        "} | brace"
+      })
+  void namesFileLineAndCause(String line, String cause) {
+    assertThatThrownBy(() -> parse("# first\n" + line + "\n"))
+        .hasMessageStartingWith("jobd.conf:2: ")
+        .hasMessageContaining(cause);
+  }
+
+  @Provide
+  Arbitrary<String> jumbles() {
+    return Arbitraries.of(
+            "slots",
+            "types",
+            "gcc",
+            "memory",
+            "lost-after",
+            "listen",
+            "1",
+            "9e99",
+            "G",
+            "s",
+            "=",
+            "+=",
+            ".",
+            "{",
+            "}",
+            "[",
+            "]",
+            "\"",
+            "${",
+            ",",
+            " ",
+            "\n",
+            "null")
+        .list()
+        .ofMaxSize(12)
+        .map(parts -> String.join("", parts));
+  }
+
+  @Property(seed = "1", tries = 20_000)
+  void anyTextIsReadOrRefusedWithItsLine(@ForAll("jumbles") String text) {
+    try {
+      assertThat(parse(text).offer(1).slots()).isNotNegative();
+    } catch (SetupException e) {
+      assertThat(e.line()).matches("jobd\\.conf:[0-9]+: \\P{Cc}+");
+    }
+  }
+}

@@ -1,0 +1,212 @@
+package org.jobd.daemon.core;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Needs;
+
+/** A real {@link Node} inside a fake of the adapters round it. */
+final class SimHost implements Network {
+  private static final long DIAL_MILLIS = 2500;
+
+  final Simulation simulation;
+  final String name;
+  final Map<String, SimLink> outbound = new LinkedHashMap<>();
+  final Map<String, SimLink> inbound = new LinkedHashMap<>();
+  final Set<SimProcess> processes = new LinkedHashSet<>();
+  final Set<SimJob> submitted = new LinkedHashSet<>();
+  final Map<String, Offer.TypeLimit> types = new HashMap<>();
+  final int slots;
+  long lostAfterMillis = 10_000;
+  double speed = 1;
+  Reading reading;
+  Node node;
+  boolean frozen;
+
+  /** Sees each message that this host sends to another. */
+  Consumer<Object> tap = message -> {};
+
+  private final List<Runnable> onThaw = new ArrayList<>();
+
+  SimHost(Simulation simulation, String name, int slots) {
+    this.simulation = simulation;
+    this.name = name;
+    this.slots = slots;
+    this.reading = new Reading(Math.max(1, slots), 0, 16 * Simulation.GIB, 16 * Simulation.GIB);
+    JobTypes.BUILT_IN.forEach(type -> type(type, slots, 0));
+  }
+
+  SimHost type(String type, int limit, long memoryBytes) {
+    types.put(type, new Offer.TypeLimit(limit, memoryBytes));
+    return this;
+  }
+
+  Offer offer() {
+    return new Offer(slots, types, lostAfterMillis);
+  }
+
+  void sense(float load, long freeBytes) {
+    reading = new Reading(reading.cpus(), load, reading.memoryTotalBytes(), freeBytes);
+    node.admission().sense(reading);
+  }
+
+  HostStatus sees(String other) {
+    return node.roster().statuses().stream()
+        .filter(host -> host.name().equals(other))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  SimJob submit(String type, long millis, String... hosts) {
+    return submit(new Needs(type, Set.copyOf(List.of(hosts)), 1), millis);
+  }
+
+  SimJob submit(Needs needs, long millis) {
+    SimJob job = new SimJob(this, needs, millis);
+    simulation.jobs.add(job);
+    submitted.add(job);
+    node.placement().submit(job.job);
+    return job;
+  }
+
+  List<SimJob> burst(int count, String type, long millis) {
+    return Stream.generate(() -> submit(type, millis)).limit(count).toList();
+  }
+
+  void boot() {
+    Node booted =
+        new Node(name, simulation.micros(), offer(), reading, simulation, simulation.random, this);
+    node = booted;
+    booted.roster().list(simulation.listed());
+    simulation.after(simulation.random.nextInt((int) Timing.TICK_MILLIS), () -> tick(booted));
+  }
+
+  private void tick(Node booted) {
+    whenAwake(
+        booted,
+        () -> {
+          booted.tick();
+          simulation.after(Timing.TICK_MILLIS, () -> tick(booted));
+        });
+  }
+
+  /** Runs the action in that daemon: now, or when it thaws, or never if it has died. */
+  void whenAwake(Node daemon, Runnable action) {
+    if (frozen) {
+      onThaw.add(() -> whenAwake(daemon, action));
+    } else if (node == daemon) {
+      action.run();
+    }
+  }
+
+  /** The JVM dies. Supervisors end their jobs, and the kernel closes its connections. */
+  void crash() {
+    node = null;
+    frozen = false;
+    onThaw.clear();
+    List.copyOf(processes).forEach(SimProcess::kill);
+    List.copyOf(submitted).forEach(job -> job.end(SimJob.Outcome.CALLER_GONE, ""));
+    List.copyOf(outbound.keySet()).forEach(this::hangUp);
+    inbound
+        .values()
+        .forEach(link -> link.toSubmitter(() -> link.submitter.lost(name, "connection reset")));
+    inbound.clear();
+  }
+
+  void recover() {
+    frozen = false;
+    List<Runnable> due = List.copyOf(onThaw);
+    onThaw.clear();
+    due.forEach(Runnable::run);
+    if (node == null) {
+      boot();
+    }
+  }
+
+  @Override
+  public void dial(String host) {
+    SimLink link = new SimLink(simulation, this, simulation.host(host));
+    outbound.put(host, link);
+    boolean[] opened = {false};
+    link.up.send(
+        () -> {
+          if (link.executor.node == null) {
+            link.toSubmitter(() -> lost(host, "connection refused"));
+          } else if (outbound.get(host) == link) {
+            link.toSubmitter(
+                () -> {
+                  opened[0] = true;
+                  node.roster().linkOpened(host);
+                });
+            link.executor.accept(link);
+          }
+        });
+    Node dialler = node;
+    simulation.after(
+        DIAL_MILLIS,
+        () ->
+            whenAwake(
+                dialler,
+                () -> {
+                  if (!opened[0] && outbound.get(host) == link) {
+                    hangUp(host);
+                    node.roster().linkClosed(host, "no answer");
+                  }
+                }));
+  }
+
+  private void accept(SimLink link) {
+    drop(link.submitter.name);
+    inbound.put(link.submitter.name, link);
+    node.admission().connected(link.submitter.name);
+    node.roster().calledBy(link.submitter.name);
+  }
+
+  private void drop(String submitter) {
+    SimLink link = inbound.remove(submitter);
+    if (link != null) {
+      node.admission().disconnected(submitter);
+      List.copyOf(link.processes.values()).forEach(SimProcess::kill);
+    }
+  }
+
+  private void lost(String host, String reason) {
+    outbound.remove(host);
+    node.roster().linkClosed(host, reason);
+  }
+
+  @Override
+  public void hangUp(String host) {
+    SimLink link = outbound.remove(host);
+    if (link != null) {
+      link.toExecutor(() -> link.executor.drop(name));
+    }
+  }
+
+  @Override
+  public void send(String executor, ToExecutor message) {
+    SimLink link = outbound.get(executor);
+    tap.accept(message);
+    link.toExecutor(() -> link.executor.node.fromSubmitter(name, message));
+  }
+
+  @Override
+  public void reply(String submitter, ToSubmitter message) {
+    SimLink link = inbound.get(submitter);
+    tap.accept(message);
+    link.toSubmitter(() -> link.submitter.node.fromExecutor(name, message));
+  }
+
+  @Override
+  public void renewLeases(String submitter, long stampMillis) {
+    inbound.get(submitter).processes.values().forEach(process -> process.renew(stampMillis));
+  }
+}

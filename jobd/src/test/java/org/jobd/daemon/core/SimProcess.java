@@ -1,0 +1,96 @@
+package org.jobd.daemon.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.function.Predicate;
+
+/** A job's process under its supervisor, which keeps the lease whatever becomes of the JVM. */
+final class SimProcess {
+  boolean alive = true;
+
+  private final SimJob job;
+  private final SimLink link;
+  private final SimHost host;
+  private final Node daemon;
+  private final Slot slot;
+  private long deadlineMillis;
+
+  private SimProcess(SimJob job, SimLink link, Slot slot) {
+    this.job = job;
+    this.link = link;
+    this.host = link.executor;
+    this.daemon = host.node;
+    this.slot = slot;
+    this.deadlineMillis = slot.deadlineMillis(Long.MIN_VALUE);
+  }
+
+  static void start(SimJob job, SimLink link, long ticket) {
+    Admission admission = link.executor.node.admission();
+    Slot slot = admission.claim(link.submitter.name, ticket);
+    if (slot != null && slot.deadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
+      new SimProcess(job, link, slot).run();
+      return;
+    }
+    link.toSubmitter(job::notStarted);
+    if (slot != null) {
+      admission.release(slot);
+    }
+  }
+
+  private void run() {
+    assertThat(job.started()).as("a job runs once").isFalse();
+    assertThat(job.outcome)
+        .as("a job that was given up stays dead")
+        .isIn(null, SimJob.Outcome.CALLER_GONE);
+    job.process = this;
+    job.host = host.name;
+    job.startedMicros = host.simulation.micros();
+    host.processes.add(this);
+    link.processes.put(slot.ticket.id(), this);
+    assertThat(slotsUsed(type -> true)).isLessThanOrEqualTo(host.slots);
+    assertThat(slotsUsed(slot.type()::equals))
+        .isLessThanOrEqualTo(host.types.get(slot.type()).slots());
+    host.simulation.afterMicros((long) (1000 * job.millis / host.speed), () -> end(true));
+    keepLease();
+  }
+
+  private int slotsUsed(Predicate<String> type) {
+    return host.processes.stream()
+        .filter(other -> type.test(other.slot.type()))
+        .mapToInt(other -> other.slot.ticket.slots())
+        .sum();
+  }
+
+  void renew(long stampMillis) {
+    deadlineMillis = Math.max(deadlineMillis, slot.deadlineMillis(stampMillis));
+  }
+
+  private void keepLease() {
+    long left = deadlineMillis - host.simulation.millis();
+    if (left <= 0) {
+      kill();
+    } else if (alive) {
+      host.simulation.after(left, this::keepLease);
+    }
+  }
+
+  void kill() {
+    end(false);
+  }
+
+  private void end(boolean completed) {
+    if (alive) {
+      alive = false;
+      host.processes.remove(this);
+      link.processes.remove(slot.ticket.id());
+      host.whenAwake(
+          daemon,
+          () -> {
+            if (host.inbound.get(link.submitter.name) == link) {
+              link.toSubmitter(() -> job.reaped(completed));
+            }
+            daemon.admission().release(slot);
+          });
+    }
+  }
+}

@@ -1,0 +1,144 @@
+package org.jobd.daemon.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * Real cores on a stepped clock and a fake network. One seed replays a whole run. The promises are
+ * checked where they could be broken, so every test that uses this checks them all.
+ */
+final class Simulation implements Clock {
+  static final long GIB = 1L << 30;
+
+  private record Event(long micros, long order, Runnable action) {}
+
+  final Random random;
+  final Map<String, SimHost> hosts = new LinkedHashMap<>();
+  final List<SimJob> jobs = new ArrayList<>();
+
+  /** One way. */
+  long delayMicros = 100;
+
+  /** The chance that a message is lost, and arrives only after TCP has sent it again. */
+  double loss;
+
+  private final PriorityQueue<Event> events =
+      new PriorityQueue<>(Comparator.comparingLong(Event::micros).thenComparingLong(Event::order));
+  private final Set<List<String>> cuts = new HashSet<>();
+  private final List<KnownHost> listed = new ArrayList<>();
+  private long micros;
+  private long scheduled;
+
+  Simulation(long seed) {
+    random = new Random(seed);
+  }
+
+  /** Returns hosts named a, b and so on, all up, each with as many CPUs as slots. */
+  static Simulation of(int hosts, int slots) {
+    Simulation simulation = new Simulation(1);
+    for (int i = 0; i < hosts; i++) {
+      simulation.add(hosts <= 26 ? Character.toString('a' + i) : "n" + i, slots);
+    }
+    return simulation.start();
+  }
+
+  SimHost add(String name, int slots) {
+    SimHost host = new SimHost(this, name, slots);
+    hosts.put(name, host);
+    listed.add(new KnownHost(name, new Address(name, 1), new HostKey(name), ""));
+    return host;
+  }
+
+  Simulation start() {
+    hosts.values().forEach(SimHost::boot);
+    return run(600);
+  }
+
+  List<KnownHost> listed() {
+    return listed;
+  }
+
+  SimHost host(String name) {
+    return hosts.get(name);
+  }
+
+  @Override
+  public long millis() {
+    return micros / 1000;
+  }
+
+  long micros() {
+    return micros;
+  }
+
+  void afterMicros(long delay, Runnable action) {
+    events.add(new Event(micros + delay, scheduled++, action));
+  }
+
+  void after(long millis, Runnable action) {
+    afterMicros(1000 * millis, action);
+  }
+
+  Simulation run(long millis) {
+    long end = micros + 1000 * millis;
+    while (!events.isEmpty() && events.peek().micros <= end) {
+      Event next = events.remove();
+      micros = next.micros;
+      next.action.run();
+    }
+    micros = end;
+    return this;
+  }
+
+  long nextDelayMicros() {
+    return delayMicros + (random.nextDouble() < loss ? 200_000L << random.nextInt(3) : 0);
+  }
+
+  /** Stops what one host sends to another, and not the other way. */
+  void cut(String from, String to) {
+    cuts.add(List.of(from, to));
+  }
+
+  void partition(String one, String other) {
+    cut(one, other);
+    cut(other, one);
+  }
+
+  boolean isCut(SimHost from, SimHost to) {
+    return !cuts.isEmpty() && cuts.contains(List.of(from.name, to.name));
+  }
+
+  void heal() {
+    cuts.clear();
+  }
+
+  /** Returns how many of the jobs ran on each host. */
+  static Map<String, Long> spread(List<SimJob> jobs) {
+    return jobs.stream().collect(Collectors.groupingBy(job -> job.host, Collectors.counting()));
+  }
+
+  /** Lets faults end and work drain, then checks that no job, slot or process is left. */
+  void assertSettles() {
+    heal();
+    loss = 0;
+    hosts.values().forEach(SimHost::recover);
+    run(60_000);
+    assertThat(jobs).allMatch(job -> job.outcome != null);
+    for (SimHost host : hosts.values()) {
+      assertThat(host.processes).isEmpty();
+      assertThat(host.node.admission().idle() && host.node.placement().idle()).isTrue();
+      assertThat(host.node.roster().statuses())
+          .allMatch(seen -> seen.record() == null || seen.record().running() == 0);
+    }
+  }
+}

@@ -1,0 +1,87 @@
+package org.jobd.daemon.peer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.jobd.daemon.core.ToExecutor;
+import org.jobd.daemon.core.ToSubmitter;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.FrameReader;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.ToJob;
+import org.junit.jupiter.api.Test;
+
+class LinkFramesTest {
+  private static final HostRecord RECORD =
+      new HostRecord(
+          "a",
+          1,
+          2,
+          true,
+          new HostRecord.Load(3, 4.25f, 5, 6, 7),
+          8,
+          9,
+          Map.of("gcc", new HostRecord.TypeUse(10, 11, 12)));
+
+  @Provide
+  Arbitrary<Message> messages() {
+    return Arbitraries.of(
+        new Hello("a"),
+        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, 3)),
+        new Upstream.ForCore(new ToExecutor.Withdraw(1)),
+        new Upstream.ForCore(new ToExecutor.Echo(1)),
+        new Upstream.ForCore(new ToExecutor.Pull(1)),
+        new Upstream.ForJob(1, new ToJob.Credit(2)),
+        new Upstream.ListJobs(),
+        new Downstream.ForCore(new ToSubmitter.Answer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
+        new Downstream.ForCore(new ToSubmitter.Report(RECORD)),
+        new Downstream.ForCore(new ToSubmitter.Beat(1, true)),
+        new Downstream.ForCore(
+            new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
+        new Downstream.OfJob(1, new FromJob.InputTaken(2)),
+        new Downstream.Jobs(
+            List.of(
+                new JobStatus("1@a", "cc", "ann", "gcc", JobStatus.State.QUEUED, "why", "b", 2))));
+  }
+
+  private static Message read(Message like, byte[] content) {
+    return like instanceof Upstream
+        ? Decoder.decode(content, Upstream::decode)
+        : Decoder.decode(content, Downstream::decode);
+  }
+
+  @Property(seed = "1")
+  void everyMessageSurvives(@ForAll("messages") Message sent) {
+    assertThat(read(sent, new FrameReader().next(sent.toFrame()))).isEqualTo(sent);
+  }
+
+  @Property(seed = "2", tries = 20_000)
+  void aDamagedFrameIsRefusedOrIsSomeOtherMessage(
+      @ForAll("messages") Message sent, @ForAll Random random) {
+    byte[] damaged = new FrameReader().next(sent.toFrame());
+    damaged[random.nextInt(damaged.length)] ^= (byte) (1 + random.nextInt(255));
+    try {
+      assertThat(read(sent, damaged).toFrame().remaining()).isPositive();
+    } catch (MalformedFrameException refused) {
+      assertThat(refused).message().isNotBlank();
+    }
+  }
+
+  @Test
+  void anotherVersionIsNamed() {
+    assertThatThrownBy(() -> Decoder.decode(new byte[] {0, 0, 0, 0, 9}, Downstream::decode))
+        .hasMessageContaining("version 9");
+  }
+}

@@ -1,0 +1,30 @@
+package org.jobd.daemon.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class JobNumbersTest {
+  @TempDir Path state;
+
+  @Test
+  void noNumberIsUsedAgainAfterACrash() throws IOException {
+    JobNumbers first = new JobNumbers(state);
+    assertThat(first.next()).isEqualTo(1);
+    long last = IntStream.range(0, 2500).mapToLong(i -> first.next()).max().orElseThrow();
+    assertThat(new JobNumbers(state).next()).isGreaterThan(last);
+  }
+
+  @Test
+  void aDamagedFileIsNamedAndLeft() throws IOException {
+    Files.writeString(state.resolve("next-job"), "12x");
+    assertThatThrownBy(() -> new JobNumbers(state)).hasMessageContaining("next-job is damaged");
+    assertThat(state.resolve("next-job")).hasContent("12x");
+  }
+}

@@ -1,0 +1,100 @@
+package org.jobd.jsh.cli;
+
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Invocation.FileKind;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.wire.ToLauncher;
+
+/** One call of a command, and a record of what it asked of its caller. */
+final class Call implements Caller, Cluster {
+  Environment environment = Environment.EMPTY;
+  String parent = "bash";
+  Map<Integer, Long> pipes = Map.of();
+  boolean captured;
+  List<HostStatus> hosts = List.of();
+  Jobs jobs = new Jobs(List.of(), List.of());
+
+  String out = "";
+  String err = "";
+  int status = -1;
+  ToLauncher.Exec exec;
+  Request request;
+
+  Call with(String variable, String value) {
+    environment = environment.with(variable, value);
+    return this;
+  }
+
+  Call fromMake() {
+    parent = "make";
+    return with("MAKELEVEL", "1");
+  }
+
+  Call of(String... argv) {
+    Invocation.Stdio stdio =
+        new Invocation.Stdio(FileKind.PIPE, FileKind.PIPE, FileKind.PIPE, false, captured);
+    new Commands(this)
+        .run(
+            new Invocation(
+                Bytes.list(argv),
+                environment,
+                Bytes.of("/src"),
+                022,
+                0,
+                stdio,
+                Bytes.of(parent),
+                pipes),
+            this);
+    return this;
+  }
+
+  List<String> argv() {
+    return (exec != null ? exec.program() : request.launch().program())
+        .argv().stream().map(Bytes::toString).toList();
+  }
+
+  String variable(String name) {
+    return request.launch().program().environment().get(name).toString();
+  }
+
+  @Override
+  public void out(String text) {
+    out += text;
+  }
+
+  @Override
+  public void err(String text) {
+    err += text;
+  }
+
+  @Override
+  public void exit(int code) {
+    status = code;
+  }
+
+  @Override
+  public void exec(ToLauncher.Exec program) {
+    exec = program;
+  }
+
+  @Override
+  public void run(Request job) {
+    request = job;
+  }
+
+  @Override
+  public List<HostStatus> hosts() {
+    return hosts;
+  }
+
+  @Override
+  public void jobs(Consumer<Jobs> answer) {
+    answer.accept(jobs);
+  }
+}

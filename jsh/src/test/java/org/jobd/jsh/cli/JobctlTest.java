@@ -1,0 +1,64 @@
+package org.jobd.jsh.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.JobStatus;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class JobctlTest {
+  private final Call call = new Call();
+
+  @BeforeEach
+  void listTwoHosts() {
+    HostRecord.Load load = new HostRecord.Load(8, 1.5f, 0, 8L << 30, 3L << 30);
+    HostRecord record =
+        new HostRecord(
+            "a", 1, 1, false, load, 8, 3, Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30)));
+    call.hosts =
+        List.of(
+            new HostStatus("a", "a:7022", HostStatus.State.UP, "", record),
+            new HostStatus("far", "far:1", HostStatus.State.DOWN, "refused", record));
+  }
+
+  @Test
+  void hostsAsATable() {
+    assertThat(call.of("jobctl", "hosts").out)
+        .isEqualTo(
+            """
+            HOST  ADDRESS  STATE  RUNNING  SLOTS  LOAD  FREE  NOTE
+            a     a:7022   up           3      8  1.50  3.0G
+            far   far:1    down         -      -     -     -  refused
+            """);
+  }
+
+  @Test
+  void slotsCountHostsThatAreUpAndTheirMemory() {
+    assertThat(call.of("jobctl", "slots", "-t", "gcc", "--json").out)
+        .isEqualTo("[\n{\"type\":\"gcc\",\"hosts\":1,\"slots\":4,\"running\":3,\"free\":1}\n]\n");
+  }
+
+  @Test
+  void aCommandStaysTextOnATerminal() {
+    JobStatus job =
+        new JobStatus(
+            "1@a", "x\033[2J\ny\u009b", "ann", "gcc", JobStatus.State.RUNNING, "", "a", 61_000);
+    call.jobs = new Cluster.Jobs(List.of(job), List.of("far"));
+    assertThat(call.of("jobctl", "jobs").out).endsWith("1:01  x\\x1b[2J\\ny\\x9b\n");
+    assertThat(call.err).contains("no answer from far");
+    assertThat(call.of("jobctl", "jobs", "--json").out).doesNotContain("\033", "\u009b");
+  }
+
+  @Test
+  void aMistakeGetsOneLine() {
+    assertThat(call.of("jobctl", "slots", "-t", "gcx").err)
+        .startsWith("jobctl: unknown job type 'gcx'")
+        .contains("gcc")
+        .hasLineCount(1);
+    assertThat(call.status).isEqualTo(2);
+  }
+}

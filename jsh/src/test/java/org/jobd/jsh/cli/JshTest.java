@@ -1,0 +1,145 @@
+package org.jobd.jsh.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.Map;
+import java.util.Set;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Needs;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class JshTest {
+  private static Call jsh(String words) {
+    return new Call().of(("jsh," + words).split(","));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "=>",
+      value = {
+        "gcc,-c,-t,@x => gcc,-c,-t,@x",
+        "-t,gcc,-vHb,--,-odd => -odd",
+        "-tgcc,--shell=bash,a | b => bash,-c,a | b",
+        "-v,-ec,line,zero => /bin/sh,-ec,line,zero",
+        "-eu,-o,pipefail,-c,line => /bin/sh,-eu,-o,pipefail,-c,line",
+        "-vc,line => /bin/sh,-vc,line",
+        "-x,script,arg => /bin/sh,-x,script,arg",
+        "-n,a b => /bin/sh,-c,a b"
+      })
+  void optionsEndAtTheFirstWordThatIsNotOne(String typed, String argv) {
+    assertThat(jsh(typed).argv()).containsExactly(argv.split(","));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiterString = "=>",
+      value = {
+        "-v => no command",
+        "-t => Missing required parameter",
+        "-z,x => unknown option '-z'",
+        "--all-of-it,x => unknown option",
+        "-c => needs a line",
+        "-n,-c,x => do not run",
+        "-H,n[1-,x => -H: 'n[1-' is not a range"
+      })
+  void aMistakeGetsOneLineAnd255(String typed, String cause) {
+    Call call = jsh(typed);
+    assertThat(call.status).isEqualTo(255);
+    assertThat(call.err).startsWith("jsh: ").contains(cause).hasLineCount(1);
+  }
+
+  @Test
+  void optionsBeatTheEnvironmentAndAreNotCarriedOver() {
+    Call call = new Call().with("JSH_TYPE", "link").with("JSH_HOSTS", "n[1-2]");
+    assertThat(call.of("jsh", "-t", "gcc", "-H", "B", "x").request.needs())
+        .isEqualTo(new Needs("gcc", Set.of("b"), 1));
+    assertThat(call.of("jsh", "-v", "x").request.needs())
+        .isEqualTo(new Needs("link", Set.of("n1", "n2"), 1));
+  }
+
+  @Test
+  void aRelativeDirectoryStartsFromTheCallers() {
+    Call call = jsh("-C,out,x");
+    assertThat(call.request.launch().directory()).hasToString("/src/out");
+    assertThat(call.variable("PWD")).isEqualTo("/src/out");
+  }
+
+  @Test
+  void underTheNameShEveryFlagIsTheShells() {
+    assertThat(new Call().of("/x/sh", "-v", "-n", "-c", "line").argv())
+        .containsExactly("/bin/sh", "-v", "-n", "-c", "line");
+  }
+
+  @Test
+  void insideAJobItRunsInPlaceUnlessItNamesHostsItself() {
+    assertThat(new Call().with("JOBD_JOB", "1@a").with("JSH_HOSTS", "b").of("jsh", "x").exec)
+        .isNotNull();
+    assertThat(new Call().with("JOBD_JOB", "1@a").of("jsh", "-H", "b", "x").request.needs().slots())
+        .isZero();
+  }
+
+  @Test
+  void anOpenJobserverMarksARecursiveLine() {
+    Call open =
+        new Call().fromMake().with("MAKEFLAGS", " -j4 --jobserver-auth=3,4 --jobserver-auth=-2,-2");
+    open.pipes = Map.of(3, 77L, 4, 77L);
+    assertThat(open.of("jsh", "-H", "b", "-c", "anything").exec).isNotNull();
+
+    Call others = new Call().fromMake().with("MAKEFLAGS", " -j4 --jobserver-auth=3,4");
+    others.pipes = Map.of(3, 77L, 4, 78L);
+    assertThat(others.of("jsh", "-c", "make x").exec).isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "make -C x,true",
+    "cd x && /usr/bin/make,true",
+    "cmake -E x,false",
+    "cc -o make.o x,false",
+    "ls make/x,false"
+  })
+  void withNoJobserverTheTextTells(String line, boolean inPlace) {
+    assertThat(new Call().fromMake().of("jsh", "-c", line).exec != null).isEqualTo(inPlace);
+  }
+
+  @Test
+  void makesHandlesAreRemovedButNotItsVariables() {
+    Call call =
+        new Call()
+            .with(
+                "MAKEFLAGS",
+                "ks -Ia\\ -j1 -j8 --jobserver-auth=fifo:/tmp/f --sync-mutex=fnm:/m -- V=a\\ -j9 -j2")
+            .with("MFLAGS", "-j8 -k")
+            .with("CARGO_MAKEFLAGS", "-j8")
+            .of("jsh", "x");
+    assertThat(call.variable("MAKEFLAGS")).isEqualTo("ks -Ia\\ -j1 -- V=a\\ -j9 -j2");
+    assertThat(call.variable("MFLAGS")).isEqualTo("-k");
+    assertThat(call.variable("CARGO_MAKEFLAGS")).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "echo 'a\\tb;' | true",
+        "cc -DA=1 x.c | true",
+        "A=1 cc | false",
+        "cd x | false",
+        "echo a; echo b | false",
+        "echo 'open | false"
+      })
+  void aLineThatMakeWouldRunWithNoShellIsExeced(String line, boolean simple) {
+    assertThat(new Call().fromMake().of("jsh", "-c", line).argv())
+        .endsWith(simple ? "exec " + line : line);
+  }
+
+  @Test
+  void helpIsOnlyOursBeforeTheCommand() {
+    assertThat(Commands.help(Bytes.list("jsh", "-t", "gcc", "--help")))
+        .hasValueSatisfying(text -> assertThat(text).contains("-H"));
+    assertThat(Commands.help(Bytes.list("jsh", "gcc", "--help"))).isEmpty();
+  }
+}

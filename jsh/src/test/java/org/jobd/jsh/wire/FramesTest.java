@@ -1,0 +1,139 @@
+package org.jobd.jsh.wire;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Combinators;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Invocation.FileKind;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Launch.Plumbing;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Signals;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FramesTest {
+  private record Case(Message message, Function<Decoder, Message> reader) {}
+
+  @Provide
+  Arbitrary<Case> cases() {
+    Arbitrary<Bytes> word =
+        Arbitraries.strings().withCharRange('\1', '\377').ofMaxLength(20).map(Bytes::new);
+    return Combinators.combine(
+            word.list().ofMinSize(1).ofMaxSize(5),
+            word,
+            Arbitraries.integers().between(0, 255),
+            Arbitraries.longs().greaterOrEqual(0))
+        .flatAs((argv, other, small, large) -> Arbitraries.of(all(argv, other, small, large)));
+  }
+
+  private static List<Case> all(List<Bytes> argv, Bytes word, int small, long large) {
+    Environment environment = Environment.EMPTY.with("A", word);
+    Program program = new Program(argv, environment, word);
+    Launch launch =
+        new Launch(
+            program,
+            word,
+            small,
+            -small,
+            new Launch.Streams(Plumbing.DEV_NULL, Plumbing.PIPE, Plumbing.SAME_AS_STDOUT));
+    Invocation.Stdio stdio =
+        new Invocation.Stdio(FileKind.TERMINAL, FileKind.PIPE, FileKind.CLOSED, false, true);
+    ByteBuffer data = ByteBuffer.wrap(word.toArray());
+    List<Case> cases = new ArrayList<>();
+    Stream.of(
+            new FromLauncher.Hello(
+                new Invocation(
+                    argv, environment, word, small, -small, stdio, word, Map.of(small, -large))),
+            new FromLauncher.Input(data),
+            new FromLauncher.Signal(Signals.TSTP),
+            new FromLauncher.OutputFailed(2))
+        .forEach(message -> cases.add(new Case(message, FromLauncher::decode)));
+    Stream.of(
+            new ToLauncher.Write(1, data),
+            new ToLauncher.Exit(small),
+            new ToLauncher.Die(small),
+            new ToLauncher.Exec(program, word, true),
+            new ToLauncher.Read(true),
+            new ToLauncher.Settle(large),
+            new ToLauncher.Noted())
+        .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
+    Stream.of(
+            new ToJob.Start(large, launch),
+            new ToJob.Input(true, data),
+            new ToJob.Signal(Signals.INT),
+            new ToJob.CloseOutput(1),
+            new ToJob.Credit(small),
+            new ToJob.Kill(),
+            new ToJob.Renew(large))
+        .forEach(message -> cases.add(new Case(message, ToJob::decode)));
+    Stream.of(
+            new FromJob.Output(2, data),
+            new FromJob.InputTaken(large),
+            new FromJob.Ended(new Result(Result.Ending.SIGNALLED, small, large, 2, 3)),
+            new FromJob.NotStarted(FromJob.Obstacle.LEASE, word.latin1()),
+            new FromJob.Ready())
+        .forEach(message -> cases.add(new Case(message, FromJob::decode)));
+    return cases;
+  }
+
+  @Property(seed = "1")
+  void everyMessageSurvivesAnySplitting(@ForAll("cases") Case sent, @ForAll Random random) {
+    ByteBuffer stream = sent.message.toFrame();
+    FrameReader reader = new FrameReader();
+    byte[] content = null;
+    for (int end = stream.limit(); stream.position() < end; ) {
+      assertThat(content).isNull();
+      content = reader.next(stream.limit(Math.min(end, stream.position() + 1 + random.nextInt(9))));
+    }
+    assertThat(Decoder.decode(content, sent.reader)).isEqualTo(sent.message);
+  }
+
+  @Property(seed = "2", tries = 20_000)
+  void aDamagedFrameIsRefusedOrIsSomeOtherMessage(
+      @ForAll("cases") Case sent, @ForAll Random random) {
+    byte[] whole = new FrameReader().next(sent.message.toFrame());
+    byte[] damaged =
+        Arrays.copyOf(
+            whole, random.nextBoolean() ? whole.length : 1 + random.nextInt(whole.length + 4));
+    damaged[random.nextInt(damaged.length)] = (byte) random.nextInt();
+    try {
+      Message read = Decoder.decode(damaged, sent.reader);
+      assertThat(Decoder.decode(new FrameReader().next(read.toFrame()), sent.reader))
+          .isEqualTo(read);
+    } catch (MalformedFrameException refused) {
+      assertThat(refused).message().isNotBlank();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, -1, Limits.FRAME_BYTES + 1})
+  void aLengthOutOfRangeIsRefusedAtOnce(int length) {
+    assertThatThrownBy(() -> new FrameReader().next(ByteBuffer.allocate(4).putInt(0, length)))
+        .hasMessageContaining("8 MiB");
+  }
+
+  @Test
+  void anotherVersionIsNamed() {
+    assertThatThrownBy(() -> Decoder.decode(new byte[] {1, 0, 0, 0, 9}, FromLauncher::decode))
+        .hasMessageContaining("protocol 9");
+  }
+}

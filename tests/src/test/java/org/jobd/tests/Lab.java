@@ -1,0 +1,221 @@
+package org.jobd.tests;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Random;
+import java.util.Set;
+import org.jobd.daemon.config.Initializer;
+import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.core.Address;
+import org.jobd.jsh.wire.DaemonClient;
+
+/** Real daemons on loopback, named by single letters, with a work directory that they all see. */
+final class Lab implements AutoCloseable {
+  /** Each is handed out once, and lies below the ports that outgoing connections take. */
+  private static final Iterator<Integer> PORTS =
+      new Random().ints(10_000, 20_000).distinct().iterator();
+
+  final Path root = Disk.scratch();
+  final Path work = root.resolve("work");
+  private final Map<String, Host> hosts = new LinkedHashMap<>();
+  private final Shell clients = new Shell(root, work);
+  private final Shell daemons = new Shell(root, Path.of("/")).with("ONLY_IN_DAEMON", 1);
+
+  /** One daemon and its files. */
+  final class Host {
+    final String name;
+    final Layout layout;
+    final int port = freePort();
+    final String line;
+
+    /** What its daemon is started with. */
+    Shell shell = daemons;
+
+    Shell.Started daemon;
+
+    private Host(String name) {
+      this.name = name;
+      this.layout = Layout.inDirectory(root.resolve(name));
+      try {
+        line =
+            Initializer.initialize(
+                        layout, Optional.of(name), Optional.of(new Address("127.0.0.1", port)))
+                    .line()
+                + "\n";
+      } catch (SetupException e) {
+        throw new AssertionError(e);
+      }
+    }
+
+    Host configure(String text) {
+      Disk.write(layout.conf(), Disk.read(layout.conf()) + text + "\n");
+      return this;
+    }
+
+    void trust(String lines) {
+      Disk.write(layout.hosts(), lines);
+    }
+
+    void start() {
+      daemon = shell.start("exec jobd run --dir " + layout.config());
+    }
+
+    long spawner() {
+      return daemon.process().pid();
+    }
+
+    long jvm() {
+      return daemon
+          .process()
+          .children()
+          .map(ProcessHandle::pid)
+          .filter(pid -> Processes.name(pid).equals("java"))
+          .findFirst()
+          .orElseThrow();
+    }
+
+    String log() {
+      return Disk.read(daemon.errFile());
+    }
+
+    /** Returns what it says of another host, or a missing node if it does not answer. */
+    JsonNode sees(String other) {
+      JsonNode seen =
+          DaemonClient.listens(layout.socket())
+              ? on(name).json("jobctl hosts --json")
+              : new ObjectMapper().createArrayNode();
+      return seen.valueStream()
+          .filter(host -> host.get("name").asText().equals(other))
+          .findFirst()
+          .orElse(seen.path("missing"));
+    }
+
+    void await(String other, String state) {
+      Wait.until(
+          name + " sees " + other + " " + state,
+          () -> {
+            assertThat(daemon.process().isAlive()).as("%s runs; it said: %s", name, log()).isTrue();
+            return sees(other).path("state").asText().equals(state);
+          });
+    }
+  }
+
+  /** Sets up hosts that trust each other, and starts none. */
+  Lab(String names, String conf) {
+    assertThat(work.toFile().mkdir()).isTrue();
+    names.chars().mapToObj(Character::toString).forEach(name -> hosts.put(name, new Host(name)));
+    String lines = hosts.values().stream().map(host -> host.line).collect(joining());
+    hosts.values().forEach(host -> host.configure(conf).trust(lines));
+  }
+
+  static int freePort() {
+    while (true) {
+      try (ServerSocket probe =
+          new ServerSocket(PORTS.next(), 1, InetAddress.getLoopbackAddress())) {
+        return probe.getLocalPort();
+      } catch (IOException expected) {
+        // Taken; try the next.
+      }
+    }
+  }
+
+  Host host(String name) {
+    return hosts.get(name);
+  }
+
+  Collection<Host> hosts() {
+    return hosts.values();
+  }
+
+  /** Returns a shell in the work directory whose commands go to that host's daemon. */
+  Shell on(String host) {
+    return clients.with("JOBD_SOCKET", root.resolve(host).resolve("jobd.sock"));
+  }
+
+  Lab start() {
+    hosts.values().forEach(Host::start);
+    return this;
+  }
+
+  Lab up() {
+    return start().awaitUp();
+  }
+
+  Lab awaitUp() {
+    hosts.values().forEach(host -> hosts.keySet().forEach(other -> host.await(other, "up")));
+    return this;
+  }
+
+  void write(String file, String text) {
+    Disk.write(work.resolve(file), text);
+  }
+
+  String read(String file) {
+    return Disk.read(work.resolve(file));
+  }
+
+  /** Waits for a job to write a process id. */
+  long pidIn(String file) {
+    Wait.until("a job writes " + file, () -> read(file).endsWith("\n"));
+    return Long.parseLong(read(file).strip());
+  }
+
+  /** Returns a command that ends once so many jobs have begun it. */
+  String meeting(int count) {
+    write("meet", "echo >>met; until [ $(wc -l <met) -ge " + count + " ]; do sleep 0.02; done\n");
+    return "sh meet";
+  }
+
+  /** Ends the clients, checks that no slot and no job's process is left, and empties the work. */
+  void reset() {
+    clients.killAll();
+    for (Host host : hosts.values()) {
+      if (host.daemon != null
+          && host.daemon.process().isAlive()
+          && DaemonClient.listens(host.layout.socket())) {
+        Wait.until(
+            host.name + " has every slot free",
+            () -> host.sees(host.name).path("running").asInt(-1) == 0);
+        Wait.until(
+            host.name + " runs no job",
+            () ->
+                host.daemon
+                    .process()
+                    .descendants()
+                    .allMatch(
+                        process ->
+                            Set.of("java", "jobd-spawn", "")
+                                .contains(Processes.name(process.pid()))));
+        assertThat(host.log())
+            .doesNotContain("internal error", "Exception", "Sanitizer", "runtime error");
+      }
+    }
+    Disk.empty(work);
+  }
+
+  @Override
+  public void close() {
+    try {
+      hosts.values().stream()
+          .filter(host -> host.daemon != null && host.daemon.process().isAlive())
+          .forEach(host -> host.daemon.signalGroup("CONT"));
+      reset();
+    } finally {
+      daemons.killAll();
+      Disk.remove(root);
+    }
+  }
+}

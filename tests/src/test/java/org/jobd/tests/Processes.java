@@ -1,0 +1,41 @@
+package org.jobd.tests;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Looks at and signals processes that a test has started. */
+final class Processes {
+  private Processes() {}
+
+  /** Returns the letter that ps shows, or nothing if the process has gone. */
+  static String state(long pid) {
+    String stat = Disk.read(Path.of("/proc/" + pid + "/stat"));
+    int at = stat.lastIndexOf(')') + 2;
+    return stat.isEmpty() || stat.charAt(at) == 'Z' ? "" : stat.substring(at, at + 1);
+  }
+
+  static boolean alive(long pid) {
+    return !state(pid).isEmpty();
+  }
+
+  static String name(long pid) {
+    return Disk.read(Path.of("/proc/" + pid + "/comm")).strip();
+  }
+
+  static void signal(String name, long pid) {
+    try {
+      new ProcessBuilder("bash", "-c", "kill -s " + name + " -- " + pid).start().waitFor();
+    } catch (IOException | InterruptedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  static void killFamily(ProcessHandle process) {
+    if (process.isAlive()) {
+      List<ProcessHandle> descendants = process.descendants().toList();
+      process.destroyForcibly();
+      descendants.forEach(ProcessHandle::destroyForcibly);
+    }
+  }
+}
