@@ -2,7 +2,7 @@
 SHARED := ../jsh/src/main/c
 include $(SHARED)/flags.mk
 
-SOURCES := $(wildcard src/main/c/*.c) $(SHARED)/frame.c $(SHARED)/program.c
+SOURCES := $(wildcard src/main/c/*.c) $(addprefix $(SHARED)/,directory.c frame.c program.c)
 
 install: target/jobd-spawn
 	install -D $< $(DIST)/libexec/jobd-spawn

@@ -1,6 +1,7 @@
 # Installs what make needs beside jsh. Maven runs this when it packages.
 install:
-	mkdir -p $(DIST)/libexec
-	ln -sf ../bin/jsh $(DIST)/libexec/sh
+	install -D jmake $(DIST)/bin/jmake
+	install -D -m 644 -t $(DIST)/libexec jsh.mk jsh-tramp
+	for name in jsh-build jsh-recipe sh; do ln -sf ../bin/jsh $(DIST)/libexec/$$name; done
 
 .PHONY: install

@@ -7,34 +7,58 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
+#include "directory.h"
 #include "spawn.h"
 
 // The child shares our memory until it execs, and reports through these.
 static volatile enum obstacle obstacle;
 static volatile int obstacle_errno;
 
+struct winsize take_window(struct frame *f) {
+  struct winsize window = {.ws_row = take_number(f, 4)};
+  window.ws_col = take_number(f, 4);
+  return window;
+}
+
 struct launch take_launch(struct frame *f) {
   struct launch launch;
   launch.deadline_ms = take_number(f, 8);
+  launch.nice = take_number(f, 1);
   launch.program = take_program(f);
-  launch.directory = take_string(f);
   launch.umask = take_number(f, 4);
   launch.ignored_signals = take_number(f, 4);
   for (int fd = 0; fd < 3; fd++) launch.streams[fd] = take_number(f, 1);
+  launch.window = take_window(f);
+  launch.directory = take_string(f);
+  launch.inputs = take_words(f);
+  launch.checks = *f;
   return launch;
 }
 
 void free_launch(struct launch *launch) {
   free_program(&launch->program);
   free(launch->directory);
+  free(launch->inputs);
 }
 
 __attribute__((noreturn)) static void give_up(enum obstacle why) {
   obstacle_errno = errno;
   obstacle = why;
   _exit(1);
+}
+
+// A zero in what is expected matches anything.
+static bool is_expected(struct frame *checks) {
+  struct identity found = identify(take_word(checks));
+  uint64_t parts[] = {found.device, found.mount, found.inode};
+  for (int i = 0; i < 3; i++) {
+    uint64_t expected = take_number(checks, 8);
+    if (!found.inode || (expected && expected != parts[i])) return false;
+  }
+  return true;
 }
 
 // Only this host, as this user, can tell whether the caller's TMPDIR exists here.
@@ -50,13 +74,23 @@ __attribute__((noreturn, noinline)) static void become(const struct launch *laun
                                                        const int fds[3]) {
   setpgid(0, 0);
   if (chdir(launch->directory) < 0) give_up(DIRECTORY);
+  revalidate(launch->inputs);
+  struct frame checks = launch->checks;
+  for (uint64_t count = take_number(&checks, 4); count > 0; count--) {
+    if (!is_expected(&checks)) give_up(DIRECTORY);
+  }
   drop_missing_tmpdir(launch->program.env);
   // A file server may have kept us waiting.
   if (now_ms() >= launch->deadline_ms) give_up(LEASE);
 
   umask(launch->umask);
+  if (launch->nice) (void)!nice(launch->nice);
+  bool terminal = launch->streams[STDIN_FILENO] == TERMINAL;
+  if (terminal) tcsetpgrp(fds[STDIN_FILENO], getpid());
   for (int fd = 0; fd < 3; fd++) {
-    int source = launch->streams[fd] == SAME_AS_STDOUT ? STDOUT_FILENO : fds[fd];
+    int source = terminal                                ? fds[STDIN_FILENO]
+                 : launch->streams[fd] == SAME_AS_STDOUT ? STDOUT_FILENO
+                                                         : fds[fd];
     if (source < 0 || dup2(source, fd) < 0) close(fd);
   }
   for (int number = 1; number < 32; number++) {
@@ -70,7 +104,28 @@ __attribute__((noreturn, noinline)) static void become(const struct launch *laun
   exec_program(&launch->program);
 }
 
-static bool plumb(int fd, enum plumbing plumbing, int *ours, int *theirs) {
+static bool open_terminal(const struct launch *launch, bool controlling, int *ours, int *theirs) {
+  const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+  struct termios mode;
+  if ((*ours = posix_openpt(flags | O_NONBLOCK)) < 0 || unlockpt(*ours) < 0 ||
+      (*theirs = ioctl(*ours, TIOCGPTPEER, flags)) < 0 || tcgetattr(*theirs, &mode) < 0) {
+    return false;
+  }
+  mode.c_iflag |= IUTF8;
+  if (!controlling) {
+    // The bytes pass unchanged, and a program that tries to read here meets the end at once.
+    cfmakeraw(&mode);
+    mode.c_cc[VMIN] = 0;
+  }
+  return tcsetattr(*theirs, TCSANOW, &mode) == 0 &&
+         ioctl(*ours, TIOCSWINSZ, &launch->window) == 0 &&
+         (!controlling || ioctl(*theirs, TIOCSCTTY, 0) == 0);
+}
+
+static bool plumb(const struct launch *launch, int fd, int *ours, int *theirs) {
+  enum plumbing plumbing = launch->streams[fd];
+  if (plumbing == TERMINAL || plumbing == SCREEN)
+    return open_terminal(launch, plumbing == TERMINAL, ours, theirs);
   if (plumbing == DEV_NULL) return (*theirs = open("/dev/null", O_RDWR | O_CLOEXEC)) >= 0;
   if (plumbing != PIPE) return true;
   int ends[2];
@@ -94,9 +149,15 @@ __attribute__((noinline)) static pid_t spawn(const struct launch *launch, const 
 enum obstacle start_child(const struct launch *launch, struct child *child) {
   *child = (struct child){.pid = -1, .fds = {-1, -1, -1}, .stdin_gauge = -1};
   int theirs[3] = {-1, -1, -1};
-  bool plumbed = true;
-  for (int fd = 0; fd < 3 && plumbed; fd++)
-    plumbed = plumb(fd, launch->streams[fd], &child->fds[fd], &theirs[fd]);
+  child->has_terminal = launch->streams[STDIN_FILENO] == TERMINAL;
+  bool plumbed = plumb(launch, STDIN_FILENO, &child->fds[STDIN_FILENO], &theirs[STDIN_FILENO]);
+  if (child->has_terminal) {
+    plumbed = plumbed && (child->fds[STDOUT_FILENO] =
+                              fcntl(child->fds[STDIN_FILENO], F_DUPFD_CLOEXEC, 0)) >= 0;
+  } else {
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+      plumbed = plumbed && plumb(launch, fd, &child->fds[fd], &theirs[fd]);
+  }
 
   obstacle = NO_OBSTACLE;
   if (!plumbed || (child->pid = spawn(launch, theirs)) < 0) {
@@ -106,7 +167,7 @@ enum obstacle start_child(const struct launch *launch, struct child *child) {
   if (obstacle != NO_OBSTACLE) {
     if (child->pid > 0) waitpid(child->pid, NULL, 0);
     for (int fd = 0; fd < 3; fd++) close_fd(&child->fds[fd]);
-  } else if (child->fds[STDIN_FILENO] >= 0) {
+  } else if (launch->streams[STDIN_FILENO] == PIPE) {
     child->stdin_gauge = theirs[STDIN_FILENO];
     theirs[STDIN_FILENO] = -1;
   }

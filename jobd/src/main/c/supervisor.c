@@ -60,6 +60,11 @@ static void flush(void) {
   if (buffered(&to_jvm) > 0 && drain(&to_jvm, jvm) < 0 && errno != EAGAIN) quit();
 }
 
+__attribute__((noreturn)) static void retire(void) {
+  for (flush(); buffered(&to_jvm) > 0; flush()) poll(&(struct pollfd){jvm, POLLOUT, 0}, 1, -1);
+  _exit(0);
+}
+
 static int unread(int pipe) {
   int count = 0;
   return pipe >= 0 && ioctl(pipe, FIONREAD, &count) == 0 ? count : 0;
@@ -76,6 +81,7 @@ static void start(struct frame *f) {
     put_number(&to_jvm, obstacle, 1);
     put_string(&to_jvm, obstacle == LEASE ? "its lease ran out" : reason);
     end_frame(&to_jvm, mark);
+    if (job.child.has_terminal) retire();
     end_frame(&to_jvm, begin_frame(&to_jvm, READY));
     job.child.pid = 0;
   }
@@ -87,7 +93,9 @@ static void accept_input(struct frame *f) {
     job.input_streams = true;
     fcntl(job.child.fds[STDIN_FILENO], F_SETPIPE_SZ, CHUNK);
   }
-  if (remaining(f) == 0) job.input_ended = true;
+  if (remaining(f) == 0 && job.child.has_terminal)
+    put(&input, "\4\4", 2);  // one ends a partial line
+  job.input_ended = remaining(f) == 0 && !job.child.has_terminal;
   if (buffered(&input) + remaining(f) > MAX_INPUT) abandon();
   if (job.child.fds[STDIN_FILENO] >= 0) put(&input, f->at, remaining(f));
 }
@@ -96,6 +104,10 @@ static void accept_input(struct frame *f) {
 static void obey(struct frame *f) {
   if (!running()) {
     if (f->type == START) start(f);
+    if (f->type == LOOK) {
+      put_sight(&to_jvm, f);
+      end_frame(&to_jvm, begin_frame(&to_jvm, READY));
+    }
   } else if (f->type == INPUT) {
     accept_input(f);
   } else if (f->type == SIGNAL) {
@@ -109,6 +121,9 @@ static void obey(struct frame *f) {
   } else if (f->type == RENEW) {
     uint64_t deadline_ms = take_number(f, 8);
     if (deadline_ms > job.lease_ms) job.lease_ms = deadline_ms;
+  } else if (f->type == RESIZE) {
+    struct winsize window = take_window(f);
+    ioctl(job.child.fds[STDOUT_FILENO], TIOCSWINSZ, &window);
   } else if (f->type == KILL) {
     abandon();
   }
@@ -122,12 +137,19 @@ static void receive(void) {
 
 static void reap(void) {
   struct signalfd_siginfo info;
-  if (read(signals, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD) quit();
+  if (read(signals, &info, sizeof info) > 0 &&
+      (info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT))
+    quit();
   int status;
   struct rusage usage;
   pid_t pid;
-  while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+  while ((pid = wait4(-1, &status, WNOHANG | (job.child.has_terminal ? WUNTRACED : 0), &usage)) >
+         0) {
     if (pid != job.child.pid) continue;
+    if (WIFSTOPPED(status)) {
+      kill(-pid, SIGCONT);  // its terminal has no shell that could bring it back
+      continue;
+    }
     job.reaped = true;
     job.status = status;
     job.usage = usage;
@@ -149,6 +171,7 @@ static void feed_input(void) {
   if (buffered(&input) > 0) {
     ssize_t count = drain(&input, job.child.fds[STDIN_FILENO]);
     if (count > 0) job.input_written += count;
+
   } else if (job.input_ended) {
     close_fd(&job.child.fds[STDIN_FILENO]);
   }
@@ -168,7 +191,8 @@ static void carry_output(int fd) {
   } else {
     to_jvm.end = before;
   }
-  if (count == 0 || (job.swept && job.quota[fd] <= 0)) close_fd(&job.child.fds[fd]);
+  if (count == 0 || (count < 0 && errno == EIO) || (job.swept && job.quota[fd] <= 0))
+    close_fd(&job.child.fds[fd]);
 }
 
 // The grace is over. What the pipes hold is still delivered; what a process that left the session
@@ -210,6 +234,7 @@ static void step(void) {
       {jvm, buffered(&to_jvm) > 0 ? POLLIN | POLLOUT : POLLIN, 0},
   };
   poll(fds, 5, timeout_ms());
+  if (fds[0].revents & POLLHUP) input.start = input.end = 0;  // a terminal that nobody has open
   if (fds[0].revents) feed_input();
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
     if (fds[fd].revents & POLLIN) {
@@ -254,18 +279,20 @@ void supervise(int socket) {
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGHUP);  // both come with a job's terminal
+  sigaddset(&blocked, SIGTTOU);
+  sigprocmask(SIG_BLOCK, &blocked, NULL);
   sigprocmask(SIG_BLOCK, NULL, &blocked);
   if ((signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC)) < 0) fail("signalfd: %m");
 
-  // A supervisor is used again unless something outlived its job, and could pass for the next
-  // one's.
+  // A supervisor is used again unless its job left a process or a terminal in the session.
   do {
     job.child.pid = 0;
     end_frame(&to_jvm, begin_frame(&to_jvm, READY));
     while (!finished()) step();
     report();
-  } while (!job.has_descendants);
+  } while (!job.has_descendants && !job.child.has_terminal);
   while (job.has_descendants && !job.swept) step();
-  for (flush(); buffered(&to_jvm) > 0; flush()) poll(&(struct pollfd){jvm, POLLOUT, 0}, 1, -1);
-  _exit(0);
+  retire();
 }

@@ -39,7 +39,9 @@ static void hand_to_jvm(char **argv, char *complaint) {
   execv(java, words);
 }
 
-void no_daemon(char **argv, const char *format, ...) {
+// Like fail, except that --help and --version are still answered.
+__attribute__((noreturn, format(printf, 2, 3))) static void no_daemon(char **argv,
+                                                                      const char *format, ...) {
   char complaint[PATH_MAX + 200];
   va_list arguments;
   va_start(arguments, format);

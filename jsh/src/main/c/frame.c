@@ -97,6 +97,13 @@ char *take_string(struct frame *f) {
   return allocated(strndup((const char *)take(f, size), size));
 }
 
+const char *take_word(struct frame *f) {
+  size_t size = take_number(f, 4);
+  const char *word = (const char *)take(f, size);
+  if (size == 0 || word[size - 1] != '\0') fail("jobd sent a word with no end; restart jobd");
+  return word;
+}
+
 char **take_words(struct frame *f) {
   size_t size = take_number(f, 4), count = 0;
   char *block = (char *)take(f, size), *end = block + size;

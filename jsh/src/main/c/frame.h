@@ -46,6 +46,8 @@ void put_words(struct buffer *b, char *const *words);
 // Takes one whole frame, if there is one. It is valid until the buffer is next filled.
 bool next_frame(struct buffer *b, struct frame *f);
 uint64_t take_number(struct frame *f, int width);
+// Takes a list of exactly one word, which stays in the frame.
+const char *take_word(struct frame *f);
 // The caller frees these. The words themselves stay in the frame.
 char *take_string(struct frame *f);
 char **take_words(struct frame *f);

@@ -3,11 +3,13 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "directory.h"
 #include "launcher.h"
 
 enum kind { CLOSED, DEV_NULL, REGULAR, PIPE, SOCKET, TERMINAL, OTHER };
@@ -76,12 +78,26 @@ void put_hello(struct buffer *out, char **argv, uint32_t ignored_signals) {
 
   char directory[PATH_MAX];
   put_string(out, getcwd(directory, sizeof directory) ? directory : "");
+  put_identity(out, identify("."));
   mode_t mask = umask(0);
   umask(mask);
   put_number(out, mask, 4);
   put_number(out, ignored_signals, 4);
   put_streams(out);
+  put_window(out);
   put_parent_name(out);
   put_inherited_pipes(out);
   end_frame(out, mark);
+}
+
+void put_inspection(struct buffer *out, struct frame *f) {
+  char *path = take_string(f), *real;
+  while (!(real = realpath(*path ? path : "/", NULL)) && strrchr(path, '/'))
+    *strrchr(path, '/') = '\0';
+  size_t mark = begin_frame(out, INSPECTED);
+  put_string(out, real ? real : "");
+  put_identity(out, identify(real ? real : ""));
+  end_frame(out, mark);
+  free(real);
+  free(path);
 }

@@ -9,8 +9,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "directory.h"
 #include "program.h"
 
 enum {
@@ -20,17 +23,23 @@ enum {
   ORPHAN_MS = 250,   // for a job to be ended once its daemon has gone
 };
 
-static int daemon_fd;
+int daemon_fd, ending_signal;
 static struct buffer from_daemon, to_daemon;
 static enum { UNWANTED, READING, PEEKING } input;
-static int ending_signal;  // the last one forwarded that would have ended us
-static bool awaiting_answer, lost_data, output_closed[3];
+static bool awaiting_answer, lost_data;
+
+// A program that we run for the daemon, and end as it ends.
+static struct {
+  pid_t pid;
+  bool ended;
+  int status;
+} child;
 
 static void vcomplain(const char *format, va_list arguments) {
   char message[PATH_MAX + 200];
   vsnprintf(message, sizeof message, format, arguments);
-  dprintf(STDERR_FILENO, "%s: %s\n",
-          strcmp(program_invocation_short_name, "jobctl") ? "jsh" : "jobctl", message);
+  const char *name = program_invocation_short_name;
+  dprintf(STDERR_FILENO, "%s: %s\n", strcmp(name, "jobctl") == 0 ? name : "jsh", message);
 }
 
 __attribute__((format(printf, 1, 2))) static void complain(const char *format, ...) {
@@ -40,11 +49,20 @@ __attribute__((format(printf, 1, 2))) static void complain(const char *format, .
   va_end(arguments);
 }
 
+void leave(enum from_daemon how, int value) {
+  set_raw(false);
+  remove_token();
+  mend_target();
+  if (how == DIE) die_by(value);
+  _exit(value == 0 && lost_data ? FAILURE : value);
+}
+
 void fail(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
+  set_raw(false);
   vcomplain(format, arguments);
-  _exit(FAILURE);
+  leave(EXIT, FAILURE);
 }
 
 void stream_failed(const char *action) {
@@ -60,11 +78,15 @@ int above_stdio(int fd) {
 }
 
 static void daemon_gone(void) {
-  if (ending_signal) die_by(ending_signal);
-  complain("jobd on this host ended before the command did; see its log, and run `jobd start`");
-  if (!getenv("MAKELEVEL")) _exit(FAILURE);
+  daemon_fd = -1;
+  if (child.pid) return;
+  set_raw(false);
+  if (!ending_signal)
+    complain("jobd on this host ended before the command did; see its log, and run `jobd start`");
+  if (!ending_signal && !getenv("MAKELEVEL")) leave(EXIT, FAILURE);
   poll(NULL, 0, ORPHAN_MS);
-  die_by(SIGHUP);  // make deletes a half-written target only after a signal
+  leave(DIE, ending_signal ? ending_signal
+                           : SIGHUP);  // make deletes a half-written target only after a signal
 }
 
 // A daemon that has hung up may have answered first, so a failure is left for the next read to
@@ -75,91 +97,131 @@ static void send_frames(void) {
   }
 }
 
-static void send_byte(enum to_daemon type, int value) {
+void send_byte(enum to_daemon type, int value) {
   size_t mark = begin_frame(&to_daemon, type);
   put_number(&to_daemon, value, 1);
   end_frame(&to_daemon, mark);
   send_frames();
 }
 
-static void forward_signals(void) {
-  for (int number; (number = next_signal());) {
-    send_byte(SIGNAL, number);
-    if (number == SIGTSTP) {
-      stop_self();
-    } else if (number != SIGCONT) {
+static void resized(void) {
+  size_t mark = begin_frame(&to_daemon, RESIZED);
+  put_window(&to_daemon);
+  end_frame(&to_daemon, mark);
+  send_frames();
+}
+
+static void reap_child(void) {
+  if (!child.pid || child.ended || waitpid(child.pid, &child.status, WNOHANG) <= 0) return;
+  child.ended = awaiting_answer = true;
+  end_frame(&to_daemon, begin_frame(&to_daemon, CHILD_ENDED));
+  send_frames();
+}
+
+static void forward(int number) {
+  bool ending = number != SIGTSTP && number != SIGCONT;
+  if (child.pid) {
+    if (!child.ended) kill(child.pid, number);
+  } else {
+    if (ending) {
+      pin_target();
       ending_signal = number;
       awaiting_answer = true;
     }
+    send_byte(SIGNAL, number);
+  }
+  if (number == SIGTSTP) {
+    bool was_raw = set_raw(false);
+    stop_self();
+    set_raw(was_raw);
   }
 }
 
-// The daemon hangs up on us if the job has died by a signal while our reader is stalled.
-static void await_room(int fd) {
-  struct pollfd fds[] = {{fd, POLLOUT, 0}, {ending_signal ? daemon_fd : -1, POLLRDHUP, 0}};
-  if (ppoll(fds, 2, NULL, original_mask()) > 0 && !fds[0].revents) die_by(ending_signal);
-}
-
-static void write_output(int fd, const unsigned char *data, size_t size) {
-  while (size > 0 && !output_closed[fd]) {
-    if (ending_signal) await_room(fd);
-    allow_signals(true);
-    errno = EINTR;
-    ssize_t count =
-        signal_pending() ? -1 : write(fd, data, ending_signal && size > PIPE_BUF ? PIPE_BUF : size);
-    allow_signals(false);
-    if (count >= 0) {
-      data += count;
-      size -= count;
-    } else if (errno == EAGAIN) {
-      await_room(fd);
-    } else if (errno != EINTR) {
-      if (errno != EPIPE) stream_failed(fd == STDOUT_FILENO ? "write stdout" : "write stderr");
-      output_closed[fd] = true;
-      send_byte(OUTPUT_FAILED, fd);
+void handle_signals(void) {
+  for (int number; (number = next_signal());) {
+    if (number == SIGCHLD) {
+      reap_child();
+    } else if (number == SIGWINCH) {
+      resized();
+    } else {
+      forward(number);
     }
-    forward_signals();
   }
+}
+
+// A signal that came while the daemon was deciding was meant for this program.
+static struct program take_successor(struct frame *f) {
+  allow_signals(true);
+  allow_signals(false);
+  handle_signals();
+  if (ending_signal) leave(DIE, ending_signal);
+  return take_program(f);
 }
 
 static void exec_in_place(struct frame *f) {
-  struct program program = take_program(f);
+  struct program program = take_successor(f);
   char *directory = take_string(f);
   if (*directory && chdir(directory) < 0)
     fail("cannot enter %s: %s; check -C", directory, strerror(errno));
   if (take_number(f, 1) && !freopen("/dev/null", "r", stdin))
     fail("/dev/null: %s", strerror(errno));
-  allow_signals(true);
-  forward_signals();
-  if (ending_signal) die_by(ending_signal);
+  release_signals();
   exec_program(&program);
 }
 
+static void spawn_child(struct frame *f) {
+  struct program program = take_successor(f);
+  if ((child.pid = fork()) < 0) fail("cannot start %s: %s", program.argv[0], strerror(errno));
+  if (child.pid == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    release_signals();
+    exec_program(&program);
+  }
+  free_program(&program);
+}
+
+static void report_token(int error) {
+  size_t mark = begin_frame(&to_daemon, TOKEN_DONE);
+  put_string(&to_daemon, error ? strerror(error) : "");
+  end_frame(&to_daemon, mark);
+}
+
 static void obey(struct frame *f) {
-  int value;
-  awaiting_answer = false;
+  awaiting_answer = child.ended;
   switch (f->type) {
     case WRITE:
-      value = take_number(f, 1) == STDOUT_FILENO ? STDOUT_FILENO : STDERR_FILENO;
-      write_output(value, f->at, remaining(f));
-      break;
+      return write_output(f);
     case EXIT:
-      value = take_number(f, 1);
-      _exit(value == 0 && lost_data ? FAILURE : value);
     case DIE:
-      die_by(take_number(f, 1));
+      leave(f->type, take_number(f, 1));
     case EXEC:
-      exec_in_place(f);
-      break;
+      return exec_in_place(f);
     case READ:
       input = take_number(f, 1) ? PEEKING : READING;
-      break;
+      return;
     case SETTLE:
       input = UNWANTED;
-      settle_input(take_number(f, 8));
-      break;
+      return settle_input(take_number(f, 8));
     case NOTED:
-      break;
+      return;
+    case RAW:
+      set_raw(take_number(f, 1));
+      return;
+    case INSPECT:
+      return put_inspection(&to_daemon, f);
+    case PLACE_TOKEN:
+      return report_token(place_token(f));
+    case REMOVE_TOKEN:
+      remove_token();
+      return report_token(0);
+    case GUARD:
+      return guard_target(f);
+    case REVALIDATE:
+      return revalidate(take_words(f));
+    case SPAWN:
+      return spawn_child(f);
+    case OPEN:
+      return open_output(f);
     default:
       fail("jobd is of another version; restart it");
   }
@@ -169,6 +231,7 @@ static void receive(void) {
   ssize_t count = fill(&from_daemon, daemon_fd, 4 * CHUNK);
   if (count == 0 || (count < 0 && errno != EINTR)) daemon_gone();
   for (struct frame f; next_frame(&from_daemon, &f);) obey(&f);
+  send_frames();
 }
 
 int main(int argc, char **argv) {
@@ -179,17 +242,20 @@ int main(int argc, char **argv) {
   send_frames();
   catch_signals();
 
-  for (bool retrying = false;;) {
+  for (bool retrying = false; !child.ended || daemon_fd >= 0;) {
     struct pollfd fds[] = {{daemon_fd, POLLIN, 0},
                            {input && !retrying ? STDIN_FILENO : -1, POLLIN, 0}};
     int ms = awaiting_answer ? ANSWER_MS : RETRY_MS;
     struct timespec limit = {ms / 1000, ms % 1000 * 1000000};
     int ready = ppoll(fds, 2, awaiting_answer || retrying ? &limit : NULL, original_mask());
-    if (ready == 0 && awaiting_answer) die_by(ending_signal);
-    forward_signals();
+    if (ready == 0 && awaiting_answer) break;
+    handle_signals();
     retrying = ready > 0 && fds[1].revents && !put_input(&to_daemon, input == PEEKING);
     if (buffered(&to_daemon) > 0) input = UNWANTED;
     send_frames();
     if (ready > 0 && fds[0].revents) receive();
   }
+  if (!child.ended) leave(DIE, ending_signal);
+  if (WIFSIGNALED(child.status)) leave(DIE, WTERMSIG(child.status));
+  leave(EXIT, WEXITSTATUS(child.status));
 }

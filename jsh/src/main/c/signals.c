@@ -1,12 +1,12 @@
-// Catches the signals that are meant for the job.
+// Catches the signals that are meant for the job, and those that bring the launcher news.
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "launcher.h"
 
 // Stopping comes before continuing, should both be pending.
-static const int FORWARDED[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT};
-enum { COUNT = sizeof FORWARDED / sizeof *FORWARDED };
+static const int CAUGHT[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH, SIGCHLD};
+enum { COUNT = sizeof CAUGHT / sizeof *CAUGHT };
 
 static volatile sig_atomic_t pending[32];
 static sigset_t original, working;
@@ -25,35 +25,41 @@ static void note(int number) { pending[number] = true; }
 
 // Without SA_RESTART, so that a signal interrupts a blocked write.
 static void intercept(int number) {
-  if (!(ignored & 1u << number)) sigaction(number, &(struct sigaction){.sa_handler = note}, NULL);
+  if (number == SIGCHLD || !(ignored & 1u << number))
+    sigaction(number, &(struct sigaction){.sa_handler = note}, NULL);
 }
 
 void catch_signals(void) {
   sigprocmask(SIG_BLOCK, NULL, &original);
   working = original;
-  for (int i = 0; i < COUNT; i++) sigaddset(&working, FORWARDED[i]);
+  for (int i = 0; i < COUNT; i++) sigaddset(&working, CAUGHT[i]);
   sigaddset(&working, SIGTTIN);  // reading the terminal from the background must not stop us
   allow_signals(false);
-  for (int i = 0; i < COUNT; i++) intercept(FORWARDED[i]);
+  for (int i = 0; i < COUNT; i++) intercept(CAUGHT[i]);
   intercept(SIGPIPE);  // not ignored, because exec would pass that on
 }
 
 void allow_signals(bool allow) { sigprocmask(SIG_SETMASK, allow ? &original : &working, NULL); }
 
+void release_signals(void) {
+  for (int i = 0; i < COUNT; i++) signal(CAUGHT[i], ignored & 1u << CAUGHT[i] ? SIG_IGN : SIG_DFL);
+  allow_signals(true);
+}
+
 const sigset_t *original_mask(void) { return &original; }
 
 bool signal_pending(void) {
   for (int i = 0; i < COUNT; i++) {
-    if (pending[FORWARDED[i]]) return true;
+    if (pending[CAUGHT[i]]) return true;
   }
   return false;
 }
 
 int next_signal(void) {
   for (int i = 0; i < COUNT; i++) {
-    if (!pending[FORWARDED[i]]) continue;
-    pending[FORWARDED[i]] = false;
-    return FORWARDED[i];
+    if (!pending[CAUGHT[i]]) continue;
+    pending[CAUGHT[i]] = false;
+    return CAUGHT[i];
   }
   return 0;
 }

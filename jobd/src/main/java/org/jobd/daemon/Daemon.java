@@ -5,14 +5,18 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.UserPrincipal;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.core.Clock;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.Reading;
 import org.jobd.daemon.core.Timing;
@@ -47,6 +51,8 @@ public final class Daemon implements Services.Lifecycle {
   private final CountDownLatch ended = new CountDownLatch(1);
   private final Node node;
   private final Links links;
+  private final Site site;
+  private final Desk desk;
   private boolean stopping;
   private volatile int status;
 
@@ -81,8 +87,8 @@ public final class Daemon implements Services.Lifecycle {
                         "start the daemon as `jobd run`, with run as the first word"));
     UserPrincipal owner = Files.getOwner(Path.of("/proc/self"));
     Ssh ssh = new Ssh(loop, setup.identity().seed(), setup.identity().publicKey());
-    Spawner spawner =
-        new Spawner(loop, spawnerSocket, owner, new Site(name, layout.socket()), this::spawnerDied);
+    site = new Site(name, layout.socket(), layout.state());
+    Spawner spawner = new Spawner(loop, spawnerSocket, owner, site, this::spawnerDied);
 
     links =
         new Links(
@@ -100,20 +106,28 @@ public final class Daemon implements Services.Lifecycle {
             System.currentTimeMillis(),
             setup.settings().offer(first.cpus()),
             first,
-            EventLoop::millis,
+            new SystemClock(),
             new Random(),
             links);
     links.connect(node, dialer);
+    desk = new Desk(node, new Survey(loop, links));
+    apply(setup.settings());
     node.roster().list(setup.hosts());
     sensor.watch(reading -> loop.soon(() -> node.admission().sense(reading)));
     loop.every(Timing.TICK_MILLIS, node::tick);
 
     JobNumbers numbers = new JobNumbers(layout.state());
     Supplier<String> jobIds = () -> numbers.next() + "@" + name;
-    new LocalServer(
-        layout.socket(),
-        owner,
-        new Services(loop, node.placement(), links, new Survey(loop, links), jobIds, this));
+    new LocalServer(layout.socket(), owner, new Services(loop, node, links, desk, jobIds, this));
+  }
+
+  private void apply(Settings settings) {
+    Map<String, Site.Manner> manners = new HashMap<>();
+    settings
+        .types()
+        .forEach((name, type) -> manners.put(name, new Site.Manner(type.wrap(), type.nice())));
+    site.configure(manners);
+    desk.configure(settings);
   }
 
   private static ServerSocketChannel listen(Setup setup, Layout layout) throws SetupException {
@@ -186,5 +200,17 @@ public final class Daemon implements Services.Lifecycle {
   @Override
   public boolean stopping() {
     return stopping;
+  }
+
+  private static final class SystemClock implements Clock {
+    @Override
+    public long millis() {
+      return EventLoop.millis();
+    }
+
+    @Override
+    public long wallMillis() {
+      return System.currentTimeMillis();
+    }
   }
 }

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 final class Shell {
   static final Path DIST =
       Path.of(System.getProperty("dist", "../target/dist")).toAbsolutePath().normalize();
-  static final long PATIENCE_SECONDS = 90;
+  static final long PATIENCE_SECONDS = Long.getLong("patience", 90);
 
   /** What a line printed, as one character a byte, and its status; 128 + N stands for signal N. */
   record Outcome(int status, String out, String err) {}

@@ -53,6 +53,20 @@ record Section(Path file, String prefix, ConfigObject object) {
     return value(key, "a string", path -> parser.apply(object.toConfig().getString(path)));
   }
 
+  /** Returns an empty list if the key is not there. */
+  <T> List<T> list(String key, Function<String, T> parser) throws SetupException {
+    return value(
+            key,
+            "a list of strings, such as [\"a\", \"b\"]",
+            path -> {
+              List<String> items = object.toConfig().getStringList(path);
+              return items.stream().anyMatch(item -> item.contains("\0"))
+                  ? null
+                  : items.stream().map(parser).toList();
+            })
+        .orElse(List.of());
+  }
+
   Optional<Integer> number(String key, int least, int most) throws SetupException {
     return value(
         key,

@@ -11,8 +11,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import org.jobd.daemon.core.Address;
 import org.jobd.daemon.core.Offer;
+import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.HostNames;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Text;
@@ -23,31 +26,56 @@ public record Settings(
     Optional<Address> listen,
     Optional<Integer> slots,
     long lostAfterMillis,
+    List<Bytes> shared,
     Map<String, Type> types) {
   private static final int MAX_SLOTS = 4096;
   private static final long DEFAULT_LOST_AFTER_MILLIS = 10_000;
 
   /** One entry of {@code types}. */
-  public record Type(int slots, long memoryBytes) {
-    static final Type UNLIMITED = new Type(MAX_SLOTS, 0);
+  public record Type(
+      int slots, long memoryBytes, Optional<Pattern> match, List<Bytes> wrap, int nice) {
+    static final Type UNLIMITED = new Type(MAX_SLOTS, 0, Optional.empty(), List.of(), 0);
   }
 
   public Offer offer(int cpus) {
     Map<String, Offer.TypeLimit> limits = new HashMap<>();
     types.forEach((type, set) -> limits.put(type, new Offer.TypeLimit(set.slots, set.memoryBytes)));
-    return new Offer(slots.orElse(cpus), limits, lostAfterMillis);
+    return new Offer(slots.orElse(cpus), limits, lostAfterMillis, shared);
+  }
+
+  /** Returns the {@code match} of each type that has one, in the file's order. */
+  public Map<String, Pattern> rules() {
+    Map<String, Pattern> rules = new LinkedHashMap<>();
+    types.forEach((name, type) -> type.match.ifPresent(pattern -> rules.put(name, pattern)));
+    return rules;
   }
 
   static Settings parse(Path file, String text) throws SetupException {
     Section root =
         new Section(file, "", hocon(file, text))
-            .allowing("name", "listen", "slots", "lost-after", "types");
+            .allowing("name", "listen", "slots", "lost-after", "shared", "types");
     return new Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
         root.number("slots", 0, MAX_SLOTS),
         root.millis("lost-after", 2, 86_400).orElse(DEFAULT_LOST_AFTER_MILLIS),
+        root.list("shared", Settings::tree),
         types(root.section("types")));
+  }
+
+  private static Bytes tree(String path) {
+    if (!path.startsWith("/")) {
+      throw new IllegalArgumentException(Text.quote(path) + " must start with /");
+    }
+    return Bytes.of(path.replaceAll("/+", "/").replaceFirst("(?<=.)/$", ""));
+  }
+
+  private static Pattern regex(String text) {
+    try {
+      return Pattern.compile(text);
+    } catch (PatternSyntaxException e) {
+      throw new IllegalArgumentException("not a regular expression: " + e.getDescription(), e);
+    }
   }
 
   private static Map<String, Type> types(Optional<Section> block) throws SetupException {
@@ -63,12 +91,16 @@ public record Settings(
       if (types.size() + JobTypes.BUILT_IN.size() >= Offer.MAX_TYPES) {
         throw all.error(name, "this is over the limit of " + Offer.MAX_TYPES + " types; use fewer");
       }
-      Section type = all.section(name).orElseThrow().allowing("slots", "memory");
+      Section type =
+          all.section(name).orElseThrow().allowing("slots", "memory", "match", "wrap", "nice");
       types.put(
           name,
           new Type(
               type.number("slots", 0, MAX_SLOTS).orElse(MAX_SLOTS),
-              type.size("memory").orElse(0L)));
+              type.size("memory").orElse(0L),
+              type.text("match", Settings::regex),
+              type.list("wrap", Bytes::of),
+              type.number("nice", 0, 19).orElse(0)));
     }
     JobTypes.BUILT_IN.forEach(name -> types.putIfAbsent(name, Type.UNLIMITED));
     return types;
@@ -88,6 +120,10 @@ public record Settings(
         cause =
             cause.replaceFirst(" \\(if you intended.*", "")
                 + "; write KEY = VALUE, with a value that holds ':' in \"quotes\"";
+      }
+      if (cause.contains("backslash followed by")) {
+        cause =
+            "in quotes a backslash must be doubled; or write the value in \"\"\"triple quotes\"\"\"";
       }
       int line =
           origin == null

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Decides whose job runs here, and keeps submitters told. Gossip is only a hint; this is the
- * authority, so no limit is ever passed, whatever others believe.
+ * authority, so no job starts past a limit, whatever others believe.
  */
 public final class Admission {
   /** One for each client that a submitter can have. */
@@ -32,8 +32,9 @@ public final class Admission {
 
   /** A submitter's link has opened. Any earlier one from that host must have been closed. */
   public void connected(String host) {
-    Subscriber submitter = new Subscriber(host, clock.millis());
+    Subscriber submitter = new Subscriber(host);
     subscribers.put(host, submitter);
+    beat(submitter);
     report(submitter);
   }
 
@@ -48,13 +49,14 @@ public final class Admission {
   }
 
   /** Uses a grant. Returns null if it is void, in which case the job must not start. */
-  public @Nullable Slot claim(String host, long ticket) {
+  public @Nullable Slot claim(String host, long ticket, String jobId) {
     Slot slot = find(host, ticket);
     if (slot == null || !slot.granted) {
       return null;
     }
     slot.submitter.tickets.remove(ticket);
     slot.submitter.running++;
+    slot.jobId = jobId;
     running.add(slot);
     return slot;
   }
@@ -63,10 +65,33 @@ public final class Admission {
   public void release(Slot slot) {
     if (running.remove(slot)) {
       slot.submitter.running--;
-      capacity.release(slot);
+      if (slot.loans == 0) {
+        capacity.release(slot);
+      }
       grant();
       report(slot.submitter);
     }
+  }
+
+  /**
+   * Frees the slot of a job that now only waits for jobs of its own, which could otherwise wait for
+   * it in turn. The returned action takes the slot back at once, even if the host is full by then.
+   */
+  public Runnable lend(String jobId) {
+    Slot slot = running.stream().filter(held -> held.jobId.equals(jobId)).findAny().orElse(null);
+    if (slot == null) {
+      return () -> {};
+    }
+    if (slot.loans++ == 0) {
+      capacity.release(slot);
+      grant();
+      subscribers.values().forEach(this::report);
+    }
+    return () -> {
+      if (running.contains(slot) && --slot.loans == 0) {
+        capacity.hold(slot);
+      }
+    };
   }
 
   public void sense(Reading reading) {
@@ -136,14 +161,21 @@ public final class Admission {
     grant();
     for (Subscriber submitter : subscribers.values()) {
       report(submitter);
-      boolean busy = submitter.running > 0;
-      if (busy
-          ? now - submitter.beatMillis >= Timing.BUSY_BEAT_MILLIS
-          : now - submitter.sentMillis >= Timing.IDLE_BEAT_MILLIS) {
-        submitter.beatMillis = now;
-        send(submitter, new ToSubmitter.Beat(now, busy));
+      long sinceBeat = now - submitter.beatMillis;
+      if (submitter.running > 0
+          ? sinceBeat >= Timing.BUSY_BEAT_MILLIS
+          : sinceBeat >= Timing.CLOCK_MILLIS
+              || now - submitter.sentMillis >= Timing.IDLE_BEAT_MILLIS) {
+        beat(submitter);
       }
     }
+  }
+
+  private void beat(Subscriber submitter) {
+    submitter.beatMillis = clock.millis();
+    send(
+        submitter,
+        new ToSubmitter.Beat(submitter.beatMillis, clock.wallMillis(), submitter.running > 0));
   }
 
   private void reconsider() {

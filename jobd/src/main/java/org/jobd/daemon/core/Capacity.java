@@ -88,6 +88,10 @@ final class Capacity {
     slot.grantedMillis = clock.millis();
     slot.leaseMillis = offer.lostAfterMillis();
     slot.memoryBytes = slot.ticket.slots() == 0 ? 0 : limit(slot.ticket).memoryBytes();
+    hold(slot);
+  }
+
+  void hold(Slot slot) {
     if (slot.memoryBytes > 0) {
       holdingMemory.add(slot);
     }

@@ -1,6 +1,10 @@
 package org.jobd.daemon.core;
 
-/** Milliseconds that never go back, from any origin. */
+/** The core's only source of time. */
 public interface Clock {
+  /** Returns milliseconds that never go back, from any origin. */
   long millis();
+
+  /** Returns the time of day, which is only ever shown, and never decides anything. */
+  long wallMillis();
 }

@@ -1,5 +1,7 @@
 package org.jobd.daemon.core;
 
+import java.util.List;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +17,23 @@ public final class Job {
 
     /** The job may have run, and is dead by now. */
     void lost(String reason);
+
+    /**
+     * The job never ran, because no host that could take it sees its directories.
+     *
+     * @param workingDirectory false if some host sees that one, and only others are missing
+     */
+    void unshared(String reason, boolean workingDirectory);
+
+    /** The caller is to write an empty file; {@link Placement#tokenDone} must follow. */
+    void placeToken(Directory directory, String token);
+
+    /** The caller is to remove it; {@link Placement#tokenDone} must follow. */
+    void removeToken();
   }
 
-  /** A host's promise to start a job on one of our tickets. */
-  public record Grant(String host, long ticket) {}
+  /** A host's promise to start a job on one of our tickets, if it finds these directories. */
+  public record Grant(String host, long ticket, List<Directory> checks) {}
 
   /** Where a job runs, and on what terms. */
   record Placed(Peer peer, Link link, long leaseMillis, long sinceMillis) {}
@@ -31,6 +46,10 @@ public final class Job {
   long order;
   long submittedMillis;
   int setbacks;
+
+  /** Its launcher was too slow with a token. */
+  boolean stuck;
+
   @Nullable Placed placed;
 
   public Job(String id, String name, String user, Needs needs, Listener listener) {

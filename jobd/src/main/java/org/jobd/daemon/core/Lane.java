@@ -74,6 +74,10 @@ final class Lane {
     return stubs == null ? 0 : stubs.size();
   }
 
+  boolean hasNoTickets() {
+    return hopeful.isEmpty() && standing.isEmpty();
+  }
+
   int hostsStoodAt() {
     return standing.size();
   }

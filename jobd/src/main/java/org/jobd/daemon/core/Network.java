@@ -15,6 +15,9 @@ public interface Network {
 
   void reply(String submitter, ToSubmitter message);
 
+  /** Looks at a directory for a submitter, and replies with what was seen. */
+  void look(String submitter, ToExecutor.Look look, boolean declared);
+
   /** Lets each of a submitter's jobs run for its lease again, counted from the stamp. */
   void renewLeases(String submitter, long stampMillis);
 }

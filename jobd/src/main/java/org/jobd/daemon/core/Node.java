@@ -12,6 +12,7 @@ public final class Node {
   private final Roster roster;
   private final Placement placement;
   private final Admission admission;
+  private final Sharing sharing;
   private long tickedMillis;
 
   /** The boot number must be higher than that of this host's earlier daemons. */
@@ -26,11 +27,12 @@ public final class Node {
     this.clock = clock;
     this.network = network;
     this.roster = new Roster(name, clock, random, network);
-    this.placement = new Placement(roster, clock, random, network);
+    this.sharing = new Sharing(name, clock);
+    this.placement = new Placement(roster, sharing, clock, random, network);
     this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
     this.tickedMillis = clock.millis();
     roster.watch(placement.watcher());
-    roster.lostAfter(offer.lostAfterMillis());
+    configure(offer);
   }
 
   public Roster roster() {
@@ -47,6 +49,7 @@ public final class Node {
 
   public void configure(Offer offer) {
     roster.lostAfter(offer.lostAfterMillis());
+    sharing.declare(offer.shared());
     admission.configure(offer);
   }
 
@@ -63,8 +66,13 @@ public final class Node {
       roster.learn(peer, report.record());
     } else if (message instanceof ToSubmitter.Records records) {
       roster.learn(peer, records);
-    } else if (message instanceof ToSubmitter.Beat beat && beat.wantsEcho()) {
-      network.send(host, new ToExecutor.Echo(beat.stampMillis()));
+    } else if (message instanceof ToSubmitter.Seen seen) {
+      placement.seen(peer, seen);
+    } else if (message instanceof ToSubmitter.Beat beat) {
+      peer.timeClock(beat.wallMillis() - clock.wallMillis());
+      if (beat.wantsEcho()) {
+        network.send(host, new ToExecutor.Echo(beat.stampMillis()));
+      }
     }
     placement.plan();
   }
@@ -77,6 +85,8 @@ public final class Node {
       admission.withdraw(host, withdraw.ticket());
     } else if (message instanceof ToExecutor.Echo echo) {
       network.renewLeases(host, Math.min(echo.stampMillis(), clock.millis()));
+    } else if (message instanceof ToExecutor.Look look) {
+      network.look(host, look, sharing.isDeclared(look.path()));
     } else if (message instanceof ToExecutor.Pull pull) {
       network.reply(host, roster.since(pull.cursor()));
     }

@@ -1,15 +1,19 @@
 package org.jobd.daemon.core;
 
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jobd.jsh.job.Bytes;
 
 /**
  * What this host offers, from jobd.conf.
  *
  * @param lostAfterMillis the lease on jobs that run here, and our patience with a silent peer
+ * @param shared trees that are taken as shared without proof
  */
-public record Offer(int slots, Map<String, TypeLimit> types, long lostAfterMillis) {
+public record Offer(
+    int slots, Map<String, TypeLimit> types, long lostAfterMillis, List<Bytes> shared) {
   public static final int MAX_TYPES = 256;
 
   /**

@@ -42,9 +42,35 @@ final class Peer {
   long avoidUntilMillis = Long.MIN_VALUE;
   String avoidReason = "";
 
+  /** Made on first use, since most hosts of a large cluster are never asked. */
+  private @Nullable Sights sights;
+
+  long clockSkewMillis;
+  private long lastClockSample = Long.MIN_VALUE;
+
   Peer(KnownHost listed) {
     this.name = listed.name();
     this.listed = listed;
+  }
+
+  Sights sights() {
+    if (sights == null) {
+      sights = new Sights();
+    }
+    return sights;
+  }
+
+  /** Its mounts may be others now. */
+  void forgetSights() {
+    sights = null;
+  }
+
+  /**
+   * Delay on the way only ever makes its clock look behind, so the higher of two samples counts.
+   */
+  void timeClock(long aheadMillis) {
+    clockSkewMillis = Math.max(aheadMillis, lastClockSample);
+    lastClockSample = aheadMillis;
   }
 
   /** Returns whether a ticket could be sent now. */

@@ -12,26 +12,32 @@ import java.util.Random;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.JobStatus;
+import org.jspecify.annotations.Nullable;
 
 /** Finds a host for each job submitted here, and says when one is refused or lost. */
 public final class Placement {
-  /** A job that this many grants could not start is not going to. */
+  /** A job that this many grants, and one more a host, could not start is not going to. */
   private static final int MAX_SETBACKS = 10;
 
   private final Roster roster;
   private final Clock clock;
   private final Tickets tickets;
   private final Prospects prospects;
+  private final Sharing sharing;
+  private final Inquiries inquiries;
   private final Map<Lane.Key, Lane> lanes = new LinkedHashMap<>();
   private final Set<Job> running = new LinkedHashSet<>();
   private long submitted;
 
-  Placement(Roster roster, Clock clock, Random random, Network network) {
+  Placement(Roster roster, Sharing sharing, Clock clock, Random random, Network network) {
     this.roster = roster;
     this.clock = clock;
-    this.tickets = new Tickets(roster, clock, random, network);
-    this.prospects = new Prospects(roster, clock);
+    this.sharing = sharing;
+    this.inquiries = new Inquiries(roster, sharing, clock, random, network);
+    this.tickets = new Tickets(roster, sharing, clock, random, network);
+    this.prospects = new Prospects(roster, sharing, clock);
   }
 
   public void submit(Job job) {
@@ -47,28 +53,63 @@ public final class Placement {
 
   /** Forgets a job that has ended, or that its caller no longer wants. */
   public void remove(Job job) {
+    boolean inquiring = !inquiries.idle();
+    inquiries.left(job);
     if (!running.remove(job)) {
       Lane lane = lanes.get(new Lane.Key(job.user, job.needs));
       if (lane != null && lane.waiting.remove(job)) {
         plan(lane);
       }
     }
+    if (inquiring) {
+      plan();
+    }
   }
 
   /** The host that gave the grant could not start the job, which keeps its place in the queue. */
   public void notStarted(Job job, String reason) {
-    if (!running.remove(job)) {
-      return;
-    }
     Peer peer = requireNonNull(job.placed).peer();
     peer.avoid(clock.millis(), "cannot start jobs: " + reason);
+    retry(job, peer.name + " cannot start the job: " + reason + "; see jobd's log there");
+  }
+
+  /**
+   * The host did not find the job's directories as expected. Returns false if the job named its own
+   * directory instead, so that there is nothing to find out.
+   */
+  public boolean notThere(Job job) {
+    if (job.needs.directories().isEmpty()) {
+      return false;
+    }
+    Peer peer = requireNonNull(job.placed).peer();
+    sharing.doubt(peer, job.needs);
+    retry(job, "the directory keeps changing on " + peer.name + "; check its mounts");
+    return true;
+  }
+
+  private void retry(Job job, String lastResort) {
+    running.remove(job);
     job.placed = null;
-    if (++job.setbacks < MAX_SETBACKS) {
+    if (++job.setbacks < MAX_SETBACKS + roster.peers().size()) {
       enqueue(job);
     } else {
-      job.listener.refused(
-          peer.name + " cannot start the job: " + reason + "; see jobd's log there");
+      job.listener.refused(lastResort);
     }
+  }
+
+  /** A job's launcher has placed or removed a token, unless the trouble says why not. */
+  public void tokenDone(Job job, String trouble) {
+    inquiries.tokenDone(job, trouble);
+    plan();
+  }
+
+  void seen(Peer peer, ToSubmitter.Seen seen) {
+    inquiries.seen(peer, seen);
+  }
+
+  /** Returns why a job has only this host to run on, if unshared directories are the reason. */
+  public @Nullable String whyAlone(Job job) {
+    return prospects.whyAlone(job.needs);
   }
 
   public boolean idle() {
@@ -124,15 +165,22 @@ public final class Placement {
         tickets.forget(stub);
         peer.avoid(clock.millis(), "refused a job");
       }
-      case GRANTED -> {
-        tickets.forget(stub);
-        Job job = requireNonNull(stub.lane.waiting.pollFirst(), "an empty lane has no tickets");
-        job.placed =
-            new Job.Placed(peer, requireNonNull(peer.link), answer.leaseMillis(), clock.millis());
-        running.add(job);
-        job.listener.granted(new Job.Grant(peer.name, stub.id));
-      }
+      case GRANTED -> granted(stub, answer.leaseMillis());
     }
+  }
+
+  private void granted(Lane.Stub stub, long leaseMillis) {
+    List<Directory> checks = sharing.checks(stub.peer, stub.lane.needs());
+    if (checks == null) {
+      tickets.withdraw(stub);
+      return;
+    }
+    tickets.forget(stub);
+    Job job = requireNonNull(stub.lane.waiting.pollFirst(), "an empty lane has no tickets");
+    job.placed =
+        new Job.Placed(stub.peer, requireNonNull(stub.peer.link), leaseMillis, clock.millis());
+    running.add(job);
+    job.listener.granted(new Job.Grant(stub.peer.name, stub.id, checks));
   }
 
   void plan() {
@@ -144,9 +192,22 @@ public final class Placement {
   }
 
   private void plan(Lane lane) {
-    tickets.plan(lane);
+    if (!lane.waiting.isEmpty() && inquiries.settled(lane)) {
+      tickets.plan(lane);
+      if (lane.hasNoTickets()) {
+        turnAwayIfUnshared(lane);
+      }
+    }
+    tickets.trim(lane);
     if (lane.waiting.isEmpty()) {
       lanes.remove(lane.key);
+    }
+  }
+
+  private void turnAwayIfUnshared(Lane lane) {
+    Prospects.Unshared unshared = prospects.unshared(lane.needs());
+    for (Job job; unshared != null && (job = lane.waiting.pollFirst()) != null; ) {
+      job.listener.unshared(unshared.reason(), unshared.workingDirectory());
     }
   }
 
@@ -160,6 +221,7 @@ public final class Placement {
       }
     }
     lanes.values().forEach(this::refuseHopeless);
+    inquiries.tick();
     tickets.tick();
     plan();
   }

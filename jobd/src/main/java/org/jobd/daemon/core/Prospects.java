@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobTypes;
@@ -21,10 +22,12 @@ final class Prospects {
   private static final int MOST_HOSTS_EXPLAINED = 20;
 
   private final Roster roster;
+  private final Sharing sharing;
   private final Clock clock;
 
-  Prospects(Roster roster, Clock clock) {
+  Prospects(Roster roster, Sharing sharing, Clock clock) {
     this.roster = roster;
+    this.sharing = sharing;
     this.clock = clock;
   }
 
@@ -78,6 +81,41 @@ final class Prospects {
         + " job: "
         + verdicts(allowed(needs).filter(peer -> peer.record != null), needs)
         + "; see their jobd.conf";
+  }
+
+  /** Why no host will do, and whether that is for want of the working directory itself. */
+  record Unshared(String reason, boolean workingDirectory) {}
+
+  /** Returns null unless every host that might take such a job is known not to see its files. */
+  @Nullable Unshared unshared(Needs needs) {
+    List<Peer> hosts = roster.peers().stream().filter(peer -> mightTake(peer, needs)).toList();
+    if (hosts.isEmpty() || hosts.stream().anyMatch(peer -> sharing.unseen(peer, needs) == null)) {
+      return null;
+    }
+    Directory working = needs.directories().get(0);
+    return new Unshared(
+        verdicts(hosts.stream(), needs),
+        hosts.stream().allMatch(peer -> working.equals(sharing.unseen(peer, needs))));
+  }
+
+  /** Only the working directory counts. A job with other files elsewhere is one among many. */
+  @Nullable String whyAlone(Needs needs) {
+    Needs working = needs.seeing(needs.directories().stream().limit(1).toList());
+    long now = clock.millis();
+    List<Peer> others =
+        allowed(working)
+            .filter(
+                peer ->
+                    !peer.name.equals(roster.self())
+                        && peer.available(now)
+                        && peer.capacity(working) > 0)
+            .toList();
+    if (others.isEmpty()
+        || others.stream().anyMatch(peer -> sharing.unseen(peer, working) == null)) {
+      return null;
+    }
+    return verdict(others.get(0), working)
+        + (others.size() > 1 ? ", and nor does any other host" : "");
   }
 
   boolean anyUp(Needs needs) {
@@ -158,6 +196,10 @@ final class Prospects {
           + peer.reason(now)
           + ")";
     }
+    String obstacle = sharing.obstacle(peer, needs);
+    if (obstacle != null) {
+      return peer.name + " " + obstacle;
+    }
     if (lacksMemory(record, needs)) {
       return peer.name
           + " has only "
@@ -191,7 +233,11 @@ final class Prospects {
   private Stream<Peer> up(Needs needs) {
     long now = clock.millis();
     return allowed(needs)
-        .filter(peer -> peer.state(now) == HostStatus.State.UP && peer.capacity(needs) > 0);
+        .filter(
+            peer ->
+                peer.state(now) == HostStatus.State.UP
+                    && peer.capacity(needs) > 0
+                    && sharing.obstacle(peer, needs) == null);
   }
 
   private static String names(Stream<Peer> peers) {

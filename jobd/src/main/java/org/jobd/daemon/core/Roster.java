@@ -98,7 +98,8 @@ public final class Roster {
                     peer.listed.address().toString(),
                     peer.state(now),
                     peer.reason(now),
-                    peer.record))
+                    peer.record,
+                    peer.clockSkewMillis))
         .toList();
   }
 
@@ -147,6 +148,7 @@ public final class Roster {
     Link link = requireNonNull(peer.link);
     if (link.boot == null) {
       link.boot = record.boot();
+      peer.forgetSights();
       peer.failures = 0;
       requireNonNull(watcher).rebooted(peer, record.boot());
     } else if (peer.record != null && !record.isNewerThan(peer.record)) {
@@ -268,6 +270,10 @@ public final class Roster {
 
   long lostAfterMillis() {
     return lostAfterMillis;
+  }
+
+  String self() {
+    return self;
   }
 
   List<Peer> peers() {

@@ -17,6 +17,10 @@ public final class Slot {
   long grantedMillis;
   long leaseMillis;
   long memoryBytes;
+  String jobId = "";
+
+  /** How many builds inside its job are using the slot for their recipes. */
+  int loans;
 
   Slot(Subscriber submitter, ToExecutor.Ticket ticket, long sinceMillis, long order) {
     this.submitter = submitter;

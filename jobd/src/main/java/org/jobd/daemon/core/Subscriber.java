@@ -19,8 +19,7 @@ final class Subscriber {
   long sentMillis;
   long beatMillis;
 
-  Subscriber(String name, long nowMillis) {
+  Subscriber(String name) {
     this.name = name;
-    this.beatMillis = nowMillis;
   }
 }

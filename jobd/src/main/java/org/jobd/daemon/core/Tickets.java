@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import org.jobd.jsh.job.Needs;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,14 +23,16 @@ final class Tickets {
   private static final int MOST_AT_ONE_HOST = 32;
 
   private final Roster roster;
+  private final Sharing sharing;
   private final Clock clock;
   private final Random random;
   private final Network network;
   private final Map<Long, Lane.Stub> out = new LinkedHashMap<>();
   private long issued;
 
-  Tickets(Roster roster, Clock clock, Random random, Network network) {
+  Tickets(Roster roster, Sharing sharing, Clock clock, Random random, Network network) {
     this.roster = roster;
+    this.sharing = sharing;
     this.clock = clock;
     this.random = random;
     this.network = network;
@@ -50,10 +53,17 @@ final class Tickets {
       }
       stand(lane, now);
     }
+  }
+
+  void trim(Lane lane) {
     for (Lane.Stub stub : lane.surplus()) {
-      forget(stub);
-      network.send(stub.peer.name, new ToExecutor.Withdraw(stub.id));
+      withdraw(stub);
     }
+  }
+
+  void withdraw(Lane.Stub stub) {
+    forget(stub);
+    network.send(stub.peer.name, new ToExecutor.Withdraw(stub.id));
   }
 
   /** A host where the lane already stands in the queue is full, whatever its record says. */
@@ -103,8 +113,15 @@ final class Tickets {
         .forEach(roster::want);
   }
 
-  private static boolean canTake(Peer peer, Lane lane, long now) {
-    return lane.needs().allows(peer.name) && peer.available(now) && peer.capacity(lane.needs()) > 0;
+  /** A host that we have no link to cannot be asked about directories yet, and is worth one. */
+  private boolean canTake(Peer peer, Lane lane, long now) {
+    Needs needs = lane.needs();
+    return needs.allows(peer.name)
+        && peer.available(now)
+        && peer.capacity(needs) > 0
+        && (peer.linked()
+            ? sharing.checks(peer, needs) != null
+            : sharing.unseen(peer, needs) == null);
   }
 
   private void issue(Lane lane, Peer peer, boolean hopeful) {

@@ -44,6 +44,21 @@ public final class Timing {
   /** A link that was opened for a job is closed after this long without one. */
   static final long IDLE_LINK_MILLIS = 60_000;
 
+  /** A host that has no jobs of ours still tells us its time of day this often. */
+  static final long CLOCK_MILLIS = 5000;
+
+  /** Jobs wait this long for a host to look at their directory, and then do without it. */
+  static final long LOOK_MILLIS = 1000;
+
+  /** A proof that two mounts are one is believed this long. Each job's start checks it cheaply. */
+  static final long SHARED_MILLIS = 600_000;
+
+  /** A proof that they are not is believed this long, since a new one writes a file. */
+  static final long UNSHARED_MILLIS = 120_000;
+
+  /** A host that does not see a directory looks again after this long, in case it was mounted. */
+  static final long UNSEEN_MILLIS = 10_000;
+
   private Timing() {}
 
   /** Doubles from one tick up to 2 s, so that a host that returns is found well within 5 s. */

@@ -1,5 +1,7 @@
 package org.jobd.daemon.core;
 
+import org.jobd.jsh.job.Bytes;
+
 /** What a host says on a link that it dialled, to the host that may run its jobs. */
 public sealed interface ToExecutor {
   /**
@@ -15,6 +17,9 @@ public sealed interface ToExecutor {
 
   /** Returns a beat's stamp, which renews the leases of our jobs from that moment. */
   record Echo(long stampMillis) implements ToExecutor {}
+
+  /** Asks what the host has at a path, and whether that holds the token, if one is named. */
+  record Look(long id, Bytes path, String token) implements ToExecutor {}
 
   /** Asks for the records that the host has learned since it gave us this cursor. */
   record Pull(long cursor) implements ToExecutor {}

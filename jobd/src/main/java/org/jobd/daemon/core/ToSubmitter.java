@@ -1,6 +1,7 @@
 package org.jobd.daemon.core;
 
 import java.util.List;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostRecord;
 
 /** What a host says on a link that it accepted, to the host whose jobs it may run. */
@@ -22,7 +23,17 @@ public sealed interface ToSubmitter {
   record Report(HostRecord record) implements ToSubmitter {}
 
   /** A sign of life, stamped by the sender's clock. */
-  record Beat(long stampMillis, boolean wantsEcho) implements ToSubmitter {}
+  record Beat(long stampMillis, long wallMillis, boolean wantsEcho) implements ToSubmitter {}
+
+  /**
+   * Answers a look.
+   *
+   * @param declared its jobd.conf says that the path is shared
+   * @param trouble why it has no directory there; empty if it has
+   */
+  record Seen(
+      long look, Directory.Identity identity, boolean hasToken, boolean declared, String trouble)
+      implements ToSubmitter {}
 
   /** Answers a pull. */
   record Records(long cursor, List<Hearsay> records) implements ToSubmitter {}

@@ -3,23 +3,22 @@ package org.jobd.daemon.exec;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.LongUnaryOperator;
 import org.jobd.daemon.core.JobPort;
-import org.jobd.daemon.core.Slot;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
-/** A job on this host, from its grant being used until its last message. */
+/** A supervisor's task on this host, a job or a look, until its last message. */
 final class LocalJob implements JobPort.Running {
   /** For jobd-spawn to end a job whose supervisor was killed. */
   private static final long SWEEP_MILLIS = 500;
 
   private final EventLoop loop;
-  private final Slot slot;
+  private final LongUnaryOperator deadline;
   private final Consumer<FromJob> listener;
 
   /** What is to be said once there is a supervisor to hear it. The job's windows bound it. */
@@ -28,18 +27,20 @@ final class LocalJob implements JobPort.Running {
   private @Nullable Connection supervisor;
   private boolean ended;
 
-  LocalJob(EventLoop loop, Slot slot, Launch launch, Consumer<FromJob> listener) {
+  /** The operator gives the end of the lease for a stamp. */
+  LocalJob(EventLoop loop, ToJob first, LongUnaryOperator deadline, Consumer<FromJob> listener) {
     this.loop = loop;
-    this.slot = slot;
+    this.deadline = deadline;
     this.listener = listener;
-    unsent.add(new ToJob.Start(slot.deadlineMillis(Long.MIN_VALUE), launch));
+    unsent.add(first);
   }
 
   void begin(Connection connection) {
     supervisor = connection;
-    if (unsent.contains(new ToJob.Kill())) {
+    if (unsent.get(0) instanceof ToJob.Start start
+        && unsent.stream().anyMatch(ToJob.Kill.class::isInstance)) {
       // A lease that is already over keeps the command from being run at all.
-      unsent.set(0, new ToJob.Start(0, ((ToJob.Start) unsent.get(0)).launch()));
+      unsent.set(0, new ToJob.Start(0, 0, start.launch()));
     }
     unsent.forEach(this::send);
     unsent.clear();
@@ -59,7 +60,7 @@ final class LocalJob implements JobPort.Running {
 
   @Override
   public void renew(long stampMillis) {
-    send(new ToJob.Renew(slot.deadlineMillis(stampMillis)));
+    send(new ToJob.Renew(deadline.applyAsLong(stampMillis)));
   }
 
   @Override

@@ -1,30 +1,80 @@
 package org.jobd.daemon.exec;
 
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.jobd.daemon.core.Slot;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.wire.ToJob;
 
 /** What this host adds to every job that it runs. */
 public final class Site {
-  private final Bytes name;
-  private final Bytes socket;
+  /** Linux keeps this empty, and not even root can write in it. */
+  private static final Path KERNELS_EMPTY = Path.of("/proc/tty/ldisc");
 
-  public Site(String name, Path socket) {
-    this.name = Bytes.of(name);
-    this.socket = Bytes.of(socket.toString());
+  /** How jobs of one type are run: under what command, and how nicely. */
+  public record Manner(List<Bytes> wrap, int nice) {
+    static final Manner PLAIN = new Manner(List.of(), 0);
   }
 
-  Launch prepare(Launch launch, Slot slot) {
+  private final Bytes name;
+  private final Bytes socket;
+  private final Bytes home;
+  private final Bytes nowhere;
+  private Map<String, Manner> manners = Map.of();
+
+  public Site(String name, Path socket, Path state) throws IOException {
+    this.name = Bytes.of(name);
+    this.socket = Bytes.of(socket.toString());
+    this.home =
+        Bytes.of(
+            Objects.requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home")));
+    this.nowhere = Bytes.of(emptyDirectory(state).toString());
+  }
+
+  private static Path emptyDirectory(Path state) throws IOException {
+    return Files.isDirectory(KERNELS_EMPTY)
+        ? KERNELS_EMPTY
+        : Files.setPosixFilePermissions(
+            Files.createDirectories(state.resolve("empty")),
+            PosixFilePermissions.fromString("r-xr-xr-x"));
+  }
+
+  public void configure(Map<String, Manner> byType) {
+    manners = byType;
+  }
+
+  ToJob.Start start(Launch launch, Slot slot) {
+    Program program = launch.program();
     Environment environment =
-        launch
-            .program()
+        program
             .environment()
             .with("JOBD_HOST", name)
             .with("JOBD_ORIGIN", slot.origin())
             .with("JOBD_TYPE", slot.type())
             .with("JOBD_SOCKET", socket);
-    return launch.withProgram(launch.program().withEnvironment(environment));
+    Launch.Place place = launch.place();
+    if (place.directory().equals(Launch.Place.HOME)) {
+      place = Launch.Place.of(home);
+      environment = environment.with("HOME", home).with("PWD", home);
+    } else if (place.directory().equals(Launch.Place.NOWHERE)) {
+      place = Launch.Place.of(nowhere);
+      environment = environment.with("PWD", nowhere);
+    }
+    Manner manner = manners.getOrDefault(slot.type(), Manner.PLAIN);
+    List<Bytes> argv = new ArrayList<>(manner.wrap);
+    argv.addAll(program.argv());
+    Program wrapped =
+        new Program(argv, environment, manner.wrap.isEmpty() ? program.scriptShell() : Bytes.EMPTY);
+    return new ToJob.Start(
+        slot.deadlineMillis(Long.MIN_VALUE), manner.nice, launch.with(wrapped, place));
   }
 }

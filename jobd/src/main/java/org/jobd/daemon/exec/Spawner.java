@@ -19,6 +19,7 @@ import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
 
 /**
  * The JVM's side of jobd-spawn. Keeps a few supervisors waiting, so that no job waits for a fork,
@@ -92,7 +93,15 @@ public final class Spawner implements JobPort.Runner {
 
   @Override
   public JobPort.Running start(Slot slot, Launch launch, Consumer<FromJob> listener) {
-    LocalJob job = new LocalJob(loop, slot, site.prepare(launch, slot), listener);
+    return assign(new LocalJob(loop, site.start(launch, slot), slot::deadlineMillis, listener));
+  }
+
+  @Override
+  public void look(ToJob.Look look, Consumer<FromJob> listener) {
+    assign(new LocalJob(loop, look, stamp -> stamp, listener));
+  }
+
+  private LocalJob assign(LocalJob job) {
     Supervisor supervisor = idle.poll();
     if (supervisor != null) {
       supervisor.run(job);

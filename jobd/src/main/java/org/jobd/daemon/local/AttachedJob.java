@@ -1,10 +1,17 @@
 package org.jobd.daemon.local;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
 import org.jobd.daemon.core.Job;
 import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.Placement;
 import org.jobd.jsh.cli.Caller;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Result;
@@ -18,54 +25,96 @@ import org.jspecify.annotations.Nullable;
 /**
  * Joins a launcher to its job: gets the job a host, then carries streams and signals between them.
  */
-final class AttachedJob implements Job.Listener {
+final class AttachedJob implements Job.Listener, Client.Activity {
   /** How long a launcher that was told to die may go on waiting for its reader. */
   private static final long LAST_OUTPUT_MILLIS = 500;
 
   private final Services services;
+  private final Placement placement;
   private final Client client;
   private final Request request;
+  private final @Nullable RunningBuild build;
   private final boolean underMake;
+  private final boolean hasTerminal;
+  private final long askedNanos = System.nanoTime();
   private final String id;
-  private final Job job;
+  private final Prelude prelude;
   private final StdinFeed stdin;
   private final OutputWindow output;
+  private Launch.Place place;
+  private @Nullable Job job;
 
   /** Null while the job waits for a host. */
   private @Nullable JobPort port;
 
+  private RunningBuild.@Nullable Run run;
   private String host = "";
   private int endingSignal;
   private boolean suspended;
   private boolean over;
 
-  AttachedJob(
-      LocalServer server, Client client, Invocation invocation, String user, Request request) {
+  AttachedJob(LocalServer server, Client client, Invocation invocation, Request request) {
     this.services = server.services;
+    this.placement = services.node().placement();
     this.client = client;
     this.request = request;
+    this.build = server.buildOf(invocation);
     this.underMake = invocation.underMake();
+    this.hasTerminal = request.launch().streams().stdin() == Launch.Plumbing.TERMINAL;
     this.id = services.jobIds().get();
-    this.job = new Job(id, request.name(), user, request.needs(), this);
-    this.stdin = new StdinFeed(invocation.stdio().stdin(), client::order);
+    this.prelude = new Prelude(server, client, invocation, request);
+    this.stdin =
+        new StdinFeed(
+            hasTerminal ? Invocation.FileKind.TERMINAL : invocation.stdio().stdin(), client::order);
     this.output = new OutputWindow(server.outputBudget);
+    this.place = request.launch().place();
   }
 
+  /** Does nothing unless the job is ready to be placed. */
   void submit() {
-    services.placement().submit(job);
+    List<Directory> directories =
+        place.directory().equals(Launch.Place.NOWHERE) ? List.of() : prelude.directories();
+    if (directories != null && job == null && !suspended && !over) {
+      job = new Job(id, request.name(), client.user(), request.needs().seeing(directories), this);
+      placement.submit(job);
+    }
+  }
+
+  @Override
+  public void placeToken(Directory directory, String token) {
+    prelude.placeToken(directory, token);
+  }
+
+  @Override
+  public void removeToken() {
+    prelude.removeToken();
   }
 
   @Override
   public void granted(Job.Grant grant) {
+    Job placed = requireNonNull(job);
     host = grant.host();
-    if (request.verbose()) {
-      services.placement().explain(job).forEach(line -> client.complain("jsh", line));
-    }
     Launch launch = request.launch();
     Program program =
         launch.program().withEnvironment(launch.program().environment().with("JOBD_JOB", id));
-    port = services.remote().start(grant, launch.withProgram(program), this::fromJob);
-    if (launch.streams().stdin() == Launch.Plumbing.PIPE) {
+    port =
+        services
+            .remote()
+            .start(grant, launch.with(program, place.checking(grant.checks())), this::fromJob);
+    run = build == null ? null : build.granted(host, askedNanos);
+
+    if (request.verbose()) {
+      placement.explain(placed).forEach(line -> client.complain("jsh", line));
+    } else {
+      prelude.warnAlone(() -> placement.whyAlone(placed), build);
+    }
+    if (!request.target().isEmpty()) {
+      client.order(new ToLauncher.Guard(request.target()));
+    }
+    if (hasTerminal) {
+      client.order(new ToLauncher.Raw(true));
+    }
+    if (hasTerminal || launch.streams().stdin() == Launch.Plumbing.PIPE) {
       stdin.attach(port);
     }
   }
@@ -73,29 +122,57 @@ final class AttachedJob implements Job.Listener {
   @Override
   public void refused(String reason) {
     over = true;
+    restoreTerminal();
     client.fail(reason);
   }
 
   @Override
+  public void unshared(String reason, boolean workingDirectory) {
+    job = null;
+    if (!workingDirectory) {
+      over = true;
+      client.exec(new ToLauncher.Exec(request.launch().program(), Bytes.EMPTY, false));
+    } else if (request.needs().hosts().size() == 1 && !underMake) {
+      client.complain(
+          "jsh",
+          reason + ", so the job runs in an empty read-only directory; name another with -C");
+      place = Launch.Place.of(Launch.Place.NOWHERE);
+      services.loop().soon(this::submit);
+    } else {
+      refused(reason + "; work in a shared directory, or name one of theirs with -C");
+    }
+  }
+
+  @Override
   public void lost(String reason) {
-    kill();
+    kill("lost");
+    restoreTerminal();
     client.complain("jsh", reason + "; its effects may be partial, so check them and run it again");
     // make deletes a half-written target only after a signal.
     client.end(underMake ? new ToLauncher.Die(Signals.HUP) : new ToLauncher.Exit(Caller.FAILURE));
   }
 
-  void fromLauncher(FromLauncher message) {
+  @Override
+  public void fromLauncher(FromLauncher message) {
     if (message instanceof FromLauncher.Input input) {
       stdin.arrived(input.data());
     } else if (message instanceof FromLauncher.Signal signal) {
       signal(signal.number());
+    } else if (message instanceof FromLauncher.Inspected inspected) {
+      prelude.inspected(inspected.directory());
+      submit();
+    } else if (message instanceof FromLauncher.TokenDone done) {
+      if (prelude.tokenDone() && job != null) {
+        placement.tokenDone(job, done.trouble());
+      }
     } else if (message instanceof FromLauncher.OutputFailed failed && port != null) {
       port.send(new ToJob.CloseOutput(failed.fd()));
+    } else if (message instanceof FromLauncher.Resized resized && port != null) {
+      port.send(new ToJob.Resize(resized.window()));
     }
   }
 
   private void signal(int number) {
-    boolean wasSuspended = suspended;
     suspended = number == Signals.TSTP || (suspended && number != Signals.CONT);
     endingSignal = Signals.isEnding(number) ? number : endingSignal;
     if (port != null) {
@@ -103,7 +180,7 @@ final class AttachedJob implements Job.Listener {
       client.order(new ToLauncher.Noted());
     } else if (endingSignal != 0 || suspended) {
       withdraw();
-    } else if (wasSuspended) {
+    } else {
       submit();
     }
   }
@@ -112,7 +189,7 @@ final class AttachedJob implements Job.Listener {
    * A job that has not started must not start while its caller is stopped, or after it has died.
    */
   private void withdraw() {
-    services.placement().remove(job);
+    forget();
     if (endingSignal != 0) {
       over = true;
       client.end(new ToLauncher.Die(endingSignal));
@@ -129,7 +206,7 @@ final class AttachedJob implements Job.Listener {
     } else if (message instanceof FromJob.InputTaken taken) {
       stdin.taken(taken.totalBytes());
     } else if (message instanceof FromJob.Ended ended) {
-      services.placement().remove(job);
+      forget();
       ended(ended.result());
     } else if (message instanceof FromJob.NotStarted notStarted) {
       notStarted(notStarted);
@@ -144,56 +221,90 @@ final class AttachedJob implements Job.Listener {
   }
 
   private void ended(Result result) {
-    over = true;
     stdin.finish(result.inputBytes());
-    switch (result.ending()) {
-      case EXITED -> client.exit(result.code());
-      case SIGNALLED -> {
-        client.end(new ToLauncher.Die(result.code()));
-        if (endingSignal != 0) {
-          services.loop().after(LAST_OUTPUT_MILLIS, client::hangUp);
-        }
-      }
-      case ABANDONED ->
-          lost(
-              "host "
-                  + host
-                  + " ended this job, because its jobd stopped or lost touch with it or with this host");
+    if (result.ending() == Result.Ending.ABANDONED) {
+      lost(
+          "host "
+              + host
+              + " ended this job, because its jobd stopped or lost touch with it or with this host");
+      return;
+    }
+    boolean exited = result.ending() == Result.Ending.EXITED;
+    conclude((exited ? "status " : "signal ") + result.code());
+    if (!request.needs().directories().isEmpty()) {
+      client.order(
+          new ToLauncher.Revalidate(
+              Paths.withFolders(
+                  request.target().isEmpty() ? List.of() : List.of(request.target()))));
+    }
+    // An interrupted recipe has failed whatever it says, since its target may have been deleted.
+    boolean interrupted = endingSignal != 0 && !request.target().isEmpty();
+    client.end(
+        interrupted
+            ? new ToLauncher.Die(endingSignal)
+            : exited ? new ToLauncher.Exit(result.code()) : new ToLauncher.Die(result.code()));
+    if (endingSignal != 0 && !exited) {
+      services.loop().after(LAST_OUTPUT_MILLIS, client::hangUp);
     }
   }
 
   private void notStarted(FromJob.NotStarted notStarted) {
     port = null;
     stdin.detach();
+    if (run != null) {
+      run.notStarted();
+      run = null;
+    }
     if (endingSignal != 0 || suspended) {
       withdraw();
-    } else if (notStarted.obstacle() == FromJob.Obstacle.DIRECTORY) {
-      services.placement().remove(job);
+    } else if (notStarted.obstacle() != FromJob.Obstacle.DIRECTORY) {
+      placement.notStarted(requireNonNull(job), notStarted.reason());
+    } else if (!placement.notThere(requireNonNull(job))) {
+      forget();
       refused(
           "cannot enter "
-              + request.launch().directory()
+              + place.directory()
               + " on "
               + host
               + ": "
               + notStarted.reason()
               + "; name another directory with -C");
-    } else {
-      services.placement().notStarted(job, notStarted.reason());
     }
   }
 
-  void callerGone() {
+  @Override
+  public void callerGone() {
     output.close();
     if (!over) {
-      services.placement().remove(job);
-      kill();
+      forget();
+      kill("its jsh was killed");
     }
   }
 
-  private void kill() {
-    over = true;
+  private void forget() {
+    if (job != null) {
+      placement.remove(job);
+      job = null;
+    }
+  }
+
+  private void kill(String outcome) {
+    conclude(outcome);
     if (port != null) {
       port.send(new ToJob.Kill());
+    }
+  }
+
+  private void conclude(String outcome) {
+    over = true;
+    if (run != null) {
+      run.ended(id, request, outcome);
+    }
+  }
+
+  private void restoreTerminal() {
+    if (hasTerminal) {
+      client.order(new ToLauncher.Raw(false));
     }
   }
 }

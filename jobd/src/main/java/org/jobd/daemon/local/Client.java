@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jobd.daemon.io.Connection;
+import org.jobd.jsh.cli.Build;
 import org.jobd.jsh.cli.Caller;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Invocation;
@@ -23,12 +24,19 @@ import org.jspecify.annotations.Nullable;
 final class Client implements Connection.Listener, Caller {
   private static final long HELLO_MILLIS = 10_000;
 
+  /** What a launcher stays connected for: a job or a build. */
+  interface Activity {
+    void fromLauncher(FromLauncher message);
+
+    void callerGone();
+  }
+
   private final LocalServer server;
   private final Connection connection;
   private final String user;
   private final FrameReader frames = new FrameReader();
   private @Nullable Invocation invocation;
-  private @Nullable AttachedJob job;
+  private @Nullable Activity activity;
   private boolean over;
 
   Client(LocalServer server, Connection connection, String user) {
@@ -77,8 +85,8 @@ final class Client implements Connection.Listener, Caller {
       }
     } else if (invocation == null || message instanceof FromLauncher.Hello) {
       throw new MalformedFrameException("a connection must start with one hello");
-    } else if (job != null) {
-      job.fromLauncher(message);
+    } else if (activity != null) {
+      activity.fromLauncher(message);
     } else if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
       end(new ToLauncher.Die(signal.number()));
     }
@@ -99,9 +107,14 @@ final class Client implements Connection.Listener, Caller {
   public void closed(String reason) {
     over = true;
     server.left();
-    if (job != null) {
-      job.callerGone();
+    if (activity != null) {
+      activity.callerGone();
     }
+  }
+
+  @Override
+  public String user() {
+    return user;
   }
 
   @Override
@@ -114,7 +127,7 @@ final class Client implements Connection.Listener, Caller {
     print(2, text);
   }
 
-  private void print(int fd, String text) {
+  void print(int fd, String text) {
     byte[] bytes = text.getBytes(UTF_8);
     for (int start = 0; start < bytes.length; start += Limits.CHUNK_BYTES) {
       order(
@@ -131,7 +144,18 @@ final class Client implements Connection.Listener, Caller {
 
   @Override
   public void exec(ToLauncher.Exec program) {
+    RunningBuild build = server.buildOf(requireNonNull(invocation));
+    if (build != null) {
+      build.ranInPlace();
+    }
     end(program);
+  }
+
+  @Override
+  public void build(Build build) {
+    RunningBuild running = new RunningBuild(server, this, build);
+    activity = running;
+    running.start();
   }
 
   @Override
@@ -140,7 +164,8 @@ final class Client implements Connection.Listener, Caller {
       fail("jobd is stopping and takes no new jobs; start it again with `jobd start`");
       return;
     }
-    job = new AttachedJob(server, this, requireNonNull(invocation), user, request);
+    AttachedJob job = new AttachedJob(server, this, requireNonNull(invocation), request);
+    activity = job;
     job.submit();
   }
 
@@ -161,8 +186,13 @@ final class Client implements Connection.Listener, Caller {
 
   /** Gives the last order. */
   void end(ToLauncher order) {
-    over = true;
     order(order);
+    finish();
+  }
+
+  /** Hangs up once the launcher has been sent all its orders. */
+  void finish() {
+    over = true;
     connection.finish();
   }
 

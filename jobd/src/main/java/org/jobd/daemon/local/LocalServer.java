@@ -9,11 +9,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
+import java.util.HashMap;
+import java.util.Map;
 import jdk.net.ExtendedSocketOptions;
 import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.Connection;
+import org.jobd.jsh.cli.Build;
 import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.job.Invocation;
+import org.jspecify.annotations.Nullable;
 
 /** Accepts launchers, and serves those of the user who started the daemon. */
 public final class LocalServer {
@@ -25,6 +30,8 @@ public final class LocalServer {
   final Services services;
   final Commands commands;
   final Budget outputBudget = new Budget(OUTPUT_BYTES);
+  final Map<String, RunningBuild> builds = new HashMap<>();
+  long nextWarningMillis = Long.MIN_VALUE;
   private final UserPrincipal owner;
   private int clients;
 
@@ -52,6 +59,12 @@ public final class LocalServer {
     } else {
       client.serve();
     }
+  }
+
+  @Nullable RunningBuild buildOf(Invocation invocation) {
+    return builds.isEmpty()
+        ? null
+        : builds.get(invocation.environment().get(Build.VARIABLE).latin1());
   }
 
   void left() {

@@ -2,7 +2,7 @@ package org.jobd.daemon.local;
 
 import java.util.function.Supplier;
 import org.jobd.daemon.core.JobPort;
-import org.jobd.daemon.core.Placement;
+import org.jobd.daemon.core.Node;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.cli.Cluster;
 
@@ -13,7 +13,7 @@ import org.jobd.jsh.cli.Cluster;
  */
 public record Services(
     EventLoop loop,
-    Placement placement,
+    Node node,
     JobPort.Remote remote,
     Cluster cluster,
     Supplier<String> jobIds,

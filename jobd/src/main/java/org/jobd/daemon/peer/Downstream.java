@@ -23,7 +23,10 @@ sealed interface Downstream extends Message
       } else if (message instanceof ToSubmitter.Report report) {
         Listings.write(out.u8(2), report.record());
       } else if (message instanceof ToSubmitter.Beat beat) {
-        out.u8(3).u64(beat.stampMillis()).flag(beat.wantsEcho());
+        out.u8(3).u64(beat.stampMillis()).u64(beat.wallMillis()).flag(beat.wantsEcho());
+      } else if (message instanceof ToSubmitter.Seen seen) {
+        out.u8(7).u64(seen.look()).directoryIdentity(seen.identity());
+        out.flag(seen.hasToken()).flag(seen.declared()).text(seen.trouble());
       } else {
         ToSubmitter.Records records = (ToSubmitter.Records) message;
         out.u8(4).u64(records.cursor()).list(records.records(), Listings::write);
@@ -61,13 +64,17 @@ sealed interface Downstream extends Message
                   in.u64(),
                   Listings.hostRecord(in)));
       case 2 -> new ForCore(new ToSubmitter.Report(Listings.hostRecord(in)));
-      case 3 -> new ForCore(new ToSubmitter.Beat(in.u64(), in.flag()));
+      case 3 -> new ForCore(new ToSubmitter.Beat(in.u64(), in.u64(), in.flag()));
       case 4 ->
           new ForCore(
               new ToSubmitter.Records(
                   in.u64(), in.list(HostNames.MAX_HOSTS + 1, Listings::hearsay)));
       case 5 -> new OfJob(in.u64(), FromJob.decode(in));
       case 6 -> new Jobs(in.list(Jobs.MOST, Listings::jobStatus));
+      case 7 ->
+          new ForCore(
+              new ToSubmitter.Seen(
+                  in.u64(), in.directoryIdentity(), in.flag(), in.flag(), in.text()));
       default -> throw Decoder.unknownType(type);
     };
   }

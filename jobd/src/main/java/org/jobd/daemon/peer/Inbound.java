@@ -9,6 +9,7 @@ import java.util.Set;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.KnownHost;
 import org.jobd.daemon.core.Slot;
+import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.wire.Decoder;
@@ -19,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A link that we accepted: one submitter's tickets and jobs here. The jobs end with it. */
 final class Inbound implements Wire.Listener {
+  /** Each takes a supervisor, for good if a file server has hung. */
+  private static final int MAX_LOOKS = 32;
+
   private final Links links;
   private final JobPort.Runner runner;
   private final KnownHost host;
@@ -29,6 +33,7 @@ final class Inbound implements Wire.Listener {
   /** Records go stale, so while the wire is congested only the newest waits for it. */
   private ToSubmitter.@Nullable Report heldReport;
 
+  private int looking;
   private boolean greeted;
   private boolean closed;
 
@@ -56,6 +61,23 @@ final class Inbound implements Wire.Listener {
     for (JobPort.Running job : jobs.values()) {
       job.renew(stampMillis);
     }
+  }
+
+  void look(ToExecutor.Look look, boolean declared) {
+    if (looking == MAX_LOOKS) {
+      return;
+    }
+    looking++;
+    runner.look(
+        new ToJob.Look(look.path(), look.token()),
+        answer -> {
+          looking--;
+          if (answer instanceof FromJob.Sight sight && !closed) {
+            reply(
+                new ToSubmitter.Seen(
+                    look.id(), sight.identity(), sight.hasToken(), declared, sight.trouble()));
+          }
+        });
   }
 
   void killJobs() {
@@ -86,8 +108,11 @@ final class Inbound implements Wire.Listener {
 
   private void forJob(long ticket, ToJob message) {
     JobPort.Running job = jobs.get(ticket);
-    if (message instanceof ToJob.Renew || (message instanceof ToJob.Start && job != null)) {
-      throw new MalformedFrameException("a job was started twice, or renewed out of turn");
+    if (message instanceof ToJob.Renew
+        || message instanceof ToJob.Look
+        || (message instanceof ToJob.Start && job != null)) {
+      throw new MalformedFrameException(
+          "a job was started twice, or sent what is the executor's to say");
     }
     if (message instanceof ToJob.Start start) {
       start(ticket, start.launch());
@@ -97,7 +122,11 @@ final class Inbound implements Wire.Listener {
   }
 
   private void start(long ticket, Launch launch) {
-    Slot slot = links.node().admission().claim(host.name(), ticket);
+    Slot slot =
+        links
+            .node()
+            .admission()
+            .claim(host.name(), ticket, launch.program().environment().get("JOBD_JOB").toString());
     if (slot == null) {
       wire.send(
           new Downstream.OfJob(

@@ -120,6 +120,11 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
+  public void look(String submitter, ToExecutor.Look look, boolean declared) {
+    requireNonNull(inbound.get(submitter)).look(look, declared);
+  }
+
+  @Override
   public void renewLeases(String submitter, long stampMillis) {
     requireNonNull(inbound.get(submitter)).renewLeases(stampMillis);
   }

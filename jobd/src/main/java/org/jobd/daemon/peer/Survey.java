@@ -7,13 +7,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.cli.Cluster;
+import org.jobd.jsh.cli.Cluster.Jobs;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.jspecify.annotations.Nullable;
 
-/** Answers jobctl's questions, asking other hosts where it must. */
-public final class Survey implements Cluster {
+/** Gathers the jobs that were submitted on each host. */
+public final class Survey {
   private static final long PATIENCE_MILLIS = 2000;
 
   private final EventLoop loop;
@@ -24,15 +24,9 @@ public final class Survey implements Cluster {
     this.links = links;
   }
 
-  @Override
-  public List<HostStatus> hosts() {
-    return links.node().roster().statuses();
-  }
-
-  @Override
-  public void jobs(Consumer<Jobs> answer) {
+  public void jobs(List<HostStatus> hosts, Consumer<Jobs> answer) {
     Round round = new Round(answer);
-    for (HostStatus host : hosts()) {
+    for (HostStatus host : hosts) {
       if (host.state() != HostStatus.State.DOWN) {
         round.ask(host);
       }

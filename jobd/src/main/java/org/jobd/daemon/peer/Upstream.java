@@ -24,6 +24,8 @@ sealed interface Upstream extends Message
         out.u8(2).u64(withdraw.ticket());
       } else if (message instanceof ToExecutor.Echo echo) {
         out.u8(3).u64(echo.stampMillis());
+      } else if (message instanceof ToExecutor.Look look) {
+        out.u8(7).u64(look.id()).bytes(look.path()).text(look.token());
       } else {
         out.u8(4).u64(((ToExecutor.Pull) message).cursor());
       }
@@ -57,6 +59,7 @@ sealed interface Upstream extends Message
       case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));
       case 5 -> new ForJob(in.u64(), ToJob.decode(in));
       case 6 -> new ListJobs();
+      case 7 -> new ForCore(new ToExecutor.Look(in.u64(), in.path(), in.text()));
       default -> throw Decoder.unknownType(type);
     };
   }

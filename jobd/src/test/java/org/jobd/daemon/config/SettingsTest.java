@@ -11,6 +11,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.daemon.core.Address;
 import org.jobd.daemon.core.Offer;
+import org.jobd.jsh.job.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -61,7 +62,12 @@ class SettingsTest {
         "name = \"a b\" | not a host name",
         "include \"other.conf\" | not allowed",
         "slots = ${nowhere} | nowhere",
-        "} | brace"
+        "} | brace",
+        "types.a.match = \"(\" | not a regular expression",
+        "types.a.match = \"\\d\" | doubled",
+        "types.a.wrap = time | a list",
+        "types.a.nice = -1 | from 0 to 19",
+        "shared = [home] | must start with /"
       })
   void namesFileLineAndCause(String line, String cause) {
     assertThatThrownBy(() -> parse("# first\n" + line + "\n"))
@@ -107,5 +113,17 @@ class SettingsTest {
     } catch (SetupException e) {
       assertThat(e.line()).matches("jobd\\.conf:[0-9]+: \\P{Cc}+");
     }
+  }
+
+  @Test
+  void readsHowTypesAreGuessedAndRun() throws SetupException {
+    Settings settings =
+        parse(
+            "shared = [\"/home/\"]\ntypes.z.match = zz\ntypes.a { match = \"a+\", nice = 5, wrap = [time, \"-p\"] }");
+    assertThat(settings.shared()).isEqualTo(Bytes.list("/home"));
+    assertThat(settings.rules().keySet()).containsExactly("z", "a");
+    assertThat(settings.types().get("a"))
+        .extracting(Settings.Type::wrap, Settings.Type::nice)
+        .containsExactly(Bytes.list("time", "-p"), 5);
   }
 }

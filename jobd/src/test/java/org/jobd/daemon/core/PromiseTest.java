@@ -2,6 +2,7 @@ package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.IntStream;
@@ -24,6 +25,8 @@ class PromiseTest {
       cluster.add("h" + i, 1 + random.nextInt(4)).type("link", 1, Simulation.GIB).lostAfterMillis =
           2000L + random.nextInt(10_000);
     }
+    cluster.host("h1").mounts.put("/own", "h1");
+    cluster.host("h2").mounts.put("/", "h2");
     cluster.delayMicros = 100L << random.nextInt(10);
     cluster.loss = random.nextInt(3) * 0.02;
     cluster.start();
@@ -67,7 +70,8 @@ class PromiseTest {
           new Needs(
               dice % 5 == 0 ? "link" : "gcc",
               dice % 4 == 0 ? Set.of(other) : Set.of(),
-              dice % 13 == 0 ? 0 : 1),
+              dice % 13 == 0 ? 0 : 1,
+              List.of(host.directory(dice % 3 == 0 ? "/own/d" : "/d" + dice % 4))),
           millis);
     }
   }

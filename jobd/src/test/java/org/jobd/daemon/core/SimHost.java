@@ -6,9 +6,13 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Needs;
@@ -27,6 +31,13 @@ final class SimHost implements Network {
   final int slots;
   long lostAfterMillis = 10_000;
   double speed = 1;
+  List<Bytes> declared = List.of();
+
+  /** The disk that holds each tree; the longest path that fits counts. All have like inodes. */
+  final NavigableMap<String, String> mounts = new TreeMap<>(Map.of("/", "server"));
+
+  boolean fileServerHangs;
+
   Reading reading;
   Node node;
   boolean frozen;
@@ -50,7 +61,7 @@ final class SimHost implements Network {
   }
 
   Offer offer() {
-    return new Offer(slots, types, lostAfterMillis);
+    return new Offer(slots, types, lostAfterMillis, declared);
   }
 
   void sense(float load, long freeBytes) {
@@ -66,7 +77,43 @@ final class SimHost implements Network {
   }
 
   SimJob submit(String type, long millis, String... hosts) {
-    return submit(new Needs(type, Set.copyOf(List.of(hosts)), 1), millis);
+    return submit(new Needs(type, Set.copyOf(List.of(hosts)), 1, List.of()), millis);
+  }
+
+  SimJob submitIn(String path, String... hosts) {
+    return submit(new Needs("gcc", Set.copyOf(List.of(hosts)), 1, List.of(directory(path))), 10);
+  }
+
+  String disk(String path) {
+    return mounts.descendingMap().entrySet().stream()
+        .filter(mount -> path.startsWith(mount.getKey()))
+        .findFirst()
+        .orElseThrow()
+        .getValue();
+  }
+
+  /** Device numbers mean nothing across hosts: each numbers its own mounts alike. */
+  Directory directory(String path) {
+    int mount = 1 + List.copyOf(mounts.values()).indexOf(disk(path));
+    return new Directory(Bytes.of(path), new Directory.Identity(mount, mount, path.hashCode()));
+  }
+
+  boolean finds(Directory check) {
+    Directory.Identity found = directory(check.path().toString()).identity();
+    Directory.Identity wanted = check.identity();
+    return (wanted.device() == 0 || wanted.device() == found.device())
+        && (wanted.inode() == 0 || wanted.inode() == found.inode());
+  }
+
+  @Override
+  public void look(String submitter, ToExecutor.Look look, boolean isDeclared) {
+    String path = look.path().toString();
+    boolean hasToken = simulation.tokens.getOrDefault(disk(path), Set.of()).contains(look.token());
+    if (!fileServerHangs) {
+      reply(
+          submitter,
+          new ToSubmitter.Seen(look.id(), directory(path).identity(), hasToken, isDeclared, ""));
+    }
   }
 
   SimJob submit(Needs needs, long millis) {

@@ -2,7 +2,10 @@ package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.HashSet;
 import java.util.Optional;
+import java.util.Set;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
 
 /** A caller and its job. */
@@ -11,6 +14,7 @@ final class SimJob implements Job.Listener {
     SUCCEEDED,
     REFUSED,
     LOST,
+    UNSHARED,
     CALLER_GONE
   }
 
@@ -24,6 +28,9 @@ final class SimJob implements Job.Listener {
   Outcome outcome;
   String message;
   SimProcess process;
+  boolean readOnly;
+  private Runnable removeToken = () -> {};
+  private int tokenOrders;
   private Runnable kill = () -> {};
 
   SimJob(SimHost origin, Needs needs, long millis) {
@@ -51,7 +58,7 @@ final class SimJob implements Job.Listener {
   @Override
   public void granted(Job.Grant grant) {
     SimLink link = origin.outbound.get(grant.host());
-    link.toExecutor(() -> SimProcess.start(this, link, grant.ticket()));
+    link.toExecutor(() -> SimProcess.start(this, link, grant));
     kill =
         () ->
             link.toExecutor(
@@ -64,6 +71,51 @@ final class SimJob implements Job.Listener {
     if (outcome == null) {
       origin.node.placement().notStarted(job, "its grant lapsed");
     }
+  }
+
+  void notThere() {
+    if (outcome == null) {
+      origin.node.placement().notThere(job);
+    }
+  }
+
+  @Override
+  public void unshared(String reason, boolean workingDirectory) {
+    end(Outcome.UNSHARED, reason);
+  }
+
+  @Override
+  public void placeToken(Directory directory, String token) {
+    if (!readOnly) {
+      Set<String> disk =
+          origin.simulation.tokens.computeIfAbsent(
+              origin.disk(directory.path().toString()), name -> new HashSet<>());
+      disk.add(token);
+      origin.simulation.tokensWritten++;
+      removeToken = () -> disk.remove(token);
+    }
+    tokenDone(readOnly ? "Read-only file system" : "");
+  }
+
+  @Override
+  public void removeToken() {
+    removeToken.run();
+    tokenDone("");
+  }
+
+  private void tokenDone(String trouble) {
+    Node daemon = origin.node;
+    int order = ++tokenOrders;
+    origin.simulation.afterMicros(
+        50,
+        () ->
+            origin.whenAwake(
+                daemon,
+                () -> {
+                  if (order == tokenOrders) {
+                    daemon.placement().tokenDone(job, trouble);
+                  }
+                }));
   }
 
   void reaped(boolean completed) {
@@ -90,6 +142,7 @@ final class SimJob implements Job.Listener {
 
   void end(Outcome how, String why) {
     assertThat(outcome).as("a job ends once").isNull();
+    removeToken.run();
     outcome = how;
     message = why;
     endedMicros = origin.simulation.micros();

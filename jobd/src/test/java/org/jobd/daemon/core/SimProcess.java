@@ -3,6 +3,7 @@ package org.jobd.daemon.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.function.Predicate;
+import org.jobd.jsh.job.Directory;
 
 /** A job's process under its supervisor, which keeps the lease whatever becomes of the JVM. */
 final class SimProcess {
@@ -24,14 +25,17 @@ final class SimProcess {
     this.deadlineMillis = slot.deadlineMillis(Long.MIN_VALUE);
   }
 
-  static void start(SimJob job, SimLink link, long ticket) {
+  static void start(SimJob job, SimLink link, Job.Grant grant) {
     Admission admission = link.executor.node.admission();
-    Slot slot = admission.claim(link.submitter.name, ticket);
-    if (slot != null && slot.deadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
+    Slot slot = admission.claim(link.submitter.name, grant.ticket(), job.job.id);
+    boolean there = grant.checks().stream().allMatch(link.executor::finds);
+    if (there
+        && slot != null
+        && slot.deadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
       new SimProcess(job, link, slot).run();
       return;
     }
-    link.toSubmitter(job::notStarted);
+    link.toSubmitter(there ? job::notStarted : job::notThere);
     if (slot != null) {
       admission.release(slot);
     }
@@ -42,6 +46,14 @@ final class SimProcess {
     assertThat(job.outcome)
         .as("a job that was given up stays dead")
         .isIn(null, SimJob.Outcome.CALLER_GONE);
+    for (Directory directory : job.job.needs.directories()) {
+      String path = directory.path().toString();
+      if (host.declared.isEmpty() && job.origin.declared.isEmpty()) {
+        assertThat(host.disk(path))
+            .as("a job never runs in another copy")
+            .isEqualTo(job.origin.disk(path));
+      }
+    }
     job.process = this;
     job.host = host.name;
     job.startedMicros = host.simulation.micros();
@@ -56,7 +68,7 @@ final class SimProcess {
 
   private int slotsUsed(Predicate<String> type) {
     return host.processes.stream()
-        .filter(other -> type.test(other.slot.type()))
+        .filter(other -> other.slot.loans == 0 && type.test(other.slot.type()))
         .mapToInt(other -> other.slot.ticket.slots())
         .sum();
   }

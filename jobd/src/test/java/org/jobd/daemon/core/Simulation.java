@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,6 +26,11 @@ final class Simulation implements Clock {
   final Random random;
   final Map<String, SimHost> hosts = new LinkedHashMap<>();
   final List<SimJob> jobs = new ArrayList<>();
+
+  /** The tokens that lie on each disk, and how many have ever been written. */
+  final Map<String, Set<String>> tokens = new HashMap<>();
+
+  int tokensWritten;
 
   /** One way. */
   long delayMicros = 100;
@@ -75,6 +81,11 @@ final class Simulation implements Clock {
   @Override
   public long millis() {
     return micros / 1000;
+  }
+
+  @Override
+  public long wallMillis() {
+    return millis();
   }
 
   long micros() {
@@ -134,6 +145,7 @@ final class Simulation implements Clock {
     hosts.values().forEach(SimHost::recover);
     run(60_000);
     assertThat(jobs).allMatch(job -> job.outcome != null);
+    assertThat(tokens.values()).allMatch(Set::isEmpty);
     for (SimHost host : hosts.values()) {
       assertThat(host.processes).isEmpty();
       assertThat(host.node.admission().idle() && host.node.placement().idle()).isTrue();

@@ -13,6 +13,8 @@ import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.wire.Decoder;
@@ -47,7 +49,10 @@ class LinkFramesTest {
         new Upstream.ListJobs(),
         new Downstream.ForCore(new ToSubmitter.Answer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
         new Downstream.ForCore(new ToSubmitter.Report(RECORD)),
-        new Downstream.ForCore(new ToSubmitter.Beat(1, true)),
+        new Downstream.ForCore(new ToSubmitter.Beat(1, 2, true)),
+        new Upstream.ForCore(new ToExecutor.Look(1, Bytes.of("/d"), "t")),
+        new Downstream.ForCore(
+            new ToSubmitter.Seen(1, new Directory.Identity(2, 3, 4), true, false, "no")),
         new Downstream.ForCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
         new Downstream.OfJob(1, new FromJob.InputTaken(2)),

@@ -13,6 +13,11 @@ sealed interface CommandForm {
   /** Returns the command much as it was typed, for listings. */
   List<Bytes> summary();
 
+  /** Returns the simple commands that it holds, for guessing its type. */
+  default List<List<String>> commands() {
+    return List.of(summary().stream().limit(1000).map(Bytes::latin1).toList());
+  }
+
   Program program(Bytes shell, Environment environment);
 
   /** A program and its arguments, or a script and its arguments. */
@@ -60,6 +65,15 @@ sealed interface CommandForm {
       return new Shell(words.subList(0, count), words.subList(count, words.size()), hasLine);
     }
 
+    static Shell ofLine(Bytes line) {
+      return new Shell(List.of(new Bytes("-c")), List.of(line), true);
+    }
+
+    @Override
+    public List<List<String>> commands() {
+      return hasLine ? ShellLine.commands(line().latin1()) : CommandForm.super.commands();
+    }
+
     Bytes line() {
       return operands.get(0);
     }
@@ -95,7 +109,7 @@ sealed interface CommandForm {
       return Shell.of(command);
     }
     if (command.size() == 1 && hasShellSyntax(command.get(0))) {
-      return new Shell(List.of(new Bytes("-c")), command, true);
+      return Shell.ofLine(command.get(0));
     }
     return new Words(command);
   }

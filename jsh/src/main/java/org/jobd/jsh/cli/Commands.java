@@ -22,8 +22,10 @@ public final class Commands {
         jobctl = new Jobctl();
       }
       jobctl.run(invocation.arguments(), cluster, caller);
+    } else if (invocation.name().equals("jsh-build")) {
+      Jmake.run(invocation, cluster, caller);
     } else {
-      jsh.run(invocation, caller);
+      jsh.run(invocation, cluster.typeRules(), caller);
     }
   }
 

@@ -12,8 +12,10 @@ import picocli.CommandLine.Option;
 @Command(
     name = "hosts",
     mixinStandardHelpOptions = true,
-    description = "List the hosts, with their state, slots, load and free memory.")
+    description = "List the hosts, with their state, slots, load, free memory and clock.")
 final class HostsCommand implements Jobctl.Subcommand {
+  private static final long SKEW_MILLIS = 1000;
+
   @Option(names = "--json", description = Json.OPTION)
   private boolean json;
 
@@ -56,23 +58,32 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("load", load.average())
         .put("memory_free_bytes", load.memoryFreeBytes())
         .put("memory_total_bytes", load.memoryTotalBytes())
+        .put("clock_skew_seconds", host.clockSkewMillis() / 1000.0)
         .put("types", types);
   }
 
   private static String table(List<HostStatus> hosts) {
     Table table =
-        new Table("HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", "NOTE");
+        new Table(
+            "HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", ">CLOCK", "NOTE");
     for (HostStatus host : hosts) {
       HostRecord record = current(host);
       table.cells(host.name(), host.address(), Table.word(host.state()));
       if (record == null) {
-        table.cells("-", "-", "-", "-");
+        table.cells("-", "-", "-", "-", "-");
       } else {
         String load = String.format(Locale.ROOT, "%.2f", record.load().average());
         table.cells(
             record.running(), record.slots(), load, Text.size(record.load().memoryFreeBytes()));
+        table.cells(
+            String.format(
+                Locale.ROOT, "%+.1fs", Math.round(host.clockSkewMillis() / 100.0) / 10.0));
       }
-      table.cells(host.reason());
+      boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_MILLIS;
+      table.cells(
+          host.reason().isEmpty() && skewed
+              ? "its clock differs, which misleads make; run NTP on both"
+              : host.reason());
     }
     return table.render();
   }

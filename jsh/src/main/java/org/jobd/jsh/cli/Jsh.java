@@ -1,41 +1,30 @@
 package org.jobd.jsh.cli;
 
-import java.util.Iterator;
-import java.util.Optional;
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.JobTypes;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Request;
-import org.jobd.jsh.job.Text;
-import org.jobd.jsh.wire.ToLauncher;
-import org.jspecify.annotations.Nullable;
 
-/** Decides what one call of jsh means: help, a program to become, or a job. */
+/** Reads one call of jsh, under any of its names, and carries out what it means. */
 final class Jsh {
-  private static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
-  private static final int NAME_LENGTH = 200;
-
   private final JshParser parser = new JshParser();
 
-  void run(Invocation invocation, Caller caller) {
+  void run(Invocation invocation, Map<String, Pattern> rules, Caller caller) {
     try {
-      // Called as sh, it stands in for one, and has no options of its own.
-      if (invocation.name().equals("sh")) {
-        start(invocation, JshOptions.NONE, CommandForm.Shell.of(invocation.arguments()), caller);
-        return;
-      }
-      JshParser.Parsed parsed = parser.parse(invocation.arguments());
-      Optional<String> help = parsed.options().help();
-      if (help.isPresent()) {
-        caller.out(help.get());
-        caller.exit(0);
-      } else {
-        start(invocation, parsed.options(), form(parsed), caller);
+      List<Bytes> words = invocation.arguments();
+      switch (invocation.name()) {
+        // It stands in for a shell, and has no options of its own.
+        case "sh" ->
+            new Call(invocation, JshOptions.NONE, CommandForm.Shell.of(words), Hook.NONE)
+                .carryOut(rules, caller);
+        case "jsh-recipe" -> recipe(invocation, words).carryOut(rules, caller);
+        default -> typed(invocation, rules, caller);
       }
     } catch (UsageException e) {
       caller.complain("jsh", String.valueOf(e.getMessage()));
@@ -43,122 +32,70 @@ final class Jsh {
     }
   }
 
-  private static CommandForm form(JshParser.Parsed parsed) {
-    CommandForm form = CommandForm.of(parsed.command());
-    if (parsed.options().noStdin()
-        && CommandForm.isFlag(parsed.command().get(0))
-        && !parsed.command().get(0).is("--")) {
-      throw new UsageException(
-          "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
+  /** jsh-tramp passes on what make would have run: the makefile's shell, its flags and the line. */
+  private static Call recipe(Invocation invocation, List<Bytes> words) {
+    if (words.size() < 2) {
+      throw new UsageException("jsh-recipe is a part of jmake; run that instead");
     }
-    return form;
-  }
-
-  private static void start(
-      Invocation invocation, JshOptions options, CommandForm typed, Caller caller) {
-    Environment environment = invocation.environment();
-    Bytes shell = either(options.shell(), either(environment.get("JSH_SHELL"), DEFAULT_SHELL));
-    String type =
-        options.type().isEmpty() ? environment.get("JSH_TYPE").toString() : options.type();
-    Recipe recipe = Recipe.of(invocation, typed);
+    int last = words.size() - 1;
     CommandForm form =
-        recipe != null && shell.equals(DEFAULT_SHELL) ? recipe.asMakeWouldRunIt() : typed;
+        new CommandForm.Shell(words.subList(1, last), words.subList(last, last + 1), true);
+    return new Call(
+        invocation,
+        JshOptions.NONE.withShell(words.get(0)),
+        form,
+        Hook.of(invocation.environment()));
+  }
 
-    Bytes directory = directory(invocation, options);
-    if (!options.directory().isEmpty()) {
-      environment = environment.with("PWD", directory);
-    }
-    boolean refuseScripts = options.noStdin() && form instanceof CommandForm.Words;
-    Program program = form.program(refuseScripts ? Program.REFUSE_SCRIPTS : shell, environment);
-
-    boolean nested = environment.has("JOBD_JOB");
-    String why = whyInPlace(type, nested, options, recipe);
-    if (why != null) {
-      if (options.verbose()) {
-        caller.complain("jsh", "running in place: " + why);
+  private void typed(Invocation invocation, Map<String, Pattern> rules, Caller caller) {
+    JshParser.Parsed parsed = parser.parse(invocation.arguments());
+    JshOptions options = parsed.options();
+    if (options.help().isPresent()) {
+      caller.out(options.help().get());
+      caller.exit(0);
+    } else if (options.has(JshOptions.Flag.RSH)) {
+      rsh(invocation, options, parsed.command()).carryOut(rules, caller);
+    } else {
+      CommandForm form = CommandForm.of(parsed.command());
+      Bytes first = parsed.command().get(0);
+      if (options.has(JshOptions.Flag.NO_STDIN) && CommandForm.isFlag(first) && !first.is("--")) {
+        throw new UsageException(
+            "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
       }
-      caller.exec(new ToLauncher.Exec(program, options.directory(), options.noStdin()));
-      return;
+      new Call(invocation, options, form, Hook.NONE).carryOut(rules, caller);
     }
-    if (directory.isEmpty()) {
-      throw new UsageException(
-          "the current directory is gone; change to another, or name one with -C");
-    }
-    Needs needs =
-        new Needs(
-            type.isEmpty() ? JobTypes.DEFAULT : type, hosts(options, environment), nested ? 0 : 1);
-    Launch launch =
-        new Launch(
-            program.withEnvironment(MakeFlags.withoutHandles(environment)),
-            directory,
-            invocation.umask(),
-            invocation.ignoredSignals(),
-            streams(invocation.stdio(), options.noStdin()));
-    caller.run(new Request(name(typed), needs, launch, options.verbose()));
   }
 
-  private static @Nullable String whyInPlace(
-      String type, boolean nested, JshOptions options, @Nullable Recipe recipe) {
-    if (type.equals(JobTypes.LOCAL)) {
-      return "its type is local";
+  /** {@code [-l USER] [USER@]HOST [-l USER] [-n] WORD...}, with the words joined into a line. */
+  private static Call rsh(Invocation invocation, JshOptions typed, List<Bytes> command) {
+    JshOptions options = typed;
+    Deque<Bytes> words = new ArrayDeque<>(command);
+    String host = "";
+    String user = "";
+    while (!words.isEmpty()
+        && (host.isEmpty()
+            || words.element().is("-l")
+            || words.element().is("-n")
+            || words.element().is("--"))) {
+      String word = words.remove().toString();
+      if (word.equals("-l")) {
+        user = String.valueOf(words.poll());
+      } else if (word.equals("-n")) {
+        options = options.with(JshOptions.Flag.NO_STDIN);
+      } else if (!word.equals("--")) {
+        host = word.substring(word.indexOf('@') + 1);
+        user = word.contains("@") ? word.substring(0, word.indexOf('@')) : user;
+      }
     }
-    if (recipe != null && recipe.isRecursive()) {
-      return "it is a recursive make";
+    Set<String> hosts = host.isEmpty() ? Set.of() : JshOptions.hosts("--rsh", Bytes.of(host));
+    if (hosts.size() != 1 || words.isEmpty()) {
+      throw new UsageException("--rsh needs one host and a command; see `jsh --help`");
     }
-    if (!options.hosts().isEmpty()) {
-      return null;
-    }
-    if (nested) {
-      return "it is inside a job";
-    }
-    return recipe != null && recipe.isShellFunction() ? "it is a $(shell) call" : null;
-  }
-
-  private static Set<String> hosts(JshOptions options, Environment environment) {
-    Bytes pattern = environment.get("JSH_HOSTS");
-    return options.hosts().isEmpty() && !pattern.isEmpty()
-        ? JshOptions.hosts("JSH_HOSTS", pattern)
-        : options.hosts();
-  }
-
-  private static Bytes directory(Invocation invocation, JshOptions options) {
-    String here = invocation.directory().latin1();
-    String named = options.directory().latin1();
-    if (named.startsWith("/")) {
-      return options.directory();
-    }
-    return named.isEmpty() || here.isEmpty()
-        ? invocation.directory()
-        : new Bytes((here.equals("/") ? "" : here) + "/" + named);
-  }
-
-  private static Launch.Streams streams(Invocation.Stdio stdio, boolean noStdin) {
-    Launch.Plumbing stdin =
-        noStdin || stdio.stdin() == Invocation.FileKind.DEV_NULL
-            ? Launch.Plumbing.DEV_NULL
-            : plumbing(stdio.stdin());
-    Launch.Plumbing stdout = plumbing(stdio.stdout());
-    boolean merged = stdio.merged() && stdout == Launch.Plumbing.PIPE;
-    return new Launch.Streams(
-        stdin, stdout, merged ? Launch.Plumbing.SAME_AS_STDOUT : plumbing(stdio.stderr()));
-  }
-
-  private static Launch.Plumbing plumbing(Invocation.FileKind kind) {
-    return kind == Invocation.FileKind.CLOSED ? Launch.Plumbing.CLOSED : Launch.Plumbing.PIPE;
-  }
-
-  private static String name(CommandForm form) {
-    StringBuilder name = new StringBuilder();
-    for (Iterator<Bytes> words = form.summary().iterator();
-        words.hasNext() && name.length() <= NAME_LENGTH; ) {
-      String word = words.next().latin1();
-      name.append(name.isEmpty() ? "" : " ")
-          .append(word, 0, Math.min(word.length(), 4 * NAME_LENGTH));
-    }
-    return Text.shorten(new Bytes(name.toString()).toString(), NAME_LENGTH);
-  }
-
-  private static Bytes either(Bytes first, Bytes second) {
-    return first.isEmpty() ? second : first;
+    Bytes line = new Bytes(words.stream().map(Bytes::latin1).collect(joining(" ")));
+    return new Call(
+        invocation,
+        options.withHosts(hosts).withUser(user),
+        CommandForm.Shell.ofLine(line),
+        Hook.NONE);
   }
 }

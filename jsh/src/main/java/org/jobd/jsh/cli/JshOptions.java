@@ -1,5 +1,6 @@
 package org.jobd.jsh.cli;
 
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -9,7 +10,8 @@ import org.jobd.jsh.job.HostNames;
 /**
  * jsh's own options, as typed.
  *
- * @param type empty if not given, as are the shell and the directory
+ * @param type empty if not given, as are the shell, the directory and the user
+ * @param user whom an rsh command line asked to run as
  * @param help the text to print instead of running anything
  */
 record JshOptions(
@@ -17,11 +19,41 @@ record JshOptions(
     Set<String> hosts,
     Bytes shell,
     Bytes directory,
-    boolean noStdin,
-    boolean verbose,
+    String user,
+    Set<Flag> flags,
     Optional<String> help) {
   static final JshOptions NONE =
-      new JshOptions("", Set.of(), Bytes.EMPTY, Bytes.EMPTY, false, false, Optional.empty());
+      new JshOptions("", Set.of(), Bytes.EMPTY, Bytes.EMPTY, "", Set.of(), Optional.empty());
+
+  /** The options that take no value. */
+  enum Flag {
+    NO_STDIN,
+    VERBOSE,
+    TTY,
+    RSH
+  }
+
+  boolean has(Flag flag) {
+    return flags.contains(flag);
+  }
+
+  JshOptions with(Flag flag) {
+    Set<Flag> more = new HashSet<>(flags);
+    more.add(flag);
+    return new JshOptions(type, hosts, shell, directory, user, more, help);
+  }
+
+  JshOptions withShell(Bytes other) {
+    return new JshOptions(type, hosts, other, directory, user, flags, help);
+  }
+
+  JshOptions withHosts(Set<String> others) {
+    return new JshOptions(type, others, shell, directory, user, flags, help);
+  }
+
+  JshOptions withUser(String other) {
+    return new JshOptions(type, hosts, shell, directory, other, flags, help);
+  }
 
   /**
    * Returns the hosts that a pattern names.

@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jobd.jsh.job.Bytes;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -34,19 +35,20 @@ final class JshParser {
         "jsh [OPTIONS] COMMAND [ARG...]",
         "       jsh [OPTIONS] 'SHELL | LINE'",
         "       jsh [OPTIONS] [SH-FLAGS] -c LINE [$0 ARG...]",
-        "       jsh [OPTIONS] SCRIPT [ARG...]"
+        "       jsh [OPTIONS] SCRIPT [ARG...]",
+        "       jsh --rsh HOST WORD..."
       },
       description = "Run a command on the best host of the cluster, as if it ran here.%n",
       footer = {
         "",
-        "To spread a build:  make -j24 SHELL='jsh -t gcc'",
+        "To spread a build:  jmake, or make -j24 SHELL=jsh",
         "The exit status is the job's own, or 255 if jsh itself failed."
       })
   private static final class Typed {
     @Option(
         names = "-t",
         paramLabel = "TYPE",
-        description = "The job type (default: $JSH_TYPE). 'local' runs in place, with no slot.")
+        description = "The job type (default: $JSH_TYPE, else a guess). 'local' runs in place.")
     String type = "";
 
     @Option(
@@ -67,11 +69,37 @@ final class JshParser {
     @Option(names = "-v", description = "Say on stderr where the job runs, and why.")
     boolean verbose;
 
+    @Option(names = "--tty", description = "Give the job a terminal, for an editor or a shell.")
+    boolean tty;
+
+    @Option(
+        names = "--rsh",
+        description =
+            "Act as rsh: run the words as a line on HOST, in your home there, with no slot.")
+    boolean rsh;
+
     @Option(
         names = "--shell",
         paramLabel = "PATH",
         description = "The shell for lines (default: $JSH_SHELL, else /bin/sh).")
     String shell = "";
+
+    Set<JshOptions.Flag> flags() {
+      Map<JshOptions.Flag, Boolean> given =
+          Map.of(
+              JshOptions.Flag.NO_STDIN,
+              noStdin,
+              JshOptions.Flag.VERBOSE,
+              verbose,
+              JshOptions.Flag.TTY,
+              tty,
+              JshOptions.Flag.RSH,
+              rsh);
+      return given.entrySet().stream()
+          .filter(Map.Entry::getValue)
+          .map(Map.Entry::getKey)
+          .collect(Collectors.toUnmodifiableSet());
+    }
   }
 
   private final Typed typed = new Typed();
@@ -141,8 +169,8 @@ final class JshParser {
         typed.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(typed.hosts)),
         new Bytes(typed.shell),
         new Bytes(typed.directory),
-        typed.noStdin,
-        typed.verbose,
+        "",
+        typed.flags(),
         Parsers.help(parsed));
   }
 }

@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Environment;
 
@@ -14,6 +15,9 @@ import org.jobd.jsh.job.Environment;
 final class MakeFlags {
   private static final Pattern JOBSERVER =
       Pattern.compile("--jobserver-(?:auth|fds)=([0-9]{1,9}),([0-9]{1,9})");
+
+  private static final Pattern JOBS =
+      Pattern.compile("(^|(^| )-)[a-zA-Z]*j ?[0-9]|--jobs[= ][0-9]");
 
   /** The two ends of the pipe through which makes share their -j. */
   record Jobserver(int readFd, int writeFd) {}
@@ -28,6 +32,39 @@ final class MakeFlags {
       last = new Jobserver(Integer.parseInt(named.group(1)), Integer.parseInt(named.group(2)));
     }
     return Optional.ofNullable(last);
+  }
+
+  /** Removes that {@code -2,-2}, which would keep the sub-make from using the pipe. */
+  static Environment withOpenJobserver(Environment environment) {
+    String flags = environment.get("MAKEFLAGS").latin1();
+    String kept = flags.replace(" --jobserver-auth=-2,-2", "");
+    return kept.length() < flags.length() && jobserver(environment).isPresent()
+        ? environment.with("MAKEFLAGS", new Bytes(kept))
+        : environment;
+  }
+
+  /** Returns whether the user, or a make further up, has already said how many jobs to run. */
+  static boolean setsJobs(Environment environment) {
+    return Stream.of("MAKEFLAGS", "GNUMAKEFLAGS")
+        .map(name -> environment.get(name).latin1())
+        .anyMatch(flags -> JOBS.matcher(flags).region(0, optionsEnd(flags)).find());
+  }
+
+  /**
+   * Asks for a jobserver whose pipe shows which lines are recursive. A make that has no such choice
+   * ignores the option here, where it would refuse it as an argument.
+   */
+  static Environment withPipeJobserver(Environment environment) {
+    String flags = environment.get("MAKEFLAGS").latin1();
+    int end = optionsEnd(flags);
+    String rest = flags.substring(end);
+    return environment.with(
+        "MAKEFLAGS",
+        new Bytes(
+            flags.substring(0, end)
+                + " --jobserver-style=pipe"
+                + (rest.startsWith("-") ? " " : "")
+                + rest));
   }
 
   /** Removes what means something only to the processes of the caller's own make. */

@@ -7,7 +7,7 @@ import org.jobd.jsh.job.Invocation;
 import org.jspecify.annotations.Nullable;
 
 /** A line that make has handed to jsh as its shell. */
-record Recipe(Invocation invocation, CommandForm.Shell form) {
+record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
   private static final Pattern MAKE_NAME = Pattern.compile("(g|gnu|re)?make([-._0-9].*)?");
 
   /** With any of these outside single quotes, make leaves a line to the shell. */
@@ -22,11 +22,12 @@ record Recipe(Invocation invocation, CommandForm.Shell form) {
               .split(" "));
 
   /** Returns null unless the caller is make and the command is a line. */
-  static @Nullable Recipe of(Invocation invocation, CommandForm command) {
+  static @Nullable Recipe of(Invocation invocation, CommandForm command, Hook hook) {
     return command instanceof CommandForm.Shell form
             && form.hasLine()
-            && MAKE_NAME.matcher(invocation.parent().latin1()).matches()
-        ? new Recipe(invocation, form)
+            && (!hook.equals(Hook.NONE)
+                || MAKE_NAME.matcher(invocation.parent().latin1()).matches())
+        ? new Recipe(invocation, form, hook)
         : null;
   }
 
@@ -51,9 +52,14 @@ record Recipe(Invocation invocation, CommandForm.Shell form) {
   }
 
   private boolean namesMake() {
+    return names(invocation.parent().latin1()) || names(hook.make().latin1());
+  }
+
+  private boolean names(String name) {
     String line = form.line().latin1();
-    String name = invocation.parent().latin1();
-    for (int at = line.indexOf(name); at >= 0; at = line.indexOf(name, at + 1)) {
+    for (int at = name.isEmpty() ? -1 : line.indexOf(name);
+        at >= 0;
+        at = line.indexOf(name, at + 1)) {
       int end = at + name.length();
       if ((at == 0 || " \t\n;&|(`'\"/=".indexOf(line.charAt(at - 1)) >= 0)
           && (end == line.length() || " \t\n;&|)`'\"<>\\".indexOf(line.charAt(end)) >= 0)) {

@@ -7,9 +7,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param reason why it is not taking jobs; empty if it is
  * @param record the newest that has arrived, however old
+ * @param clockSkewMillis how far its wall clock is ahead of ours
  */
 public record HostStatus(
-    String name, String address, State state, String reason, @Nullable HostRecord record) {
+    String name,
+    String address,
+    State state,
+    String reason,
+    @Nullable HostRecord record,
+    long clockSkewMillis) {
   /** Whether a host can be sent jobs. */
   public enum State {
     UP,

@@ -6,7 +6,7 @@ import java.util.Map;
 /**
  * A launcher's description of its own process.
  *
- * @param directory empty if the working directory has been removed
+ * @param directory the working one; its path is empty if it has been removed
  * @param ignoredSignals bit N is set if signal N is ignored
  * @param parent the parent process's name
  * @param pipes the inode behind each inherited pipe above stderr, by descriptor
@@ -14,7 +14,7 @@ import java.util.Map;
 public record Invocation(
     List<Bytes> argv,
     Environment environment,
-    Bytes directory,
+    Directory directory,
     int umask,
     int ignoredSignals,
     Stdio stdio,
@@ -39,7 +39,12 @@ public record Invocation(
    * @param captured stdout is a pipe, and not the parent's own stdout
    */
   public record Stdio(
-      FileKind stdin, FileKind stdout, FileKind stderr, boolean merged, boolean captured) {}
+      FileKind stdin,
+      FileKind stdout,
+      FileKind stderr,
+      boolean merged,
+      boolean captured,
+      Window window) {}
 
   public Invocation {
     if (argv.isEmpty()) {

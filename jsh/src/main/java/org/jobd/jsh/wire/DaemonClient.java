@@ -12,8 +12,10 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Window;
 
 /** Calls a daemon from Java as the launcher would, for commands that only print and exit. */
 public final class DaemonClient {
@@ -61,8 +63,15 @@ public final class DaemonClient {
   private static Invocation invocation(String[] argv) {
     Invocation.FileKind pipe = Invocation.FileKind.PIPE;
     Invocation.Stdio stdio =
-        new Invocation.Stdio(Invocation.FileKind.DEV_NULL, pipe, pipe, false, false);
+        new Invocation.Stdio(Invocation.FileKind.DEV_NULL, pipe, pipe, false, false, Window.NONE);
     return new Invocation(
-        Bytes.list(argv), Environment.EMPTY, Bytes.of("/"), 0, 0, stdio, Bytes.EMPTY, Map.of());
+        Bytes.list(argv),
+        Environment.EMPTY,
+        new Directory(Bytes.EMPTY, Directory.Identity.NONE),
+        0,
+        0,
+        stdio,
+        Bytes.EMPTY,
+        Map.of());
   }
 }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 
 /**
  * Takes the fields of one frame. Every length is checked against the frame before anything is
@@ -15,6 +16,7 @@ import org.jobd.jsh.job.Bytes;
  */
 public final class Decoder {
   private static final int MAX_TEXT_BYTES = 16 << 10;
+  private static final int MAX_PATH_BYTES = 4096;
 
   private final byte[] data;
   private int position;
@@ -78,8 +80,21 @@ public final class Decoder {
   }
 
   /** Takes 64 bits with no meaning of their own. */
-  public long identity() {
+  public long wideBits() {
     return number(8);
+  }
+
+  public Directory.Identity directoryIdentity() {
+    return new Directory.Identity(wideBits(), wideBits(), wideBits());
+  }
+
+  /** Takes bytes that are short enough to be a path, and so to be remembered. */
+  public Bytes path() {
+    Bytes path = bytes();
+    if (path.latin1().length() > MAX_PATH_BYTES) {
+      throw new MalformedFrameException("a frame holds a path that is too long");
+    }
+    return path;
   }
 
   /** Takes a name or a message. */

@@ -8,6 +8,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.function.BiConsumer;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 
 /** Builds one frame. Numbers are big-endian; what varies in length has its length in front. */
 public final class Encoder {
@@ -44,6 +45,10 @@ public final class Encoder {
 
   public Encoder bytes(Bytes value) {
     return sized(value.toArray());
+  }
+
+  public Encoder directoryIdentity(Directory.Identity identity) {
+    return u64(identity.device()).u64(identity.mount()).u64(identity.inode());
   }
 
   /** Writes the words as one field, each ended by NUL. */

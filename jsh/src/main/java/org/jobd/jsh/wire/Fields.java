@@ -1,10 +1,15 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
+import java.util.List;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.job.Window;
 
 /** The layout of values that several messages carry. */
 final class Fields {
@@ -20,19 +25,50 @@ final class Fields {
 
   static void write(Encoder out, Launch launch) {
     write(out, launch.program());
-    out.bytes(launch.directory()).u32(launch.umask()).u32(launch.ignoredSignals());
     Launch.Streams streams = launch.streams();
-    out.choice(streams.stdin()).choice(streams.stdout()).choice(streams.stderr());
+    out.u32(launch.umask()).u32(launch.ignoredSignals());
+    write(
+        out.choice(streams.stdin()).choice(streams.stdout()).choice(streams.stderr()),
+        streams.window());
+    Launch.Place place = launch.place();
+    out.bytes(place.directory()).words(place.inputs());
+    out.list(
+        place.checks(),
+        (to, check) -> to.words(List.of(check.path())).directoryIdentity(check.identity()));
   }
 
   static Launch launch(Decoder in) {
     Launch.Plumbing[] kinds = Launch.Plumbing.values();
     return new Launch(
         program(in),
-        in.bytes(),
         in.u32(),
         in.bits(),
-        new Launch.Streams(in.choice(kinds), in.choice(kinds), in.choice(kinds)));
+        new Launch.Streams(in.choice(kinds), in.choice(kinds), in.choice(kinds), window(in)),
+        new Launch.Place(in.bytes(), in.words(), in.list(Needs.MAX_DIRECTORIES, Fields::check)));
+  }
+
+  private static Directory check(Decoder in) {
+    List<Bytes> path = in.words();
+    if (path.size() != 1) {
+      throw new MalformedFrameException("a directory has no path, or several");
+    }
+    return new Directory(path.get(0), in.directoryIdentity());
+  }
+
+  static void write(Encoder out, Directory directory) {
+    out.bytes(directory.path()).directoryIdentity(directory.identity());
+  }
+
+  static Directory directory(Decoder in) {
+    return new Directory(in.path(), in.directoryIdentity());
+  }
+
+  static void write(Encoder out, Window window) {
+    out.u32(window.rows()).u32(window.columns());
+  }
+
+  static Window window(Decoder in) {
+    return new Window(in.u32(), in.u32());
   }
 
   /** Takes 1 for stdout or 2 for stderr. */

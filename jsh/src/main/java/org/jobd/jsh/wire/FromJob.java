@@ -1,6 +1,7 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Result;
 
 /** What a supervisor tells the submitter. {@link Ended} or {@link NotStarted} comes last. */
@@ -53,8 +54,16 @@ public sealed interface FromJob extends Message {
     }
   }
 
+  /** Answers {@link ToJob.Look}. The trouble is empty if there is a directory. */
+  record Sight(Directory.Identity identity, boolean hasToken, String trouble) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(6).directoryIdentity(identity).flag(hasToken).text(trouble);
+    }
+  }
+
   default boolean isLast() {
-    return this instanceof Ended || this instanceof NotStarted;
+    return this instanceof Ended || this instanceof NotStarted || this instanceof Sight;
   }
 
   static FromJob decode(Decoder in) {
@@ -67,6 +76,7 @@ public sealed interface FromJob extends Message {
               new Result(in.choice(Result.Ending.values()), in.u8(), in.u64(), in.u64(), in.u64()));
       case 4 -> new NotStarted(in.choice(Obstacle.values()), in.text());
       case 5 -> new Ready();
+      case 6 -> new Sight(in.directoryIdentity(), in.flag(), in.text());
       default -> throw Decoder.unknownType(type);
     };
   }

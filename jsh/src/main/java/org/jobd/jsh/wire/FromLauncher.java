@@ -3,8 +3,10 @@ package org.jobd.jsh.wire;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Window;
 
 /** What a launcher tells its daemon. */
 public sealed interface FromLauncher extends Message {
@@ -17,10 +19,12 @@ public sealed interface FromLauncher extends Message {
     @Override
     public void encode(Encoder out) {
       out.u8(1).u32(VERSION).words(invocation.argv()).bytes(invocation.environment().block());
-      out.bytes(invocation.directory()).u32(invocation.umask()).u32(invocation.ignoredSignals());
+      Fields.write(out, invocation.directory());
+      out.u32(invocation.umask()).u32(invocation.ignoredSignals());
       Invocation.Stdio stdio = invocation.stdio();
       out.choice(stdio.stdin()).choice(stdio.stdout()).choice(stdio.stderr());
-      out.flag(stdio.merged()).flag(stdio.captured()).bytes(invocation.parent());
+      Fields.write(out.flag(stdio.merged()).flag(stdio.captured()), stdio.window());
+      out.bytes(invocation.parent());
       invocation.pipes().forEach((fd, inode) -> out.u32(fd).u64(inode));
     }
 
@@ -38,7 +42,7 @@ public sealed interface FromLauncher extends Message {
           new Invocation(
               in.words(),
               new Environment(in.bytes()),
-              in.bytes(),
+              Fields.directory(in),
               in.u32(),
               in.bits(),
               stdio(in),
@@ -49,13 +53,18 @@ public sealed interface FromLauncher extends Message {
     private static Invocation.Stdio stdio(Decoder in) {
       Invocation.FileKind[] kinds = Invocation.FileKind.values();
       return new Invocation.Stdio(
-          in.choice(kinds), in.choice(kinds), in.choice(kinds), in.flag(), in.flag());
+          in.choice(kinds),
+          in.choice(kinds),
+          in.choice(kinds),
+          in.flag(),
+          in.flag(),
+          Fields.window(in));
     }
 
     private static Map<Integer, Long> pipes(Decoder in) {
       Map<Integer, Long> pipes = new HashMap<>();
       while (in.hasMore() && pipes.size() < MAX_PIPES) {
-        pipes.put(in.u32(), in.identity());
+        pipes.put(in.u32(), in.wideBits());
       }
       return pipes;
     }
@@ -85,6 +94,38 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
+  /** The terminal's size has changed. */
+  record Resized(Window window) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      Fields.write(out.u8(5), window);
+    }
+  }
+
+  /** Answers {@link ToLauncher.Inspect}. */
+  record Inspected(Directory directory) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      Fields.write(out.u8(6), directory);
+    }
+  }
+
+  /** A token has been placed or removed, unless this says why not. */
+  record TokenDone(String trouble) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(7).text(trouble);
+    }
+  }
+
+  /** The child has ended. The launcher will end as it did, once the daemon hangs up. */
+  record ChildEnded() implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(8);
+    }
+  }
+
   static FromLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -92,6 +133,10 @@ public sealed interface FromLauncher extends Message {
       case 2 -> new Input(Fields.chunk(in));
       case 3 -> new Signal(Fields.forwardedSignal(in));
       case 4 -> new OutputFailed(Fields.outputFd(in));
+      case 5 -> new Resized(Fields.window(in));
+      case 6 -> new Inspected(Fields.directory(in));
+      case 7 -> new TokenDone(in.text());
+      case 8 -> new ChildEnded();
       default -> throw Decoder.unknownType(type);
     };
   }

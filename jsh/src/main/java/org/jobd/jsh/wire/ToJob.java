@@ -1,7 +1,9 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
+import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Window;
 
 /** What a submitter tells a job's supervisor, by way of the executing daemon. */
 public sealed interface ToJob extends Message {
@@ -9,11 +11,12 @@ public sealed interface ToJob extends Message {
    * Start the job.
    *
    * @param deadlineMillis the end of its lease. The executing daemon sets it, by its own clock.
+   * @param nice how far to lower its priority. The executing daemon sets this too.
    */
-  record Start(long deadlineMillis, Launch launch) implements ToJob {
+  record Start(long deadlineMillis, int nice, Launch launch) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(1).u64(deadlineMillis), launch);
+      Fields.write(out.u8(1).u64(deadlineMillis).u8(nice), launch);
     }
   }
 
@@ -79,16 +82,34 @@ public sealed interface ToJob extends Message {
     }
   }
 
+  /** The caller's terminal has this size now. */
+  record Resize(Window window) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      Fields.write(out.u8(8), window);
+    }
+  }
+
+  /** In place of a job: say what is at this path. Only the executing daemon may ask. */
+  record Look(Bytes path, String token) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(9).bytes(path).text(token);
+    }
+  }
+
   static ToJob decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
-      case 1 -> new Start(in.u64(), Fields.launch(in));
+      case 1 -> new Start(in.u64(), in.u8(), Fields.launch(in));
       case 2 -> new Input(in.flag(), Fields.chunk(in));
       case 3 -> new Signal(Fields.forwardedSignal(in));
       case 4 -> new CloseOutput(Fields.outputFd(in));
       case 5 -> new Credit(in.u32());
       case 6 -> new Kill();
       case 7 -> new Renew(in.u64());
+      case 8 -> new Resize(Fields.window(in));
+      case 9 -> new Look(in.path(), in.text());
       default -> throw Decoder.unknownType(type);
     };
   }

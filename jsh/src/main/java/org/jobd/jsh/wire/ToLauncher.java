@@ -1,12 +1,13 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Program;
 
 /** What a daemon tells a launcher to do. The first two keep their layout in every version. */
 public sealed interface ToLauncher extends Message {
-  /** Write to stdout (1) or stderr (2). */
+  /** Write to stdout (1), stderr (2) or the file that was opened (3). */
   record Write(int fd, ByteBuffer data) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -67,16 +68,88 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
+  /** Pass every key through unchanged, or stop doing so. */
+  record Raw(boolean on) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(8).flag(on);
+    }
+  }
+
+  /** Describe the nearest directory that exists, from this path upwards. */
+  record Inspect(Bytes path) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(9).bytes(path);
+    }
+  }
+
+  /** Make an empty file, and leave the directory's time as it was. */
+  record PlaceToken(Bytes directory, String name) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(10).bytes(directory).text(name);
+    }
+  }
+
+  /** Remove it again. Ending does so too. */
+  record RemoveToken() implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(11);
+    }
+  }
+
+  /** If a signal comes, do not leave this file half written. */
+  record Guard(Bytes target) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(12).bytes(target);
+    }
+  }
+
+  /** Have a network file system ask its server about these. */
+  record Revalidate(List<Bytes> paths) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(13).words(paths);
+    }
+  }
+
+  /** Run this as a child, and pass signals to it. */
+  record Spawn(Program program) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      Fields.write(out.u8(14), program);
+    }
+  }
+
+  /** Create this file, to be written as stream 3. */
+  record Open(Bytes path) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(15).bytes(path);
+    }
+  }
+
   static ToLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
-      case 1 -> new Write(Fields.outputFd(in), in.rest());
+      case 1 -> new Write(in.u8(), in.rest());
       case 2 -> new Exit(in.u8());
       case 3 -> new Die(in.u8());
       case 4 -> new Exec(Fields.program(in), in.bytes(), in.flag());
       case 5 -> new Read(in.flag());
       case 6 -> new Settle(in.u64());
       case 7 -> new Noted();
+      case 8 -> new Raw(in.flag());
+      case 9 -> new Inspect(in.bytes());
+      case 10 -> new PlaceToken(in.bytes(), in.text());
+      case 11 -> new RemoveToken();
+      case 12 -> new Guard(in.bytes());
+      case 13 -> new Revalidate(in.words());
+      case 14 -> new Spawn(Fields.program(in));
+      case 15 -> new Open(in.bytes());
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -11,7 +11,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class JobctlTest {
-  private final Call call = new Call();
+  private final Typed call = new Typed();
 
   @BeforeEach
   void listTwoHosts() {
@@ -21,8 +21,8 @@ class JobctlTest {
             "a", 1, 1, false, load, 8, 3, Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30)));
     call.hosts =
         List.of(
-            new HostStatus("a", "a:7022", HostStatus.State.UP, "", record),
-            new HostStatus("far", "far:1", HostStatus.State.DOWN, "refused", record));
+            new HostStatus("a", "a:7022", HostStatus.State.UP, "", record, -2040),
+            new HostStatus("far", "far:1", HostStatus.State.DOWN, "refused", record, 0));
   }
 
   @Test
@@ -30,9 +30,9 @@ class JobctlTest {
     assertThat(call.of("jobctl", "hosts").out)
         .isEqualTo(
             """
-            HOST  ADDRESS  STATE  RUNNING  SLOTS  LOAD  FREE  NOTE
-            a     a:7022   up           3      8  1.50  3.0G
-            far   far:1    down         -      -     -     -  refused
+            HOST  ADDRESS  STATE  RUNNING  SLOTS  LOAD  FREE  CLOCK  NOTE
+            a     a:7022   up           3      8  1.50  3.0G  -2.0s  its clock differs, which misleads make; run NTP on both
+            far   far:1    down         -      -     -     -      -  refused
             """);
   }
 

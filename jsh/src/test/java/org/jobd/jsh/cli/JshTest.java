@@ -2,17 +2,20 @@ package org.jobd.jsh.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class JshTest {
-  private static Call jsh(String words) {
-    return new Call().of(("jsh," + words).split(","));
+  private static Typed jsh(String words) {
+    return new Typed().of(("jsh," + words).split(","));
   }
 
   @ParameterizedTest
@@ -41,53 +44,60 @@ class JshTest {
         "-z,x => unknown option '-z'",
         "--all-of-it,x => unknown option",
         "-c => needs a line",
+        "--rsh,b => one host and a command",
+        "--rsh,bob@b,ls => jobs run as you",
         "-n,-c,x => do not run",
         "-H,n[1-,x => -H: 'n[1-' is not a range"
       })
   void aMistakeGetsOneLineAnd255(String typed, String cause) {
-    Call call = jsh(typed);
+    Typed call = jsh(typed);
     assertThat(call.status).isEqualTo(255);
     assertThat(call.err).startsWith("jsh: ").contains(cause).hasLineCount(1);
   }
 
   @Test
   void optionsBeatTheEnvironmentAndAreNotCarriedOver() {
-    Call call = new Call().with("JSH_TYPE", "link").with("JSH_HOSTS", "n[1-2]");
+    Typed call = new Typed().with("JSH_TYPE", "link").with("JSH_HOSTS", "n[1-2]");
     assertThat(call.of("jsh", "-t", "gcc", "-H", "B", "x").request.needs())
-        .isEqualTo(new Needs("gcc", Set.of("b"), 1));
+        .extracting(Needs::type, Needs::hosts)
+        .containsExactly("gcc", Set.of("b"));
     assertThat(call.of("jsh", "-v", "x").request.needs())
-        .isEqualTo(new Needs("link", Set.of("n1", "n2"), 1));
+        .extracting(Needs::type, Needs::hosts)
+        .containsExactly("link", Set.of("n1", "n2"));
   }
 
   @Test
   void aRelativeDirectoryStartsFromTheCallers() {
-    Call call = jsh("-C,out,x");
-    assertThat(call.request.launch().directory()).hasToString("/src/out");
+    Typed call = jsh("-C,out,x");
+    assertThat(call.request.launch().place().directory()).hasToString("/src/out");
     assertThat(call.variable("PWD")).isEqualTo("/src/out");
   }
 
   @Test
   void underTheNameShEveryFlagIsTheShells() {
-    assertThat(new Call().of("/x/sh", "-v", "-n", "-c", "line").argv())
+    assertThat(new Typed().of("/x/sh", "-v", "-n", "-c", "line").argv())
         .containsExactly("/bin/sh", "-v", "-n", "-c", "line");
   }
 
   @Test
   void insideAJobItRunsInPlaceUnlessItNamesHostsItself() {
-    assertThat(new Call().with("JOBD_JOB", "1@a").with("JSH_HOSTS", "b").of("jsh", "x").exec)
+    assertThat(new Typed().with("JOBD_JOB", "1@a").with("JSH_HOSTS", "b").of("jsh", "x").exec)
         .isNotNull();
-    assertThat(new Call().with("JOBD_JOB", "1@a").of("jsh", "-H", "b", "x").request.needs().slots())
+    assertThat(
+            new Typed().with("JOBD_JOB", "1@a").of("jsh", "-H", "b", "x").request.needs().slots())
         .isZero();
   }
 
   @Test
   void anOpenJobserverMarksARecursiveLine() {
-    Call open =
-        new Call().fromMake().with("MAKEFLAGS", " -j4 --jobserver-auth=3,4 --jobserver-auth=-2,-2");
+    Typed open =
+        new Typed()
+            .fromMake()
+            .with("MAKEFLAGS", " -j4 --jobserver-auth=3,4 --jobserver-auth=-2,-2");
     open.pipes = Map.of(3, 77L, 4, 77L);
     assertThat(open.of("jsh", "-H", "b", "-c", "anything").exec).isNotNull();
 
-    Call others = new Call().fromMake().with("MAKEFLAGS", " -j4 --jobserver-auth=3,4");
+    Typed others = new Typed().fromMake().with("MAKEFLAGS", " -j4 --jobserver-auth=3,4");
     others.pipes = Map.of(3, 77L, 4, 78L);
     assertThat(others.of("jsh", "-c", "make x").exec).isNull();
   }
@@ -101,13 +111,13 @@ class JshTest {
     "ls make/x,false"
   })
   void withNoJobserverTheTextTells(String line, boolean inPlace) {
-    assertThat(new Call().fromMake().of("jsh", "-c", line).exec != null).isEqualTo(inPlace);
+    assertThat(new Typed().fromMake().of("jsh", "-c", line).exec != null).isEqualTo(inPlace);
   }
 
   @Test
   void makesHandlesAreRemovedButNotItsVariables() {
-    Call call =
-        new Call()
+    Typed call =
+        new Typed()
             .with(
                 "MAKEFLAGS",
                 "ks -Ia\\ -j1 -j8 --jobserver-auth=fifo:/tmp/f --sync-mutex=fnm:/m -- V=a\\ -j9 -j2")
@@ -132,7 +142,7 @@ class JshTest {
         "echo 'open | false"
       })
   void aLineThatMakeWouldRunWithNoShellIsExeced(String line, boolean simple) {
-    assertThat(new Call().fromMake().of("jsh", "-c", line).argv())
+    assertThat(new Typed().fromMake().of("jsh", "-c", line).argv())
         .endsWith(simple ? "exec " + line : line);
   }
 
@@ -141,5 +151,14 @@ class JshTest {
     assertThat(Commands.help(Bytes.list("jsh", "-t", "gcc", "--help")))
         .hasValueSatisfying(text -> assertThat(text).contains("-H"));
     assertThat(Commands.help(Bytes.list("jsh", "gcc", "--help"))).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"b,ls,-l", "-l,ann,B,ls,-l", "ann@b,-n,ls -l"})
+  void rshJoinsItsWordsAndTakesNoSlot(String words) {
+    Typed call = jsh("--rsh," + words);
+    assertThat(call.argv()).containsExactly("/bin/sh", "-c", "ls -l");
+    assertThat(call.request.needs()).isEqualTo(new Needs("default", Set.of("b"), 0, List.of()));
+    assertThat(call.request.launch().place().directory()).isEqualTo(Launch.Place.HOME);
   }
 }

@@ -18,6 +18,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Invocation.FileKind;
@@ -26,6 +27,7 @@ import org.jobd.jsh.job.Launch.Plumbing;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.job.Window;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -48,24 +50,38 @@ class FramesTest {
   private static List<Case> all(List<Bytes> argv, Bytes word, int small, long large) {
     Environment environment = Environment.EMPTY.with("A", word);
     Program program = new Program(argv, environment, word);
+    Directory directory = new Directory(word, new Directory.Identity(large, -large, small));
+    Window window = new Window(small, 80);
     Launch launch =
         new Launch(
             program,
-            word,
             small,
             -small,
-            new Launch.Streams(Plumbing.DEV_NULL, Plumbing.PIPE, Plumbing.SAME_AS_STDOUT));
+            new Launch.Streams(Plumbing.DEV_NULL, Plumbing.PIPE, Plumbing.SAME_AS_STDOUT, window),
+            new Launch.Place(word, argv, List.of(directory)));
     Invocation.Stdio stdio =
-        new Invocation.Stdio(FileKind.TERMINAL, FileKind.PIPE, FileKind.CLOSED, false, true);
+        new Invocation.Stdio(
+            FileKind.TERMINAL, FileKind.PIPE, FileKind.CLOSED, false, true, window);
     ByteBuffer data = ByteBuffer.wrap(word.toArray());
     List<Case> cases = new ArrayList<>();
     Stream.of(
             new FromLauncher.Hello(
                 new Invocation(
-                    argv, environment, word, small, -small, stdio, word, Map.of(small, -large))),
+                    argv,
+                    environment,
+                    directory,
+                    small,
+                    -small,
+                    stdio,
+                    word,
+                    Map.of(small, -large))),
             new FromLauncher.Input(data),
             new FromLauncher.Signal(Signals.TSTP),
-            new FromLauncher.OutputFailed(2))
+            new FromLauncher.OutputFailed(2),
+            new FromLauncher.Resized(window),
+            new FromLauncher.Inspected(directory),
+            new FromLauncher.TokenDone("no"),
+            new FromLauncher.ChildEnded())
         .forEach(message -> cases.add(new Case(message, FromLauncher::decode)));
     Stream.of(
             new ToLauncher.Write(1, data),
@@ -74,10 +90,20 @@ class FramesTest {
             new ToLauncher.Exec(program, word, true),
             new ToLauncher.Read(true),
             new ToLauncher.Settle(large),
-            new ToLauncher.Noted())
+            new ToLauncher.Noted(),
+            new ToLauncher.Raw(true),
+            new ToLauncher.Inspect(word),
+            new ToLauncher.PlaceToken(word, "t"),
+            new ToLauncher.RemoveToken(),
+            new ToLauncher.Guard(word),
+            new ToLauncher.Revalidate(argv),
+            new ToLauncher.Spawn(program),
+            new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
-            new ToJob.Start(large, launch),
+            new ToJob.Start(large, small, launch),
+            new ToJob.Resize(window),
+            new ToJob.Look(word, "t"),
             new ToJob.Input(true, data),
             new ToJob.Signal(Signals.INT),
             new ToJob.CloseOutput(1),
@@ -90,7 +116,8 @@ class FramesTest {
             new FromJob.InputTaken(large),
             new FromJob.Ended(new Result(Result.Ending.SIGNALLED, small, large, 2, 3)),
             new FromJob.NotStarted(FromJob.Obstacle.LEASE, word.latin1()),
-            new FromJob.Ready())
+            new FromJob.Ready(),
+            new FromJob.Sight(directory.identity(), true, "no"))
         .forEach(message -> cases.add(new Case(message, FromJob::decode)));
     return cases;
   }

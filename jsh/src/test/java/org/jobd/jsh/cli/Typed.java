@@ -1,18 +1,23 @@
 package org.jobd.jsh.cli;
 
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Invocation.FileKind;
+import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Window;
 import org.jobd.jsh.wire.ToLauncher;
 
 /** One call of a command, and a record of what it asked of its caller. */
-final class Call implements Caller, Cluster {
+final class Typed implements Caller, Cluster {
   Environment environment = Environment.EMPTY;
   String parent = "bash";
   Map<Integer, Long> pipes = Map.of();
@@ -25,26 +30,29 @@ final class Call implements Caller, Cluster {
   int status = -1;
   ToLauncher.Exec exec;
   Request request;
+  Build build;
+  Map<String, Pattern> rules = new LinkedHashMap<>();
 
-  Call with(String variable, String value) {
+  Typed with(String variable, String value) {
     environment = environment.with(variable, value);
     return this;
   }
 
-  Call fromMake() {
+  Typed fromMake() {
     parent = "make";
     return with("MAKELEVEL", "1");
   }
 
-  Call of(String... argv) {
+  Typed of(String... argv) {
     Invocation.Stdio stdio =
-        new Invocation.Stdio(FileKind.PIPE, FileKind.PIPE, FileKind.PIPE, false, captured);
+        new Invocation.Stdio(
+            FileKind.PIPE, FileKind.PIPE, FileKind.PIPE, false, captured, Window.NONE);
     new Commands(this)
         .run(
             new Invocation(
                 Bytes.list(argv),
                 environment,
-                Bytes.of("/src"),
+                new Directory(Bytes.of("/src"), new Directory.Identity(1, 2, 3)),
                 022,
                 0,
                 stdio,
@@ -54,13 +62,23 @@ final class Call implements Caller, Cluster {
     return this;
   }
 
+  /** As jsh.mk and jsh-tramp call it. */
+  Typed recipe(String line) {
+    return fromMake().with("JSH_MAKE", "make").of("/lib/jsh-recipe", "/bin/sh", "-c", line);
+  }
+
+  Program program() {
+    return exec != null
+        ? exec.program()
+        : build != null ? build.make() : request.launch().program();
+  }
+
   List<String> argv() {
-    return (exec != null ? exec.program() : request.launch().program())
-        .argv().stream().map(Bytes::toString).toList();
+    return program().argv().stream().map(Bytes::toString).toList();
   }
 
   String variable(String name) {
-    return request.launch().program().environment().get(name).toString();
+    return program().environment().get(name).toString();
   }
 
   @Override
@@ -96,5 +114,20 @@ final class Call implements Caller, Cluster {
   @Override
   public void jobs(Consumer<Jobs> answer) {
     answer.accept(jobs);
+  }
+
+  @Override
+  public String user() {
+    return "ann";
+  }
+
+  @Override
+  public void build(Build make) {
+    build = make;
+  }
+
+  @Override
+  public Map<String, Pattern> typeRules() {
+    return rules;
   }
 }

@@ -1,0 +1,90 @@
+package org.jobd.daemon.core;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Paths;
+import org.jspecify.annotations.Nullable;
+
+/** Answers whether a host sees a job's directories, from what has been proved or declared. */
+final class Sharing {
+  private static final Sights.Sees ON_TRUST = new Sights.Sees(Directory.Identity.NONE);
+
+  private final String self;
+  private final Clock clock;
+  private List<Bytes> declared = List.of();
+
+  Sharing(String self, Clock clock) {
+    this.self = self;
+    this.clock = clock;
+  }
+
+  void declare(List<Bytes> trees) {
+    declared = trees;
+  }
+
+  /** Returns whether jobd.conf says that this path is shared. */
+  boolean isDeclared(Bytes path) {
+    for (Bytes tree : declared) {
+      if (Paths.isWithin(path, tree)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  Sights.View view(Peer peer, Directory directory) {
+    Directory.Identity ours = directory.identity();
+    // The daemon here may have other mounts than the caller, but it has the same kernel.
+    Sights.Sees presumption =
+        peer.name.equals(self)
+            ? new Sights.Sees(new Directory.Identity(ours.device(), 0, ours.inode()))
+            : isDeclared(directory.path()) ? ON_TRUST : null;
+    return peer.sights().view(directory, presumption, clock.millis());
+  }
+
+  /** Returns what the host must find for the job to start, or null unless it sees everything. */
+  @Nullable List<Directory> checks(Peer peer, Needs needs) {
+    List<Directory> checks = new ArrayList<>(needs.directories().size());
+    for (Directory directory : needs.directories()) {
+      if (!(view(peer, directory) instanceof Sights.Sees sees)) {
+        return null;
+      }
+      checks.add(new Directory(directory.path(), sees.expected()));
+    }
+    return checks;
+  }
+
+  /** Returns the first of the job's directories that the host is known not to see. */
+  @Nullable Directory unseen(Peer peer, Needs needs) {
+    for (Directory directory : needs.directories()) {
+      if (view(peer, directory) instanceof Sights.Blind) {
+        return directory;
+      }
+    }
+    return null;
+  }
+
+  /** Returns what keeps the host from the job's directories, in words, or null if nothing yet. */
+  @Nullable String obstacle(Peer peer, Needs needs) {
+    for (Directory directory : needs.directories()) {
+      Sights.View view = view(peer, directory);
+      if (view instanceof Sights.Blind blind) {
+        return "does not see " + directory.path() + " (" + blind.reason() + ")";
+      }
+      if (view == Sights.Open.SILENT) {
+        return "has not said whether it sees " + directory.path();
+      }
+    }
+    return null;
+  }
+
+  /** The host did not find what was expected, so it must be asked. */
+  void doubt(Peer peer, Needs needs) {
+    needs
+        .directories()
+        .forEach(directory -> peer.sights().find(directory, Sights.Open.UNKNOWN, clock.millis()));
+  }
+}

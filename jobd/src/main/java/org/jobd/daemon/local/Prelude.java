@@ -1,0 +1,85 @@
+package org.jobd.daemon.local;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToLauncher;
+import org.jspecify.annotations.Nullable;
+
+/** An attached job's way to a host: learns which directories it needs, and helps to prove them. */
+final class Prelude {
+  /** Under plain make, each recipe is a caller, and once in a while is enough. */
+  private static final long WARNING_MILLIS = 60_000;
+
+  private final LocalServer server;
+  private final Client client;
+  private final Invocation invocation;
+  private final Set<Directory> directories;
+  private int inspecting;
+  private int tokenOrders;
+
+  Prelude(LocalServer server, Client client, Invocation invocation, Request request) {
+    this.server = server;
+    this.client = client;
+    this.invocation = invocation;
+    this.directories = new LinkedHashSet<>(request.needs().directories());
+    for (Bytes path : request.otherPaths()) {
+      inspecting++;
+      client.order(new ToLauncher.Inspect(path));
+    }
+  }
+
+  /** Returns null while the launcher has yet to describe some. */
+  @Nullable List<Directory> directories() {
+    return inspecting > 0 ? null : List.copyOf(directories);
+  }
+
+  void inspected(Directory directory) {
+    if (inspecting-- <= 0) {
+      throw new MalformedFrameException("a directory was described unasked");
+    }
+    if (!directory.identity().equals(Directory.Identity.NONE)) {
+      directories.add(directory);
+    }
+  }
+
+  /** The working directory is not reached by its path, which may lead elsewhere by now. */
+  void placeToken(Directory directory, String token) {
+    tokenOrders++;
+    client.order(
+        new ToLauncher.PlaceToken(
+            directory.equals(invocation.directory()) ? new Bytes(".") : directory.path(), token));
+  }
+
+  void removeToken() {
+    tokenOrders++;
+    client.order(new ToLauncher.RemoveToken());
+  }
+
+  /** Returns whether this answers the latest order, and not one that has been overtaken. */
+  boolean tokenDone() {
+    return --tokenOrders == 0;
+  }
+
+  /** Tells a person who is watching that the job stays here for want of a shared directory. */
+  void warnAlone(Supplier<@Nullable String> reason, @Nullable RunningBuild build) {
+    String why = invocation.stdio().stderr() == Invocation.FileKind.TERMINAL ? reason.get() : null;
+    if (why != null && (build != null ? build.warnAlone() : !invocation.underMake() || isDue())) {
+      client.complain("jsh", "using this host alone: " + why);
+    }
+  }
+
+  private boolean isDue() {
+    long now = EventLoop.millis();
+    boolean due = now >= server.nextWarningMillis;
+    server.nextWarningMillis = due ? now + WARNING_MILLIS : server.nextWarningMillis;
+    return due;
+  }
+}

@@ -1,0 +1,120 @@
+package org.jobd.daemon.local;
+
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
+import org.jobd.jsh.cli.Build;
+import org.jobd.jsh.cli.BuildReport;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Text;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.ToLauncher;
+
+/** A make that a launcher runs as its child, and the jobs that it has caused. */
+final class RunningBuild implements Client.Activity {
+  private static final int TRACE_STREAM = 3;
+
+  private final LocalServer server;
+  private final Client client;
+  private final Build build;
+  private final String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
+  private final BuildReport report = new BuildReport();
+  private final long startNanos = System.nanoTime();
+  private final Runnable takeSlotBack;
+  private boolean warnedAlone;
+
+  /** One job's time on a host. */
+  final class Run {
+    private final String host;
+    private final long askedMicros;
+    private final long startMicros = micros(System.nanoTime());
+    private final int row;
+
+    private Run(String host, long askedNanos) {
+      this.host = host;
+      this.askedMicros = micros(askedNanos);
+      this.row = report.takeRow(host);
+    }
+
+    void notStarted() {
+      report.freeRow(host, row);
+    }
+
+    void ended(String jobId, Request request, String outcome) {
+      report.freeRow(host, row);
+      BuildReport.Span span =
+          new BuildReport.Span(
+              jobId,
+              Text.shorten(request.target().toString(), 200),
+              request.name(),
+              request.needs().type(),
+              host,
+              row,
+              startMicros - askedMicros,
+              startMicros,
+              micros(System.nanoTime()),
+              outcome);
+      report.add(span);
+      trace(() -> report.traceEvent(span));
+    }
+  }
+
+  RunningBuild(LocalServer server, Client client, Build build) {
+    this.server = server;
+    this.client = client;
+    this.build = build;
+    this.takeSlotBack = server.services.node().admission().lend(build.insideJob());
+  }
+
+  void start() {
+    server.builds.put(id, this);
+    if (!build.traceFile().isEmpty()) {
+      client.order(new ToLauncher.Open(build.traceFile()));
+    }
+    trace(() -> BuildReport.TRACE_START);
+    client.order(
+        new ToLauncher.Spawn(
+            build.make().withEnvironment(build.make().environment().with(Build.VARIABLE, id))));
+  }
+
+  Run granted(String host, long askedNanos) {
+    return new Run(host, askedNanos);
+  }
+
+  void ranInPlace() {
+    report.addInPlace();
+  }
+
+  /** Returns true once, so that a build is told once that it has no other host. */
+  boolean warnAlone() {
+    boolean first = !warnedAlone;
+    warnedAlone = true;
+    return first;
+  }
+
+  @Override
+  public void fromLauncher(FromLauncher message) {
+    if (message instanceof FromLauncher.ChildEnded) {
+      trace(report::traceEnd);
+      if (build.summarize()) {
+        client.err(report.summary(micros(System.nanoTime())));
+      }
+      client.finish();
+    }
+  }
+
+  @Override
+  public void callerGone() {
+    server.builds.remove(id);
+    takeSlotBack.run();
+  }
+
+  private void trace(Supplier<String> text) {
+    if (!build.traceFile().isEmpty()) {
+      client.print(TRACE_STREAM, text.get());
+    }
+  }
+
+  private long micros(long nanos) {
+    return (nanos - startNanos) / 1000;
+  }
+}

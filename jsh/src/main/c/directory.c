@@ -1,0 +1,49 @@
+#include "directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+struct identity identify(const char *path) {
+  struct statx found;
+  if (statx(AT_FDCWD, path, 0, STATX_TYPE | STATX_INO | STATX_MNT_ID, &found) < 0)
+    return (struct identity){0};
+  errno = ENOTDIR;
+  if (!S_ISDIR(found.stx_mode)) return (struct identity){0};
+  return (struct identity){makedev(found.stx_dev_major, found.stx_dev_minor),
+                           found.stx_mask & STATX_MNT_ID ? found.stx_mnt_id : 0, found.stx_ino};
+}
+
+void put_identity(struct buffer *b, struct identity id) {
+  put_number(b, id.device, 8);
+  put_number(b, id.mount, 8);
+  put_number(b, id.inode, 8);
+}
+
+static bool on_network(const char *path) {
+  enum {
+    NFS = 0x6969,
+    CIFS = 0xff534d42,
+    SMB2 = 0xfe534d42,
+    PLAN9 = 0x01021997,
+    FUSE = 0x65735546
+  };
+  struct statfs system;
+  if (statfs(path, &system) < 0) return false;
+  uint32_t type = system.f_type;
+  return type == NFS || type == CIFS || type == SMB2 || type == PLAN9 || type == FUSE;
+}
+
+void revalidate(char *const *paths) {
+  if (!*paths || !on_network(*paths)) return;
+  for (; *paths; paths++) {
+    // Opening a FIFO or a device would be felt by its other end.
+    struct stat file;
+    if (stat(*paths, &file) < 0 || !(S_ISREG(file.st_mode) || S_ISDIR(file.st_mode))) continue;
+    int fd = open(*paths, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0) close(fd);
+  }
+}

@@ -1,0 +1,16 @@
+// What both C programs need to know about directories that hosts may share.
+#pragma once
+
+#include "frame.h"
+
+// Tells one directory from another, on one host. See Directory.java.
+struct identity {
+  uint64_t device, mount, inode;
+};
+
+// All zeros, with errno set, if the path does not lead to a directory.
+struct identity identify(const char *path);
+void put_identity(struct buffer *b, struct identity id);
+
+// Opening a file makes a network file system's client ask its server again. Does nothing on others.
+void revalidate(char *const *paths);

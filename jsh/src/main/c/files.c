@@ -1,0 +1,80 @@
+// The launcher touches the user's files on the daemon's behalf: the token that proves a directory
+// to be shared, and the target of a recipe that is interrupted.
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "launcher.h"
+
+static int token_directory;
+static char *token, *target;
+static struct stat at_start, at_signal;  // of the target; all zeros if it was not there
+static bool pinned;
+
+static void set_time(int directory, const char *path, struct timespec modified) {
+  utimensat(directory, path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, modified},
+            AT_SYMLINK_NOFOLLOW);
+}
+
+// make may have the directory as a prerequisite, so its time is put back at once.
+static int change_token(bool create) {
+  struct stat before;
+  if (fstat(token_directory, &before) < 0) return errno;
+  int result = create
+                   ? openat(token_directory, token, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                   : unlinkat(token_directory, token, 0);
+  if (result < 0) return errno;
+  if (create) close(result);
+  set_time(token_directory, ".", before.st_mtim);
+  return 0;
+}
+
+int place_token(struct frame *f) {
+  remove_token();
+  char *directory = take_string(f), *name = take_string(f);
+  token_directory = above_stdio(open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC));
+  token = name;
+  int error = token_directory < 0 ? errno : change_token(true);
+  if (error) token = NULL;
+  free(directory);
+  return error;
+}
+
+void remove_token(void) {
+  if (!token) return;
+  change_token(false);
+  close(token_directory);
+  token = NULL;
+}
+
+void guard_target(struct frame *f) {
+  target = take_string(f);
+  lstat(target, &at_start);
+}
+
+// The descriptor is never closed, so that no new file can get the same inode number.
+void pin_target(void) {
+  if (target && !pinned) fstat(open(target, O_PATH | O_NOFOLLOW | O_CLOEXEC), &at_signal);
+  pinned = true;
+}
+
+// make deletes the target as soon as it is interrupted, and never looks again, though the job may
+// have gone on writing for a moment. A file that has appeared since is removed. One that make has
+// kept, as precious or not yet touched, is given a time at which it will be made again.
+void mend_target(void) {
+  struct stat now;
+  if (!target || !pinned || lstat(target, &now) < 0 || !S_ISREG(now.st_mode)) return;
+  if (now.st_ino == at_start.st_ino &&
+      memcmp(&now.st_mtim, &at_start.st_mtim, sizeof now.st_mtim) == 0)
+    return;
+  if (now.st_ino != at_signal.st_ino) {
+    unlink(target);
+  } else {
+    // Not quite its old time, or a make that was not itself interrupted would think it untouched.
+    set_time(AT_FDCWD, target,
+             (struct timespec){at_start.st_ino ? at_start.st_mtim.tv_sec - 1 : 1, 0});
+  }
+}

@@ -1,0 +1,207 @@
+package org.jobd.jsh.cli;
+
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Invocation.FileKind;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Launch.Plumbing;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Text;
+import org.jobd.jsh.wire.ToLauncher;
+import org.jspecify.annotations.Nullable;
+
+/** One command for jsh to run. Decides whether it runs in place or as a job, and on what terms. */
+final class Call {
+  private static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
+  private static final int NAME_LENGTH = 200;
+
+  private final Invocation invocation;
+  private final JshOptions options;
+  private final CommandForm form;
+  private final Hook hook;
+  private final @Nullable Recipe recipe;
+  private final boolean nested;
+
+  Call(Invocation invocation, JshOptions options, CommandForm form, Hook hook) {
+    this.invocation = invocation;
+    this.options = options;
+    this.form = form;
+    this.hook = hook;
+    this.recipe = options.has(JshOptions.Flag.RSH) ? null : Recipe.of(invocation, form, hook);
+    this.nested = invocation.environment().has("JOBD_JOB");
+  }
+
+  void carryOut(Map<String, Pattern> rules, Caller caller) {
+    if (!options.user().isEmpty() && !options.user().equals(caller.user())) {
+      throw new UsageException(
+          "jobs run as you, "
+              + caller.user()
+              + ", and not as "
+              + Text.quote(options.user())
+              + "; leave the user out");
+    }
+    String why = whyInPlace();
+    String type = why != null ? JobTypes.LOCAL : type(rules);
+    if (!type.equals(JobTypes.LOCAL)) {
+      caller.run(request(type));
+      return;
+    }
+    if (options.has(JshOptions.Flag.VERBOSE)) {
+      caller.complain("jsh", "running in place: " + (why != null ? why : "its type is local"));
+    }
+    Program program = program();
+    if (recipe != null && recipe.isRecursive()) {
+      program = program.withEnvironment(MakeFlags.withOpenJobserver(program.environment()));
+    }
+    caller.exec(
+        new ToLauncher.Exec(program, options.directory(), options.has(JshOptions.Flag.NO_STDIN)));
+  }
+
+  private @Nullable String whyInPlace() {
+    if (recipe != null && recipe.isRecursive()) {
+      return "it is a recursive make";
+    }
+    if (!options.hosts().isEmpty()) {
+      return null;
+    }
+    if (nested) {
+      return "it is inside a job";
+    }
+    if (recipe != null && recipe.isShellFunction()) {
+      return "it is a $(shell) call";
+    }
+    return hook.targetIsTemporary(invocation.environment())
+        ? "its target is a temporary file"
+        : null;
+  }
+
+  private String type(Map<String, Pattern> rules) {
+    boolean hooked = !hook.equals(Hook.NONE);
+    String given = hooked ? hook.type() : options.type();
+    if (options.has(JshOptions.Flag.RSH)) {
+      return given.isEmpty() ? JobTypes.DEFAULT : given;
+    }
+    if (given.isEmpty() && !hooked) {
+      given = invocation.environment().get("JSH_TYPE").toString();
+    }
+    return given.isEmpty() ? TypeRules.typeOf(form, rules, hooked) : given;
+  }
+
+  private Program program() {
+    Environment environment =
+        hook.equals(Hook.NONE) ? invocation.environment() : Hook.without(invocation.environment());
+    if (!options.directory().isEmpty()) {
+      environment = environment.with("PWD", directory());
+    }
+    Bytes shell = either(options.shell(), either(environment.get("JSH_SHELL"), DEFAULT_SHELL));
+    if (recipe != null && shell.equals(DEFAULT_SHELL)) {
+      return recipe.asMakeWouldRunIt().program(shell, environment);
+    }
+    boolean refuseScripts =
+        options.has(JshOptions.Flag.NO_STDIN) && form instanceof CommandForm.Words;
+    return form.program(refuseScripts ? Program.REFUSE_SCRIPTS : shell, environment);
+  }
+
+  private Request request(String type) {
+    boolean rsh = options.has(JshOptions.Flag.RSH);
+    boolean here = options.directory().isEmpty() && !rsh;
+    Bytes directory = rsh && options.directory().isEmpty() ? Launch.Place.HOME : directory();
+    if (directory.isEmpty()) {
+      throw new UsageException(
+          "the current directory is gone; change to another, or name one with -C");
+    }
+    Program program = program();
+    Launch launch =
+        new Launch(
+            program.withEnvironment(
+                Hook.withoutBuild(MakeFlags.withoutHandles(program.environment()))),
+            invocation.umask(),
+            invocation.ignoredSignals(),
+            streams(type),
+            new Launch.Place(directory, hook.inputs(), List.of()));
+    Needs needs =
+        new Needs(
+            type,
+            hosts(),
+            nested || rsh ? 0 : 1,
+            here ? List.of(invocation.directory()) : List.of());
+    return new Request(
+        name(),
+        needs,
+        launch,
+        options.has(JshOptions.Flag.VERBOSE),
+        hook.target(),
+        hook.foldersOutside(directory));
+  }
+
+  private Set<String> hosts() {
+    Bytes pattern = invocation.environment().get("JSH_HOSTS");
+    return options.hosts().isEmpty() && !pattern.isEmpty()
+        ? JshOptions.hosts("JSH_HOSTS", pattern)
+        : options.hosts();
+  }
+
+  private Bytes directory() {
+    String here = invocation.directory().path().latin1();
+    String named = options.directory().latin1();
+    if (named.startsWith("/")) {
+      return options.directory();
+    }
+    return new Bytes(
+        named.isEmpty() || here.isEmpty() ? here : (here.equals("/") ? "" : here) + "/" + named);
+  }
+
+  /**
+   * Builds get a screen, for their colours. Other commands do not, because one that sees a terminal
+   * may start a pager, which could not be typed at.
+   */
+  private Launch.Streams streams(String type) {
+    Invocation.Stdio stdio = invocation.stdio();
+    if (options.has(JshOptions.Flag.TTY)) {
+      return new Launch.Streams(
+          Plumbing.TERMINAL, Plumbing.SCREEN, Plumbing.SAME_AS_STDOUT, stdio.window());
+    }
+    boolean build =
+        !options.has(JshOptions.Flag.RSH)
+            && (invocation.underMake() || type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK));
+    boolean noStdin = options.has(JshOptions.Flag.NO_STDIN) || stdio.stdin() == FileKind.DEV_NULL;
+    Plumbing stdout = plumbing(stdio.stdout(), build);
+    return new Launch.Streams(
+        noStdin ? Plumbing.DEV_NULL : plumbing(stdio.stdin(), false),
+        stdout,
+        stdio.merged() && stdout != Plumbing.CLOSED
+            ? Plumbing.SAME_AS_STDOUT
+            : plumbing(stdio.stderr(), build),
+        stdio.window());
+  }
+
+  private static Plumbing plumbing(FileKind kind, boolean screen) {
+    return kind == FileKind.CLOSED
+        ? Plumbing.CLOSED
+        : screen && kind == FileKind.TERMINAL ? Plumbing.SCREEN : Plumbing.PIPE;
+  }
+
+  private String name() {
+    StringBuilder name = new StringBuilder();
+    for (Iterator<Bytes> words = form.summary().iterator();
+        words.hasNext() && name.length() <= NAME_LENGTH; ) {
+      String word = words.next().latin1();
+      name.append(name.isEmpty() ? "" : " ")
+          .append(word, 0, Math.min(word.length(), 4 * NAME_LENGTH));
+    }
+    return Text.shorten(new Bytes(name.toString()).toString(), NAME_LENGTH);
+  }
+
+  private static Bytes either(Bytes first, Bytes second) {
+    return first.isEmpty() ? second : first;
+  }
+}

@@ -1,0 +1,103 @@
+package org.jobd.jsh.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Paths;
+
+/** What jsh.mk tells jsh about a recipe, through the environment. */
+record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
+  static final Hook NONE = new Hook(Bytes.EMPTY, List.of(), "", Bytes.EMPTY);
+
+  private static final List<String> VARIABLES =
+      List.of("JSH_TARGET", "JSH_PREREQS", "JSH_KIND", "JSH_MAKE");
+  private static final int MAX_PREREQUISITES = 100;
+
+  /** Every host has its own of these, with the same tools in them. Sources may be in /usr/src. */
+  private static final Pattern SYSTEM =
+      Pattern.compile("/(usr|bin|sbin|lib|lib64|etc|dev|proc|sys)(?!.*/src(/|$))(/.*)?");
+
+  private static final List<Bytes> TEMPORARY = Bytes.list("/tmp", "/var/tmp", "/dev/shm");
+
+  static Hook of(Environment environment) {
+    List<Bytes> prerequisites = new ArrayList<>();
+    for (String word : environment.get("JSH_PREREQS").latin1().split(" ", -1)) {
+      if (!word.isEmpty() && prerequisites.size() < MAX_PREREQUISITES) {
+        prerequisites.add(new Bytes(word));
+      }
+    }
+    String make = environment.get("JSH_MAKE").latin1().strip();
+    return new Hook(
+        environment.get("JSH_TARGET"),
+        prerequisites,
+        environment.get("JSH_KIND").toString().strip(),
+        new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
+  }
+
+  /** Removes what jsh.mk added. */
+  static Environment without(Environment environment) {
+    Environment rest = environment;
+    for (String name : VARIABLES) {
+      rest = rest.without(name);
+    }
+    return rest;
+  }
+
+  /** Removes what jmake added, which means nothing on another host. */
+  static Environment withoutBuild(Environment environment) {
+    if (!environment.has(Build.VARIABLE)) {
+      return environment;
+    }
+    String others =
+        Stream.of(environment.get("MAKEFILES").latin1().split(" "))
+            .filter(file -> !file.endsWith("/jsh.mk"))
+            .collect(joining(" "));
+    Environment rest = environment.without(Build.VARIABLE);
+    return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
+  }
+
+  /** {@code gcc -flto}, for one, runs a make of its own whose files are in /tmp. */
+  boolean targetIsTemporary(Environment environment) {
+    Bytes folder = Paths.folder(target);
+    return target.latin1().startsWith("/")
+        && (TEMPORARY.contains(folder) || folder.equals(environment.get("TMPDIR")));
+  }
+
+  /** Returns the first few directories outside the working one that hold the recipe's files. */
+  List<Bytes> foldersOutside(Bytes here) {
+    Set<Bytes> outside = new LinkedHashSet<>();
+    for (Bytes file : files()) {
+      String path = file.latin1();
+      boolean absolute = path.startsWith("/");
+      if (outside.size() < Needs.MAX_DIRECTORIES - 1
+          && (absolute
+              ? !Paths.isWithin(file, here) || path.contains("/../")
+              : path.contains("../"))) {
+        Bytes folder = Paths.folder(file);
+        if (!absolute || file.equals(target) || !SYSTEM.matcher(folder.latin1()).matches()) {
+          outside.add(absolute ? folder : new Bytes(here.latin1() + "/" + folder.latin1()));
+        }
+      }
+    }
+    return List.copyOf(outside);
+  }
+
+  /** Returns what a network file system should ask its server about before the recipe runs. */
+  List<Bytes> inputs() {
+    return Paths.withFolders(prerequisites);
+  }
+
+  private List<Bytes> files() {
+    List<Bytes> files = new ArrayList<>(List.of(target));
+    files.addAll(prerequisites);
+    return files;
+  }
+}

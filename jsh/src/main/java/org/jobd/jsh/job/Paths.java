@@ -1,0 +1,41 @@
+package org.jobd.jsh.job;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Work on paths that are only bytes, and may be another user's or host's. */
+public final class Paths {
+  private static final Bytes HERE = new Bytes(".");
+
+  private Paths() {}
+
+  /** Returns the directory that holds a file. */
+  public static Bytes folder(Bytes file) {
+    int slash = file.latin1().lastIndexOf('/');
+    return slash < 0 ? HERE : new Bytes(file.latin1().substring(0, Math.max(1, slash)));
+  }
+
+  /** Returns the working directory, then the files' directories, then the files. */
+  public static List<Bytes> withFolders(List<Bytes> files) {
+    if (files.isEmpty()) {
+      return List.of(HERE);
+    }
+    Set<Bytes> paths = new LinkedHashSet<>(List.of(HERE));
+    for (Bytes file : files) {
+      paths.add(folder(file));
+    }
+    paths.addAll(files);
+    return List.copyOf(paths);
+  }
+
+  /** Returns whether the path is that of this tree, or lies within it. */
+  public static boolean isWithin(Bytes path, Bytes tree) {
+    String inner = path.latin1();
+    String outer = tree.latin1();
+    return inner.startsWith(outer)
+        && (inner.length() == outer.length()
+            || outer.endsWith("/")
+            || inner.charAt(outer.length()) == '/');
+  }
+}

@@ -1,0 +1,30 @@
+# jmake has make read this before any makefile. It sends every recipe line through jsh, and leaves
+# SHELL alone: once make has read all makefiles, a trampoline goes in front of .SHELLFLAGS. If any
+# of this fails to take effect, the build is merely local.
+
+jsh.self := $(lastword $(MAKEFILE_LIST))
+MAKEFILE_LIST := $(filter-out $(jsh.self),$(MAKEFILE_LIST))
+
+# A make that runs inside a job stays there.
+ifeq ($(origin JOBD_JOB)$(origin jsh.tramp),undefinedundefined)
+jsh.tramp := $(abspath $(dir $(jsh.self)))/jsh-tramp
+jsh.in-recipe = $(filter automatic,$(origin @))
+
+# These travel in the environment, where a target named p&q cannot run q. jsh removes them.
+JSH_TYPE ?=
+override JSH_TARGET = $(if $(jsh.in-recipe),$@)
+override JSH_PREREQS = $(if $(jsh.in-recipe),$(wordlist 1,100,$^))
+override JSH_KIND = $(JSH_TYPE)
+override JSH_MAKE = $(MAKE)
+export JSH_TARGET JSH_PREREQS JSH_KIND JSH_MAKE
+
+# Only a Bourne shell can run the trampoline.
+jsh.prefix = $(if $(and $(jsh.in-recipe),$(filter sh dash bash ash ksh zsh,$(notdir $(SHELL)))),$(jsh.tramp) $(SHELL) )
+jsh.flags = $(if $(filter simple,$(flavor .SHELLFLAGS)),$(subst $$,$$$$,$(.SHELLFLAGS)),$(value .SHELLFLAGS))
+jsh.hook = $(if $(findstring jsh.prefix,$(value .SHELLFLAGS)),,$(eval override .SHELLFLAGS = $$(jsh.prefix)$(jsh.flags)))
+
+# make expands each of these once, after the last makefile. There are two in case a makefile sets one.
+GPATH += $(jsh.hook)
+.EXTRA_PREREQS += $(jsh.hook)
+unexport GPATH
+endif

@@ -1,0 +1,89 @@
+package org.jobd.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Runs each command of docs/make.md's recipes, as it is written there. */
+class RecipesIT extends SharedLab {
+  private static final String FILES =
+      """
+      cp "$DIST"/../../make-integration/sample/*.[ch] .
+      mkdir bin
+      printf '#!/bin/sh\\necho "${JOBD_TYPE:-here}" >>%s/ran; exec %s "$@"\\n' "$PWD" "$(command -v gcc)" >bin/gcc
+      chmod +x bin/gcc
+      """;
+
+  private static final String MAKEFILE =
+      "mandelbrot: $(patsubst %.c,%.o,$(wildcard *.c))\n\t$(CC) -o $@ $^\n";
+  private static final String CMAKE =
+      "cmake_minimum_required(VERSION 3.16)\nproject(m C)\nfile(GLOB all *.c)\nadd_executable(mandelbrot ${all})\n";
+
+  /** Returns the commands in the table's row of that name. */
+  private static String recipe(String name) {
+    String row =
+        Disk.read(Shell.DIST.resolve("../../docs/make.md"))
+            .lines()
+            .filter(line -> line.startsWith("| " + name + " |"))
+            .findFirst()
+            .orElseThrow();
+    return row.substring(row.indexOf('`') + 1, row.indexOf('`', row.indexOf('`') + 1))
+        .replace("\\|", "|");
+  }
+
+  private static void assertSpreads(String name, String check) {
+    shell.with("DIST", Shell.DIST).out(FILES);
+    Shell build = shell.with("CC", "gcc").with("CCACHE_DIR", lab.work.resolve("cache"));
+    build.out("PATH=$PWD/bin:$PATH; " + recipe(name));
+    assertThat(lab.read("ran").lines().filter("gcc"::equals).count())
+        .as("compiles that ran as jobs")
+        .isGreaterThanOrEqualTo(6);
+    assertThat(shell.out(check)).contains("########");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"make", "make, with no jmake", "ccache"})
+  void makefile(String name) {
+    Machine.needsPrograms(name.equals("ccache") ? name : "make");
+    lab.write("Makefile", MAKEFILE);
+    assertSpreads(name, "./mandelbrot");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"CMake", "Ninja"})
+  void cmake(String name) {
+    Machine.needsPrograms("cmake", "ninja");
+    lab.write("CMakeLists.txt", CMAKE);
+    assertSpreads(name, "build/mandelbrot");
+  }
+
+  @Test
+  void autotools() {
+    Machine.needsPrograms("autoreconf", "automake");
+    lab.write(
+        "configure.ac",
+        "AC_INIT([m], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n");
+    lab.write(
+        "Makefile.am",
+        "bin_PROGRAMS = mandelbrot\nmandelbrot_SOURCES = draw.c escape.c main.c point.c shade.c view.c\n");
+    shell.out("autoreconf -i");
+    assertSpreads("autotools", "./mandelbrot");
+  }
+
+  @Test
+  void xargs() {
+    assertSpreads("xargs", "gcc *.o && ./a.out");
+  }
+
+  @Test
+  void rsync() {
+    Machine.needsPrograms("rsync");
+    shell.out(
+        "mkdir src; seq 300000 >'src/a b'; "
+            + recipe("rsync").replace("eagle:", "b:" + lab.work + "/"));
+    shell.out("rsync -a -e 'jsh --rsh' b:$PWD/copy/ back/ && diff -r src back");
+    assertThat(shell.out("jsh --rsh b 'echo $JOBD_HOST;' pwd")).isEqualTo("b\n" + lab.root + "\n");
+  }
+}
