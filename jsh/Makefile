@@ -3,13 +3,13 @@ include src/main/c/flags.mk
 
 SOURCES := $(wildcard src/main/c/*.c)
 
-install: target/launcher
+install: $(BUILD)/launcher
 	install -D $< $(DIST)/bin/jsh
 	ln -sf jsh $(DIST)/bin/jobctl
 
 # make starts the launcher for every line, and a static program starts in about half the time.
-target/launcher: $(wildcard src/main/c/*) Makefile
-	mkdir -p target
+$(BUILD)/launcher: $(wildcard src/main/c/*) Makefile
+	mkdir -p $(BUILD)
 	$(CC) $(CFLAGS) -static -s -o $@ $(SOURCES) 2>/dev/null || $(CC) $(CFLAGS) -o $@ $(SOURCES)
 
 .PHONY: install

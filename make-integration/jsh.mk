@@ -18,13 +18,18 @@ override JSH_KIND = $(JSH_TYPE)
 override JSH_MAKE = $(MAKE)
 export JSH_TARGET JSH_PREREQS JSH_KIND JSH_MAKE
 
-# Only a Bourne shell can run the trampoline.
-jsh.prefix = $(if $(and $(jsh.in-recipe),$(filter sh dash bash ash ksh zsh,$(notdir $(SHELL)))),$(jsh.tramp) $(SHELL) )
+# Only a Bourne shell can run the trampoline, and a wrapper such as flock must not be run twice.
+# A local target is left wholly to make, which can then run a very long line without a shell.
+jsh.shell = $(notdir $(firstword $(filter-out env %/env,$(SHELL))))
+jsh.wanted = $(and $(jsh.in-recipe),$(filter sh dash bash ash ksh zsh,$(jsh.shell)),$(filter-out local,$(or $(JSH_TYPE),guess)))
+jsh.prefix = $(if $(jsh.wanted),$(jsh.tramp) $(SHELL) )
 jsh.flags = $(if $(filter simple,$(flavor .SHELLFLAGS)),$(subst $$,$$$$,$(.SHELLFLAGS)),$(value .SHELLFLAGS))
 jsh.hook = $(if $(findstring jsh.prefix,$(value .SHELLFLAGS)),,$(eval override .SHELLFLAGS = $$(jsh.prefix)$(jsh.flags)))
 
 # make expands each of these once, after the last makefile. There are two in case a makefile sets one.
-GPATH += $(jsh.hook)
-.EXTRA_PREREQS += $(jsh.hook)
+ifeq ($(origin GPATH),undefined)
+GPATH = $(jsh.hook)
 unexport GPATH
+endif
+.EXTRA_PREREQS += $(jsh.hook)
 endif

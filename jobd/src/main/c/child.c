@@ -1,11 +1,14 @@
 // Starts a job's first process, with nothing of the daemon's in it.
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
@@ -13,9 +16,12 @@
 #include "directory.h"
 #include "spawn.h"
 
-// The child shares our memory until it execs, and reports through these.
-static volatile enum obstacle obstacle;
-static volatile int obstacle_errno;
+// What the child tells us if it gives up.
+static volatile struct {
+  enum obstacle obstacle;
+  int error;
+} * verdict;
+static struct account account;
 
 struct winsize take_window(struct frame *f) {
   struct winsize window = {.ws_row = take_number(f, 4)};
@@ -27,6 +33,7 @@ struct launch take_launch(struct frame *f) {
   struct launch launch;
   launch.deadline_ms = take_number(f, 8);
   launch.nice = take_number(f, 1);
+  launch.user = take_string(f);
   launch.program = take_program(f);
   launch.umask = take_number(f, 4);
   launch.ignored_signals = take_number(f, 4);
@@ -42,11 +49,12 @@ void free_launch(struct launch *launch) {
   free_program(&launch->program);
   free(launch->directory);
   free(launch->inputs);
+  free(launch->user);
 }
 
 __attribute__((noreturn)) static void give_up(enum obstacle why) {
-  obstacle_errno = errno;
-  obstacle = why;
+  verdict->error = errno;
+  verdict->obstacle = why;
   _exit(1);
 }
 
@@ -61,10 +69,14 @@ static bool is_expected(struct frame *checks) {
   return true;
 }
 
-// Only this host, as this user, can tell whether the caller's TMPDIR exists here.
-static void drop_missing_tmpdir(char **env) {
+// Only this host, as this user, can tell whether the caller's TMPDIR exists here, or where home is.
+static void localize(char **env, bool at_home) {
+  static char home[PATH_MAX + 8];
   char **kept = env;
   for (; *env; env++) {
+    if (at_home && strncmp(*env, "HOME=", 5) == 0) {
+      snprintf(*env = home, sizeof home, "HOME=%s", account.home);
+    }
     if (strncmp(*env, "TMPDIR=/", 8) != 0 || access(*env + 7, F_OK) == 0) *kept++ = *env;
   }
   *kept = NULL;
@@ -73,13 +85,18 @@ static void drop_missing_tmpdir(char **env) {
 __attribute__((noreturn, noinline)) static void become(const struct launch *launch,
                                                        const int fds[3]) {
   setpgid(0, 0);
-  if (chdir(launch->directory) < 0) give_up(DIRECTORY);
+  // Nothing that the user gave us is acted on before this.
+  if (!become_account(&account)) give_up(RESOURCES);
+  bool at_home = strcmp(launch->directory, "~") == 0;
+  // As with ssh, a user whose home is missing starts at the root.
+  if (chdir(at_home ? account.home : launch->directory) < 0 && (!at_home || chdir("/") < 0))
+    give_up(DIRECTORY);
   revalidate(launch->inputs);
   struct frame checks = launch->checks;
   for (uint64_t count = take_number(&checks, 4); count > 0; count--) {
     if (!is_expected(&checks)) give_up(DIRECTORY);
   }
-  drop_missing_tmpdir(launch->program.env);
+  localize(launch->program.env, at_home);
   // A file server may have kept us waiting.
   if (now_ms() >= launch->deadline_ms) give_up(LEASE);
 
@@ -137,41 +154,60 @@ static bool plumb(const struct launch *launch, int fd, int *ours, int *theirs) {
   return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
 }
 
-// vfork spares a copy of our page tables, and the faults that follow it.
+// We wait until the child has exec'd. vfork spares a copy of our page tables and the faults that
+// follow it, but a child that becomes another user must not share root's memory.
 __attribute__((noinline)) static pid_t spawn(const struct launch *launch, const int fds[3]) {
   char **own_environment = environ;
-  pid_t pid = vfork();
+  pid_t pid = account.other ? syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0) : vfork();
   if (pid == 0) become(launch, fds);
   environ = own_environment;
   return pid;
 }
 
-enum obstacle start_child(const struct launch *launch, struct child *child) {
-  *child = (struct child){.pid = -1, .fds = {-1, -1, -1}, .stdin_gauge = -1};
-  int theirs[3] = {-1, -1, -1};
+static bool plumb_all(const struct launch *launch, struct child *child, int theirs[3]) {
   child->has_terminal = launch->streams[STDIN_FILENO] == TERMINAL;
-  bool plumbed = plumb(launch, STDIN_FILENO, &child->fds[STDIN_FILENO], &theirs[STDIN_FILENO]);
-  if (child->has_terminal) {
-    plumbed = plumbed && (child->fds[STDOUT_FILENO] =
-                              fcntl(child->fds[STDIN_FILENO], F_DUPFD_CLOEXEC, 0)) >= 0;
-  } else {
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-      plumbed = plumbed && plumb(launch, fd, &child->fds[fd], &theirs[fd]);
+  for (int fd = 0; fd < (child->has_terminal ? 1 : 3); fd++) {
+    if (!plumb(launch, fd, &child->fds[fd], &theirs[fd])) return false;
+    // The job can open /dev/stdout only if it is its own.
+    if (account.other && child->fds[fd] >= 0 && fchown(theirs[fd], account.uid, -1) < 0)
+      return false;
   }
+  return !child->has_terminal ||
+         (child->fds[STDOUT_FILENO] = fcntl(child->fds[STDIN_FILENO], F_DUPFD_CLOEXEC, 0)) >= 0;
+}
 
-  obstacle = NO_OBSTACLE;
-  if (!plumbed || (child->pid = spawn(launch, theirs)) < 0) {
-    obstacle_errno = errno;
-    obstacle = RESOURCES;
+void put_not_started(struct buffer *out, enum obstacle obstacle, const char *reason) {
+  size_t mark = begin_frame(out, NOT_STARTED);
+  put_number(out, obstacle, 1);
+  put_string(out, reason);
+  end_frame(out, mark);
+}
+
+bool start_child(const struct launch *launch, struct child *child, struct buffer *out) {
+  *child = (struct child){.fds = {-1, -1, -1}, .stdin_gauge = -1};
+  const char *refusal = find_account(launch->user, &account);
+  if (refusal) {
+    put_not_started(out, USER, refusal);
+    return false;
   }
+  int theirs[3] = {-1, -1, -1};
+  verdict = shared_page();
+  verdict->obstacle = NO_OBSTACLE;
+  if (!plumb_all(launch, child, theirs) || (child->pid = spawn(launch, theirs)) < 0) {
+    verdict->error = errno;
+    verdict->obstacle = RESOURCES;
+  }
+  enum obstacle obstacle = verdict->obstacle;
   if (obstacle != NO_OBSTACLE) {
+    put_not_started(out, obstacle,
+                    obstacle == LEASE ? "its lease ran out" : strerror(verdict->error));
     if (child->pid > 0) waitpid(child->pid, NULL, 0);
+    child->pid = 0;
     for (int fd = 0; fd < 3; fd++) close_fd(&child->fds[fd]);
   } else if (launch->streams[STDIN_FILENO] == PIPE) {
     child->stdin_gauge = theirs[STDIN_FILENO];
     theirs[STDIN_FILENO] = -1;
   }
   for (int fd = 0; fd < 3; fd++) close_fd(&theirs[fd]);
-  errno = obstacle_errno;
-  return obstacle;
+  return obstacle == NO_OBSTACLE;
 }

@@ -1,28 +1,52 @@
 // Looks at a directory for a submitter, which wants to know whether it is the one that it sees.
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "directory.h"
 #include "spawn.h"
 
-void put_sight(struct buffer *out, struct frame *f) {
-  char *path = take_string(f), *token = take_string(f);
-  struct identity seen = {0};
-  if (chdir(path) == 0) {
-    revalidate((char *[]){".", NULL});
-    seen = identify(".");
-  }
-  const char *trouble = seen.inode ? "" : strerror(errno);
+struct sight {
+  struct identity identity;
+  bool has_token;
+  int error;
+};
 
-  size_t mark = begin_frame(out, SIGHT);
-  put_identity(out, seen);
-  put_number(out, seen.inode && *token && access(token, F_OK) == 0, 1);
-  put_string(out, trouble);
-  end_frame(out, mark);
-  if (chdir("/") < 0) fail("/: %m");
+// In a child, because it must be the user who looks.
+static void look(const struct account *account, const char *path, const char *token,
+                 struct sight *sight) {
+  if (become_account(account) && chdir(path) == 0) {
+    revalidate((char *[]){".", NULL});
+    sight->identity = identify(".");
+  }
+  sight->error = sight->identity.inode ? 0 : errno;
+  sight->has_token = !sight->error && *token && access(token, F_OK) == 0;
+}
+
+void put_sight(struct buffer *out, struct frame *f) {
+  static struct account account;
+  char *user = take_string(f), *path = take_string(f), *token = take_string(f);
+  const char *refusal = find_account(user, &account);
+  if (refusal) {
+    put_not_started(out, USER, refusal);
+  } else {
+    struct sight *sight = shared_page();
+    *sight = (struct sight){.error = EAGAIN};
+    pid_t pid = fork();
+    if (pid == 0) {
+      look(&account, path, token, sight);
+      _exit(0);
+    }
+    if (pid > 0) waitpid(pid, NULL, 0);
+    size_t mark = begin_frame(out, SIGHT);
+    put_identity(out, sight->identity);
+    put_number(out, sight->has_token, 1);
+    put_string(out, sight->error ? strerror(sight->error) : "");
+    end_frame(out, mark);
+  }
+  free(user);
   free(path);
   free(token);
 }

@@ -1,4 +1,5 @@
-// jobd-spawn COMMAND...: the parent of the JVM (COMMAND) and of every supervisor.
+// jobd-spawn [--system SERVICE-USER MIN-UID] COMMAND...: the parent of the JVM (COMMAND) and of
+// every supervisor. With --system these stay root, and the JVM, which reads the network, does not.
 //
 // The JVM's stdin is a listening socket with no path. The first connection to it is ours, and each
 // byte that the JVM writes there asks for one more supervisor, on a connection of its own. When
@@ -12,6 +13,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -45,6 +48,13 @@ uint64_t now_ms(void) {
 void close_fd(int *fd) {
   if (*fd >= 0) close(*fd);
   *fd = -1;
+}
+
+void *shared_page(void) {
+  static void *page;
+  if (!page) page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) fail("out of memory");
+  return page;
 }
 
 // Jobs must inherit nothing from whoever started the daemon.
@@ -85,21 +95,29 @@ static int listen_unnamed(void) {
   return fd;
 }
 
+// Once the JVM has died anyone could take its address, so it must be the socket that we made.
 static int dial(void) {
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (fd >= 0 && connect(fd, (struct sockaddr *)&address, address_size) < 0) close_fd(&fd);
+  struct ucred listener;
+  socklen_t size = sizeof listener;
+  if (fd >= 0 &&
+      (connect(fd, (struct sockaddr *)&address, address_size) < 0 ||
+       getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &listener, &size) < 0 || listener.pid != getpid())) {
+    close_fd(&fd);
+  }
   return fd;
 }
 
-static void start_jvm(char **command, int listener) {
+static void start_jvm(char **command, int listener, const struct account *service) {
   if ((jvm = fork()) < 0) fail("cannot start the JVM: %m");
   if (jvm > 0) return;
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, NULL);
   dup2(listener, STDIN_FILENO);
+  if (!become_account(service)) fail("cannot become the service user: %m");
   execvp(command[0], command);
-  fail("cannot run %s: %m", command[0]);
+  fail("cannot run %s: %m; with --system, install jobd where every user can read it", command[0]);
 }
 
 // If the fork fails, the JVM sees the connection close before READY.
@@ -133,10 +151,15 @@ static bool handle_signal(void) {
 int main(int argc, char **argv) {
   if (argc < 2) fail("this is a part of jobd; start it with `jobd run`");
   forget_inheritance();
+  static struct account service;
+  if (argc > 4 && strcmp(argv[1], "--system") == 0) {
+    serve_everyone(argv[2], argv[3], &service);
+    argv += 3;
+  }
   watch_signals();
   int listener = listen_unnamed();
   if ((control = dial()) < 0) fail("cannot reach the JVM's socket: %m");
-  start_jvm(argv + 1, listener);
+  start_jvm(argv + 1, listener, &service);
   close(listener);
   if (chdir("/") < 0) fail("/: %m");
 

@@ -1,6 +1,7 @@
 // jobd-spawn's parts, and the frames between a supervisor and the JVM (docs/protocol.md).
 #pragma once
 
+#include <limits.h>
 #include <sys/ioctl.h>
 
 #include "frame.h"
@@ -19,7 +20,18 @@ enum plumbing {
   TERMINAL,  // stdin only: the job's controlling terminal, which is then its stdout and stderr too
 };
 
+enum { MAX_GROUPS = 4096 };
+
+struct account {
+  bool other;  // than our own, so that the rest of this applies
+  uid_t uid;
+  gid_t gid, groups[MAX_GROUPS];
+  int group_count;
+  char home[PATH_MAX];
+};
+
 struct launch {
+  char *user;
   uint64_t deadline_ms;  // of the lease, on CLOCK_MONOTONIC
   struct program program;
   char *directory;
@@ -41,15 +53,25 @@ struct child {
 };
 
 // Why a job did not start.
-enum obstacle { NO_OBSTACLE = -1, DIRECTORY, RESOURCES, LEASE };
+enum obstacle { NO_OBSTACLE = -1, DIRECTORY, RESOURCES, LEASE, USER };
 
 uint64_t now_ms(void);
 void close_fd(int *fd);
+// Memory in which a child of this process can leave word for it.
+void *shared_page(void);
 
-// child.c: sets errno along with an obstacle.
+// account.c
+void serve_everyone(const char *service_user, const char *min_uid, struct account *service);
+// Returns NULL, or why no job may run as that user. Without --system, every job is our own.
+const char *find_account(const char *name, struct account *account);
+bool become_account(const struct account *account);
+
+// child.c
 struct launch take_launch(struct frame *f);
 void free_launch(struct launch *launch);
-enum obstacle start_child(const struct launch *launch, struct child *child);
+// Returns false if nothing ran, and has then put NOT_STARTED in the buffer.
+bool start_child(const struct launch *launch, struct child *child, struct buffer *out);
+void put_not_started(struct buffer *out, enum obstacle obstacle, const char *reason);
 
 struct winsize take_window(struct frame *f);
 

@@ -18,7 +18,7 @@ enum {
   GRACE_MS = 1000,         // for background children, once the command has ended
   FIRST_CREDIT = 8 << 10,  // these two are explained in ToJob.Credit
   FRAME_COST = 256,
-  MAX_INPUT = 8 * CHUNK,  // more than a submitter ever has under way
+  INPUT_LIMIT = 8 * CHUNK,  // more than a submitter ever has under way
 };
 enum ending { EXITED, SIGNALLED, ABANDONED };
 
@@ -74,16 +74,9 @@ static void start(struct frame *f) {
   struct launch launch = take_launch(f);
   job = (struct job){.lease_ms = launch.deadline_ms, .credit = FIRST_CREDIT};
   input.start = input.end = 0;
-  enum obstacle obstacle = start_child(&launch, &job.child);
-  if (obstacle != NO_OBSTACLE) {
-    const char *reason = strerror(errno);
-    size_t mark = begin_frame(&to_jvm, NOT_STARTED);
-    put_number(&to_jvm, obstacle, 1);
-    put_string(&to_jvm, obstacle == LEASE ? "its lease ran out" : reason);
-    end_frame(&to_jvm, mark);
+  if (!start_child(&launch, &job.child, &to_jvm)) {
     if (job.child.has_terminal) retire();
     end_frame(&to_jvm, begin_frame(&to_jvm, READY));
-    job.child.pid = 0;
   }
   free_launch(&launch);
 }
@@ -96,7 +89,7 @@ static void accept_input(struct frame *f) {
   if (remaining(f) == 0 && job.child.has_terminal)
     put(&input, "\4\4", 2);  // one ends a partial line
   job.input_ended = remaining(f) == 0 && !job.child.has_terminal;
-  if (buffered(&input) + remaining(f) > MAX_INPUT) abandon();
+  if (buffered(&input) + remaining(f) > INPUT_LIMIT) abandon();
   if (job.child.fds[STDIN_FILENO] >= 0) put(&input, f->at, remaining(f));
 }
 

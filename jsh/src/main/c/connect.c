@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -91,7 +92,21 @@ static const char *explain(int error) {
   }
 }
 
-int connect_daemon(char **argv) {
+// Root vouches for a system daemon in a file beside its socket: the daemon's uid, then min-uid.
+static bool is_vouched_for(const char *path, uid_t daemon, unsigned *min_uid) {
+  char voucher[PATH_MAX], text[64] = "";
+  snprintf(voucher, sizeof voucher, "%s.system", path);
+  int fd = open(voucher, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+  struct stat file;
+  unsigned named;
+  bool valid = fd >= 0 && fstat(fd, &file) == 0 && file.st_uid == 0 && file.st_nlink == 1 &&
+               !(file.st_mode & 022) && read(fd, text, sizeof text - 1) > 0 &&
+               sscanf(text, "%u %u", &named, min_uid) == 2 && named == daemon;
+  if (fd >= 0) close(fd);
+  return valid;
+}
+
+int connect_daemon(char **argv, bool *wary) {
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (fd < 0) fail("cannot make a socket: %s", strerror(errno));
   fd = above_stdio(fd);
@@ -105,9 +120,12 @@ int connect_daemon(char **argv) {
   // The daemon is about to be given our environment and obeyed.
   struct ucred owner;
   socklen_t size = sizeof owner;
-  if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) < 0 || owner.uid != geteuid()) {
+  unsigned min_uid = 0;
+  if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) < 0 ||
+      (owner.uid != geteuid() && !is_vouched_for(path, owner.uid, &min_uid))) {
     no_daemon(argv, "the jobd at %s belongs to another user; start your own with `jobd start`",
               path);
   }
+  *wary = owner.uid != geteuid() && (geteuid() == 0 || geteuid() < min_uid);
   return fd;
 }

@@ -2,8 +2,10 @@
 // to be shared, and the target of a recipe that is interrupted.
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,8 +13,9 @@
 
 static int token_directory;
 static char *token, *target;
-static struct stat at_start, at_signal;  // of the target; all zeros if it was not there
-static bool pinned;
+static struct stat at_start;  // of the target; all zeros if it was not there
+static bool signalled, there_at_signal;
+static int deletions = -1;  // in the target's directory, since the signal
 
 static void set_time(int directory, const char *path, struct timespec modified) {
   utimensat(directory, path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, modified},
@@ -55,10 +58,27 @@ void guard_target(struct frame *f) {
   lstat(target, &at_start);
 }
 
-// The descriptor is never closed, so that no new file can get the same inode number.
-void pin_target(void) {
-  if (target && !pinned) fstat(open(target, O_PATH | O_NOFOLLOW | O_CLOEXEC), &at_signal);
-  pinned = true;
+void watch_target(void) {
+  if (!target || signalled) return;
+  signalled = true;
+  char *copy = strdup(target);
+  deletions = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+  if (copy) inotify_add_watch(deletions, dirname(copy), IN_DELETE);
+  there_at_signal = access(target, F_OK) == 0;
+  free(copy);
+}
+
+static bool was_deleted(void) {
+  const char *name = strrchr(target, '/') ? strrchr(target, '/') + 1 : target;
+  _Alignas(struct inotify_event) char events[4096];
+  for (ssize_t size; (size = read(deletions, events, sizeof events)) > 0;) {
+    for (char *at = events; at < events + size;) {
+      const struct inotify_event *event = (const void *)at;
+      if (event->len && strcmp(event->name, name) == 0) return true;
+      at += sizeof *event + event->len;
+    }
+  }
+  return !there_at_signal;
 }
 
 // make deletes the target as soon as it is interrupted, and never looks again, though the job may
@@ -66,11 +86,11 @@ void pin_target(void) {
 // kept, as precious or not yet touched, is given a time at which it will be made again.
 void mend_target(void) {
   struct stat now;
-  if (!target || !pinned || lstat(target, &now) < 0 || !S_ISREG(now.st_mode)) return;
+  if (!signalled || lstat(target, &now) < 0 || !S_ISREG(now.st_mode)) return;
   if (now.st_ino == at_start.st_ino &&
       memcmp(&now.st_mtim, &at_start.st_mtim, sizeof now.st_mtim) == 0)
     return;
-  if (now.st_ino != at_signal.st_ino) {
+  if (was_deleted()) {
     unlink(target);
   } else {
     // Not quite its old time, or a make that was not itself interrupted would think it untouched.

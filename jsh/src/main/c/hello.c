@@ -65,13 +65,13 @@ static void put_inherited_pipes(struct buffer *out) {
   }
 }
 
-void put_hello(struct buffer *out, char **argv, uint32_t ignored_signals) {
+void put_hello(struct buffer *out, char **argv, char **env, uint32_t ignored_signals) {
   size_t mark = begin_frame(out, HELLO);
   put_number(out, PROTOCOL_VERSION, 4);
 
   size_t before = buffered(out);
   put_words(out, argv);
-  put_words(out, environ);
+  put_words(out, env);
   if (buffered(out) - before > MAX_REQUEST) {
     fail("the arguments and environment are over the limit of 8 MiB; pass some in a file");
   }

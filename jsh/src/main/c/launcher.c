@@ -26,7 +26,7 @@ enum {
 int daemon_fd, ending_signal;
 static struct buffer from_daemon, to_daemon;
 static enum { UNWANTED, READING, PEEKING } input;
-static bool awaiting_answer, lost_data;
+static bool awaiting_answer, lost_data, wary;
 
 // A program that we run for the daemon, and end as it ends.
 static struct {
@@ -124,7 +124,7 @@ static void forward(int number) {
     if (!child.ended) kill(child.pid, number);
   } else {
     if (ending) {
-      pin_target();
+      watch_target();
       ending_signal = number;
       awaiting_answer = true;
     }
@@ -188,6 +188,8 @@ static void report_token(int error) {
 
 static void obey(struct frame *f) {
   awaiting_answer = child.ended;
+  if (wary && f->type != WRITE && f->type != EXIT && f->type != DIE)
+    fail("root and system users take no orders from a system daemon; run this as an ordinary user");
   switch (f->type) {
     case WRITE:
       return write_output(f);
@@ -236,8 +238,8 @@ static void receive(void) {
 
 int main(int argc, char **argv) {
   if (argc == 0) return FAILURE;
-  daemon_fd = connect_daemon(argv);
-  put_hello(&to_daemon, argv, ignored_signals());
+  daemon_fd = connect_daemon(argv, &wary);
+  put_hello(&to_daemon, argv, wary ? (char *[]){NULL} : environ, ignored_signals());
   signal(SIGPIPE, SIG_IGN);
   send_frames();
   catch_signals();

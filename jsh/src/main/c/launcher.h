@@ -46,11 +46,12 @@ void stream_failed(const char *action);
 // A closed stdin, stdout or stderr must stay closed, and not become one of ours.
 int above_stdio(int fd);
 
-// connect.c: returns a socket to this user's daemon, or ends the process.
-int connect_daemon(char **argv);
+// connect.c: returns a socket to a daemon, or ends the process. Root and system users must be wary
+// of a daemon that is not their own: they show it no environment, and only print and exit for it.
+int connect_daemon(char **argv, bool *wary);
 
 // hello.c: describes this process.
-void put_hello(struct buffer *out, char **argv, uint32_t ignored_signals);
+void put_hello(struct buffer *out, char **argv, char **env, uint32_t ignored_signals);
 // Describes the nearest directory that exists, from a path upwards.
 void put_inspection(struct buffer *out, struct frame *f);
 
@@ -67,7 +68,7 @@ void write_output(struct frame *f);
 int place_token(struct frame *f);  // returns 0 or an errno
 void remove_token(void);
 void guard_target(struct frame *f);
-void pin_target(void);
+void watch_target(void);
 void mend_target(void);
 
 // terminal.c

@@ -13,9 +13,10 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jobd.daemon.config.Layout;
-import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.config.Watch;
+import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.core.Clock;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.Reading;
@@ -23,10 +24,10 @@ import org.jobd.daemon.core.Timing;
 import org.jobd.daemon.exec.Site;
 import org.jobd.daemon.exec.Spawner;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Users;
 import org.jobd.daemon.local.LocalServer;
 import org.jobd.daemon.local.Services;
 import org.jobd.daemon.peer.Links;
-import org.jobd.daemon.peer.Survey;
 import org.jobd.daemon.peer.Trust;
 import org.jobd.daemon.peer.ssh.Ssh;
 import org.jobd.daemon.peer.ssh.SshDialer;
@@ -46,9 +47,11 @@ public final class Daemon implements Services.Lifecycle {
   private static final long FAREWELL_MILLIS = 1500;
 
   private static final long STOP_POLL_MILLIS = 20;
+  private static final long SENSE_MILLIS = 2000;
 
   private final EventLoop loop = new EventLoop();
   private final CountDownLatch ended = new CountDownLatch(1);
+  private final int cpus;
   private final Node node;
   private final Links links;
   private final Site site;
@@ -60,13 +63,14 @@ public final class Daemon implements Services.Lifecycle {
   public static int run(Layout layout) throws SetupException {
     CompletableFuture<Sensor> sensor = CompletableFuture.supplyAsync(Sensor::new);
     layout.checkSocketPath();
+    Watch watch = new Watch(layout);
     Setup setup = Setup.read(layout);
     try {
       if (!DaemonLock.acquire(layout.state()) || DaemonClient.listens(layout.socket())) {
         throw new SetupException(
             "a jobd is already running on " + layout.socket() + "; stop it first with `jobd stop`");
       }
-      Daemon daemon = new Daemon(layout, setup, sensor);
+      Daemon daemon = new Daemon(layout, watch, setup, sensor);
       LOG.info("{} is ready, on {} and {}", setup.name(), setup.listen(), layout.socket());
       setup.keyMismatch().ifPresent(LOG::warn);
       return daemon.serve(layout);
@@ -75,59 +79,77 @@ public final class Daemon implements Services.Lifecycle {
     }
   }
 
-  private Daemon(Layout layout, Setup setup, CompletableFuture<Sensor> loading)
+  private Daemon(Layout layout, Watch watch, Setup setup, CompletableFuture<Sensor> loading)
       throws IOException, SetupException {
     String name = setup.name();
-    ServerSocketChannel port = listen(setup, layout);
+    UserPrincipal self = Files.getOwner(Path.of("/proc/self"));
     ServerSocketChannel spawnerSocket =
         Spawner.inheritedSocket()
+            .filter(socket -> !layout.system() || Users.uid(self) != 0)
             .orElseThrow(
                 () ->
                     new SetupException(
                         "start the daemon as `jobd run`, with run as the first word"));
-    UserPrincipal owner = Files.getOwner(Path.of("/proc/self"));
-    Ssh ssh = new Ssh(loop, setup.identity().seed(), setup.identity().publicKey());
+    ServerSocketChannel port = listen(setup, layout);
+    Accounts accounts = new Accounts(layout.system(), self.getName(), setup.settings().minUid());
     site = new Site(name, layout.socket(), layout.state());
-    Spawner spawner = new Spawner(loop, spawnerSocket, owner, site, this::spawnerDied);
+    Spawner spawner =
+        new Spawner(
+            loop, spawnerSocket, layout.system() ? 0 : Users.uid(self), site, this::spawnerDied);
 
-    links =
-        new Links(
-            loop,
-            new Trust(setup.hosts(), name, setup.identity().publicKey(), owner.getName()),
-            spawner);
+    Ssh ssh = new Ssh(loop, setup.identity().seed(), setup.identity().publicKey());
+    links = new Links(loop, accounts, trust(setup), spawner);
     new SshListener(ssh, port, links::trust, links::accept);
     SshDialer dialer = new SshDialer(ssh, name);
 
     Sensor sensor = loading.join();
     Reading first = sensor.read();
+    cpus = first.cpus();
     node =
         new Node(
             name,
             System.currentTimeMillis(),
-            setup.settings().offer(first.cpus()),
+            setup.settings().offer(cpus),
             first,
             new SystemClock(),
             new Random(),
             links);
     links.connect(node, dialer);
-    desk = new Desk(node, new Survey(loop, links));
-    apply(setup.settings());
-    node.roster().list(setup.hosts());
-    sensor.watch(reading -> loop.soon(() -> node.admission().sense(reading)));
+    desk = new Desk(loop, node, links, new Reloader(loop, layout, watch, setup, this::apply));
+    apply(setup);
     loop.every(Timing.TICK_MILLIS, node::tick);
+    EventLoop.repeat(
+        "sensor",
+        SENSE_MILLIS,
+        () -> {
+          Reading reading = sensor.read();
+          loop.soon(() -> node.admission().sense(reading));
+        });
 
     JobNumbers numbers = new JobNumbers(layout.state());
     Supplier<String> jobIds = () -> numbers.next() + "@" + name;
-    new LocalServer(layout.socket(), owner, new Services(loop, node, links, desk, jobIds, this));
+    new LocalServer(
+        layout.boundSocket(),
+        layout.socket(),
+        accounts,
+        new Services(loop, node, links, desk, jobIds, this));
   }
 
-  private void apply(Settings settings) {
+  private void apply(Setup setup) {
     Map<String, Site.Manner> manners = new HashMap<>();
-    settings
+    setup
+        .settings()
         .types()
         .forEach((name, type) -> manners.put(name, new Site.Manner(type.wrap(), type.nice())));
     site.configure(manners);
-    desk.configure(settings);
+    desk.configure(setup.settings());
+    node.configure(setup.settings().offer(cpus));
+    links.retrust(trust(setup));
+    node.roster().list(setup.hosts());
+  }
+
+  private static Trust trust(Setup setup) {
+    return new Trust(setup.hosts(), setup.name(), setup.identity().publicKey());
   }
 
   private static ServerSocketChannel listen(Setup setup, Layout layout) throws SetupException {
@@ -148,7 +170,7 @@ public final class Daemon implements Services.Lifecycle {
     Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal, "signal"));
     try {
       loop.run();
-      Files.deleteIfExists(layout.socket());
+      Files.deleteIfExists(layout.boundSocket());
       LOG.info("stopped");
       return status;
     } catch (IOException | RuntimeException | Error e) {
@@ -162,12 +184,13 @@ public final class Daemon implements Services.Lifecycle {
   /** Being told to stop is no failure, so the status is ours and not the JVM's 143. */
   private void onSignal() {
     loop.soon(() -> stop(true));
+    boolean inTime = false;
     try {
-      status = ended.await(2 * FAREWELL_MILLIS, TimeUnit.MILLISECONDS) ? status : 1;
+      inTime = ended.await(2 * FAREWELL_MILLIS, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    Runtime.getRuntime().halt(status);
+    Runtime.getRuntime().halt(inTime ? status : 1);
   }
 
   private void spawnerDied() {
@@ -181,7 +204,7 @@ public final class Daemon implements Services.Lifecycle {
     if (!stopping) {
       stopping = true;
       LOG.info("stopping");
-      node.admission().drain(true);
+      node.admission().close();
       loop.every(STOP_POLL_MILLIS, () -> endIf(node.admission().idle() && node.placement().idle()));
     }
     if (now) {

@@ -6,19 +6,25 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.peer.Links;
 import org.jobd.daemon.peer.Survey;
 import org.jobd.jsh.cli.Cluster;
 import org.jobd.jsh.job.HostStatus;
 
-/** What jsh and jobctl are told of the daemon. */
+/** What jsh and jobctl can learn from the daemon, and ask of it. */
 final class Desk implements Cluster {
   private final Node node;
+  private final Links links;
   private final Survey survey;
+  private final Reloader reloader;
   private Map<String, Pattern> rules = Map.of();
 
-  Desk(Node node, Survey survey) {
+  Desk(EventLoop loop, Node node, Links links, Reloader reloader) {
     this.node = node;
-    this.survey = survey;
+    this.links = links;
+    this.survey = new Survey(loop, links);
+    this.reloader = reloader;
   }
 
   void configure(Settings settings) {
@@ -38,5 +44,20 @@ final class Desk implements Cluster {
   @Override
   public Map<String, Pattern> typeRules() {
     return rules;
+  }
+
+  @Override
+  public void drain(String host, boolean on, Consumer<String> done) {
+    survey.drain(host.isEmpty() ? links.trust().self() : host, hosts(), on, done);
+  }
+
+  @Override
+  public void reload(Consumer<String> done) {
+    reloader.reload(done);
+  }
+
+  @Override
+  public String fileTrouble() {
+    return reloader.trouble();
   }
 }

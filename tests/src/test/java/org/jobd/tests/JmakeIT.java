@@ -155,4 +155,38 @@ class JmakeIT extends SharedLab {
                 .out("cp -a " + Shell.DIST + " \"$ODD\"; \"./$ODD/bin/jmake\" -s"))
         .isEqualTo("default\n");
   }
+
+  @Test
+  void aPreciousFileThatIsSavedByRenameIsKept() {
+    lab.write(
+        "Makefile",
+        ".PRECIOUS: out\nout:\n\t@trap 'echo saved >new; mv new $@; exit 1' INT; echo first >$@; "
+            + INTERRUPTIBLE
+            + "\n");
+    Shell.Started build = make.start("exec jmake");
+    lab.pidIn("pid");
+    build.signalGroup("INT");
+    build.outcome();
+    assertThat(lab.read("out")).isEqualTo("saved\n");
+  }
+
+  @Test
+  void aSimpleLineKeepsExportedFunctionsAndFindsTheDaemonFromAnywhere() {
+    lab.write("sub/Makefile", "all:\n\t@bash -c greet\n");
+    assertThat(
+            make.out(
+                "greet() { echo $JOBD_TYPE; }; export -f greet; JOBD_SOCKET=../a/jobd.sock jmake -sC sub"))
+        .isEqualTo("default\n");
+  }
+
+  @Test
+  void aBuildInsideANestedJobDoesNotWaitForTheSlotsOfItsAncestors() {
+    lab.write("Makefile", "all:\n\t@printenv JOBD_TYPE\n");
+    assertThat(
+            make.words(
+                "for i in $(seq 6); do jsh -c '"
+                    + lab.meeting(6)
+                    + "; jsh -H b jmake; sh meet' & done; wait"))
+        .hasSize(6);
+  }
 }

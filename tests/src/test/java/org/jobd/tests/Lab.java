@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Iterator;
@@ -16,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
@@ -31,8 +33,9 @@ final class Lab implements AutoCloseable {
   final Path root = Disk.scratch();
   final Path work = root.resolve("work");
   private final Map<String, Host> hosts = new LinkedHashMap<>();
-  private final Shell clients = new Shell(root, work);
-  private final Shell daemons = new Shell(root, Path.of("/")).with("ONLY_IN_DAEMON", 1);
+  private final String systemHosts;
+  private Shell clients = new Shell(root, work);
+  private Shell daemons = new Shell(root, Path.of("/")).with("ONLY_IN_DAEMON", 1);
 
   /** One daemon and its files. */
   final class Host {
@@ -48,13 +51,14 @@ final class Lab implements AutoCloseable {
 
     private Host(String name) {
       this.name = name;
-      this.layout = Layout.inDirectory(root.resolve(name));
+      this.layout = Layout.inDirectory(root.resolve(name), systemHosts.contains(name));
+      Initializer.Wishes wishes =
+          new Initializer.Wishes(
+              Optional.of(name),
+              Optional.of(new Address("127.0.0.1", port)),
+              Optional.of("nobody"));
       try {
-        line =
-            Initializer.initialize(
-                        layout, Optional.of(name), Optional.of(new Address("127.0.0.1", port)))
-                    .line()
-                + "\n";
+        line = Initializer.initialize(layout, wishes).line() + "\n";
       } catch (SetupException e) {
         throw new AssertionError(e);
       }
@@ -70,7 +74,21 @@ final class Lab implements AutoCloseable {
     }
 
     void start() {
-      daemon = shell.start("exec jobd run --dir " + layout.config());
+      daemon =
+          shell.start(
+              "exec jobd run --dir " + layout.config() + (layout.system() ? " --system" : ""));
+    }
+
+    /** Undoes whatever was done to its daemon. */
+    void recover() {
+      if (daemon.process().isAlive()) {
+        Stream.concat(Stream.of(daemon.process().toHandle()), daemon.process().descendants())
+            .filter(process -> Processes.state(process.pid()).equals("T"))
+            .forEach(process -> Processes.signal("CONT", process.pid()));
+      } else {
+        Wait.until("its JVM has gone", () -> !DaemonClient.listens(layout.socket()));
+        start();
+      }
     }
 
     long spawner() {
@@ -115,7 +133,27 @@ final class Lab implements AutoCloseable {
 
   /** Sets up hosts that trust each other, and starts none. */
   Lab(String names, String conf) {
-    assertThat(work.toFile().mkdir()).isTrue();
+    this(names, conf, "");
+  }
+
+  /** The hosts named last are system daemons, which run as nobody from a copy that all can read. */
+  Lab(String names, String conf, String systemHosts) {
+    this.systemHosts = systemHosts;
+    if (!systemHosts.isEmpty()) {
+      daemons.out(
+          "mkdir -m 777 "
+              + work
+              + "; cp -a "
+              + Shell.DIST
+              + " "
+              + root
+              + "/dist; chmod -R a+rX "
+              + root);
+      String path = root + "/dist/bin:" + System.getenv("PATH");
+      clients = clients.with("PATH", path);
+      daemons = daemons.with("PATH", path);
+    }
+    assertThat(work.toFile().mkdir() || Files.isDirectory(work)).isTrue();
     names.chars().mapToObj(Character::toString).forEach(name -> hosts.put(name, new Host(name)));
     String lines = hosts.values().stream().map(host -> host.line).collect(joining());
     hosts.values().forEach(host -> host.configure(conf).trust(lines));
@@ -183,6 +221,10 @@ final class Lab implements AutoCloseable {
   void reset() {
     clients.killAll();
     for (Host host : hosts.values()) {
+      if (host.daemon != null) {
+        assertThat(host.log())
+            .doesNotContain("internal error", "Exception", "Error", "Sanitizer", "runtime error");
+      }
       if (host.daemon != null
           && host.daemon.process().isAlive()
           && DaemonClient.listens(host.layout.socket())) {
@@ -199,8 +241,6 @@ final class Lab implements AutoCloseable {
                         process ->
                             Set.of("java", "jobd-spawn", "")
                                 .contains(Processes.name(process.pid()))));
-        assertThat(host.log())
-            .doesNotContain("internal error", "Exception", "Sanitizer", "runtime error");
       }
     }
     Disk.empty(work);

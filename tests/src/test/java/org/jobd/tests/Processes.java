@@ -3,6 +3,7 @@ package org.jobd.tests;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Looks at and signals processes that a test has started. */
 final class Processes {
@@ -37,5 +38,16 @@ final class Processes {
       process.destroyForcibly();
       descendants.forEach(ProcessHandle::destroyForcibly);
     }
+  }
+
+  /** Returns a number from the text of /proc/PID/status. */
+  static long field(String status, String name) {
+    return Long.parseLong(
+        Pattern.compile(name + ":\\s*([0-9]+)")
+            .matcher(status)
+            .results()
+            .findFirst()
+            .orElseThrow()
+            .group(1));
   }
 }

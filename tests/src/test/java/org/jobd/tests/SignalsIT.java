@@ -86,4 +86,17 @@ class SignalsIT extends SharedLab {
     assertThat(Processes.alive(detached)).isTrue();
     Processes.signal("KILL", detached);
   }
+
+  @Test
+  void aJobThatHandlesASignalLosesNoOutputToASlowReader() {
+    Shell.Started client =
+        shell.start(
+            "mkfifo go; { jsh -H b -c 'trap \"seq 20000; exit 0\" TERM; echo $$ >job; while :; do sleep 0.05; done' & echo $! >pid; wait $!; echo status $?; } | { read x <go; tail -n 2; }");
+    long job = lab.pidIn("job");
+    Processes.signal("TERM", lab.pidIn("pid"));
+    Wait.untilGone(job);
+    Wait.until("the daemon has sent all", () -> shell.json("jobctl jobs --json").isEmpty());
+    shell.out("echo >go");
+    assertThat(client.outcome().out()).isEqualTo("20000\nstatus 0\n");
+  }
 }

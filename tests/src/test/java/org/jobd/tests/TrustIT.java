@@ -17,10 +17,10 @@ class TrustIT {
       a.await("c", "up");
       Wait.until(
           "a is refused",
-          () -> a.sees("b").path("reason").asText().contains("does not trust this host"));
+          () -> a.sees("b").path("reason").asText().contains("we are not in its jobd.hosts"));
       Wait.until(
           "c is refused",
-          () -> c.sees("b").path("reason").asText().contains("does not trust this host"));
+          () -> c.sees("b").path("reason").asText().contains("we are not in its jobd.hosts"));
       Wait.until(
           "b refuses c's key", () -> b.sees("c").path("reason").asText().contains("key differs"));
       assertThat(lab.on("b").run("jsh -H a true").err()).contains("unknown host 'a'");

@@ -36,7 +36,7 @@ final class Background {
           "a jobd is already running on "
               + layout.socket()
               + "; end it first with `jobd "
-              + (Files.isSymbolicLink(layout.socket()) ? "down`" : "stop`"));
+              + (new LocalCluster(layout).exists() ? "down`" : "stop`"));
     }
   }
 

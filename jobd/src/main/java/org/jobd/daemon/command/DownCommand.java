@@ -14,7 +14,7 @@ final class DownCommand implements Main.Subcommand {
 
   @Override
   public int run() throws SetupException {
-    Layout layout = where.layout();
+    Layout layout = where.personalLayout();
     LocalCluster cluster = new LocalCluster(layout);
     if (cluster.exists()) {
       cluster.down();

@@ -4,6 +4,7 @@ import java.util.Optional;
 import java.util.function.Function;
 import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.core.Address;
@@ -27,17 +28,28 @@ final class InitCommand implements Main.Subcommand {
   @Option(names = "--listen", paramLabel = "ADDR:PORT", description = "Default: 0.0.0.0:7022.")
   private @Nullable String listen;
 
+  @Option(
+      names = "--service-user",
+      paramLabel = "NAME",
+      description = "With --system, whom the JVM runs as. Default: jobd.")
+  private @Nullable String serviceUser;
+
   @Override
   public int run() throws SetupException {
     Layout layout = where.layout();
-    Optional<String> wantedName = parse("--name", name, HostNames::normalize);
-    Optional<Address> wantedAddress = parse("--listen", listen, Address::parse);
-    Setup setup = Initializer.initialize(layout, wantedName, wantedAddress);
-    if (wantedName.filter(wanted -> !wanted.equals(setup.name())).isPresent()
-        || wantedAddress.filter(wanted -> !wanted.equals(setup.listen())).isPresent()) {
+    if (serviceUser != null && !layout.system()) {
+      throw new SetupException("--service-user is for a system daemon; add --system");
+    }
+    Initializer.Wishes wishes =
+        new Initializer.Wishes(
+            parse("--name", name, HostNames::normalize),
+            parse("--listen", listen, Address::parse),
+            parse("--service-user", serviceUser, Settings::account));
+    Setup setup = Initializer.initialize(layout, wishes);
+    if (!wishes.metBy(setup)) {
       System.err.println(
-          "jobd: " + layout.conf() + " exists and was left as it is; set name and listen there");
-    } else if (wantedAddress.isEmpty() && setup.listen().isLoopback()) {
+          "jobd: " + layout.conf() + " exists and was left as it is; make your changes there");
+    } else if (listen == null && setup.listen().isLoopback()) {
       System.err.println(
           "jobd: this host listens on loopback only; for others to reach it, change listen in "
               + layout.conf()

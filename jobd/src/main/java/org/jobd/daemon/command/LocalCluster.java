@@ -38,7 +38,7 @@ final class LocalCluster {
     Background.requireNone(layout);
     List<Layout> hosts =
         IntStream.rangeClosed(1, count)
-            .mapToObj(n -> Layout.inDirectory(root.resolve("local" + n)))
+            .mapToObj(n -> Layout.inDirectory(root.resolve("local" + n), false))
             .toList();
     hosts.get(count - 1).checkSocketPath();
     down();
@@ -80,8 +80,8 @@ final class LocalCluster {
       lines.add(
           Initializer.initialize(
                   host,
-                  Optional.of(host.config().getFileName().toString()),
-                  Optional.of(addresses.next()))
+                  Initializer.Wishes.listening(
+                      Optional.of(host.config().getFileName().toString()), addresses.next()))
               .line());
     }
     for (Layout host : hosts) {
@@ -108,7 +108,7 @@ final class LocalCluster {
     try {
       try (Stream<Path> hosts = Files.list(root)) {
         for (Path host : hosts.toList()) {
-          Background.stop(Layout.inDirectory(host), true);
+          Background.stop(Layout.inDirectory(host, false), true);
         }
       }
       if (Files.isSymbolicLink(layout.socket())) {

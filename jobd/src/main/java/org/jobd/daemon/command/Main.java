@@ -24,6 +24,8 @@ import picocli.CommandLine.ParseResult;
       RunCommand.class,
       StartCommand.class,
       StopCommand.class,
+      TrustCommand.class,
+      PrepareCommand.class,
       UpCommand.class,
       DownCommand.class
     })
@@ -52,8 +54,7 @@ public final class Main {
         return 0;
       }
       if (!parsed.hasSubcommand()) {
-        throw new ParameterException(
-            parser, "name a subcommand: " + String.join(", ", parser.getSubcommands().keySet()));
+        throw new ParameterException(parser, "name a subcommand, such as start or check");
       }
       return ((Subcommand) parsed.subcommand().commandSpec().userObject()).run();
     } catch (ParameterException e) {

@@ -6,6 +6,7 @@ import java.util.stream.Stream;
 import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.config.SystemFiles;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -22,7 +23,11 @@ final class StartCommand implements Main.Subcommand {
     Layout layout = where.layout();
     Background.requireNone(layout);
     if (Stream.of(layout.conf(), layout.hosts(), layout.key()).noneMatch(Files::exists)) {
-      Initializer.initialize(layout, Optional.empty(), Optional.of(Loopbacks.preferringDefault()));
+      Initializer.initialize(
+          layout, Initializer.Wishes.listening(Optional.empty(), Loopbacks.preferringDefault()));
+    }
+    if (layout.system()) {
+      SystemFiles.prepare(layout);
     }
     Background.start(layout, where.arguments()).awaitReady();
     return 0;

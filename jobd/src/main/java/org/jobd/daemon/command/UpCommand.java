@@ -27,7 +27,7 @@ final class UpCommand implements Main.Subcommand {
     if (count < 1 || count > MAX_LOCAL_HOSTS) {
       throw new SetupException("--local takes a number of hosts from 1 to " + MAX_LOCAL_HOSTS);
     }
-    Layout layout = where.layout();
+    Layout layout = where.personalLayout();
     System.out.print(new LocalCluster(layout).up(count));
     if (!where.arguments().isEmpty()) {
       System.out.println("To use it, set JOBD_SOCKET=" + layout.socket());

@@ -1,28 +1,47 @@
 package org.jobd.daemon.command;
 
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The option that every subcommand takes: which daemon is meant. */
+/** The options that every subcommand takes: which daemon is meant. */
 final class Where {
   @Option(
       names = "--dir",
       paramLabel = "DIR",
-      description = "Keep all files in DIR, not in ~/.config/jobd and ~/.local/state/jobd.")
+      description = "Keep all files in DIR, and not in the usual places.")
   private @Nullable Path directory;
 
+  @Option(
+      names = "--system",
+      description = "The daemon that serves every user, set up in /etc, and not your own.")
+  private boolean system;
+
   Layout layout() throws SetupException {
-    return directory != null
-        ? Layout.inDirectory(directory)
-        : Layout.personal(System.getenv(), Layout.machineName());
+    if (directory != null) {
+      return Layout.inDirectory(directory, system);
+    }
+    return system ? Layout.systemWide() : Layout.personal(System.getenv(), Layout.machineName());
+  }
+
+  /** For what makes no sense with --system. */
+  Layout personalLayout() throws SetupException {
+    if (system) {
+      throw new SetupException("a cluster from `jobd up` is personal; leave --system out");
+    }
+    return layout();
   }
 
   /** Returns the words that make another subcommand mean the same daemon. */
   List<String> arguments() throws SetupException {
-    return directory == null ? List.of() : List.of("--dir", layout().config().toString());
+    List<String> words = new ArrayList<>(system ? List.of("--system") : List.of());
+    if (directory != null) {
+      words.addAll(List.of("--dir", layout().config().toString()));
+    }
+    return words;
   }
 }

@@ -5,12 +5,14 @@ import java.util.ArrayDeque;
 import java.util.Base64;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -26,7 +28,7 @@ final class HostsFile {
   private static final Pattern KEY_TYPE =
       Pattern.compile("ssh-(ed25519|ed448|rsa|dss)(-cert.*)?|(ecdsa-sha2|sk-ssh|sk-ecdsa)-.*");
   private static final Pattern KEY_ALONE = Pattern.compile("AAAA[A-Za-z0-9+/=]{20,}");
-  private static final Pattern ACCOUNT = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_.@$-]{0,63}");
+
   private static final Pattern WITH_PORT = Pattern.compile("([^:]*)(:[^:]*)?");
 
   /** Brackets round a whole host, as opposed to those of a range. */
@@ -35,6 +37,11 @@ final class HostsFile {
   private final HostKey ownKey;
   private final Map<String, KnownHost> hosts = new LinkedHashMap<>();
   private final Map<String, Integer> lineOf = new HashMap<>();
+
+  /** Hosts that have a key of a type we cannot use, with the first such line of each. */
+  private final Map<String, Integer> otherKeys = new LinkedHashMap<>();
+
+  private final Set<String> withOwnKey = new HashSet<>();
 
   private HostsFile(HostKey ownKey) {
     this.ownKey = ownKey;
@@ -60,6 +67,15 @@ final class HostsFile {
         throw new SetupException(file, number, String.valueOf(e.getMessage()));
       }
     }
+    // ssh-keyscan prints a line for every key that a server has. One that we can use is enough.
+    for (Map.Entry<String, Integer> other : parser.otherKeys.entrySet()) {
+      if (!parser.withOwnKey.contains(other.getKey())) {
+        throw new SetupException(
+            file,
+            other.getValue(),
+            "this type of key cannot be used; only " + HostKey.TYPE + " can");
+      }
+    }
     return List.copyOf(parser.hosts.values());
   }
 
@@ -77,7 +93,18 @@ final class HostsFile {
             ? null
             : words.remove();
     String account =
-        !words.isEmpty() && words.element().startsWith("user=") ? account(words.remove()) : "";
+        !words.isEmpty() && words.element().startsWith("user=")
+            ? Settings.account(words.remove().substring("user=".length()))
+            : "";
+    if (!words.isEmpty()
+        && !words.element().equals(HostKey.TYPE)
+        && KEY_TYPE.matcher(words.element()).matches()) {
+      otherKeys.putIfAbsent(names, number);
+      return;
+    }
+    if (!words.isEmpty()) {
+      withOwnKey.add(names);
+    }
     HostKey key = words.isEmpty() ? ownKey : key(words);
 
     // As in known_hosts, "name,192.0.2.10" is one host.
@@ -139,28 +166,13 @@ final class HostsFile {
         || KEY_ALONE.matcher(word).matches();
   }
 
-  private static String account(String word) {
-    String account = word.substring("user=".length());
-    if (!ACCOUNT.matcher(account).matches()) {
-      throw new IllegalArgumentException(
-          Text.quote(word) + " names no account; write user=NAME with no blanks");
-    }
-    return account;
-  }
-
   private static HostKey key(Deque<String> words) {
     String type = words.remove();
     if (!type.equals(HostKey.TYPE)) {
       throw new IllegalArgumentException(
-          KEY_TYPE.matcher(type).matches()
-              ? "a key of type "
-                  + Text.quote(type)
-                  + " cannot be used; only "
-                  + HostKey.TYPE
-                  + " can"
-              : "did not expect "
-                  + Text.quote(type)
-                  + "; a line is NAME [ADDRESS[:PORT]] [user=ACCOUNT] [ssh-ed25519 KEY]");
+          "did not expect "
+              + Text.quote(type)
+              + "; a line is NAME [ADDRESS[:PORT]] [user=ACCOUNT] [ssh-ed25519 KEY]");
     }
     HostKey key;
     try {

@@ -25,8 +25,9 @@ public final class Identity {
     return new Identity(new Ed25519PrivateKeyParameters(new SecureRandom()));
   }
 
-  static Identity read(Path file) throws SetupException {
-    String text = TrustedFile.readSecret(file);
+  static Identity read(Layout layout) throws SetupException {
+    Path file = layout.key();
+    String text = TrustedFile.readSecret(file, layout);
     int begin = text.indexOf(BEGIN);
     int end = text.indexOf(END);
     String cause = "it is not an Ed25519 private key in OpenSSH's format";

@@ -1,5 +1,8 @@
 package org.jobd.daemon.config;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -7,9 +10,11 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.attribute.UserPrincipal;
 import java.util.List;
 import java.util.Optional;
 import org.jobd.daemon.core.Address;
+import org.jspecify.annotations.Nullable;
 
 /** Writes those of a daemon's three files that are missing, and never touches one that is there. */
 public final class Initializer {
@@ -24,30 +29,67 @@ public final class Initializer {
 
   private static final String HOSTS_HEADER =
       """
-      # Every host here can run commands as you. `jobd init` on a host prints its line.
-      # NAME [ADDRESS[:PORT]] [ssh-ed25519 KEY]
+      # Every host listed here can run commands on this one. `jobd init` on a host prints its line.
+      # NAME [ADDRESS[:PORT]] [user=ACCOUNT] [ssh-ed25519 KEY]
       """;
+
+  /** What goes into a new jobd.conf. Nothing else does, since hosts may share the file. */
+  public record Wishes(
+      Optional<String> name, Optional<Address> listen, Optional<String> serviceUser) {
+    public static Wishes listening(Optional<String> name, Address listen) {
+      return new Wishes(name, Optional.of(listen), Optional.empty());
+    }
+
+    String lines() {
+      return line("name", name) + line("listen", listen) + line("service-user", serviceUser);
+    }
+
+    private static String line(String key, Optional<?> value) {
+      return value.map(set -> key + " = \"" + set + "\"\n").orElse("");
+    }
+
+    /** Returns false if a jobd.conf that was there already says otherwise. */
+    public boolean metBy(Setup setup) {
+      return name.orElse(setup.name()).equals(setup.name())
+          && listen.orElse(setup.listen()).equals(setup.listen())
+          && serviceUser
+              .orElse(setup.settings().serviceUser())
+              .equals(setup.settings().serviceUser());
+    }
+  }
 
   private Initializer() {}
 
-  /** The name and the address go into a new jobd.conf only if given, since hosts may share it. */
-  public static Setup initialize(Layout layout, Optional<String> name, Optional<Address> listen)
-      throws SetupException {
+  public static Setup initialize(Layout layout, Wishes wishes) throws SetupException {
     try {
+      if (layout.system()) {
+        SystemFiles.requireRoot();
+        if (!Files.exists(layout.conf())) {
+          SystemFiles.serviceUser(wishes.serviceUser.orElse(Settings.DEFAULT_SERVICE_USER));
+        }
+        SystemFiles.publicFolder(layout.config());
+      }
       Files.createDirectories(layout.config());
-      create(layout.key(), Identity.generate().toText(), "rw-------");
-      create(
-          layout.conf(),
-          CONF_HEADER
-              + name.map(set -> "name = \"" + set + "\"\n").orElse("")
-              + listen.map(set -> "listen = \"" + set + "\"\n").orElse(""),
-          "rw-r--r--");
-      Settings settings = Settings.parse(layout.conf(), TrustedFile.readText(layout.conf()));
-      Identity identity = Identity.read(layout.key());
+      create(layout.conf(), CONF_HEADER + wishes.lines(), "rw-r--r--", layout.config(), null);
+      Settings settings = Settings.read(layout);
+      UserPrincipal service =
+          layout.system() ? SystemFiles.serviceUser(settings.serviceUser()) : null;
+      if (service != null) {
+        SystemFiles.ownState(layout, service);
+      }
+      // Root makes no file in the service user's folder, where it could be swapped for a link.
+      Path drafts =
+          requireNonNull(
+              layout.system() && layout.key().startsWith(layout.state())
+                  ? layout.state().getParent()
+                  : layout.config());
+      create(layout.key(), Identity.generate().toText(), "rw-------", drafts, service);
+      Identity identity = Identity.read(layout);
       Setup alone =
           new Setup(
               Setup.name(settings, List.of(), identity.publicKey()), identity, settings, List.of());
-      create(layout.hosts(), HOSTS_HEADER + alone.line() + "\n", "rw-r--r--");
+      create(
+          layout.hosts(), HOSTS_HEADER + alone.line() + "\n", "rw-r--r--", layout.config(), null);
     } catch (IOException e) {
       throw SetupException.cannot("write in " + layout.config(), e);
     }
@@ -55,19 +97,40 @@ public final class Initializer {
   }
 
   /** The file appears whole or not at all, also when hosts that share a home do this at once. */
-  private static void create(Path file, String text, String mode) throws IOException {
+  private static void create(
+      Path file, String text, String mode, Path drafts, @Nullable UserPrincipal owner)
+      throws IOException {
     if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
       return;
     }
-    Path draft = Files.createTempFile(file.getParent(), ".new-", "");
+    Path draft = Files.createTempFile(drafts, ".new-", "");
     try {
       Files.writeString(draft, text, StandardOpenOption.SYNC);
       Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString(mode));
+      if (owner != null) {
+        SystemFiles.give(draft, owner);
+      }
       Files.createLink(file, draft);
     } catch (FileAlreadyExistsException expected) {
       // Another was quicker, and its file stands.
     } finally {
       Files.delete(draft);
+    }
+  }
+
+  /** Adds a line to jobd.hosts, unless that would break the file. */
+  public static void append(Layout layout, String line) throws SetupException {
+    String before = TrustedFile.readText(layout.hosts(), layout);
+    String added = (before.isEmpty() || before.endsWith("\n") ? "" : "\n") + line + "\n";
+    HostsFile.parse(layout.hosts(), before + added, Identity.read(layout).publicKey());
+    try {
+      if (Files.readString(layout.hosts(), ISO_8859_1).contains("\0")) {
+        throw new SetupException(
+            layout.hosts() + " is in UTF-16; save it as UTF-8, or add this line yourself: " + line);
+      }
+      Files.writeString(layout.hosts(), added, StandardOpenOption.APPEND, StandardOpenOption.SYNC);
+    } catch (IOException e) {
+      throw SetupException.cannot("write " + layout.hosts(), e);
     }
   }
 }

@@ -8,18 +8,29 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /**
- * Where one daemon's files are. connect.c finds the personal socket by the same rule.
+ * Where one daemon's files are. connect.c finds the socket by the same rules.
  *
- * @param config holds jobd.conf, jobd.hosts and host_key, and may be shared between hosts
+ * @param config holds jobd.conf and jobd.hosts, and may be shared between hosts
  * @param state is this host's alone
+ * @param socket where clients connect
+ * @param system the files are root's, and the daemon serves every user
  */
-public record Layout(Path config, Path state, Path socket) {
+public record Layout(Path config, Path key, Path state, Path socket, boolean system) {
   /** The JDK's limit, which is one below Linux's. */
   private static final int MAX_SOCKET_BYTES = 106;
 
-  public static Layout inDirectory(Path directory) {
+  private static final String KEY = "host_key";
+  private static final String SOCKET = "jobd.sock";
+
+  public static Layout inDirectory(Path directory, boolean system) {
     Path root = directory.toAbsolutePath().normalize();
-    return new Layout(root, root.resolve("state"), root.resolve("jobd.sock"));
+    return new Layout(root, root.resolve(KEY), root.resolve("state"), root.resolve(SOCKET), system);
+  }
+
+  public static Layout systemWide() {
+    Path state = Path.of("/var/lib/jobd");
+    return new Layout(
+        Path.of("/etc"), state.resolve(KEY), state, Path.of("/run/jobd", SOCKET), true);
   }
 
   /**
@@ -28,9 +39,9 @@ public record Layout(Path config, Path state, Path socket) {
    */
   public static Layout personal(Map<String, String> environment, String hostName)
       throws SetupException {
+    Path config = xdg(environment, "XDG_CONFIG_HOME", ".config");
     Path state = xdg(environment, "XDG_STATE_HOME", ".local/state").resolve(hostName);
-    return new Layout(
-        xdg(environment, "XDG_CONFIG_HOME", ".config"), state, state.resolve("jobd.sock"));
+    return new Layout(config, config.resolve(KEY), state, state.resolve(SOCKET), false);
   }
 
   private static Path xdg(Map<String, String> environment, String variable, String underHome)
@@ -63,19 +74,28 @@ public record Layout(Path config, Path state, Path socket) {
     return config.resolve("jobd.hosts");
   }
 
-  public Path key() {
-    return config.resolve("host_key");
+  /** Root opens a system daemon's log, so it must not lie where the service user can write. */
+  public Path log() {
+    return !system
+        ? state.resolve("jobd.log")
+        : equals(systemWide()) ? Path.of("/var/log/jobd.log") : config.resolve("jobd.log");
   }
 
-  public Path log() {
-    return state.resolve("jobd.log");
+  /** A system daemon cannot write in root's folder, so its socket there is a link to this. */
+  public Path boundSocket() {
+    return system ? state.resolve(SOCKET) : socket;
+  }
+
+  /** Where root tells launchers that the daemon behind the socket is the system's. */
+  Path voucher() {
+    return socket.resolveSibling(SOCKET + ".system");
   }
 
   public void checkSocketPath() throws SetupException {
-    if (socket.toString().getBytes(UTF_8).length > MAX_SOCKET_BYTES) {
+    if (boundSocket().toString().getBytes(UTF_8).length > MAX_SOCKET_BYTES) {
       throw new SetupException(
           "the socket's path "
-              + socket
+              + boundSocket()
               + " is too long, at over "
               + MAX_SOCKET_BYTES
               + " bytes; use a shorter --dir or XDG_STATE_HOME");

@@ -26,8 +26,13 @@ public record Settings(
     Optional<Address> listen,
     Optional<Integer> slots,
     long lostAfterMillis,
+    String serviceUser,
+    long minUid,
     List<Bytes> shared,
     Map<String, Type> types) {
+  static final String DEFAULT_SERVICE_USER = "jobd";
+
+  private static final int DEFAULT_MIN_UID = 1000;
   private static final int MAX_SLOTS = 4096;
   private static final long DEFAULT_LOST_AFTER_MILLIS = 10_000;
 
@@ -50,17 +55,44 @@ public record Settings(
     return rules;
   }
 
+  static Settings read(Layout layout) throws SetupException {
+    return parse(layout.conf(), TrustedFile.readText(layout.conf(), layout));
+  }
+
   static Settings parse(Path file, String text) throws SetupException {
     Section root =
         new Section(file, "", hocon(file, text))
-            .allowing("name", "listen", "slots", "lost-after", "shared", "types");
+            .allowing(
+                "name",
+                "listen",
+                "slots",
+                "lost-after",
+                "service-user",
+                "min-uid",
+                "shared",
+                "types");
     return new Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
         root.number("slots", 0, MAX_SLOTS),
         root.millis("lost-after", 2, 86_400).orElse(DEFAULT_LOST_AFTER_MILLIS),
+        root.text("service-user", Settings::account).orElse(DEFAULT_SERVICE_USER),
+        root.number("min-uid", 1, Integer.MAX_VALUE).orElse(DEFAULT_MIN_UID),
         root.list("shared", Settings::tree),
         types(root.section("types")));
+  }
+
+  /**
+   * Returns the name, if it could be that of a user.
+   *
+   * @throws IllegalArgumentException with a message for the user
+   */
+  public static String account(String name) {
+    if (!name.matches("[A-Za-z0-9_][A-Za-z0-9_.@$-]{0,63}")) {
+      throw new IllegalArgumentException(
+          Text.quote(name) + " names no account; write a user's name, with no blanks");
+    }
+    return name;
   }
 
   private static Bytes tree(String path) {

@@ -1,7 +1,10 @@
 package org.jobd.daemon.config;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.Address;
 import org.jobd.daemon.core.HostKey;
@@ -16,10 +19,11 @@ import org.jobd.jsh.job.HostNames;
  */
 public record Setup(String name, Identity identity, Settings settings, List<KnownHost> listed) {
   public static Setup read(Layout layout) throws SetupException {
-    Settings settings = Settings.parse(layout.conf(), TrustedFile.readText(layout.conf()));
-    Identity identity = Identity.read(layout.key());
+    Settings settings = Settings.read(layout);
+    Identity identity = Identity.read(layout);
     List<KnownHost> listed =
-        HostsFile.parse(layout.hosts(), TrustedFile.readText(layout.hosts()), identity.publicKey());
+        HostsFile.parse(
+            layout.hosts(), TrustedFile.readText(layout.hosts(), layout), identity.publicKey());
     return new Setup(name(settings, listed, identity.publicKey()), identity, settings, listed);
   }
 
@@ -75,6 +79,27 @@ public record Setup(String name, Identity identity, Settings settings, List<Know
                 "jobd.hosts lists this host, "
                     + name
                     + ", with a key that is not its host_key; `jobd init` prints the right line");
+  }
+
+  /** Names a part that a running daemon cannot change, if the other setup changes one. */
+  public Optional<String> fixedPartChangedBy(Setup other) {
+    Map<String, Function<Setup, Object>> parts =
+        new TreeMap<>(
+            Map.of(
+                "name",
+                Setup::name,
+                "listen",
+                Setup::listen,
+                "host_key",
+                setup -> setup.identity.publicKey(),
+                "service-user",
+                setup -> setup.settings.serviceUser(),
+                "min-uid",
+                setup -> setup.settings.minUid()));
+    return parts.entrySet().stream()
+        .filter(part -> !part.getValue().apply(this).equals(part.getValue().apply(other)))
+        .map(Map.Entry::getKey)
+        .findFirst();
   }
 
   /** Returns the line that other hosts need in their jobd.hosts. */

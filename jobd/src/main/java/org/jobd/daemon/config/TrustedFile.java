@@ -11,23 +11,65 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
-import java.util.Objects;
+import java.util.function.Predicate;
 
 /** Reads a file that decides who may run commands here, so nobody else may be able to change it. */
 final class TrustedFile {
   private static final int MAX_BYTES = 4 << 20;
   private static final int OTHERS_WRITE = 0022;
   private static final int OTHERS_ANY = 0077;
+  private static final int STICKY = 01000;
+
+  private record Facts(long owner, int mode) {
+    static Facts of(Path file) throws IOException {
+      Map<String, Object> facts = Files.readAttributes(file, "unix:mode,uid");
+      return new Facts(
+          Integer.toUnsignedLong((Integer) requireNonNull(facts.get("uid"))),
+          (Integer) requireNonNull(facts.get("mode")));
+    }
+  }
 
   private TrustedFile() {}
 
   /** Returns the text, with LF for every kind of line end and no byte order mark. */
-  static String readText(Path file) throws SetupException {
-    return decode(read(file, OTHERS_WRITE, "others can write it; run: chmod go-w "));
+  static String readText(Path file, Layout layout) throws SetupException {
+    if (layout.system() && Files.exists(file)) {
+      requireRootsFolder(layout.config());
+    }
+    long self = layout.system() ? 0 : new UnixSystem().getUid();
+    return decode(
+        read(
+            file,
+            owner -> owner == 0 || owner == self,
+            OTHERS_WRITE,
+            "others can write it; run: chmod go-w "));
   }
 
-  static String readSecret(Path file) throws SetupException {
-    return decode(read(file, OTHERS_ANY, "others can read or write it; run: chmod 600 "));
+  /** Root reads a system daemon's key too, which is the service user's. */
+  static String readSecret(Path file, Layout layout) throws SetupException {
+    long self = new UnixSystem().getUid();
+    return decode(
+        read(
+            file,
+            owner -> owner == 0 || owner == self || layout.system(),
+            OTHERS_ANY,
+            "others can read or write it; run: chmod 600 "));
+  }
+
+  /** Whoever can write a folder, or one above it, can replace the files in it. */
+  static void requireRootsFolder(Path folder) throws SetupException {
+    try {
+      for (Path above = folder.toRealPath(); above != null; above = above.getParent()) {
+        Facts facts = Facts.of(above);
+        if (facts.owner != 0 || ((facts.mode & OTHERS_WRITE) != 0 && (facts.mode & STICKY) == 0)) {
+          throw new SetupException(
+              above
+                  + " can be changed by others than root, so --system cannot trust what is in it; use chown and chmod go-w");
+        }
+      }
+    } catch (IOException e) {
+      throw SetupException.cannot("read " + folder, e);
+    }
   }
 
   static String decode(byte[] bytes) {
@@ -41,17 +83,19 @@ final class TrustedFile {
         .replaceAll("\r\n?", "\n");
   }
 
-  private static byte[] read(Path file, int forbiddenBits, String complaint) throws SetupException {
+  private static byte[] read(
+      Path file, Predicate<Long> trusted, int forbiddenBits, String complaint)
+      throws SetupException {
     try {
-      Map<String, Object> facts = Files.readAttributes(file, "unix:mode,uid,isRegularFile");
-      int owner = (Integer) requireNonNull(facts.get("uid"));
-      if (!Objects.equals(facts.get("isRegularFile"), true)) {
+      Facts facts = Facts.of(file);
+      if (!Files.isRegularFile(file)) {
         throw new SetupException(file + " is not a plain file; move it away and run `jobd init`");
       }
-      if (owner != 0 && Integer.toUnsignedLong(owner) != new UnixSystem().getUid()) {
-        throw new SetupException(file + " belongs to another user; make it yours with chown");
+      if (!trusted.test(facts.owner)) {
+        throw new SetupException(
+            file + " belongs to another user, who could write it; change that with chown");
       }
-      if (((Integer) requireNonNull(facts.get("mode")) & forbiddenBits) != 0) {
+      if ((facts.mode & forbiddenBits) != 0) {
         throw new SetupException(file + " is refused because " + complaint + file);
       }
       try (InputStream in = Files.newInputStream(file)) {

@@ -23,6 +23,7 @@ public final class Admission {
   private final Map<String, Subscriber> subscribers = new LinkedHashMap<>();
   private final Set<Slot> running = new HashSet<>();
   private long arrivals;
+  private boolean closed;
 
   Admission(Capacity capacity, Clock clock, Network network) {
     this.capacity = capacity;
@@ -48,15 +49,21 @@ public final class Admission {
     }
   }
 
+  /** Returns the user that a grant was asked for, or null if it is void. */
+  public @Nullable String userOf(String host, long ticket) {
+    Slot slot = find(host, ticket);
+    return slot == null || !slot.granted ? null : slot.ticket.user();
+  }
+
   /** Uses a grant. Returns null if it is void, in which case the job must not start. */
-  public @Nullable Slot claim(String host, long ticket, String jobId) {
+  public @Nullable Slot claim(String host, long ticket, Slot.Holder holder) {
     Slot slot = find(host, ticket);
     if (slot == null || !slot.granted) {
       return null;
     }
     slot.submitter.tickets.remove(ticket);
     slot.submitter.running++;
-    slot.jobId = jobId;
+    slot.holder = holder;
     running.add(slot);
     return slot;
   }
@@ -77,8 +84,8 @@ public final class Admission {
    * Frees the slot of a job that now only waits for jobs of its own, which could otherwise wait for
    * it in turn. The returned action takes the slot back at once, even if the host is full by then.
    */
-  public Runnable lend(String jobId) {
-    Slot slot = running.stream().filter(held -> held.jobId.equals(jobId)).findAny().orElse(null);
+  public Runnable lend(String jobId, String user) {
+    Slot slot = heldBy(jobId, user);
     if (slot == null) {
       return () -> {};
     }
@@ -94,6 +101,19 @@ public final class Admission {
     };
   }
 
+  /** Returns whether some other job, on any host, holds a slot while it waits for this one. */
+  public boolean isNested(String jobId, String user) {
+    Slot slot = heldBy(jobId, user);
+    return slot != null && slot.holder.nested() && slot.ticket.slots() == 0;
+  }
+
+  private @Nullable Slot heldBy(String jobId, String user) {
+    return running.stream()
+        .filter(slot -> slot.holder.jobId().equals(jobId) && slot.user().equals(user))
+        .findAny()
+        .orElse(null);
+  }
+
   public void sense(Reading reading) {
     capacity.sense(reading);
     grant();
@@ -101,8 +121,14 @@ public final class Admission {
 
   /** Stops or resumes taking jobs. Those that run are left to finish. */
   public void drain(boolean on) {
-    capacity.drain(on);
+    capacity.drain(on || closed);
     reconsider();
+  }
+
+  /** Drains for good, because the daemon is stopping. */
+  public void close() {
+    closed = true;
+    drain(true);
   }
 
   public boolean idle() {

@@ -25,6 +25,12 @@ final class Inquiries {
     REMOVING
   }
 
+  private record Subject(String user, Directory.Identity mount) {
+    Subject(String user, Directory directory) {
+      this(user, directory.identity().mountOnly());
+    }
+  }
+
   private static final class Inquiry {
     final Directory directory;
     final Job scribe;
@@ -38,6 +44,10 @@ final class Inquiries {
       this.directory = directory;
       this.scribe = scribe;
     }
+
+    String user() {
+      return scribe.needs.user();
+    }
   }
 
   private final Roster roster;
@@ -47,7 +57,7 @@ final class Inquiries {
   private final Network network;
 
   /** One at a time on each mount, since its proof will spare the others theirs. */
-  private final Map<Directory.Identity, Inquiry> byMount = new LinkedHashMap<>();
+  private final Map<Subject, Inquiry> byMount = new LinkedHashMap<>();
 
   private long looks;
 
@@ -62,7 +72,7 @@ final class Inquiries {
   /** Returns whether all is known that the lane needs. If not, an inquiry is under way. */
   boolean settled(Lane lane) {
     for (Directory directory : lane.needs().directories()) {
-      Inquiry current = byMount.get(directory.identity().mountOnly());
+      Inquiry current = byMount.get(new Subject(lane.needs().user(), directory));
       List<Peer> unasked = toAsk(lane.needs(), directory);
       if (current == null && !unasked.isEmpty()) {
         Inquiry inquiry =
@@ -72,7 +82,7 @@ final class Inquiries {
                     .filter(job -> !job.stuck)
                     .findFirst()
                     .orElse(lane.waiting.first()));
-        byMount.put(directory.identity().mountOnly(), inquiry);
+        byMount.put(new Subject(lane.needs().user(), directory), inquiry);
         ask(inquiry, Step.LOOKING, unasked);
       }
       if (!unasked.isEmpty() || (current != null && current.directory.equals(directory))) {
@@ -90,7 +100,7 @@ final class Inquiries {
           && needs.allows(peer.name)
           && peer.available(now)
           && peer.capacity(needs) > 0
-          && sharing.view(peer, directory) == Sights.Open.UNKNOWN
+          && sharing.view(peer, needs.user(), directory) == Sights.Open.UNKNOWN
           && sharing.unseen(peer, needs) == null) {
         unasked.add(peer);
       }
@@ -104,7 +114,8 @@ final class Inquiries {
       if (peer.linked()) {
         inquiry.asked.put(++looks, peer);
         network.send(
-            peer.name, new ToExecutor.Look(looks, inquiry.directory.path(), inquiry.token));
+            peer.name,
+            new ToExecutor.Look(looks, inquiry.user(), inquiry.directory.path(), inquiry.token));
       }
     }
     inquiry.undecided.clear();
@@ -112,7 +123,7 @@ final class Inquiries {
   }
 
   void seen(Peer peer, ToSubmitter.Seen seen) {
-    peer.sights().answered();
+    peer.answered();
     for (Inquiry inquiry : byMount.values()) {
       if (inquiry.asked.remove(seen.look(), peer)) {
         judge(inquiry, peer, seen);
@@ -125,13 +136,16 @@ final class Inquiries {
   private void judge(Inquiry inquiry, Peer peer, ToSubmitter.Seen seen) {
     Directory directory = inquiry.directory;
     long now = clock.millis();
-    if (!seen.trouble().isEmpty()) {
-      peer.sights().find(directory, new Sights.Blind(seen.trouble().toLowerCase(Locale.ROOT)), now);
+    if (seen.barred()) {
+      peer.bar(inquiry.user(), seen.trouble(), now);
+    } else if (!seen.trouble().isEmpty()) {
+      peer.sights(inquiry.user())
+          .find(directory, new Sights.Blind(seen.trouble().toLowerCase(Locale.ROOT)), now);
     } else if (seen.declared() || sharing.isDeclared(directory.path())) {
-      peer.sights().find(directory, new Sights.Sees(seen.identity()), now);
+      peer.sights(inquiry.user()).find(directory, new Sights.Sees(seen.identity()), now);
     } else if (inquiry.step == Step.SEEKING) {
-      peer.sights().prove(directory, seen.identity(), seen.hasToken(), now);
-    } else if (!peer.sights().recognize(directory, seen.identity(), now)) {
+      peer.sights(inquiry.user()).prove(directory, seen.identity(), seen.hasToken(), now);
+    } else if (!peer.sights(inquiry.user()).recognize(directory, seen.identity(), now)) {
       inquiry.undecided.add(peer);
     }
   }
@@ -151,7 +165,7 @@ final class Inquiries {
                     + trouble.toLowerCase(Locale.ROOT)
                     + "; list it as shared in jobd.conf");
         inquiry.undecided.forEach(
-            peer -> peer.sights().find(inquiry.directory, unproved, clock.millis()));
+            peer -> peer.sights(inquiry.user()).find(inquiry.directory, unproved, clock.millis()));
         end(inquiry);
       }
     }
@@ -177,7 +191,10 @@ final class Inquiries {
       if (now < inquiry.deadlineMillis) {
         continue;
       }
-      inquiry.asked.values().forEach(peer -> peer.sights().silent(inquiry.directory, now));
+      inquiry
+          .asked
+          .values()
+          .forEach(peer -> peer.sights(inquiry.user()).silent(inquiry.directory, now));
       inquiry.asked.clear();
       if (inquiry.step == Step.LOOKING || inquiry.step == Step.SEEKING) {
         advance(inquiry);
@@ -218,6 +235,6 @@ final class Inquiries {
   }
 
   private void end(Inquiry inquiry) {
-    byMount.remove(inquiry.directory.identity().mountOnly());
+    byMount.remove(new Subject(inquiry.user(), inquiry.directory));
   }
 }

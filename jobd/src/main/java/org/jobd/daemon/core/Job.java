@@ -40,7 +40,7 @@ public final class Job {
 
   final String id;
   final String name;
-  final String user;
+
   final Needs needs;
   final Listener listener;
   long order;
@@ -52,10 +52,10 @@ public final class Job {
 
   @Nullable Placed placed;
 
-  public Job(String id, String name, String user, Needs needs, Listener listener) {
+  public Job(String id, String name, Needs needs, Listener listener) {
     this.id = id;
     this.name = name;
-    this.user = user;
+
     this.needs = needs;
     this.listener = listener;
   }

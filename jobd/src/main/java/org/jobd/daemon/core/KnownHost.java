@@ -10,6 +10,7 @@ public record KnownHost(String name, Address address, HostKey key, String accoun
   public boolean answersTo(String announced) {
     return name.equals(announced)
         || Address.isNumeric(name)
+        || name.equals("localhost")
         || name.startsWith(announced + ".")
         || announced.startsWith(name + ".");
   }

@@ -15,14 +15,13 @@ import java.util.TreeSet;
 import org.jobd.jsh.job.Needs;
 
 /**
- * One user's waiting jobs with equal needs, and the tickets that are out for them.
+ * Waiting jobs with equal needs, and the tickets that are out for them.
  *
  * <p>A ticket belongs to the lane and not to a job: whichever is granted first goes to the oldest
  * job. So no grant is wasted while a job waits, and the work of placing does not grow with the
  * length of the queue.
  */
 final class Lane {
-  record Key(String user, Needs needs) {}
 
   /** A ticket of ours that some host holds. */
   static final class Stub {
@@ -46,7 +45,7 @@ final class Lane {
     }
   }
 
-  final Key key;
+  private final Needs needs;
   final TreeSet<Job> waiting = new TreeSet<>(Comparator.comparingLong(job -> job.order));
 
   /** When a host that could take these jobs was last heard to be up. */
@@ -55,12 +54,12 @@ final class Lane {
   private final Set<Stub> hopeful = new LinkedHashSet<>();
   private final Map<Peer, ArrayDeque<Stub>> standing = new LinkedHashMap<>();
 
-  Lane(Key key) {
-    this.key = key;
+  Lane(Needs needs) {
+    this.needs = needs;
   }
 
   Needs needs() {
-    return key.needs;
+    return needs;
   }
 
   /** Returns how many jobs have no ticket that is expected to be granted at once. */

@@ -42,8 +42,13 @@ final class Peer {
   long avoidUntilMillis = Long.MIN_VALUE;
   String avoidReason = "";
 
-  /** Made on first use, since most hosts of a large cluster are never asked. */
-  private @Nullable Sights sights;
+  /** By user, since each sees other files, and one's launcher could lie about another's mounts. */
+  private final Map<String, Sights> sights = new HashMap<>();
+
+  /** Why it will run nothing for a user, and until when that is believed. */
+  private record Bar(String reason, long untilMillis) {}
+
+  private final Map<String, Bar> bars = new HashMap<>();
 
   long clockSkewMillis;
   private long lastClockSample = Long.MIN_VALUE;
@@ -53,16 +58,34 @@ final class Peer {
     this.listed = listed;
   }
 
-  Sights sights() {
-    if (sights == null) {
-      sights = new Sights();
-    }
-    return sights;
+  Sights sights(String user) {
+    return sights.computeIfAbsent(user, unused -> new Sights());
   }
 
-  /** Its mounts may be others now. */
-  void forgetSights() {
-    sights = null;
+  /** It has looked at something, so it is not hung. */
+  void answered() {
+    sights.values().forEach(Sights::answered);
+  }
+
+  /** Its mounts and its files may be others now. */
+  void forgetUsers() {
+    sights.clear();
+    bars.clear();
+  }
+
+  void bar(String user, String reason, long nowMillis) {
+    bars.put(user, new Bar(reason, nowMillis + Timing.BARRED_MILLIS));
+  }
+
+  @Nullable String whyBarred(String user) {
+    Bar bar = bars.isEmpty() ? null : bars.get(user);
+    return bar == null ? null : bar.reason;
+  }
+
+  void liftBars(long nowMillis) {
+    if (!bars.isEmpty()) {
+      bars.values().removeIf(bar -> nowMillis >= bar.untilMillis);
+    }
   }
 
   /**
@@ -114,7 +137,7 @@ final class Peer {
 
   /** Returns how many such jobs it could run at once when idle, going by its last record. */
   int capacity(Needs needs) {
-    if (record == null) {
+    if (record == null || whyBarred(needs.user()) != null) {
       return 0;
     }
     return needs.slots() == 0 && record.types().containsKey(needs.type())

@@ -14,6 +14,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Needs;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a host for each job submitted here, and says when one is refused or lost. */
@@ -27,7 +28,7 @@ public final class Placement {
   private final Prospects prospects;
   private final Sharing sharing;
   private final Inquiries inquiries;
-  private final Map<Lane.Key, Lane> lanes = new LinkedHashMap<>();
+  private final Map<Needs, Lane> lanes = new LinkedHashMap<>();
   private final Set<Job> running = new LinkedHashSet<>();
   private long submitted;
 
@@ -56,7 +57,7 @@ public final class Placement {
     boolean inquiring = !inquiries.idle();
     inquiries.left(job);
     if (!running.remove(job)) {
-      Lane lane = lanes.get(new Lane.Key(job.user, job.needs));
+      Lane lane = lanes.get(job.needs);
       if (lane != null && lane.waiting.remove(job)) {
         plan(lane);
       }
@@ -85,6 +86,12 @@ public final class Placement {
     sharing.doubt(peer, job.needs);
     retry(job, "the directory keeps changing on " + peer.name + "; check its mounts");
     return true;
+  }
+
+  /** The host will run nothing for this job's user. */
+  public void barred(Job job, String reason) {
+    requireNonNull(job.placed).peer().bar(job.needs.user(), reason, clock.millis());
+    retry(job, reason);
   }
 
   private void retry(Job job, String lastResort) {
@@ -140,7 +147,7 @@ public final class Placement {
   private static JobStatus status(
       Job job, JobStatus.State state, String reason, String host, long elapsedMillis) {
     return new JobStatus(
-        job.id, job.name, job.user, job.needs.type(), state, reason, host, elapsedMillis);
+        job.id, job.name, job.needs.user(), job.needs.type(), state, reason, host, elapsedMillis);
   }
 
   /** Returns lines that say where a job has been placed, and why not elsewhere. */
@@ -149,7 +156,7 @@ public final class Placement {
   }
 
   private void enqueue(Job job) {
-    Lane lane = lanes.computeIfAbsent(new Lane.Key(job.user, job.needs), Lane::new);
+    Lane lane = lanes.computeIfAbsent(job.needs, Lane::new);
     lane.waiting.add(job);
     plan(lane);
   }
@@ -196,11 +203,12 @@ public final class Placement {
       tickets.plan(lane);
       if (lane.hasNoTickets()) {
         turnAwayIfUnshared(lane);
+        refuseIfNever(lane);
       }
     }
     tickets.trim(lane);
     if (lane.waiting.isEmpty()) {
-      lanes.remove(lane.key);
+      lanes.remove(lane.needs());
     }
   }
 
@@ -220,29 +228,31 @@ public final class Placement {
         lose(job, placed.peer().link == placed.link() ? "it fell silent" : placed.peer().trouble);
       }
     }
-    lanes.values().forEach(this::refuseHopeless);
+    lanes.values().forEach(this::refuseStranded);
     inquiries.tick();
     tickets.tick();
     plan();
   }
 
-  private void refuseHopeless(Lane lane) {
+  private void refuseIfNever(Lane lane) {
     String never = prospects.whyNever(lane.needs());
-    long heard = prospects.lastHeardUp(lane.needs());
-    lane.hopeMillis = Math.max(lane.hopeMillis, heard);
-    if (never == null && prospects.anyUp(lane.needs())) {
+    for (Job job; never != null && (job = lane.waiting.pollFirst()) != null; ) {
+      job.listener.refused(never);
+    }
+  }
+
+  private void refuseStranded(Lane lane) {
+    lane.hopeMillis = Math.max(lane.hopeMillis, prospects.lastHeardUp(lane.needs()));
+    if (prospects.anyUp(lane.needs())) {
       return;
     }
     // Two ticks early, so that the caller knows within lost-after.
-    long cutoff =
-        never != null
-            ? Long.MAX_VALUE
-            : clock.millis() - roster.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
+    long cutoff = clock.millis() - roster.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
     while (!lane.waiting.isEmpty()
         && Math.max(lane.hopeMillis, lane.waiting.first().submittedMillis) <= cutoff) {
       requireNonNull(lane.waiting.pollFirst())
           .listener
-          .refused(never != null ? never : prospects.whyStranded(lane.needs()));
+          .refused(prospects.whyStranded(lane.needs()));
     }
   }
 

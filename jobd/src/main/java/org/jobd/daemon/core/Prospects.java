@@ -80,7 +80,7 @@ final class Prospects {
         + needs.type()
         + " job: "
         + verdicts(allowed(needs).filter(peer -> peer.record != null), needs)
-        + "; see their jobd.conf";
+        + "; see their jobd.conf and jobd.hosts";
   }
 
   /** Why no host will do, and whether that is for want of the working directory itself. */
@@ -177,6 +177,10 @@ final class Prospects {
   private String verdict(Peer peer, Needs needs) {
     long now = clock.millis();
     HostRecord record = peer.record;
+    String bar = peer.whyBarred(needs.user());
+    if (bar != null) {
+      return peer.name + " will not run jobs for " + needs.user() + " (" + bar + ")";
+    }
     if (record != null && peer.capacity(needs) == 0) {
       HostRecord.TypeUse use = record.types().get(needs.type());
       return peer.name

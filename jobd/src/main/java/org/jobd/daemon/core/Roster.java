@@ -148,7 +148,7 @@ public final class Roster {
     Link link = requireNonNull(peer.link);
     if (link.boot == null) {
       link.boot = record.boot();
-      peer.forgetSights();
+      peer.forgetUsers();
       peer.failures = 0;
       requireNonNull(watcher).rebooted(peer, record.boot());
     } else if (peer.record != null && !record.isNewerThan(peer.record)) {
@@ -213,6 +213,7 @@ public final class Roster {
   void tick() {
     long now = clock.millis();
     for (Peer peer : peers) {
+      peer.liftBars(now);
       Link link = peer.link;
       if (link == null) {
         if (peer.standing) {

@@ -35,21 +35,21 @@ final class Sharing {
     return false;
   }
 
-  Sights.View view(Peer peer, Directory directory) {
+  Sights.View view(Peer peer, String user, Directory directory) {
     Directory.Identity ours = directory.identity();
     // The daemon here may have other mounts than the caller, but it has the same kernel.
     Sights.Sees presumption =
         peer.name.equals(self)
             ? new Sights.Sees(new Directory.Identity(ours.device(), 0, ours.inode()))
             : isDeclared(directory.path()) ? ON_TRUST : null;
-    return peer.sights().view(directory, presumption, clock.millis());
+    return peer.sights(user).view(directory, presumption, clock.millis());
   }
 
   /** Returns what the host must find for the job to start, or null unless it sees everything. */
   @Nullable List<Directory> checks(Peer peer, Needs needs) {
     List<Directory> checks = new ArrayList<>(needs.directories().size());
     for (Directory directory : needs.directories()) {
-      if (!(view(peer, directory) instanceof Sights.Sees sees)) {
+      if (!(view(peer, needs.user(), directory) instanceof Sights.Sees sees)) {
         return null;
       }
       checks.add(new Directory(directory.path(), sees.expected()));
@@ -60,7 +60,7 @@ final class Sharing {
   /** Returns the first of the job's directories that the host is known not to see. */
   @Nullable Directory unseen(Peer peer, Needs needs) {
     for (Directory directory : needs.directories()) {
-      if (view(peer, directory) instanceof Sights.Blind) {
+      if (view(peer, needs.user(), directory) instanceof Sights.Blind) {
         return directory;
       }
     }
@@ -70,7 +70,7 @@ final class Sharing {
   /** Returns what keeps the host from the job's directories, in words, or null if nothing yet. */
   @Nullable String obstacle(Peer peer, Needs needs) {
     for (Directory directory : needs.directories()) {
-      Sights.View view = view(peer, directory);
+      Sights.View view = view(peer, needs.user(), directory);
       if (view instanceof Sights.Blind blind) {
         return "does not see " + directory.path() + " (" + blind.reason() + ")";
       }
@@ -85,6 +85,8 @@ final class Sharing {
   void doubt(Peer peer, Needs needs) {
     needs
         .directories()
-        .forEach(directory -> peer.sights().find(directory, Sights.Open.UNKNOWN, clock.millis()));
+        .forEach(
+            directory ->
+                peer.sights(needs.user()).find(directory, Sights.Open.UNKNOWN, clock.millis()));
   }
 }

@@ -4,6 +4,14 @@ package org.jobd.daemon.core;
  * A ticket at the executing host: first a place in the queue, then the room that its job runs in.
  */
 public final class Slot {
+  /**
+   * The job in a slot.
+   *
+   * @param user whom it runs as here
+   * @param nested it was started from inside another job
+   */
+  public record Holder(String jobId, String user, boolean nested) {}
+
   final Subscriber submitter;
   final ToExecutor.Ticket ticket;
 
@@ -17,7 +25,7 @@ public final class Slot {
   long grantedMillis;
   long leaseMillis;
   long memoryBytes;
-  String jobId = "";
+  Holder holder = new Holder("", "", false);
 
   /** How many builds inside its job are using the slot for their recipes. */
   int loans;
@@ -31,6 +39,11 @@ public final class Slot {
 
   public String type() {
     return ticket.type();
+  }
+
+  /** Returns whom its job runs as here. */
+  public String user() {
+    return holder.user;
   }
 
   /** Returns the host that the job was submitted on. */

@@ -134,7 +134,7 @@ final class Tickets {
     network.send(
         peer.name,
         new ToExecutor.Ticket(
-            stub.id, lane.key.user(), lane.needs().type(), lane.needs().slots(), age));
+            stub.id, lane.needs().user(), lane.needs().type(), lane.needs().slots(), age));
   }
 
   /** Returns null for a ticket that we have withdrawn, whose answer crossed that on the way. */

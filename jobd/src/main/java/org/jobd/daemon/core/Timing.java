@@ -59,6 +59,9 @@ public final class Timing {
   /** A host that does not see a directory looks again after this long, in case it was mounted. */
   static final long UNSEEN_MILLIS = 10_000;
 
+  /** A host that will not run a user's jobs is asked again after this long. */
+  static final long BARRED_MILLIS = 3000;
+
   private Timing() {}
 
   /** Doubles from one tick up to 2 s, so that a host that returns is found well within 5 s. */

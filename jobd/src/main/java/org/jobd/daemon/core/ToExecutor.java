@@ -19,7 +19,7 @@ public sealed interface ToExecutor {
   record Echo(long stampMillis) implements ToExecutor {}
 
   /** Asks what the host has at a path, and whether that holds the token, if one is named. */
-  record Look(long id, Bytes path, String token) implements ToExecutor {}
+  record Look(long id, String user, Bytes path, String token) implements ToExecutor {}
 
   /** Asks for the records that the host has learned since it gave us this cursor. */
   record Pull(long cursor) implements ToExecutor {}

@@ -29,10 +29,16 @@ public sealed interface ToSubmitter {
    * Answers a look.
    *
    * @param declared its jobd.conf says that the path is shared
-   * @param trouble why it has no directory there; empty if it has
+   * @param barred it will run nothing for that user
+   * @param trouble why not, or why it has no directory there; otherwise empty
    */
   record Seen(
-      long look, Directory.Identity identity, boolean hasToken, boolean declared, String trouble)
+      long look,
+      Directory.Identity identity,
+      boolean hasToken,
+      boolean declared,
+      boolean barred,
+      String trouble)
       implements ToSubmitter {}
 
   /** Answers a pull. */

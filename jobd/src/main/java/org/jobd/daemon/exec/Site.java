@@ -7,7 +7,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.jobd.daemon.core.Slot;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Environment;
@@ -27,16 +26,14 @@ public final class Site {
 
   private final Bytes name;
   private final Bytes socket;
-  private final Bytes home;
+
   private final Bytes nowhere;
   private Map<String, Manner> manners = Map.of();
 
   public Site(String name, Path socket, Path state) throws IOException {
     this.name = Bytes.of(name);
     this.socket = Bytes.of(socket.toString());
-    this.home =
-        Bytes.of(
-            Objects.requireNonNullElse(System.getenv("HOME"), System.getProperty("user.home")));
+
     this.nowhere = Bytes.of(emptyDirectory(state).toString());
   }
 
@@ -63,8 +60,8 @@ public final class Site {
             .with("JOBD_SOCKET", socket);
     Launch.Place place = launch.place();
     if (place.directory().equals(Launch.Place.HOME)) {
-      place = Launch.Place.of(home);
-      environment = environment.with("HOME", home).with("PWD", home);
+      // The supervisor knows where that is, and fills HOME in.
+      environment = environment.with("HOME", Bytes.EMPTY).without("PWD");
     } else if (place.directory().equals(Launch.Place.NOWHERE)) {
       place = Launch.Place.of(nowhere);
       environment = environment.with("PWD", nowhere);
@@ -75,6 +72,6 @@ public final class Site {
     Program wrapped =
         new Program(argv, environment, manner.wrap.isEmpty() ? program.scriptShell() : Bytes.EMPTY);
     return new ToJob.Start(
-        slot.deadlineMillis(Long.MIN_VALUE), manner.nice, launch.with(wrapped, place));
+        slot.deadlineMillis(Long.MIN_VALUE), manner.nice, slot.user(), launch.with(wrapped, place));
   }
 }

@@ -5,7 +5,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.file.attribute.UserPrincipal;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
@@ -17,6 +16,7 @@ import org.jobd.daemon.core.Slot;
 import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Users;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
@@ -51,12 +51,12 @@ public final class Spawner implements JobPort.Runner {
 
   /** The callback runs if jobd-spawn dies, after which no job can be started. */
   public Spawner(
-      EventLoop loop, ServerSocketChannel socket, UserPrincipal owner, Site site, Runnable died)
+      EventLoop loop, ServerSocketChannel socket, long spawnerUid, Site site, Runnable died)
       throws IOException {
     this.loop = loop;
     this.site = site;
     SocketChannel first = socket.accept();
-    if (!isFrom(first, owner)) {
+    if (!isFrom(first, spawnerUid)) {
       throw new IOException("another user connected to jobd-spawn's socket");
     }
     control = new Connection(loop, first);
@@ -76,7 +76,7 @@ public final class Spawner implements JobPort.Runner {
         loop,
         socket,
         channel -> {
-          if (isFrom(channel, owner)) {
+          if (isFrom(channel, spawnerUid)) {
             Supervisor.attach(new Connection(loop, channel), this);
           } else {
             channel.close();
@@ -87,8 +87,8 @@ public final class Spawner implements JobPort.Runner {
   }
 
   /** The socket has no path, and so no permissions. */
-  private static boolean isFrom(SocketChannel channel, UserPrincipal owner) throws IOException {
-    return channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user().equals(owner);
+  private static boolean isFrom(SocketChannel channel, long uid) throws IOException {
+    return Users.uid(channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user()) == uid;
   }
 
   @Override

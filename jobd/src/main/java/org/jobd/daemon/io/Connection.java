@@ -23,10 +23,18 @@ import org.slf4j.LoggerFactory;
 public final class Connection implements EventLoop.Handler {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
+  /** Far more than the windows of a job allow: the other end asks and never reads. */
+  private static final int MAX_BACKLOG = 20_000;
+
   /** Is told what happens to a connection. */
   public interface Listener {
     /** The buffer is only lent, and must be consumed. Throwing closes the connection. */
     void received(ByteBuffer data);
+
+    /** Returns the most that should be read now. */
+    default int appetite() {
+      return Integer.MAX_VALUE;
+    }
 
     /** Called once, whoever closed it, and never from inside a method of the connection. */
     void closed(String reason);
@@ -76,7 +84,9 @@ public final class Connection implements EventLoop.Handler {
    * Queues data. The callback runs once the kernel has it all, and not if the connection closes.
    */
   public void write(ByteBuffer data, @Nullable Runnable written) {
-    if (!closed && !finishing) {
+    if (backlog.size() >= MAX_BACKLOG) {
+      close("it stopped reading");
+    } else if (!closed && !finishing) {
       backlog.add(new Pending(data, written));
       if (!flushing && channel.isConnected()) {
         flushing = true;
@@ -145,6 +155,7 @@ public final class Connection implements EventLoop.Handler {
       return;
     }
     ByteBuffer buffer = loop.readBuffer.clear();
+    buffer.limit(Math.min(buffer.capacity(), requireNonNull(listener).appetite()));
     int count = channel.read(buffer);
     if (count < 0) {
       close("connection closed");

@@ -15,6 +15,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -87,6 +88,20 @@ public final class EventLoop {
     return thread;
   }
 
+  /** Runs work that may block every so often, for good, on a thread of its own. */
+  public static void repeat(String name, long periodMillis, Runnable work) {
+    Thread thread =
+        helperThread(
+            () -> {
+              while (true) {
+                LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(periodMillis));
+                guarded(work);
+              }
+            });
+    thread.setName(name);
+    thread.start();
+  }
+
   /** Returns CLOCK_MONOTONIC, which supervisors read too. Any thread may call it. */
   public static long millis() {
     return System.nanoTime() / 1_000_000;
@@ -156,6 +171,10 @@ public final class EventLoop {
 
   public void stop() {
     stopped = true;
+  }
+
+  public boolean stopped() {
+    return stopped;
   }
 
   SelectionKey register(SelectableChannel channel, int interest, Handler handler)

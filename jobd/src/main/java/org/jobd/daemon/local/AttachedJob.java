@@ -58,7 +58,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     this.placement = services.node().placement();
     this.client = client;
     this.request = request;
-    this.build = server.buildOf(invocation);
+    this.build = server.buildOf(invocation, client.user());
     this.underMake = invocation.underMake();
     this.hasTerminal = request.launch().streams().stdin() == Launch.Plumbing.TERMINAL;
     this.id = services.jobIds().get();
@@ -75,7 +75,13 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     List<Directory> directories =
         place.directory().equals(Launch.Place.NOWHERE) ? List.of() : prelude.directories();
     if (directories != null && job == null && !suspended && !over) {
-      job = new Job(id, request.name(), client.user(), request.needs().seeing(directories), this);
+      job =
+          new Job(
+              id,
+              request.name(),
+              (build != null && build.slotless() ? request.needs().withoutSlot() : request.needs())
+                  .seeing(directories),
+              this);
       placement.submit(job);
     }
   }
@@ -154,7 +160,9 @@ final class AttachedJob implements Job.Listener, Client.Activity {
 
   @Override
   public void fromLauncher(FromLauncher message) {
-    if (message instanceof FromLauncher.Input input) {
+    if (over) {
+      late(message);
+    } else if (message instanceof FromLauncher.Input input) {
       stdin.arrived(input.data());
     } else if (message instanceof FromLauncher.Signal signal) {
       signal(signal.number());
@@ -169,6 +177,13 @@ final class AttachedJob implements Job.Listener, Client.Activity {
       port.send(new ToJob.CloseOutput(failed.fd()));
     } else if (message instanceof FromLauncher.Resized resized && port != null) {
       port.send(new ToJob.Resize(resized.window()));
+    }
+  }
+
+  /** The job has ended, and a signal now is for a launcher that is still writing its output. */
+  private void late(FromLauncher message) {
+    if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
+      client.hangUp();
     }
   }
 
@@ -239,12 +254,17 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     }
     // An interrupted recipe has failed whatever it says, since its target may have been deleted.
     boolean interrupted = endingSignal != 0 && !request.target().isEmpty();
-    client.end(
-        interrupted
-            ? new ToLauncher.Die(endingSignal)
-            : exited ? new ToLauncher.Exit(result.code()) : new ToLauncher.Die(result.code()));
-    if (endingSignal != 0 && !exited) {
-      services.loop().after(LAST_OUTPUT_MILLIS, client::hangUp);
+    if (exited && !interrupted) {
+      // A launcher that has passed on a signal takes our hanging up as leave to drop its output.
+      client.order(new ToLauncher.Exit(result.code()));
+      if (endingSignal == 0) {
+        client.finish();
+      }
+    } else {
+      client.end(new ToLauncher.Die(interrupted ? endingSignal : result.code()));
+      if (endingSignal != 0) {
+        services.loop().after(LAST_OUTPUT_MILLIS, client::hangUp);
+      }
     }
   }
 
@@ -257,6 +277,8 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     }
     if (endingSignal != 0 || suspended) {
       withdraw();
+    } else if (notStarted.obstacle() == FromJob.Obstacle.USER) {
+      placement.barred(requireNonNull(job), notStarted.reason());
     } else if (notStarted.obstacle() != FromJob.Obstacle.DIRECTORY) {
       placement.notStarted(requireNonNull(job), notStarted.reason());
     } else if (!placement.notThere(requireNonNull(job))) {

@@ -12,15 +12,17 @@ import java.nio.file.attribute.UserPrincipal;
 import java.util.HashMap;
 import java.util.Map;
 import jdk.net.ExtendedSocketOptions;
+import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.Connection;
+import org.jobd.daemon.io.Users;
 import org.jobd.jsh.cli.Build;
 import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.job.Invocation;
 import org.jspecify.annotations.Nullable;
 
-/** Accepts launchers, and serves those of the user who started the daemon. */
+/** Accepts launchers, and learns from the kernel whose they are. */
 public final class LocalServer {
   private static final int MAX_CLIENTS = 4096;
 
@@ -28,43 +30,53 @@ public final class LocalServer {
   private static final long OUTPUT_BYTES = 16 << 20;
 
   final Services services;
+  final Path socket;
   final Commands commands;
   final Budget outputBudget = new Budget(OUTPUT_BYTES);
   final Map<String, RunningBuild> builds = new HashMap<>();
   long nextWarningMillis = Long.MIN_VALUE;
-  private final UserPrincipal owner;
+  final RequestBudget requests = new RequestBudget();
+  private final Accounts accounts;
   private int clients;
 
-  /** Replaces a socket that is already at the path, which the caller must know to be stale. */
-  public LocalServer(Path socket, UserPrincipal owner, Services services) throws IOException {
+  /**
+   * Binds the first path, which clients know by the second. A socket already there must be known to
+   * be stale.
+   */
+  public LocalServer(Path bound, Path socket, Accounts accounts, Services services)
+      throws IOException {
     this.services = services;
+    this.socket = socket;
     this.commands = new Commands(services.cluster());
-    this.owner = owner;
-    Files.deleteIfExists(socket);
+    this.accounts = accounts;
+    Files.deleteIfExists(bound);
     ServerSocketChannel server =
         ServerSocketChannel.open(StandardProtocolFamily.UNIX)
-            .bind(UnixDomainSocketAddress.of(socket), MAX_CLIENTS);
-    Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-------"));
+            .bind(UnixDomainSocketAddress.of(bound), MAX_CLIENTS);
+    Files.setPosixFilePermissions(
+        bound, PosixFilePermissions.fromString(accounts.system() ? "rw-rw-rw-" : "rw-------"));
     new Acceptor(services.loop(), server, this::accepted);
   }
 
   private void accepted(SocketChannel channel) throws IOException {
     UserPrincipal user = channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
-    Client client = new Client(this, new Connection(services.loop(), channel), user.getName());
+    Accounts.Role role = accounts.roleOf(user.getName(), Users.uid(user));
+    Client client =
+        new Client(this, new Connection(services.loop(), channel), user.getName(), role);
     if (++clients > MAX_CLIENTS) {
       client.refuse("jobd is at its limit of 4,096 clients; run fewer at once");
-    } else if (!user.equals(owner)) {
+    } else if (role == Accounts.Role.STRANGER) {
       client.refuse(
-          "this jobd serves only " + owner.getName() + "; start your own with `jobd start`");
+          "this jobd serves only " + accounts.own() + "; start your own with `jobd start`");
     } else {
       client.serve();
     }
   }
 
-  @Nullable RunningBuild buildOf(Invocation invocation) {
+  @Nullable RunningBuild buildOf(Invocation invocation, String user) {
     return builds.isEmpty()
         ? null
-        : builds.get(invocation.environment().get(Build.VARIABLE).latin1());
+        : builds.get(user + " " + invocation.environment().get(Build.VARIABLE).latin1());
   }
 
   void left() {

@@ -4,6 +4,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jobd.jsh.cli.Build;
 import org.jobd.jsh.cli.BuildReport;
+import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.wire.FromLauncher;
@@ -20,6 +21,7 @@ final class RunningBuild implements Client.Activity {
   private final BuildReport report = new BuildReport();
   private final long startNanos = System.nanoTime();
   private final Runnable takeSlotBack;
+  private final boolean slotless;
   private boolean warnedAlone;
 
   /** One job's time on a host. */
@@ -62,18 +64,32 @@ final class RunningBuild implements Client.Activity {
     this.server = server;
     this.client = client;
     this.build = build;
-    this.takeSlotBack = server.services.node().admission().lend(build.insideJob());
+    this.takeSlotBack = server.services.node().admission().lend(build.insideJob(), client.user());
+    this.slotless = server.services.node().admission().isNested(build.insideJob(), client.user());
   }
 
   void start() {
-    server.builds.put(id, this);
+    server.builds.put(client.user() + " " + id, this);
     if (!build.traceFile().isEmpty()) {
       client.order(new ToLauncher.Open(build.traceFile()));
     }
     trace(() -> BuildReport.TRACE_START);
-    client.order(
-        new ToLauncher.Spawn(
-            build.make().withEnvironment(build.make().environment().with(Build.VARIABLE, id))));
+    // Recipes must find this daemon whatever the makefile does to their directory or their HOME.
+    Environment environment =
+        build
+            .make()
+            .environment()
+            .with(Build.VARIABLE, id)
+            .with("JOBD_SOCKET", server.socket.toString());
+    client.order(new ToLauncher.Spawn(build.make().withEnvironment(environment)));
+  }
+
+  /**
+   * Inside a nested job there is no slot to lend, and recipes that waited for one might wait for
+   * ever.
+   */
+  boolean slotless() {
+    return slotless;
   }
 
   Run granted(String host, long askedNanos) {
@@ -104,7 +120,7 @@ final class RunningBuild implements Client.Activity {
 
   @Override
   public void callerGone() {
-    server.builds.remove(id);
+    server.builds.remove(client.user() + " " + id);
     takeSlotBack.run();
   }
 

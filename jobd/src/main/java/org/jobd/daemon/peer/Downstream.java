@@ -11,7 +11,7 @@ import org.jobd.jsh.wire.Message;
 
 /** A frame from an executor to a submitter. */
 sealed interface Downstream extends Message
-    permits Hello, Downstream.ForCore, Downstream.OfJob, Downstream.Jobs {
+    permits Hello, Downstream.ForCore, Downstream.OfJob, Downstream.Jobs, Downstream.Done {
   /** For the submitter's core. */
   record ForCore(ToSubmitter message) implements Downstream {
     @Override
@@ -26,7 +26,7 @@ sealed interface Downstream extends Message
         out.u8(3).u64(beat.stampMillis()).u64(beat.wallMillis()).flag(beat.wantsEcho());
       } else if (message instanceof ToSubmitter.Seen seen) {
         out.u8(7).u64(seen.look()).directoryIdentity(seen.identity());
-        out.flag(seen.hasToken()).flag(seen.declared()).text(seen.trouble());
+        out.flag(seen.hasToken()).flag(seen.declared()).flag(seen.barred()).text(seen.trouble());
       } else {
         ToSubmitter.Records records = (ToSubmitter.Records) message;
         out.u8(4).u64(records.cursor()).list(records.records(), Listings::write);
@@ -52,6 +52,14 @@ sealed interface Downstream extends Message
     }
   }
 
+  /** Answers {@link Upstream.Drain}, in the order of asking. The trouble is empty if it obeyed. */
+  record Done(String trouble) implements Downstream {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(8).text(trouble);
+    }
+  }
+
   static Downstream decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -74,7 +82,8 @@ sealed interface Downstream extends Message
       case 7 ->
           new ForCore(
               new ToSubmitter.Seen(
-                  in.u64(), in.directoryIdentity(), in.flag(), in.flag(), in.text()));
+                  in.u64(), in.directoryIdentity(), in.flag(), in.flag(), in.flag(), in.text()));
+      case 8 -> new Done(in.text());
       default -> throw Decoder.unknownType(type);
     };
   }

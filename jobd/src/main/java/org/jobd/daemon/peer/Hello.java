@@ -5,13 +5,17 @@ import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.MalformedFrameException;
 
-/** The first frame in each direction. Its type and version keep their place in every version. */
-record Hello(String name) implements Upstream, Downstream {
+/**
+ * The first frame in each direction. Its type and version keep their place in every version.
+ *
+ * @param system the daemon serves all users of its host
+ */
+record Hello(String name, boolean system) implements Upstream, Downstream {
   static final int VERSION = 1;
 
   @Override
   public void encode(Encoder out) {
-    out.u8(0).u32(VERSION).text(name);
+    out.u8(0).u32(VERSION).text(name).flag(system);
   }
 
   static Hello decode(Decoder in) {
@@ -24,6 +28,6 @@ record Hello(String name) implements Upstream, Downstream {
               + VERSION
               + "; install one release on both");
     }
-    return new Hello(HostNames.normalize(in.text()));
+    return new Hello(HostNames.normalize(in.text()), in.flag());
   }
 }

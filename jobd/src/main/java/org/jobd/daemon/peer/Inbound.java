@@ -6,11 +6,15 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import org.jobd.daemon.core.Accounts;
+import org.jobd.daemon.core.Admission;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.KnownHost;
 import org.jobd.daemon.core.Slot;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
+import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
@@ -33,6 +37,9 @@ final class Inbound implements Wire.Listener {
   /** Records go stale, so while the wire is congested only the newest waits for it. */
   private ToSubmitter.@Nullable Report heldReport;
 
+  /** The peer says that it serves all users of its host. */
+  private boolean system;
+
   private int looking;
   private boolean greeted;
   private boolean closed;
@@ -46,7 +53,7 @@ final class Inbound implements Wire.Listener {
 
   void open() {
     wire.listen(this);
-    wire.send(new Hello(links.trust().self()));
+    wire.send(links.hello());
   }
 
   void reply(ToSubmitter message) {
@@ -64,20 +71,44 @@ final class Inbound implements Wire.Listener {
   }
 
   void look(ToExecutor.Look look, boolean declared) {
-    if (looking == MAX_LOOKS) {
-      return;
+    Accounts.Choice account = account(look.user());
+    if (account.refused()) {
+      seen(look, declared, new FromJob.NotStarted(FromJob.Obstacle.USER, account.refusal()));
+    } else if (looking < MAX_LOOKS) {
+      looking++;
+      runner.look(
+          new ToJob.Look(account.user(), look.path(), look.token()),
+          answer -> {
+            looking--;
+            seen(look, declared, answer);
+          });
     }
-    looking++;
-    runner.look(
-        new ToJob.Look(look.path(), look.token()),
-        answer -> {
-          looking--;
-          if (answer instanceof FromJob.Sight sight && !closed) {
-            reply(
-                new ToSubmitter.Seen(
-                    look.id(), sight.identity(), sight.hasToken(), declared, sight.trouble()));
-          }
-        });
+  }
+
+  private void seen(ToExecutor.Look look, boolean declared, FromJob answer) {
+    if (answer instanceof FromJob.Sight sight) {
+      reply(
+          new ToSubmitter.Seen(
+              look.id(), sight.identity(), sight.hasToken(), declared, false, sight.trouble()));
+    } else if (answer instanceof FromJob.NotStarted refusal
+        && refusal.obstacle() == FromJob.Obstacle.USER) {
+      reply(
+          new ToSubmitter.Seen(
+              look.id(), Directory.Identity.NONE, false, false, true, refusal.reason()));
+    }
+  }
+
+  /** This host's own line in jobd.hosts is for the others, and confines nobody here. */
+  private Accounts.Choice account(String user) {
+    return isSelf() ? new Accounts.Choice(user, "") : links.accounts().choose(host, system, user);
+  }
+
+  boolean isSelf() {
+    return host.name().equals(links.trust().self());
+  }
+
+  KnownHost host() {
+    return host;
   }
 
   void killJobs() {
@@ -99,7 +130,15 @@ final class Inbound implements Wire.Listener {
       forJob(forJob.ticket(), forJob.message());
     } else if (frame instanceof Upstream.ListJobs) {
       wire.send(new Downstream.Jobs(links.node().placement().statuses()));
+    } else if (frame instanceof Upstream.Drain drain) {
+      boolean obey = isSelf() || links.accounts().obeys(host, system);
+      if (obey) {
+        links.node().admission().drain(drain.on());
+      }
+      wire.send(
+          new Downstream.Done(obey ? "" : "it is not for this host to control; run jobctl there"));
     } else {
+      system = ((Hello) frame).system();
       greeted = true;
       links.node().admission().connected(host.name());
       links.node().roster().calledBy(host.name());
@@ -122,18 +161,26 @@ final class Inbound implements Wire.Listener {
   }
 
   private void start(long ticket, Launch launch) {
-    Slot slot =
-        links
-            .node()
-            .admission()
-            .claim(host.name(), ticket, launch.program().environment().get("JOBD_JOB").toString());
-    if (slot == null) {
-      wire.send(
-          new Downstream.OfJob(
-              ticket, new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed")));
+    Admission admission = links.node().admission();
+    String user = admission.userOf(host.name(), ticket);
+    Accounts.Choice account = user == null ? null : account(user);
+    if (account == null) {
+      notStarted(ticket, FromJob.Obstacle.LEASE, "its grant lapsed");
+    } else if (account.refused()) {
+      notStarted(ticket, FromJob.Obstacle.USER, account.refusal());
+      links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
     } else {
+      Environment variables = launch.program().environment();
+      Slot.Holder holder =
+          new Slot.Holder(
+              variables.get("JOBD_JOB").toString(), account.user(), variables.has("JOBD_ORIGIN"));
+      Slot slot = requireNonNull(admission.claim(host.name(), ticket, holder));
       jobs.put(ticket, runner.start(slot, launch, message -> fromJob(ticket, slot, message)));
     }
+  }
+
+  private void notStarted(long ticket, FromJob.Obstacle obstacle, String reason) {
+    wire.send(new Downstream.OfJob(ticket, new FromJob.NotStarted(obstacle, reason)));
   }
 
   private void fromJob(long ticket, Slot slot, FromJob message) {

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.core.Job;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.KnownHost;
@@ -14,7 +15,6 @@ import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.wire.FromJob;
@@ -34,12 +34,14 @@ public final class Links implements Network, JobPort.Remote {
   /** What the log last said was wrong with each host, so that it is said once. */
   private final Map<String, String> troubles = new HashMap<>();
 
-  private final Trust trust;
+  private final Accounts accounts;
+  private Trust trust;
   private @Nullable Node node;
   private @Nullable Transport transport;
 
-  public Links(EventLoop loop, Trust trust, JobPort.Runner runner) {
+  public Links(EventLoop loop, Accounts accounts, Trust trust, JobPort.Runner runner) {
     this.loop = loop;
+    this.accounts = accounts;
     this.trust = trust;
     this.runner = runner;
   }
@@ -52,6 +54,26 @@ public final class Links implements Network, JobPort.Remote {
 
   public Trust trust() {
     return trust;
+  }
+
+  /** Drops, with its jobs, every host whose line has gone or changed. */
+  public void retrust(Trust changed) {
+    trust = changed;
+    troubles.clear();
+    for (Inbound link : List.copyOf(inbound.values())) {
+      if (!link.isSelf() && !changed.lists(link.host())) {
+        LOG.info("dropped {}, whose line in jobd.hosts has gone or changed", link.host().name());
+        link.closed("no longer trusted");
+      }
+    }
+  }
+
+  Accounts accounts() {
+    return accounts;
+  }
+
+  Hello hello() {
+    return new Hello(trust.self(), accounts.system());
   }
 
   Node node() {
@@ -74,11 +96,11 @@ public final class Links implements Network, JobPort.Remote {
     inbound.values().forEach(Inbound::killJobs);
   }
 
-  /** Asks a host for the jobs submitted there. Returns false if there is no link to ask over. */
-  public boolean listJobs(String host, Consumer<List<JobStatus>> answer) {
+  /** Returns false if there is no link to ask over. Otherwise the answer may yet never come. */
+  boolean ask(String host, Upstream question, Consumer<Downstream> answer) {
     Outbound link = outbound.get(host);
     if (link != null) {
-      link.listJobs(answer);
+      link.ask(question, answer);
     }
     return link != null;
   }

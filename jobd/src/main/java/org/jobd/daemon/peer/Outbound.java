@@ -2,14 +2,12 @@ package org.jobd.daemon.peer;
 
 import java.util.ArrayDeque;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.KnownHost;
-import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
@@ -19,12 +17,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A link that we dialled: our tickets and jobs at one executor. */
 final class Outbound implements Wire.Listener {
-  private static final int MAX_UNANSWERED_LISTINGS = 4096;
+  private static final int MAX_UNANSWERED = 4096;
 
   private final Links links;
   private final KnownHost host;
   private final Map<Long, Consumer<FromJob>> jobs = new HashMap<>();
-  private final Queue<Consumer<List<JobStatus>>> listings = new ArrayDeque<>();
+  private final Queue<Consumer<Downstream>> asking = new ArrayDeque<>();
   private @Nullable Runnable giveUp;
   private @Nullable Wire wire;
   private boolean greeted;
@@ -42,7 +40,7 @@ final class Outbound implements Wire.Listener {
   void opened(Wire opened) {
     wire = opened;
     opened.listen(this);
-    opened.send(new Hello(links.trust().self()));
+    opened.send(links.hello());
     // From here on the core times the host's silence, so a hello that never comes is noticed.
     links.node().roster().linkOpened(host.name());
   }
@@ -65,7 +63,7 @@ final class Outbound implements Wire.Listener {
 
   JobPort start(long ticket, Launch launch, Consumer<FromJob> listener) {
     jobs.put(ticket, listener);
-    send(new Upstream.ForJob(ticket, new ToJob.Start(0, 0, launch)));
+    send(new Upstream.ForJob(ticket, new ToJob.Start(0, 0, "", launch)));
     return message -> {
       if (jobs.containsKey(ticket)) {
         send(new Upstream.ForJob(ticket, message));
@@ -74,10 +72,10 @@ final class Outbound implements Wire.Listener {
   }
 
   /** The answer may never come. */
-  void listJobs(Consumer<List<JobStatus>> answer) {
-    if (listings.size() < MAX_UNANSWERED_LISTINGS) {
-      listings.add(answer);
-      send(new Upstream.ListJobs());
+  void ask(Upstream question, Consumer<Downstream> answer) {
+    if (wire != null && asking.size() < MAX_UNANSWERED) {
+      asking.add(answer);
+      send(question);
     }
   }
 
@@ -99,10 +97,10 @@ final class Outbound implements Wire.Listener {
       if (listener != null) {
         listener.accept(ofJob.message());
       }
-    } else if (frame instanceof Downstream.Jobs listing && !listings.isEmpty()) {
-      listings.remove().accept(listing.jobs());
     } else if (frame instanceof Hello hello) {
       greet(hello.name());
+    } else if (!asking.isEmpty()) {
+      asking.remove().accept(frame);
     }
   }
 

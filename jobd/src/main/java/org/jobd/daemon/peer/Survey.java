@@ -5,14 +5,16 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.cli.Cluster.Jobs;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Text;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers the jobs that were submitted on each host. */
+/** Puts jobctl's questions and requests to other hosts, and does not wait for ever. */
 public final class Survey {
   private static final long PATIENCE_MILLIS = 2000;
 
@@ -34,6 +36,41 @@ public final class Survey {
     loop.after(round.pending == 0 ? 0 : PATIENCE_MILLIS, round::finish);
   }
 
+  /** The callback gets the trouble, or nothing. */
+  public void drain(String host, List<HostStatus> hosts, boolean on, Consumer<String> done) {
+    HostStatus status =
+        hosts.stream().filter(listed -> listed.name().equals(host)).findFirst().orElse(null);
+    if (status == null) {
+      done.accept(
+          "unknown host "
+              + Text.quote(host)
+              + "; jobd.hosts lists "
+              + Text.some(hosts.stream().map(HostStatus::name).toList()));
+      return;
+    }
+    CompletableFuture<String> outcome = new CompletableFuture<>();
+    boolean asked =
+        status.state() != HostStatus.State.DOWN
+            && status.state() != HostStatus.State.SUSPECT
+            && links.ask(
+                host,
+                new Upstream.Drain(on),
+                reply ->
+                    outcome.complete(
+                        reply instanceof Downstream.Done answer
+                            ? answer.trouble()
+                            : "it misunderstood"));
+    loop.after(
+        asked ? PATIENCE_MILLIS : 0,
+        () ->
+            outcome.complete(
+                asked
+                    ? "it has not answered; see `jobctl hosts`"
+                    : "it cannot be reached from here; see `jobctl hosts`"));
+    var unused =
+        outcome.thenAccept(trouble -> done.accept(trouble.isEmpty() ? "" : host + ": " + trouble));
+  }
+
   private final class Round {
     private final Map<String, Optional<List<JobStatus>>> byHost = new LinkedHashMap<>();
     private @Nullable Consumer<Jobs> answer;
@@ -46,7 +83,13 @@ public final class Survey {
     void ask(HostStatus host) {
       byHost.put(host.name(), Optional.empty());
       if (host.state() != HostStatus.State.SUSPECT
-          && links.listJobs(host.name(), jobs -> answered(host.name(), jobs))) {
+          && links.ask(
+              host.name(),
+              new Upstream.ListJobs(),
+              reply ->
+                  answered(
+                      host.name(),
+                      reply instanceof Downstream.Jobs listing ? listing.jobs() : List.of()))) {
         pending++;
       }
     }

@@ -16,13 +16,11 @@ public final class Trust {
   private final Map<HostKey, List<KnownHost>> byKey = new HashMap<>();
   private final String self;
   private final HostKey ownKey;
-  private final String account;
 
-  /** The account is the one that jobs run as here. */
-  public Trust(List<KnownHost> hosts, String self, HostKey ownKey, String account) {
+  public Trust(List<KnownHost> hosts, String self, HostKey ownKey) {
     this.self = self;
     this.ownKey = ownKey;
-    this.account = account;
+
     for (KnownHost host : hosts) {
       byName.put(host.name(), host);
       byKey.computeIfAbsent(host.key(), key -> new ArrayList<>()).add(host);
@@ -37,14 +35,15 @@ public final class Trust {
     return requireNonNull(byName.get(name), name);
   }
 
-  /** Returns the listed host that has this key and announces this name, if it may call us. */
-  public Optional<KnownHost> admit(String announced, HostKey key) {
-    return identify(announced, key)
-        .filter(host -> host.account().isEmpty() || host.account().equals(account));
+  boolean lists(KnownHost host) {
+    return host.equals(byName.get(host.name()));
   }
 
-  /** Hosts that share a key are told apart by their exact names; a key of its own says enough. */
-  Optional<KnownHost> identify(String announced, HostKey key) {
+  /**
+   * Returns the listed host that has this key and announces this name. Hosts that share a key are
+   * told apart by their exact names.
+   */
+  public Optional<KnownHost> identify(String announced, HostKey key) {
     KnownHost named = byName.get(announced);
     if (named != null) {
       return named.key().equals(key) && !announced.equals(self)

@@ -8,7 +8,7 @@ import org.jobd.jsh.wire.ToJob;
 
 /** A frame from a submitter to an executor. */
 sealed interface Upstream extends Message
-    permits Hello, Upstream.ForCore, Upstream.ForJob, Upstream.ListJobs {
+    permits Hello, Upstream.ForCore, Upstream.ForJob, Upstream.ListJobs, Upstream.Drain {
   /** For the executor's core. */
   record ForCore(ToExecutor message) implements Upstream {
     @Override
@@ -25,7 +25,7 @@ sealed interface Upstream extends Message
       } else if (message instanceof ToExecutor.Echo echo) {
         out.u8(3).u64(echo.stampMillis());
       } else if (message instanceof ToExecutor.Look look) {
-        out.u8(7).u64(look.id()).bytes(look.path()).text(look.token());
+        out.u8(7).u64(look.id()).text(look.user()).bytes(look.path()).text(look.token());
       } else {
         out.u8(4).u64(((ToExecutor.Pull) message).cursor());
       }
@@ -48,6 +48,14 @@ sealed interface Upstream extends Message
     }
   }
 
+  /** Asks it to take no new jobs, or to take them again. */
+  record Drain(boolean on) implements Upstream {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(8).flag(on);
+    }
+  }
+
   static Upstream decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -59,7 +67,8 @@ sealed interface Upstream extends Message
       case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));
       case 5 -> new ForJob(in.u64(), ToJob.decode(in));
       case 6 -> new ListJobs();
-      case 7 -> new ForCore(new ToExecutor.Look(in.u64(), in.path(), in.text()));
+      case 7 -> new ForCore(new ToExecutor.Look(in.u64(), in.text(), in.path(), in.text()));
+      case 8 -> new Drain(in.flag());
       default -> throw Decoder.unknownType(type);
     };
   }

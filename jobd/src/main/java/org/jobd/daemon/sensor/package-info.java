@@ -1,4 +1,4 @@
-/** Reads the machine's load and memory, on a thread of its own. */
+/** Reads the machine's load and memory. */
 @NullMarked
 package org.jobd.daemon.sensor;
 

@@ -143,4 +143,11 @@ class HostsFileTest {
       assertThat(e.line()).matches("jobd\\.hosts:[0-9]+: \\P{Cc}+");
     }
   }
+
+  @Test
+  void otherKeysOfAScannedHostAreSkipped() throws SetupException {
+    assertThat(parse("# b:22 SSH-2.0-OpenSSH\nb ssh-rsa AAAA\nb KEY\nb ecdsa-sha2-nistp256 AAAA"))
+        .extracting(KnownHost::key)
+        .containsExactly(KEY);
+  }
 }

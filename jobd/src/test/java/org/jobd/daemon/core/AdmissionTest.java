@@ -90,7 +90,7 @@ class AdmissionTest {
   @Test
   void aJobWithNoSlotStartsHoweverBusyTheHostIs() {
     a.burst(5, "gcc", 1000);
-    SimJob nested = a.submit(new Needs("gcc", Set.of("worker"), 0, List.of()), 1);
+    SimJob nested = a.submit(new Needs("ann", "gcc", Set.of("worker"), 0, List.of()), 1);
     cluster.run(5);
     assertThat(nested.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
   }
@@ -126,7 +126,7 @@ class AdmissionTest {
     List<SimJob> outer = a.burst(2, "gcc", 1000);
     cluster.run(5);
     SimJob recipe = a.submit("gcc", 10);
-    Runnable takeBack = worker.node.admission().lend(outer.get(0).job.id);
+    Runnable takeBack = worker.node.admission().lend(outer.get(0).job.id, "ann");
     cluster.run(20);
     assertThat(recipe.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
     takeBack.run();

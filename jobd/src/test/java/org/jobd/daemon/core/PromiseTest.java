@@ -68,6 +68,7 @@ class PromiseTest {
       long millis = random.nextInt(10) == 0 ? random.nextInt(15_000) : random.nextInt(500);
       host.submit(
           new Needs(
+              "ann",
               dice % 5 == 0 ? "link" : "gcc",
               dice % 4 == 0 ? Set.of(other) : Set.of(),
               dice % 13 == 0 ? 0 : 1,

@@ -77,11 +77,12 @@ final class SimHost implements Network {
   }
 
   SimJob submit(String type, long millis, String... hosts) {
-    return submit(new Needs(type, Set.copyOf(List.of(hosts)), 1, List.of()), millis);
+    return submit(new Needs("ann", type, Set.copyOf(List.of(hosts)), 1, List.of()), millis);
   }
 
   SimJob submitIn(String path, String... hosts) {
-    return submit(new Needs("gcc", Set.copyOf(List.of(hosts)), 1, List.of(directory(path))), 10);
+    return submit(
+        new Needs("ann", "gcc", Set.copyOf(List.of(hosts)), 1, List.of(directory(path))), 10);
   }
 
   String disk(String path) {
@@ -112,7 +113,8 @@ final class SimHost implements Network {
     if (!fileServerHangs) {
       reply(
           submitter,
-          new ToSubmitter.Seen(look.id(), directory(path).identity(), hasToken, isDeclared, ""));
+          new ToSubmitter.Seen(
+              look.id(), directory(path).identity(), hasToken, isDeclared, false, ""));
     }
   }
 

@@ -35,8 +35,7 @@ final class SimJob implements Job.Listener {
 
   SimJob(SimHost origin, Needs needs, long millis) {
     this.origin = origin;
-    this.job =
-        new Job(origin.simulation.jobs.size() + "@" + origin.name, "job", "user", needs, this);
+    this.job = new Job(origin.simulation.jobs.size() + "@" + origin.name, "job", needs, this);
     this.millis = millis;
     this.submittedMicros = origin.simulation.micros();
   }

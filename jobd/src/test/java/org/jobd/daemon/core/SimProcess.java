@@ -27,7 +27,9 @@ final class SimProcess {
 
   static void start(SimJob job, SimLink link, Job.Grant grant) {
     Admission admission = link.executor.node.admission();
-    Slot slot = admission.claim(link.submitter.name, grant.ticket(), job.job.id);
+    Slot slot =
+        admission.claim(
+            link.submitter.name, grant.ticket(), new Slot.Holder(job.job.id, "ann", false));
     boolean there = grant.checks().stream().allMatch(link.executor::finds);
     if (there
         && slot != null

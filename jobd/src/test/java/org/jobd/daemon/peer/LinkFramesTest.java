@@ -40,7 +40,9 @@ class LinkFramesTest {
   @Provide
   Arbitrary<Message> messages() {
     return Arbitraries.of(
-        new Hello("a"),
+        new Hello("a", true),
+        new Upstream.Drain(true),
+        new Downstream.Done("no"),
         new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, 3)),
         new Upstream.ForCore(new ToExecutor.Withdraw(1)),
         new Upstream.ForCore(new ToExecutor.Echo(1)),
@@ -50,9 +52,9 @@ class LinkFramesTest {
         new Downstream.ForCore(new ToSubmitter.Answer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
         new Downstream.ForCore(new ToSubmitter.Report(RECORD)),
         new Downstream.ForCore(new ToSubmitter.Beat(1, 2, true)),
-        new Upstream.ForCore(new ToExecutor.Look(1, Bytes.of("/d"), "t")),
+        new Upstream.ForCore(new ToExecutor.Look(1, "ann", Bytes.of("/d"), "t")),
         new Downstream.ForCore(
-            new ToSubmitter.Seen(1, new Directory.Identity(2, 3, 4), true, false, "no")),
+            new ToSubmitter.Seen(1, new Directory.Identity(2, 3, 4), true, false, true, "no")),
         new Downstream.ForCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
         new Downstream.OfJob(1, new FromJob.InputTaken(2)),

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** One command for jsh to run. Decides whether it runs in place or as a job, and on what terms. */
 final class Call {
   private static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
+  private static final Pattern OTHER_DESCRIPTOR =
+      Pattern.compile("(^|=)/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$");
   private static final int NAME_LENGTH = 200;
 
   private final Invocation invocation;
@@ -52,7 +54,7 @@ final class Call {
     String why = whyInPlace();
     String type = why != null ? JobTypes.LOCAL : type(rules);
     if (!type.equals(JobTypes.LOCAL)) {
-      caller.run(request(type));
+      caller.run(request(caller.user(), type));
       return;
     }
     if (options.has(JshOptions.Flag.VERBOSE)) {
@@ -76,12 +78,25 @@ final class Call {
     if (nested) {
       return "it is inside a job";
     }
+    if (usesOtherDescriptors()) {
+      return "it names a descriptor that only this host has";
+    }
     if (recipe != null && recipe.isShellFunction()) {
       return "it is a $(shell) call";
     }
     return hook.targetIsTemporary(invocation.environment())
         ? "its target is a temporary file"
         : null;
+  }
+
+  /** As {@code diff <(a) <(b)} does. */
+  private boolean usesOtherDescriptors() {
+    for (Bytes word : form.summary()) {
+      if (word.latin1().contains("/fd/") && OTHER_DESCRIPTOR.matcher(word.latin1()).find()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private String type(Map<String, Pattern> rules) {
@@ -92,6 +107,12 @@ final class Call {
     }
     if (given.isEmpty() && !hooked) {
       given = invocation.environment().get("JSH_TYPE").toString();
+      // A host that a person names beats the environment; one in make's SHELL does not beat a
+      // target.
+      given =
+          given.equals(JobTypes.LOCAL) && !options.hosts().isEmpty() && recipe == null ? "" : given;
+    } else if (given.equals(JobTypes.LOCAL) && !options.hosts().isEmpty()) {
+      throw new UsageException("-t local runs here, and -H names where to run; give one of them");
     }
     return given.isEmpty() ? TypeRules.typeOf(form, rules, hooked) : given;
   }
@@ -103,15 +124,16 @@ final class Call {
       environment = environment.with("PWD", directory());
     }
     Bytes shell = either(options.shell(), either(environment.get("JSH_SHELL"), DEFAULT_SHELL));
-    if (recipe != null && shell.equals(DEFAULT_SHELL)) {
-      return recipe.asMakeWouldRunIt().program(shell, environment);
+    List<Bytes> words = recipe != null && shell.equals(DEFAULT_SHELL) ? recipe.simpleWords() : null;
+    if (words != null) {
+      return new Program(words, Hook.restoringOddVariables(environment), Bytes.EMPTY);
     }
     boolean refuseScripts =
         options.has(JshOptions.Flag.NO_STDIN) && form instanceof CommandForm.Words;
     return form.program(refuseScripts ? Program.REFUSE_SCRIPTS : shell, environment);
   }
 
-  private Request request(String type) {
+  private Request request(String user, String type) {
     boolean rsh = options.has(JshOptions.Flag.RSH);
     boolean here = options.directory().isEmpty() && !rsh;
     Bytes directory = rsh && options.directory().isEmpty() ? Launch.Place.HOME : directory();
@@ -130,6 +152,7 @@ final class Call {
             new Launch.Place(directory, hook.inputs(), List.of()));
     Needs needs =
         new Needs(
+            user,
             type,
             hosts(),
             nested || rsh ? 0 : 1,

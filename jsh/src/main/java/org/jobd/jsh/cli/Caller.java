@@ -12,6 +12,9 @@ public interface Caller {
   /** Returns the name of the user that it runs as. */
   String user();
 
+  /** Returns whether it may drain and reload daemons. */
+  boolean controlsDaemon();
+
   void out(String text);
 
   void err(String text);

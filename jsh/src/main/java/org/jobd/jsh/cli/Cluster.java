@@ -7,7 +7,7 @@ import java.util.regex.Pattern;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
 
-/** What the commands can learn from the daemon. */
+/** What the commands can learn from the daemon, and ask of it. */
 public interface Cluster {
   /** Returns every listed host, in the order of jobd.hosts. */
   List<HostStatus> hosts();
@@ -17,6 +17,17 @@ public interface Cluster {
 
   /** Asks every host that is up for the jobs submitted there. */
   void jobs(Consumer<Jobs> answer);
+
+  /**
+   * Drains or resumes a host, or this one if none is named. The callback gets the trouble, if any.
+   */
+  void drain(String host, boolean on, Consumer<String> done);
+
+  /** Reads the daemon's files again. The callback gets the trouble, if any. */
+  void reload(Consumer<String> done);
+
+  /** Returns why the daemon's files are not in force as they stand; empty if they are. */
+  String fileTrouble();
 
   /**
    * The cluster's jobs.

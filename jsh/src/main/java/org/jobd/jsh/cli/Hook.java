@@ -1,8 +1,10 @@
 package org.jobd.jsh.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -19,6 +21,12 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
 
   private static final List<String> VARIABLES =
       List.of("JSH_TARGET", "JSH_PREREQS", "JSH_KIND", "JSH_MAKE");
+  private static final String ODD = "JSH_ODD";
+  private static final Pattern USABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*=");
+
+  /** Encoded, they must fit in one variable. */
+  private static final int MAX_ODD_BYTES = 90_000;
+
   private static final int MAX_PREREQUISITES = 100;
 
   /** Every host has its own of these, with the same tools in them. Sources may be in /usr/src. */
@@ -51,6 +59,40 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
     return rest;
   }
 
+  /**
+   * dash drops variables whose names it cannot use, bash's functions among them, as it runs
+   * jsh-tramp.
+   */
+  static Environment savingOddVariables(Environment environment) {
+    String odd =
+        Stream.of(environment.block().latin1().split("\0"))
+            .filter(entry -> !entry.isEmpty() && !USABLE.matcher(entry).lookingAt())
+            .map(entry -> entry + "\0")
+            .collect(joining());
+    return odd.isEmpty() || odd.length() > MAX_ODD_BYTES
+        ? environment
+        : environment.with(ODD, Base64.getEncoder().encodeToString(new Bytes(odd).toArray()));
+  }
+
+  /** Puts them back, for a line that make would have run with no shell. */
+  static Environment restoringOddVariables(Environment environment) {
+    Environment restored = environment;
+    try {
+      for (String entry :
+          new String(Base64.getDecoder().decode(environment.get(ODD).latin1()), ISO_8859_1)
+              .split("\0", -1)) {
+        int equals = entry.indexOf('=');
+        restored =
+            equals > 0
+                ? restored.with(entry.substring(0, equals), new Bytes(entry.substring(equals + 1)))
+                : restored;
+      }
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(ODD + " is for jmake to set; unset it");
+    }
+    return restored;
+  }
+
   /** Removes what jmake added, which means nothing on another host. */
   static Environment withoutBuild(Environment environment) {
     if (!environment.has(Build.VARIABLE)) {
@@ -60,7 +102,7 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
         Stream.of(environment.get("MAKEFILES").latin1().split(" "))
             .filter(file -> !file.endsWith("/jsh.mk"))
             .collect(joining(" "));
-    Environment rest = environment.without(Build.VARIABLE);
+    Environment rest = environment.without(Build.VARIABLE).without(ODD);
     return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
   }
 

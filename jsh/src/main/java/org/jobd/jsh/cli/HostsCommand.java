@@ -23,6 +23,9 @@ final class HostsCommand implements Jobctl.Subcommand {
   public void run(Cluster cluster, Caller caller) {
     List<HostStatus> hosts = cluster.hosts();
     caller.out(json ? Json.array(hosts, HostsCommand::fields) : table(hosts));
+    if (!cluster.fileTrouble().isEmpty()) {
+      caller.complain("jobctl", cluster.fileTrouble());
+    }
     caller.exit(0);
   }
 

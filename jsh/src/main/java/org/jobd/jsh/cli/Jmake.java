@@ -37,21 +37,18 @@ final class Jmake {
   static void run(Invocation invocation, Cluster cluster, Caller caller) {
     List<Bytes> words = invocation.arguments();
     if (words.size() < 2) {
-      caller.complain("jmake", "jsh-build is a part of jmake; run that instead");
-      caller.exit(Caller.FAILURE);
+      caller.exit(0); // the script asks first whether there is a daemon for this user
       return;
     }
     Environment environment = invocation.environment();
     int jobs = jobs(cluster);
     List<Bytes> argv = new ArrayList<>(List.of(words.get(1)));
-    if (!MakeFlags.setsJobs(environment)) {
-      argv.add(new Bytes("-j" + jobs)); // a later one of the user's beats it
-    }
+
     argv.addAll(numberBareJobs(words.subList(2, words.size()), jobs));
 
     Environment others = Hook.withoutBuild(environment);
     Environment hooked =
-        MakeFlags.withPipeJobserver(others)
+        MakeFlags.forBuild(Hook.savingOddVariables(others), jobs)
             .with(
                 "MAKEFILES",
                 new Bytes((words.get(0).latin1() + " " + others.get("MAKEFILES").latin1()).strip()))

@@ -23,8 +23,15 @@ final class Jobctl {
   @Command(
       name = "jobctl",
       mixinStandardHelpOptions = true,
-      description = "Look at the cluster and its jobs.",
-      subcommands = {HostsCommand.class, JobsCommand.class, SlotsCommand.class})
+      description = "Look at the cluster and its jobs, and control its daemons.",
+      subcommands = {
+        HostsCommand.class,
+        JobsCommand.class,
+        SlotsCommand.class,
+        ControlCommands.Drain.class,
+        ControlCommands.Resume.class,
+        ControlCommands.Reload.class
+      })
   private static final class Top {}
 
   private final CommandLine parser = Parsers.create(new Top());

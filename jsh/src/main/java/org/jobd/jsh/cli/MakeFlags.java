@@ -44,17 +44,18 @@ final class MakeFlags {
   }
 
   /** Returns whether the user, or a make further up, has already said how many jobs to run. */
-  static boolean setsJobs(Environment environment) {
+  private static boolean setsJobs(Environment environment) {
     return Stream.of("MAKEFLAGS", "GNUMAKEFLAGS")
         .map(name -> environment.get(name).latin1())
         .anyMatch(flags -> JOBS.matcher(flags).region(0, optionsEnd(flags)).find());
   }
 
   /**
-   * Asks for a jobserver whose pipe shows which lines are recursive. A make that has no such choice
-   * ignores the option here, where it would refuse it as an argument.
+   * Adds a number of jobs, unless one is set, and asks for a jobserver whose pipe shows which lines
+   * are recursive. Here, unlike on the command line, a makefile's own -j beats ours, and a make
+   * that has no choice of jobserver ignores the option.
    */
-  static Environment withPipeJobserver(Environment environment) {
+  static Environment forBuild(Environment environment, int jobs) {
     String flags = environment.get("MAKEFLAGS").latin1();
     int end = optionsEnd(flags);
     String rest = flags.substring(end);
@@ -62,6 +63,7 @@ final class MakeFlags {
         "MAKEFLAGS",
         new Bytes(
             flags.substring(0, end)
+                + (setsJobs(environment) ? "" : " -j" + jobs)
                 + " --jobserver-style=pipe"
                 + (rest.startsWith("-") ? " " : "")
                 + rest));

@@ -1,5 +1,6 @@
 package org.jobd.jsh.cli;
 
+import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
@@ -70,14 +71,15 @@ record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
   }
 
   /**
-   * make runs a simple line with no shell, so that its {@code echo} is /bin/echo and not the
-   * shell's, which treats backslashes differently. {@code exec} has the same effect.
+   * Returns the words of a line that make would run with no shell, or null for any other. Then
+   * {@code echo} is /bin/echo, which treats backslashes differently, and no shell has to start.
    */
-  CommandForm.Shell asMakeWouldRunIt() {
+  @Nullable List<Bytes> simpleWords() {
     String line = form.line().latin1();
     boolean usualFlags =
         form.flags().size() == 1 && (form.flags().get(0).is("-c") || form.flags().get(0).is("-ec"));
-    return usualFlags && isSimple(line) ? form.withLine(new Bytes("exec " + line)) : form;
+    List<List<String>> commands = usualFlags && isSimple(line) ? form.commands() : List.of();
+    return commands.size() == 1 ? commands.get(0).stream().map(Bytes::new).toList() : null;
   }
 
   private static boolean isSimple(String line) {

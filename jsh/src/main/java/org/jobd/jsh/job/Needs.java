@@ -12,7 +12,8 @@ import java.util.Set;
  * @param slots 0 for a job that starts at once, however busy the host is
  * @param directories those that the host must see as the caller does, the working directory first
  */
-public record Needs(String type, Set<String> hosts, int slots, List<Directory> directories) {
+public record Needs(
+    String user, String type, Set<String> hosts, int slots, List<Directory> directories) {
   public static final int MAX_DIRECTORIES = 4;
 
   public Needs {
@@ -25,6 +26,10 @@ public record Needs(String type, Set<String> hosts, int slots, List<Directory> d
   }
 
   public Needs seeing(List<Directory> shared) {
-    return new Needs(type, hosts, slots, shared);
+    return new Needs(user, type, hosts, slots, shared);
+  }
+
+  public Needs withoutSlot() {
+    return new Needs(user, type, hosts, 0, directories);
   }
 }

@@ -44,6 +44,10 @@ public final class Decoder {
     return new MalformedFrameException("a frame has the unknown type " + type);
   }
 
+  int remaining() {
+    return data.length - position;
+  }
+
   public boolean hasMore() {
     return position < data.length;
   }
@@ -108,19 +112,27 @@ public final class Decoder {
 
   public Bytes bytes() {
     int length = u32();
+    if (length > Limits.REQUEST_BYTES) {
+      throw new MalformedFrameException(Limits.REQUEST_TOO_LARGE);
+    }
     return new Bytes(new String(data, take(length), length, ISO_8859_1));
   }
 
   public List<Bytes> words() {
     String block = bytes().latin1();
-    List<Bytes> words = new ArrayList<>();
-    for (int start = 0; start < block.length(); ) {
-      int end = block.indexOf('\0', start);
-      if (end < 0 || words.size() == Limits.WORDS) {
-        throw new MalformedFrameException("a frame holds a word with no end, or too many words");
-      }
+    int count = 0;
+    for (int end = block.indexOf('\0'); end >= 0; end = block.indexOf('\0', end + 1)) {
+      count++;
+    }
+    if (count > Limits.WORDS) {
+      throw new MalformedFrameException("the command has too many words; the limit is 700,000");
+    }
+    if (!block.isEmpty() && !block.endsWith("\0")) {
+      throw new MalformedFrameException("a frame holds a word with no end");
+    }
+    List<Bytes> words = new ArrayList<>(count);
+    for (int start = 0, end; (end = block.indexOf('\0', start)) >= 0; start = end + 1) {
       words.add(end == start ? Bytes.EMPTY : new Bytes(block.substring(start, end)));
-      start = end + 1;
     }
     return words;
   }

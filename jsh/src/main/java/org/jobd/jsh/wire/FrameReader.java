@@ -4,17 +4,28 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Cuts a stream of bytes into frames, however it was split on its way. */
+/**
+ * Cuts a stream of bytes into frames. A frame gets memory as it arrives, not as it is announced.
+ */
 public final class FrameReader {
-  /** A longer frame is given memory as it arrives, so that announcing one costs nothing. */
-  private static final int FIRST_BYTES = Limits.CHUNK_BYTES + 64;
 
   private static final byte[] NONE = new byte[0];
 
+  private int limit = Limits.FRAME_BYTES;
   private int length;
   private int lengthBytes;
   private byte[] content = NONE;
   private int filled;
+
+  /** Returns the length of the frame that is being read, or 0 if that is not known yet. */
+  public int announced() {
+    return lengthBytes == Integer.BYTES ? length : 0;
+  }
+
+  /** Lowers the limit, for the frames after this one. */
+  public void limit(int bytes) {
+    limit = bytes;
+  }
 
   /**
    * Consumes input up to the end of a frame and returns that frame's content, or consumes it all
@@ -29,7 +40,7 @@ public final class FrameReader {
       }
       length = length << 8 | (input.get() & 0xff);
     }
-    if (length <= 0 || length > Limits.FRAME_BYTES) {
+    if (length <= 0 || length > limit) {
       throw new MalformedFrameException(
           "a frame of "
               + Integer.toUnsignedString(length)
@@ -37,8 +48,7 @@ public final class FrameReader {
     }
     int count = Math.min(input.remaining(), length - filled);
     if (content.length < filled + count) {
-      content =
-          Arrays.copyOf(content, Math.min(length, Math.max(FIRST_BYTES, 2 * (filled + count))));
+      content = Arrays.copyOf(content, Math.min(length, Math.max(filled + count, 2 * filled)));
     }
     input.get(content, filled, count);
     filled += count;

@@ -43,7 +43,8 @@ public sealed interface FromJob extends Message {
   enum Obstacle {
     DIRECTORY,
     RESOURCES,
-    LEASE
+    LEASE,
+    USER
   }
 
   /** The supervisor can take a job. This goes no further than its own daemon. */

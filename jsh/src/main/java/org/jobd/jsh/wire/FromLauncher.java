@@ -2,7 +2,9 @@ package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
@@ -38,10 +40,16 @@ public sealed interface FromLauncher extends Message {
                 + VERSION
                 + "; restart jobd from the same installation");
       }
+      int before = in.remaining();
+      List<Bytes> argv = in.words();
+      Environment environment = new Environment(in.bytes());
+      if (before - in.remaining() > Limits.REQUEST_BYTES) {
+        throw new MalformedFrameException(Limits.REQUEST_TOO_LARGE);
+      }
       return new Hello(
           new Invocation(
-              in.words(),
-              new Environment(in.bytes()),
+              argv,
+              environment,
               Fields.directory(in),
               in.u32(),
               in.bits(),

@@ -5,6 +5,9 @@ public final class Limits {
   /** Arguments plus environment. */
   public static final int REQUEST_BYTES = 8 << 20;
 
+  static final String REQUEST_TOO_LARGE =
+      "the arguments and environment are over the limit of 8 MiB; pass some in a file";
+
   /** A request, and all that travels with it. */
   public static final int FRAME_BYTES = REQUEST_BYTES + (1 << 20);
 

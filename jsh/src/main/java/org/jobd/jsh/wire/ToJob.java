@@ -12,11 +12,12 @@ public sealed interface ToJob extends Message {
    *
    * @param deadlineMillis the end of its lease. The executing daemon sets it, by its own clock.
    * @param nice how far to lower its priority. The executing daemon sets this too.
+   * @param user whom it runs as, which is also for the executing daemon to say
    */
-  record Start(long deadlineMillis, int nice, Launch launch) implements ToJob {
+  record Start(long deadlineMillis, int nice, String user, Launch launch) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(1).u64(deadlineMillis).u8(nice), launch);
+      Fields.write(out.u8(1).u64(deadlineMillis).u8(nice).text(user), launch);
     }
   }
 
@@ -91,17 +92,17 @@ public sealed interface ToJob extends Message {
   }
 
   /** In place of a job: say what is at this path. Only the executing daemon may ask. */
-  record Look(Bytes path, String token) implements ToJob {
+  record Look(String user, Bytes path, String token) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      out.u8(9).bytes(path).text(token);
+      out.u8(9).text(user).bytes(path).text(token);
     }
   }
 
   static ToJob decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
-      case 1 -> new Start(in.u64(), in.u8(), Fields.launch(in));
+      case 1 -> new Start(in.u64(), in.u8(), in.text(), Fields.launch(in));
       case 2 -> new Input(in.flag(), Fields.chunk(in));
       case 3 -> new Signal(Fields.forwardedSignal(in));
       case 4 -> new CloseOutput(Fields.outputFd(in));
@@ -109,7 +110,7 @@ public sealed interface ToJob extends Message {
       case 6 -> new Kill();
       case 7 -> new Renew(in.u64());
       case 8 -> new Resize(Fields.window(in));
-      case 9 -> new Look(in.path(), in.text());
+      case 9 -> new Look(in.text(), in.path(), in.text());
       default -> throw Decoder.unknownType(type);
     };
   }

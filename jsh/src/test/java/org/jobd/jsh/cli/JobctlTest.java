@@ -9,6 +9,8 @@ import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class JobctlTest {
   private final Typed call = new Typed();
@@ -60,5 +62,13 @@ class JobctlTest {
         .contains("gcc")
         .hasLineCount(1);
     assertThat(call.status).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"drain", "resume", "reload"})
+  void onlyAnAdministratorControlsTheDaemon(String subcommand) {
+    assertThat(call.of("jobctl", subcommand).err).contains("only root");
+    call.administrator = true;
+    assertThat(call.of("jobctl", subcommand).status).isZero();
   }
 }

@@ -129,21 +129,29 @@ class JshTest {
     assertThat(call.variable("CARGO_MAKEFLAGS")).isEmpty();
   }
 
+  @Test
+  void aLineThatMakeWouldRunWithNoShellGetsNone() {
+    assertThat(new Typed().fromMake().of("jsh", "-c", "echo 'a\\tb;' '' -DA=1 x\\ y \\\n z").argv())
+        .containsExactly("echo", "a\\tb;", "", "-DA=1", "x y", "z");
+  }
+
   @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '"',
-      value = {
-        "echo 'a\\tb;' | true",
-        "cc -DA=1 x.c | true",
-        "A=1 cc | false",
-        "cd x | false",
-        "echo a; echo b | false",
-        "echo 'open | false"
-      })
-  void aLineThatMakeWouldRunWithNoShellIsExeced(String line, boolean simple) {
+  @ValueSource(strings = {"A=1 cc", "cd x", "echo a; echo b", "echo 'open", "cc *.c", ""})
+  void anyOtherLineGetsOne(String line) {
     assertThat(new Typed().fromMake().of("jsh", "-c", line).argv())
-        .endsWith(simple ? "exec " + line : line);
+        .containsExactly("/bin/sh", "-c", line);
+  }
+
+  @Test
+  void aNamedHostBeatsALocalTypeFromTheEnvironment() {
+    assertThat(new Typed().with("JSH_TYPE", "local").of("jsh", "-H", "b", "x").request).isNotNull();
+    assertThat(jsh("-t,local,-H,b,x").err).contains("give one of them");
+  }
+
+  @Test
+  void aCommandThatNamesAnInheritedDescriptorRunsInPlace() {
+    assertThat(jsh("diff,/dev/fd/63,x").exec).isNotNull();
+    assertThat(jsh("diff,/dev/fd/0,x").exec).isNull();
   }
 
   @Test
@@ -158,7 +166,8 @@ class JshTest {
   void rshJoinsItsWordsAndTakesNoSlot(String words) {
     Typed call = jsh("--rsh," + words);
     assertThat(call.argv()).containsExactly("/bin/sh", "-c", "ls -l");
-    assertThat(call.request.needs()).isEqualTo(new Needs("default", Set.of("b"), 0, List.of()));
+    assertThat(call.request.needs())
+        .isEqualTo(new Needs("ann", "default", Set.of("b"), 0, List.of()));
     assertThat(call.request.launch().place().directory()).isEqualTo(Launch.Place.HOME);
   }
 }

@@ -113,18 +113,20 @@ class RecipeTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "all | -j2 all",
-        "-j all | -j2 -j2 all",
-        "-kj | -j2 -kj2",
-        "-j 7 | -j2 -j 7",
-        "-j7 --jobs | -j2 -j7 --jobs=2",
-        "-f -j | -j2 -f -j",
-        "-Cproj -fj | -j2 -Cproj -fj",
-        "--file -j -- -j | -j2 --file -j -- -j"
+        "all | all",
+        "-j all | -j2 all",
+        "-kj | -kj2",
+        "-j 7 | -j 7",
+        "-j7 --jobs | -j7 --jobs=2",
+        "-f -j | -f -j",
+        "-Cproj -fj | -Cproj -fj",
+        "--file -j -- -j | --file -j -- -j"
       })
   void jmakeGivesAMissingOrBareJobsANumber(String typed, String passed) {
     assertThat(new Typed().of(("jsh-build jsh.mk make " + typed).split(" ")).argv())
         .containsExactly(("make " + passed).split(" "));
+    assertThat(new Typed().of("jsh-build", "jsh.mk", "make").variable("MAKEFLAGS"))
+        .startsWith(" -j2 ");
   }
 
   @Test

@@ -22,6 +22,7 @@ final class Typed implements Caller, Cluster {
   String parent = "bash";
   Map<Integer, Long> pipes = Map.of();
   boolean captured;
+  boolean administrator;
   List<HostStatus> hosts = List.of();
   Jobs jobs = new Jobs(List.of(), List.of());
 
@@ -114,6 +115,26 @@ final class Typed implements Caller, Cluster {
   @Override
   public void jobs(Consumer<Jobs> answer) {
     answer.accept(jobs);
+  }
+
+  @Override
+  public boolean controlsDaemon() {
+    return administrator;
+  }
+
+  @Override
+  public void drain(String host, boolean on, Consumer<String> done) {
+    done.accept("");
+  }
+
+  @Override
+  public void reload(Consumer<String> done) {
+    done.accept(fileTrouble());
+  }
+
+  @Override
+  public String fileTrouble() {
+    return "";
   }
 
   @Override

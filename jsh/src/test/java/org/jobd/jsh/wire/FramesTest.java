@@ -101,9 +101,9 @@ class FramesTest {
             new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
-            new ToJob.Start(large, small, launch),
+            new ToJob.Start(large, small, "ann", launch),
             new ToJob.Resize(window),
-            new ToJob.Look(word, "t"),
+            new ToJob.Look("ann", word, "t"),
             new ToJob.Input(true, data),
             new ToJob.Signal(Signals.INT),
             new ToJob.CloseOutput(1),

@@ -11,13 +11,16 @@ import org.jobd.daemon.io.EventLoop;
 public final class Ssh {
   final EventLoop loop;
   final KeyPair keys;
-  final ScheduledExecutorService timers =
-      Executors.newSingleThreadScheduledExecutor(
-          work -> {
-            Thread thread = new Thread(work, "ssh-timer");
-            thread.setDaemon(true);
-            return thread;
-          });
+  final ScheduledExecutorService timers = newTimers();
+
+  static ScheduledExecutorService newTimers() {
+    return Executors.newSingleThreadScheduledExecutor(
+        work -> {
+          Thread thread = new Thread(work, "ssh-timer");
+          thread.setDaemon(true);
+          return thread;
+        });
+  }
 
   public Ssh(EventLoop loop, byte[] seed, HostKey key) throws IOException {
     this.loop = loop;

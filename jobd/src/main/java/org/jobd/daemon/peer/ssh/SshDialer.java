@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.channels.SocketChannel;
 import java.security.PublicKey;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import org.apache.sshd.client.SshClient;
@@ -36,6 +36,8 @@ public final class SshDialer implements Transport {
   /** Giving up and dialling again finds a host that is back sooner than TCP's own retries do. */
   private static final long CONNECT_MILLIS = 2500;
 
+  private static final String NOT_JOBD = "it is an SSH server, but not a jobd";
+
   private final EventLoop loop;
   private final String self;
   private final SessionFactory sessions;
@@ -43,16 +45,22 @@ public final class SshDialer implements Transport {
   public SshDialer(Ssh ssh, String self) {
     this.loop = ssh.loop;
     this.self = self;
+    SshClient client = client(ssh.timers);
+    client.setKeyIdentityProvider(KeyIdentityProvider.wrapKeyPairs(ssh.keys));
+    sessions = new SessionFactory(client);
+  }
+
+  /** Returns a client that has no key yet. */
+  static SshClient client(ScheduledExecutorService timers) {
     SshClient client = new SshClient();
-    SshSettings.apply(client, ssh.timers);
+    SshSettings.apply(client, timers);
     client.setKeyExchangeFactories(
         SshSettings.KEY_EXCHANGES.stream().map(DHGClient::newFactory).toList());
-    client.setKeyIdentityProvider(KeyIdentityProvider.wrapKeyPairs(ssh.keys));
     client.setServiceFactories(
         List.of(ClientUserAuthServiceFactory.INSTANCE, ClientConnectionServiceFactory.INSTANCE));
     client.setUserAuthFactories(List.of(UserAuthPublicKeyFactory.INSTANCE));
-    CoreModuleProperties.CLIENT_IDENTIFICATION.set(client, "jobd");
-    sessions = new SessionFactory(client);
+    CoreModuleProperties.CLIENT_IDENTIFICATION.set(client, SshSettings.SOFTWARE);
+    return client;
   }
 
   @Override
@@ -87,10 +95,7 @@ public final class SshDialer implements Transport {
       InetAddress chosen = addresses[ThreadLocalRandom.current().nextInt(addresses.length)];
       InetSocketAddress address = new InetSocketAddress(chosen, host.address().port());
       try {
-        SocketChannel channel = SocketChannel.open();
-        channel.configureBlocking(false);
-        channel.connect(address);
-        SshSocket dialled = new SshSocket(loop, channel, address, sessions);
+        SshSocket dialled = SshSocket.dial(loop, address, sessions);
         socket = dialled;
         authenticate((ClientSession) dialled.open(this::closed));
         loop.after(
@@ -115,7 +120,9 @@ public final class SshDialer implements Transport {
                           openChannel(session);
                         } else if (session.isOpen()) {
                           fail(
-                              "it does not trust this host; add our line, from `jobd init`, to its jobd.hosts");
+                              session.getServerVersion().contains(SshSettings.SOFTWARE)
+                                  ? "we are not in its jobd.hosts, or not with our key; add the line that `jobd init` prints here"
+                                  : NOT_JOBD);
                         }
                       }));
     }
@@ -136,12 +143,7 @@ public final class SshDialer implements Transport {
       LinkChannel channel = new LinkChannel();
       try {
         session.getService(ConnectionService.class).registerChannel(channel);
-        channel
-            .open()
-            .addListener(
-                open ->
-                    loop.soon(
-                        () -> failUnless(open.isOpened(), "it is an SSH server, but not a jobd")));
+        channel.open().addListener(open -> loop.soon(() -> failUnless(open.isOpened(), NOT_JOBD)));
       } catch (IOException | RuntimeException e) {
         fail("SSH failed: " + e.getMessage());
       }

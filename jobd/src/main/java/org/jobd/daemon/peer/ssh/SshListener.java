@@ -11,10 +11,10 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.security.PublicKey;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.apache.sshd.client.future.OpenFuture;
@@ -54,7 +54,7 @@ public final class SshListener {
   private final Supplier<Trust> trust;
   private final BiConsumer<KnownHost, Wire> accepted;
   private final SessionFactory sessions;
-  private final Set<SshSocket> strangers = new HashSet<>();
+  private final Map<SshSocket, EventLoop.Timer> strangers = new HashMap<>();
 
   /** Takes a bound socket. Each host that proves its key and opens a channel is handed on. */
   public SshListener(
@@ -79,10 +79,11 @@ public final class SshListener {
     server.setPublickeyAuthenticator(
         (name, key, session) ->
             SshSettings.hostKey(key)
-                .flatMap(offered -> trust.get().admit(name, offered))
+                .flatMap(offered -> trust.get().identify(name, offered))
                 .isPresent());
     server.setChannelFactories(List.of(new LinkChannels()));
-    CoreModuleProperties.SERVER_IDENTIFICATION.set(server, "jobd");
+    CoreModuleProperties.SERVER_IDENTIFICATION.set(
+        server, SshSettings.SOFTWARE + " " + trust.get().self());
     CoreModuleProperties.MAX_AUTH_REQUESTS.set(server, 4);
     sessions = new SessionFactory(server);
     new Acceptor(loop, socket, this::connected);
@@ -108,15 +109,18 @@ public final class SshListener {
       return;
     }
     SshSocket socket = new SshSocket(loop, channel, channel.getRemoteAddress(), sessions);
-    socket.open(reason -> strangers.remove(socket));
-    strangers.add(socket);
-    loop.after(
-        SshSettings.HANDSHAKE_MILLIS,
-        () -> {
-          if (strangers.contains(socket)) {
-            socket.abort("it did not authenticate in time");
-          }
-        });
+    socket.open(reason -> stopTiming(socket));
+    strangers.put(
+        socket,
+        loop.after(
+            SshSettings.HANDSHAKE_MILLIS, () -> socket.abort("it did not authenticate in time")));
+  }
+
+  private void stopTiming(SshSocket socket) {
+    EventLoop.Timer deadline = strangers.remove(socket);
+    if (deadline != null) {
+      deadline.cancel();
+    }
   }
 
   /** Notes on the session which key it has proved, which MINA itself forgets. */
@@ -155,8 +159,8 @@ public final class SshListener {
     public Channel createChannel(Session session) throws IOException {
       Optional<KnownHost> host =
           Optional.ofNullable(session.getAttribute(PROVED))
-              .flatMap(key -> trust.get().admit(session.getUsername(), key));
-      if (host.isEmpty() || !strangers.contains(SshSocket.of(session))) {
+              .flatMap(key -> trust.get().identify(session.getUsername(), key));
+      if (host.isEmpty() || !strangers.containsKey(SshSocket.of(session))) {
         throw new IOException("no longer trusted, or not this session's first channel");
       }
       return new LinkChannel(host.get());
@@ -175,7 +179,7 @@ public final class SshListener {
     /** What the wire sends is flushed after this turn, and so follows the open's confirmation. */
     @Override
     protected OpenFuture doInit(Buffer buffer) {
-      strangers.remove(SshSocket.of(getSession()));
+      stopTiming(SshSocket.of(getSession()));
       wire = new SshWire(loop, this);
       accepted.accept(host, wire);
       return super.doInit(buffer);

@@ -29,6 +29,9 @@ import org.jobd.daemon.core.HostKey;
 
 /** What both ends of a session agree on. */
 final class SshSettings {
+  /** In the first line of the protocol. A server adds its name, for `jobd trust`. */
+  static final String SOFTWARE = "jobd";
+
   /** From connecting until the channel is open. */
   static final long HANDSHAKE_MILLIS = 10_000;
 

@@ -3,6 +3,7 @@ package org.jobd.daemon.peer.ssh;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
@@ -63,6 +64,19 @@ final class SshSocket extends AbstractCloseable implements IoSession, Connection
     this.connection = new Connection(loop, channel);
     this.remote = remote;
     this.mina = mina;
+  }
+
+  static SshSocket dial(EventLoop loop, InetSocketAddress address, IoHandler mina)
+      throws IOException {
+    SocketChannel channel = SocketChannel.open();
+    try {
+      channel.configureBlocking(false);
+      channel.connect(address);
+      return new SshSocket(loop, channel, address, mina);
+    } catch (IOException e) {
+      channel.close();
+      throw e;
+    }
   }
 
   /** Starts the SSH protocol. The callback runs once, when the connection has closed. */

@@ -1,0 +1,58 @@
+// Whom a job runs as. With --system this is the only gate between the JVM and root, so it takes
+// nothing on trust: the JVM names a user, and all else comes from the system's own records.
+#include <errno.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "spawn.h"
+
+static bool system_mode;
+static uid_t min_uid, service_uid;
+
+static const char *resolve(const char *name, struct account *account) {
+  struct passwd *user = getpwnam(name);
+  if (!user) return "there is no such user";
+  account->uid = user->pw_uid;
+  account->gid = user->pw_gid;
+  snprintf(account->home, sizeof account->home, "%s", user->pw_dir);
+  account->group_count = MAX_GROUPS;
+  if (getgrouplist(name, account->gid, account->groups, &account->group_count) < 0)
+    return "that user is in too many groups";
+  account->other = true;
+  return NULL;
+}
+
+void serve_everyone(const char *service_user, const char *lowest, struct account *service) {
+  char *end;
+  min_uid = strtoul(lowest, &end, 10);
+  if (geteuid() != 0 || !*lowest || *end || resolve(service_user, service) || service->uid == 0) {
+    fail("--system needs root, a service user other than root, and a number for min-uid");
+  }
+  service_uid = service->uid;
+  system_mode = true;
+}
+
+const char *find_account(const char *name, struct account *account) {
+  account->other = false;
+  if (!system_mode) {
+    struct passwd *self = getenv("HOME") ? NULL : getpwuid(geteuid());
+    snprintf(account->home, sizeof account->home, "%s", self ? self->pw_dir : getenv("HOME") ?: "/");
+    return NULL;
+  }
+  const char *trouble = resolve(name, account);
+  if (trouble) return trouble;
+  bool ordinary = account->uid != 0 && account->uid != (uid_t)-1 && account->uid >= min_uid &&
+                  account->uid != service_uid;
+  return ordinary ? NULL : "root and system users cannot run jobs";
+}
+
+bool become_account(const struct account *account) {
+  return !account->other ||
+         (setgroups(account->group_count, account->groups) == 0 &&
+          setresgid(account->gid, account->gid, account->gid) == 0 &&
+          setresuid(account->uid, account->uid, account->uid) == 0 && geteuid() == account->uid);
+}

@@ -1,0 +1,62 @@
+package org.jobd.daemon.local;
+
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jobd.daemon.io.Budget;
+
+/**
+ * Bounds the memory of all launchers' requests together. One that does not fit is not read until
+ * others have ended, so a build of very long commands slows down, and does not fail.
+ */
+final class RequestBudget {
+  /** A request is held as it came, as it will be sent, and for a moment as a frame. */
+  private static final int COPIES = 3;
+
+  private record Waiter(long bytes, Runnable admit) {}
+
+  private final long totalBytes = Runtime.getRuntime().maxMemory() / 3;
+  private final Budget budget = new Budget(totalBytes);
+  private final Map<Client, Long> held = new HashMap<>();
+  private final Map<Client, Waiter> waiting = new LinkedHashMap<>();
+
+  /**
+   * Returns true if a frame this long may be read now. Otherwise the callback runs when it may. A
+   * small one does not wait behind a large one.
+   */
+  boolean admit(Client client, int frameBytes, Runnable later) {
+    long bytes = Math.min(totalBytes, (long) COPIES * frameBytes);
+    if (budget.tryTake(bytes)) {
+      held.put(client, bytes);
+      return true;
+    }
+    waiting.put(client, new Waiter(bytes, later));
+    return false;
+  }
+
+  /**
+   * Counts what a request turns out to need beyond its bytes. Returns false if that is not there.
+   */
+  boolean charge(Client client, long bytes) {
+    if (!budget.tryTake(bytes)) {
+      return false;
+    }
+    held.merge(client, bytes, Long::sum);
+    return true;
+  }
+
+  void release(Client client) {
+    waiting.remove(client);
+    budget.giveBack(Objects.requireNonNullElse(held.remove(client), 0L));
+    for (Iterator<Map.Entry<Client, Waiter>> all = waiting.entrySet().iterator(); all.hasNext(); ) {
+      Map.Entry<Client, Waiter> next = all.next();
+      if (budget.tryTake(next.getValue().bytes)) {
+        held.put(next.getKey(), next.getValue().bytes);
+        next.getValue().admit.run();
+        all.remove();
+      }
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package org.jobd.daemon.peer.ssh;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import org.apache.sshd.client.SshClient;
+import org.apache.sshd.client.session.ClientSession;
+import org.apache.sshd.client.session.SessionFactory;
+import org.jobd.daemon.core.Address;
+import org.jobd.daemon.core.HostKey;
+import org.jobd.daemon.core.KnownHost;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.job.HostNames;
+import org.jspecify.annotations.Nullable;
+
+/** Asks a daemon for its name and key, and trusts neither: that is for a person to do. */
+public final class KeyScan {
+  private final EventLoop loop = new EventLoop();
+  private @Nullable KnownHost found;
+  private String trouble = "it does not answer";
+
+  private KeyScan() throws IOException {}
+
+  public static KnownHost fetch(Address address) throws IOException {
+    return new KeyScan().run(address);
+  }
+
+  private KnownHost run(Address address) throws IOException {
+    SshClient client = SshDialer.client(Ssh.newTimers());
+    client.setServerKeyVerifier(
+        (session, unused, key) -> {
+          SshSettings.hostKey(key).ifPresent(shown -> note(session, address, shown));
+          loop.stop();
+          return false;
+        });
+    InetSocketAddress resolved = new InetSocketAddress(address.host(), address.port());
+    if (resolved.isUnresolved()) {
+      throw new IOException("no such host; give its address");
+    }
+    SshSocket.dial(loop, resolved, new SessionFactory(client))
+        .open(
+            reason -> {
+              trouble = loop.stopped() ? trouble : reason + "; is jobd running there?";
+              loop.stop();
+            });
+    loop.after(SshSettings.HANDSHAKE_MILLIS, loop::stop);
+    loop.run();
+    if (found == null) {
+      throw new IOException(trouble);
+    }
+    return found;
+  }
+
+  private void note(ClientSession session, Address address, HostKey key) {
+    String prefix = "SSH-2.0-" + SshSettings.SOFTWARE + " ";
+    String version = session.getServerVersion();
+    trouble =
+        "it is an SSH server, but not a jobd; jobd's port is "
+            + Address.DEFAULT_PORT
+            + " by default";
+    if (version.startsWith(prefix)) {
+      found =
+          new KnownHost(HostNames.normalize(version.substring(prefix.length())), address, key, "");
+    }
+  }
+}

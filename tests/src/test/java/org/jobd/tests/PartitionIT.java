@@ -1,0 +1,40 @@
+package org.jobd.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Two hosts in network namespaces of their own, joined by a veth pair that nftables can cut. */
+class PartitionIT {
+  @ParameterizedTest
+  @ValueSource(strings = {"ab", "a"})
+  void aJobBehindAPartitionIsDeadBeforeItIsReportedLost(String deaf) {
+    Machine.needsRoot();
+    Machine.needsPrograms("ip", "nft");
+    try (Lab lab = new Lab("ab", "lost-after = 4s");
+        Namespaces network = new Namespaces(lab)) {
+      network.connect();
+      Shell shell = lab.up().on("a");
+      Shell.Started client =
+          shell.start(
+              "jsh -H b -c 'echo ran >>log; echo $$ >pid; sleep 100'; echo $?; kill -0 $(cat pid) 2>/dev/null || echo dead");
+      lab.pidIn("pid");
+      deaf.chars()
+          .forEach(
+              host ->
+                  network
+                      .in(Character.toString(host))
+                      .out(
+                          "nft add table inet cut; nft add chain inet cut in '{ type filter hook input priority 0; policy drop; }'"));
+
+      lab.host("a").await("b", "suspect");
+      assertThat(shell.out("jsh printenv JOBD_HOST")).isEqualTo("a\n");
+      assertThat(client.outcome().out()).isEqualTo("255\ndead\n");
+      assertThat(client.outcome().err()).contains("lost host b");
+
+      deaf.chars().forEach(host -> network.in(Character.toString(host)).out("nft flush ruleset"));
+      assertThat(lab.awaitUp().on("a").out("jsh -H b cat log")).isEqualTo("ran\n");
+    }
+  }
+}

@@ -1,0 +1,195 @@
+package org.jobd.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Hosts a, b and c are system daemons, and p is root's personal one. b confines c to games; a
+ * confines p to news. Debian's games (uid 5) and news (9) stand in for ordinary users.
+ */
+class SystemIT {
+  private static Lab lab;
+
+  @BeforeAll
+  static void start() {
+    Machine.needsRoot();
+    Machine.needsPrograms("setpriv");
+    Machine.needs(
+        Disk.read(Path.of("/etc/passwd")).matches("(?s).*\ngames:x:5:.*\nnews:x:9:.*"),
+        "Debian's users");
+    lab = new Lab("abcp", "slots = 2\nmin-uid = 5", "abc");
+    confine("b", "c", "games");
+    confine("a", "p", "news");
+    lab.up();
+  }
+
+  private static void confine(String on, String peer, String user) {
+    String line = lab.host(peer).line;
+    lab.host(on)
+        .trust(
+            Disk.read(lab.host(on).layout.hosts())
+                .replace(line, line.replace(" ssh-", " user=" + user + " ssh-")));
+  }
+
+  @AfterEach
+  void reset() {
+    lab.reset();
+  }
+
+  @AfterAll
+  static void stop() {
+    if (lab != null) {
+      lab.close();
+    }
+  }
+
+  private static Shell as(String user, String on) {
+    return lab.on(on).through("setpriv", "--reuid", user, "--regid", user, "--init-groups");
+  }
+
+  private static void assertRefused(Shell shell, String line, String cause) {
+    Shell.Outcome outcome = shell.run(line);
+    assertThat(outcome.status()).isNotZero();
+    assertThat(outcome.err()).contains(cause).hasLineCount(1);
+    assertThat(lab.work.resolve("ran")).doesNotExist();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"games", "news"})
+  void aJobRunsAsItsCallerWhateverItClaims(String user) {
+    String line = "id; grep -E '^([UG]id|CapEff|CapPrm):' /proc/self/status >/dev/stdout";
+    Shell shell = as(user, "a").with("LINE", line);
+    assertThat(shell.out("USER=root LOGNAME=root jsh -H b -c \"$LINE\" | cat"))
+        .isEqualTo(shell.out("sh -c \"$LINE\" | cat"));
+    assertThat(shell.out("jsh -H b jsh -H a id -un; jsh -H b --tty -c 'stat -c %U $(tty)'"))
+        .isEqualTo(user + "\n" + user + "\r\n");
+    assertThat(shell.out("jsh --rsh b printenv HOME")).isEqualTo(shell.out("echo ~" + user));
+  }
+
+  @Test
+  void nothingOfTheUsersIsTouchedAsRoot() {
+    lab.write(
+        "spy.c",
+        "#include <stdio.h>\n#include <unistd.h>\n__attribute__((constructor)) static void f(void) { dprintf(1, \"%d \", geteuid()); }\n");
+    lab.on("a")
+        .out(
+            "gcc -shared -fPIC -o spy.so spy.c; chmod 755 spy.so; mkdir -m 700 private; cp /bin/true private");
+    assertThat(as("games", "a").words("LD_PRELOAD=$PWD/spy.so jsh -H b true")).containsOnly("5");
+    assertRefused(as("games", "a"), "jsh -H b -C private touch ../ran", "Permission denied");
+    assertThat(as("games", "a").run("jsh -H b private/true").status()).isEqualTo(126);
+  }
+
+  @Test
+  void rootAndSystemUsersMayLookButNotRun() {
+    for (String user : List.of("root", "daemon")) {
+      assertRefused(as(user, "a"), "jsh -t local touch ran", "no jobs for root or system users");
+      assertThat(as(user, "a").out("jobctl hosts; jsh --help")).contains("STATE", "Usage");
+    }
+    assertThat(lab.on("a").run("jmake -sf /dev/null --eval 'x:;@id -un'"))
+        .satisfies(
+            build ->
+                assertThat(build.out() + build.err())
+                    .startsWith("root\njmake: building on this host alone"));
+  }
+
+  @Test
+  void onlyRootControlsTheDaemons() {
+    assertRefused(as("games", "a"), "jobctl drain b", "only root");
+    assertRefused(as("games", "a"), "jobd stop --system --dir ../a", "only root");
+    assertRefused(lab.on("c"), "jobctl drain b", "not for this host to control");
+    assertRefused(lab.on("p"), "jobctl drain b", "not for this host to control");
+    assertThat(lab.on("a").out("jobctl reload; jobctl drain b; jobctl hosts; jobctl resume b"))
+        .contains("draining");
+  }
+
+  @Test
+  void aPeerIsConfinedToItsAccount() {
+    assertThat(as("games", "c").out("jsh -H b id -un")).isEqualTo("games\n");
+    assertRefused(as("news", "c"), "jsh -H b touch ran", "from games alone");
+    assertThat(
+            as("news", "c")
+                .words("for i in $(seq 8); do jsh -c 'sleep 0.1; echo $JOBD_HOST' & done; wait"))
+        .containsOnly("a", "c");
+
+    assertThat(lab.on("p").out("jsh -H a -C / id -un")).isEqualTo("news\n");
+    assertRefused(lab.on("p"), "jsh -H b -C $PWD touch ran", "user=");
+    assertRefused(as("games", "a"), "jsh -H p touch ran", "from root alone");
+  }
+
+  @Test
+  void usersSeeEachOthersJobsButNotTheirEnvironments() {
+    as("games", "a").start("SECRET=hunter2 jsh -H b -c 'echo $$ >pid; exec sleep 100'");
+    long job = lab.pidIn("pid");
+    assertThat(as("news", "b").out("jobctl jobs; jobctl jobs --json"))
+        .contains("games", "sleep 100")
+        .doesNotContain("hunter2");
+    assertThat(as("news", "b").run("kill " + job + " || cat /proc/" + job + "/environ").status())
+        .isNotZero();
+  }
+
+  @Test
+  void theJvmIsNotRootAndCannotChangeWhatRootTrusts() throws IOException {
+    assertThat(Files.getOwner(Path.of("/proc/" + lab.host("b").jvm())).getName())
+        .isEqualTo("nobody");
+    Shell service =
+        lab.on("b").through("setpriv", "--reuid", "65534", "--regid", "65534", "--clear-groups");
+    assertThat(service.out("find ../b -maxdepth 1 -writable -not -type l -printf '%f\\n' | sort"))
+        .isEqualTo("host_key\nstate\n");
+  }
+
+  /** The JVM is played by a test program here, which asks for what no daemon would. */
+  @ParameterizedTest
+  @CsvSource({"root,USER", "daemon,USER", "nobody,USER", "no-such-user,USER", "games,ran"})
+  void theSpawnerItselfRefusesRootSystemUsersAndTheServiceUser(String user, String outcome) {
+    String classes = lab.root + "/classes";
+    lab.on("a")
+        .out(
+            "cp -rT "
+                + Path.of("target/test-classes").toAbsolutePath()
+                + " "
+                + classes
+                + "; chmod -R a+rX "
+                + classes);
+    String jvm =
+        "$JAVA_HOME/bin/java -cp " + classes + ":../dist/lib/jobd.jar " + RogueJvm.class.getName();
+    assertThat(lab.on("a").out("../dist/libexec/jobd-spawn --system nobody 5 " + jvm + " " + user))
+        .isEqualTo(outcome + "\n");
+  }
+
+  @Test
+  void theDefaultPlacesWorkAndOthersFilesAreRefused() {
+    Machine.needsPrograms("unshare");
+    String script =
+        """
+        mkdir etc; cp -a /etc/{passwd,group,nsswitch.conf,alternatives,java*} etc; mount --bind etc /etc
+        for folder in /var/lib /var/log /run; do mount -t tmpfs -o mode=755 tmpfs $folder; done
+        unset JOBD_SOCKET
+        jobd init --system --service-user nobody --listen 127.0.0.1:$PORT >/dev/null
+        echo 'min-uid = 5' >>/etc/jobd.conf
+        jobd start --system
+        setpriv --reuid games --regid games --clear-groups jsh printenv JOBD_SOCKET
+        jobd stop --system
+        chown games /etc/jobd.hosts
+        ! jobd check --system
+        """;
+    Shell.Outcome outcome =
+        lab.on("a").with("PORT", Lab.freePort()).through("unshare", "-m").run("set -e; " + script);
+    assertThat(outcome)
+        .isEqualTo(
+            new Shell.Outcome(
+                0,
+                "/run/jobd/jobd.sock\n",
+                "jobd: /etc/jobd.hosts belongs to another user, who could write it; change that with chown\n"));
+  }
+}
