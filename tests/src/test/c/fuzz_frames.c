@@ -59,7 +59,8 @@ static unsigned long accepted, rejected;
 static void run_round(void) {
   sent.start = sent.end = received.start = received.end = 0;
   put_start(&sent);
-  for (int damage = rand() % 3; damage > 0; damage--) sent.data[rand() % sent.end] = rand() % 2 ? rand() : rand() % 40;
+  for (int damage = rand() % 3; damage > 0; damage--)
+    sent.data[rand() % sent.end] = rand() % 2 ? rand() : rand() % 40;
   while (buffered(&sent) > 0) {
     size_t piece = 1 + rand() % buffered(&sent);
     put(&received, sent.data + sent.start, piece);

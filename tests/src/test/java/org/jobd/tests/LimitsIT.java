@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
@@ -65,7 +66,7 @@ class LimitsIT {
   }
 
   private SocketChannel stranger() throws IOException {
-    return connect(new InetSocketAddress("127.0.0.1", lab.host("b").port));
+    return connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), lab.host("b").port));
   }
 
   private static String answer(SocketChannel channel) throws IOException {

@@ -84,6 +84,10 @@ final class HostsFile {
     if (words.isEmpty()) {
       return;
     }
+    if (line.stream().anyMatch(word -> word.contains("\033["))) {
+      throw new IllegalArgumentException(
+          "this line holds a terminal's colour codes; remove them, or copy it as plain text");
+    }
     String names = words.remove();
     if (isKeyPart(names) || names.startsWith("|") || names.startsWith("user=")) {
       throw new IllegalArgumentException("a line starts with the host's name, in plain text");

@@ -36,6 +36,10 @@ public record Settings(
   private static final int MAX_SLOTS = 4096;
   private static final long DEFAULT_LOST_AFTER_MILLIS = 10_000;
 
+  /** HOCON takes the next line for the value of a key that has none, and stumbles there. */
+  private static final Pattern MISSING_VALUE =
+      Pattern.compile("Cannot concatenate|Expecting .* got '='|Expecting a value .* end of file");
+
   /** One entry of {@code types}. */
   public record Type(
       int slots, long memoryBytes, Optional<Pattern> match, List<Bytes> wrap, int nice) {
@@ -156,6 +160,9 @@ public record Settings(
       if (cause.contains("backslash followed by")) {
         cause =
             "in quotes a backslash must be doubled; or write the value in \"\"\"triple quotes\"\"\"";
+      }
+      if (MISSING_VALUE.matcher(cause).lookingAt()) {
+        cause = "a value or a line break is missing here or above; write one KEY = VALUE a line";
       }
       int line =
           origin == null

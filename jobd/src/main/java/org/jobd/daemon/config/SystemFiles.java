@@ -1,5 +1,7 @@
 package org.jobd.daemon.config;
 
+import static java.util.Objects.requireNonNull;
+
 import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.nio.file.FileSystems;
@@ -33,13 +35,14 @@ public final class SystemFiles {
     UserPrincipal service = serviceUser(settings.serviceUser());
     try {
       ownState(layout, service);
-      publicFolder(layout.socket().getParent());
-      TrustedFile.requireRootsFolder(layout.socket().getParent());
+      Path folder = requireNonNull(layout.socket().getParent());
+      publicFolder(folder);
+      TrustedFile.requireRootsFolder(folder);
       if (!Files.isSymbolicLink(layout.socket())) {
         Files.deleteIfExists(layout.socket());
         Files.createSymbolicLink(layout.socket(), layout.boundSocket());
       }
-      Path draft = Files.createTempFile(layout.socket().getParent(), ".new-", "");
+      Path draft = Files.createTempFile(folder, ".new-", "");
       Files.writeString(draft, Users.uid(service) + " " + settings.minUid() + "\n");
       Files.move(
           Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--")),
@@ -87,7 +90,7 @@ public final class SystemFiles {
   /** Makes the folder and its parents, if they are missing, for all to read. */
   static void publicFolder(Path folder) throws IOException {
     if (!Files.exists(folder)) {
-      publicFolder(folder.getParent());
+      publicFolder(requireNonNull(folder.getParent()));
       Files.setPosixFilePermissions(
           Files.createDirectory(folder), PosixFilePermissions.fromString("rwxr-xr-x"));
     }

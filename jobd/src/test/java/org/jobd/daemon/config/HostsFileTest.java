@@ -66,6 +66,7 @@ class HostsFileTest {
       value = {
         "b 192.0.2.1:99999 | not a port",
         "b 192.0.2.1: | not a port",
+        "b\033[0m KEY | colour codes",
         "b 7022 | not an address",
         "b 192.0.2.256 | not an address",
         "b 1::2::3 | not an IPv6",

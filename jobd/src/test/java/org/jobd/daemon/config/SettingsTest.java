@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
+import java.util.List;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -63,6 +64,7 @@ class SettingsTest {
         "include \"other.conf\" | not allowed",
         "slots = ${nowhere} | nowhere",
         "} | brace",
+        "slots = 1 name = a | one KEY = VALUE a line",
         "types.a.match = \"(\" | not a regular expression",
         "types.a.match = \"\\d\" | doubled",
         "types.a.wrap = time | a list",
@@ -73,6 +75,14 @@ class SettingsTest {
     assertThatThrownBy(() -> parse("# first\n" + line + "\n"))
         .hasMessageStartingWith("jobd.conf:2: ")
         .hasMessageContaining(cause);
+  }
+
+  @Test
+  void aKeyWithNoValueIsNamedAsThat() {
+    for (String next : List.of("", "name = a", "types { }")) {
+      assertThatThrownBy(() -> parse("slots =\n" + next))
+          .hasMessageContaining("a value or a line break is missing");
+    }
   }
 
   @Provide
