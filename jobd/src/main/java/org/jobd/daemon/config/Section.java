@@ -79,6 +79,16 @@ record Section(Path file, String prefix, ConfigObject object) {
         });
   }
 
+  Optional<Double> decimal(String key, double least, int most) throws SetupException {
+    return value(
+        key,
+        "a number from " + least + " to " + most,
+        path -> {
+          double number = object.toConfig().getDouble(path);
+          return number >= least && number <= most ? Double.valueOf(number) : null;
+        });
+  }
+
   Optional<Long> size(String key) throws SetupException {
     return value(
         key,

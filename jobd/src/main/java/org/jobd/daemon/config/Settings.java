@@ -25,6 +25,7 @@ public record Settings(
     Optional<String> name,
     Optional<Address> listen,
     Optional<Integer> slots,
+    double speed,
     long lostAfterMillis,
     String serviceUser,
     long minUid,
@@ -49,7 +50,7 @@ public record Settings(
   public Offer offer(int cpus) {
     Map<String, Offer.TypeLimit> limits = new HashMap<>();
     types.forEach((type, set) -> limits.put(type, new Offer.TypeLimit(set.slots, set.memoryBytes)));
-    return new Offer(slots.orElse(cpus), limits, lostAfterMillis, shared);
+    return new Offer(slots.orElse(cpus), speed, limits, lostAfterMillis, shared);
   }
 
   /** Returns the {@code match} of each type that has one, in the file's order. */
@@ -70,6 +71,7 @@ public record Settings(
                 "name",
                 "listen",
                 "slots",
+                "speed",
                 "lost-after",
                 "service-user",
                 "min-uid",
@@ -79,6 +81,7 @@ public record Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
         root.number("slots", 0, MAX_SLOTS),
+        root.decimal("speed", 0.01, 100).orElse(1.0),
         root.millis("lost-after", 2, 86_400).orElse(DEFAULT_LOST_AFTER_MILLIS),
         root.text("service-user", Settings::account).orElse(DEFAULT_SERVICE_USER),
         root.number("min-uid", 1, Integer.MAX_VALUE).orElse(DEFAULT_MIN_UID),

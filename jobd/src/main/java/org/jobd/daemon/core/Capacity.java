@@ -30,7 +30,15 @@ final class Capacity {
 
   private long ownLoadMillis;
   private long sequence;
-  private long issuedMillis;
+  private long edition;
+  private long editionMillis;
+
+  /** What the last edition said, and when one may next be spent on a mere change of load. */
+  private HostRecord.Load published;
+
+  private int publishedUse;
+  private long quietUntilMillis;
+
   private @Nullable HostRecord record;
 
   Capacity(String name, long boot, Offer offer, Reading reading, Clock clock) {
@@ -40,6 +48,8 @@ final class Capacity {
     this.reading = reading;
     this.clock = clock;
     this.ownLoadMillis = clock.millis();
+    this.quietUntilMillis = clock.millis();
+    this.published = load();
   }
 
   Offer offer() {
@@ -48,12 +58,12 @@ final class Capacity {
 
   void configure(Offer changed) {
     offer = changed;
-    record = null;
+    publish();
   }
 
   void drain(boolean on) {
     draining = on;
-    record = null;
+    publish();
   }
 
   void sense(Reading fresh) {
@@ -115,16 +125,33 @@ final class Capacity {
   /** Has the record issued again if the machine has changed enough to tell others, or it is old. */
   void tick() {
     decayOwnLoad();
-    HostRecord.Load told = record().load();
-    HostRecord.Load now = load();
-    if (now.foreign() != told.foreign()
-        || now.cpus() != told.cpus()
-        || now.memoryTotalBytes() != told.memoryTotalBytes()
-        || Math.abs(now.average() - told.average()) >= 0.1
-        || Math.abs(now.memoryFreeBytes() - told.memoryFreeBytes()) > now.memoryTotalBytes() / 100
-        || clock.millis() - issuedMillis >= Timing.REISSUE_MILLIS) {
+    long now = clock.millis();
+    HostRecord.Load load = load();
+    if (now >= quietUntilMillis && (used != publishedUse || differ(load, published))) {
+      quietUntilMillis = now + Timing.REISSUE_MILLIS;
+      publish();
+    } else if (now - editionMillis >= Timing.REISSUE_MILLIS) {
+      publish();
+    } else if (differ(load, record().load())
+        || Math.abs(load.average() - record().load().average()) >= 0.1) {
       record = null;
     }
+  }
+
+  private static boolean differ(HostRecord.Load now, HostRecord.Load told) {
+    return now.foreign() != told.foreign()
+        || now.cpus() != told.cpus()
+        || now.memoryTotalBytes() != told.memoryTotalBytes()
+        || Math.abs(now.memoryFreeBytes() - told.memoryFreeBytes()) > now.memoryTotalBytes() / 100;
+  }
+
+  /** Has the next record passed on to every host, which in a large cluster is what gossip costs. */
+  private void publish() {
+    edition++;
+    editionMillis = clock.millis();
+    published = load();
+    publishedUse = used;
+    record = null;
   }
 
   HostRecord record() {
@@ -140,8 +167,9 @@ final class Capacity {
                           Math.min(limit.slots(), offer.slots()),
                           usedByType.getOrDefault(type, 0),
                           limit.memoryBytes())));
-      record = new HostRecord(name, boot, ++sequence, draining, load(), offer.slots(), used, types);
-      issuedMillis = clock.millis();
+      record =
+          new HostRecord(
+              name, boot, ++sequence, edition, draining, load(), offer.slots(), used, types);
     }
     return record;
   }
@@ -149,7 +177,12 @@ final class Capacity {
   private HostRecord.Load load() {
     int foreign = (int) Math.round(Math.max(0, reading.loadAverage() - ownLoad));
     return new HostRecord.Load(
-        reading.cpus(), reading.loadAverage(), foreign, reading.memoryTotalBytes(), freeMemory());
+        reading.cpus(),
+        (float) offer.speed(),
+        reading.loadAverage(),
+        foreign,
+        reading.memoryTotalBytes(),
+        freeMemory());
   }
 
   private void decayOwnLoad() {

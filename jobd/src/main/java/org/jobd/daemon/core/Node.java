@@ -26,7 +26,7 @@ public final class Node {
       Network network) {
     this.clock = clock;
     this.network = network;
-    this.roster = new Roster(name, clock, random, network);
+    this.roster = new Roster(name, clock, network);
     this.sharing = new Sharing(name, clock);
     this.placement = new Placement(roster, sharing, clock, random, network);
     this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
@@ -59,6 +59,7 @@ public final class Node {
     if (peer == null) {
       return;
     }
+    boolean wasUsable = peer.linked() && peer.available(clock.millis());
     if (message instanceof ToSubmitter.Answer answer) {
       roster.learn(peer, answer.record());
       placement.answered(peer, answer);
@@ -74,7 +75,11 @@ public final class Node {
         network.send(host, new ToExecutor.Echo(beat.stampMillis()));
       }
     }
-    placement.plan();
+    if (wasUsable) {
+      placement.useRoom(peer);
+    } else {
+      placement.plan();
+    }
   }
 
   /** Handles a message on a link that we accepted. */

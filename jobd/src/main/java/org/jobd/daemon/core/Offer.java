@@ -9,11 +9,16 @@ import org.jobd.jsh.job.Bytes;
 /**
  * What this host offers, from jobd.conf.
  *
+ * @param speed of one CPU, against the other hosts'
  * @param lostAfterMillis the lease on jobs that run here, and our patience with a silent peer
  * @param shared trees that are taken as shared without proof
  */
 public record Offer(
-    int slots, Map<String, TypeLimit> types, long lostAfterMillis, List<Bytes> shared) {
+    int slots,
+    double speed,
+    Map<String, TypeLimit> types,
+    long lostAfterMillis,
+    List<Bytes> shared) {
   public static final int MAX_TYPES = 256;
 
   /**

@@ -28,7 +28,7 @@ final class Peer {
   /** When the host is last known to have stood by its record. */
   long recordMillis;
 
-  /** The roster's count of changes when this record arrived. */
+  /** The roster's count of changes when this edition of it arrived. */
   long change;
 
   /** The slots of our tickets that its record does not reflect yet, so that a burst spreads. */
@@ -150,19 +150,31 @@ final class Peer {
       return false;
     }
     return needs.slots() == 0
-        || (record.room(needs.type()) > unanswered.getOrDefault(needs.type(), 0)
-            && record.slots() - record.running() > unansweredTotal);
+        || (record.room(needs.type()) > unanswered.getOrDefault(needs.type(), 0) && hasFreeSlot());
+  }
+
+  boolean hasFreeSlot() {
+    return record != null && record.slots() - record.running() > unansweredTotal;
   }
 
   /** Returns how many processes each CPU would have to run with one more job. Lower is better. */
-  double pressure() {
+  private double pressure() {
     HostRecord known = requireNonNull(record);
     return (known.load().foreign() + known.running() + unansweredTotal + 1.0)
         / Math.max(1, known.load().cpus());
   }
 
+  /** Returns how fast one more job would run, once there is a slot for it. */
+  double pace() {
+    HostRecord known = requireNonNull(record);
+    int processes =
+        known.load().foreign() + Math.min(known.slots(), known.running() + unansweredTotal + 1);
+    return known.load().speed() / Math.max(1, processes / Math.max(1.0, known.load().cpus()));
+  }
+
   boolean beats(Peer other) {
-    int order = Double.compare(pressure(), other.pressure());
+    int order = Double.compare(other.pace(), pace());
+    order = order != 0 ? order : Double.compare(pressure(), other.pressure());
     return order != 0 ? order < 0 : turn < other.turn;
   }
 

@@ -112,6 +112,7 @@ public final class Placement {
 
   void seen(Peer peer, ToSubmitter.Seen seen) {
     inquiries.seen(peer, seen);
+    plan();
   }
 
   /** Returns why a job has only this host to run on, if unshared directories are the reason. */
@@ -174,6 +175,7 @@ public final class Placement {
       }
       case GRANTED -> granted(stub, answer.leaseMillis());
     }
+    plan(stub.lane);
   }
 
   private void granted(Lane.Stub stub, long leaseMillis) {
@@ -188,6 +190,20 @@ public final class Placement {
         new Job.Placed(stub.peer, requireNonNull(stub.peer.link), leaseMillis, clock.millis());
     running.add(job);
     job.listener.granted(new Job.Grant(stub.peer.name, stub.id, checks));
+  }
+
+  /**
+   * A host has said something. Only lanes that it now has room for need look again before the next
+   * tick.
+   */
+  void useRoom(Peer peer) {
+    if (!lanes.isEmpty() && peer.hasFreeSlot()) {
+      for (Lane lane : new ArrayList<>(lanes.values())) {
+        if (lane.uncovered() > 0 && peer.looksFree(lane.needs())) {
+          plan(lane);
+        }
+      }
+    }
   }
 
   void plan() {

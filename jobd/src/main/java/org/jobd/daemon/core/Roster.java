@@ -3,12 +3,12 @@ package org.jobd.daemon.core;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.HostStatus;
 import org.jspecify.annotations.Nullable;
@@ -37,20 +37,21 @@ public final class Roster {
 
   private final String self;
   private final Clock clock;
-  private final Random random;
+
   private final Network network;
   private final Map<String, Peer> byName = new HashMap<>();
   private List<Peer> peers = List.of();
   private List<Peer> standing = List.of();
+  private final List<Peer> linked = new ArrayList<>();
   private @Nullable Watcher watcher;
   private long lostAfterMillis;
   private long changes;
   private long nextRoundMillis = Long.MIN_VALUE;
 
-  Roster(String self, Clock clock, Random random, Network network) {
+  Roster(String self, Clock clock, Network network) {
     this.self = self;
     this.clock = clock;
-    this.random = random;
+
     this.network = network;
   }
 
@@ -77,15 +78,36 @@ public final class Roster {
   }
 
   private void chooseStanding() {
-    List<Peer> order = new ArrayList<>(peers);
-    Collections.shuffle(order, random);
-    order.sort(
-        Comparator.comparing((Peer peer) -> !peer.name.equals(self))
-            .thenComparing(peer -> !peer.standing));
-    standing =
-        order.size() <= MAX_LINKS + 1 ? order : order.subList(0, STANDING_IN_LARGE_CLUSTER + 1);
-    peers.forEach(peer -> peer.standing = false);
-    standing.forEach(peer -> peer.standing = true);
+    Set<Peer> chosen = new LinkedHashSet<>();
+    if (peers.size() > MAX_LINKS + 1) {
+      for (int ring = 0; chosen.size() < STANDING_IN_LARGE_CLUSTER; ring++) {
+        chosen.add(successor(ring, chosen));
+      }
+    } else {
+      chosen.addAll(peers);
+    }
+    chosen.add(requireNonNull(byName.get(self)));
+    standing = List.copyOf(chosen);
+    peers.forEach(peer -> peer.standing = chosen.contains(peer));
+  }
+
+  /**
+   * Each ring puts all hosts in another random order, the same at every host. So links lead far,
+   * and every host is as much asked as it asks.
+   */
+  private Peer successor(int ring, Set<Peer> taken) {
+    long own = position(self, ring);
+    return peers.stream()
+        .filter(peer -> !peer.name.equals(self) && !taken.contains(peer))
+        .min(
+            (one, other) ->
+                Long.compareUnsigned(
+                    position(one.name, ring) - own, position(other.name, ring) - own))
+        .orElseThrow();
+  }
+
+  private static long position(String host, int ring) {
+    return new SplittableRandom((long) host.hashCode() << 32 | ring).nextLong();
   }
 
   public List<HostStatus> statuses() {
@@ -148,6 +170,7 @@ public final class Roster {
     Link link = requireNonNull(peer.link);
     if (link.boot == null) {
       link.boot = record.boot();
+      linked.add(peer);
       peer.forgetUsers();
       peer.failures = 0;
       requireNonNull(watcher).rebooted(peer, record.boot());
@@ -177,9 +200,12 @@ public final class Roster {
   }
 
   private void store(Peer peer, HostRecord record, long millis) {
+    HostRecord old = peer.record;
+    if (old == null || old.boot() != record.boot() || old.edition() != record.edition()) {
+      peer.change = ++changes;
+    }
     peer.record = record;
     peer.recordMillis = millis;
-    peer.change = ++changes;
   }
 
   ToSubmitter.Records since(long cursor) {
@@ -254,6 +280,7 @@ public final class Roster {
   }
 
   private void unlink(Peer peer, String reason) {
+    linked.remove(peer);
     peer.link = null;
     peer.dialling = false;
     peer.trouble = reason;
@@ -279,6 +306,11 @@ public final class Roster {
 
   List<Peer> peers() {
     return peers;
+  }
+
+  /** Returns the hosts that a ticket could be sent to now. */
+  List<Peer> linked() {
+    return linked;
   }
 
   @Nullable Peer find(String host) {

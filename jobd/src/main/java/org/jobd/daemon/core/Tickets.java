@@ -22,6 +22,8 @@ final class Tickets {
   /** Enough to refill a large host for one round trip. */
   private static final int MOST_AT_ONE_HOST = 32;
 
+  private static final double MUCH_FASTER = 1.5;
+
   private final Roster roster;
   private final Sharing sharing;
   private final Clock clock;
@@ -41,6 +43,11 @@ final class Tickets {
   void plan(Lane lane) {
     long now = clock.millis();
     for (Peer best; lane.uncovered() > 0 && (best = bestFree(lane, now, true)) != null; ) {
+      List<Peer> faster = worthWaitingFor(lane, best, now);
+      if (!faster.isEmpty()) {
+        stand(lane, faster, now);
+        return;
+      }
       best.turn = issued + 1;
       issue(lane, best, true);
     }
@@ -51,7 +58,10 @@ final class Tickets {
               < lane.uncovered()) {
         roster.want(unlinked);
       }
-      stand(lane, now);
+      stand(lane, roster.linked(), now);
+      if (lane.hostsStoodAt() == 0) {
+        wantAny(lane, now);
+      }
     }
   }
 
@@ -69,39 +79,48 @@ final class Tickets {
   /** A host where the lane already stands in the queue is full, whatever its record says. */
   private @Nullable Peer bestFree(Lane lane, long now, boolean linked) {
     Peer best = null;
-    for (Peer peer : roster.peers()) {
-      if (peer.linked() == linked
-          && (linked || (!peer.dialling && peer.link == null))
-          && canTake(peer, lane, now)
+    for (Peer peer : linked ? roster.linked() : roster.peers()) {
+      if ((linked || (!peer.dialling && peer.link == null))
           && peer.looksFree(lane.needs())
+          && (best == null || peer.beats(best))
           && lane.standingAt(peer) == 0
-          && (best == null || peer.beats(best))) {
+          && canTake(peer, lane, now)) {
         best = peer;
       }
     }
     return best;
   }
 
-  private void stand(Lane lane, long now) {
-    List<Peer> peers = roster.peers();
-    int first = random.nextInt(peers.size());
+  /**
+   * Among many hosts that are much faster than the best free one, a slot soon comes free, and a new
+   * job does better to wait a moment for that.
+   */
+  private List<Peer> worthWaitingFor(Lane lane, Peer free, long now) {
+    if (roster.linked().size() <= FEWEST_HOSTS
+        || now - lane.submittedMillisOfNext(free) >= Timing.HOLD_OUT_MILLIS) {
+      return List.of();
+    }
+    double pace = MUCH_FASTER * free.pace();
+    List<Peer> faster =
+        roster.linked().stream()
+            .filter(peer -> peer.pace() >= pace && canTake(peer, lane, now))
+            .toList();
+    return faster.size() >= FEWEST_HOSTS && lane.needs().slots() > 0 ? faster : List.of();
+  }
+
+  private void stand(Lane lane, List<Peer> peers, long now) {
+    int first = random.nextInt(Math.max(1, peers.size()));
     for (int i = 0; i < peers.size(); i++) {
       Peer peer = peers.get((first + i) % peers.size());
-      if (!canTake(peer, lane, now)
-          || (lane.standingAt(peer) == 0
-              && lane.hostsStoodAt() >= Math.max(FEWEST_HOSTS, lane.uncovered()))) {
-        continue;
-      }
-      if (peer.linked()) {
+      if ((lane.standingAt(peer) > 0
+              || lane.hostsStoodAt() < Math.max(FEWEST_HOSTS, lane.uncovered()))
+          && canTake(peer, lane, now)) {
         int wanted =
             Math.min(Math.min(lane.uncovered(), MOST_AT_ONE_HOST), peer.capacity(lane.needs()));
         while (lane.standingAt(peer) < wanted) {
           issue(lane, peer, false);
         }
       }
-    }
-    if (lane.hostsStoodAt() == 0) {
-      wantAny(lane, now);
     }
   }
 

@@ -17,6 +17,9 @@ public final class Timing {
   /** A ticket is answered within a round trip. After this long its job also asks elsewhere. */
   static final long OVERDUE_MILLIS = 250;
 
+  /** A job waits this long for a fast host, if there are many, before it takes a slow one. */
+  static final long HOLD_OUT_MILLIS = 25;
+
   /** A grant is used within a round trip. After this long the slot goes to another. */
   static final long GRANT_MILLIS = 3000;
 
@@ -32,7 +35,10 @@ public final class Timing {
   /** A new job is taken to need this long before its memory shows in the system's figures. */
   static final long MEMORY_RAMP_MILLIS = 5000;
 
-  /** An unchanged record is issued again this often, to show hosts without a link that we live. */
+  /**
+   * A record is passed on to hosts without a link this often, to show that we live. A change of
+   * load is passed on at once, and then not again for this long.
+   */
   static final long REISSUE_MILLIS = 30_000;
 
   /** A record that others passed on is believed this long: three reissues. */

@@ -15,8 +15,15 @@ final class Listings {
 
   static void write(Encoder out, HostRecord record) {
     HostRecord.Load load = record.load();
-    out.text(record.name()).u64(record.boot()).u64(record.sequence()).flag(record.draining());
-    out.u32(load.cpus()).u32(Math.round(load.average() * 100)).u32(load.foreign());
+    out.text(record.name())
+        .u64(record.boot())
+        .u64(record.sequence())
+        .u64(record.edition())
+        .flag(record.draining());
+    out.u32(load.cpus())
+        .u32(Math.round(load.speed() * 100))
+        .u32(Math.round(load.average() * 100))
+        .u32(load.foreign());
     out.u64(load.memoryTotalBytes()).u64(load.memoryFreeBytes());
     out.u32(record.slots()).u32(record.running()).list(record.types().entrySet(), Listings::write);
   }
@@ -31,8 +38,10 @@ final class Listings {
         in.text(),
         in.u64(),
         in.u64(),
+        in.u64(),
         in.flag(),
-        new HostRecord.Load(in.u32(), in.u32() / 100f, in.u32(), in.u64(), in.u64()),
+        new HostRecord.Load(
+            in.u32(), in.u32() / 100f, in.u32() / 100f, in.u32(), in.u64(), in.u64()),
         in.u32(),
         in.u32(),
         types(in));

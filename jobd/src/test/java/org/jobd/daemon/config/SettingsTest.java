@@ -64,6 +64,7 @@ class SettingsTest {
         "include \"other.conf\" | not allowed",
         "slots = ${nowhere} | nowhere",
         "} | brace",
+        "speed = 0 | from 0.01 to 100",
         "slots = 1 name = a | one KEY = VALUE a line",
         "types.a.match = \"(\" | not a regular expression",
         "types.a.match = \"\\d\" | doubled",

@@ -31,6 +31,8 @@ final class SimHost implements Network {
   final int slots;
   long lostAfterMillis = 10_000;
   double speed = 1;
+  double declaredSpeed = 1;
+  int foreignLoad;
   List<Bytes> declared = List.of();
 
   /** The disk that holds each tree; the longest path that fits counts. All have like inodes. */
@@ -61,7 +63,12 @@ final class SimHost implements Network {
   }
 
   Offer offer() {
-    return new Offer(slots, types, lostAfterMillis, declared);
+    return new Offer(slots, declaredSpeed, types, lostAfterMillis, declared);
+  }
+
+  /** Returns how fast a job goes that starts as one of so many. */
+  double pace(int running) {
+    return speed * Math.min(1, reading.cpus() / (double) (running + foreignLoad));
   }
 
   void sense(float load, long freeBytes) {
@@ -185,7 +192,7 @@ final class SimHost implements Network {
     SimLink link = new SimLink(simulation, this, simulation.host(host));
     outbound.put(host, link);
     boolean[] opened = {false};
-    link.up.send(
+    Runnable connect =
         () -> {
           if (link.executor.node == null) {
             link.toSubmitter(() -> lost(host, "connection refused"));
@@ -197,7 +204,8 @@ final class SimHost implements Network {
                 });
             link.executor.accept(link);
           }
-        });
+        };
+    simulation.afterMicros(simulation.handshakeMicros, () -> link.up.send(connect));
     Node dialler = node;
     simulation.after(
         DIAL_MILLIS,

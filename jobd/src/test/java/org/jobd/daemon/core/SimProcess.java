@@ -64,7 +64,9 @@ final class SimProcess {
     assertThat(slotsUsed(type -> true)).isLessThanOrEqualTo(host.slots);
     assertThat(slotsUsed(slot.type()::equals))
         .isLessThanOrEqualTo(host.types.get(slot.type()).slots());
-    host.simulation.afterMicros((long) (1000 * job.millis / host.speed), () -> end(true));
+    host.simulation.afterMicros(
+        (long) (1000 * job.millis / host.pace(Math.min(host.slots, host.processes.size()))),
+        () -> end(true));
     keepLease();
   }
 

@@ -35,6 +35,9 @@ final class Simulation implements Clock {
   /** One way. */
   long delayMicros = 100;
 
+  /** What opening a link takes, beyond one round trip. */
+  long handshakeMicros;
+
   /** The chance that a message is lost, and arrives only after TCP has sent it again. */
   double loss;
 

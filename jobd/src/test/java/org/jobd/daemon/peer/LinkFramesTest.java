@@ -31,8 +31,9 @@ class LinkFramesTest {
           "a",
           1,
           2,
+          13,
           true,
-          new HostRecord.Load(3, 4.25f, 5, 6, 7),
+          new HostRecord.Load(3, 1.5f, 4.25f, 5, 6, 7),
           8,
           9,
           Map.of("gcc", new HostRecord.TypeUse(10, 11, 12)));

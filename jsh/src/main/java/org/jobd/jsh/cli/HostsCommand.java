@@ -49,7 +49,7 @@ final class HostsCommand implements Jobctl.Subcommand {
                           .put("running", use.running())
                           .put("memory_bytes", use.memoryBytes())));
     }
-    HostRecord.Load load = record == null ? new HostRecord.Load(0, 0, 0, 0, 0) : record.load();
+    HostRecord.Load load = record == null ? new HostRecord.Load(0, 0, 0, 0, 0, 0) : record.load();
     return new Json()
         .put("name", host.name())
         .put("address", host.address())

@@ -7,12 +7,14 @@ import java.util.Map;
  *
  * @param boot the wall-clock time at which its daemon started, which tells one run from the next
  * @param sequence rises with every change within one boot
+ * @param edition rises with those changes that hosts with no link to it should hear of
  * @param running the slots in use, of all types
  */
 public record HostRecord(
     String name,
     long boot,
     long sequence,
+    long edition,
     boolean draining,
     Load load,
     int slots,
@@ -22,12 +24,18 @@ public record HostRecord(
   /**
    * How busy the machine is.
    *
+   * @param speed of one CPU, against the other hosts'
    * @param average the one-minute load average
    * @param foreign the part of that which is not this daemon's jobs, in whole processes
    * @param memoryFreeBytes less what jobs that have only just started are expected to take
    */
   public record Load(
-      int cpus, float average, int foreign, long memoryTotalBytes, long memoryFreeBytes) {}
+      int cpus,
+      float speed,
+      float average,
+      int foreign,
+      long memoryTotalBytes,
+      long memoryFreeBytes) {}
 
   /**
    * One job type's capacity and use.

@@ -17,10 +17,10 @@ class JobctlTest {
 
   @BeforeEach
   void listTwoHosts() {
-    HostRecord.Load load = new HostRecord.Load(8, 1.5f, 0, 8L << 30, 3L << 30);
+    HostRecord.Load load = new HostRecord.Load(8, 1, 1.5f, 0, 8L << 30, 3L << 30);
     HostRecord record =
         new HostRecord(
-            "a", 1, 1, false, load, 8, 3, Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30)));
+            "a", 1, 1, 1, false, load, 8, 3, Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30)));
     call.hosts =
         List.of(
             new HostStatus("a", "a:7022", HostStatus.State.UP, "", record, -2040),

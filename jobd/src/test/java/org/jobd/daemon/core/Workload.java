@@ -1,0 +1,126 @@
+package org.jobd.daemon.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Random;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+
+/**
+ * Seeded hosts and jobs that load a cluster to 90%, for the real core and for an ideal scheduler.
+ */
+final class Workload {
+  private static final int SLOTS = 4;
+  private static final int LARGEST_BURST = 8;
+  private static final double MEAN_MILLIS = 0.8 * 200 + 0.18 * 2000 + 0.02 * 10_000;
+  private static final long SAMPLE_MILLIS = 5000;
+
+  private record Arrival(long micros, int host, long millis) {}
+
+  private record Departure(long micros, int host) {}
+
+  private final Simulation cluster;
+  private final List<SimHost> hosts = new ArrayList<>();
+  private final List<Arrival> arrivals = new ArrayList<>();
+
+  /** Hosts run at half, normal and double speed, and others keep two CPUs of every fifth busy. */
+  Workload(long seed, int count, long seconds, boolean declareSpeeds) {
+    cluster = new Simulation(seed);
+    cluster.handshakeMicros = 5000;
+    double capacity = 0;
+    for (int i = 0; i < count; i++) {
+      SimHost host = cluster.add("n" + i, SLOTS);
+      host.speed = 0.5 * (1 << (i % 3));
+      host.declaredSpeed = declareSpeeds ? host.speed : 1;
+      host.foreignLoad = i % 5 == 4 ? 2 : 0;
+      capacity += SLOTS * host.pace(SLOTS);
+      hosts.add(host);
+    }
+    Random random = new Random(seed);
+    double gapMicros = 1000 * MEAN_MILLIS * (1 + LARGEST_BURST) / 2 / (0.9 * capacity);
+    for (double at = 0; at < seconds * 1e6; at += gapMicros * random.nextExponential()) {
+      int submitter = random.nextInt(count);
+      for (int left = 1 + random.nextInt(LARGEST_BURST); left > 0; left--) {
+        double kind = random.nextDouble();
+        double mean = kind < 0.8 ? 200 : kind < 0.98 ? 2000 : 10_000;
+        arrivals.add(
+            new Arrival((long) at, submitter, 1 + (long) (2 * mean * random.nextDouble())));
+      }
+    }
+  }
+
+  Simulation cluster() {
+    return cluster;
+  }
+
+  /** Returns the mean time from submission to end. */
+  double realMillis() {
+    hosts.forEach(
+        host ->
+            host.reading = new Reading(SLOTS, host.foreignLoad, Simulation.GIB, Simulation.GIB));
+    cluster.start().run(10_000);
+    hosts.forEach(this::averageLoad);
+    arrivals.forEach(
+        job ->
+            cluster.afterMicros(job.micros, () -> hosts.get(job.host).submit("gcc", job.millis)));
+    while (cluster.jobs.size() < arrivals.size()
+        || hosts.stream().anyMatch(host -> !host.submitted.isEmpty())) {
+      cluster.run(1000);
+    }
+    assertThat(cluster.jobs).allMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED);
+    return mean(cluster.jobs.stream().mapToLong(job -> job.endedMicros - job.submittedMicros));
+  }
+
+  /** As the kernel does. */
+  private void averageLoad(SimHost host) {
+    int now = host.foreignLoad + host.processes.size();
+    host.sense(
+        (float) (now + (host.reading.loadAverage() - now) * Math.exp(-SAMPLE_MILLIS / 60_000.0)),
+        Simulation.GIB);
+    cluster.after(SAMPLE_MILLIS, () -> averageLoad(host));
+  }
+
+  /**
+   * The same for one central queue with no delays, whose oldest job takes the fastest free slot.
+   */
+  double idealMillis() {
+    int[] running = new int[hosts.size()];
+    TreeSet<Integer> free =
+        new TreeSet<>(
+            Comparator.<Integer>comparingDouble(host -> -hosts.get(host).pace(running[host] + 1))
+                .thenComparing(host -> host));
+    IntStream.range(0, running.length).forEach(free::add);
+    PriorityQueue<Departure> departures =
+        new PriorityQueue<>(Comparator.comparingLong(Departure::micros));
+    LongStream.Builder times = LongStream.builder();
+    long now = 0;
+    for (Arrival job : arrivals) {
+      now = Math.max(now, job.micros);
+      while (free.isEmpty() || (!departures.isEmpty() && departures.element().micros <= now)) {
+        Departure done = departures.remove();
+        now = Math.max(now, done.micros);
+        free.remove(done.host);
+        running[done.host]--;
+        free.add(done.host);
+      }
+      int host = free.pollFirst();
+      long end = now + (long) (1000 * job.millis / hosts.get(host).pace(++running[host]));
+      if (running[host] < SLOTS) {
+        free.add(host);
+      }
+      departures.add(new Departure(end, host));
+      times.add(end - job.micros);
+    }
+    return mean(times.build());
+  }
+
+  /** Leaves out the first third, in which the cluster is still filling. */
+  private double mean(LongStream micros) {
+    return micros.skip(arrivals.size() / 3).average().orElseThrow() / 1000;
+  }
+}
