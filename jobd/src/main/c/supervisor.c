@@ -18,6 +18,7 @@ enum {
   GRACE_MS = 1000,         // for background children, once the command has ended
   FIRST_CREDIT = 8 << 10,  // these two are explained in ToJob.Credit
   FRAME_COST = 256,
+  WIDE_PIPE = 8 * CHUNK,
   INPUT_LIMIT = 8 * CHUNK,  // more than a submitter ever has under way
 };
 enum ending { EXITED, SIGNALLED, ABANDONED };
@@ -28,7 +29,7 @@ static struct buffer from_jvm, to_jvm;
 static struct job {
   struct child child;
   uint64_t lease_ms, grace_ms;  // deadlines; the second is set when the command ends
-  bool reaped, interrupted, abandoned, swept, has_descendants;
+  bool reaped, interrupted, abandoned, swept, has_descendants, widened;
   int status;
   struct rusage usage;
 
@@ -93,6 +94,15 @@ static void accept_input(struct frame *f) {
   if (job.child.fds[STDIN_FILENO] >= 0) put(&input, f->at, remaining(f));
 }
 
+// A job that is given much is streaming, and with a wider pipe it is put to sleep less often.
+static void add_credit(uint32_t bytes) {
+  job.credit += bytes;
+  if (bytes >= WIDE_PIPE && !job.widened) {
+    job.widened = true;
+    fcntl(job.child.fds[STDOUT_FILENO], F_SETPIPE_SZ, WIDE_PIPE);
+  }
+}
+
 // What was meant for a job that has ended is dropped.
 static void obey(struct frame *f) {
   if (!running()) {
@@ -110,7 +120,7 @@ static void obey(struct frame *f) {
   } else if (f->type == CLOSE_OUTPUT) {
     close_fd(&job.child.fds[take_number(f, 1) == STDOUT_FILENO ? STDOUT_FILENO : STDERR_FILENO]);
   } else if (f->type == CREDIT) {
-    job.credit += take_number(f, 4);
+    add_credit(take_number(f, 4));
   } else if (f->type == RENEW) {
     uint64_t deadline_ms = take_number(f, 8);
     if (deadline_ms > job.lease_ms) job.lease_ms = deadline_ms;

@@ -62,6 +62,7 @@ public final class Daemon implements Services.Lifecycle {
   /** Returns the exit status. */
   public static int run(Layout layout) throws SetupException {
     CompletableFuture<Sensor> sensor = CompletableFuture.supplyAsync(Sensor::new);
+    var unused = sensor.thenRunAsync(Ssh::warmUp);
     layout.checkSocketPath();
     Watch watch = new Watch(layout);
     Setup setup = Setup.read(layout);

@@ -54,7 +54,7 @@ final class LocalJob implements JobPort.Running {
     if (supervisor == null) {
       unsent.add(message);
     } else {
-      supervisor.write(message.toFrame());
+      supervisor.send(message, null);
     }
   }
 

@@ -8,10 +8,12 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Queue;
 import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.Message;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -92,6 +94,14 @@ public final class Connection implements EventLoop.Handler {
         flushing = true;
         loop.soon(flush);
       }
+    }
+  }
+
+  /** Queues a frame, with a callback as above. */
+  public void send(Message message, @Nullable Runnable written) {
+    List<ByteBuffer> pieces = message.toPieces();
+    for (int i = 0; i < pieces.size(); i++) {
+      write(pieces.get(i), i == pieces.size() - 1 ? written : null);
     }
   }
 

@@ -266,12 +266,12 @@ final class Client implements Connection.Listener, Caller {
   }
 
   void order(ToLauncher order) {
-    connection.write(order.toFrame());
+    connection.send(order, null);
   }
 
   /** The callback runs once the order is in the launcher's socket. */
   void order(ToLauncher order, Runnable written) {
-    connection.write(order.toFrame(), written);
+    connection.send(order, written);
   }
 
   /** Gives the last order. */

@@ -9,11 +9,16 @@ import java.util.List;
 import java.util.function.BiConsumer;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
+import org.jspecify.annotations.Nullable;
 
 /** Builds one frame. Numbers are big-endian; what varies in length has its length in front. */
 public final class Encoder {
+  /** From this size on, a piece of a stream is worth a second buffer to spare copying it. */
+  private static final int SHARED_BYTES = 4096;
+
   private byte[] data = new byte[256];
   private int size = Integer.BYTES;
+  private @Nullable ByteBuffer shared;
 
   Encoder() {}
 
@@ -68,8 +73,19 @@ public final class Encoder {
     return this;
   }
 
-  /** Writes a last field, which needs no length. The buffer's position stays. */
+  /**
+   * Writes a last field, which needs no length. The buffer's position stays, and its bytes must
+   * too.
+   */
   public void rest(ByteBuffer value) {
+    if (value.remaining() >= SHARED_BYTES) {
+      shared = value.duplicate();
+    } else {
+      append(value);
+    }
+  }
+
+  private void append(ByteBuffer value) {
     int count = value.remaining();
     reserve(count);
     value.get(value.position(), data, size, count);
@@ -77,7 +93,18 @@ public final class Encoder {
   }
 
   ByteBuffer toFrame() {
-    return ByteBuffer.wrap(data, 0, size).putInt(0, size - Integer.BYTES);
+    if (shared != null) {
+      append(shared);
+      shared = null;
+    }
+    return toPieces().get(0);
+  }
+
+  List<ByteBuffer> toPieces() {
+    ByteBuffer head = ByteBuffer.wrap(data, 0, size);
+    return shared == null
+        ? List.of(head.putInt(0, size - Integer.BYTES))
+        : List.of(head.putInt(0, size - Integer.BYTES + shared.remaining()), shared);
   }
 
   private Encoder sized(byte[] value) {

@@ -1,6 +1,7 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** The content of one frame. */
 public interface Message {
@@ -12,5 +13,12 @@ public interface Message {
     Encoder out = new Encoder();
     encode(out);
     return out.toFrame();
+  }
+
+  /** Returns the same bytes in one buffer or two, which may share those of a stream. */
+  default List<ByteBuffer> toPieces() {
+    Encoder out = new Encoder();
+    encode(out);
+    return out.toPieces();
   }
 }

@@ -134,6 +134,17 @@ class FramesTest {
     assertThat(Decoder.decode(content, sent.reader)).isEqualTo(sent.message);
   }
 
+  @Property(seed = "3", tries = 200)
+  void aFramesPiecesAreTheFrame(@ForAll Random random) {
+    byte[] bytes = new byte[random.nextInt(9000)];
+    random.nextBytes(bytes);
+    Message message = new FromJob.Output(1, ByteBuffer.wrap(bytes));
+    ByteBuffer joined = ByteBuffer.allocate(10_000);
+    message.toPieces().forEach(joined::put);
+    assertThat(joined.flip()).isEqualTo(message.toFrame());
+    assertThat(Decoder.decode(new FrameReader().next(joined), FromJob::decode)).isEqualTo(message);
+  }
+
   @Property(seed = "2", tries = 20_000)
   void aDamagedFrameIsRefusedOrIsSomeOtherMessage(
       @ForAll("cases") Case sent, @ForAll Random random) {

@@ -2,8 +2,11 @@ package org.jobd.daemon.peer.ssh;
 
 import java.io.IOException;
 import java.security.KeyPair;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import org.apache.sshd.common.util.buffer.Buffer;
 import org.jobd.daemon.core.HostKey;
 import org.jobd.daemon.io.EventLoop;
 
@@ -13,6 +16,9 @@ public final class Ssh {
   final KeyPair keys;
   final ScheduledExecutorService timers = newTimers();
 
+  /** Large packets that have been sent. Streams use them again, to spare the collector. */
+  final Queue<Buffer> sparePackets = new ArrayDeque<>();
+
   static ScheduledExecutorService newTimers() {
     return Executors.newSingleThreadScheduledExecutor(
         work -> {
@@ -20,6 +26,11 @@ public final class Ssh {
           thread.setDaemon(true);
           return thread;
         });
+  }
+
+  /** Makes the cipher fast for the first job. It takes a moment, on any thread. */
+  public static void warmUp() {
+    CipherWarmer.run();
   }
 
   public Ssh(EventLoop loop, byte[] seed, HostKey key) throws IOException {

@@ -38,11 +38,13 @@ public final class SshDialer implements Transport {
 
   private static final String NOT_JOBD = "it is an SSH server, but not a jobd";
 
+  private final Ssh ssh;
   private final EventLoop loop;
   private final String self;
   private final SessionFactory sessions;
 
   public SshDialer(Ssh ssh, String self) {
+    this.ssh = ssh;
     this.loop = ssh.loop;
     this.self = self;
     SshClient client = client(ssh.timers);
@@ -186,7 +188,7 @@ public final class SshDialer implements Transport {
           throw new IOException("given up");
         }
         over = true;
-        wire = new SshWire(loop, this);
+        wire = new SshWire(ssh, this);
         Attempt.this.opened.accept(wire);
       }
 

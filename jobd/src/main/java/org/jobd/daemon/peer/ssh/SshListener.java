@@ -50,6 +50,7 @@ public final class SshListener {
   private static final AttributeRepository.AttributeKey<HostKey> PROVED =
       new AttributeRepository.AttributeKey<>();
 
+  private final Ssh ssh;
   private final EventLoop loop;
   private final Supplier<Trust> trust;
   private final BiConsumer<KnownHost, Wire> accepted;
@@ -63,6 +64,7 @@ public final class SshListener {
       Supplier<Trust> trust,
       BiConsumer<KnownHost, Wire> accepted)
       throws IOException {
+    this.ssh = ssh;
     this.loop = ssh.loop;
     this.trust = trust;
     this.accepted = accepted;
@@ -180,7 +182,7 @@ public final class SshListener {
     @Override
     protected OpenFuture doInit(Buffer buffer) {
       stopTiming(SshSocket.of(getSession()));
-      wire = new SshWire(loop, this);
+      wire = new SshWire(ssh, this);
       accepted.accept(host, wire);
       return super.doInit(buffer);
     }

@@ -35,6 +35,8 @@ final class SshSettings {
   /** From connecting until the channel is open. */
   static final long HANDSHAKE_MILLIS = 10_000;
 
+  static final int PACKET_BYTES = 128 << 10;
+
   static final List<DHFactory> KEY_EXCHANGES =
       List.of(BuiltinDHFactories.curve25519, BuiltinDHFactories.curve25519_libssh);
 
@@ -52,7 +54,7 @@ final class SshSettings {
     end.setScheduledExecutorService(timers);
     // Jobs have windows of their own, so this one only has to stay out of their way.
     CoreModuleProperties.WINDOW_SIZE.set(end, 16L << 20);
-    CoreModuleProperties.MAX_PACKET_SIZE.set(end, 128L << 10);
+    CoreModuleProperties.MAX_PACKET_SIZE.set(end, (long) PACKET_BYTES);
     CoreModuleProperties.IGNORE_MESSAGE_SIZE.set(end, 0);
     CoreModuleProperties.MAX_CONCURRENT_CHANNELS.set(end, 1);
     CoreModuleProperties.REKEY_BYTES_LIMIT.set(end, Long.getLong("jobd.rekeyBytes", 1L << 30));

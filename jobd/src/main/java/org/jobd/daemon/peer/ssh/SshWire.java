@@ -9,11 +9,13 @@ import java.util.Queue;
 import org.apache.sshd.common.SshConstants;
 import org.apache.sshd.common.channel.Channel;
 import org.apache.sshd.common.channel.RemoteWindow;
+import org.apache.sshd.common.session.Session;
 import org.apache.sshd.common.util.buffer.Buffer;
 import org.apache.sshd.common.util.threads.ThreadUtils;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.peer.Wire;
 import org.jobd.jsh.wire.FrameReader;
+import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
 import org.jspecify.annotations.Nullable;
@@ -32,9 +34,12 @@ final class SshWire implements Wire {
   /** More than every job's request and windows can come to: the other end has stopped reading. */
   private static final long MAX_UNSENT_BYTES = 96 << 20;
 
+  private static final int MOST_SPARES = 4;
+
   private final EventLoop loop;
   private final Channel channel;
   private final SshSocket socket;
+  private final Queue<Buffer> spares;
   private final FrameReader frames = new FrameReader();
   private final Queue<ByteBuffer> queued = new ArrayDeque<>();
   private final Runnable flush = this::flush;
@@ -47,8 +52,9 @@ final class SshWire implements Wire {
   private boolean flushing;
   private boolean closed;
 
-  SshWire(EventLoop loop, Channel channel) {
-    this.loop = loop;
+  SshWire(Ssh ssh, Channel channel) {
+    this.loop = ssh.loop;
+    this.spares = ssh.sparePackets;
     this.channel = channel;
     this.socket = SshSocket.of(channel.getSession());
     socket.handOver(
@@ -69,10 +75,11 @@ final class SshWire implements Wire {
     if (closed) {
       return;
     }
-    ByteBuffer frame = message.toFrame();
-    queued.add(frame);
-    queuedBytes += frame.remaining();
-    unsentBytes += frame.remaining();
+    for (ByteBuffer piece : message.toPieces()) {
+      queued.add(piece);
+      queuedBytes += piece.remaining();
+      unsentBytes += piece.remaining();
+    }
     if (unsentBytes > MAX_UNSENT_BYTES) {
       close("it stopped reading");
     }
@@ -133,10 +140,15 @@ final class SshWire implements Wire {
   }
 
   private void write(int size) throws IOException {
+    Session session = channel.getSession();
+    boolean bulk = size >= Limits.CHUNK_BYTES / 2;
+    Buffer spare = bulk ? spares.poll() : null;
     Buffer packet =
-        channel
-            .getSession()
-            .createBuffer(SshConstants.SSH_MSG_CHANNEL_DATA, size + 2 * Integer.BYTES);
+        spare != null
+            ? session.prepareBuffer(SshConstants.SSH_MSG_CHANNEL_DATA, spare.clear(false))
+            : session.createBuffer(
+                SshConstants.SSH_MSG_CHANNEL_DATA,
+                (bulk ? SshSettings.PACKET_BYTES : size) + 2 * Integer.BYTES);
     packet.putUInt(channel.getRecipient());
     packet.putUInt(size);
     for (int left = size; left > 0; ) {
@@ -151,7 +163,15 @@ final class SshWire implements Wire {
     queuedBytes -= size;
     // During a key exchange MINA blocks any thread but its own, and this one must do the exchange.
     ThreadUtils.runAsInternal(packet, channel::writePacket)
-        .addListener(written -> loop.soon(() -> sent(size)));
+        .addListener(
+            written ->
+                loop.soon(
+                    () -> {
+                      if (bulk && spares.size() < MOST_SPARES) {
+                        spares.add(packet);
+                      }
+                      sent(size);
+                    }));
   }
 
   private void sent(int size) {
