@@ -10,11 +10,10 @@ class PartitionIT {
   @ParameterizedTest
   @ValueSource(strings = {"ab", "a"})
   void aJobBehindAPartitionIsDeadBeforeItIsReportedLost(String deaf) {
-    Machine.needsRoot();
-    Machine.needsPrograms("ip", "nft");
+    Machine.needsPrograms("nft");
     try (Lab lab = new Lab("ab", "lost-after = 4s");
         Namespaces network = new Namespaces(lab)) {
-      network.connect();
+      network.connect(0);
       Shell shell = lab.up().on("a");
       Shell.Started client =
           shell.start(
