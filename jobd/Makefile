@@ -3,12 +3,17 @@ SHARED := ../jsh/src/main/c
 include $(SHARED)/flags.mk
 
 SOURCES := $(wildcard src/main/c/*.c) $(addprefix $(SHARED)/,directory.c frame.c program.c)
+JAR := "$${JAVA_HOME:+$$JAVA_HOME/bin/}jar"
+SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 
 install: $(BUILD)/jobd-spawn
 	install -D $< $(DIST)/libexec/jobd-spawn
 	install -D src/main/sh/jobd-java $(DIST)/libexec/jobd-java
 	install -D src/main/sh/jobd $(DIST)/bin/jobd
 	install -D -m 644 -t $(DIST)/lib target/jobd.jar target/lib/*.jar
+	@# SQLite's own library, if its jar has one for this CPU; see Database.java.
+	cd $(BUILD) && $(JAR) xf $(CURDIR)/target/lib/sqlite-jdbc-*.jar $(SQLITE)
+	[ ! -f $(BUILD)/$(SQLITE) ] || install -m 644 $(BUILD)/$(SQLITE) $(DIST)/lib
 
 $(BUILD)/jobd-spawn: $(wildcard src/main/c/* $(SHARED)/*) Makefile
 	mkdir -p $(BUILD)

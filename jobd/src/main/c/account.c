@@ -1,11 +1,14 @@
 // Whom a job runs as. With --system this is the only gate between the JVM and root, so it takes
 // nothing on trust: the JVM names a user, and all else comes from the system's own records.
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "spawn.h"
@@ -55,4 +58,20 @@ bool become_account(const struct account *account) {
          (setgroups(account->group_count, account->groups) == 0 &&
           setresgid(account->gid, account->gid, account->gid) == 0 &&
           setresuid(account->uid, account->uid, account->uid) == 0 && geteuid() == account->uid);
+}
+
+int open_as_service(const char *path, int flags) {
+  uid_t owner = system_mode ? service_uid : geteuid();
+  if (system_mode) setfsuid(owner);
+  int fd = open(path, flags | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC), error = errno;
+  if (system_mode) setfsuid(0);
+  struct stat file;
+  // Root's groups still count, so the file must be the JVM's very own.
+  if (fd >= 0 &&
+      (fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) || (system_mode && file.st_uid != owner))) {
+    close_fd(&fd);
+    error = EPERM;
+  }
+  errno = error;
+  return fd;
 }

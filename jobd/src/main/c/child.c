@@ -30,7 +30,7 @@ struct winsize take_window(struct frame *f) {
 }
 
 struct launch take_launch(struct frame *f) {
-  struct launch launch;
+  struct launch launch = {0};
   launch.deadline_ms = take_number(f, 8);
   launch.nice = take_number(f, 1);
   launch.user = take_string(f);
@@ -42,6 +42,11 @@ struct launch take_launch(struct frame *f) {
   launch.directory = take_string(f);
   launch.inputs = take_words(f);
   launch.checks = *f;
+  for (uint64_t count = take_number(f, 4); count > 0; count--) {
+    take_word(f);
+    for (int part = 0; part < 3; part++) take_number(f, 8);
+  }
+  if (f->type == DETACH) launch.detachment = take_detachment(f);
   return launch;
 }
 
@@ -50,6 +55,7 @@ void free_launch(struct launch *launch) {
   free(launch->directory);
   free(launch->inputs);
   free(launch->user);
+  free_detachment(&launch->detachment);
 }
 
 __attribute__((noreturn)) static void give_up(enum obstacle why) {
@@ -83,7 +89,7 @@ static void localize(char **env, bool at_home) {
 }
 
 __attribute__((noreturn, noinline)) static void become(const struct launch *launch,
-                                                       const int fds[3]) {
+                                                       const int plumbed[3]) {
   setpgid(0, 0);
   // Nothing that the user gave us is acted on before this.
   if (!become_account(&account)) give_up(RESOURCES);
@@ -101,6 +107,12 @@ __attribute__((noreturn, noinline)) static void become(const struct launch *laun
   if (now_ms() >= launch->deadline_ms) give_up(LEASE);
 
   umask(launch->umask);
+  int fds[3] = {plumbed[0], plumbed[1], plumbed[2]};
+  if (!provide_script(&launch->detachment, launch->program.argv)) give_up(RESOURCES);
+  for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+    if (launch->streams[fd] == OUTPUT_FILE && (fds[fd] = open_output(&launch->detachment, fd)) < 0)
+      give_up(FILES);
+  }
   if (launch->nice) (void)!nice(launch->nice);
   bool terminal = launch->streams[STDIN_FILENO] == TERMINAL;
   if (terminal) tcsetpgrp(fds[STDIN_FILENO], getpid());
@@ -183,12 +195,12 @@ void put_not_started(struct buffer *out, enum obstacle obstacle, const char *rea
   end_frame(out, mark);
 }
 
-bool start_child(const struct launch *launch, struct child *child, struct buffer *out) {
+void start_child(const struct launch *launch, struct child *child, struct buffer *out) {
   *child = (struct child){.fds = {-1, -1, -1}, .stdin_gauge = -1};
   const char *refusal = find_account(launch->user, &account);
   if (refusal) {
     put_not_started(out, USER, refusal);
-    return false;
+    return;
   }
   int theirs[3] = {-1, -1, -1};
   verdict = shared_page();
@@ -209,5 +221,4 @@ bool start_child(const struct launch *launch, struct child *child, struct buffer
     theirs[STDIN_FILENO] = -1;
   }
   for (int fd = 0; fd < 3; fd++) close_fd(&theirs[fd]);
-  return obstacle == NO_OBSTACLE;
 }

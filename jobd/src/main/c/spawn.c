@@ -3,7 +3,7 @@
 //
 // The JVM's stdin is a listening socket with no path. The first connection to it is ours, and each
 // byte that the JVM writes there asks for one more supervisor, on a connection of its own. When
-// either side dies, the others see their connection close, and end what they run.
+// either side dies, the others see their connection close, and end the attached jobs that they run.
 #include "spawn.h"
 
 #include <errno.h>
@@ -30,6 +30,9 @@ static socklen_t address_size = sizeof address;
 static int control, signals, jvm_status;
 static pid_t jvm;
 
+// Each supervisor that ends with the JVM holds the writing end.
+static int farewell[2];
+
 void fail(const char *format, ...) {
   char message[500];
   va_list arguments;
@@ -55,6 +58,14 @@ void *shared_page(void) {
   if (!page) page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) fail("out of memory");
   return page;
+}
+
+void stay_behind(void) {
+  close_fd(&farewell[1]);
+  // Whoever reads the daemon's log is waiting for its end too.
+  int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (int fd = 0; fd < 3 && nowhere >= 0; fd++) dup2(nowhere, fd);
+  close_fd(&nowhere);
 }
 
 // Jobs must inherit nothing from whoever started the daemon.
@@ -132,8 +143,7 @@ static void add_supervisor(void) {
   close_fd(&socket);
 }
 
-// Returns whether any child is left.
-static bool handle_signal(void) {
+static void handle_signal(void) {
   struct signalfd_siginfo info;
   if (read(signals, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD && jvm) kill(jvm, SIGTERM);
   pid_t pid;
@@ -145,7 +155,6 @@ static bool handle_signal(void) {
       end_session(pid);  // this supervisor could not end its own job
     }
   }
-  return pid == 0;
 }
 
 int main(int argc, char **argv) {
@@ -161,13 +170,13 @@ int main(int argc, char **argv) {
   if ((control = dial()) < 0) fail("cannot reach the JVM's socket: %m");
   start_jvm(argv + 1, listener, &service);
   close(listener);
+  if (pipe2(farewell, O_CLOEXEC) < 0) fail("pipe: %m");
   if (chdir("/") < 0) fail("/: %m");
 
-  bool children = true;
   while (jvm) {
     struct pollfd fds[] = {{signals, POLLIN, 0}, {control, POLLIN, 0}};
     poll(fds, 2, -1);
-    if (fds[0].revents) children = handle_signal();
+    if (fds[0].revents) handle_signal();
     if (fds[1].revents) {
       char requests[64];
       ssize_t count = read(control, requests, sizeof requests);
@@ -175,7 +184,10 @@ int main(int argc, char **argv) {
       while (count-- > 0) add_supervisor();
     }
   }
-  while (children && poll(&(struct pollfd){signals, POLLIN, 0}, 1, FAREWELL_MS) > 0)
-    children = handle_signal();
+  close(farewell[1]);
+  for (struct pollfd fds[] = {{signals, POLLIN, 0}, {farewell[0], POLLIN, 0}};
+       !fds[1].revents && poll(fds, 2, FAREWELL_MS) > 0;) {
+    if (fds[0].revents) handle_signal();
+  }
   return jvm_status;
 }

@@ -7,8 +7,20 @@
 #include "frame.h"
 #include "program.h"
 
-enum to_job { START = 1, INPUT, SIGNAL, CLOSE_OUTPUT, CREDIT, KILL, RENEW, RESIZE, LOOK };
-enum from_job { OUTPUT = 1, INPUT_TAKEN, ENDED, NOT_STARTED, READY, SIGHT };
+enum to_job {
+  START = 1,
+  INPUT,
+  SIGNAL,
+  CLOSE_OUTPUT,
+  CREDIT,
+  KILL,
+  RENEW,
+  RESIZE,
+  LOOK,
+  DETACH,
+  TERMINATE
+};
+enum from_job { OUTPUT = 1, INPUT_TAKEN, ENDED, NOT_STARTED, READY, SIGHT, BEGUN };
 
 // What a job has on one of its first three descriptors.
 enum plumbing {
@@ -18,6 +30,7 @@ enum plumbing {
   SAME_AS_STDOUT,
   SCREEN,    // output only: a terminal in all but its line discipline, so that compilers use colour
   TERMINAL,  // stdin only: the job's controlling terminal, which is then its stdout and stderr too
+  OUTPUT_FILE,  // of a detached job
 };
 
 enum { MAX_GROUPS = 4096 };
@@ -28,6 +41,15 @@ struct account {
   gid_t gid, groups[MAX_GROUPS];
   int group_count;
   char home[PATH_MAX];
+};
+
+// What only a detached job has.
+struct detachment {
+  char *record;  // NULL for an attached job
+  uint64_t limit_ms;
+  char *files[3];
+  enum { TRUNCATE, APPEND, APPEND_OR_DISCARD } opening;
+  struct frame script;
 };
 
 struct launch {
@@ -42,6 +64,7 @@ struct launch {
   int nice;
   char **inputs;        // to revalidate
   struct frame checks;  // each a path, and the identity that it must have
+  struct detachment detachment;
 };
 
 // A job that has been started. Descriptors that it does not have are -1.
@@ -53,27 +76,42 @@ struct child {
 };
 
 // Why a job did not start.
-enum obstacle { NO_OBSTACLE = -1, DIRECTORY, RESOURCES, LEASE, USER };
+enum obstacle { NO_OBSTACLE = -1, DIRECTORY, RESOURCES, LEASE, USER, FILES };
 
 uint64_t now_ms(void);
 void close_fd(int *fd);
 // Memory in which a child of this process can leave word for it.
 void *shared_page(void);
+// Tells jobd-spawn not to wait for this supervisor, which goes on without it.
+void stay_behind(void);
 
 // account.c
 void serve_everyone(const char *service_user, const char *min_uid, struct account *service);
 // Returns NULL, or why no job may run as that user. Without --system, every job is our own.
 const char *find_account(const char *name, struct account *account);
 bool become_account(const struct account *account);
+// Opens one of the JVM's own files, with no more rights than the JVM has.
+int open_as_service(const char *path, int flags);
 
 // child.c
 struct launch take_launch(struct frame *f);
 void free_launch(struct launch *launch);
-// Returns false if nothing ran, and has then put NOT_STARTED in the buffer.
-bool start_child(const struct launch *launch, struct child *child, struct buffer *out);
+// Puts NOT_STARTED in the buffer if nothing ran.
+void start_child(const struct launch *launch, struct child *child, struct buffer *out);
 void put_not_started(struct buffer *out, enum obstacle obstacle, const char *reason);
 
 struct winsize take_window(struct frame *f);
+
+// detach.c: the last two are for the job's process, once it is its user's.
+struct detachment take_detachment(struct frame *f);
+void free_detachment(struct detachment *detachment);
+int open_output(const struct detachment *detachment, int fd);
+bool provide_script(const struct detachment *detachment, char **argv);
+
+// record.c: the file in which a detached job's fate outlives the JVM. See Runs.java.
+bool open_record(const char *path);  // and notes that the job has begun
+void close_record(const void *last_frame, size_t size);
+void read_orders(struct buffer *orders);
 
 // look.c: answers LOOK.
 void put_sight(struct buffer *out, struct frame *f);

@@ -1,5 +1,6 @@
 // Watches one job at a time: carries its streams, passes on signals, reaps it and ends what it
 // leaves behind. It never blocks on the JVM, so a frozen JVM cannot keep a job past its lease.
+// A detached job has no lease, and goes on when the JVM has gone.
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -16,12 +17,14 @@
 
 enum {
   GRACE_MS = 1000,         // for background children, once the command has ended
+  TERM_MS = 5000,          // from TERM to KILL
+  ORDERS_MS = 100,         // between looks for orders, once the JVM has gone
   FIRST_CREDIT = 8 << 10,  // these two are explained in ToJob.Credit
   FRAME_COST = 256,
   WIDE_PIPE = 8 * CHUNK,
   INPUT_LIMIT = 8 * CHUNK,  // more than a submitter ever has under way
 };
-enum ending { EXITED, SIGNALLED, ABANDONED };
+enum ending { EXITED, SIGNALLED, ABANDONED, TIMED_OUT };
 
 static int jvm, signals;
 static struct buffer from_jvm, to_jvm;
@@ -29,6 +32,8 @@ static struct buffer from_jvm, to_jvm;
 static struct job {
   struct child child;
   uint64_t lease_ms, grace_ms;  // deadlines; the second is set when the command ends
+  uint64_t started_ms, ended_ms, limit_ms, kill_ms;  // the last two are deadlines too
+  bool detached, timed_out;
   bool reaped, interrupted, abandoned, swept, has_descendants, widened;
   int status;
   struct rusage usage;
@@ -57,8 +62,16 @@ __attribute__((noreturn)) static void quit(void) {
   _exit(0);
 }
 
+// Its messages have nowhere to go now, and its orders come from a file.
+static void lose_jvm(void) {
+  if (!running() || !job.detached) quit();
+  close_fd(&jvm);
+  from_jvm.start = from_jvm.end = to_jvm.start = to_jvm.end = 0;
+  stay_behind();
+}
+
 static void flush(void) {
-  if (buffered(&to_jvm) > 0 && drain(&to_jvm, jvm) < 0 && errno != EAGAIN) quit();
+  if (buffered(&to_jvm) > 0 && drain(&to_jvm, jvm) < 0 && errno != EAGAIN) lose_jvm();
 }
 
 __attribute__((noreturn)) static void retire(void) {
@@ -73,13 +86,35 @@ static int unread(int pipe) {
 
 static void start(struct frame *f) {
   struct launch launch = take_launch(f);
-  job = (struct job){.lease_ms = launch.deadline_ms, .credit = FIRST_CREDIT};
+  const struct detachment *detachment = &launch.detachment;
+  uint64_t now = now_ms();
+  job = (struct job){.lease_ms = launch.deadline_ms,
+                     .credit = FIRST_CREDIT,
+                     .started_ms = now,
+                     .kill_ms = UINT64_MAX,
+                     .limit_ms = detachment->limit_ms ? now + detachment->limit_ms : UINT64_MAX,
+                     .detached = detachment->record};
   input.start = input.end = 0;
-  if (!start_child(&launch, &job.child, &to_jvm)) {
+  size_t before = buffered(&to_jvm);
+  if (job.detached && !open_record(detachment->record)) {
+    put_not_started(&to_jvm, RESOURCES, strerror(errno));
+  } else {
+    start_child(&launch, &job.child, &to_jvm);
+  }
+  if (buffered(&to_jvm) > before) {
+    close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
     if (job.child.has_terminal) retire();
     end_frame(&to_jvm, begin_frame(&to_jvm, READY));
   }
   free_launch(&launch);
+}
+
+static void terminate(void) {
+  job.limit_ms = UINT64_MAX;
+  if (job.reaped || job.kill_ms != UINT64_MAX) return;
+  job.kill_ms = now_ms() + TERM_MS;
+  kill(-job.child.pid, SIGTERM);
+  kill(-job.child.pid, SIGCONT);
 }
 
 static void accept_input(struct frame *f) {
@@ -106,7 +141,7 @@ static void add_credit(uint32_t bytes) {
 // What was meant for a job that has ended is dropped.
 static void obey(struct frame *f) {
   if (!running()) {
-    if (f->type == START) start(f);
+    if (f->type == START || f->type == DETACH) start(f);
     if (f->type == LOOK) {
       put_sight(&to_jvm, f);
       end_frame(&to_jvm, begin_frame(&to_jvm, READY));
@@ -127,14 +162,20 @@ static void obey(struct frame *f) {
   } else if (f->type == RESIZE) {
     struct winsize window = take_window(f);
     ioctl(job.child.fds[STDOUT_FILENO], TIOCSWINSZ, &window);
+  } else if (f->type == TERMINATE) {
+    terminate();
   } else if (f->type == KILL) {
     abandon();
   }
 }
 
 static void receive(void) {
-  ssize_t count = fill(&from_jvm, jvm, 2 * CHUNK);
-  if (count == 0 || (count < 0 && errno != EAGAIN)) quit();
+  if (jvm < 0) {
+    read_orders(&from_jvm);
+  } else {
+    ssize_t count = fill(&from_jvm, jvm, 2 * CHUNK);
+    if (count == 0 || (count < 0 && errno != EAGAIN)) lose_jvm();
+  }
   for (struct frame f; next_frame(&from_jvm, &f);) obey(&f);
 }
 
@@ -156,7 +197,9 @@ static void reap(void) {
     job.reaped = true;
     job.status = status;
     job.usage = usage;
-    job.grace_ms = now_ms() + GRACE_MS;
+    job.ended_ms = now_ms();
+    job.grace_ms = job.ended_ms + GRACE_MS;
+    job.limit_ms = job.kill_ms = UINT64_MAX;
   }
   job.has_descendants = pid == 0;  // as a subreaper, we inherit all that the job leaves
 }
@@ -212,6 +255,14 @@ static void sweep(void) {
 static void keep_deadlines(void) {
   uint64_t now = now_ms();
   if (now >= job.lease_ms) abandon();
+  if (now >= job.limit_ms) {
+    job.timed_out = true;
+    terminate();
+  }
+  if (now >= job.kill_ms) {
+    job.kill_ms = UINT64_MAX;
+    kill(-job.child.pid, SIGKILL);
+  }
   if (job.reaped && !job.swept && now >= job.grace_ms) sweep();
   // A caller that interrupted its job is waiting to die, and not for its stalled reader.
   if (job.swept && job.interrupted && WIFSIGNALED(job.status) && job.credit <= 0) {
@@ -223,6 +274,9 @@ static int timeout_ms(void) {
   if (!running() || job.abandoned) return -1;
   uint64_t now = now_ms(), next = job.lease_ms;
   if (job.reaped && !job.swept && job.grace_ms < next) next = job.grace_ms;
+  if (job.limit_ms < next) next = job.limit_ms;
+  if (job.kill_ms < next) next = job.kill_ms;
+  if (jvm < 0 && now + ORDERS_MS < next) next = now + ORDERS_MS;
   return next <= now ? 0 : next - now > 60000 ? 60000 : next - now;
 }
 
@@ -247,14 +301,14 @@ static void step(void) {
     }
   }
   if (fds[3].revents) reap();
-  if (fds[4].revents & ~POLLOUT) receive();
+  if (fds[4].revents & ~POLLOUT || jvm < 0) receive();
   if (running()) keep_deadlines();
 }
 
 // After an interruption or a death by signal, make deletes the target as soon as it hears. Nothing
-// may be left by then to write it again.
+// may be left by then to write it again. Likewise a detached job's files must be complete.
 static bool finished(void) {
-  bool cut_short = job.interrupted || WIFSIGNALED(job.status);
+  bool cut_short = job.detached || job.interrupted || WIFSIGNALED(job.status);
   return running() && job.reaped && job.child.fds[STDOUT_FILENO] < 0 &&
          job.child.fds[STDERR_FILENO] < 0 && (job.swept || !job.has_descendants || !cut_short);
 }
@@ -265,13 +319,21 @@ static uint64_t microseconds(struct timeval time) {
 
 static void report(void) {
   bool signalled = WIFSIGNALED(job.status);
-  size_t mark = begin_frame(&to_jvm, ENDED);
-  put_number(&to_jvm, job.abandoned ? ABANDONED : signalled ? SIGNALLED : EXITED, 1);
+  size_t before = buffered(&to_jvm), mark = begin_frame(&to_jvm, ENDED);
+  put_number(&to_jvm,
+             job.abandoned   ? ABANDONED
+             : job.timed_out ? TIMED_OUT
+             : signalled     ? SIGNALLED
+                             : EXITED,
+             1);
   put_number(&to_jvm, signalled ? WTERMSIG(job.status) : WEXITSTATUS(job.status), 1);
   put_number(&to_jvm, job.input_written - unread(job.child.stdin_gauge), 8);
+  put_number(&to_jvm, job.ended_ms - job.started_ms, 8);
   put_number(&to_jvm, microseconds(job.usage.ru_utime) + microseconds(job.usage.ru_stime), 8);
   put_number(&to_jvm, job.usage.ru_maxrss * 1024ULL, 8);
   end_frame(&to_jvm, mark);
+  close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
+  if (jvm < 0) _exit(0);
   close_fd(&job.child.fds[STDIN_FILENO]);
   close_fd(&job.child.stdin_gauge);
 }

@@ -47,3 +47,20 @@ void revalidate(char *const *paths) {
     if (fd >= 0) close(fd);
   }
 }
+
+void set_time(int directory, const char *path, struct timespec modified) {
+  utimensat(directory, path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, modified},
+            AT_SYMLINK_NOFOLLOW);
+}
+
+// make may have the directory as a prerequisite, so its time is put back at once.
+int change_token(int directory, const char *token, bool create) {
+  struct stat before;
+  if (fstatat(directory, ".", &before, 0) < 0) return errno;
+  int result = create ? openat(directory, token, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                      : unlinkat(directory, token, 0);
+  if (result < 0) return errno;
+  if (create) close(result);
+  set_time(directory, ".", before.st_mtim);
+  return 0;
+}

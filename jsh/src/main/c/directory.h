@@ -1,6 +1,8 @@
 // What both C programs need to know about directories that hosts may share.
 #pragma once
 
+#include <time.h>
+
 #include "frame.h"
 
 // Tells one directory from another, on one host. See Directory.java.
@@ -14,3 +16,8 @@ void put_identity(struct buffer *b, struct identity id);
 
 // Opening a file makes a network file system's client ask its server again. Does nothing on others.
 void revalidate(char *const *paths);
+
+void set_time(int directory, const char *path, struct timespec modified);
+
+// Makes or removes the empty file that proves a directory to be shared. Returns 0 or an errno.
+int change_token(int directory, const char *token, bool create);

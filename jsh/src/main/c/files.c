@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "directory.h"
 #include "launcher.h"
 
 static int token_directory;
@@ -17,30 +18,12 @@ static struct stat at_start;  // of the target; all zeros if it was not there
 static bool signalled, there_at_signal;
 static int deletions = -1;  // in the target's directory, since the signal
 
-static void set_time(int directory, const char *path, struct timespec modified) {
-  utimensat(directory, path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, modified},
-            AT_SYMLINK_NOFOLLOW);
-}
-
-// make may have the directory as a prerequisite, so its time is put back at once.
-static int change_token(bool create) {
-  struct stat before;
-  if (fstat(token_directory, &before) < 0) return errno;
-  int result = create
-                   ? openat(token_directory, token, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
-                   : unlinkat(token_directory, token, 0);
-  if (result < 0) return errno;
-  if (create) close(result);
-  set_time(token_directory, ".", before.st_mtim);
-  return 0;
-}
-
 int place_token(struct frame *f) {
   remove_token();
   char *directory = take_string(f), *name = take_string(f);
   token_directory = above_stdio(open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC));
   token = name;
-  int error = token_directory < 0 ? errno : change_token(true);
+  int error = token_directory < 0 ? errno : change_token(token_directory, token, true);
   if (error) token = NULL;
   free(directory);
   return error;
@@ -48,7 +31,7 @@ int place_token(struct frame *f) {
 
 void remove_token(void) {
   if (!token) return;
-  change_token(false);
+  change_token(token_directory, token, false);
   close(token_directory);
   token = NULL;
 }

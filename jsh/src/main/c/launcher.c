@@ -224,6 +224,8 @@ static void obey(struct frame *f) {
       return spawn_child(f);
     case OPEN:
       return open_output(f);
+    case FETCH:
+      return put_fetched(&to_daemon, f);
     default:
       fail("jobd is of another version; restart it");
   }

@@ -14,7 +14,8 @@ enum to_daemon {
   RESIZED,
   INSPECTED,
   TOKEN_DONE,
-  CHILD_ENDED
+  CHILD_ENDED,
+  FETCHED
 };
 enum from_daemon {
   WRITE = 1,
@@ -32,6 +33,7 @@ enum from_daemon {
   REVALIDATE,
   SPAWN,
   OPEN,
+  FETCH,
 };
 
 // launcher.c
@@ -70,6 +72,9 @@ void remove_token(void);
 void guard_target(struct frame *f);
 void watch_target(void);
 void mend_target(void);
+
+// fetch.c: says what is at a path, and sends a piece of it.
+void put_fetched(struct buffer *out, struct frame *f);
 
 // terminal.c
 bool set_raw(bool on);  // returns whether it was

@@ -1,5 +1,6 @@
-// fuzz_frames SEED ROUNDS: feeds damaged START frames, split at random, to the decoders of both C
-// programs. Nothing is executed. Built with sanitizers, it passes if they stay silent.
+// fuzz_frames SEED ROUNDS: feeds damaged DETACH frames, which hold all that START does, split at
+// random, to the decoders of both C programs. Nothing is executed. Built with sanitizers, it passes
+// if they stay silent.
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,7 @@ void close_fd(int *fd) { exit(*fd); }
 void *shared_page(void) { abort(); }
 
 static void put_start(struct buffer *b) {
-  size_t mark = begin_frame(b, START);
+  size_t mark = begin_frame(b, DETACH);
   put_number(b, 1, 8);
   put_number(b, 0, 1);
   put_string(b, "ann");
@@ -34,6 +35,11 @@ static void put_start(struct buffer *b) {
   put_number(b, 1, 4);
   put_words(b, (char *[]){"/src", NULL});
   put_identity(b, (struct identity){1, 2, 3});
+  put_string(b, "/runs/1");
+  put_number(b, 5, 8);
+  put_string(b, "out");
+  put_string(b, "err");
+  put(b, "\1true", 5);
   end_frame(b, mark);
 }
 

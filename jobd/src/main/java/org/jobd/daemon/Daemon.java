@@ -11,7 +11,6 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
@@ -21,13 +20,16 @@ import org.jobd.daemon.core.Clock;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.Reading;
 import org.jobd.daemon.core.Timing;
+import org.jobd.daemon.exec.Runs;
 import org.jobd.daemon.exec.Site;
 import org.jobd.daemon.exec.Spawner;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Users;
 import org.jobd.daemon.local.LocalServer;
+import org.jobd.daemon.local.Roll;
 import org.jobd.daemon.local.Services;
 import org.jobd.daemon.peer.Links;
+import org.jobd.daemon.peer.Survey;
 import org.jobd.daemon.peer.Trust;
 import org.jobd.daemon.peer.ssh.Ssh;
 import org.jobd.daemon.peer.ssh.SshDialer;
@@ -35,6 +37,7 @@ import org.jobd.daemon.peer.ssh.SshListener;
 import org.jobd.daemon.sensor.Sensor;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.daemon.store.JobNumbers;
+import org.jobd.daemon.store.Store;
 import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,7 +59,9 @@ public final class Daemon implements Services.Lifecycle {
   private final Links links;
   private final Site site;
   private final Desk desk;
+  private final Store store;
   private boolean stopping;
+  private boolean killingDetached;
   private volatile int status;
 
   /** Returns the exit status. */
@@ -106,6 +111,9 @@ public final class Daemon implements Services.Lifecycle {
     Sensor sensor = loading.join();
     Reading first = sensor.read();
     cpus = first.cpus();
+    JobNumbers numbers = new JobNumbers(layout.state());
+    store = new Store(loop, layout.state(), numbers);
+    Runs runs = new Runs(loop, spawner, layout.state());
     node =
         new Node(
             name,
@@ -114,10 +122,21 @@ public final class Daemon implements Services.Lifecycle {
             first,
             new SystemClock(),
             new Random(),
-            links);
-    links.connect(node, dialer);
-    desk = new Desk(loop, node, links, new Reloader(loop, layout, watch, setup, this::apply));
+            new Node.Ports(links, store, runs));
+    Roll roll = new Roll(name, numbers::next, store::remember);
+    Clerk clerk = new Clerk(loop, name, node.batch(), roll, store);
+    links.connect(node, dialer, clerk::answer);
+    runs.connect(node.custody());
+    desk =
+        new Desk(
+            name,
+            node,
+            new Survey(loop, links),
+            new Reloader(loop, layout, watch, setup, this::apply),
+            clerk,
+            enquirer -> new Intake(loop, name, node.batch(), store, numbers, enquirer));
     apply(setup);
+    store.open(node.batch()::restore);
     loop.every(Timing.TICK_MILLIS, node::tick);
     EventLoop.repeat(
         "sensor",
@@ -127,13 +146,11 @@ public final class Daemon implements Services.Lifecycle {
           loop.soon(() -> node.admission().sense(reading));
         });
 
-    JobNumbers numbers = new JobNumbers(layout.state());
-    Supplier<String> jobIds = () -> numbers.next() + "@" + name;
     new LocalServer(
         layout.boundSocket(),
         layout.socket(),
         accounts,
-        new Services(loop, node, links, desk, jobIds, this));
+        new Services(loop, node, links, desk, roll, this));
   }
 
   private void apply(Setup setup) {
@@ -172,6 +189,7 @@ public final class Daemon implements Services.Lifecycle {
     try {
       loop.run();
       Files.deleteIfExists(layout.boundSocket());
+      store.close(FAREWELL_MILLIS);
       LOG.info("stopped");
       return status;
     } catch (IOException | RuntimeException | Error e) {
@@ -184,10 +202,10 @@ public final class Daemon implements Services.Lifecycle {
 
   /** Being told to stop is no failure, so the status is ours and not the JVM's 143. */
   private void onSignal() {
-    loop.soon(() -> stop(true));
+    loop.soon(() -> hurry(false));
     boolean inTime = false;
     try {
-      inTime = ended.await(2 * FAREWELL_MILLIS, TimeUnit.MILLISECONDS);
+      inTime = ended.await(3 * FAREWELL_MILLIS, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
@@ -197,26 +215,43 @@ public final class Daemon implements Services.Lifecycle {
   private void spawnerDied() {
     LOG.error("jobd-spawn has died, so no job can start; run `jobd start` again");
     status = 1;
-    stop(true);
+    hurry(false);
   }
 
   @Override
   public void stop(boolean now) {
+    if (now) {
+      hurry(true);
+    } else {
+      close();
+    }
+  }
+
+  private void close() {
     if (!stopping) {
       stopping = true;
       LOG.info("stopping");
       node.admission().close();
-      loop.every(STOP_POLL_MILLIS, () -> endIf(node.admission().idle() && node.placement().idle()));
-    }
-    if (now) {
-      links.killJobs();
-      loop.every(STOP_POLL_MILLIS, () -> endIf(node.admission().idle()));
-      loop.after(FAREWELL_MILLIS, loop::stop);
+      loop.every(STOP_POLL_MILLIS, () -> endIf(node.placement().idle()));
     }
   }
 
-  private void endIf(boolean done) {
-    if (done) {
+  /**
+   * Kills the attached jobs, and the detached ones if they are not to be left for the next daemon.
+   */
+  private void hurry(boolean detachedToo) {
+    close();
+    links.killJobs();
+    if (detachedToo) {
+      killingDetached = true;
+      node.custody().kill(origin -> true);
+    }
+    loop.every(STOP_POLL_MILLIS, () -> endIf(true));
+    loop.after(FAREWELL_MILLIS, loop::stop);
+  }
+
+  private void endIf(boolean callersDone) {
+    if (callersDone && node.admission().idle() && (!killingDetached || node.custody().idle())) {
       loop.stop();
     }
   }

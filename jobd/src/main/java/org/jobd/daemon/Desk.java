@@ -1,30 +1,50 @@
 package org.jobd.daemon;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.core.Node;
-import org.jobd.daemon.io.EventLoop;
-import org.jobd.daemon.peer.Links;
 import org.jobd.daemon.peer.Survey;
 import org.jobd.jsh.cli.Cluster;
 import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.Text;
 
 /** What jsh and jobctl can learn from the daemon, and ask of it. */
 final class Desk implements Cluster {
+  private final String self;
   private final Node node;
-  private final Links links;
   private final Survey survey;
   private final Reloader reloader;
+  private final Clerk clerk;
+  private final Intake intake;
   private Map<String, Pattern> rules = Map.of();
 
-  Desk(EventLoop loop, Node node, Links links, Reloader reloader) {
+  /** Intake is made here, since it asks other hosts as jobctl does. */
+  Desk(
+      String self,
+      Node node,
+      Survey survey,
+      Reloader reloader,
+      Clerk clerk,
+      Function<Intake.Enquirer, Intake> intake) {
+    this.self = self;
     this.node = node;
-    this.links = links;
-    this.survey = new Survey(loop, links);
+    this.survey = survey;
     this.reloader = reloader;
+    this.clerk = clerk;
+    this.intake = intake.apply(this::ask);
   }
 
   void configure(Settings settings) {
@@ -37,8 +57,69 @@ final class Desk implements Cluster {
   }
 
   @Override
-  public void jobs(Consumer<Jobs> answer) {
-    survey.jobs(hosts(), answer);
+  public void ask(String host, Query query, Consumer<Reply> answer) {
+    if (host.isEmpty() || host.equals(self)) {
+      clerk.answer(query, answer);
+    } else {
+      survey.ask(host, query, answer);
+    }
+  }
+
+  @Override
+  public void askAll(Query query, Consumer<Reply> answer) {
+    Map<String, Reply> replies = new HashMap<>();
+    List<HostStatus> hosts = hosts();
+    for (HostStatus host : hosts) {
+      Consumer<Reply> note =
+          reply -> {
+            replies.put(host.name(), reply);
+            if (replies.size() == hosts.size()) {
+              answer.accept(join(query, hosts, replies));
+            }
+          };
+      if (host.name().equals(self)
+          || host.state() == HostStatus.State.UP
+          || host.state() == HostStatus.State.DRAINING) {
+        ask(host.name(), query, note);
+      } else {
+        note.accept(
+            Reply.passing(
+                host.state() == HostStatus.State.DOWN && query.verb() != Query.Verb.CANCEL_ALL
+                    ? ""
+                    : host.name()
+                        + " is "
+                        + Text.word(host.state())
+                        + ", so its jobs are left out"));
+      }
+    }
+  }
+
+  private Reply join(Query query, List<HostStatus> hosts, Map<String, Reply> byHost) {
+    List<Reply> replies =
+        hosts.stream().map(host -> requireNonNull(byHost.get(host.name()))).toList();
+    List<JobStatus> jobs = replies.stream().flatMap(reply -> reply.jobs().stream()).toList();
+    if (query.verb() == Query.Verb.HISTORY) {
+      jobs =
+          jobs.stream()
+              .sorted(
+                  Comparator.<JobStatus>comparingLong(job -> job.usage().endMillis())
+                      .thenComparing(job -> job.id().length())
+                      .thenComparing(JobStatus::id))
+              .skip(Math.max(0, jobs.size() - query.count()))
+              .toList();
+    }
+    Reply own = requireNonNull(byHost.get(self));
+    return new Reply(
+        Text.some(replies.stream().filter(Reply::failed).map(Reply::trouble).toList()),
+        !own.failed() || !own.jobs().isEmpty() || query.verb() == Query.Verb.LIST,
+        jobs,
+        List.of(),
+        Outputs.NONE);
+  }
+
+  @Override
+  public void submit(Submission submission, Consumer<Reply> answer) {
+    intake.submit(submission, answer);
   }
 
   @Override
@@ -48,7 +129,7 @@ final class Desk implements Cluster {
 
   @Override
   public void drain(String host, boolean on, Consumer<String> done) {
-    survey.drain(host.isEmpty() ? links.trust().self() : host, hosts(), on, done);
+    survey.drain(host.isEmpty() ? self : host, on, reply -> done.accept(reply.trouble()));
   }
 
   @Override

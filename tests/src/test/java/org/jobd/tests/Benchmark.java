@@ -3,8 +3,6 @@ package org.jobd.tests;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
-import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -12,7 +10,6 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobd.tests.Stopwatch.Times;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
@@ -20,26 +17,11 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * The parts of tests/benchmark that use real daemons. Its name keeps it out of {@code mvn verify}.
+ * The parts of tests/benchmark that are about attached jobs. Its name keeps it out of {@code mvn
+ * verify}.
  */
 @TestMethodOrder(MethodOrderer.MethodName.class)
-class Benchmark {
-  private static final String SH = "/bin/sh -c true";
-  private static final String JSH = "jsh -t gcc -H b -c true";
-
-  @BeforeAll
-  static void needs() {
-    Machine.needsPrograms("hyperfine");
-  }
-
-  /** Returns how often to do what is done so often in a full run. */
-  int size(int full) {
-    return full;
-  }
-
-  void print(String line) {
-    System.out.println(line);
-  }
+class Benchmark extends Bench {
 
   @Test
   void latency() {
@@ -191,14 +173,14 @@ class Benchmark {
 
   @Test
   void idle() throws InterruptedException {
-    try (Lab lab = new Lab("abcdefghijklmnopqrst".substring(0, Math.max(2, size(20))), "").up()) {
+    try (Lab lab = new Lab(twentyHosts(), "").up()) {
       // These two sleeps are the measurement: first for the compilers to finish, then for the
       // sample.
       Thread.sleep(size(120_000));
       long millis = size(60_000);
-      long before = cpuNanos(lab);
+      long before = cpuNanos(lab.hosts());
       Thread.sleep(millis);
-      long used = cpuNanos(lab) - before;
+      long used = cpuNanos(lab.hosts()) - before;
       figure(
           "CPU of an idle daemon among 20",
           used / 1e4 / millis / lab.hosts().size(),
@@ -225,44 +207,5 @@ class Benchmark {
         + "\nt%:\n\t@"
         + line
         + "\n";
-  }
-
-  /** A variable could be set anywhere, so the job's own ancestry is looked at. */
-  private static void assertRanOn(Lab lab, String host, String jsh) {
-    assertThat(lab.on("a").words(jsh + " -c 'ps -o ppid= $PPID'"))
-        .containsExactly(Long.toString(lab.host(host).spawner()));
-  }
-
-  private static long cpuNanos(Lab lab) {
-    return lab.hosts().stream()
-        .flatMap(
-            host ->
-                Stream.concat(
-                    Stream.of(host.daemon.process().toHandle()),
-                    host.daemon.process().descendants()))
-        .mapToLong(process -> process.info().totalCpuDuration().orElse(Duration.ZERO).toNanos())
-        .sum();
-  }
-
-  private void peakMemory(Lab lab) {
-    long kib =
-        lab.hosts().stream()
-            .mapToLong(
-                host ->
-                    Processes.field(Disk.read(Path.of("/proc/" + host.jvm() + "/status")), "VmHWM"))
-            .max()
-            .orElseThrow();
-    figure("a JVM's peak memory", kib / 1024.0, "MB");
-  }
-
-  private void compare(String what, Times ours, Times theirs) {
-    figure(
-        what,
-        ours.over(theirs),
-        String.format(Locale.ROOT, "(%.1f ms / %.1f ms)", ours.median(), theirs.median()));
-  }
-
-  private void figure(String what, double value, String unit) {
-    print(String.format(Locale.ROOT, "%-52s %8.2f %s", what, value, unit));
   }
 }

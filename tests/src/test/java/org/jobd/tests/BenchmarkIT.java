@@ -1,18 +1,24 @@
 package org.jobd.tests;
 
-import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Nested;
 
 /**
  * Runs the benchmark at a size that measures nothing, to see that its jobs still run where it says.
  */
-class BenchmarkIT extends Benchmark {
-  @Override
-  int size(int full) {
-    return Math.max(1, full / 100);
+class BenchmarkIT {
+  @Nested
+  class Attached extends Benchmark {
+    @Override
+    boolean isTrial() {
+      return true;
+    }
   }
 
-  @Override
-  void print(String line) {
-    assertThat(line).doesNotContain("NaN", "Infinity");
+  @Nested
+  class Detached extends BatchBenchmark {
+    @Override
+    boolean isTrial() {
+      return true;
+    }
   }
 }

@@ -108,4 +108,24 @@ class DirectoryIT {
     assertThat(shell.out("jsh nice")).isEqualTo(Math.min(19, own + 7) + "\n");
     assertThat(shell.out("jsh -t wrapped printenv WRAP")).isEqualTo("a b\n");
   }
+
+  @Test
+  void everyHostMeansThoseThatDoNotSeeTheDirectoryToo() {
+    Shell.Outcome outcome = shell.run("cd own; jsh --all ls");
+    assertThat(outcome.out()).isEqualTo("a: marker\n");
+    assertThat(outcome.err()).contains("b does not see", "-C").hasLineCount(1);
+  }
+
+  @Test
+  void aDetachedJobHasItsDirectoryProvedWithNoCallerAndItsLogFetched() {
+    String array =
+        "jobctl wait $(jobctl submit --array 1-6 -o /dev/null 'sleep 0.1; echo $JOBD_HOST-$(cat marker) >>../ran'); cat ../ran; rm ../ran; ls -A";
+    lab.write("bound/d/marker", "real");
+    assertThat(shell.words("cd bound/d; " + array)).containsOnly("a-real", "b-real", "marker");
+    assertThat(shell.words("cd own; " + array)).containsOnly("a-real", "marker");
+    assertThat(
+            shell.out(
+                "job=$(jobctl submit -H b -C own cat marker); jobctl wait $job; jobctl log $job"))
+        .isEqualTo("copy\n");
+  }
 }

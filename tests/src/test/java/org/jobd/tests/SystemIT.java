@@ -192,4 +192,31 @@ class SystemIT {
                 "/run/jobd/jobd.sock\n",
                 "jobd: /etc/jobd.hosts belongs to another user, who could write it; change that with chown\n"));
   }
+
+  @Test
+  void aDetachedJobIsItsUsersFromItsFilesToItsEnd() {
+    lab.write("job.sh", "#!/bin/sh\nid -un; echo $$ >pid; sleep 100\n");
+    lab.write("roots", "kept");
+    String job = as("games", "a").out("SECRET=hunter2 jobctl submit -H b -o out job.sh").strip();
+    lab.pidIn("pid");
+    assertThat(lab.on("a").out("stat -c %U out; cat out")).isEqualTo("games\ngames\n");
+    for (String verb : List.of("cancel ", "hold ")) {
+      assertRefused(as("news", "b"), "jobctl " + verb + job, "only that user or root");
+    }
+    assertThat(
+            as("news", "a")
+                .run(
+                    "jobctl show --json "
+                        + job
+                        + "; grep -rs hunter2 ../a ../b; cat ../a/state/jobs.db*")
+                .out())
+        .contains(job)
+        .doesNotContain("hunter2");
+    assertRefused(lab.on("a"), "jobctl submit touch ran", "no jobs for root");
+    assertThat(as("games", "a").run("jobctl wait $(jobctl submit -C $PWD -o roots true)").err())
+        .contains("Permission denied");
+    assertThat(lab.read("roots")).isEqualTo("kept");
+    assertThat(lab.on("b").run("jobctl cancel " + job + " && jobctl wait " + job).status())
+        .isEqualTo(143);
+  }
 }

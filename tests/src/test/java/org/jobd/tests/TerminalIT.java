@@ -95,4 +95,13 @@ class TerminalIT extends SharedLab {
     assertThat(shell.out("printf 'one\\ntwo' | jsh -H b --tty -c 'test -t 0 && wc -c </dev/tty'"))
         .endsWith("7\r\n");
   }
+
+  @Test
+  void waitDrawsAnArraysProgress() {
+    type(
+        "jobctl wait $(jobctl submit --array 1-4 'until [ $JOBD_TASK -lt 3 -o -e go ]; do sleep 0.02; done'); echo status $?");
+    await("[############............] 2/4 done, 2 running");
+    lab.write("go", "");
+    assertThat(await("status 0")).contains("4/4 done").doesNotContain("2/4");
+  }
 }

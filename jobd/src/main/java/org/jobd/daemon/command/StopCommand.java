@@ -10,11 +10,12 @@ import picocli.CommandLine.Option;
 @Command(
     name = "stop",
     mixinStandardHelpOptions = true,
-    description = "Take no new jobs, wait for those that run, and end the daemon.")
+    description =
+        "Take no new jobs, wait for attached ones, and end the daemon. Detached jobs run on.")
 final class StopCommand implements Main.Subcommand {
   @Mixin private final Where where = new Where();
 
-  @Option(names = "--now", description = "End the jobs instead of waiting for them.")
+  @Option(names = "--now", description = "End all jobs here at once, detached ones too.")
   private boolean now;
 
   @Override

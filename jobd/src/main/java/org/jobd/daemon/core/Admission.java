@@ -62,16 +62,33 @@ public final class Admission {
       return null;
     }
     slot.submitter.tickets.remove(ticket);
-    slot.submitter.running++;
+    slot.submitter.running += holder.detached() ? 0 : 1;
     slot.holder = holder;
     running.add(slot);
     return slot;
   }
 
+  /** Gives a slot to a job that is running already, even if there is none to give. */
+  Slot adopt(String origin, ToExecutor.Ticket ticket, Slot.Holder holder) {
+    Subscriber earlier = new Subscriber(origin);
+    earlier.connected = false;
+    Slot slot = new Slot(earlier, ticket, clock.millis(), ++arrivals);
+    slot.holder = holder;
+    capacity.enterQueue(slot);
+    capacity.hold(slot);
+    running.add(slot);
+    return slot;
+  }
+
+  boolean isConnected(String host) {
+    return subscribers.containsKey(host);
+  }
+
   /** The job in a claimed slot has been reaped, or never started. */
   public void release(Slot slot) {
     if (running.remove(slot)) {
-      slot.submitter.running--;
+      slot.submitter.running -= slot.holder.detached() ? 0 : 1;
+      capacity.leaveQueue(slot);
       if (slot.loans == 0) {
         capacity.release(slot);
       }
@@ -131,8 +148,9 @@ public final class Admission {
     drain(true);
   }
 
+  /** Returns whether no attached job runs here. */
   public boolean idle() {
-    return running.isEmpty();
+    return running.stream().allMatch(slot -> slot.holder.detached());
   }
 
   void configure(Offer offer) {
@@ -152,7 +170,7 @@ public final class Admission {
       return;
     }
     submitter.tickets.put(ticket.id(), slot);
-    if (ticket.slots() == 0) {
+    if (ticket.slots() == 0 && ticket.queue().isEmpty()) {
       grant(slot);
       return;
     }
@@ -235,6 +253,7 @@ public final class Admission {
   private void drop(Slot slot) {
     slot.submitter.tickets.remove(slot.ticket.id());
     if (slot.granted) {
+      capacity.leaveQueue(slot);
       capacity.release(slot);
     } else {
       queue.remove(slot);

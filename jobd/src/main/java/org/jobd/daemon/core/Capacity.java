@@ -2,9 +2,11 @@ package org.jobd.daemon.core;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jobd.jsh.job.HostRecord;
@@ -20,6 +22,7 @@ final class Capacity {
   private final Clock clock;
   private final Map<String, Integer> usedByType = new HashMap<>();
   private final Set<Slot> holdingMemory = new LinkedHashSet<>();
+  private final List<String> busyQueues = new ArrayList<>();
   private Offer offer;
   private Reading reading;
   private boolean draining;
@@ -79,8 +82,11 @@ final class Capacity {
   }
 
   boolean hasSlotsFor(ToExecutor.Ticket ticket) {
-    return used + ticket.slots() <= offer.slots()
-        && usedByType.getOrDefault(ticket.type(), 0) + ticket.slots() <= limit(ticket).slots();
+    return !busyQueues.contains(ticket.queue())
+        && (ticket.slots() == 0
+            || (used + ticket.slots() <= offer.slots()
+                && usedByType.getOrDefault(ticket.type(), 0) + ticket.slots()
+                    <= limit(ticket).slots()));
   }
 
   boolean hasMemoryFor(ToExecutor.Ticket ticket) {
@@ -98,7 +104,19 @@ final class Capacity {
     slot.grantedMillis = clock.millis();
     slot.leaseMillis = offer.lostAfterMillis();
     slot.memoryBytes = slot.ticket.slots() == 0 ? 0 : limit(slot.ticket).memoryBytes();
+    enterQueue(slot);
     hold(slot);
+  }
+
+  /** A named queue stays busy even while its job has lent its slot. */
+  void enterQueue(Slot slot) {
+    if (!slot.ticket.queue().isEmpty()) {
+      busyQueues.add(slot.ticket.queue());
+    }
+  }
+
+  void leaveQueue(Slot slot) {
+    busyQueues.remove(slot.ticket.queue());
   }
 
   void hold(Slot slot) {

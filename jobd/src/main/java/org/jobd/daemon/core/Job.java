@@ -5,18 +5,25 @@ import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
 import org.jspecify.annotations.Nullable;
 
-/** A job that was submitted here, from its submission until its caller has been told its end. */
+/**
+ * A job that was submitted here, from its submission until its caller has been told its end; or a
+ * detached task, until it has a host.
+ */
 public final class Job {
   /** Is told what becomes of a job. No method may call back into the core before it returns. */
   public interface Listener {
     /** A host is holding a slot. It may be called again after {@link Placement#notStarted}. */
     void granted(Grant grant);
 
-    /** The job never ran, and never will. */
-    void refused(String reason);
+    /** The job never ran, and never will. A detached job waits instead. */
+    default void refused(String reason) {
+      throw new IllegalStateException(reason);
+    }
 
-    /** The job may have run, and is dead by now. */
-    void lost(String reason);
+    /** The job may have run, and is dead by now. A detached job is no longer watched by then. */
+    default void lost(String reason) {
+      throw new IllegalStateException(reason);
+    }
 
     /**
      * The job never ran, because no host that could take it sees its directories.
@@ -51,6 +58,10 @@ public final class Job {
   boolean stuck;
 
   @Nullable Placed placed;
+
+  public Needs needs() {
+    return needs;
+  }
 
   public Job(String id, String name, Needs needs, Listener listener) {
     this.id = id;

@@ -1,5 +1,10 @@
 package org.jobd.daemon.core;
 
+import java.util.function.Consumer;
+import org.jobd.jsh.job.Work;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
+
 /**
  * The core's way to other hosts, and to its own, which is reached like any other. A link delivers
  * in order until it closes. No method may call back into the core before it returns.
@@ -20,4 +25,10 @@ public interface Network {
 
   /** Lets each of a submitter's jobs run for its lease again, counted from the stamp. */
   void renewLeases(String submitter, long stampMillis);
+
+  /** Uses a grant for a detached task. Its link must still be the one that the grant came on. */
+  void detach(Job.Grant grant, RunId run, Work.Start start);
+
+  /** Has a supervisor of this host look at a directory. */
+  void lookHere(ToJob.Look look, Consumer<FromJob> answer);
 }

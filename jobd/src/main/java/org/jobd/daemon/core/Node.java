@@ -3,8 +3,9 @@ package org.jobd.daemon.core;
 import java.util.Random;
 
 /**
- * One host's whole state. As a submitter it knows a {@link Roster} and does {@link Placement}; as
- * an executor it does {@link Admission}. The two halves talk only over a link, as other hosts do.
+ * One host's whole state. As a submitter it knows a {@link Roster}, does {@link Placement} and has
+ * a {@link Batch}; as an executor it does {@link Admission} and has {@link Custody}. The two halves
+ * talk only over a link, as other hosts do.
  */
 public final class Node {
   private final Clock clock;
@@ -13,6 +14,12 @@ public final class Node {
   private final Placement placement;
   private final Admission admission;
   private final Sharing sharing;
+  private final Batch batch;
+  private final Custody custody;
+
+  /** The core's ways to have an effect. */
+  public record Ports(Network network, Ledger ledger, Keeper keeper) {}
+
   private long tickedMillis;
 
   /** The boot number must be higher than that of this host's earlier daemons. */
@@ -23,13 +30,16 @@ public final class Node {
       Reading reading,
       Clock clock,
       Random random,
-      Network network) {
+      Ports ports) {
     this.clock = clock;
-    this.network = network;
+    this.network = ports.network;
     this.roster = new Roster(name, clock, network);
     this.sharing = new Sharing(name, clock);
-    this.placement = new Placement(roster, sharing, clock, random, network);
+    Prospects prospects = new Prospects(roster, sharing, clock);
+    this.placement = new Placement(roster, sharing, prospects, clock, random, network);
     this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
+    this.batch = new Batch(roster, placement, prospects, ports.ledger, network, clock);
+    this.custody = new Custody(admission, network, ports.keeper);
     this.tickedMillis = clock.millis();
     roster.watch(placement.watcher());
     configure(offer);
@@ -45,6 +55,14 @@ public final class Node {
 
   public Admission admission() {
     return admission;
+  }
+
+  public Batch batch() {
+    return batch;
+  }
+
+  public Custody custody() {
+    return custody;
   }
 
   public void configure(Offer offer) {
@@ -69,6 +87,10 @@ public final class Node {
       roster.learn(peer, records);
     } else if (message instanceof ToSubmitter.Seen seen) {
       placement.seen(peer, seen);
+    } else if (message instanceof ToSubmitter.Inventory inventory) {
+      batch.dispatch().inventory(peer, inventory);
+    } else if (message instanceof ToSubmitter.Outcome outcome) {
+      batch.dispatch().outcome(peer, outcome);
     } else if (message instanceof ToSubmitter.Beat beat) {
       peer.timeClock(beat.wallMillis() - clock.wallMillis());
       if (beat.wantsEcho()) {
@@ -80,6 +102,7 @@ public final class Node {
     } else {
       placement.plan();
     }
+    batch.advance();
   }
 
   /** Handles a message on a link that we accepted. */
@@ -92,6 +115,12 @@ public final class Node {
       network.renewLeases(host, Math.min(echo.stampMillis(), clock.millis()));
     } else if (message instanceof ToExecutor.Look look) {
       network.look(host, look, sharing.isDeclared(look.path()));
+    } else if (message instanceof ToExecutor.TakeStock) {
+      custody.list(host);
+    } else if (message instanceof ToExecutor.Cancel cancel) {
+      custody.cancel(new Keeper.Key(host, cancel.run()));
+    } else if (message instanceof ToExecutor.Collect collect) {
+      custody.collect(new Keeper.Key(host, collect.run()));
     } else if (message instanceof ToExecutor.Pull pull) {
       network.reply(host, roster.since(pull.cursor()));
     }
@@ -106,5 +135,7 @@ public final class Node {
     roster.tick();
     placement.tick();
     admission.tick();
+    batch.tick();
+    batch.advance();
   }
 }

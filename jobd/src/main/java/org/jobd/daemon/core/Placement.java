@@ -10,11 +10,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a host for each job submitted here, and says when one is refused or lost. */
@@ -32,17 +30,23 @@ public final class Placement {
   private final Set<Job> running = new LinkedHashSet<>();
   private long submitted;
 
-  Placement(Roster roster, Sharing sharing, Clock clock, Random random, Network network) {
+  Placement(
+      Roster roster,
+      Sharing sharing,
+      Prospects prospects,
+      Clock clock,
+      Random random,
+      Network network) {
     this.roster = roster;
     this.clock = clock;
     this.sharing = sharing;
     this.inquiries = new Inquiries(roster, sharing, clock, random, network);
     this.tickets = new Tickets(roster, sharing, clock, random, network);
-    this.prospects = new Prospects(roster, sharing, clock);
+    this.prospects = prospects;
   }
 
   public void submit(Job job) {
-    String never = prospects.whyNever(job.needs);
+    String never = job.needs.detached() ? null : prospects.whyNever(job.needs);
     if (never != null) {
       job.listener.refused(never);
       return;
@@ -68,30 +72,26 @@ public final class Placement {
   }
 
   /** The host that gave the grant could not start the job, which keeps its place in the queue. */
-  public void notStarted(Job job, String reason) {
+  public void notStarted(Job job, FromJob.NotStarted refusal) {
     Peer peer = requireNonNull(job.placed).peer();
-    peer.avoid(clock.millis(), "cannot start jobs: " + reason);
-    retry(job, peer.name + " cannot start the job: " + reason + "; see jobd's log there");
+    heed(peer, job.needs, refusal);
+    retry(
+        job,
+        switch (refusal.obstacle()) {
+          case USER -> refusal.reason();
+          case DIRECTORY -> "the directory keeps changing on " + peer.name + "; check its mounts";
+          default ->
+              peer.name + " cannot start the job: " + refusal.reason() + "; see jobd's log there";
+        });
   }
 
-  /**
-   * The host did not find the job's directories as expected. Returns false if the job named its own
-   * directory instead, so that there is nothing to find out.
-   */
-  public boolean notThere(Job job) {
-    if (job.needs.directories().isEmpty()) {
-      return false;
+  /** Learns from a job that a host did not start. */
+  void heed(Peer peer, Needs needs, FromJob.NotStarted refusal) {
+    switch (refusal.obstacle()) {
+      case USER -> peer.bar(needs.user(), refusal.reason(), clock.millis());
+      case DIRECTORY -> sharing.doubt(peer, needs);
+      default -> peer.avoid(clock.millis(), "cannot start jobs: " + refusal.reason());
     }
-    Peer peer = requireNonNull(job.placed).peer();
-    sharing.doubt(peer, job.needs);
-    retry(job, "the directory keeps changing on " + peer.name + "; check its mounts");
-    return true;
-  }
-
-  /** The host will run nothing for this job's user. */
-  public void barred(Job job, String reason) {
-    requireNonNull(job.placed).peer().bar(job.needs.user(), reason, clock.millis());
-    retry(job, reason);
   }
 
   private void retry(Job job, String lastResort) {
@@ -120,35 +120,23 @@ public final class Placement {
     return prospects.whyAlone(job.needs);
   }
 
+  /** Returns why a host is known not to take jobs now, or null if it may. */
+  public @Nullable String whyAbsent(String host) {
+    return prospects.whyAbsent(host);
+  }
+
+  /** Returns why no listed host could ever take such a job, or null if one might. */
+  public @Nullable String whyNever(Needs needs) {
+    return prospects.whyNever(needs);
+  }
+
+  public String whyWaiting(Needs needs) {
+    return prospects.whyWaiting(needs);
+  }
+
+  /** Returns whether no attached job runs or waits. */
   public boolean idle() {
-    return lanes.isEmpty() && running.isEmpty();
-  }
-
-  /** Returns the jobs submitted here, oldest first. */
-  public List<JobStatus> statuses() {
-    long now = clock.millis();
-    SortedMap<Long, JobStatus> all = new TreeMap<>();
-    for (Job job : running) {
-      Job.Placed placed = requireNonNull(job.placed);
-      all.put(
-          job.order,
-          status(job, JobStatus.State.RUNNING, "", placed.peer().name, now - placed.sinceMillis()));
-    }
-    for (Lane lane : lanes.values()) {
-      String reason = prospects.whyWaiting(lane.needs());
-      lane.waiting.forEach(
-          job ->
-              all.put(
-                  job.order,
-                  status(job, JobStatus.State.QUEUED, reason, "", now - job.submittedMillis)));
-    }
-    return List.copyOf(all.values());
-  }
-
-  private static JobStatus status(
-      Job job, JobStatus.State state, String reason, String host, long elapsedMillis) {
-    return new JobStatus(
-        job.id, job.name, job.needs.user(), job.needs.type(), state, reason, host, elapsedMillis);
+    return running.isEmpty() && lanes.keySet().stream().allMatch(Needs::detached);
   }
 
   /** Returns lines that say where a job has been placed, and why not elsewhere. */
@@ -188,7 +176,9 @@ public final class Placement {
     Job job = requireNonNull(stub.lane.waiting.pollFirst(), "an empty lane has no tickets");
     job.placed =
         new Job.Placed(stub.peer, requireNonNull(stub.peer.link), leaseMillis, clock.millis());
-    running.add(job);
+    if (!job.needs.detached()) {
+      running.add(job);
+    }
     job.listener.granted(new Job.Grant(stub.peer.name, stub.id, checks));
   }
 
@@ -251,13 +241,16 @@ public final class Placement {
   }
 
   private void refuseIfNever(Lane lane) {
-    String never = prospects.whyNever(lane.needs());
+    String never = lane.needs().detached() ? null : prospects.whyNever(lane.needs());
     for (Job job; never != null && (job = lane.waiting.pollFirst()) != null; ) {
       job.listener.refused(never);
     }
   }
 
   private void refuseStranded(Lane lane) {
+    if (lane.needs().detached()) {
+      return;
+    }
     lane.hopeMillis = Math.max(lane.hopeMillis, prospects.lastHeardUp(lane.needs()));
     if (prospects.anyUp(lane.needs())) {
       return;
@@ -290,7 +283,7 @@ public final class Placement {
       }
 
       @Override
-      public void rebooted(Peer peer, long boot) {
+      public void linked(Peer peer, long boot) {
         for (Job job : new ArrayList<>(running)) {
           Job.Placed placed = requireNonNull(job.placed);
           if (placed.peer() == peer && !Objects.equals(placed.link().boot, boot)) {

@@ -89,7 +89,10 @@ final class Prospects {
   /** Returns null unless every host that might take such a job is known not to see its files. */
   @Nullable Unshared unshared(Needs needs) {
     List<Peer> hosts = roster.peers().stream().filter(peer -> mightTake(peer, needs)).toList();
-    if (hosts.isEmpty() || hosts.stream().anyMatch(peer -> sharing.unseen(peer, needs) == null)) {
+    // A detached job is not given up while some host has yet to say what it offers.
+    if (hosts.isEmpty()
+        || (needs.detached() && allowed(needs).anyMatch(peer -> peer.record == null))
+        || hosts.stream().anyMatch(peer -> sharing.unseen(peer, needs) == null)) {
       return null;
     }
     Directory working = needs.directories().get(0);
@@ -118,6 +121,17 @@ final class Prospects {
         + (others.size() > 1 ? ", and nor does any other host" : "");
   }
 
+  /** One that is being reached for the first time is not absent yet. */
+  @Nullable String whyAbsent(String host) {
+    Peer peer = roster.find(host);
+    long now = clock.millis();
+    return peer == null
+            || peer.state(now) == HostStatus.State.UP
+            || (peer.record == null && peer.failures == 0)
+        ? null
+        : Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
+  }
+
   boolean anyUp(Needs needs) {
     return up(needs).findAny().isPresent();
   }
@@ -138,11 +152,15 @@ final class Prospects {
 
   String whyWaiting(Needs needs) {
     if (!anyUp(needs)) {
-      return "waiting for a host";
+      return "waiting for a host: " + verdicts(allowed(needs), needs);
+    }
+    if (needs.slots() == 0 && !needs.queue().isEmpty()) {
+      return "waiting for its turn in queue " + needs.queue();
     }
     return up(needs).allMatch(peer -> lacksMemory(requireNonNull(peer.record), needs))
         ? "waiting for memory"
-        : "waiting for a slot";
+        : "waiting for a slot"
+            + (needs.queue().isEmpty() ? "" : ", or its turn in queue " + needs.queue());
   }
 
   List<String> explain(Job job, Job.Placed placed) {
@@ -193,12 +211,7 @@ final class Prospects {
                   + " for one");
     }
     if (record == null || !peer.available(now)) {
-      return peer.name
-          + " is "
-          + peer.state(now).name().toLowerCase(Locale.ROOT)
-          + " ("
-          + peer.reason(now)
-          + ")";
+      return peer.name + " is " + Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
     }
     String obstacle = sharing.obstacle(peer, needs);
     if (obstacle != null) {

@@ -27,12 +27,15 @@ public final class Roster {
   /** Every change reaches a host once through each of these, so few is cheap and one is fragile. */
   static final int GOSSIP_PARTNERS = 4;
 
-  /** Is told what placement must act on at once. */
+  /** Is told what must be acted on at once. */
   interface Watcher {
     void linkClosed(Peer peer);
 
-    /** The host's daemon is a new one, so what ran under the old one is dead. */
-    void rebooted(Peer peer, long boot);
+    /**
+     * A link has brought its first record. If the boot is new, the attached jobs of the old are
+     * dead.
+     */
+    void linked(Peer peer, long boot);
   }
 
   private final String self;
@@ -43,7 +46,7 @@ public final class Roster {
   private List<Peer> peers = List.of();
   private List<Peer> standing = List.of();
   private final List<Peer> linked = new ArrayList<>();
-  private @Nullable Watcher watcher;
+  private final List<Watcher> watchers = new ArrayList<>();
   private long lostAfterMillis;
   private long changes;
   private long nextRoundMillis = Long.MIN_VALUE;
@@ -173,7 +176,7 @@ public final class Roster {
       linked.add(peer);
       peer.forgetUsers();
       peer.failures = 0;
-      requireNonNull(watcher).rebooted(peer, record.boot());
+      watchers.forEach(watcher -> watcher.linked(peer, record.boot()));
     } else if (peer.record != null && !record.isNewerThan(peer.record)) {
       return;
     }
@@ -217,6 +220,14 @@ public final class Roster {
       }
     }
     return new ToSubmitter.Records(changes, news);
+  }
+
+  /** Opens a link for a question, if there is none. */
+  public void want(String host) {
+    Peer peer = byName.get(host);
+    if (peer != null && peer.link == null) {
+      want(peer);
+    }
   }
 
   /** Opens a link for a job, unless too many are open. */
@@ -285,11 +296,11 @@ public final class Roster {
     peer.dialling = false;
     peer.trouble = reason;
     peer.redialMillis = clock.millis() + Timing.redialMillis(++peer.failures);
-    requireNonNull(watcher).linkClosed(peer);
+    watchers.forEach(watcher -> watcher.linkClosed(peer));
   }
 
   void watch(Watcher watcher) {
-    this.watcher = watcher;
+    watchers.add(watcher);
   }
 
   void lostAfter(long millis) {

@@ -10,7 +10,9 @@ final class Subscriber {
   /** Its tickets that are queued, or granted and not yet used. */
   final Map<Long, Slot> tickets = new LinkedHashMap<>();
 
+  /** Its attached jobs, whose leases need renewing. */
   int running;
+
   boolean connected = true;
 
   /** The newest of our records that it has been sent. */

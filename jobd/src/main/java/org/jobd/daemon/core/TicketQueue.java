@@ -12,18 +12,23 @@ final class TicketQueue {
       Comparator.<Slot>comparingLong(slot -> slot.sinceMillis)
           .thenComparingLong(slot -> slot.order);
 
-  /** One queue a type, so that a type at its limit is passed over in one step. */
-  private final Map<String, TreeSet<Slot>> byType = new HashMap<>();
+  /** Tickets that fit or fail to fit together. */
+  private record Kind(String type, int slots, String queue) {
+    Kind(Slot slot) {
+      this(slot.type(), slot.ticket.slots(), slot.ticket.queue());
+    }
+  }
+
+  /** One line a kind, so that a type at its limit is passed over in one step. */
+  private final Map<Kind, TreeSet<Slot>> lines = new HashMap<>();
 
   void add(Slot slot) {
-    byType.computeIfAbsent(slot.type(), type -> new TreeSet<>(ORDER)).add(slot);
+    lines.computeIfAbsent(new Kind(slot), kind -> new TreeSet<>(ORDER)).add(slot);
   }
 
   void remove(Slot slot) {
-    TreeSet<Slot> queue = byType.get(slot.type());
-    if (queue != null && queue.remove(slot) && queue.isEmpty()) {
-      byType.remove(slot.type());
-    }
+    lines.computeIfPresent(
+        new Kind(slot), (kind, line) -> line.remove(slot) && line.isEmpty() ? null : line);
   }
 
   /**
@@ -32,8 +37,11 @@ final class TicketQueue {
    */
   @Nullable Slot next(Capacity capacity) {
     Slot first = null;
-    for (TreeSet<Slot> queue : byType.values()) {
-      Slot head = queue.first();
+    for (TreeSet<Slot> line : lines.values()) {
+      Slot head = line.first();
+      if (head.ticket.slots() == 0 && capacity.hasSlotsFor(head.ticket)) {
+        return oldestWithoutSlot(head);
+      }
       if ((first == null || ORDER.compare(head, first) < 0)
           && capacity.hasSlotsFor(head.ticket)
           && (capacity.hasMemoryFor(head.ticket) || capacity.willHaveMemoryFor(head.ticket))) {
@@ -41,5 +49,15 @@ final class TicketQueue {
       }
     }
     return first != null && capacity.hasMemoryFor(first.ticket) ? first : null;
+  }
+
+  /** One that needs no slot waits only for its named queue, where it keeps its turn. */
+  private Slot oldestWithoutSlot(Slot head) {
+    return lines.values().stream()
+        .map(TreeSet::first)
+        .filter(
+            other -> other.ticket.slots() == 0 && other.ticket.queue().equals(head.ticket.queue()))
+        .min(ORDER)
+        .orElse(head);
   }
 }

@@ -97,6 +97,7 @@ final class Tickets {
    */
   private List<Peer> worthWaitingFor(Lane lane, Peer free, long now) {
     if (roster.linked().size() <= FEWEST_HOSTS
+        || lane.needs().slots() == 0
         || now - lane.submittedMillisOfNext(free) >= Timing.HOLD_OUT_MILLIS) {
       return List.of();
     }
@@ -105,7 +106,7 @@ final class Tickets {
         roster.linked().stream()
             .filter(peer -> peer.pace() >= pace && canTake(peer, lane, now))
             .toList();
-    return faster.size() >= FEWEST_HOSTS && lane.needs().slots() > 0 ? faster : List.of();
+    return faster.size() >= FEWEST_HOSTS ? faster : List.of();
   }
 
   private void stand(Lane lane, List<Peer> peers, long now) {
@@ -153,7 +154,12 @@ final class Tickets {
     network.send(
         peer.name,
         new ToExecutor.Ticket(
-            stub.id, lane.needs().user(), lane.needs().type(), lane.needs().slots(), age));
+            stub.id,
+            lane.needs().user(),
+            lane.needs().type(),
+            lane.needs().slots(),
+            lane.needs().queue(),
+            age));
   }
 
   /** Returns null for a ticket that we have withdrawn, whose answer crossed that on the way. */

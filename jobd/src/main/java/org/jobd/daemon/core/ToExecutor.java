@@ -9,7 +9,7 @@ public sealed interface ToExecutor {
    *
    * @param ageMillis how long the job has already waited
    */
-  record Ticket(long id, String user, String type, int slots, long ageMillis)
+  record Ticket(long id, String user, String type, int slots, String queue, long ageMillis)
       implements ToExecutor {}
 
   /** Gives up a ticket, granted or not. */
@@ -23,4 +23,13 @@ public sealed interface ToExecutor {
 
   /** Asks for the records that the host has learned since it gave us this cursor. */
   record Pull(long cursor) implements ToExecutor {}
+
+  /** Asks which of our detached runs it has. */
+  record TakeStock() implements ToExecutor {}
+
+  /** Asks it to end a detached run. */
+  record Cancel(RunId run) implements ToExecutor {}
+
+  /** A run's result is on our disk, and may be forgotten. */
+  record Collect(RunId run) implements ToExecutor {}
 }

@@ -3,6 +3,7 @@ package org.jobd.daemon.core;
 import java.util.List;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.wire.FromJob;
 
 /** What a host says on a link that it accepted, to the host whose jobs it may run. */
 public sealed interface ToSubmitter {
@@ -46,4 +47,10 @@ public sealed interface ToSubmitter {
 
   /** Another host's record, and how long ago that host was known to stand by it. */
   record Hearsay(HostRecord record, long ageMillis) {}
+
+  /** Answers TakeStock. An outcome follows for each run that has ended. */
+  record Inventory(long epoch, List<RunId> runs) implements ToSubmitter {}
+
+  /** A detached run has ended, or did not start. */
+  record Outcome(RunId run, FromJob last) implements ToSubmitter {}
 }

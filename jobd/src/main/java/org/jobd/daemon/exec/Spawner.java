@@ -5,6 +5,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
@@ -17,7 +18,9 @@ import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Users;
+import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
@@ -94,6 +97,20 @@ public final class Spawner implements JobPort.Runner {
   @Override
   public JobPort.Running start(Slot slot, Launch launch, Consumer<FromJob> listener) {
     return assign(new LocalJob(loop, site.start(launch, slot), slot::deadlineMillis, listener));
+  }
+
+  /** The listener is told only the last message. */
+  JobPort detach(Slot slot, Work.Start work, Path record, Consumer<FromJob> listener) {
+    ToJob.Start start = site.start(work.launch(), slot);
+    return assign(
+        new LocalJob(
+            loop,
+            new ToJob.Detach(
+                new ToJob.Start(Long.MAX_VALUE, start.nice(), start.user(), start.launch()),
+                Bytes.of(record.toString()),
+                work.detachment()),
+            stamp -> stamp,
+            listener));
   }
 
   @Override

@@ -72,7 +72,7 @@ public final class EventLoop {
           5,
           TimeUnit.SECONDS,
           new LinkedBlockingQueue<>(MAX_OFFLOADED),
-          EventLoop::helperThread);
+          work -> daemonThread("helper", work));
   private final Thread thread = Thread.currentThread();
   private boolean stopped;
 
@@ -82,24 +82,24 @@ public final class EventLoop {
     helpers.allowCoreThreadTimeOut(true);
   }
 
-  private static Thread helperThread(Runnable work) {
-    Thread thread = new Thread(work, "helper");
+  /** Returns a thread that does not keep the JVM alive. */
+  public static Thread daemonThread(String name, Runnable work) {
+    Thread thread = new Thread(work, name);
     thread.setDaemon(true);
     return thread;
   }
 
   /** Runs work that may block every so often, for good, on a thread of its own. */
   public static void repeat(String name, long periodMillis, Runnable work) {
-    Thread thread =
-        helperThread(
+    daemonThread(
+            name,
             () -> {
               while (true) {
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(periodMillis));
                 guarded(work);
               }
-            });
-    thread.setName(name);
-    thread.start();
+            })
+        .start();
   }
 
   /** Returns CLOCK_MONOTONIC, which supervisors read too. Any thread may call it. */

@@ -10,6 +10,7 @@ import org.jobd.jsh.cli.Caller;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
@@ -25,9 +26,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Joins a launcher to its job: gets the job a host, then carries streams and signals between them.
  */
-final class AttachedJob implements Job.Listener, Client.Activity {
-  /** How long a launcher that was told to die may go on waiting for its reader. */
-  private static final long LAST_OUTPUT_MILLIS = 500;
+final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
 
   private final Services services;
   private final Placement placement;
@@ -37,7 +36,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
   private final boolean underMake;
   private final boolean hasTerminal;
   private final long askedNanos = System.nanoTime();
-  private final String id;
+  private final Roll.Line line;
   private final Prelude prelude;
   private final StdinFeed stdin;
   private final OutputWindow output;
@@ -49,6 +48,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
 
   private RunningBuild.@Nullable Run run;
   private String host = "";
+  private String cancellation = "";
   private int endingSignal;
   private boolean suspended;
   private boolean over;
@@ -61,7 +61,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     this.build = server.buildOf(invocation, client.user());
     this.underMake = invocation.underMake();
     this.hasTerminal = request.launch().streams().stdin() == Launch.Plumbing.TERMINAL;
-    this.id = services.jobIds().get();
+    this.line = services.roll().enter(request, this);
     this.prelude = new Prelude(server, client, invocation, request);
     this.stdin =
         new StdinFeed(
@@ -77,12 +77,31 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     if (directories != null && job == null && !suspended && !over) {
       job =
           new Job(
-              id,
+              line.id,
               request.name(),
               (build != null && build.slotless() ? request.needs().withoutSlot() : request.needs())
                   .seeing(directories),
               this);
       placement.submit(job);
+    }
+  }
+
+  @Override
+  public JobStatus status() {
+    return line.status(
+        !line.isWaiting()
+            ? ""
+            : job == null ? "its caller is stopped" : placement.whyWaiting(job.needs()));
+  }
+
+  @Override
+  public void cancel(String reason) {
+    cancellation = reason;
+    if (port != null) {
+      port.send(new ToJob.Kill());
+    } else {
+      forget();
+      lost(reason);
     }
   }
 
@@ -100,9 +119,10 @@ final class AttachedJob implements Job.Listener, Client.Activity {
   public void granted(Job.Grant grant) {
     Job placed = requireNonNull(job);
     host = grant.host();
+    line.runsOn(host);
     Launch launch = request.launch();
     Program program =
-        launch.program().withEnvironment(launch.program().environment().with("JOBD_JOB", id));
+        launch.program().withEnvironment(launch.program().environment().with("JOBD_JOB", line.id));
     port =
         services
             .remote()
@@ -128,6 +148,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
   @Override
   public void refused(String reason) {
     over = true;
+    line.close(JobStatus.State.FAILED, reason, JobStatus.LOST_STATUS, Result.ABANDONED);
     restoreTerminal();
     client.fail(reason);
   }
@@ -137,6 +158,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     job = null;
     if (!workingDirectory) {
       over = true;
+      line.drop();
       client.exec(new ToLauncher.Exec(request.launch().program(), Bytes.EMPTY, false));
     } else if (request.needs().hosts().size() == 1 && !underMake) {
       client.complain(
@@ -153,7 +175,16 @@ final class AttachedJob implements Job.Listener, Client.Activity {
   public void lost(String reason) {
     kill("lost");
     restoreTerminal();
-    client.complain("jsh", reason + "; its effects may be partial, so check them and run it again");
+    line.close(
+        cancellation.isEmpty() ? JobStatus.State.FAILED : JobStatus.State.CANCELLED,
+        cancellation.isEmpty() ? reason : cancellation,
+        JobStatus.LOST_STATUS,
+        Result.ABANDONED);
+    client.complain(
+        "jsh",
+        cancellation.isEmpty()
+            ? reason + "; its effects may be partial, so check them and run it again"
+            : "job " + line.id + " was " + cancellation);
     // make deletes a half-written target only after a signal.
     client.end(underMake ? new ToLauncher.Die(Signals.HUP) : new ToLauncher.Exit(Caller.FAILURE));
   }
@@ -207,6 +238,11 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     forget();
     if (endingSignal != 0) {
       over = true;
+      line.close(
+          JobStatus.State.CANCELLED,
+          "its jsh was interrupted",
+          JobStatus.NO_STATUS,
+          Result.ABANDONED);
       client.end(new ToLauncher.Die(endingSignal));
     }
   }
@@ -217,7 +253,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     }
     if (message instanceof FromJob.Output piece) {
       int cost = output.receive(piece.data().remaining());
-      client.order(new ToLauncher.Write(piece.fd(), piece.data()), () -> delivered(cost));
+      client.write(piece.fd(), piece.data(), () -> delivered(cost));
     } else if (message instanceof FromJob.InputTaken taken) {
       stdin.taken(taken.totalBytes());
     } else if (message instanceof FromJob.Ended ended) {
@@ -246,6 +282,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     }
     boolean exited = result.ending() == Result.Ending.EXITED;
     conclude((exited ? "status " : "signal ") + result.code());
+    line.close(JobStatus.State.of(result.status()), "", result.status(), result);
     if (!request.needs().directories().isEmpty()) {
       client.order(
           new ToLauncher.Revalidate(
@@ -254,18 +291,8 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     }
     // An interrupted recipe has failed whatever it says, since its target may have been deleted.
     boolean interrupted = endingSignal != 0 && !request.target().isEmpty();
-    if (exited && !interrupted) {
-      // A launcher that has passed on a signal takes our hanging up as leave to drop its output.
-      client.order(new ToLauncher.Exit(result.code()));
-      if (endingSignal == 0) {
-        client.finish();
-      }
-    } else {
-      client.end(new ToLauncher.Die(interrupted ? endingSignal : result.code()));
-      if (endingSignal != 0) {
-        services.loop().after(LAST_OUTPUT_MILLIS, client::hangUp);
-      }
-    }
+    client.endAs(
+        result.code(), interrupted ? endingSignal : exited ? 0 : result.code(), endingSignal != 0);
   }
 
   private void notStarted(FromJob.NotStarted notStarted) {
@@ -275,13 +302,16 @@ final class AttachedJob implements Job.Listener, Client.Activity {
       run.notStarted();
       run = null;
     }
-    if (endingSignal != 0 || suspended) {
+    line.runsOn("");
+    Job placed = requireNonNull(job);
+    if (!cancellation.isEmpty()) {
+      cancel(cancellation);
+    } else if (endingSignal != 0 || suspended) {
       withdraw();
-    } else if (notStarted.obstacle() == FromJob.Obstacle.USER) {
-      placement.barred(requireNonNull(job), notStarted.reason());
-    } else if (notStarted.obstacle() != FromJob.Obstacle.DIRECTORY) {
-      placement.notStarted(requireNonNull(job), notStarted.reason());
-    } else if (!placement.notThere(requireNonNull(job))) {
+    } else if (notStarted.obstacle() != FromJob.Obstacle.DIRECTORY
+        || !placed.needs().directories().isEmpty()) {
+      placement.notStarted(placed, notStarted);
+    } else {
       forget();
       refused(
           "cannot enter "
@@ -300,6 +330,8 @@ final class AttachedJob implements Job.Listener, Client.Activity {
     if (!over) {
       forget();
       kill("its jsh was killed");
+      line.close(
+          JobStatus.State.CANCELLED, "its jsh was killed", JobStatus.NO_STATUS, Result.ABANDONED);
     }
   }
 
@@ -320,7 +352,7 @@ final class AttachedJob implements Job.Listener, Client.Activity {
   private void conclude(String outcome) {
     over = true;
     if (run != null) {
-      run.ended(id, request, outcome);
+      run.ended(line.id, request, outcome);
     }
   }
 

@@ -1,16 +1,19 @@
 package org.jobd.daemon.local;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Queue;
+import java.util.function.Consumer;
 import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.cli.Build;
 import org.jobd.jsh.cli.Caller;
 import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.cli.UsageException;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Request;
@@ -26,6 +29,12 @@ import org.jspecify.annotations.Nullable;
 /** One launcher's connection, from its hello to the order that ends it. */
 final class Client implements Connection.Listener, Caller {
   private static final long HELLO_MILLIS = 10_000;
+
+  /** How long a launcher that was told to die may go on waiting for its reader. */
+  private static final long LAST_OUTPUT_MILLIS = 500;
+
+  private static final String STOPPING =
+      "jobd is stopping and takes no new jobs; start it again with `jobd start`";
 
   /** Read before a hello's length is known. It holds most, and 4,096 of them are affordable. */
   private static final int FIRST_READ_BYTES = 8 << 10;
@@ -48,6 +57,7 @@ final class Client implements Connection.Listener, Caller {
   private final String user;
   private final Accounts.Role role;
   private final FrameReader frames = new FrameReader();
+  private final Queue<Consumer<FromLauncher.Fetched>> fetching = new ArrayDeque<>();
   private @Nullable Invocation invocation;
   private @Nullable Activity activity;
   private boolean over;
@@ -141,12 +151,14 @@ final class Client implements Connection.Listener, Caller {
                 out(help);
                 exit(0);
               },
-              () ->
-                  fail(
-                      "a system jobd runs no jobs for root or system users, such as "
-                          + user
-                          + "; run this as an ordinary user"));
+              () -> fail(whyNoJobs()));
     }
+  }
+
+  private String whyNoJobs() {
+    return "a system jobd runs no jobs for root or system users, such as "
+        + user
+        + "; run this as an ordinary user";
   }
 
   private void countNotice() {
@@ -159,15 +171,22 @@ final class Client implements Connection.Listener, Caller {
   }
 
   private void handle(FromLauncher message) {
-    if (!(message instanceof FromLauncher.Input)) {
+    if (!(message instanceof FromLauncher.Input || message instanceof FromLauncher.Fetched)) {
       countNotice();
     }
     if (message instanceof FromLauncher.Hello hello && invocation == null) {
       hello(hello.invocation());
     } else if (invocation == null || message instanceof FromLauncher.Hello) {
       throw new MalformedFrameException("a connection must start with one hello");
+    } else if (message instanceof FromLauncher.Fetched fetched) {
+      if (fetching.isEmpty()) {
+        throw new MalformedFrameException("a file was sent unasked");
+      }
+      fetching.remove().accept(fetched);
     } else if (activity != null) {
       activity.fromLauncher(message);
+    } else if (message instanceof FromLauncher.OutputFailed) {
+      end(new ToLauncher.Die(Signals.PIPE));
     } else if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
       end(new ToLauncher.Die(signal.number()));
     }
@@ -208,22 +227,40 @@ final class Client implements Connection.Listener, Caller {
   }
 
   @Override
-  public void out(String text) {
-    print(1, text);
+  public void requireJobs() {
+    if (!role.runsJobs()) {
+      throw new UsageException(whyNoJobs());
+    }
   }
 
   @Override
-  public void err(String text) {
-    print(2, text);
+  public Invocation invocation() {
+    return requireNonNull(invocation);
   }
 
-  void print(int fd, String text) {
-    byte[] bytes = text.getBytes(UTF_8);
-    for (int start = 0; start < bytes.length; start += Limits.CHUNK_BYTES) {
-      order(
-          new ToLauncher.Write(
-              fd,
-              ByteBuffer.wrap(bytes, start, Math.min(Limits.CHUNK_BYTES, bytes.length - start))));
+  @Override
+  public boolean gone() {
+    return over;
+  }
+
+  @Override
+  public void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer) {
+    fetching.add(answer);
+    order(new ToLauncher.Fetch(path, offset, most));
+  }
+
+  @Override
+  public void write(int fd, ByteBuffer data) {
+    write(fd, data, null);
+  }
+
+  /** The callback runs once it is all in the launcher's socket. */
+  void write(int fd, ByteBuffer data, @Nullable Runnable written) {
+    for (int start = data.position(), end; start < data.limit(); start = end) {
+      end = Math.min(data.limit(), start + Limits.CHUNK_BYTES);
+      connection.send(
+          new ToLauncher.Write(fd, data.slice(start, end - start)),
+          end == data.limit() ? written : null);
     }
   }
 
@@ -250,13 +287,46 @@ final class Client implements Connection.Listener, Caller {
 
   @Override
   public void run(Request request) {
-    if (server.services.lifecycle().stopping()) {
-      fail("jobd is stopping and takes no new jobs; start it again with `jobd start`");
-      return;
+    if (!isRefused()) {
+      AttachedJob job = new AttachedJob(server, this, invocation(), request);
+      activity = job;
+      job.submit();
     }
-    AttachedJob job = new AttachedJob(server, this, requireNonNull(invocation), request);
-    activity = job;
-    job.submit();
+  }
+
+  @Override
+  public void runEverywhere(Request request, boolean gather) {
+    String never = server.services.node().placement().whyNever(request.needs());
+    if (never != null) {
+      fail(never);
+    } else if (!isRefused()) {
+      FanOut job = new FanOut(server, this, invocation(), request, gather);
+      activity = job;
+      job.start();
+    }
+  }
+
+  private boolean isRefused() {
+    if (server.services.lifecycle().stopping()) {
+      fail(STOPPING);
+    }
+    return over;
+  }
+
+  /** Has the launcher end as its job did: by a signal if it is to die, or else with its status. */
+  void endAs(int status, int dieBy, boolean interrupted) {
+    if (dieBy == 0) {
+      // A launcher that has passed on a signal takes our hanging up as leave to drop its output.
+      order(new ToLauncher.Exit(status));
+      if (!interrupted) {
+        finish();
+      }
+    } else {
+      end(new ToLauncher.Die(dieBy));
+      if (interrupted) {
+        server.services.loop().after(LAST_OUTPUT_MILLIS, this::hangUp);
+      }
+    }
   }
 
   /** Says that jsh itself has failed. */
@@ -267,11 +337,6 @@ final class Client implements Connection.Listener, Caller {
 
   void order(ToLauncher order) {
     connection.send(order, null);
-  }
-
-  /** The callback runs once the order is in the launcher's socket. */
-  void order(ToLauncher order, Runnable written) {
-    connection.send(order, written);
   }
 
   /** Gives the last order. */

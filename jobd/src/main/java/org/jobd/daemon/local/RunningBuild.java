@@ -1,5 +1,7 @@
 package org.jobd.daemon.local;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jobd.jsh.cli.Build;
@@ -126,7 +128,7 @@ final class RunningBuild implements Client.Activity {
 
   private void trace(Supplier<String> text) {
     if (!build.traceFile().isEmpty()) {
-      client.print(TRACE_STREAM, text.get());
+      client.write(TRACE_STREAM, UTF_8.encode(text.get()));
     }
   }
 

@@ -1,17 +1,18 @@
 package org.jobd.daemon.peer;
 
-import java.util.List;
 import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.jsh.job.HostNames;
-import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.Reports;
 
 /** A frame from an executor to a submitter. */
 sealed interface Downstream extends Message
-    permits Hello, Downstream.ForCore, Downstream.OfJob, Downstream.Jobs, Downstream.Done {
+    permits Hello, Downstream.ForCore, Downstream.OfJob, Downstream.Told {
   /** For the submitter's core. */
   record ForCore(ToSubmitter message) implements Downstream {
     @Override
@@ -27,6 +28,11 @@ sealed interface Downstream extends Message
       } else if (message instanceof ToSubmitter.Seen seen) {
         out.u8(7).u64(seen.look()).directoryIdentity(seen.identity());
         out.flag(seen.hasToken()).flag(seen.declared()).flag(seen.barred()).text(seen.trouble());
+      } else if (message instanceof ToSubmitter.Inventory inventory) {
+        out.u8(8).u64(inventory.epoch()).list(inventory.runs(), Listings::write);
+      } else if (message instanceof ToSubmitter.Outcome outcome) {
+        Listings.write(out.u8(9), outcome.run());
+        outcome.last().encode(out);
       } else {
         ToSubmitter.Records records = (ToSubmitter.Records) message;
         out.u8(4).u64(records.cursor()).list(records.records(), Listings::write);
@@ -42,21 +48,11 @@ sealed interface Downstream extends Message
     }
   }
 
-  /** Answers {@link Upstream.ListJobs}, in the order of asking. */
-  record Jobs(List<JobStatus> jobs) implements Downstream {
-    private static final int MOST = 10_000;
-
+  /** Answers {@link Upstream.Ask} or {@link Upstream.Drain}. */
+  record Told(long id, Reply reply) implements Downstream {
     @Override
     public void encode(Encoder out) {
-      out.u8(6).list(jobs, Listings::write);
-    }
-  }
-
-  /** Answers {@link Upstream.Drain}, in the order of asking. The trouble is empty if it obeyed. */
-  record Done(String trouble) implements Downstream {
-    @Override
-    public void encode(Encoder out) {
-      out.u8(8).text(trouble);
+      Reports.write(out.u8(6).u64(id), reply);
     }
   }
 
@@ -78,12 +74,15 @@ sealed interface Downstream extends Message
               new ToSubmitter.Records(
                   in.u64(), in.list(HostNames.MAX_HOSTS + 1, Listings::hearsay)));
       case 5 -> new OfJob(in.u64(), FromJob.decode(in));
-      case 6 -> new Jobs(in.list(Jobs.MOST, Listings::jobStatus));
+      case 6 -> new Told(in.u64(), Reports.reply(in));
       case 7 ->
           new ForCore(
               new ToSubmitter.Seen(
                   in.u64(), in.directoryIdentity(), in.flag(), in.flag(), in.flag(), in.text()));
-      case 8 -> new Done(in.text());
+      case 8 ->
+          new ForCore(
+              new ToSubmitter.Inventory(in.wideBits(), in.list(Limits.FRAME_BYTES, Listings::run)));
+      case 9 -> new ForCore(new ToSubmitter.Outcome(Listings.run(in), FromJob.decode(in)));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.core.Admission;
 import org.jobd.daemon.core.JobPort;
@@ -16,6 +17,9 @@ import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Text;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.MalformedFrameException;
@@ -77,7 +81,7 @@ final class Inbound implements Wire.Listener {
     } else if (looking < MAX_LOOKS) {
       looking++;
       runner.look(
-          new ToJob.Look(account.user(), look.path(), look.token()),
+          new ToJob.Look(account.user(), look.path(), look.token(), ToJob.Look.Errand.SEEK),
           answer -> {
             looking--;
             seen(look, declared, answer);
@@ -101,6 +105,15 @@ final class Inbound implements Wire.Listener {
   /** This host's own line in jobd.hosts is for the others, and confines nobody here. */
   private Accounts.Choice account(String user) {
     return isSelf() ? new Accounts.Choice(user, "") : links.accounts().choose(host, system, user);
+  }
+
+  private boolean obeyed() {
+    return isSelf() || links.accounts().obeys(host, system);
+  }
+
+  /** Returns who a peer's user is here: nobody, if they could run no job. */
+  private Query.Asker vouch(Query.Asker asker) {
+    return new Query.Asker(account(asker.user()).user(), asker.administrator() && obeyed());
   }
 
   boolean isSelf() {
@@ -128,15 +141,24 @@ final class Inbound implements Wire.Listener {
       links.node().fromSubmitter(host.name(), forCore.message());
     } else if (frame instanceof Upstream.ForJob forJob) {
       forJob(forJob.ticket(), forJob.message());
-    } else if (frame instanceof Upstream.ListJobs) {
-      wire.send(new Downstream.Jobs(links.node().placement().statuses()));
+    } else if (frame instanceof Upstream.Detach detach) {
+      detach(detach);
+    } else if (frame instanceof Upstream.Ask ask) {
+      links.answer(
+          ask.query().by(vouch(ask.query().asker())),
+          reply -> wire.send(new Downstream.Told(ask.id(), reply)));
     } else if (frame instanceof Upstream.Drain drain) {
-      boolean obey = isSelf() || links.accounts().obeys(host, system);
-      if (obey) {
+      if (obeyed()) {
         links.node().admission().drain(drain.on());
       }
       wire.send(
-          new Downstream.Done(obey ? "" : "it is not for this host to control; run jobctl there"));
+          new Downstream.Told(
+              drain.id(),
+              Reply.refusal(
+                  obeyed()
+                      ? ""
+                      : links.trust().self()
+                          + " is not for this host to control; run jobctl there")));
     } else {
       system = ((Hello) frame).system();
       greeted = true;
@@ -149,6 +171,7 @@ final class Inbound implements Wire.Listener {
     JobPort.Running job = jobs.get(ticket);
     if (message instanceof ToJob.Renew
         || message instanceof ToJob.Look
+        || message instanceof ToJob.Detach
         || (message instanceof ToJob.Start && job != null)) {
       throw new MalformedFrameException(
           "a job was started twice, or sent what is the executor's to say");
@@ -161,26 +184,48 @@ final class Inbound implements Wire.Listener {
   }
 
   private void start(long ticket, Launch launch) {
-    Admission admission = links.node().admission();
-    String user = admission.userOf(host.name(), ticket);
-    Accounts.Choice account = user == null ? null : account(user);
-    if (account == null) {
-      notStarted(ticket, FromJob.Obstacle.LEASE, "its grant lapsed");
-    } else if (account.refused()) {
-      notStarted(ticket, FromJob.Obstacle.USER, account.refusal());
-      links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
-    } else {
-      Environment variables = launch.program().environment();
-      Slot.Holder holder =
-          new Slot.Holder(
-              variables.get("JOBD_JOB").toString(), account.user(), variables.has("JOBD_ORIGIN"));
-      Slot slot = requireNonNull(admission.claim(host.name(), ticket, holder));
+    Slot slot =
+        claim(ticket, launch, false, refusal -> wire.send(new Downstream.OfJob(ticket, refusal)));
+    if (slot != null) {
       jobs.put(ticket, runner.start(slot, launch, message -> fromJob(ticket, slot, message)));
     }
   }
 
-  private void notStarted(long ticket, FromJob.Obstacle obstacle, String reason) {
-    wire.send(new Downstream.OfJob(ticket, new FromJob.NotStarted(obstacle, reason)));
+  private void detach(Upstream.Detach detach) {
+    Slot slot =
+        claim(
+            detach.ticket(),
+            detach.start().launch(),
+            true,
+            refusal -> reply(new ToSubmitter.Outcome(detach.run(), refusal)));
+    if (slot != null) {
+      links.node().custody().start(slot, detach.run(), detach.start());
+    }
+  }
+
+  private @Nullable Slot claim(
+      long ticket, Launch launch, boolean detached, Consumer<FromJob> refuse) {
+    Admission admission = links.node().admission();
+    String user = admission.userOf(host.name(), ticket);
+    if (user == null) {
+      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed"));
+      return null;
+    }
+    Accounts.Choice account = account(user);
+    if (account.refused()) {
+      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.USER, account.refusal()));
+      links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
+      return null;
+    }
+    Environment variables = launch.program().environment();
+    return admission.claim(
+        host.name(),
+        ticket,
+        new Slot.Holder(
+            Text.shorten(variables.get("JOBD_JOB").toString(), 300),
+            account.user(),
+            variables.has("JOBD_ORIGIN"),
+            detached));
   }
 
   private void fromJob(long ticket, Slot slot, FromJob message) {

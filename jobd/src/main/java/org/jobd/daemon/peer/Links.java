@@ -5,19 +5,26 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.core.Job;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.KnownHost;
 import org.jobd.daemon.core.Network;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.RunId;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Text;
+import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,6 +45,7 @@ public final class Links implements Network, JobPort.Remote {
   private Trust trust;
   private @Nullable Node node;
   private @Nullable Transport transport;
+  private @Nullable BiConsumer<Query, Consumer<Reply>> clerk;
 
   public Links(EventLoop loop, Accounts accounts, Trust trust, JobPort.Runner runner) {
     this.loop = loop;
@@ -47,7 +55,8 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   /** Completes the circle. It must come before any other call. */
-  public void connect(Node core, Transport wires) {
+  public void connect(Node core, Transport wires, BiConsumer<Query, Consumer<Reply>> answerer) {
+    clerk = answerer;
     node = core;
     transport = wires;
   }
@@ -60,6 +69,7 @@ public final class Links implements Network, JobPort.Remote {
   public void retrust(Trust changed) {
     trust = changed;
     troubles.clear();
+    node().custody().kill(origin -> !changed.lists(origin));
     for (Inbound link : List.copyOf(inbound.values())) {
       if (!link.isSelf() && !changed.lists(link.host())) {
         LOG.info("dropped {}, whose line in jobd.hosts has gone or changed", link.host().name());
@@ -91,18 +101,32 @@ public final class Links implements Network, JobPort.Remote {
     link.open();
   }
 
-  /** Ends every job that runs here. Their submitters are told as each is reaped. */
+  /** Ends every attached job that runs here. Their submitters are told as each is reaped. */
   public void killJobs() {
     inbound.values().forEach(Inbound::killJobs);
   }
 
-  /** Returns false if there is no link to ask over. Otherwise the answer may yet never come. */
-  boolean ask(String host, Upstream question, Consumer<Downstream> answer) {
+  /** Returns what withdraws the question. With no link, or a silent one, no answer comes. */
+  Runnable ask(String host, LongFunction<Upstream> question, Consumer<Reply> answer) {
+    node().roster().want(host);
     Outbound link = outbound.get(host);
-    if (link != null) {
-      link.ask(question, answer);
-    }
-    return link != null;
+    return link == null ? () -> {} : link.ask(question, answer);
+  }
+
+  /** Answers another host's jobctl. */
+  void answer(Query query, Consumer<Reply> reply) {
+    requireNonNull(clerk).accept(query, reply);
+  }
+
+  @Override
+  public void detach(Job.Grant grant, RunId run, Work.Start start) {
+    requireNonNull(outbound.get(grant.host()))
+        .send(new Upstream.Detach(grant.ticket(), run, start));
+  }
+
+  @Override
+  public void lookHere(ToJob.Look look, Consumer<FromJob> answer) {
+    runner.look(look, answer);
   }
 
   @Override

@@ -3,13 +3,13 @@ package org.jobd.daemon.peer;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jobd.daemon.core.Offer;
+import org.jobd.daemon.core.RunId;
 import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.jsh.job.HostRecord;
-import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 
-/** The layout of host records and job statuses on a link. */
+/** The layout of host records and the ids of runs on a link. */
 final class Listings {
   private Listings() {}
 
@@ -68,20 +68,11 @@ final class Listings {
     return new ToSubmitter.Hearsay(hostRecord(in), in.u64());
   }
 
-  static void write(Encoder out, JobStatus job) {
-    out.text(job.id()).text(job.name()).text(job.user()).text(job.type()).choice(job.state());
-    out.text(job.reason()).text(job.host()).u64(job.elapsedMillis());
+  static void write(Encoder out, RunId run) {
+    out.u64(run.job()).u32(run.ordinal()).u32(run.attempt());
   }
 
-  static JobStatus jobStatus(Decoder in) {
-    return new JobStatus(
-        in.text(),
-        in.text(),
-        in.text(),
-        in.text(),
-        in.choice(JobStatus.State.values()),
-        in.text(),
-        in.text(),
-        in.u64());
+  static RunId run(Decoder in) {
+    return new RunId(in.u64(), in.u32(), in.u32());
   }
 }

@@ -1,14 +1,15 @@
 package org.jobd.daemon.peer;
 
-import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.KnownHost;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.MalformedFrameException;
@@ -22,7 +23,12 @@ final class Outbound implements Wire.Listener {
   private final Links links;
   private final KnownHost host;
   private final Map<Long, Consumer<FromJob>> jobs = new HashMap<>();
-  private final Queue<Consumer<Downstream>> asking = new ArrayDeque<>();
+  private final Map<Long, Consumer<Reply>> asking = new HashMap<>();
+  private long asked;
+
+  /** Questions that wait for the link to open. */
+  private final Map<Long, Upstream> early = new LinkedHashMap<>();
+
   private @Nullable Runnable giveUp;
   private @Nullable Wire wire;
   private boolean greeted;
@@ -41,6 +47,8 @@ final class Outbound implements Wire.Listener {
     wire = opened;
     opened.listen(this);
     opened.send(links.hello());
+    early.values().forEach(opened::send);
+    early.clear();
     // From here on the core times the host's silence, so a hello that never comes is noticed.
     links.node().roster().linkOpened(host.name());
   }
@@ -71,12 +79,21 @@ final class Outbound implements Wire.Listener {
     };
   }
 
-  /** The answer may never come. */
-  void ask(Upstream question, Consumer<Downstream> answer) {
-    if (wire != null && asking.size() < MAX_UNANSWERED) {
-      asking.add(answer);
-      send(question);
+  /** Returns what withdraws the question, whose answer may never come. */
+  Runnable ask(LongFunction<Upstream> question, Consumer<Reply> answer) {
+    long id = ++asked;
+    if (asking.size() < MAX_UNANSWERED) {
+      asking.put(id, answer);
+      if (wire == null) {
+        early.put(id, question.apply(id));
+      } else {
+        send(question.apply(id));
+      }
     }
+    return () -> {
+      asking.remove(id);
+      early.remove(id);
+    };
   }
 
   @Override
@@ -99,8 +116,9 @@ final class Outbound implements Wire.Listener {
       }
     } else if (frame instanceof Hello hello) {
       greet(hello.name());
-    } else if (!asking.isEmpty()) {
-      asking.remove().accept(frame);
+    } else if (frame instanceof Downstream.Told told) {
+      Optional.ofNullable(asking.remove(told.id()))
+          .ifPresent(answer -> answer.accept(told.reply()));
     }
   }
 

@@ -1,22 +1,20 @@
 package org.jobd.daemon.peer;
 
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.cli.Cluster.Jobs;
 import org.jobd.jsh.job.HostStatus;
-import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Text;
 import org.jspecify.annotations.Nullable;
 
 /** Puts jobctl's questions and requests to other hosts, and does not wait for ever. */
 public final class Survey {
-  private static final long PATIENCE_MILLIS = 2000;
+  private static final long PATIENCE_MILLIS = 2500;
 
   private final EventLoop loop;
   private final Links links;
@@ -26,91 +24,50 @@ public final class Survey {
     this.links = links;
   }
 
-  public void jobs(List<HostStatus> hosts, Consumer<Jobs> answer) {
-    Round round = new Round(answer);
-    for (HostStatus host : hosts) {
-      if (host.state() != HostStatus.State.DOWN) {
-        round.ask(host);
-      }
-    }
-    loop.after(round.pending == 0 ? 0 : PATIENCE_MILLIS, round::finish);
+  public void ask(String host, Query query, Consumer<Reply> answer) {
+    put(host, id -> new Upstream.Ask(id, query), answer);
   }
 
-  /** The callback gets the trouble, or nothing. */
-  public void drain(String host, List<HostStatus> hosts, boolean on, Consumer<String> done) {
-    HostStatus status =
-        hosts.stream().filter(listed -> listed.name().equals(host)).findFirst().orElse(null);
-    if (status == null) {
-      done.accept(
-          "unknown host "
-              + Text.quote(host)
-              + "; jobd.hosts lists "
-              + Text.some(hosts.stream().map(HostStatus::name).toList()));
+  public void drain(String host, boolean on, Consumer<Reply> answer) {
+    put(host, id -> new Upstream.Drain(id, on), answer);
+  }
+
+  private void put(String host, LongFunction<Upstream> question, Consumer<Reply> answer) {
+    if (!links.trust().lists(host)) {
+      List<String> listed =
+          links.node().roster().statuses().stream().map(HostStatus::name).toList();
+      loop.soon(
+          () ->
+              answer.accept(
+                  Reply.refusal(
+                      "unknown host "
+                          + Text.quote(host)
+                          + "; jobd.hosts lists "
+                          + Text.some(listed))));
       return;
     }
-    CompletableFuture<String> outcome = new CompletableFuture<>();
-    boolean asked =
-        status.state() != HostStatus.State.DOWN
-            && status.state() != HostStatus.State.SUSPECT
-            && links.ask(
-                host,
-                new Upstream.Drain(on),
-                reply ->
-                    outcome.complete(
-                        reply instanceof Downstream.Done answer
-                            ? answer.trouble()
-                            : "it misunderstood"));
-    loop.after(
-        asked ? PATIENCE_MILLIS : 0,
-        () ->
-            outcome.complete(
-                asked
-                    ? "it has not answered; see `jobctl hosts`"
-                    : "it cannot be reached from here; see `jobctl hosts`"));
-    var unused =
-        outcome.thenAccept(trouble -> done.accept(trouble.isEmpty() ? "" : host + ": " + trouble));
+    Question asked = new Question(answer);
+    Runnable withdraw = links.ask(host, question, asked::answer);
+    asked.deadline =
+        loop.after(
+            PATIENCE_MILLIS,
+            () -> {
+              withdraw.run();
+              asked.answer(Reply.passing(host + " does not answer; see `jobctl hosts`"));
+            });
   }
 
-  private final class Round {
-    private final Map<String, Optional<List<JobStatus>>> byHost = new LinkedHashMap<>();
-    private @Nullable Consumer<Jobs> answer;
-    private int pending;
+  private static final class Question {
+    private final Consumer<Reply> asker;
+    private EventLoop.@Nullable Timer deadline;
 
-    Round(Consumer<Jobs> answer) {
-      this.answer = answer;
+    Question(Consumer<Reply> asker) {
+      this.asker = asker;
     }
 
-    void ask(HostStatus host) {
-      byHost.put(host.name(), Optional.empty());
-      if (host.state() != HostStatus.State.SUSPECT
-          && links.ask(
-              host.name(),
-              new Upstream.ListJobs(),
-              reply ->
-                  answered(
-                      host.name(),
-                      reply instanceof Downstream.Jobs listing ? listing.jobs() : List.of()))) {
-        pending++;
-      }
-    }
-
-    void answered(String host, List<JobStatus> jobs) {
-      byHost.put(host, Optional.of(jobs));
-      if (--pending == 0) {
-        finish();
-      }
-    }
-
-    void finish() {
-      if (answer != null) {
-        List<JobStatus> jobs = new ArrayList<>();
-        List<String> silent = new ArrayList<>();
-        byHost.forEach(
-            (host, listed) -> listed.ifPresentOrElse(jobs::addAll, () -> silent.add(host)));
-        answer.accept(new Jobs(jobs, silent));
-      }
-      answer = null;
-      byHost.clear();
+    void answer(Reply reply) {
+      requireNonNull(deadline).cancel();
+      asker.accept(reply);
     }
   }
 }

@@ -35,6 +35,10 @@ public final class Trust {
     return requireNonNull(byName.get(name), name);
   }
 
+  boolean lists(String name) {
+    return byName.containsKey(name);
+  }
+
   boolean lists(KnownHost host) {
     return host.equals(byName.get(host.name()));
   }

@@ -1,14 +1,25 @@
 package org.jobd.daemon.peer;
 
+import org.jobd.daemon.core.RunId;
 import org.jobd.daemon.core.ToExecutor;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.Reports;
 import org.jobd.jsh.wire.ToJob;
 
 /** A frame from a submitter to an executor. */
 sealed interface Upstream extends Message
-    permits Hello, Upstream.ForCore, Upstream.ForJob, Upstream.ListJobs, Upstream.Drain {
+    permits Hello,
+        Upstream.ForCore,
+        Upstream.ForJob,
+        Upstream.Detach,
+        Upstream.Ask,
+        Upstream.Drain {
   /** For the executor's core. */
   record ForCore(ToExecutor message) implements Upstream {
     @Override
@@ -19,6 +30,7 @@ sealed interface Upstream extends Message
             .text(ticket.user())
             .text(ticket.type())
             .u32(ticket.slots())
+            .text(ticket.queue())
             .u64(ticket.ageMillis());
       } else if (message instanceof ToExecutor.Withdraw withdraw) {
         out.u8(2).u64(withdraw.ticket());
@@ -26,6 +38,12 @@ sealed interface Upstream extends Message
         out.u8(3).u64(echo.stampMillis());
       } else if (message instanceof ToExecutor.Look look) {
         out.u8(7).u64(look.id()).text(look.user()).bytes(look.path()).text(look.token());
+      } else if (message instanceof ToExecutor.TakeStock) {
+        out.u8(10);
+      } else if (message instanceof ToExecutor.Cancel cancel) {
+        Listings.write(out.u8(11), cancel.run());
+      } else if (message instanceof ToExecutor.Collect collect) {
+        Listings.write(out.u8(12), collect.run());
       } else {
         out.u8(4).u64(((ToExecutor.Pull) message).cursor());
       }
@@ -40,19 +58,38 @@ sealed interface Upstream extends Message
     }
   }
 
-  /** Asks for the jobs that were submitted at the other end. */
-  record ListJobs() implements Upstream {
+  /** Uses a grant for a detached run. */
+  record Detach(long ticket, RunId run, Work.Start start) implements Upstream {
     @Override
     public void encode(Encoder out) {
-      out.u8(6);
+      Listings.write(out.u8(9).u64(ticket), run);
+      new ToJob.Detach(new ToJob.Start(0, 0, "", start.launch()), Bytes.EMPTY, start.detachment())
+          .encode(out);
+    }
+
+    private static Detach decode(Decoder in) {
+      long ticket = in.u64();
+      RunId run = Listings.run(in);
+      if (!(ToJob.decode(in) instanceof ToJob.Detach detach)) {
+        throw new MalformedFrameException("a detached run has no command");
+      }
+      return new Detach(ticket, run, new Work.Start(detach.start().launch(), detach.detachment()));
+    }
+  }
+
+  /** Asks about the jobs that were submitted at the other end. */
+  record Ask(long id, Query query) implements Upstream {
+    @Override
+    public void encode(Encoder out) {
+      Reports.write(out.u8(6).u64(id), query);
     }
   }
 
   /** Asks it to take no new jobs, or to take them again. */
-  record Drain(boolean on) implements Upstream {
+  record Drain(long id, boolean on) implements Upstream {
     @Override
     public void encode(Encoder out) {
-      out.u8(8).flag(on);
+      out.u8(8).u64(id).flag(on);
     }
   }
 
@@ -61,14 +98,19 @@ sealed interface Upstream extends Message
     return switch (type) {
       case 0 -> Hello.decode(in);
       case 1 ->
-          new ForCore(new ToExecutor.Ticket(in.u64(), in.text(), in.text(), in.u32(), in.u64()));
+          new ForCore(
+              new ToExecutor.Ticket(in.u64(), in.text(), in.text(), in.u32(), in.text(), in.u64()));
       case 2 -> new ForCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForCore(new ToExecutor.Echo(in.u64()));
       case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));
       case 5 -> new ForJob(in.u64(), ToJob.decode(in));
-      case 6 -> new ListJobs();
+      case 6 -> new Ask(in.u64(), Reports.query(in));
       case 7 -> new ForCore(new ToExecutor.Look(in.u64(), in.text(), in.path(), in.text()));
-      case 8 -> new Drain(in.flag());
+      case 8 -> new Drain(in.u64(), in.flag());
+      case 9 -> Detach.decode(in);
+      case 10 -> new ForCore(new ToExecutor.TakeStock());
+      case 11 -> new ForCore(new ToExecutor.Cancel(Listings.run(in)));
+      case 12 -> new ForCore(new ToExecutor.Collect(Listings.run(in)));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -56,6 +56,14 @@ public final class JobNumbers {
     return next++;
   }
 
+  /** Hands out only higher ones from now on. */
+  public void passOver(long used) {
+    if (next <= used) {
+      next = used + 1;
+      reserved = next;
+    }
+  }
+
   /** Overwrites in place, at one width, which works on a full disk. */
   private void reserve() throws IOException {
     reserved = next + BATCH;

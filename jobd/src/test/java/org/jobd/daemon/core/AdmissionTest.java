@@ -6,7 +6,6 @@ import static org.jobd.daemon.core.Simulation.GIB;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Needs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -57,9 +56,8 @@ class AdmissionTest {
     List<SimJob> jobs = a.burst(2, "big", 20_000);
     cluster.run(19_000);
     assertThat(jobs).extracting(SimJob::started).containsExactly(true, false);
-    assertThat(a.node.placement().statuses())
-        .extracting(JobStatus::reason)
-        .containsExactly("", "waiting for memory");
+    assertThat(a.node.placement().whyWaiting(jobs.get(1).job.needs))
+        .isEqualTo("waiting for memory");
   }
 
   @Test

@@ -65,7 +65,7 @@ class PromiseTest {
     } else if (dice < 20) {
       host.submitted.stream().findFirst().ifPresent(SimJob::cancel);
     } else {
-      long millis = random.nextInt(10) == 0 ? random.nextInt(15_000) : random.nextInt(500);
+      long millis = random.nextInt(3) == 0 ? random.nextInt(15_000) : random.nextInt(500);
       host.submit(
           new Needs(
               "ann",

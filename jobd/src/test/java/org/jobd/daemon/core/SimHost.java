@@ -16,6 +16,9 @@ import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Work;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
 
 /** A real {@link Node} inside a fake of the adapters round it. */
 final class SimHost implements Network {
@@ -29,6 +32,8 @@ final class SimHost implements Network {
   final Set<SimJob> submitted = new LinkedHashSet<>();
   final Map<String, Offer.TypeLimit> types = new HashMap<>();
   final int slots;
+  final SimLedger ledger = new SimLedger(this);
+  final SimKeeper keeper = new SimKeeper(this);
   long lostAfterMillis = 10_000;
   double speed = 1;
   double declaredSpeed = 1;
@@ -139,9 +144,18 @@ final class SimHost implements Network {
 
   void boot() {
     Node booted =
-        new Node(name, simulation.micros(), offer(), reading, simulation, simulation.random, this);
+        new Node(
+            name,
+            simulation.micros(),
+            offer(),
+            reading,
+            simulation,
+            simulation.random,
+            new Node.Ports(this, ledger, keeper));
     node = booted;
+    keeper.handOver();
     booted.roster().list(simulation.listed());
+    booted.batch().restore(ledger.reopen());
     simulation.after(simulation.random.nextInt((int) Timing.TICK_MILLIS), () -> tick(booted));
   }
 
@@ -265,5 +279,31 @@ final class SimHost implements Network {
   @Override
   public void renewLeases(String submitter, long stampMillis) {
     inbound.get(submitter).processes.values().forEach(process -> process.renew(stampMillis));
+  }
+
+  @Override
+  public void detach(Job.Grant grant, RunId run, Work.Start start) {
+    SimLink link = outbound.get(grant.host());
+    link.toExecutor(
+        () -> {
+          Slot slot =
+              link.executor
+                  .node
+                  .admission()
+                  .claim(
+                      name,
+                      grant.ticket(),
+                      new Slot.Holder(run.job() + "@" + name, "ann", false, true));
+          if (slot == null) {
+            link.executor.reply(name, new ToSubmitter.Outcome(run, SimJob.LAPSED));
+          } else {
+            link.executor.node.custody().start(slot, run, start);
+          }
+        });
+  }
+
+  @Override
+  public void lookHere(ToJob.Look look, Consumer<FromJob> answer) {
+    throw new UnsupportedOperationException("simulated detached jobs name no directory");
   }
 }

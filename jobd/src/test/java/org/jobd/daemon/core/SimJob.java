@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.wire.FromJob;
 
 /** A caller and its job. */
 final class SimJob implements Job.Listener {
@@ -17,6 +18,9 @@ final class SimJob implements Job.Listener {
     UNSHARED,
     CALLER_GONE
   }
+
+  static final FromJob.NotStarted LAPSED =
+      new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed");
 
   final SimHost origin;
   final Job job;
@@ -68,13 +72,16 @@ final class SimJob implements Job.Listener {
 
   void notStarted() {
     if (outcome == null) {
-      origin.node.placement().notStarted(job, "its grant lapsed");
+      origin.node.placement().notStarted(job, LAPSED);
     }
   }
 
   void notThere() {
     if (outcome == null) {
-      origin.node.placement().notThere(job);
+      origin
+          .node
+          .placement()
+          .notStarted(job, new FromJob.NotStarted(FromJob.Obstacle.DIRECTORY, "not there"));
     }
   }
 

@@ -26,6 +26,7 @@ final class Simulation implements Clock {
   final Random random;
   final Map<String, SimHost> hosts = new LinkedHashMap<>();
   final List<SimJob> jobs = new ArrayList<>();
+  final List<SimKeeper.Run> runs = new ArrayList<>();
 
   /** The tokens that lie on each disk, and how many have ever been written. */
   final Map<String, Set<String>> tokens = new HashMap<>();
@@ -151,6 +152,8 @@ final class Simulation implements Clock {
     assertThat(tokens.values()).allMatch(Set::isEmpty);
     for (SimHost host : hosts.values()) {
       assertThat(host.processes).isEmpty();
+      assertThat(host.keeper.records).isEmpty();
+      assertThat(host.ledger.jobs.values()).allMatch(job -> job.state().ended());
       assertThat(host.node.admission().idle() && host.node.placement().idle()).isTrue();
       assertThat(host.node.roster().statuses())
           .allMatch(seen -> seen.record() == null || seen.record().running() == 0);

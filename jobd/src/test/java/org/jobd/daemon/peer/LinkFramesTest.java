@@ -11,12 +11,18 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import org.jobd.daemon.core.RunId;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.TaskStatus;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FrameReader;
 import org.jobd.jsh.wire.FromJob;
@@ -26,6 +32,7 @@ import org.jobd.jsh.wire.ToJob;
 import org.junit.jupiter.api.Test;
 
 class LinkFramesTest {
+  private static final RunId RUN = new RunId(1, 2, 3);
   private static final HostRecord RECORD =
       new HostRecord(
           "a",
@@ -42,14 +49,18 @@ class LinkFramesTest {
   Arbitrary<Message> messages() {
     return Arbitraries.of(
         new Hello("a", true),
-        new Upstream.Drain(true),
-        new Downstream.Done("no"),
-        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, 3)),
+        new Upstream.Drain(1, true),
+        new Upstream.ForCore(new ToExecutor.TakeStock()),
+        new Upstream.ForCore(new ToExecutor.Cancel(RUN)),
+        new Upstream.ForCore(new ToExecutor.Collect(RUN)),
+        new Downstream.ForCore(new ToSubmitter.Inventory(-1, List.of(RUN))),
+        new Downstream.ForCore(new ToSubmitter.Outcome(RUN, new FromJob.Ended(Result.ABANDONED))),
+        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", 3)),
         new Upstream.ForCore(new ToExecutor.Withdraw(1)),
         new Upstream.ForCore(new ToExecutor.Echo(1)),
         new Upstream.ForCore(new ToExecutor.Pull(1)),
         new Upstream.ForJob(1, new ToJob.Credit(2)),
-        new Upstream.ListJobs(),
+        new Upstream.Ask(1, new Query(Query.Verb.SHOW, new Query.Asker("ann", true), 2, "bob", 3)),
         new Downstream.ForCore(new ToSubmitter.Answer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
         new Downstream.ForCore(new ToSubmitter.Report(RECORD)),
         new Downstream.ForCore(new ToSubmitter.Beat(1, 2, true)),
@@ -59,9 +70,27 @@ class LinkFramesTest {
         new Downstream.ForCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
         new Downstream.OfJob(1, new FromJob.InputTaken(2)),
-        new Downstream.Jobs(
-            List.of(
-                new JobStatus("1@a", "cc", "ann", "gcc", JobStatus.State.QUEUED, "why", "b", 2))));
+        new Downstream.Told(
+            1,
+            new Reply(
+                "no",
+                true,
+                List.of(
+                    new JobStatus(
+                        "1@a",
+                        "cc",
+                        "ann",
+                        "gcc",
+                        JobStatus.State.QUEUED,
+                        "why",
+                        "b",
+                        -1,
+                        2,
+                        new JobStatus.Tally(3, 4, 5, 6),
+                        new JobStatus.Usage(7, 8, 9, 10, 11))),
+                List.of(
+                    new TaskStatus(1, "2", JobStatus.State.FAILED, "why", "b", -3, 4, 5, 6, 7, 8)),
+                new Outputs(Bytes.of("/d"), Bytes.of("o"), Bytes.of("e")))));
   }
 
   private static Message read(Message like, byte[] content) {

@@ -1,6 +1,5 @@
 package org.jobd.jsh.cli;
 
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -13,6 +12,7 @@ import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Launch.Plumbing;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Text;
@@ -21,10 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One command for jsh to run. Decides whether it runs in place or as a job, and on what terms. */
 final class Call {
-  private static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
+  static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
   private static final Pattern OTHER_DESCRIPTOR =
       Pattern.compile("(^|=)/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$");
-  private static final int NAME_LENGTH = 200;
 
   private final Invocation invocation;
   private final JshOptions options;
@@ -42,7 +41,7 @@ final class Call {
     this.nested = invocation.environment().has("JOBD_JOB");
   }
 
-  void carryOut(Map<String, Pattern> rules, Caller caller) {
+  void carryOut(Cluster cluster, Caller caller) {
     if (!options.user().isEmpty() && !options.user().equals(caller.user())) {
       throw new UsageException(
           "jobs run as you, "
@@ -51,10 +50,17 @@ final class Call {
               + Text.quote(options.user())
               + "; leave the user out");
     }
+    Set<String> hosts = JshOptions.hostsOrDefault(options.hosts(), invocation.environment());
+    if (options.has(JshOptions.Flag.ALL)) {
+      caller.runEverywhere(
+          request(caller.user(), typeForAll(), hosts.isEmpty() ? cluster.hostNames() : hosts),
+          options.has(JshOptions.Flag.GATHER));
+      return;
+    }
     String why = whyInPlace();
-    String type = why != null ? JobTypes.LOCAL : type(rules);
+    String type = why != null ? JobTypes.LOCAL : type(cluster.typeRules());
     if (!type.equals(JobTypes.LOCAL)) {
-      caller.run(request(caller.user(), type));
+      caller.run(request(caller.user(), type, hosts));
       return;
     }
     if (options.has(JshOptions.Flag.VERBOSE)) {
@@ -117,6 +123,15 @@ final class Call {
     return given.isEmpty() ? TypeRules.typeOf(form, rules, hooked) : given;
   }
 
+  /** A guess could name a type that some host does not offer. */
+  private String typeForAll() {
+    String given =
+        options.type().isEmpty()
+            ? invocation.environment().get("JSH_TYPE").toString()
+            : options.type();
+    return given.isEmpty() || given.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : given;
+  }
+
   private Program program() {
     Environment environment =
         hook.equals(Hook.NONE) ? invocation.environment() : Hook.without(invocation.environment());
@@ -133,7 +148,7 @@ final class Call {
     return form.program(refuseScripts ? Program.REFUSE_SCRIPTS : shell, environment);
   }
 
-  private Request request(String user, String type) {
+  private Request request(String user, String type, Set<String> hosts) {
     boolean rsh = options.has(JshOptions.Flag.RSH);
     boolean here = options.directory().isEmpty() && !rsh;
     Bytes directory = rsh && options.directory().isEmpty() ? Launch.Place.HOME : directory();
@@ -154,11 +169,11 @@ final class Call {
         new Needs(
             user,
             type,
-            hosts(),
-            nested || rsh ? 0 : 1,
+            hosts,
+            nested || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1,
             here ? List.of(invocation.directory()) : List.of());
     return new Request(
-        name(),
+        form.name(),
         needs,
         launch,
         options.has(JshOptions.Flag.VERBOSE),
@@ -166,21 +181,8 @@ final class Call {
         hook.foldersOutside(directory));
   }
 
-  private Set<String> hosts() {
-    Bytes pattern = invocation.environment().get("JSH_HOSTS");
-    return options.hosts().isEmpty() && !pattern.isEmpty()
-        ? JshOptions.hosts("JSH_HOSTS", pattern)
-        : options.hosts();
-  }
-
   private Bytes directory() {
-    String here = invocation.directory().path().latin1();
-    String named = options.directory().latin1();
-    if (named.startsWith("/")) {
-      return options.directory();
-    }
-    return new Bytes(
-        named.isEmpty() || here.isEmpty() ? here : (here.equals("/") ? "" : here) + "/" + named);
+    return Paths.resolve(invocation.directory().path(), options.directory());
   }
 
   /**
@@ -193,10 +195,15 @@ final class Call {
       return new Launch.Streams(
           Plumbing.TERMINAL, Plumbing.SCREEN, Plumbing.SAME_AS_STDOUT, stdio.window());
     }
+    boolean all = options.has(JshOptions.Flag.ALL);
     boolean build =
-        !options.has(JshOptions.Flag.RSH)
+        !all
+            && !options.has(JshOptions.Flag.RSH)
             && (invocation.underMake() || type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK));
-    boolean noStdin = options.has(JshOptions.Flag.NO_STDIN) || stdio.stdin() == FileKind.DEV_NULL;
+    boolean noStdin =
+        options.has(JshOptions.Flag.NO_STDIN)
+            || (all && !options.has(JshOptions.Flag.STDIN))
+            || stdio.stdin() == FileKind.DEV_NULL;
     Plumbing stdout = plumbing(stdio.stdout(), build);
     return new Launch.Streams(
         noStdin ? Plumbing.DEV_NULL : plumbing(stdio.stdin(), false),
@@ -211,17 +218,6 @@ final class Call {
     return kind == FileKind.CLOSED
         ? Plumbing.CLOSED
         : screen && kind == FileKind.TERMINAL ? Plumbing.SCREEN : Plumbing.PIPE;
-  }
-
-  private String name() {
-    StringBuilder name = new StringBuilder();
-    for (Iterator<Bytes> words = form.summary().iterator();
-        words.hasNext() && name.length() <= NAME_LENGTH; ) {
-      String word = words.next().latin1();
-      name.append(name.isEmpty() ? "" : " ")
-          .append(word, 0, Math.min(word.length(), 4 * NAME_LENGTH));
-    }
-    return Text.shorten(new Bytes(name.toString()).toString(), NAME_LENGTH);
   }
 
   private static Bytes either(Bytes first, Bytes second) {

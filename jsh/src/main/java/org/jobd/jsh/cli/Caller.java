@@ -1,10 +1,21 @@
 package org.jobd.jsh.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Text;
+import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
-/** The process that typed a command. A command ends with one of exit, exec, run and build. */
+/**
+ * The process that typed a command. A command ends with one of exit, exec, run, runEverywhere and
+ * build.
+ */
 public interface Caller {
   /** The status with which jsh says that it failed itself, and not the job. */
   int FAILURE = 255;
@@ -15,9 +26,33 @@ public interface Caller {
   /** Returns whether it may drain and reload daemons. */
   boolean controlsDaemon();
 
-  void out(String text);
+  default Query.Asker asker() {
+    return new Query.Asker(user(), controlsDaemon());
+  }
 
-  void err(String text);
+  /**
+   * @throws UsageException if the daemon runs no jobs for it
+   */
+  void requireJobs();
+
+  Invocation invocation();
+
+  /** Returns whether it has ended or been told to, so that nothing more is worth doing. */
+  boolean gone();
+
+  /** Writes to stdout (1) or stderr (2). */
+  void write(int fd, ByteBuffer data);
+
+  default void out(String text) {
+    write(1, UTF_8.encode(text));
+  }
+
+  default void err(String text) {
+    write(2, UTF_8.encode(text));
+  }
+
+  /** Has it look at a file, as its user. Answers come in the order of asking, or never. */
+  void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer);
 
   void exit(int status);
 
@@ -26,6 +61,11 @@ public interface Caller {
 
   /** Runs a job, joins the caller to its streams, and has the caller end as the job does. */
   void run(Request request);
+
+  /**
+   * Runs a job on each of the hosts in its needs, and has the caller end with the largest status.
+   */
+  void runEverywhere(Request request, boolean gather);
 
   /** Has the caller run make as its child, and end as that does. */
   void build(Build build);

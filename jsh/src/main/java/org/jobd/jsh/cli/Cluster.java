@@ -1,22 +1,39 @@
 package org.jobd.jsh.cli;
 
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.HostStatus;
-import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Submission;
 
 /** What the commands can learn from the daemon, and ask of it. */
 public interface Cluster {
+  /** The most that one command may have asked and not been answered. */
+  int MOST_AT_ONCE = 1000;
+
   /** Returns every listed host, in the order of jobd.hosts. */
   List<HostStatus> hosts();
 
   /** Returns the {@code match} of each type that has one in jobd.conf, in that order. */
   Map<String, Pattern> typeRules();
 
-  /** Asks every host that is up for the jobs submitted there. */
-  void jobs(Consumer<Jobs> answer);
+  default Set<String> hostNames() {
+    return new LinkedHashSet<>(hosts().stream().map(HostStatus::name).toList());
+  }
+
+  /** Asks one host, or this one if none is named. The answer comes later, and always. */
+  void ask(String host, Query query, Consumer<Reply> answer);
+
+  /** Asks every host that is up, and joins their answers. */
+  void askAll(Query query, Consumer<Reply> answer);
+
+  /** Answers with the new job once it is on disk. */
+  void submit(Submission submission, Consumer<Reply> answer);
 
   /**
    * Drains or resumes a host, or this one if none is named. The callback gets the trouble, if any.
@@ -28,11 +45,4 @@ public interface Cluster {
 
   /** Returns why the daemon's files are not in force as they stand; empty if they are. */
   String fileTrouble();
-
-  /**
-   * The cluster's jobs.
-   *
-   * @param silent the hosts whose jobs are missing, because they did not answer in time
-   */
-  record Jobs(List<JobStatus> jobs, List<String> silent) {}
 }

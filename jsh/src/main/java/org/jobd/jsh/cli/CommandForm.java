@@ -1,6 +1,7 @@
 package org.jobd.jsh.cli;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
 import org.jobd.jsh.job.Bytes;
@@ -16,6 +17,17 @@ sealed interface CommandForm {
   /** Returns the simple commands that it holds, for guessing its type. */
   default List<List<String>> commands() {
     return List.of(summary().stream().limit(1000).map(Bytes::latin1).toList());
+  }
+
+  /** Returns the summary as one short line. */
+  default String name() {
+    int most = 200;
+    StringBuilder name = new StringBuilder();
+    for (Iterator<Bytes> words = summary().iterator(); words.hasNext() && name.length() <= most; ) {
+      String word = words.next().latin1();
+      name.append(name.isEmpty() ? "" : " ").append(word, 0, Math.min(word.length(), 4 * most));
+    }
+    return Text.shorten(new Bytes(name.toString()).toString(), most);
   }
 
   Program program(Bytes shell, Environment environment);
@@ -108,10 +120,14 @@ sealed interface CommandForm {
     if (!marked && isFlag(command.get(0))) {
       return Shell.of(command);
     }
-    if (command.size() == 1 && hasShellSyntax(command.get(0))) {
-      return Shell.ofLine(command.get(0));
-    }
-    return new Words(command);
+    return plain(command);
+  }
+
+  /** Takes words among which are no flags for the shell. */
+  static CommandForm plain(List<Bytes> command) {
+    return command.size() == 1 && hasShellSyntax(command.get(0))
+        ? Shell.ofLine(command.get(0))
+        : new Words(command);
   }
 
   static boolean isFlag(Bytes word) {

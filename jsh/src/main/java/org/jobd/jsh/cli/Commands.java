@@ -25,7 +25,7 @@ public final class Commands {
     } else if (invocation.name().equals("jsh-build")) {
       Jmake.run(invocation, cluster, caller);
     } else {
-      jsh.run(invocation, cluster.typeRules(), caller);
+      jsh.run(invocation, cluster, caller);
     }
   }
 

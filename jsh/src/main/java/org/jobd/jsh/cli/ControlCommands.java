@@ -59,7 +59,7 @@ final class ControlCommands {
       if (!trouble.isEmpty()) {
         caller.complain("jobctl", trouble);
       }
-      caller.exit(trouble.isEmpty() ? 0 : 1);
+      caller.exit(trouble.isEmpty() ? 0 : Jobctl.FAILED);
     };
   }
 }

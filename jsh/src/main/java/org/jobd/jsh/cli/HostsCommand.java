@@ -53,7 +53,7 @@ final class HostsCommand implements Jobctl.Subcommand {
     return new Json()
         .put("name", host.name())
         .put("address", host.address())
-        .put("state", Table.word(host.state()))
+        .put("state", Text.word(host.state()))
         .putOrNull("reason", host.reason())
         .put("slots", record == null ? 0 : record.slots())
         .put("running", record == null ? 0 : record.running())
@@ -71,7 +71,7 @@ final class HostsCommand implements Jobctl.Subcommand {
             "HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", ">CLOCK", "NOTE");
     for (HostStatus host : hosts) {
       HostRecord record = current(host);
-      table.cells(host.name(), host.address(), Table.word(host.state()));
+      table.cells(host.name(), host.address(), Text.word(host.state()));
       if (record == null) {
         table.cells("-", "-", "-", "-", "-");
       } else {

@@ -1,8 +1,11 @@
 package org.jobd.jsh.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Optional;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.Text;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -11,10 +14,12 @@ import picocli.CommandLine.ParseResult;
 
 /** Parses jobctl's arguments, and hands over to the subcommand. */
 final class Jobctl {
+  static final int FAILED = 1;
   static final int USAGE = 2;
 
   /**
    * One subcommand. Its fields are overwritten by the next call, so it must not read them later.
+   * Arguments have one character a byte.
    */
   interface Subcommand {
     void run(Cluster cluster, Caller caller);
@@ -23,11 +28,19 @@ final class Jobctl {
   @Command(
       name = "jobctl",
       mixinStandardHelpOptions = true,
-      description = "Look at the cluster and its jobs, and control its daemons.",
+      description = "Look at the cluster, submit and manage jobs, and control daemons.",
       subcommands = {
         HostsCommand.class,
-        JobsCommand.class,
+        ListCommands.Jobs.class,
         SlotsCommand.class,
+        SubmitCommand.class,
+        ShowCommand.class,
+        WaitCommand.class,
+        LogCommand.class,
+        JobControlCommands.Cancel.class,
+        JobControlCommands.Hold.class,
+        JobControlCommands.Release.class,
+        ListCommands.History.class,
         ControlCommands.Drain.class,
         ControlCommands.Resume.class,
         ControlCommands.Reload.class
@@ -36,23 +49,53 @@ final class Jobctl {
 
   private final CommandLine parser = Parsers.create(new Top());
 
+  Jobctl() {
+    requireNonNull(parser.getSubcommands().get("submit")).setStopAtPositional(true);
+  }
+
   void run(List<Bytes> arguments, Cluster cluster, Caller caller) {
+    guard(
+        caller,
+        () -> {
+          ParseResult parsed = parse(arguments);
+          Optional<String> help = Parsers.help(parsed);
+          if (help.isPresent()) {
+            caller.out(help.get());
+            caller.exit(0);
+          } else if (parsed.hasSubcommand()) {
+            ((Subcommand) parsed.subcommand().commandSpec().userObject()).run(cluster, caller);
+          } else {
+            throw new UsageException(
+                "name a subcommand: " + String.join(", ", parser.getSubcommands().keySet()));
+          }
+        });
+  }
+
+  /** Runs a step of a command, and ends the command if that finds a mistake. */
+  static void guard(Caller caller, Runnable step) {
     try {
-      ParseResult parsed = parse(arguments);
-      Optional<String> help = Parsers.help(parsed);
-      if (help.isPresent()) {
-        caller.out(help.get());
-        caller.exit(0);
-      } else if (parsed.hasSubcommand()) {
-        ((Subcommand) parsed.subcommand().commandSpec().userObject()).run(cluster, caller);
-      } else {
-        throw new UsageException(
-            "name a subcommand: " + String.join(", ", parser.getSubcommands().keySet()));
-      }
+      step.run();
     } catch (UsageException e) {
       caller.complain("jobctl", String.valueOf(e.getMessage()));
       caller.exit(USAGE);
     }
+  }
+
+  static void fail(Caller caller, String trouble) {
+    caller.complain("jobctl", trouble);
+    caller.exit(FAILED);
+  }
+
+  static JobId id(String argument) {
+    try {
+      return JobId.parse(new Bytes(argument).toString());
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  static String user(String argument) {
+    return Text.shorten(new Bytes(argument).toString(), 200);
   }
 
   Optional<String> help(List<Bytes> arguments) {
@@ -61,9 +104,9 @@ final class Jobctl {
 
   private ParseResult parse(List<Bytes> arguments) {
     try {
-      return parser.parseArgs(arguments.stream().map(Bytes::toString).toArray(String[]::new));
+      return parser.parseArgs(arguments.stream().map(Bytes::latin1).toArray(String[]::new));
     } catch (ParameterException e) {
-      throw new UsageException(Text.shorten(Parsers.complaint(e), 500));
+      throw new UsageException(Text.shorten(new Bytes(Parsers.complaint(e)).toString(), 500));
     }
   }
 }

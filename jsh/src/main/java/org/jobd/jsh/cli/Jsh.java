@@ -5,9 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Invocation;
 
@@ -15,16 +13,16 @@ import org.jobd.jsh.job.Invocation;
 final class Jsh {
   private final JshParser parser = new JshParser();
 
-  void run(Invocation invocation, Map<String, Pattern> rules, Caller caller) {
+  void run(Invocation invocation, Cluster cluster, Caller caller) {
     try {
       List<Bytes> words = invocation.arguments();
       switch (invocation.name()) {
         // It stands in for a shell, and has no options of its own.
         case "sh" ->
             new Call(invocation, JshOptions.NONE, CommandForm.Shell.of(words), Hook.NONE)
-                .carryOut(rules, caller);
-        case "jsh-recipe" -> recipe(invocation, words).carryOut(rules, caller);
-        default -> typed(invocation, rules, caller);
+                .carryOut(cluster, caller);
+        case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller);
+        default -> typed(invocation, cluster, caller);
       }
     } catch (UsageException e) {
       caller.complain("jsh", String.valueOf(e.getMessage()));
@@ -47,14 +45,14 @@ final class Jsh {
         Hook.of(invocation.environment()));
   }
 
-  private void typed(Invocation invocation, Map<String, Pattern> rules, Caller caller) {
+  private void typed(Invocation invocation, Cluster cluster, Caller caller) {
     JshParser.Parsed parsed = parser.parse(invocation.arguments());
     JshOptions options = parsed.options();
     if (options.help().isPresent()) {
       caller.out(options.help().get());
       caller.exit(0);
     } else if (options.has(JshOptions.Flag.RSH)) {
-      rsh(invocation, options, parsed.command()).carryOut(rules, caller);
+      rsh(invocation, options, parsed.command()).carryOut(cluster, caller);
     } else {
       CommandForm form = CommandForm.of(parsed.command());
       Bytes first = parsed.command().get(0);
@@ -62,7 +60,7 @@ final class Jsh {
         throw new UsageException(
             "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
       }
-      new Call(invocation, options, form, Hook.NONE).carryOut(rules, caller);
+      new Call(invocation, options, form, Hook.NONE).carryOut(cluster, caller);
     }
   }
 

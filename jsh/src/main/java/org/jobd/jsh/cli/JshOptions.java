@@ -5,6 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.HostNames;
 
 /**
@@ -30,7 +31,10 @@ record JshOptions(
     NO_STDIN,
     VERBOSE,
     TTY,
-    RSH
+    RSH,
+    ALL,
+    GATHER,
+    STDIN
   }
 
   boolean has(Flag flag) {
@@ -66,5 +70,10 @@ record JshOptions(
     } catch (IllegalArgumentException e) {
       throw new UsageException(source + ": " + e.getMessage());
     }
+  }
+
+  static Set<String> hostsOrDefault(Set<String> named, Environment environment) {
+    Bytes pattern = environment.get("JSH_HOSTS");
+    return named.isEmpty() && !pattern.isEmpty() ? hosts("JSH_HOSTS", pattern) : named;
   }
 }

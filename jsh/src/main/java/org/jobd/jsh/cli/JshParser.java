@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.JobTypes;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -73,6 +74,17 @@ final class JshParser {
     boolean tty;
 
     @Option(
+        names = "--all",
+        description = "Run on every host (of -H), with no slot. Each line starts with its host.")
+    boolean all;
+
+    @Option(names = "--gather", description = "With --all, print equal outputs once, at the end.")
+    boolean gather;
+
+    @Option(names = "--stdin", description = "With --all, give every host a copy of stdin.")
+    boolean stdin;
+
+    @Option(
         names = "--rsh",
         description =
             "Act as rsh: run the words as a line on HOST, in your home there, with no slot.")
@@ -84,6 +96,18 @@ final class JshParser {
         description = "The shell for lines (default: $JSH_SHELL, else /bin/sh).")
     String shell = "";
 
+    void check() {
+      if ((gather || stdin) && !all) {
+        throw new UsageException("--gather and --stdin go with --all; add that");
+      }
+      if (all && (tty || rsh || type.equals(JobTypes.LOCAL))) {
+        throw new UsageException("--tty, --rsh and -t local are for one host; leave out --all");
+      }
+      if (stdin && noStdin) {
+        throw new UsageException("--stdin gives stdin, and -n takes it away; give one of them");
+      }
+    }
+
     Set<JshOptions.Flag> flags() {
       Map<JshOptions.Flag, Boolean> given =
           Map.of(
@@ -94,7 +118,13 @@ final class JshParser {
               JshOptions.Flag.TTY,
               tty,
               JshOptions.Flag.RSH,
-              rsh);
+              rsh,
+              JshOptions.Flag.ALL,
+              all,
+              JshOptions.Flag.GATHER,
+              gather,
+              JshOptions.Flag.STDIN,
+              stdin);
       return given.entrySet().stream()
           .filter(Map.Entry::getValue)
           .map(Map.Entry::getKey)
@@ -164,6 +194,7 @@ final class JshParser {
     } catch (ParameterException e) {
       throw new UsageException(new Bytes(Parsers.complaint(e)).toString());
     }
+    typed.check();
     return new JshOptions(
         new Bytes(typed.type).toString(),
         typed.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(typed.hosts)),

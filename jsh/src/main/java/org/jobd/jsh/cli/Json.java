@@ -25,7 +25,7 @@ final class Json {
 
   private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
 
-  /** Adds a string, a number, a boolean or another object. */
+  /** Adds a string, a number, a boolean, another object or a list of objects. */
   Json put(String name, Object value) {
     fields.put(name, value);
     return this;
@@ -34,6 +34,12 @@ final class Json {
   /** Adds a string, or null in place of an empty one. */
   Json putOrNull(String name, String value) {
     fields.put(name, value.isEmpty() ? null : value);
+    return this;
+  }
+
+  /** Adds a number, or null in place of a negative one. */
+  Json putOrNull(String name, int value) {
+    fields.put(name, value < 0 ? null : value);
     return this;
   }
 
@@ -62,6 +68,12 @@ final class Json {
       out.writeFieldName(field.getKey());
       if (field.getValue() instanceof Json object) {
         object.write(out);
+      } else if (field.getValue() instanceof List<?> objects) {
+        out.writeStartArray();
+        for (Object object : objects) {
+          ((Json) object).write(out);
+        }
+        out.writeEndArray();
       } else {
         out.writeObject(field.getValue());
       }

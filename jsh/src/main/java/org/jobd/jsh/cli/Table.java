@@ -2,7 +2,6 @@ package org.jobd.jsh.cli;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.StringJoiner;
 import org.jobd.jsh.job.Text;
 
@@ -17,11 +16,6 @@ final class Table {
       rightAligned.add(heading.startsWith(">"));
       cells.add(heading.replace(">", ""));
     }
-  }
-
-  /** Returns a constant as users read it, in tables and in JSON. */
-  static String word(Enum<?> constant) {
-    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 
   /** Adds cells, going on to the next row when one is full. */

@@ -1,10 +1,10 @@
 package org.jobd.jsh.cli;
 
 /** A command cannot be carried out as typed. The message gives cause and remedy. */
-final class UsageException extends RuntimeException {
+public final class UsageException extends RuntimeException {
   private static final long serialVersionUID = 1;
 
-  UsageException(String message) {
+  public UsageException(String message) {
     super(message);
   }
 }

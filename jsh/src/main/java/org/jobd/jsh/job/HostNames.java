@@ -1,8 +1,10 @@
 package org.jobd.jsh.job;
 
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,6 +14,7 @@ public final class HostNames {
 
   private static final int MAX_LENGTH = 253;
   private static final Pattern NAME = Pattern.compile("[a-z0-9_:][a-z0-9_.:-]*");
+  private static final Pattern NUMBERED = Pattern.compile("(.*?)([0-9]{1,8})");
   private static final Pattern SPAN = Pattern.compile("([0-9]{1,9})(?:-([0-9]{1,9}))?");
 
   private HostNames() {}
@@ -51,6 +54,41 @@ public final class HostNames {
     return names;
   }
 
+  /** Returns a pattern that stands for the names, in their order: {@code a,n[01-20]}. */
+  public static String fold(Collection<String> names) {
+    List<String> all = List.copyOf(names);
+    StringJoiner pattern = new StringJoiner(",");
+    for (int first = 0, last; first < all.size(); first = last + 1) {
+      Matcher numbered = NUMBERED.matcher(all.get(first));
+      last = first;
+      while (numbered.matches()
+          && last + 1 < all.size()
+          && all.get(last + 1)
+              .equals(
+                  numbered.group(1)
+                      + pad(
+                          Integer.parseInt(numbered.group(2)) + last + 1 - first,
+                          numbered.group(2)))) {
+        last++;
+      }
+      pattern.add(
+          last == first
+              ? all.get(first)
+              : numbered.group(1)
+                  + "["
+                  + numbered.group(2)
+                  + "-"
+                  + all.get(last).substring(numbered.end(1))
+                  + "]");
+    }
+    return pattern.toString();
+  }
+
+  private static String pad(int number, String like) {
+    String digits = Integer.toString(number);
+    return "0".repeat(Math.max(0, like.length() - digits.length())) + digits;
+  }
+
   private static List<String> expandOne(String pattern) {
     List<String> stems = List.of("");
     int done = 0;
@@ -87,8 +125,7 @@ public final class HostNames {
       }
       requireFew(numbers.size() + (last - first + 1L), pattern);
       for (int n = first; n <= last; n++) {
-        String digits = Integer.toString(n);
-        numbers.add("0".repeat(Math.max(0, from.length() - digits.length())) + digits);
+        numbers.add(pad(n, from));
       }
     }
     return numbers;

@@ -1,11 +1,11 @@
 package org.jobd.jsh.job;
 
 /**
- * A job that has not ended, for listings.
+ * A job, for listings and for history.
  *
- * @param reason what it waits for; empty if it runs
- * @param host empty until it runs
- * @param elapsedMillis since it entered its present state
+ * @param reason what it waits for, or what went wrong; otherwise empty
+ * @param host where it runs or ran; a list for a job on several
+ * @param status the largest of its tasks', where 128 + N stands for signal N
  */
 public record JobStatus(
     String id,
@@ -15,10 +15,61 @@ public record JobStatus(
     State state,
     String reason,
     String host,
-    long elapsedMillis) {
-  /** The order is the protocol's. */
+    int status,
+    int attempts,
+    Tally tally,
+    Usage usage) {
+  /** Of a job that has not ended, or that never ran. */
+  public static final int NO_STATUS = -1;
+
+  /** Of a job that was lost, or could not be started. */
+  public static final int LOST_STATUS = 255;
+
+  /** The order is the protocol's, and the names are the database's. */
   public enum State {
     QUEUED,
-    RUNNING
+    RUNNING,
+    FINISHED,
+    FAILED,
+    CANCELLED;
+
+    public static State of(int status) {
+      return status == 0 ? FINISHED : FAILED;
+    }
+
+    public boolean ended() {
+      return this != QUEUED && this != RUNNING;
+    }
+  }
+
+  /** How its tasks stand. A plain job is one task. */
+  public record Tally(int tasks, int running, int finished, int failed) {
+    public static Tally ofOne(State state) {
+      return new Tally(
+          1,
+          state == State.RUNNING ? 1 : 0,
+          state == State.FINISHED ? 1 : 0,
+          state == State.FAILED ? 1 : 0);
+    }
+  }
+
+  /**
+   * What it has taken so far. CPU time and memory are known once a task has ended.
+   *
+   * @param submittedMillis the time of day
+   */
+  public record Usage(
+      long submittedMillis, long waitMillis, long runMillis, long cpuMicros, long peakMemoryBytes) {
+    public long endMillis() {
+      return submittedMillis + waitMillis + runMillis;
+    }
+  }
+
+  public long number() {
+    return JobId.parse(id).number();
+  }
+
+  public JobStatus withStatus(int other) {
+    return new JobStatus(id, name, user, type, state, reason, host, other, attempts, tally, usage);
   }
 }

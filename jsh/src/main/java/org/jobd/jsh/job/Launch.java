@@ -18,7 +18,9 @@ public record Launch(Program program, int umask, int ignoredSignals, Streams str
     /** For output: a terminal that changes no byte, so that compilers use colour. */
     SCREEN,
     /** For stdin: a controlling terminal, which is then stdout and stderr too. */
-    TERMINAL
+    TERMINAL,
+    /** For a detached job's output. */
+    FILE
   }
 
   /** The job's first three descriptors. */

@@ -11,9 +11,17 @@ import java.util.Set;
  * @param hosts the only hosts to choose among, or none to choose among all
  * @param slots 0 for a job that starts at once, however busy the host is
  * @param directories those that the host must see as the caller does, the working directory first
+ * @param queue the named one, of which a host runs one job at a time; empty for none
+ * @param detached nobody waits for it, so it can wait for a host that is down
  */
 public record Needs(
-    String user, String type, Set<String> hosts, int slots, List<Directory> directories) {
+    String user,
+    String type,
+    Set<String> hosts,
+    int slots,
+    List<Directory> directories,
+    String queue,
+    boolean detached) {
   public static final int MAX_DIRECTORIES = 4;
 
   public Needs {
@@ -21,15 +29,25 @@ public record Needs(
     directories = List.copyOf(directories);
   }
 
+  /** Of an attached job. */
+  public Needs(
+      String user, String type, Set<String> hosts, int slots, List<Directory> directories) {
+    this(user, type, hosts, slots, directories, "", false);
+  }
+
   public boolean allows(String host) {
     return hosts.isEmpty() || hosts.contains(host);
   }
 
   public Needs seeing(List<Directory> shared) {
-    return new Needs(user, type, hosts, slots, shared);
+    return new Needs(user, type, hosts, slots, shared, queue, detached);
   }
 
   public Needs withoutSlot() {
-    return new Needs(user, type, hosts, 0, directories);
+    return new Needs(user, type, hosts, 0, directories, queue, detached);
+  }
+
+  public Needs on(String host) {
+    return new Needs(user, type, Set.of(host), slots, directories, queue, detached);
   }
 }

@@ -6,6 +6,8 @@ import java.util.Set;
 
 /** Work on paths that are only bytes, and may be another user's or host's. */
 public final class Paths {
+  public static final int MAX_BYTES = 4096;
+
   private static final Bytes HERE = new Bytes(".");
 
   private Paths() {}
@@ -37,5 +39,17 @@ public final class Paths {
         && (inner.length() == outer.length()
             || outer.endsWith("/")
             || inner.charAt(outer.length()) == '/');
+  }
+
+  /**
+   * Returns where a path leads from a directory, or no bytes if that directory is needed and gone.
+   */
+  public static Bytes resolve(Bytes directory, Bytes path) {
+    if (path.latin1().startsWith("/")) {
+      return path;
+    }
+    return path.isEmpty() || directory.isEmpty()
+        ? directory
+        : new Bytes((directory.is("/") ? "" : directory.latin1()) + "/" + path.latin1());
   }
 }

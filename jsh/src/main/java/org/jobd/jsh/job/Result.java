@@ -7,14 +7,31 @@ package org.jobd.jsh.job;
  * @param inputBytes how much of its stdin the job read
  */
 public record Result(
-    Ending ending, int code, long inputBytes, long cpuMicros, long peakMemoryBytes) {
-  public static final Result ABANDONED = new Result(Ending.ABANDONED, 0, 0, 0, 0);
+    Ending ending,
+    int code,
+    long inputBytes,
+    long runMillis,
+    long cpuMicros,
+    long peakMemoryBytes) {
+  public static final Result ABANDONED = new Result(Ending.ABANDONED, 0, 0, 0, 0, 0);
 
   /** The order is the protocol's. */
   public enum Ending {
     EXITED,
     SIGNALLED,
     /** Its host ended it, and knows it to be dead. Some of its output may be missing. */
-    ABANDONED
+    ABANDONED,
+    /** It was told to end at its time limit, whatever it then did. */
+    TIMED_OUT
+  }
+
+  /** Returns it as a shell would have it, with timeout(1)'s for a time limit. */
+  public int status() {
+    return switch (ending) {
+      case EXITED -> code;
+      case SIGNALLED -> 128 + code;
+      case ABANDONED -> JobStatus.LOST_STATUS;
+      case TIMED_OUT -> 124;
+    };
   }
 }

@@ -64,4 +64,9 @@ public final class Text {
     return String.format(
         Locale.ROOT, "%.1f%s", bytes / (double) (1L << (tera ? 40 : 30)), tera ? "T" : "G");
   }
+
+  /** Returns a constant as users read it. */
+  public static String word(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.function.Function;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Paths;
 
 /**
  * Takes the fields of one frame. Every length is checked against the frame before anything is
@@ -16,7 +17,6 @@ import org.jobd.jsh.job.Directory;
  */
 public final class Decoder {
   private static final int MAX_TEXT_BYTES = 16 << 10;
-  private static final int MAX_PATH_BYTES = 4096;
 
   private final byte[] data;
   private int position;
@@ -95,7 +95,7 @@ public final class Decoder {
   /** Takes bytes that are short enough to be a path, and so to be remembered. */
   public Bytes path() {
     Bytes path = bytes();
-    if (path.latin1().length() > MAX_PATH_BYTES) {
+    if (path.latin1().length() > Paths.MAX_BYTES) {
       throw new MalformedFrameException("a frame holds a path that is too long");
     }
     return path;

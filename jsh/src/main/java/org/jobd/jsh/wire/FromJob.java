@@ -27,7 +27,10 @@ public sealed interface FromJob extends Message {
     @Override
     public void encode(Encoder out) {
       out.u8(3).choice(result.ending()).u8(result.code());
-      out.u64(result.inputBytes()).u64(result.cpuMicros()).u64(result.peakMemoryBytes());
+      out.u64(result.inputBytes())
+          .u64(result.runMillis())
+          .u64(result.cpuMicros())
+          .u64(result.peakMemoryBytes());
     }
   }
 
@@ -44,7 +47,8 @@ public sealed interface FromJob extends Message {
     DIRECTORY,
     RESOURCES,
     LEASE,
-    USER
+    USER,
+    OUTPUT
   }
 
   /** The supervisor can take a job. This goes no further than its own daemon. */
@@ -63,6 +67,14 @@ public sealed interface FromJob extends Message {
     }
   }
 
+  /** In a detached job's record only: from here on, it may have run. */
+  record Begun() implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(7);
+    }
+  }
+
   default boolean isLast() {
     return this instanceof Ended || this instanceof NotStarted || this instanceof Sight;
   }
@@ -74,10 +86,17 @@ public sealed interface FromJob extends Message {
       case 2 -> new InputTaken(in.u64());
       case 3 ->
           new Ended(
-              new Result(in.choice(Result.Ending.values()), in.u8(), in.u64(), in.u64(), in.u64()));
+              new Result(
+                  in.choice(Result.Ending.values()),
+                  in.u8(),
+                  in.u64(),
+                  in.u64(),
+                  in.u64(),
+                  in.u64()));
       case 4 -> new NotStarted(in.choice(Obstacle.values()), in.text());
       case 5 -> new Ready();
       case 6 -> new Sight(in.directoryIdentity(), in.flag(), in.text());
+      case 7 -> new Begun();
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -134,6 +134,26 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
+  /**
+   * Answers {@link ToLauncher.Fetch}. The trouble says why the file could not be read, if it was to
+   * be.
+   */
+  record Fetched(Kind kind, boolean writable, boolean executable, String trouble, ByteBuffer data)
+      implements FromLauncher {
+    /** The order is the protocol's. */
+    public enum Kind {
+      MISSING,
+      FILE,
+      DIRECTORY,
+      OTHER
+    }
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(9).choice(kind).flag(writable).flag(executable).text(trouble).rest(data);
+    }
+  }
+
   static FromLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -145,6 +165,9 @@ public sealed interface FromLauncher extends Message {
       case 6 -> new Inspected(Fields.directory(in));
       case 7 -> new TokenDone(in.text());
       case 8 -> new ChildEnded();
+      case 9 ->
+          new Fetched(
+              in.choice(Fetched.Kind.values()), in.flag(), in.flag(), in.text(), Fields.chunk(in));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -2,6 +2,7 @@ package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Detachment;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Window;
 
@@ -17,7 +18,15 @@ public sealed interface ToJob extends Message {
   record Start(long deadlineMillis, int nice, String user, Launch launch) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(1).u64(deadlineMillis).u8(nice).text(user), launch);
+      writeFields(out.u8(1));
+    }
+
+    private void writeFields(Encoder out) {
+      Fields.write(out.u64(deadlineMillis).u8(nice).text(user), launch);
+    }
+
+    private static Start read(Decoder in) {
+      return new Start(in.u64(), in.u8(), in.text(), Fields.launch(in));
     }
   }
 
@@ -92,17 +101,50 @@ public sealed interface ToJob extends Message {
   }
 
   /** In place of a job: say what is at this path. Only the executing daemon may ask. */
-  record Look(String user, Bytes path, String token) implements ToJob {
+  record Look(String user, Bytes path, String token, Errand errand) implements ToJob {
+    /** What to do about the token there. The order is the protocol's. */
+    public enum Errand {
+      SEEK,
+      PLACE,
+      REMOVE
+    }
+
     @Override
     public void encode(Encoder out) {
-      out.u8(9).text(user).bytes(path).text(token);
+      out.u8(9).text(user).bytes(path).text(token).choice(errand);
+    }
+  }
+
+  /**
+   * Start a job that outlives the daemon.
+   *
+   * @param record the file for its result. The executing daemon sets this too.
+   */
+  record Detach(Start start, Bytes record, Detachment detachment) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      start.writeFields(out.u8(10));
+      out.bytes(record)
+          .u64(detachment.limitMillis())
+          .bytes(detachment.stdout())
+          .bytes(detachment.stderr())
+          .choice(detachment.opening())
+          .rest(detachment.script());
+    }
+  }
+
+  /** Send TERM, and KILL if that is not enough. */
+  record Terminate() implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(11);
     }
   }
 
   static ToJob decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
-      case 1 -> new Start(in.u64(), in.u8(), in.text(), Fields.launch(in));
+      case 1 -> Start.read(in);
       case 2 -> new Input(in.flag(), Fields.chunk(in));
       case 3 -> new Signal(Fields.forwardedSignal(in));
       case 4 -> new CloseOutput(Fields.outputFd(in));
@@ -110,7 +152,18 @@ public sealed interface ToJob extends Message {
       case 6 -> new Kill();
       case 7 -> new Renew(in.u64());
       case 8 -> new Resize(Fields.window(in));
-      case 9 -> new Look(in.text(), in.path(), in.text());
+      case 9 -> new Look(in.text(), in.path(), in.text(), in.choice(Look.Errand.values()));
+      case 10 ->
+          new Detach(
+              Start.read(in),
+              in.path(),
+              new Detachment(
+                  in.u64(),
+                  in.bytes(),
+                  in.bytes(),
+                  in.choice(Detachment.Opening.values()),
+                  in.rest()));
+      case 11 -> new Terminate();
       default -> throw Decoder.unknownType(type);
     };
   }

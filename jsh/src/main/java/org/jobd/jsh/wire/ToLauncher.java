@@ -132,6 +132,16 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
+  /** Say what is at a path, and send up to so much of it if it is a plain file. */
+  record Fetch(Bytes path, long offset, int most) implements ToLauncher {
+    public static final int MOST_BYTES = 60 << 10;
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(16).bytes(path).u64(offset).u32(most);
+    }
+  }
+
   static ToLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -150,6 +160,7 @@ public sealed interface ToLauncher extends Message {
       case 13 -> new Revalidate(in.words());
       case 14 -> new Spawn(Fields.program(in));
       case 15 -> new Open(in.bytes());
+      case 16 -> new Fetch(in.bytes(), in.u64(), in.u32());
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -7,6 +7,8 @@ import java.util.Map;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Reply;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,10 +50,22 @@ class JobctlTest {
   void aCommandStaysTextOnATerminal() {
     JobStatus job =
         new JobStatus(
-            "1@a", "x\033[2J\ny\u009b", "ann", "gcc", JobStatus.State.RUNNING, "", "a", 61_000);
-    call.jobs = new Cluster.Jobs(List.of(job), List.of("far"));
-    assertThat(call.of("jobctl", "jobs").out).endsWith("1:01  x\\x1b[2J\\ny\\x9b\n");
+            "1@a",
+            "x\033[2J\ny\u009b",
+            "ann",
+            "gcc",
+            JobStatus.State.RUNNING,
+            "",
+            "a",
+            -1,
+            1,
+            JobStatus.Tally.ofOne(JobStatus.State.RUNNING),
+            new JobStatus.Usage(0, 0, 61_000, 0, 0));
+    call.reply = new Reply("no answer from far", true, List.of(job), List.of(), Outputs.NONE);
+    assertThat(call.of("jobctl", "jobs").out).endsWith("1m01s  x\\x1b[2J\\ny\\x9b\n");
     assertThat(call.err).contains("no answer from far");
+    call.reply = Reply.of(List.of(job));
+    call.of("jobctl", "history").of("jobctl", "show", "1");
     assertThat(call.of("jobctl", "jobs", "--json").out).doesNotContain("\033", "\u009b");
   }
 

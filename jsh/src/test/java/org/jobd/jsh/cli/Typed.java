@@ -1,5 +1,10 @@
 package org.jobd.jsh.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -11,9 +16,14 @@ import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Invocation.FileKind;
+import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.Window;
+import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
 /** One call of a command, and a record of what it asked of its caller. */
@@ -24,7 +34,11 @@ final class Typed implements Caller, Cluster {
   boolean captured;
   boolean administrator;
   List<HostStatus> hosts = List.of();
-  Jobs jobs = new Jobs(List.of(), List.of());
+  Reply reply = Reply.of(List.of());
+  final Map<String, String> files = new HashMap<>();
+  Submission submission;
+  private Invocation invocation;
+  private final Commands commands = new Commands(this);
 
   String out = "";
   String err = "";
@@ -48,18 +62,17 @@ final class Typed implements Caller, Cluster {
     Invocation.Stdio stdio =
         new Invocation.Stdio(
             FileKind.PIPE, FileKind.PIPE, FileKind.PIPE, false, captured, Window.NONE);
-    new Commands(this)
-        .run(
-            new Invocation(
-                Bytes.list(argv),
-                environment,
-                new Directory(Bytes.of("/src"), new Directory.Identity(1, 2, 3)),
-                022,
-                0,
-                stdio,
-                Bytes.of(parent),
-                pipes),
-            this);
+    invocation =
+        new Invocation(
+            Bytes.list(argv),
+            environment,
+            new Directory(Bytes.of("/src"), new Directory.Identity(1, 2, 3)),
+            022,
+            0,
+            stdio,
+            Bytes.of(parent),
+            pipes);
+    commands.run(invocation, this);
     return this;
   }
 
@@ -83,13 +96,46 @@ final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public void out(String text) {
-    out += text;
+  public void write(int fd, ByteBuffer data) {
+    out += fd == 1 ? UTF_8.decode(data) : "";
+    err += fd == 2 ? UTF_8.decode(data) : "";
   }
 
   @Override
-  public void err(String text) {
-    err += text;
+  public void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer) {
+    String text = files.getOrDefault(path.latin1(), "");
+    FromLauncher.Fetched.Kind kind =
+        files.containsKey(path.latin1())
+            ? FromLauncher.Fetched.Kind.FILE
+            : path.is(".")
+                ? FromLauncher.Fetched.Kind.DIRECTORY
+                : FromLauncher.Fetched.Kind.MISSING;
+    answer.accept(
+        new FromLauncher.Fetched(
+            kind,
+            true,
+            false,
+            "",
+            ISO_8859_1.encode(
+                text.substring((int) offset, (int) Math.min(text.length(), offset + most)))));
+  }
+
+  @Override
+  public void requireJobs() {}
+
+  @Override
+  public Invocation invocation() {
+    return invocation;
+  }
+
+  @Override
+  public boolean gone() {
+    return status >= 0;
+  }
+
+  @Override
+  public void runEverywhere(Request job, boolean gather) {
+    request = job;
   }
 
   @Override
@@ -113,8 +159,33 @@ final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public void jobs(Consumer<Jobs> answer) {
-    answer.accept(jobs);
+  public void ask(String host, Query query, Consumer<Reply> answer) {
+    answer.accept(reply);
+  }
+
+  @Override
+  public void askAll(Query query, Consumer<Reply> answer) {
+    answer.accept(reply);
+  }
+
+  @Override
+  public void submit(Submission job, Consumer<Reply> answer) {
+    submission = job;
+    answer.accept(
+        Reply.of(
+            List.of(
+                new JobStatus(
+                    "1@a",
+                    "",
+                    "",
+                    "",
+                    JobStatus.State.QUEUED,
+                    "",
+                    "",
+                    -1,
+                    0,
+                    JobStatus.Tally.ofOne(JobStatus.State.QUEUED),
+                    new JobStatus.Usage(0, 0, 0, 0, 0)))));
   }
 
   @Override

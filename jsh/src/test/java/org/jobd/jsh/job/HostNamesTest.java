@@ -9,6 +9,7 @@ import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class HostNamesTest {
   @ParameterizedTest
@@ -52,5 +53,11 @@ class HostNamesTest {
         .doesNotHaveDuplicates()
         .isSorted()
         .allMatch(name -> name.length() == 4);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a,b", "n[08-11],n13,m[9-10]", "n1,n02", "10.0.0.[1-3]"})
+  void foldingUndoesExpanding(String pattern) {
+    assertThat(HostNames.fold(HostNames.expand(pattern))).isEqualTo(pattern);
   }
 }

@@ -18,6 +18,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Detachment;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
@@ -81,6 +82,7 @@ class FramesTest {
             new FromLauncher.Resized(window),
             new FromLauncher.Inspected(directory),
             new FromLauncher.TokenDone("no"),
+            new FromLauncher.Fetched(FromLauncher.Fetched.Kind.FILE, true, false, "no", data),
             new FromLauncher.ChildEnded())
         .forEach(message -> cases.add(new Case(message, FromLauncher::decode)));
     Stream.of(
@@ -98,12 +100,18 @@ class FramesTest {
             new ToLauncher.Guard(word),
             new ToLauncher.Revalidate(argv),
             new ToLauncher.Spawn(program),
+            new ToLauncher.Fetch(word, large, small),
             new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
             new ToJob.Start(large, small, "ann", launch),
             new ToJob.Resize(window),
-            new ToJob.Look("ann", word, "t"),
+            new ToJob.Look("ann", word, "t", ToJob.Look.Errand.PLACE),
+            new ToJob.Terminate(),
+            new ToJob.Detach(
+                new ToJob.Start(large, small, "ann", launch),
+                word,
+                new Detachment(large, word, word, Detachment.Opening.APPEND, data)),
             new ToJob.Input(true, data),
             new ToJob.Signal(Signals.INT),
             new ToJob.CloseOutput(1),
@@ -114,7 +122,8 @@ class FramesTest {
     Stream.of(
             new FromJob.Output(2, data),
             new FromJob.InputTaken(large),
-            new FromJob.Ended(new Result(Result.Ending.SIGNALLED, small, large, 2, 3)),
+            new FromJob.Ended(new Result(Result.Ending.SIGNALLED, small, large, 1, 2, 3)),
+            new FromJob.Begun(),
             new FromJob.NotStarted(FromJob.Obstacle.LEASE, word.latin1()),
             new FromJob.Ready(),
             new FromJob.Sight(directory.identity(), true, "no"))

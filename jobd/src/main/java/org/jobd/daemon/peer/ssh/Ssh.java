@@ -21,11 +21,7 @@ public final class Ssh {
 
   static ScheduledExecutorService newTimers() {
     return Executors.newSingleThreadScheduledExecutor(
-        work -> {
-          Thread thread = new Thread(work, "ssh-timer");
-          thread.setDaemon(true);
-          return thread;
-        });
+        work -> EventLoop.daemonThread("ssh-timer", work));
   }
 
   /** Makes the cipher fast for the first job. It takes a moment, on any thread. */

@@ -1,0 +1,101 @@
+package org.jobd.daemon.core;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Work;
+import org.jobd.jsh.wire.FromJob;
+
+/**
+ * The detached jobs that run here, and their results until these are collected.
+ *
+ * <p>A run is on record from before it starts until its submitter has the result on disk. So within
+ * one epoch, a run that is not on record, and has not been collected, never started.
+ */
+public final class Custody {
+  private final Admission admission;
+  private final Network network;
+  private final Keeper keeper;
+  private final Map<Keeper.Key, Slot> running = new LinkedHashMap<>();
+  private final Map<Keeper.Key, Result> results = new LinkedHashMap<>();
+
+  Custody(Admission admission, Network network, Keeper keeper) {
+    this.admission = admission;
+    this.network = network;
+    this.keeper = keeper;
+  }
+
+  /** Uses a claimed slot. A run that is here already is not started again. */
+  public void start(Slot slot, RunId run, Work.Start start) {
+    Keeper.Key key = new Keeper.Key(slot.origin(), run);
+    if (running.containsKey(key) || results.containsKey(key)) {
+      admission.release(slot);
+    } else {
+      running.put(key, slot);
+      keeper.start(key, slot, start);
+    }
+  }
+
+  /** Takes over a run from an earlier daemon. */
+  public void adopt(Keeper.Key key, ToExecutor.Ticket ticket, Slot.Holder holder) {
+    running.put(key, admission.adopt(key.origin(), ticket, holder));
+  }
+
+  /** Takes a supervisor's last message. */
+  public void ended(Keeper.Key key, FromJob last) {
+    Slot slot = requireNonNull(running.remove(key));
+    if (last instanceof FromJob.Ended ended) {
+      results.put(key, ended.result());
+    } else {
+      keeper.discard(key);
+    }
+    if (admission.isConnected(key.origin())) {
+      network.reply(key.origin(), new ToSubmitter.Outcome(key.run(), last));
+    }
+    admission.release(slot);
+  }
+
+  /** Kills the runs of some hosts. */
+  public void kill(Predicate<String> origins) {
+    running.keySet().stream()
+        .filter(key -> origins.test(key.origin()))
+        .forEach(key -> keeper.stop(key, true));
+  }
+
+  public boolean idle() {
+    return running.isEmpty();
+  }
+
+  void list(String origin) {
+    network.reply(
+        origin,
+        new ToSubmitter.Inventory(
+            keeper.epoch(),
+            Stream.concat(running.keySet().stream(), results.keySet().stream())
+                .filter(key -> key.origin().equals(origin))
+                .map(Keeper.Key::run)
+                .toList()));
+    results.forEach(
+        (key, result) -> {
+          if (key.origin().equals(origin)) {
+            network.reply(origin, new ToSubmitter.Outcome(key.run(), new FromJob.Ended(result)));
+          }
+        });
+  }
+
+  void cancel(Keeper.Key key) {
+    if (running.containsKey(key)) {
+      keeper.stop(key, false);
+    }
+  }
+
+  void collect(Keeper.Key key) {
+    if (results.remove(key) != null) {
+      keeper.discard(key);
+    }
+  }
+}

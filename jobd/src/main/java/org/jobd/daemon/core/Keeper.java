@@ -1,0 +1,21 @@
+package org.jobd.daemon.core;
+
+import org.jobd.jsh.job.Work;
+
+/** Runs detached jobs on this host, and keeps a record of each that outlives the daemon. */
+public interface Keeper {
+  /** A run, and the host that it is for. */
+  record Key(String origin, RunId run) {}
+
+  /** Returns a number that changes whenever a record may have been lost, as in a power cut. */
+  long epoch();
+
+  /** {@link Custody#ended} must follow, though perhaps in a later daemon. */
+  void start(Key key, Slot slot, Work.Start start);
+
+  /** Ends it, at once or with a warning. */
+  void stop(Key key, boolean now);
+
+  /** Removes the record of one that has ended. */
+  void discard(Key key);
+}

@@ -1,0 +1,208 @@
+package org.jobd.daemon.exec;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.security.SecureRandom;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jobd.daemon.core.Keeper;
+import org.jobd.daemon.core.RunId;
+import org.jobd.daemon.core.Slot;
+import org.jobd.daemon.core.ToExecutor;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.FrameReader;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.ToJob;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The files under {@code runs/} in the state folder. docs/storage.md has their format. */
+final class RunRecords {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+  private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
+  private static final String ORDERS = ".orders";
+  private static final int MAX_BYTES = 64 << 10;
+
+  /** A record's first frame: what it takes to give the run its slot again. */
+  record Header(Keeper.Key key, ToExecutor.Ticket ticket, Slot.Holder holder) implements Message {
+    private static final int VERSION = 1;
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(VERSION)
+          .text(key.origin())
+          .u64(key.run().job())
+          .u32(key.run().ordinal())
+          .u32(key.run().attempt());
+      out.text(ticket.type())
+          .u32(ticket.slots())
+          .text(ticket.queue())
+          .text(holder.jobId())
+          .text(holder.user());
+    }
+
+    static Header decode(Decoder in) {
+      int version = in.u8();
+      if (version != VERSION) {
+        throw Decoder.unknownType(version);
+      }
+      return new Header(
+          new Keeper.Key(in.text(), new RunId(in.u64(), in.u32(), in.u32())),
+          new ToExecutor.Ticket(0, "", in.text(), in.u32(), in.text(), 0),
+          new Slot.Holder(in.text(), in.text(), false, true));
+    }
+  }
+
+  private final Path folder;
+  private final Path epochFile;
+  private final String boot;
+  private long epoch = new SecureRandom().nextLong();
+
+  /** Nothing here is synced, so after a reboot what a record lacks proves nothing. */
+  private boolean sameEpoch;
+
+  RunRecords(Path state) throws IOException {
+    folder = state.resolve("runs");
+    epochFile = folder.resolve("epoch");
+    boot = Files.readAllLines(BOOT_ID).get(0);
+    String stored =
+        Files.isRegularFile(epochFile) ? new String(Files.readAllBytes(epochFile), US_ASCII) : "";
+    sameEpoch = stored.matches(boot + " [0-9a-f]{1,16}\n");
+    epoch = sameEpoch ? Long.parseUnsignedLong(stored.substring(boot.length()).strip(), 16) : epoch;
+  }
+
+  long epoch() {
+    return epoch;
+  }
+
+  /**
+   * Call it once the old records have been judged. If it fails, the next daemon merely knows less.
+   */
+  void renewEpoch() {
+    try {
+      if (!sameEpoch) {
+        Files.createDirectories(folder);
+        Files.writeString(epochFile, boot + " " + Long.toHexString(epoch) + "\n");
+      }
+    } catch (IOException e) {
+      LOG.warn("cannot write {}: {}", epochFile, e.getMessage());
+    }
+  }
+
+  Path path(Keeper.Key key) {
+    RunId run = key.run();
+    String origin =
+        key.origin().length() <= 100
+            ? key.origin()
+            : key.origin().substring(0, 100) + "~" + Integer.toHexString(key.origin().hashCode());
+    return folder.resolve(run.job() + "@" + origin + "+" + run.ordinal() + "+" + run.attempt());
+  }
+
+  private Path orders(Keeper.Key key) {
+    return Path.of(path(key) + ORDERS);
+  }
+
+  void create(Header header) throws IOException {
+    if (!Files.isDirectory(folder)) {
+      Files.createDirectories(folder);
+    }
+    write(path(header.key), header, StandardOpenOption.TRUNCATE_EXISTING);
+  }
+
+  void order(Keeper.Key key, ToJob order) throws IOException {
+    write(orders(key), order, StandardOpenOption.APPEND);
+  }
+
+  private static void write(Path file, Message message, StandardOpenOption how) throws IOException {
+    try (FileChannel channel =
+        FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE, how)) {
+      for (ByteBuffer frame = message.toFrame(); frame.hasRemaining(); ) {
+        channel.write(frame);
+      }
+    }
+  }
+
+  void delete(Keeper.Key key) throws IOException {
+    Files.deleteIfExists(path(key));
+    if (Files.exists(orders(key))) {
+      Files.delete(orders(key));
+    }
+  }
+
+  List<Header> list() throws IOException {
+    List<Header> headers = new ArrayList<>();
+    if (!Files.isDirectory(folder)) {
+      return headers;
+    }
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*@*[0-9]")) {
+      for (Path file : files) {
+        try (FileChannel channel = FileChannel.open(file)) {
+          List<byte[]> frames = frames(channel);
+          if (!frames.isEmpty()) {
+            headers.add(Decoder.decode(frames.get(0), Header::decode));
+          } else if (channel.size() == 0) {
+            Files.delete(file);
+          } else {
+            throw new MalformedFrameException("it is cut short");
+          }
+        } catch (MalformedFrameException e) {
+          LOG.warn("{} is damaged ({}), so its job counts as lost", file, e.getMessage());
+          Files.move(file, Path.of(file + ".damaged"), StandardCopyOption.REPLACE_EXISTING);
+          sameEpoch = false;
+          epoch++;
+        }
+      }
+    }
+    return headers;
+  }
+
+  /** Returns nothing while its supervisor lives. */
+  Optional<FromJob> outcome(Keeper.Key key) throws IOException {
+    try (FileChannel channel =
+        FileChannel.open(path(key), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+      if (channel.tryLock() == null) {
+        return Optional.empty();
+      }
+      List<byte[]> frames = frames(channel);
+      FromJob last =
+          frames.size() < 2 ? null : Decoder.decode(frames.get(frames.size() - 1), FromJob::decode);
+      if (last instanceof FromJob.Ended) {
+        return Optional.of(last);
+      }
+      if (last instanceof FromJob.Begun || (last == null && !sameEpoch)) {
+        return Optional.of(new FromJob.Ended(Result.ABANDONED));
+      }
+      // Under the lock, so that a supervisor which has yet to take it finds the file gone.
+      Files.delete(path(key));
+      return Optional.of(
+          new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its daemon was restarted"));
+    } catch (MalformedFrameException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  private static List<byte[]> frames(FileChannel channel) throws IOException {
+    ByteBuffer content = ByteBuffer.allocate((int) Math.min(MAX_BYTES, channel.size()));
+    channel.read(content, 0);
+    content.flip();
+    List<byte[]> frames = new ArrayList<>();
+    FrameReader reader = new FrameReader();
+    for (byte[] frame; (frame = reader.next(content)) != null; ) {
+      frames.add(frame);
+    }
+    return frames;
+  }
+}

@@ -1,0 +1,204 @@
+package org.jobd.daemon.store;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jobd.daemon.core.Ledger;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Work;
+
+/** jobs.db. Its methods block, and are for one thread. */
+final class Database implements AutoCloseable {
+  private static final Controls NO_CONTROLS = new Controls(false, false, List.of());
+
+  /**
+   * History keeps this much of attached jobs, and again of detached. A job counts 10, or its tasks
+   * if more.
+   */
+  static final int KEPT_WEIGHT = 1_000_000;
+
+  private static final int PRUNE_AFTER_ROWS = 20_000;
+
+  private final Sql sql;
+  private final long highestAtOpening;
+  private int rowsSincePruning = PRUNE_AFTER_ROWS;
+
+  /** An array's tasks all want the same work. */
+  private long lastNumber = -1;
+
+  private Optional<Work> lastWork = Optional.empty();
+
+  /** A file that is damaged, or is not ours, is left as it is. */
+  Database(Path file) throws IOException, SQLException {
+    if (!Files.exists(file)) {
+      Files.createFile(
+          file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    }
+    useInstalledLibrary(file);
+    sql = new Sql(file);
+    try {
+      String verdict = sql.list("PRAGMA quick_check(1)", row -> row.getString(1)).get(0);
+      if (!verdict.equals("ok")) {
+        throw new SQLException("malformed: " + verdict);
+      }
+      Schema.migrate(sql, Schema.STEPS);
+      sql.script(
+          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8000000; PRAGMA temp_store = MEMORY");
+      highestAtOpening = sql.list("SELECT max(number) FROM jobs", row -> row.getLong(1)).get(0);
+    } catch (SQLException e) {
+      sql.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Otherwise the driver unpacks a copy at each start, which needs room and may not be run from
+   * /tmp.
+   */
+  private static void useInstalledLibrary(Path file) {
+    System.setProperty("org.sqlite.lib.path", System.getProperty("jobd.home", "") + "/lib");
+    System.setProperty("org.sqlite.tmpdir", String.valueOf(file.getParent()));
+  }
+
+  void commit(Changes changes) throws SQLException {
+    if (changes.isEmpty()) {
+      return;
+    }
+    sql.transaction(
+        () -> {
+          for (Map.Entry<Long, Submission> job : changes.submissions.entrySet()) {
+            Rows.write(sql, job.getKey(), job.getValue());
+          }
+
+          for (Map.Entry<Changes.TaskKey, TaskStatus> task : changes.tasks.entrySet()) {
+            Rows.write(sql, task.getKey().job(), task.getValue());
+          }
+          for (Map.Entry<Long, Changes.Row> job : changes.jobs.entrySet()) {
+            write(job.getKey(), job.getValue());
+          }
+          for (Map.Entry<Long, JobStatus> job : changes.history.entrySet()) {
+            // Numbers can repeat if next-job was lost, and history must not replace a job.
+            if (job.getKey() > highestAtOpening || find(job.getKey()).isEmpty()) {
+              Rows.write(sql, job.getKey(), job.getValue(), false, NO_CONTROLS);
+            }
+          }
+          rowsSincePruning +=
+              changes.history.size() + changes.tasks.size() + changes.submissions.size();
+          if (rowsSincePruning >= PRUNE_AFTER_ROWS) {
+            prune();
+          }
+        });
+  }
+
+  private void write(long number, Changes.Row row) throws SQLException {
+    Rows.write(sql, number, row.status(), true, row.controls());
+    if (row.status().state().ended()) {
+      sql.update("DELETE FROM works WHERE number = ?", number);
+      sql.update(
+          "UPDATE tasks SET state = 'cancelled' WHERE number = ? AND state = 'queued'", number);
+    }
+  }
+
+  private void prune() throws SQLException {
+    rowsSincePruning = 0;
+    String old =
+        "SELECT number FROM (SELECT number, sum(max(tasks, 10)) OVER (PARTITION BY detached ORDER BY ended_ms DESC, number DESC) AS newer FROM jobs WHERE ended_ms IS NOT NULL) WHERE newer > ?";
+    if (sql.list("SELECT total(max(tasks, 10)) FROM jobs", row -> row.getLong(1)).get(0)
+        > KEPT_WEIGHT) {
+      for (long number : sql.list(old, row -> row.getLong(1), KEPT_WEIGHT)) {
+        for (String table : List.of("jobs", "plans", "tasks")) {
+          sql.update("DELETE FROM " + table + " WHERE number = ?", number);
+        }
+      }
+    }
+  }
+
+  long highestNumber() {
+    return highestAtOpening;
+  }
+
+  List<Ledger.Saved> unfinished() throws SQLException {
+    return sql.list(
+        "SELECT * FROM jobs JOIN plans USING (number) WHERE ended_ms IS NULL ORDER BY number",
+        row -> {
+          long number = row.getLong("number");
+          BitSet ended = new BitSet(0);
+          sql.list(
+                  "SELECT ordinal FROM tasks WHERE number = ? AND state NOT IN ('queued', 'running')",
+                  task -> task.getInt(1),
+                  number)
+              .forEach(ended::set);
+          return new Ledger.Saved(
+              Rows.job(row),
+              Rows.plan(row),
+              Rows.controls(row),
+              ended,
+              sql.list(
+                  "SELECT * FROM tasks WHERE number = ? AND state IN ('queued', 'running')",
+                  Rows::task,
+                  number));
+        });
+  }
+
+  Optional<Work> work(long number) throws SQLException {
+    if (number != lastNumber) {
+      lastWork =
+          sql
+              .list(
+                  "SELECT * FROM works JOIN plans USING (number) WHERE number = ?",
+                  Rows::work,
+                  number)
+              .stream()
+              .findFirst();
+      lastNumber = number;
+    }
+    return lastWork;
+  }
+
+  Optional<JobStatus> find(long number) throws SQLException {
+    return sql.list("SELECT * FROM jobs WHERE number = ?", Rows::job, number).stream().findFirst();
+  }
+
+  /** Returns the job if it is there, its files, and a page of its tasks. */
+  Reply detail(long number, int firstOrdinal) throws SQLException {
+    return new Reply(
+        "",
+        false,
+        find(number).stream().toList(),
+        sql.list(
+            "SELECT * FROM tasks WHERE number = ? AND ordinal >= ? ORDER BY ordinal LIMIT ?",
+            Rows::task,
+            number,
+            firstOrdinal,
+            Query.MOST),
+        sql.list("SELECT * FROM plans WHERE number = ?", Rows::outputs, number).stream()
+            .findFirst()
+            .orElse(Outputs.NONE));
+  }
+
+  /** Returns the newest first. */
+  List<JobStatus> history(String user, int count) throws SQLException {
+    return sql.list(
+        "SELECT * FROM jobs WHERE ended_ms IS NOT NULL AND (?1 = '' OR user = ?1) ORDER BY ended_ms DESC, number DESC LIMIT ?2",
+        Rows::job,
+        user,
+        count);
+  }
+
+  @Override
+  public void close() throws SQLException {
+    sql.close();
+  }
+}

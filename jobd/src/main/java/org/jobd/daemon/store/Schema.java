@@ -1,0 +1,61 @@
+package org.jobd.daemon.store;
+
+import java.sql.SQLException;
+import java.util.List;
+
+/** The database's tables, and the way to them from every earlier version. See docs/storage.md. */
+final class Schema {
+  /** Step N takes version N to N + 1. One that has been released must never change. */
+  static final List<String> STEPS =
+      List.of(
+          """
+      CREATE TABLE jobs (
+        number INTEGER PRIMARY KEY, id TEXT NOT NULL, detached INTEGER NOT NULL,
+        name TEXT NOT NULL, user TEXT NOT NULL, type TEXT NOT NULL,
+        state TEXT NOT NULL, reason TEXT NOT NULL, host TEXT NOT NULL,
+        status INTEGER NOT NULL, attempts INTEGER NOT NULL,
+        tasks INTEGER NOT NULL, running INTEGER NOT NULL,
+        finished INTEGER NOT NULL, failed INTEGER NOT NULL,
+        submitted_ms INTEGER NOT NULL, wait_ms INTEGER NOT NULL, run_ms INTEGER NOT NULL,
+        cpu_us INTEGER NOT NULL, peak_bytes INTEGER NOT NULL, ended_ms INTEGER,
+        held INTEGER NOT NULL, cancelled INTEGER NOT NULL, awaited TEXT NOT NULL);
+      CREATE INDEX jobs_by_end ON jobs (ended_ms);
+      CREATE TABLE plans (
+        number INTEGER PRIMARY KEY, hosts TEXT NOT NULL, every_host INTEGER NOT NULL,
+        slots INTEGER NOT NULL, queue TEXT NOT NULL, sweep TEXT NOT NULL,
+        retries INTEGER NOT NULL, has_sequel INTEGER NOT NULL, work_bytes INTEGER NOT NULL,
+        directory BLOB NOT NULL, stdout BLOB NOT NULL, stderr BLOB NOT NULL,
+        shared INTEGER NOT NULL, device INTEGER NOT NULL, mount INTEGER NOT NULL,
+        inode INTEGER NOT NULL);
+      CREATE TABLE works (
+        number INTEGER PRIMARY KEY, argv BLOB NOT NULL, environment BLOB NOT NULL,
+        script_shell BLOB NOT NULL, script BLOB NOT NULL, umask INTEGER NOT NULL,
+        limit_ms INTEGER NOT NULL, sequel BLOB NOT NULL, home BLOB NOT NULL);
+      CREATE TABLE tasks (
+        number INTEGER NOT NULL, ordinal INTEGER NOT NULL, label TEXT NOT NULL,
+        state TEXT NOT NULL, reason TEXT NOT NULL, host TEXT NOT NULL, epoch INTEGER NOT NULL,
+        status INTEGER NOT NULL, attempts INTEGER NOT NULL, run_ms INTEGER NOT NULL,
+        cpu_us INTEGER NOT NULL, peak_bytes INTEGER NOT NULL,
+        PRIMARY KEY (number, ordinal)) WITHOUT ROWID;
+      """);
+
+  private Schema() {}
+
+  /** Takes all the steps that are due, or none. */
+  static void migrate(Sql sql, List<String> steps) throws SQLException {
+    int version = sql.list("PRAGMA user_version", row -> row.getInt(1)).get(0);
+    if (version > steps.size()) {
+      throw new SQLException(
+          "it is of version " + version + ", from a later release; install that again");
+    }
+    if (version < steps.size()) {
+      sql.transaction(
+          () -> {
+            for (String step : steps.subList(version, steps.size())) {
+              sql.script(step);
+            }
+            sql.script("PRAGMA user_version = " + steps.size());
+          });
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package org.jobd.daemon.store;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Text;
+import org.jspecify.annotations.Nullable;
+import org.sqlite.JDBC;
+
+/** One SQLite connection, for one thread. Values reach it only as parameters. */
+final class Sql implements AutoCloseable {
+  /** Makes a value of the present row. */
+  interface Reader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  /** Some statements. */
+  interface Body {
+    void run() throws SQLException;
+  }
+
+  private final Connection connection;
+  private final Map<String, PreparedStatement> prepared = new HashMap<>();
+
+  /** As a URI, so that no character in the path means anything. */
+  Sql(Path file) throws SQLException {
+    connection = JDBC.createConnection("jdbc:sqlite:" + file.toUri(), new Properties());
+  }
+
+  void script(String statements) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.executeUpdate(statements);
+    }
+  }
+
+  void update(String statement, @Nullable Object... values) throws SQLException {
+    bind(statement, values).executeUpdate();
+  }
+
+  /** Writes a whole row, in the order of the table's columns. */
+  void replace(String table, @Nullable Object... values) throws SQLException {
+    update("REPLACE INTO " + table + " VALUES (?" + ",?".repeat(values.length - 1) + ")", values);
+  }
+
+  <T> List<T> list(String query, Reader<T> reader, @Nullable Object... values) throws SQLException {
+    List<T> items = new ArrayList<>();
+    try (ResultSet row = bind(query, values).executeQuery()) {
+      while (row.next()) {
+        items.add(reader.read(row));
+      }
+    }
+    return items;
+  }
+
+  /** After a failure the connection must be closed, which undoes what was begun. */
+  void transaction(Body body) throws SQLException {
+    update("BEGIN IMMEDIATE");
+    body.run();
+    update("COMMIT");
+  }
+
+  private PreparedStatement bind(String text, @Nullable Object[] values) throws SQLException {
+    PreparedStatement statement = prepared.get(text);
+    if (statement == null) {
+      statement = connection.prepareStatement(text);
+      prepared.put(text, statement);
+    }
+    for (int i = 0; i < values.length; i++) {
+      Object value = values[i];
+      statement.setObject(
+          i + 1,
+          value instanceof Bytes bytes
+              ? bytes.toArray()
+              : value instanceof Enum<?> constant ? Text.word(constant) : value);
+    }
+    return statement;
+  }
+
+  static Bytes bytes(ResultSet row, String column) throws SQLException {
+    byte[] blob = row.getBytes(column);
+    return blob == null ? Bytes.EMPTY : new Bytes(new String(blob, ISO_8859_1));
+  }
+
+  @Override
+  public void close() throws SQLException {
+    connection.close();
+  }
+}

@@ -1,0 +1,257 @@
+package org.jobd.daemon.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.JobId;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Sweep;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+class BatchTest {
+  private static final Controls FREE = new Controls(false, false, List.of());
+
+  private Simulation cluster = Simulation.of(3, 2);
+
+  private SimHost a() {
+    return cluster.host("a");
+  }
+
+  private static Plan plan(String sweep, String queue, int retries, String... hosts) {
+    return new Plan(
+        "job",
+        new Needs("ann", "gcc", Set.of(hosts), 1, List.of(), queue, true),
+        sweep.isEmpty() ? Sweep.NONE : Sweep.parse(sweep),
+        false,
+        retries,
+        false,
+        0);
+  }
+
+  private static Plan everywhere(String queue) {
+    return new Plan(
+        "job",
+        new Needs("ann", "gcc", new TreeSet<>(Set.of("a", "b", "c")), 0, List.of(), queue, true),
+        Sweep.NONE,
+        true,
+        0,
+        true,
+        0);
+  }
+
+  private long submit(Plan plan) {
+    return a().ledger.submit(plan, FREE);
+  }
+
+  private String reason(long job) {
+    return a().node.batch().find(job).orElseThrow().reason();
+  }
+
+  private JobStatus stored(long job) {
+    return a().ledger.jobs.get(job);
+  }
+
+  @AfterEach
+  void nothingIsLeft() {
+    cluster.assertSettles();
+  }
+
+  @Test
+  void eachHostTakesTheNextOfAQueueAtOnceAndTheSequelWaitsForAll() {
+    cluster.host("c").keeper.millis = () -> 5000;
+    IntStream.range(0, 3).forEach(n -> submit(everywhere("blast")));
+    cluster.run(1000);
+    List<SimKeeper.Run> onB = cluster.runs.stream().filter(run -> run.host.equals("b")).toList();
+    assertThat(onB).extracting(run -> run.key.run().job()).containsExactly(1L, 2L, 3L);
+    assertThat(cluster.runs).hasSize(3 + 3 + 1);
+    assertThat(reason(3)).isEqualTo("waiting behind 1@a in queue blast");
+    cluster.run(30_000);
+    assertThat(cluster.runs.stream().filter(run -> run.key.run().ordinal() == 3))
+        .extracting(run -> run.host + run.key.run().job())
+        .containsExactly("a1", "a2", "a3");
+  }
+
+  @Test
+  void aQueueHoldsAcrossSubmittersAndItsJobsSpread() {
+    for (SimHost host : cluster.hosts.values()) {
+      IntStream.range(0, 10).forEach(n -> host.ledger.submit(plan("", "one", 0), FREE));
+    }
+    cluster.run(60_000);
+    assertThat(cluster.runs).hasSize(30).extracting(run -> run.host).contains("a", "b", "c");
+  }
+
+  @Test
+  void aLargeArrayNeitherFloodsHostsNorShutsOutAnAttachedJob() {
+    List<Object> sent = new ArrayList<>();
+    a().tap = sent::add;
+    long job = submit(plan("1-100000", "", 0));
+    assertThat(sent).hasSizeLessThan(20);
+    SimJob attached = a().submit("gcc", 1);
+    cluster.run(10_000);
+    assertThat(cluster.runs.stream().filter(run -> run.startedMicros < attached.startedMicros))
+        .hasSizeBetween(1, 40);
+    a().node.batch().cancel(List.of(job), "enough");
+  }
+
+  @Test
+  void theMillionthTaskIsTheLast() {
+    Controls held = FREE.holding(true);
+    List<Long> jobs =
+        LongStream.range(0, 10)
+            .mapToObj(n -> a().ledger.submit(plan("1-100000", "", 0), held))
+            .toList();
+    assertThat(a().node.batch().reserve(plan("", "", 0), Long.MAX_VALUE)).contains("1,000,000");
+    a().node.batch().cancel(jobs, "enough");
+    assertThat(a().node.batch().reserve(plan("", "", 0), 100)).contains("heap");
+  }
+
+  @Test
+  void aJobOnASilentHostStaysRunningUnlessItMayBeTriedAgain() {
+    cluster.host("b").keeper.millis = () -> 40_000;
+    long patient = submit(plan("", "", 0, "b"));
+    cluster.host("c").node.admission().drain(true);
+    long retried = cluster.run(500).host("a").ledger.submit(plan("", "", 1, "b", "c"), FREE);
+    cluster.run(5000).partition("a", "b");
+    cluster.host("c").node.admission().drain(false);
+    cluster.run(20_000);
+    assertThat(reason(patient)).startsWith("b is silent");
+    assertThat(stored(retried))
+        .extracting(JobStatus::state, JobStatus::attempts, JobStatus::host)
+        .containsExactly(JobStatus.State.FINISHED, 2, "c");
+    cluster.heal();
+    cluster.run(25_000);
+    assertThat(stored(patient).state()).isEqualTo(JobStatus.State.FINISHED);
+    assertThat(cluster.runs.get(1).result.ending())
+        .as("the attempt that was given up is ended")
+        .isEqualTo(Result.Ending.SIGNALLED);
+  }
+
+  @Test
+  void aJobWaitsForAHostThatIsDownAndSaysSo() {
+    cluster.host("b").crash();
+    long job = cluster.run(100).host("a").ledger.submit(plan("", "", 0, "b"), FREE);
+    cluster.run(100_000);
+    assertThat(reason(job)).contains("b is down");
+  }
+
+  @Test
+  void aFailureCancelsALongChainOfDependents() {
+    cluster.hosts.values().forEach(host -> host.keeper.status = run -> 3);
+    long last = submit(plan("", "", 2));
+    for (int n = 0; n < 5000; n++) {
+      last =
+          a().ledger
+              .submit(
+                  plan("", "", 0),
+                  FREE.awaiting(List.of(new Controls.Dependency(new JobId(last, "a"), true))));
+    }
+    cluster.run(20_000);
+    assertThat(stored(1)).extracting(JobStatus::status, JobStatus::attempts).containsExactly(3, 3);
+    assertThat(stored(last).reason()).isEqualTo("it was to run after 5000@a, which was cancelled");
+    assertThat(cluster.runs).hasSize(3);
+  }
+
+  @ParameterizedTest
+  @MethodSource("org.jobd.daemon.core.PromiseTest#seeds")
+  void noTaskIsLostOrRepeatedWhateverDies(int seed) {
+    cluster = new Simulation(seed);
+    Random random = cluster.random;
+    Stream.of("a", "b", "c")
+        .forEach(
+            name ->
+                cluster.add(name, 3).keeper.millis =
+                    () -> random.nextInt(random.nextInt(10) == 0 ? 20_000 : 300));
+    cluster.delayMicros = 100L << random.nextInt(10);
+    cluster.start();
+    boolean reboots = seed % 2 == 0;
+    for (int step = 0; step < 400; step++) {
+      act(cluster.host(Character.toString('a' + random.nextInt(3))), reboots);
+      cluster.run(random.nextInt(400));
+    }
+    cluster.heal();
+    for (SimHost host : cluster.hosts.values()) {
+      host.ledger.full = false;
+      host.recover();
+      host.ledger.jobs.keySet().forEach(job -> host.node.batch().hold(job, false));
+    }
+    cluster.run(1_500_000);
+    cluster
+        .hosts
+        .values()
+        .forEach(host -> host.ledger.jobs.values().forEach(job -> check(host, job, reboots)));
+  }
+
+  private void act(SimHost host, boolean reboots) {
+    Random random = cluster.random;
+    int dice = random.nextInt(100);
+    long some = 1 + random.nextInt(1 + host.ledger.jobs.size());
+    if (host.node == null || host.frozen) {
+      if (dice < 30) {
+        host.recover();
+      }
+    } else if (dice < 8) {
+      host.crash();
+      if (reboots && dice < 3) {
+        host.keeper.reboot();
+      }
+    } else if (dice < 10) {
+      host.frozen = true;
+    } else if (dice < 14) {
+      cluster.cut(host.name, host.name.equals("a") ? "b" : "a");
+    } else if (dice < 20) {
+      cluster.heal();
+    } else if (dice < 28) {
+      host.ledger.full = dice < 22;
+    } else if (dice < 32) {
+      host.node.batch().cancel(List.of(some), "cancelled");
+    } else if (dice < 40) {
+      host.node.batch().hold(some, dice < 34);
+    } else if (dice < 70) {
+      host.ledger.submit(
+          dice < 48
+              ? everywhere("q")
+              : dice < 52 ? plan("", "q", 0) : plan(dice < 60 ? "1-9%4" : "", "", 0),
+          FREE);
+    }
+  }
+
+  private void check(SimHost origin, JobStatus job, boolean reboots) {
+    List<SimKeeper.Run> runs =
+        cluster.runs.stream()
+            .filter(
+                run -> run.key.origin().equals(origin.name) && run.key.run().job() == job.number())
+            .toList();
+    assertThat(runs)
+        .extracting(run -> run.key.run().ordinal())
+        .as("no task of %s ran twice", job)
+        .doesNotHaveDuplicates();
+    long succeeded =
+        runs.stream()
+            .filter(
+                run -> run.key.run().ordinal() < job.tally().tasks() && run.result.status() == 0)
+            .count();
+    assertThat(job.state())
+        .as("%s", job)
+        .isIn(
+            JobStatus.State.FINISHED,
+            JobStatus.State.CANCELLED,
+            reboots ? JobStatus.State.FAILED : null);
+    if (job.state() == JobStatus.State.FINISHED) {
+      assertThat(succeeded).as("no false success: %s", job).isEqualTo(job.tally().tasks());
+    }
+  }
+}

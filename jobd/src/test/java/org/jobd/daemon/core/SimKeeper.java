@@ -1,0 +1,113 @@
+package org.jobd.daemon.core;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongSupplier;
+import java.util.function.ToIntFunction;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Work;
+import org.jobd.jsh.wire.FromJob;
+
+/** Detached runs and their records, which outlive a daemon but not a reboot. */
+final class SimKeeper implements Keeper {
+  /** One start of a task. */
+  static final class Run {
+    final Key key;
+    final String host;
+    final Slot slot;
+    final long startedMicros;
+    long endedMicros;
+    Result result;
+
+    Run(Key key, String host, Slot slot, long startedMicros) {
+      this.key = key;
+      this.host = host;
+      this.slot = slot;
+      this.startedMicros = startedMicros;
+    }
+  }
+
+  final Map<Key, Run> records = new LinkedHashMap<>();
+
+  /** How long each run takes here, and how it ends. */
+  LongSupplier millis = () -> 100;
+
+  ToIntFunction<RunId> status = run -> 0;
+
+  private final SimHost host;
+  private long epoch;
+
+  SimKeeper(SimHost host) {
+    this.host = host;
+  }
+
+  void handOver() {
+    for (Run run : List.copyOf(records.values())) {
+      host.node.custody().adopt(run.key, run.slot.ticket, run.slot.holder);
+      if (run.result != null) {
+        host.node.custody().ended(run.key, new FromJob.Ended(run.result));
+      }
+    }
+  }
+
+  /** A power cut, which loses some of what was never synced. */
+  void reboot() {
+    epoch++;
+    records.values().forEach(run -> end(run, Result.ABANDONED));
+    records.values().removeIf(run -> host.simulation.random.nextBoolean());
+  }
+
+  @Override
+  public long epoch() {
+    return epoch;
+  }
+
+  @Override
+  public void start(Key key, Slot slot, Work.Start start) {
+    Run run = new Run(key, host.name, slot, host.simulation.micros());
+    String queue = slot.ticket.queue();
+    assertThat(records.values())
+        .as("one job of a queue at a time")
+        .noneMatch(
+            other ->
+                other.result == null
+                    && !queue.isEmpty()
+                    && other.slot.ticket.queue().equals(queue));
+    records.put(key, run);
+    host.simulation.runs.add(run);
+    assertThat(
+            records.values().stream()
+                .filter(other -> other.result == null)
+                .mapToInt(other -> other.slot.ticket.slots())
+                .sum())
+        .isLessThanOrEqualTo(host.slots);
+    host.simulation.after(
+        millis.getAsLong(),
+        () -> end(run, new Result(Result.Ending.EXITED, status.applyAsInt(key.run()), 0, 1, 1, 1)));
+  }
+
+  private void end(Run run, Result result) {
+    if (run.result == null) {
+      run.result = result;
+      run.endedMicros = host.simulation.micros();
+      if (host.node != null) {
+        host.whenAwake(
+            host.node, () -> host.node.custody().ended(run.key, new FromJob.Ended(result)));
+      }
+    }
+  }
+
+  @Override
+  public void stop(Key key, boolean now) {
+    Run run = records.get(key);
+    host.simulation.after(1, () -> end(run, new Result(Result.Ending.SIGNALLED, 15, 0, 1, 1, 1)));
+  }
+
+  @Override
+  public void discard(Key key) {
+    records.remove(key);
+  }
+}

@@ -1,0 +1,176 @@
+package org.jobd.daemon.core;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Work;
+
+/** A slow disk that can fill up. A crash loses what has not been committed. */
+final class SimLedger implements Ledger {
+  private static final Work WORK =
+      new Work(
+          new Program(Bytes.list("true"), Environment.EMPTY, Bytes.EMPTY),
+          ByteBuffer.allocate(0),
+          0,
+          new Outputs(Bytes.of("/d"), Bytes.of("out"), Bytes.of("out")),
+          0,
+          Bytes.of("then"),
+          Bytes.of("/d"));
+
+  final Map<Long, JobStatus> jobs = new TreeMap<>();
+  boolean full;
+
+  private final SimHost host;
+  private final Map<Long, Plan> plans = new HashMap<>();
+  private final Map<Long, Controls> controls = new HashMap<>();
+  private final Map<Long, Map<Integer, TaskStatus>> tasks = new HashMap<>();
+  private final List<Runnable> writes = new ArrayList<>();
+  private final List<Runnable> whenSafe = new ArrayList<>();
+  private String trouble = "";
+
+  SimLedger(SimHost host) {
+    this.host = host;
+  }
+
+  long submit(Plan plan, Controls first) {
+    long number = jobs.size() + 1;
+    JobStatus job =
+        new JobStatus(
+            number + "@" + host.name,
+            "job",
+            "ann",
+            plan.needs().type(),
+            JobStatus.State.QUEUED,
+            "",
+            "",
+            JobStatus.NO_STATUS,
+            0,
+            new JobStatus.Tally(plan.tasks(), 0, 0, 0),
+            new JobStatus.Usage(host.simulation.millis(), 0, 0, 0, 0));
+    jobs.put(number, job);
+    plans.put(number, plan);
+    controls.put(number, first);
+    tasks.put(number, new TreeMap<>());
+    host.node.batch().add(job, plan, first);
+    return number;
+  }
+
+  List<Saved> reopen() {
+    writes.clear();
+    whenSafe.clear();
+    trouble = "";
+    return jobs.values().stream()
+        .filter(job -> !job.state().ended())
+        .map(
+            job -> {
+              Collection<TaskStatus> started = tasks.get(job.number()).values();
+              BitSet ended = new BitSet();
+              started.stream()
+                  .filter(task -> task.state().ended())
+                  .forEach(task -> ended.set(task.ordinal()));
+              return new Saved(
+                  job,
+                  plans.get(job.number()),
+                  controls.get(job.number()),
+                  ended,
+                  started.stream().filter(task -> !task.state().ended()).toList());
+            })
+        .toList();
+  }
+
+  @Override
+  public void put(JobStatus job, Controls now) {
+    write(
+        () -> {
+          jobs.put(job.number(), job);
+          controls.put(job.number(), now);
+        });
+  }
+
+  @Override
+  public void put(long job, TaskStatus task) {
+    write(() -> tasks.get(job).put(task.ordinal(), task));
+  }
+
+  private void write(Runnable change) {
+    writes.add(change);
+    commit(50, () -> {});
+  }
+
+  @Override
+  public void commit(long job, Consumer<Optional<Work>> done, Consumer<String> failed) {
+    commit(
+        host.simulation.random.nextInt(50) == 0 ? 4000 : 2,
+        () -> {
+          if (full) {
+            failed.accept(trouble);
+          } else {
+            done.accept(Optional.of(WORK));
+          }
+        });
+  }
+
+  private void commit(long millis, Runnable next) {
+    Node daemon = host.node;
+    host.simulation.after(
+        millis,
+        () ->
+            host.whenAwake(
+                daemon,
+                () -> {
+                  if (full && trouble.isEmpty()) {
+                    retry();
+                  }
+                  trouble = full ? "the disk is full" : "";
+                  if (!full) {
+                    List<Runnable> due = Stream.concat(writes.stream(), whenSafe.stream()).toList();
+                    writes.clear();
+                    whenSafe.clear();
+                    due.forEach(Runnable::run);
+                  }
+                  next.run();
+                }));
+  }
+
+  private void retry() {
+    commit(
+        2000,
+        () -> {
+          if (full) {
+            retry();
+          }
+        });
+  }
+
+  @Override
+  public void whenSafe(Runnable action) {
+    whenSafe.add(action);
+    commit(50, () -> {});
+  }
+
+  @Override
+  public void ifKnown(long job, Runnable action) {
+    commit(1, action);
+  }
+
+  @Override
+  public String trouble() {
+    return trouble;
+  }
+}

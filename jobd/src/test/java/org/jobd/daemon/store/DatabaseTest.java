@@ -1,0 +1,189 @@
+package org.jobd.daemon.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jobd.daemon.core.Ledger;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.JobId;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.Sweep;
+import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Work;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DatabaseTest {
+  private static final JobStatus JOB =
+      new JobStatus(
+          "7@a",
+          "n'é",
+          "ann",
+          "gcc",
+          JobStatus.State.RUNNING,
+          "why",
+          "b",
+          3,
+          2,
+          new JobStatus.Tally(3, 1, 0, 1),
+          new JobStatus.Usage(1000, 2, 3, 4, 5));
+  private static final Controls CONTROLS =
+      new Controls(
+          true,
+          false,
+          List.of(
+              new Controls.Dependency(new JobId(5, "b"), true),
+              new Controls.Dependency(new JobId(6, "a"), false)));
+  private static final Plan PLAN =
+      new Plan(
+          "n'é",
+          new Needs(
+              "ann",
+              "gcc",
+              Set.of("b"),
+              1,
+              List.of(new Directory(new Bytes("/d\377"), new Directory.Identity(1, 2, -3))),
+              "q",
+              true),
+          Sweep.parse("1-5:2%2"),
+          false,
+          4,
+          true,
+          9);
+  private static final Work WORK =
+      new Work(
+          new Program(
+              List.of(new Bytes("x\377"), Bytes.EMPTY),
+              Environment.EMPTY.with("A", "1"),
+              Bytes.of("/bin/sh")),
+          ByteBuffer.wrap(new byte[] {0, -1}),
+          022,
+          new Outputs(new Bytes("/d\377"), Bytes.of("o.%a"), Bytes.of("e")),
+          60_000,
+          Bytes.of("echo"),
+          Bytes.of("/h"));
+  private static final TaskStatus FAILED =
+      new TaskStatus(0, "1", JobStatus.State.FAILED, "no", "b", -8, 3, 2, 6, 4, 5);
+  private static final TaskStatus RUNNING =
+      new TaskStatus(1, "3", JobStatus.State.RUNNING, "", "b", -8, -1, 1, 0, 0, 0);
+
+  @TempDir Path folder;
+
+  private Path file() {
+    return folder.resolve("a b?x=#%41.db");
+  }
+
+  private void assertWhole() throws IOException, SQLException {
+    try (Database database = new Database(file())) {
+      assertThat(database.unfinished())
+          .containsExactly(
+              new Ledger.Saved(
+                  JOB, PLAN, CONTROLS, BitSet.valueOf(new long[] {1}), List.of(RUNNING)));
+      assertThat(database.work(7)).contains(WORK);
+      assertThat(database.detail(7, 0).tasks()).containsExactly(FAILED, RUNNING);
+    }
+  }
+
+  private void store() throws IOException, SQLException {
+    Changes changes = new Changes();
+    changes.submissions.put(7L, new Submission(PLAN, CONTROLS, WORK));
+    changes.jobs.put(7L, new Changes.Row(JOB, CONTROLS));
+    Stream.of(FAILED, RUNNING)
+        .forEach(task -> changes.tasks.put(new Changes.TaskKey(7, task.ordinal()), task));
+    try (Database database = new Database(file())) {
+      database.commit(changes);
+    }
+  }
+
+  @Test
+  void aJobComesBackAsItWent() throws IOException, SQLException {
+    store();
+    assertWhole();
+    assertThat(Files.getPosixFilePermissions(file()))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+  }
+
+  /** version-1.sql is a dump of what that version wrote, and must never change. */
+  @Test
+  void version1OpensWhole() throws IOException, SQLException {
+    try (Sql sql = new Sql(file());
+        InputStream dump = getClass().getResourceAsStream("/version-1.sql")) {
+      sql.script(new String(dump.readAllBytes(), UTF_8));
+    }
+    assertWhole();
+  }
+
+  @Test
+  void aMigrationHappensWholeOrNotAtAllAndALaterVersionIsRefused()
+      throws IOException, SQLException {
+    store();
+    List<String> steps = new ArrayList<>(Schema.STEPS);
+    steps.add("UPDATE jobs SET name = 'new'");
+    try (Sql sql = new Sql(file())) {
+      assertThatThrownBy(
+              () ->
+                  Schema.migrate(sql, Stream.concat(steps.stream(), Stream.of("NOT SQL")).toList()))
+          .isInstanceOf(SQLException.class);
+    }
+    assertWhole();
+    try (Sql sql = new Sql(file())) {
+      Schema.migrate(sql, steps);
+      assertThat(sql.list("SELECT name FROM jobs", row -> row.getString(1))).containsExactly("new");
+    }
+    assertThatThrownBy(() -> new Database(file())).hasMessageContaining("from a later release");
+  }
+
+  @Test
+  void oldHistoryIsPrunedButNoJobThatHasNotEnded() throws IOException, SQLException {
+    store();
+    Changes changes = new Changes();
+    for (long number = 10; number < 22; number++) {
+      changes.jobs.put(
+          number,
+          new Changes.Row(
+              new JobStatus(
+                  number + "@a",
+                  "",
+                  "ann",
+                  "gcc",
+                  JobStatus.State.FINISHED,
+                  "",
+                  "",
+                  0,
+                  1,
+                  new JobStatus.Tally(100_000, 0, 100_000, 0),
+                  new JobStatus.Usage(number, 0, 0, 0, 0)),
+              CONTROLS));
+    }
+    try (Database database = new Database(file())) {
+      database.commit(changes);
+      assertThat(database.history("", 100))
+          .extracting(JobStatus::number)
+          .hasSize(10)
+          .startsWith(21L)
+          .endsWith(12L);
+    }
+    assertWhole();
+  }
+}

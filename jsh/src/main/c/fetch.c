@@ -1,0 +1,47 @@
+// The daemon sees a user's files only through the launcher: a script to submit, or a job's output.
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "launcher.h"
+
+enum kind { MISSING, PLAIN_FILE, DIRECTORY, OTHER };
+
+static ssize_t read_piece(const char *path, void *room, size_t size, off_t offset) {
+  int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  if (fd < 0) return -1;
+  ssize_t count = pread(fd, room, size, offset);
+  int error = errno;
+  close(fd);
+  errno = error;
+  return count;
+}
+
+void put_fetched(struct buffer *out, struct frame *f) {
+  static unsigned char piece[CHUNK];
+  char *path = take_string(f);
+  off_t offset = take_number(f, 8);
+  size_t most = take_number(f, 4);
+
+  struct stat file;
+  enum kind kind = stat(path, &file) < 0   ? MISSING
+                   : S_ISREG(file.st_mode) ? PLAIN_FILE
+                   : S_ISDIR(file.st_mode) ? DIRECTORY
+                                           : OTHER;
+  ssize_t count = kind == MISSING ? -1 : 0;
+  if (kind == PLAIN_FILE && most > 0)
+    count = read_piece(path, piece, most < CHUNK ? most : CHUNK, offset);
+  const char *trouble = count < 0 ? strerror(errno) : "";
+
+  size_t mark = begin_frame(out, FETCHED);
+  put_number(out, kind, 1);
+  put_number(out, access(path, W_OK) == 0, 1);
+  put_number(out, access(path, X_OK) == 0, 1);
+  put_string(out, trouble);
+  put(out, piece, count < 0 ? 0 : count);
+  end_frame(out, mark);
+  free(path);
+}

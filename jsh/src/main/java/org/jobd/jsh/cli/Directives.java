@@ -1,0 +1,102 @@
+package org.jobd.jsh.cli;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Text;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+
+/** The {@code #JSH} and {@code #SBATCH} lines before a script's first command. */
+final class Directives {
+  private static final int MOST_BYTES = 64 << 10;
+  private static final Pattern DIRECTIVE =
+      Pattern.compile("#(JSH|SBATCH)([ \t].*|-.*|)", Pattern.DOTALL);
+
+  final SubmitOptions options = new SubmitOptions();
+  final List<String> warnings = new ArrayList<>();
+  boolean forSlurm;
+
+  /**
+   * @throws UsageException with the script's name and line
+   */
+  Directives(String name, Bytes script, Sbatch.Names names) {
+    CommandLine parser = null;
+    int number = 0;
+    int bytes = 0;
+    for (Iterator<String> lines = script.latin1().lines().iterator(); lines.hasNext(); ) {
+      String line = lines.next().strip();
+      String place = name + ":" + ++number + ": ";
+      if (!line.isEmpty() && !line.startsWith("#")) {
+        return;
+      }
+      Matcher directive = DIRECTIVE.matcher(line);
+      if (!directive.matches()) {
+        continue;
+      }
+      try {
+        if ((bytes += line.length()) > MOST_BYTES) {
+          throw new UsageException("the directives are over the limit of 64 KiB; use fewer");
+        }
+        List<String> words = words(directive.group(2));
+        if (directive.group(1).equals("SBATCH")) {
+          forSlurm = true;
+          words = Sbatch.translate(words, names, warning -> warnings.add(place + warning));
+        }
+        parser = parser != null ? parser : Parsers.create(new SubmitOptions.Declared());
+        options.add(SubmitOptions.of(parser.parseArgs(words.toArray(String[]::new))));
+      } catch (ParameterException e) {
+        throw new UsageException(
+            place
+                + Text.shorten(new Bytes(String.valueOf(e.getMessage())).toString(), 300)
+                + "; see `jobctl submit --help`");
+      } catch (UsageException e) {
+        throw new UsageException(place + e.getMessage());
+      }
+    }
+  }
+
+  /** Splits as sh does, with quotes and comments, but expands nothing. */
+  static List<String> words(String line) {
+    List<String> words = new ArrayList<>();
+    StringBuilder word = null;
+    char quote = 0;
+    for (int i = 0; i < line.length(); i++) {
+      char c = line.charAt(i);
+      if (quote == 0 && word == null && c == '#') {
+        break;
+      }
+      if (quote == 0 && (c == ' ' || c == '\t')) {
+        if (word != null) {
+          words.add(word.toString());
+        }
+        word = null;
+        continue;
+      }
+      word = word != null ? word : new StringBuilder();
+      if (c == '\\'
+          && quote != '\''
+          && i + 1 < line.length()
+          && (quote == 0 || "\"\\$`".indexOf(line.charAt(i + 1)) >= 0)) {
+        word.append(line.charAt(++i));
+      } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
+        quote = quote == 0 ? c : 0;
+      } else {
+        word.append(c);
+      }
+    }
+    if (quote != 0 || line.indexOf('\0') >= 0) {
+      throw new UsageException(
+          quote != 0
+              ? "a quote is not closed; close it on this line"
+              : "this line holds a NUL; remove it");
+    }
+    if (word != null) {
+      words.add(word.toString());
+    }
+    return words;
+  }
+}

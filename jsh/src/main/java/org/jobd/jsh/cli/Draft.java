@@ -1,0 +1,231 @@
+package org.jobd.jsh.cli;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Detachment;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Paths;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.Text;
+import org.jobd.jsh.job.Work;
+import org.jobd.jsh.wire.Limits;
+
+/** A call of {@code jobctl submit}, on its way from options and words to a submission. */
+final class Draft {
+  private static final Pattern NAMES_A_FILE =
+      Pattern.compile("[^/].*/.*|.*\\.(sh|bash|sbatch|slurm)");
+
+  /** A job that submits another must not pass these on. */
+  private static final List<String> OF_A_JOB =
+      List.of(
+          "JOBD_JOB", "JOBD_ORIGIN", "JOBD_TASK", "JOBD_ATTEMPT", "JOBD_STATUS", Work.SLURM_TASK);
+
+  private final Invocation invocation;
+  private final String user;
+  private final List<Bytes> command;
+  private final Bytes script;
+  private final Directives directives;
+  private final SubmitOptions options;
+  private final Submission submission;
+
+  /**
+   * @throws UsageException if it can be seen to fail
+   */
+  Draft(Caller caller, Cluster cluster, SubmitOptions typed, List<Bytes> command, FirstWord first) {
+    this.invocation = caller.invocation();
+    this.user = caller.user();
+    this.command = command;
+    this.script = first.script().orElse(Bytes.EMPTY);
+    // A file's name in one directive can depend on those after it, hence two readings.
+    SubmitOptions foreseen =
+        new SubmitOptions().over(typed).over(read(new Sbatch.Names("x", user, false)).options);
+    this.directives =
+        read(
+            new Sbatch.Names(
+                (foreseen.has("-J") ? foreseen.get("-J") : command.get(0).basename()).latin1(),
+                user,
+                foreseen.has("--array")));
+    this.options = typed.over(directives.options);
+    CommandForm form =
+        script.isEmpty() && (command.size() > 1 || first.equals(FirstWord.MISSING))
+            ? CommandForm.plain(command)
+            : new CommandForm.Words(command);
+    if (form instanceof CommandForm.Words) {
+      requireRunnable(first);
+    }
+    Work work = work(form);
+    if (work.bytes() > Limits.REQUEST_BYTES) {
+      throw new UsageException(
+          "the script, arguments and environment are over the limit of 8 MiB; pass some in a file");
+    }
+    this.submission =
+        new Submission(
+            plan(cluster, form, work),
+            new Controls(options.has("--hold"), false, options.dependencies()),
+            work);
+  }
+
+  private Directives read(Sbatch.Names names) {
+    return new Directives(command.get(0).toString(), script, names);
+  }
+
+  Submission submission() {
+    return submission;
+  }
+
+  List<String> warnings() {
+    return directives.warnings;
+  }
+
+  /** Returns the output files that would have to be writable here and now. */
+  List<Bytes> filesToCheck() {
+    Outputs outputs = submission.work().outputs();
+    return Stream.of(outputs.stdout(), outputs.stderr())
+        .distinct()
+        .filter(
+            file ->
+                !Paths.folder(file).latin1().contains("%")
+                    && isAsHere(!file.latin1().startsWith("/")))
+        .toList();
+  }
+
+  /**
+   * Returns whether the job will find a path as it is here and now: not elsewhere, and not after
+   * others have run.
+   */
+  private boolean isAsHere(boolean relative) {
+    return !options.has("-C")
+        && !options.has("--hold")
+        && !options.has("--queue")
+        && options.dependencies().isEmpty()
+        && (relative || (hosts().isEmpty() && !options.has("--all")));
+  }
+
+  private void requireRunnable(FirstWord first) {
+    String word = command.get(0).toString();
+    if (first.equals(FirstWord.MISSING)
+        ? isAsHere(NAMES_A_FILE.matcher(word).matches() && !word.startsWith("/"))
+        : !first.trouble().isEmpty()) {
+      throw new UsageException(
+          "cannot run "
+              + Text.quote(word)
+              + ": "
+              + first.trouble()
+              + "; submit a script or a command that can be run");
+    }
+  }
+
+  private Set<String> hosts() {
+    return JshOptions.hostsOrDefault(options.hosts(), invocation.environment());
+  }
+
+  private Plan plan(Cluster cluster, CommandForm form, Work work) {
+    boolean all = options.has("--all");
+    if (all && options.has("--array")) {
+      throw new UsageException(
+          "--all runs one task a host, and --array one an index; give one of them");
+    }
+    Set<String> hosts = all && hosts().isEmpty() ? cluster.hostNames() : hosts();
+    Needs needs =
+        new Needs(
+            user,
+            type(cluster, form),
+            hosts,
+            all ? 0 : 1,
+            options.has("-C") ? List.of() : List.of(invocation.directory()),
+            options.queue(),
+            true);
+    String name =
+        options.has("-J") ? new CommandForm.Words(List.of(options.get("-J"))).name() : form.name();
+    return new Plan(
+        name,
+        needs,
+        options.sweep(),
+        all,
+        options.retries(),
+        !work.sequel().isEmpty(),
+        work.bytes());
+  }
+
+  private String type(Cluster cluster, CommandForm form) {
+    String given = options.get("-t").toString();
+    if (given.equals(JobTypes.LOCAL)) {
+      throw new UsageException("a detached job cannot run in place; name this host with -H");
+    }
+    given = given.isEmpty() ? invocation.environment().get("JSH_TYPE").toString() : given;
+    return !given.isEmpty() && !given.equals(JobTypes.LOCAL)
+        ? given
+        : options.has("--all")
+            ? JobTypes.DEFAULT
+            : TypeRules.typeOf(form, cluster.typeRules(), false);
+  }
+
+  private Work work(CommandForm form) {
+    Bytes home = invocation.directory().path();
+    Bytes directory = Paths.resolve(home, options.get("-C"));
+    if (directory.isEmpty() || (home.isEmpty() && options.has("--then"))) {
+      throw new UsageException("the current directory is gone; change to another");
+    }
+    if (directory.latin1().length() > Paths.MAX_BYTES) {
+      throw new UsageException("-C: the path is too long; name a shorter one");
+    }
+    Bytes stdout =
+        options.has("-o")
+            ? options.file("-o")
+            : new Bytes(
+                options.has("--array")
+                    ? "jobd-%j.%a.out"
+                    : options.has("--all") ? "jobd-%j.%h.out" : "jobd-%j.out");
+    Outputs outputs =
+        new Outputs(directory, stdout, options.has("-e") ? options.file("-e") : stdout);
+    return new Work(
+        program(form, environment(home, directory)),
+        ByteBuffer.wrap(script.toArray()),
+        invocation.umask(),
+        outputs,
+        options.limitMillis(),
+        options.get("--then"),
+        home);
+  }
+
+  private Program program(CommandForm form, Environment environment) {
+    Bytes shell =
+        environment.get("JSH_SHELL").isEmpty() ? Call.DEFAULT_SHELL : environment.get("JSH_SHELL");
+    if (script.isEmpty()) {
+      return form.program(shell, environment);
+    }
+    List<Bytes> argv = new ArrayList<>(command);
+    argv.set(0, Detachment.SCRIPT);
+    if (!script.latin1().startsWith("#!")) {
+      argv.add(0, shell);
+    }
+    return new Program(argv, environment, Bytes.EMPTY);
+  }
+
+  private Environment environment(Bytes home, Bytes directory) {
+    Environment environment = Hook.withoutBuild(MakeFlags.withoutHandles(invocation.environment()));
+    for (String name : OF_A_JOB) {
+      environment = environment.without(name);
+    }
+    if (options.has("-C")) {
+      environment = environment.with("PWD", directory);
+    }
+    if (directives.forSlurm) {
+      environment = environment.with("SLURM_SUBMIT_DIR", home);
+      environment = options.has("--array") ? environment.with(Work.SLURM_TASK, "") : environment;
+    }
+    return environment;
+  }
+}

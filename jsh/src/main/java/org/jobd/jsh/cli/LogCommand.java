@@ -1,0 +1,23 @@
+package org.jobd.jsh.cli;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "log",
+    mixinStandardHelpOptions = true,
+    description = "Print what a detached job has written, file after file.")
+final class LogCommand implements Jobctl.Subcommand {
+  @Parameters(paramLabel = "ID")
+  private String id = "";
+
+  @Option(names = "-f", description = "Go on printing until the job has ended.")
+  private boolean follow;
+
+  @Override
+  public void run(Cluster cluster, Caller caller) {
+    caller.requireJobs();
+    new LogReader(cluster, caller, Jobctl.id(id), follow).list(0);
+  }
+}

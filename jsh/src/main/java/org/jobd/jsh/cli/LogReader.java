@@ -1,0 +1,186 @@
+package org.jobd.jsh.cli;
+
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.JobId;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Paths;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Query;
+import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Window;
+import org.jobd.jsh.wire.ToLauncher;
+
+/**
+ * Has the caller read a job's files, so that they are read as that user. Each pass prints what is
+ * new.
+ */
+final class LogReader {
+  /** A file, and the host that wrote it. */
+  private record Source(Bytes path, String host, int fd) {}
+
+  private final Cluster cluster;
+  private final Caller caller;
+  private final JobId id;
+  private final boolean follow;
+  private final Map<Bytes, Long> printed = new HashMap<>();
+  private final Queue<Source> sources = new ArrayDeque<>();
+  private final Map<Source, String> unread = new LinkedHashMap<>();
+
+  /** Every task before this one has ended and been printed whole. */
+  private int settled;
+
+  private boolean jobEnded;
+
+  LogReader(Cluster cluster, Caller caller, JobId id, boolean follow) {
+    this.cluster = cluster;
+    this.caller = caller;
+    this.id = id;
+    this.follow = follow;
+  }
+
+  /** Takes the tasks a page at a time. */
+  void list(int first) {
+    boolean firstPage = first == settled;
+    cluster.ask(
+        id.host(),
+        new Query(Query.Verb.SHOW, caller.asker(), id.number(), "", first),
+        reply -> {
+          if (reply.failed() || reply.outputs().equals(Outputs.NONE)) {
+            Jobctl.fail(
+                caller,
+                reply.failed()
+                    ? reply.trouble()
+                    : id + " is not a detached job, so its output went to its caller");
+            return;
+          }
+          jobEnded = reply.job().state().ended() && (firstPage || jobEnded);
+          reply.tasks().forEach(task -> add(reply, task));
+          List<TaskStatus> tasks = reply.tasks();
+          print(
+              tasks.size() == Query.MOST
+                  ? () -> list(tasks.get(tasks.size() - 1).ordinal() + 1)
+                  : () -> passed(reply.job()));
+        });
+  }
+
+  private void add(Reply reply, TaskStatus task) {
+    settled += task.ordinal() == settled && task.state().ended() ? 1 : 0;
+    Outputs outputs = reply.outputs();
+    Bytes stdout =
+        Paths.resolve(
+            outputs.directory(), Outputs.expand(outputs.stdout(), reply.job().id(), task));
+    Bytes stderr =
+        Paths.resolve(
+            outputs.directory(), Outputs.expand(outputs.stderr(), reply.job().id(), task));
+    // One that has only just been sent off may have no files yet, and the sequel need have none.
+    String host = task.state().ended() || !follow ? task.host() : "";
+    if (task.attempts() > 0) {
+      sources.add(new Source(stdout, task.label().equals(TaskStatus.SEQUEL) ? "" : host, 1));
+      if (!stderr.equals(stdout)) {
+        sources.add(new Source(stderr, task.label().equals(TaskStatus.SEQUEL) ? "" : host, 2));
+      }
+    }
+  }
+
+  private void print(Runnable next) {
+    Source source = sources.peek();
+    if (source == null) {
+      next.run();
+      return;
+    }
+    caller.fetch(
+        source.path,
+        printed.getOrDefault(source.path, 0L),
+        ToLauncher.Fetch.MOST_BYTES,
+        piece -> {
+          int count = piece.data().remaining();
+          if (count > 0) {
+            printed.merge(source.path, (long) count, Long::sum);
+            caller.write(source.fd, piece.data());
+          }
+          if (!piece.trouble().isEmpty() && !source.host.isEmpty() && unread.size() < Query.MOST) {
+            unread.put(source, piece.trouble().toLowerCase(Locale.ROOT));
+          }
+          if (count < ToLauncher.Fetch.MOST_BYTES) {
+            sources.remove();
+          }
+          print(next);
+        });
+  }
+
+  private void passed(JobStatus job) {
+    if (follow && !jobEnded) {
+      if (!caller.gone()) {
+        cluster.ask(
+            id.host(),
+            Query.about(Query.Verb.AWAIT, caller.asker(), id.number()),
+            unused -> list(settled));
+      }
+    } else if (unread.isEmpty()) {
+      if (job.attempts() == 0) {
+        caller.complain("jobctl", job.id() + " has not run: " + job.reason());
+      }
+      caller.exit(0);
+    } else {
+      elsewhere();
+    }
+  }
+
+  /** Files on one other host's own disk are read by a job there. */
+  private void elsewhere() {
+    Source first = unread.keySet().iterator().next();
+    if (unread.keySet().stream().allMatch(source -> source.host.equals(first.host))) {
+      List<Bytes> argv =
+          Stream.concat(
+                  Stream.of(new Bytes("cat")),
+                  unread.keySet().stream().map(Source::path).distinct())
+              .toList();
+      Launch.Streams streams =
+          new Launch.Streams(
+              Launch.Plumbing.DEV_NULL, Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Window.NONE);
+      Launch launch =
+          new Launch(
+              new Program(argv, Environment.EMPTY, Bytes.EMPTY),
+              0,
+              0,
+              streams,
+              Launch.Place.of(new Bytes("/")));
+      caller.run(
+          new Request(
+              "jobctl log " + id,
+              new Needs(caller.user(), JobTypes.DEFAULT, Set.of(first.host), 0, List.of()),
+              launch,
+              false,
+              Bytes.EMPTY,
+              List.of()));
+    } else {
+      Jobctl.fail(
+          caller,
+          "cannot read "
+              + first.path
+              + " here ("
+              + unread.get(first)
+              + "), nor "
+              + (unread.size() - 1)
+              + " more; read them where they are, as with `jsh -H "
+              + first.host
+              + " -C / cat FILE`");
+    }
+  }
+}

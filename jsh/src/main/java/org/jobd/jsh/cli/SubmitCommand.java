@@ -1,0 +1,110 @@
+package org.jobd.jsh.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Paths;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "submit",
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    customSynopsis = "jobctl submit [OPTIONS] SCRIPT | COMMAND [ARG...]",
+    description = "Queue a job that nobody waits for, and print its id once it is on disk.%n",
+    footer = "%nA script may hold options in #JSH or #SBATCH lines, before its first command.")
+final class SubmitCommand implements Jobctl.Subcommand {
+  @Spec private @Nullable CommandSpec spec;
+
+  @SuppressWarnings("unused")
+  @Mixin
+  private final SubmitOptions.Declared declared = new SubmitOptions.Declared();
+
+  @Parameters(hidden = true)
+  private List<String> words = new ArrayList<>();
+
+  @Override
+  public void run(Cluster cluster, Caller caller) {
+    caller.requireJobs();
+    SubmitOptions typed = SubmitOptions.of(requireNonNull(spec).commandLine().getParseResult());
+    List<Bytes> command = words.stream().map(Bytes::new).toList();
+    if (command.isEmpty()) {
+      throw new UsageException("no script or command given; see `jobctl submit --help`");
+    }
+    FirstWord.find(
+        caller,
+        command.get(0),
+        first ->
+            Jobctl.guard(
+                caller,
+                () -> {
+                  Draft draft = new Draft(caller, cluster, typed, command, first);
+                  checkFiles(
+                      caller,
+                      draft.filesToCheck().iterator(),
+                      () ->
+                          cluster.submit(
+                              draft.submission(),
+                              reply -> {
+                                if (reply.failed()) {
+                                  Jobctl.fail(caller, reply.trouble());
+                                  return;
+                                }
+                                draft
+                                    .warnings()
+                                    .forEach(
+                                        warning ->
+                                            caller.complain("jobctl", "warning: " + warning));
+                                caller.out(reply.job().id() + "\n");
+                                caller.exit(0);
+                              }));
+                }));
+  }
+
+  private static void checkFiles(Caller caller, Iterator<Bytes> files, Runnable next) {
+    if (!files.hasNext()) {
+      next.run();
+      return;
+    }
+    Bytes file = files.next();
+    caller.fetch(
+        file,
+        0,
+        0,
+        found ->
+            caller.fetch(
+                Paths.folder(file),
+                0,
+                0,
+                folder -> {
+                  String trouble =
+                      found.kind() == FromLauncher.Fetched.Kind.DIRECTORY
+                          ? "it is a directory"
+                          : found.kind() != FromLauncher.Fetched.Kind.MISSING
+                              ? (found.writable() ? "" : "permission denied")
+                              : folder.kind() != FromLauncher.Fetched.Kind.DIRECTORY
+                                  ? "there is no directory " + Paths.folder(file)
+                                  : folder.writable() ? "" : "its directory cannot be written";
+                  if (trouble.isEmpty()) {
+                    checkFiles(caller, files, next);
+                  } else {
+                    Jobctl.fail(
+                        caller,
+                        "the job could not write "
+                            + file
+                            + ": "
+                            + trouble
+                            + "; name another file with -o or -e");
+                  }
+                }));
+  }
+}

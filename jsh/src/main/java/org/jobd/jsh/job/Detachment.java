@@ -1,0 +1,23 @@
+package org.jobd.jsh.job;
+
+import java.nio.ByteBuffer;
+
+/**
+ * What a supervisor needs, beyond a {@link Launch}, to run a job that nobody is attached to.
+ *
+ * @param limitMillis 0 for none
+ * @param stdout the file; so is stderr, unless the launch has the two as one
+ * @param script if there is one, the word {@link #SCRIPT} in the command stands for it
+ */
+public record Detachment(
+    long limitMillis, Bytes stdout, Bytes stderr, Opening opening, ByteBuffer script) {
+  /** detach.c has this too. */
+  public static final Bytes SCRIPT = new Bytes("/proc/self/fd/200");
+
+  /** How the files are opened. The order is the protocol's. */
+  public enum Opening {
+    TRUNCATE,
+    APPEND,
+    APPEND_OR_DISCARD
+  }
+}

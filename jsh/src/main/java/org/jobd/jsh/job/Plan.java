@@ -1,0 +1,22 @@
+package org.jobd.jsh.job;
+
+/**
+ * What it takes to schedule a detached job. Its {@link Work} is kept apart, on disk, until it
+ * starts.
+ *
+ * @param everyHost it has one task for each of the hosts in its needs
+ * @param hasSequel a line is to run at home once its tasks have ended
+ * @param workBytes the size of that work, which each start has to send
+ */
+public record Plan(
+    String name,
+    Needs needs,
+    Sweep sweep,
+    boolean everyHost,
+    int retries,
+    boolean hasSequel,
+    int workBytes) {
+  public int tasks() {
+    return everyHost ? needs.hosts().size() : Math.max(1, sweep.count());
+  }
+}

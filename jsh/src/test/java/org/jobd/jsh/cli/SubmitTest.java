@@ -1,0 +1,195 @@
+package org.jobd.jsh.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Detachment;
+import org.jobd.jsh.job.JobId;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.Submission;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SubmitTest {
+  private final Typed call = new Typed().with("PATH", "/bin");
+
+  private Submission submit(String script, String... options) {
+    call.files.put("job.sh", script);
+    call.of(
+        Stream.of(List.of("jobctl", "submit"), List.of(options), List.of("job.sh", "-x"))
+            .flatMap(List::stream)
+            .toArray(String[]::new));
+    return call.submission;
+  }
+
+  @Test
+  void theCommandLineBeatsDirectivesWhichEndAtTheFirstCommand() {
+    Submission job =
+        submit(
+            "#!/bin/sh\n\n# note\n#JSH -J 'a b' --retries 1 # why\n #JSH\t--after 1 --then \"echo \\\"$X\\\"\"\n#JSH --after-any 2@B\n##JSH --hold\n#JSHX\ntrue\n#JSH --nonsense\n",
+            "--retries",
+            "3");
+    assertThat(job.plan()).extracting(Plan::name, Plan::retries).containsExactly("a b", 3);
+    assertThat(job.work().sequel().toString()).isEqualTo("echo \"$X\"");
+    assertThat(job.controls())
+        .isEqualTo(
+            new Controls(
+                false,
+                false,
+                List.of(
+                    new Controls.Dependency(new JobId(1, ""), true),
+                    new Controls.Dependency(new JobId(2, "b"), false))));
+    assertThat(job.work().program().argv()).containsExactly(Detachment.SCRIPT, Bytes.of("-x"));
+    assertThat(call.out).isEqualTo("1@a\n");
+    assertThat(submit("true\n").plan())
+        .as("nothing is left over")
+        .extracting(Plan::name, Plan::retries)
+        .containsExactly("job.sh -x", 0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-t 10, 600",
+    "-t10:30, 630",
+    "--time=1:02:03, 3723",
+    "--time 2-1, 176400",
+    "-t 1-0:5, 86700",
+    "-t 0, 0"
+  })
+  void slurmsTimesHaveSlurmsMeanings(String directive, long seconds) {
+    assertThat(submit("#SBATCH " + directive + "\ntrue").work().limitMillis())
+        .isEqualTo(1000 * seconds);
+  }
+
+  @Test
+  void slurmsOtherOptionsAreTranslatedOrWarnedOf() {
+    Submission job =
+        submit(
+            "#SBATCH -o %x-%u-%j.%N -e %A_%3a\n#SBATCH -p long --mail-type=END --requeue\n#SBATCH --job-name=50% -a 0-9:3,20%2 -d afterok:1:2\ntrue");
+    assertThat(job.work().outputs())
+        .isEqualTo(
+            new Outputs(Bytes.of("/src"), Bytes.of("50%%-ann-%j_%a.%h"), Bytes.of("%j_%3a")));
+    assertThat(IntStream.range(0, job.plan().tasks()).map(job.plan().sweep()::index))
+        .containsExactly(0, 3, 6, 9, 20);
+    assertThat(job.controls().awaited()).hasSize(2);
+    assertThat(call.err).contains("job.sh:2: '-p' has no counterpart").hasLineCount(3);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "#JSH --time 10 | write it with units",
+        "#JSH -J 'a | quote is not closed",
+        "#JSH --nope | --nope",
+        "#JSH stray | stray",
+        "#JSH -o | -o",
+        "#JSH --array 5-1 | forwards",
+        "#JSH --array 0-100000 | 100,000",
+        "#JSH --array 1,1 | twice",
+        "#JSH --array 1-2%0 | limit",
+        "#JSH -o %q | %j, %a",
+        "#JSH --after x | not a job id",
+        "#JSH --retries -1 | not a count",
+        "#JSH -H n[2-1] | backwards",
+        "#SBATCH -t soon | not a time",
+        "#SBATCH -o | needs a value",
+        "#SBATCH -J a b | not an option"
+      })
+  void aMalformedDirectiveIsRefusedWithItsLine(String directive, String cause) {
+    assertThat(submit("#!/bin/sh\n" + directive + "\ntrue\n")).isNull();
+    assertThat(call.err).startsWith("jobctl: job.sh:2: ").contains(cause).hasLineCount(1);
+  }
+
+  @Test
+  void whatCanBeSeenToFailIsRefused() {
+    Map.of(
+            "",
+            "empty",
+            "#!/bin/sh\r\ntrue\r\n",
+            "DOS",
+            "\357\273\277#!/bin/sh\n",
+            "byte order mark",
+            "#".repeat((4 << 20) + 1),
+            "4 MiB",
+            "#JSH -o no/out\ntrue",
+            "no directory no",
+            "#JSH --all --array 1-2\ntrue",
+            "one of them")
+        .forEach(
+            (script, cause) -> {
+              call.err = "";
+              assertThat(submit(script)).isNull();
+              assertThat(call.err).contains(cause).hasLineCount(1);
+            });
+    assertThat(call.of("jobctl", "submit", "nosuch").err).contains("'nosuch': not found");
+  }
+
+  @Test
+  void aCommandMayExistOnlyElsewhereOrLaterAndALineGoesToTheShell() {
+    assertThat(call.of("jobctl", "submit", "-H", "b", "nosuch").submission.work().program().argv())
+        .isEqualTo(Bytes.list("nosuch"));
+    assertThat(
+            call.of("jobctl", "submit", "--after", "1", "./built")
+                .submission
+                .work()
+                .program()
+                .argv())
+        .isEqualTo(Bytes.list("./built"));
+    assertThat(call.of("jobctl", "submit", "a | b").submission.work().program().argv())
+        .isEqualTo(Bytes.list("/bin/sh", "-c", "a | b"));
+  }
+
+  @Provide
+  Arbitrary<String> jumbles() {
+    return Arbitraries.of(
+            "\n#JSH ",
+            "\n#SBATCH ",
+            "-t",
+            "-o",
+            "-J",
+            "--array",
+            "--time",
+            "-d",
+            "--after",
+            "=",
+            " ",
+            "'",
+            "\"",
+            "\\",
+            "%",
+            "1",
+            "99999999999",
+            "-",
+            ":",
+            ",",
+            "j",
+            "$",
+            "#",
+            "\0",
+            "\377")
+        .list()
+        .ofMaxSize(10)
+        .map(parts -> String.join("", parts));
+  }
+
+  @Property(seed = "1", tries = 5000)
+  void anyDirectiveIsTakenOrRefused(@ForAll("jumbles") String text) {
+    call.status = -1;
+    submit("#JSH " + text + "\ntrue");
+    assertThat(call.status).isIn(0, Jobctl.FAILED, Jobctl.USAGE);
+  }
+}
