@@ -60,7 +60,7 @@ public final class Daemon implements Services.Lifecycle {
   private final Site site;
   private final Desk desk;
   private final Store store;
-  private boolean stopping;
+
   private boolean killingDetached;
   private volatile int status;
 
@@ -228,8 +228,7 @@ public final class Daemon implements Services.Lifecycle {
   }
 
   private void close() {
-    if (!stopping) {
-      stopping = true;
+    if (!node.admission().closed()) {
       LOG.info("stopping");
       node.admission().close();
       loop.every(STOP_POLL_MILLIS, () -> endIf(node.placement().idle()));
@@ -254,11 +253,6 @@ public final class Daemon implements Services.Lifecycle {
     if (callersDone && node.admission().idle() && (!killingDetached || node.custody().idle())) {
       loop.stop();
     }
-  }
-
-  @Override
-  public boolean stopping() {
-    return stopping;
   }
 
   private static final class SystemClock implements Clock {

@@ -119,7 +119,11 @@ final class Desk implements Cluster {
 
   @Override
   public void submit(Submission submission, Consumer<Reply> answer) {
-    intake.submit(submission, answer);
+    if (node.admission().closed()) {
+      answer.accept(Reply.refusal(STOPPING));
+    } else {
+      intake.submit(submission, answer);
+    }
   }
 
   @Override

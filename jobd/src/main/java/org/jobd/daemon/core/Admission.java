@@ -148,6 +148,10 @@ public final class Admission {
     drain(true);
   }
 
+  public boolean closed() {
+    return closed;
+  }
+
   /** Returns whether no attached job runs here. */
   public boolean idle() {
     return running.stream().allMatch(slot -> slot.holder.detached());

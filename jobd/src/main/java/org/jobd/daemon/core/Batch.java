@@ -38,6 +38,7 @@ public final class Batch {
   private final Prospects prospects;
   private final Backlog backlog = new Backlog();
   private final Dispatch dispatch;
+  private final Delays delays;
   private final Map<Long, BatchJob> jobs = new TreeMap<>();
   private final Map<JobId, Set<BatchJob>> dependents = new LinkedHashMap<>();
   private final Queue<Runnable> consequences = new ArrayDeque<>();
@@ -57,6 +58,7 @@ public final class Batch {
     this.prospects = prospects;
     this.dispatch =
         new Dispatch(roster, placement, backlog, ledger, network, clock, new Bookkeeper());
+    this.delays = new Delays(backlog, dispatch, prospects, ledger);
     roster.watch(dispatch);
   }
 
@@ -310,47 +312,8 @@ public final class Batch {
   }
 
   private JobStatus status(BatchJob job) {
-    JobStatus status = job.status(clock.wallMillis(), Text.shorten(whyNotDone(job), 400));
+    JobStatus status = job.status(clock.wallMillis(), Text.shorten(delays.why(job), 400));
     return status.withStatus(JobStatus.NO_STATUS);
-  }
-
-  private String whyNotDone(BatchJob job) {
-    String silence =
-        job.out.stream()
-            .map(dispatch::whySilent)
-            .filter(why -> !why.isEmpty())
-            .findFirst()
-            .orElse("");
-    Strand waiting =
-        job.strands.stream()
-            .filter(strand -> strand.hasMore() || strand.out > strand.sent)
-            .findFirst()
-            .orElse(null);
-    if (!silence.isEmpty() || job.controls.cancelled()) {
-      return silence.isEmpty() ? "being cancelled" : silence;
-    }
-    if (job.tasksEnded()) {
-      return "its tasks have ended, and its --then line has not";
-    }
-    if (waiting == null || (job.plan.hasSequel() && waiting == job.strandOf(job.plan.tasks()))) {
-      return "";
-    }
-    if (job.controls.held()) {
-      return "held until `jobctl release`";
-    }
-    if (!job.controls.awaited().isEmpty()) {
-      return "waiting for job "
-          + Text.some(
-              job.controls.awaited().stream().map(awaited -> awaited.job().toString()).toList());
-    }
-    Strand ahead = backlog.queues.ahead(waiting);
-    if (ahead != null) {
-      return "waiting behind " + ahead.job.id + " in queue " + waiting.needs.queue();
-    }
-    if (waiting.sent >= job.plan.sweep().limit()) {
-      return "at its limit of " + waiting.sent + " tasks at once";
-    }
-    return ledger.trouble().isEmpty() ? prospects.whyWaiting(waiting.needs) : ledger.trouble();
   }
 
   private final class Bookkeeper implements Dispatch.Listener {

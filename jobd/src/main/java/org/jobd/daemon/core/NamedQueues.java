@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class NamedQueues {
   private static final String COMMON = "";
 
-  private final Map<List<String>, Map<String, TreeSet<Strand>>> queues = new HashMap<>();
+  private final Map<List<String>, Map<String, SortedSet<Strand>>> queues = new HashMap<>();
 
   private static List<String> key(Strand strand) {
     return List.of(strand.needs.user(), strand.needs.queue());
@@ -35,7 +36,7 @@ final class NamedQueues {
 
   /** Returns a strand that must go first, if there is one. */
   @Nullable Strand ahead(Strand strand) {
-    Map<String, TreeSet<Strand>> lines =
+    Map<String, SortedSet<Strand>> lines =
         strand.needs.queue().isEmpty() ? Map.of() : queues.getOrDefault(key(strand), Map.of());
     for (Strand head : heads(lines, strand)) {
       if (head.job.number < strand.job.number) {
@@ -47,9 +48,9 @@ final class NamedQueues {
 
   /** Lets a strand go if it is through, and returns those that this may have freed. */
   List<Strand> advance(Strand strand) {
-    Map<String, TreeSet<Strand>> lines =
+    Map<String, SortedSet<Strand>> lines =
         strand.needs.queue().isEmpty() ? null : queues.get(key(strand));
-    TreeSet<Strand> line = lines == null ? null : lines.get(strand.pin());
+    SortedSet<Strand> line = lines == null ? null : lines.get(strand.pin());
     if (lines == null || line == null || !isThrough(strand) || !line.remove(strand)) {
       return List.of();
     }
@@ -68,7 +69,7 @@ final class NamedQueues {
   }
 
   /** Returns the first of each line whose hosts the strand shares. */
-  private static List<Strand> heads(Map<String, TreeSet<Strand>> lines, Strand strand) {
+  private static List<Strand> heads(Map<String, SortedSet<Strand>> lines, Strand strand) {
     if (lines.isEmpty()) {
       return List.of();
     }
@@ -76,6 +77,6 @@ final class NamedQueues {
         strand.pin().equals(COMMON)
             ? lines.keySet().stream().filter(pin -> pin.equals(COMMON) || strand.needs.allows(pin))
             : Stream.of(strand.pin(), COMMON);
-    return pins.map(lines::get).filter(Objects::nonNull).map(TreeSet::first).toList();
+    return pins.map(lines::get).filter(Objects::nonNull).map(SortedSet::first).toList();
   }
 }

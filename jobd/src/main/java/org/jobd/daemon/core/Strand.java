@@ -38,6 +38,10 @@ final class Strand {
     return needs.hosts().size() == 1 ? needs.hosts().iterator().next() : "";
   }
 
+  boolean isSequel() {
+    return job.isSequel(first);
+  }
+
   boolean hasMore() {
     next = job.drawn.nextClearBit(next);
     return next < end || !again.isEmpty();
@@ -48,7 +52,7 @@ final class Strand {
     return job.controls.open()
         && hasMore()
         && out < job.plan.sweep().limit()
-        && (!job.isSequel(first) || job.tasksEnded());
+        && (!isSequel() || job.tasksEnded());
   }
 
   /** Takes its next task out. There must be one. */

@@ -12,6 +12,7 @@ import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.cli.Build;
 import org.jobd.jsh.cli.Caller;
+import org.jobd.jsh.cli.Cluster;
 import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.cli.UsageException;
 import org.jobd.jsh.job.Bytes;
@@ -32,9 +33,6 @@ final class Client implements Connection.Listener, Caller {
 
   /** How long a launcher that was told to die may go on waiting for its reader. */
   private static final long LAST_OUTPUT_MILLIS = 500;
-
-  private static final String STOPPING =
-      "jobd is stopping and takes no new jobs; start it again with `jobd start`";
 
   /** Read before a hello's length is known. It holds most, and 4,096 of them are affordable. */
   private static final int FIRST_READ_BYTES = 8 << 10;
@@ -307,8 +305,8 @@ final class Client implements Connection.Listener, Caller {
   }
 
   private boolean isRefused() {
-    if (server.services.lifecycle().stopping()) {
-      fail(STOPPING);
+    if (server.services.node().admission().closed()) {
+      fail(Cluster.STOPPING);
     }
     return over;
   }

@@ -1,16 +1,12 @@
 package org.jobd.daemon.local;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.Set;
 import org.jobd.daemon.core.Job;
 import org.jobd.daemon.core.JobPort;
@@ -29,7 +25,6 @@ import org.jobd.jsh.job.Signals;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.FromLauncher;
-import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
@@ -49,24 +44,18 @@ final class FanOut implements Client.Activity, Roll.Entry {
   private final Roll.Line line;
   private final Prelude prelude;
   private final Budget windows = new Budget(WINDOW_BYTES);
-  private final List<Lines> streams;
-  private final Lines.Source complaints;
+  private final MergedOutput output;
+  private final StdinTee stdin;
   private final Map<String, Branch> branches = new LinkedHashMap<>();
   private final List<String> blind = new ArrayList<>();
-  private @Nullable Gathering gathering;
+
   private @Nullable Branch scribe;
   private int running;
-  private int spilling;
+
   private int endingSignal;
   private String cancellation = "";
   private Result worst = new Result(Result.Ending.EXITED, 0, 0, 0, 0, 0);
   private boolean over;
-
-  /** The piece of stdin that is on its way to the hosts, and how much there has been with it. */
-  private @Nullable ByteBuffer input;
-
-  private long inputBytes;
-  private boolean reading;
 
   FanOut(
       LocalServer server, Client client, Invocation invocation, Request request, boolean gather) {
@@ -76,15 +65,13 @@ final class FanOut implements Client.Activity, Roll.Entry {
     this.request = request;
     this.line = services.roll().enter(request, this);
     this.prelude = new Prelude(server, client, invocation, request);
-    Lines stdout = lines(1);
-    this.streams = List.of(stdout, invocation.stdio().merged() ? stdout : lines(2));
-    this.complaints = streams.get(1).source("jsh: ");
-    this.gathering =
-        gather ? new Gathering(request.needs().hosts(), server.outputBudget, stdout) : null;
-  }
-
-  private Lines lines(int fd) {
-    return new Lines((data, written) -> client.write(fd, data, written), services.loop()::soon);
+    this.output = new MergedOutput(server, client, request.needs().hosts(), gather);
+    this.stdin =
+        new StdinTee(
+            request.launch().streams().stdin() == Launch.Plumbing.PIPE
+                ? request.needs().hosts()
+                : List.of(),
+            client::order);
   }
 
   void start() {
@@ -92,7 +79,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
     running = branches.size();
     line.runsOn(Text.shorten(HostNames.fold(branches.keySet()), 200));
     branches.values().forEach(Branch::submit);
-    readIfTaken();
+    stdin.ask();
   }
 
   @Override
@@ -103,7 +90,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
   @Override
   public void cancel(String reason) {
     cancellation = reason;
-    complain(reason);
+    output.complain(reason);
     branches.values().forEach(branch -> branch.stop(new ToJob.Kill(), Result.ABANDONED));
   }
 
@@ -112,7 +99,8 @@ final class FanOut implements Client.Activity, Roll.Entry {
     if (message instanceof FromLauncher.Signal signal) {
       signal(signal.number());
     } else if (message instanceof FromLauncher.Input piece) {
-      arrived(piece.data());
+      ToJob.Input input = stdin.arrived(piece.data());
+      branches.values().forEach(branch -> branch.send(input));
     } else if (message instanceof FromLauncher.TokenDone done
         && prelude.tokenDone()
         && scribe != null
@@ -141,51 +129,13 @@ final class FanOut implements Client.Activity, Roll.Entry {
     }
   }
 
-  /** stdin goes at the pace of the slowest host, a piece at a time. */
-  private void readIfTaken() {
-    if (request.launch().streams().stdin() == Launch.Plumbing.PIPE
-        && !reading
-        && running > 0
-        && (input == null || input.hasRemaining())
-        && branches.values().stream()
-            .allMatch(branch -> branch.done || branch.takenBytes == inputBytes)) {
-      reading = true;
-      client.order(new ToLauncher.Read(false));
-    }
-  }
-
-  private void arrived(ByteBuffer piece) {
-    if (!reading) {
-      throw new MalformedFrameException("stdin was sent unasked");
-    }
-    reading = false;
-    input = piece;
-    inputBytes += piece.remaining();
-    branches.values().forEach(branch -> branch.send(new ToJob.Input(true, piece)));
-  }
-
-  private void complain(String message) {
-    complaints.add((Text.printable(message) + "\n").getBytes(UTF_8), () -> {});
-  }
-
-  /**
-   * There is no room to gather more, so from here on each host's lines are printed as they come.
-   */
-  private void spill(Gathering full) {
-    gathering = null;
-    complain("the outputs are over the limit of 16 MiB for --gather, so they are not merged");
-    spilling = branches.size();
-    branches.values().forEach(branch -> branch.catchUp(full.take(branch.host)));
-    full.close();
-  }
-
   private void endIfDone() {
-    if (running > 0 || spilling > 0 || over) {
+    if (running > 0 || over) {
       return;
     }
     over = true;
     if (!blind.isEmpty()) {
-      complain(
+      output.complain(
           HostNames.fold(branches.keySet().stream().filter(blind::contains).toList())
               + (blind.size() == 1 ? " does" : " do")
               + " not see "
@@ -197,19 +147,9 @@ final class FanOut implements Client.Activity, Roll.Entry {
         cancellation,
         worst.status(),
         worst);
-    Runnable leave =
-        () ->
-            client.endAs(
-                worst.status(),
-                worst.ending() == Result.Ending.SIGNALLED && worst.code() == endingSignal
-                    ? endingSignal
-                    : 0,
-                endingSignal != 0);
-    if (gathering != null) {
-      gathering.print(leave);
-    } else {
-      leave.run();
-    }
+    boolean interrupted = worst.ending() == Result.Ending.SIGNALLED && worst.code() == endingSignal;
+    output.finish(
+        () -> client.endAs(worst.status(), interrupted ? endingSignal : 0, endingSignal != 0));
   }
 
   @Override
@@ -221,29 +161,23 @@ final class FanOut implements Client.Activity, Roll.Entry {
       branch.forget();
       branch.done = true;
     }
-    if (gathering != null) {
-      gathering.close();
-    }
+    output.close();
   }
 
   /** The command on one host. */
   private final class Branch implements Job.Listener {
     private final String host;
     private final OutputWindow window = new OutputWindow(windows);
-    private final List<Lines.Source> sources;
+
     private final Set<Integer> closed = new HashSet<>();
     private Launch.Place place = request.launch().place();
     private @Nullable Job job;
     private @Nullable JobPort port;
-    private long takenBytes;
-    private boolean done;
 
-    /** What has come for stdout while the gathered part of it is still being printed. */
-    private @Nullable Queue<Runnable> backlog;
+    private boolean done;
 
     Branch(String host) {
       this.host = host;
-      this.sources = streams.stream().map(stream -> stream.source(host + ": ")).toList();
     }
 
     void submit() {
@@ -274,9 +208,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
               .remote()
               .start(grant, launch.with(program, place.checking(grant.checks())), this::fromJob);
       closed.forEach(fd -> send(new ToJob.CloseOutput(fd)));
-      if (input != null) {
-        send(new ToJob.Input(true, input));
-      }
+      stdin.missed().ifPresent(this::send);
     }
 
     @Override
@@ -317,8 +249,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
       if (message instanceof FromJob.Output piece) {
         output(piece);
       } else if (message instanceof FromJob.InputTaken taken) {
-        takenBytes = taken.totalBytes();
-        readIfTaken();
+        stdin.taken(host, taken.totalBytes());
       } else if (message instanceof FromJob.Ended ended) {
         forget();
         if (ended.result().ending() == Result.Ending.ABANDONED && cancellation.isEmpty()) {
@@ -354,45 +285,17 @@ final class FanOut implements Client.Activity, Roll.Entry {
       byte[] data = new byte[piece.data().remaining()];
       int cost = window.receive(data.length);
       piece.data().get(data);
-      Runnable delivered =
-          () -> {
-            int credit = window.deliver(cost);
-            if (credit > 0) {
-              send(new ToJob.Credit(credit));
-            }
-          };
-      if (piece.fd() == 1 && gathering != null && gathering.add(host, data)) {
-        delivered.run();
-        return;
-      }
-      if (piece.fd() == 1 && gathering != null) {
-        spill(gathering);
-      }
-      inOrder(() -> sources.get(piece.fd() - 1).add(data, delivered));
-    }
-
-    void catchUp(byte[] gathered) {
-      Queue<Runnable> later =
-          new ArrayDeque<>(done ? List.of(sources.get(0)::end) : List.<Runnable>of());
-      backlog = later;
-      Gathering.feed(
-          sources.get(0),
-          gathered,
-          0,
-          () -> {
-            backlog = null;
-            later.forEach(Runnable::run);
-            spilling--;
-            endIfDone();
-          });
-    }
-
-    private void inOrder(Runnable writing) {
-      if (backlog != null) {
-        backlog.add(writing);
-      } else {
-        writing.run();
-      }
+      output
+          .of(host)
+          .add(
+              piece.fd(),
+              data,
+              () -> {
+                int credit = window.deliver(cost);
+                if (credit > 0) {
+                  send(new ToJob.Credit(credit));
+                }
+              });
     }
 
     void send(ToJob message) {
@@ -425,7 +328,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
 
     private void fail(String reason) {
       if (!done) {
-        complain(host + ": " + reason);
+        output.complain(host + ": " + reason);
       }
       end(Result.ABANDONED);
     }
@@ -436,7 +339,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
       }
       done = true;
       running--;
-      inOrder(() -> sources.forEach(Lines.Source::end));
+      output.of(host).end();
       Result larger = result.status() > worst.status() ? result : worst;
       worst =
           new Result(
@@ -446,7 +349,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
               0,
               worst.cpuMicros() + result.cpuMicros(),
               Math.max(worst.peakMemoryBytes(), result.peakMemoryBytes()));
-      readIfTaken();
+      stdin.ended(host);
       endIfDone();
     }
   }

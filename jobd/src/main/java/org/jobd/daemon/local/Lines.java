@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class Lines {
   private static final int HELD_BYTES = 16 << 10;
 
-  private record Piece(Source source, byte @Nullable [] data, Runnable written) {}
+  /** With no data, it is the end of its source. */
+  private record Piece(Source source, @Nullable ByteBuffer data, Runnable written) {}
 
   /** One host's stream. */
   final class Source {
@@ -35,7 +36,7 @@ final class Lines {
 
     /** The callback runs once the piece takes no more room here. */
     void add(byte[] data, Runnable written) {
-      take(new Piece(this, data, written));
+      take(new Piece(this, ByteBuffer.wrap(data), written));
     }
 
     /** Ends its last line, if that has no end. */
@@ -85,7 +86,7 @@ final class Lines {
     Source source = piece.source;
     byte[] data =
         piece.data != null
-            ? piece.data
+            ? piece.data.array()
             : floor == source || source.held.size() > 0 ? new byte[] {'\n'} : new byte[0];
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     for (int start = 0, end; start < data.length; start = end) {

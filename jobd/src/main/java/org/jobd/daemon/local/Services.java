@@ -19,7 +19,5 @@ public record Services(
      * Takes no new jobs, and ends once no attached one is left; or, if {@code now}, kills them all.
      */
     void stop(boolean now);
-
-    boolean stopping();
   }
 }

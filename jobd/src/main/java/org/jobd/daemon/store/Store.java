@@ -45,6 +45,8 @@ public final class Store implements Ledger {
   }
 
   /**
+   * Some reading, or only waiting, that follows a commit.
+   *
    * @param needsCommit it fails if the changes could not be written, even if the file can be read
    */
   private record Errand(Lookup lookup, Consumer<String> failed, boolean needsCommit) {}

@@ -198,7 +198,7 @@ class BatchTest {
   private void act(SimHost host, boolean reboots) {
     Random random = cluster.random;
     int dice = random.nextInt(100);
-    long some = 1 + random.nextInt(1 + host.ledger.jobs.size());
+    long some = 1L + random.nextInt(1 + host.ledger.jobs.size());
     if (host.node == null || host.frozen) {
       if (dice < 30) {
         host.recover();

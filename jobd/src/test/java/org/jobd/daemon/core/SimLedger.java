@@ -49,7 +49,7 @@ final class SimLedger implements Ledger {
   }
 
   long submit(Plan plan, Controls first) {
-    long number = jobs.size() + 1;
+    long number = jobs.size() + 1L;
     JobStatus job =
         new JobStatus(
             number + "@" + host.name,

@@ -31,6 +31,8 @@ public interface Caller {
   }
 
   /**
+   * Lets only those through who may run jobs.
+   *
    * @throws UsageException if the daemon runs no jobs for it
    */
   void requireJobs();

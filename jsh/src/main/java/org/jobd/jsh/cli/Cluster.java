@@ -16,6 +16,8 @@ public interface Cluster {
   /** The most that one command may have asked and not been answered. */
   int MOST_AT_ONCE = 1000;
 
+  String STOPPING = "jobd is stopping and takes no new jobs; start it again with `jobd start`";
+
   /** Returns every listed host, in the order of jobd.hosts. */
   List<HostStatus> hosts();
 

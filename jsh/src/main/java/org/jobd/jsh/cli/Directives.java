@@ -21,6 +21,8 @@ final class Directives {
   boolean forSlurm;
 
   /**
+   * Reads them.
+   *
    * @throws UsageException with the script's name and line
    */
   Directives(String name, Bytes script, Sbatch.Names names) {

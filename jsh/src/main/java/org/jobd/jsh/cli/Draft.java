@@ -41,6 +41,8 @@ final class Draft {
   private final Submission submission;
 
   /**
+   * Works the submission out.
+   *
    * @throws UsageException if it can be seen to fail
    */
   Draft(Caller caller, Cluster cluster, SubmitOptions typed, List<Bytes> command, FirstWord first) {

@@ -37,7 +37,7 @@ final class Durations {
       return millis + "ms";
     }
     if (seconds < 60) {
-      return String.format(Locale.ROOT, "%.1fs", millis / 100 / 10.0);
+      return String.format(Locale.ROOT, "%.1fs", Math.floor(millis / 100.0) / 10);
     }
     return seconds < 3600
         ? String.format(Locale.ROOT, "%dm%02ds", seconds / 60, seconds % 60)

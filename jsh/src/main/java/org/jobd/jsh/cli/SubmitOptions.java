@@ -111,6 +111,8 @@ final class SubmitOptions {
   private final Map<String, List<String>> given = new HashMap<>();
 
   /**
+   * Takes the options that were given.
+   *
    * @throws UsageException if a value is wrong
    */
   static SubmitOptions of(ParseResult parsed) {

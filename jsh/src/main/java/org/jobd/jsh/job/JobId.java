@@ -7,6 +7,8 @@ package org.jobd.jsh.job;
  */
 public record JobId(long number, String host) {
   /**
+   * Reads an id, with or without its host.
+   *
    * @throws IllegalArgumentException with a message for the user
    */
   public static JobId parse(String text) {

@@ -14,6 +14,8 @@ public record Outputs(Bytes directory, Bytes stdout, Bytes stderr) {
   private static final Pattern FIELD = Pattern.compile("%([0-9]?)(.?)");
 
   /**
+   * Returns the pattern, if it can name a file.
+   *
    * @throws IllegalArgumentException with a message for the user
    */
   public static Bytes check(Bytes pattern) {

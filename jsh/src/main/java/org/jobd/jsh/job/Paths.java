@@ -44,12 +44,12 @@ public final class Paths {
   /**
    * Returns where a path leads from a directory, or no bytes if that directory is needed and gone.
    */
-  public static Bytes resolve(Bytes directory, Bytes path) {
-    if (path.latin1().startsWith("/")) {
-      return path;
+  public static Bytes resolve(Bytes from, Bytes to) {
+    if (to.latin1().startsWith("/")) {
+      return to;
     }
-    return path.isEmpty() || directory.isEmpty()
-        ? directory
-        : new Bytes((directory.is("/") ? "" : directory.latin1()) + "/" + path.latin1());
+    return to.isEmpty() || from.isEmpty()
+        ? from
+        : new Bytes((from.is("/") ? "" : from.latin1()) + "/" + to.latin1());
   }
 }

@@ -29,6 +29,8 @@ public record Sweep(List<Range> ranges, int limit) {
   }
 
   /**
+   * Reads the value of {@code --array}.
+   *
    * @throws IllegalArgumentException with a message for the user
    */
   public static Sweep parse(String text) {
