@@ -9,8 +9,8 @@
 #include "spawn.h"
 
 // High, so that a script's own redirections leave it alone. Detachment.java has the word too.
-enum { SCRIPT_FD = 200 };
-static const char SCRIPT_WORD[] = "/proc/self/fd/200";
+enum { SCRIPT_FD = 231 };
+static const char SCRIPT_WORD[] = "/proc/self/fd/231";
 
 struct detachment take_detachment(struct frame *f) {
   struct detachment detachment = {.record = take_string(f)};

@@ -63,5 +63,7 @@ void exec_program(const struct program *p) {
     error = errno;
   }
   give_up(error == ENOENT || error == ENOTDIR ? 127 : 126, argv[0],
-          error == ENOENT ? "not found" : strerror(error));
+          error != ENOENT                                      ? strerror(error)
+          : strchr(argv[0], '/') && access(argv[0], F_OK) == 0 ? "its interpreter was not found"
+                                                               : "not found");
 }

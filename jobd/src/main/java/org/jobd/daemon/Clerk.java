@@ -126,30 +126,40 @@ final class Clerk {
               query.count(),
               detail ->
                   answer.accept(
-                      new Reply("", false, found.jobs(), detail.tasks(), detail.outputs())));
+                      new Reply(
+                          detail.trouble(),
+                          detail.passing(),
+                          found.jobs(),
+                          detail.tasks(),
+                          detail.outputs())));
         });
   }
 
+  /** Only news is told at once, or an asker whom nothing can be told would spin. */
   private void await(long number, Consumer<Reply> answer) {
-    if (live(number).isEmpty()) {
-      find(number, answer);
-      return;
-    }
-    AtomicBoolean answered = new AtomicBoolean();
-    Runnable unwatch =
-        batch.watch(
-            number,
-            ended -> {
-              answered.set(true);
-              answer.accept(Reply.of(List.of(ended)));
-            });
-    loop.after(
-        AWAIT_MILLIS,
-        () -> {
-          unwatch.run();
-          if (!answered.get()) {
-            find(number, answer);
+    find(
+        number,
+        found -> {
+          if (found.failed() ? !found.passing() : found.job().state().ended()) {
+            answer.accept(found);
+            return;
           }
+          AtomicBoolean answered = new AtomicBoolean();
+          Runnable unwatch =
+              batch.watch(
+                  number,
+                  ended -> {
+                    answered.set(true);
+                    answer.accept(Reply.of(List.of(ended)));
+                  });
+          loop.after(
+              AWAIT_MILLIS,
+              () -> {
+                unwatch.run();
+                if (!answered.get()) {
+                  find(number, answer);
+                }
+              });
         });
   }
 

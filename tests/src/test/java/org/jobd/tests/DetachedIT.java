@@ -162,6 +162,31 @@ class DetachedIT extends SharedLab {
     shell.out("jobctl release " + directory);
     assertThat(shell.run("jobctl wait " + output).err()).contains("cannot write its output");
     assertThat(shell.run("jobctl wait " + directory).err()).contains("does not see");
+    assertThat(
+            shell
+                .run(
+                    "mkdir d; job=$(cd d; jobctl submit --hold true); mv d old; mkdir d; jobctl release $job; jobctl wait $job")
+                .err())
+        .contains("no longer the directory of submission");
     assertThat(shell.run("jobctl submit -t gcx true").err()).contains("unknown job type 'gcx'");
+  }
+
+  @Test
+  void aSlurmScriptHasSlurmsIdsAndTheSequelWritesBesideIt() {
+    lab.write(
+        "job.sh",
+        "#SBATCH -J x -a 3 -o %A.out -D sub\necho $SLURM_JOB_ID $SLURM_ARRAY_JOB_ID $SLURM_ARRAY_TASK_ID $SLURM_JOB_NAME\n");
+    String job = shell.out("mkdir sub; jobctl submit --then 'echo $PWD' job.sh").strip();
+    assertThat(shell.out("jobctl log -f " + job))
+        .isEqualTo(job + "_3 " + job + " 3 x\n" + lab.work + "\n");
+  }
+
+  @Test
+  void logDoesNotFollowWhatAnEarlierJobLeft() {
+    assertThat(
+            shell.words(
+                "for i in $(seq 20); do echo stale-and-longer >out; jobctl log -f $(jobctl submit -o out -e ./out echo new); done"))
+        .hasSize(20)
+        .containsOnly("new");
   }
 }

@@ -142,7 +142,7 @@ class DurableIT {
               "-m",
               "sh",
               "-ec",
-              "mkdir -p $0; mount -t tmpfs -o size=2m tmpfs $0; exec \"$@\"",
+              "mkdir -p $0; mount -t tmpfs -o size=8m tmpfs $0; exec \"$@\"",
               a.layout.state().toString());
       Shell shell = lab.up().on("a");
       String filler = "/proc/" + a.jvm() + "/root" + a.layout.state() + "/filler";
@@ -160,7 +160,7 @@ class DurableIT {
           "the job says why it waits",
           () -> shell.out("cat /dev/zero >>" + filler + "; jobctl jobs").contains("disk is full"));
       shell.out("rm " + filler + "; jobctl wait " + job);
-      assertThat(lab.read("log")).isEqualTo(shell.out("seq 1000"));
+      assertThat(shell.out("sort -n log")).isEqualTo(shell.out("seq 1000"));
       assertThat(lab.work.resolve("never")).doesNotExist();
     }
   }

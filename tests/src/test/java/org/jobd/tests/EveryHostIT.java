@@ -68,4 +68,14 @@ class EveryHostIT extends SharedLab {
         .contains("unknown host 'zz'")
         .hasLineCount(1);
   }
+
+  @Test
+  void hostsThatWaitForEachOtherInTheMiddleOfALineDoNotHang() {
+    assertThat(shell.words("head -c 3000000 /dev/zero | jsh --all --stdin cat | wc -lc"))
+        .containsExactly("3", "9000012");
+    Shell.Outcome endless =
+        shell.run("head -c 30000000 /dev/zero | jsh --all --stdin cat | tr -cd '\\0' | wc -c");
+    assertThat(endless.out()).isEqualTo("90000000\n");
+    assertThat(endless.err()).contains("they are split").hasLineCount(1);
+  }
 }

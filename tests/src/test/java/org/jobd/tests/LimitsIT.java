@@ -183,4 +183,15 @@ class LimitsIT {
           .contains(file + " is over the limit of 4 MiB");
     }
   }
+
+  @Test
+  void manyLargeScriptsAtOnceAreTakenOrRefused() {
+    lab.write("big.sh", "true\n" + "#".repeat(4_000_000));
+    Shell.Outcome outcome =
+        lab.on("a")
+            .run(
+                "for i in $(seq 40); do jobctl submit --hold big.sh & done; wait; jobctl cancel -u $(id -un)");
+    assertThat(outcome.out() + outcome.err()).hasLineCount(40);
+    assertThat(outcome.err().lines()).allMatch(line -> line.contains("no memory left"));
+  }
 }

@@ -49,10 +49,10 @@ public final class Admission {
     }
   }
 
-  /** Returns the user that a grant was asked for, or null if it is void. */
-  public @Nullable String userOf(String host, long ticket) {
+  /** Returns what a grant was asked for, or null if it is void. */
+  public ToExecutor.@Nullable Ticket granted(String host, long ticket) {
     Slot slot = find(host, ticket);
-    return slot == null || !slot.granted ? null : slot.ticket.user();
+    return slot == null || !slot.granted ? null : slot.ticket;
   }
 
   /** Uses a grant. Returns null if it is void, in which case the job must not start. */
@@ -62,7 +62,7 @@ public final class Admission {
       return null;
     }
     slot.submitter.tickets.remove(ticket);
-    slot.submitter.running += holder.detached() ? 0 : 1;
+    slot.submitter.running += slot.ticket.detached() ? 0 : 1;
     slot.holder = holder;
     running.add(slot);
     return slot;
@@ -74,7 +74,7 @@ public final class Admission {
     earlier.connected = false;
     Slot slot = new Slot(earlier, ticket, clock.millis(), ++arrivals);
     slot.holder = holder;
-    capacity.enterQueue(slot);
+    capacity.enter(slot);
     capacity.hold(slot);
     running.add(slot);
     return slot;
@@ -87,8 +87,8 @@ public final class Admission {
   /** The job in a claimed slot has been reaped, or never started. */
   public void release(Slot slot) {
     if (running.remove(slot)) {
-      slot.submitter.running -= slot.holder.detached() ? 0 : 1;
-      capacity.leaveQueue(slot);
+      slot.submitter.running -= slot.ticket.detached() ? 0 : 1;
+      capacity.leave(slot);
       if (slot.loans == 0) {
         capacity.release(slot);
       }
@@ -154,7 +154,7 @@ public final class Admission {
 
   /** Returns whether no attached job runs here. */
   public boolean idle() {
-    return running.stream().allMatch(slot -> slot.holder.detached());
+    return running.stream().allMatch(slot -> slot.ticket.detached());
   }
 
   void configure(Offer offer) {
@@ -174,7 +174,7 @@ public final class Admission {
       return;
     }
     submitter.tickets.put(ticket.id(), slot);
-    if (ticket.slots() == 0 && ticket.queue().isEmpty()) {
+    if (ticket.slots() == 0 && !ticket.detached()) {
       grant(slot);
       return;
     }
@@ -257,7 +257,7 @@ public final class Admission {
   private void drop(Slot slot) {
     slot.submitter.tickets.remove(slot.ticket.id());
     if (slot.granted) {
-      capacity.leaveQueue(slot);
+      capacity.leave(slot);
       capacity.release(slot);
     } else {
       queue.remove(slot);

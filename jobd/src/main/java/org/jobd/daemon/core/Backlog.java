@@ -3,7 +3,6 @@ package org.jobd.daemon.core;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
-import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -15,11 +14,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Lets detached tasks into placement, oldest first and only a few at a time. So a million cost no
- * more to place than a few dozen, and an attached job never stands behind more than those.
+ * more to place than a few dozen.
  */
 final class Backlog {
   /** Enough to fill any host in a round trip or two. */
   private static final int WINDOW = 32;
+
+  /**
+   * Past this many tasks in placement, only a window that has none there lets one in; and past
+   * twice as many, none does. So they leave room for attached jobs' tickets at any host.
+   */
+  private static final int CROWD = 1000;
 
   /** A task counts once more for each of these in its work, which bounds the starts under way. */
   private static final int WORK_BYTES = 512 << 10;
@@ -33,6 +38,8 @@ final class Backlog {
   final NamedQueues queues = new NamedQueues();
   private final Map<Needs, Window> windows = new HashMap<>();
   private final Set<Needs> changed = new LinkedHashSet<>();
+  private final Set<Needs> crowdedOut = new LinkedHashSet<>();
+  private int placing;
 
   /** Directories on one mount are seen by the same hosts, as a rule. */
   private static Needs key(Strand strand) {
@@ -64,20 +71,39 @@ final class Backlog {
 
   /** Returns a task to be placed, if any. {@link #passed} must follow. */
   @Nullable Task next() {
-    for (Iterator<Needs> keys = changed.iterator(); keys.hasNext(); keys.remove()) {
-      Needs key = keys.next();
-      Window window = requireNonNull(windows.get(key));
-      while (!window.ready.isEmpty() && !mayGo(window.ready.first())) {
-        window.ready.pollFirst();
-      }
-      if (window.used < WINDOW && !window.ready.isEmpty()) {
-        Task task = window.ready.first().draw();
-        window.used += weight(task);
+    while (!changed.isEmpty() || (placing < 2 * CROWD && !crowdedOut.isEmpty())) {
+      Set<Needs> source = placing < 2 * CROWD && !crowdedOut.isEmpty() ? crowdedOut : changed;
+      Needs key = source.iterator().next();
+      source.remove(key);
+      Task task = next(key);
+      if (task != null) {
+        changed.add(key);
         return task;
       }
-      if (window.used == 0) {
-        windows.remove(key);
-      }
+    }
+    return null;
+  }
+
+  private @Nullable Task next(Needs key) {
+    Window window = windows.get(key);
+    if (window == null) {
+      return null;
+    }
+    while (!window.ready.isEmpty() && !mayGo(window.ready.first())) {
+      window.ready.pollFirst();
+    }
+    if (!window.ready.isEmpty()
+        && window.used < WINDOW
+        && placing < (window.used == 0 ? 2 * CROWD : CROWD)) {
+      Task task = window.ready.first().draw();
+      window.used += weight(task);
+      placing++;
+      return task;
+    }
+    if (window.used == 0 && window.ready.isEmpty()) {
+      windows.remove(key);
+    } else if (window.used == 0) {
+      crowdedOut.add(key);
     }
     return null;
   }
@@ -86,6 +112,7 @@ final class Backlog {
   void passed(Task task) {
     Needs key = key(task.strand);
     requireNonNull(windows.get(key)).used -= weight(task);
+    placing--;
     changed.add(key);
   }
 

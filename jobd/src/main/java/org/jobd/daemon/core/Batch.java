@@ -264,18 +264,20 @@ public final class Batch {
   void tick() {
     dispatch.tick();
     if (!ledger.trouble().isEmpty()) {
-      dispatch.recallAll();
+      dispatch.recallIf(task -> true);
     }
   }
 
   /** Does what the last event has made due. */
   void advance() {
-    for (Runnable next; (next = consequences.poll()) != null; ) {
-      next.run();
-    }
-    for (Task task; ledger.trouble().isEmpty() && (task = backlog.next()) != null; ) {
-      dispatch.place(task);
-    }
+    do {
+      for (Runnable next; (next = consequences.poll()) != null; ) {
+        next.run();
+      }
+      for (Task task; ledger.trouble().isEmpty() && (task = backlog.next()) != null; ) {
+        dispatch.place(task);
+      }
+    } while (!consequences.isEmpty());
   }
 
   private void review(BatchJob job) {
@@ -371,6 +373,11 @@ public final class Batch {
     private void takeBack(Task task, boolean again) {
       BatchJob job = task.job();
       task.strand.takeBack(task, again);
+      if (again && !task.strand.needs.queue().isEmpty() && backlog.queues.join(task.strand)) {
+        // It had left its line on being sent, and those behind it must wait again.
+        consequences.add(
+            () -> dispatch.recallIf(other -> backlog.queues.ahead(other.strand) != null));
+      }
       backlog.review(task.strand);
       if (job.plan.hasSequel() && job.tasksEnded()) {
         backlog.review(job.strandOf(job.plan.tasks()));

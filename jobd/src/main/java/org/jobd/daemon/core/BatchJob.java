@@ -163,7 +163,8 @@ final class BatchJob {
       reason =
           task.status() == 0 || controls.cancelled()
               ? reason
-              : "its --then line failed: "
+              : (status == 0 ? "" : "it failed, and ")
+                  + "its --then line failed: "
                   + (task.reason().isEmpty() ? "status " + task.status() : task.reason());
       return;
     }

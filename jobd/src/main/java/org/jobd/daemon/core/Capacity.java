@@ -17,6 +17,9 @@ final class Capacity {
   /** That of the kernel's one-minute load average. */
   private static final double LOAD_DECAY_MILLIS = 60_000;
 
+  /** Detached jobs with no slot have no caller to bound their number. */
+  private static final int MAX_SLOTLESS = 256;
+
   private final String name;
   private final long boot;
   private final Clock clock;
@@ -27,6 +30,9 @@ final class Capacity {
   private Reading reading;
   private boolean draining;
   private int used;
+  private int detachedSlots;
+  private int slotless;
+  private boolean lastWasDetached;
 
   /** Our own part of the load average, which lingers in it long after the jobs have ended. */
   private double ownLoad;
@@ -82,15 +88,17 @@ final class Capacity {
   }
 
   boolean hasSlotsFor(ToExecutor.Ticket ticket) {
-    return !busyQueues.contains(ticket.queue())
-        && (ticket.slots() == 0
-            || (used + ticket.slots() <= offer.slots()
-                && usedByType.getOrDefault(ticket.type(), 0) + ticket.slots()
-                    <= limit(ticket).slots()));
+    if (busyQueues.contains(ticket.queue())) {
+      return false;
+    }
+    return ticket.slots() == 0
+        ? slotless < MAX_SLOTLESS
+        : used + ticket.slots() <= offer.slots()
+            && usedByType.getOrDefault(ticket.type(), 0) + ticket.slots() <= limit(ticket).slots();
   }
 
   boolean hasMemoryFor(ToExecutor.Ticket ticket) {
-    return limit(ticket).memoryBytes() <= freeMemory();
+    return ticket.slots() == 0 || limit(ticket).memoryBytes() <= freeMemory();
   }
 
   /** Returns whether the memory will be there once our own jobs have ended. */
@@ -104,19 +112,37 @@ final class Capacity {
     slot.grantedMillis = clock.millis();
     slot.leaseMillis = offer.lostAfterMillis();
     slot.memoryBytes = slot.ticket.slots() == 0 ? 0 : limit(slot.ticket).memoryBytes();
-    enterQueue(slot);
+    lastWasDetached = slot.ticket.slots() == 0 ? lastWasDetached : slot.ticket.detached();
+    enter(slot);
     hold(slot);
   }
 
-  /** A named queue stays busy even while its job has lent its slot. */
-  void enterQueue(Slot slot) {
+  /** Counts what a job keeps even while it has lent its slot. */
+  void enter(Slot slot) {
     if (!slot.ticket.queue().isEmpty()) {
       busyQueues.add(slot.ticket.queue());
     }
+    countDetached(slot.ticket, 1);
   }
 
-  void leaveQueue(Slot slot) {
+  void leave(Slot slot) {
     busyQueues.remove(slot.ticket.queue());
+    countDetached(slot.ticket, -1);
+  }
+
+  private void countDetached(ToExecutor.Ticket ticket, int sign) {
+    if (ticket.detached()) {
+      detachedSlots += sign * ticket.slots();
+      slotless += ticket.slots() == 0 ? sign : 0;
+    }
+  }
+
+  /**
+   * Returns whether the next slot is a detached job's rather than an attached one's, if both wait.
+   * It goes to the kind that has fewer, and then by turns.
+   */
+  boolean favoursDetached() {
+    return 2 * detachedSlots == used ? !lastWasDetached : 2 * detachedSlots < used;
   }
 
   void hold(Slot slot) {

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
@@ -17,6 +18,7 @@ import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Text;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
@@ -108,11 +110,22 @@ final class Dispatch implements Roster.Watcher {
   }
 
   void place(Task task) {
+    if (hasNoHost(task)) {
+      backlog.passed(task);
+      listener.failed(
+          task, Text.some(task.strand.needs.hosts()) + " left jobd.hosts before it could run");
+      return;
+    }
     Needs needs = task.homeless ? task.strand.needs.seeing(List.of()) : task.strand.needs;
     Job job = new Job(task.job().id, task.job().plan.name(), needs, new Waiter(task));
     task.waiting = job;
     waiting.add(task);
     placement.submit(job);
+  }
+
+  private boolean hasNoHost(Task task) {
+    Set<String> hosts = task.strand.needs.hosts();
+    return !hosts.isEmpty() && hosts.stream().allMatch(host -> roster.find(host) == null);
   }
 
   /** Takes a task back, if it is still waiting for a host. */
@@ -126,8 +139,8 @@ final class Dispatch implements Roster.Watcher {
     }
   }
 
-  void recallAll() {
-    List.copyOf(waiting).forEach(this::recall);
+  void recallIf(Predicate<Task> unwanted) {
+    waiting.stream().filter(unwanted).toList().forEach(this::recall);
   }
 
   private void stopWaiting(Task task) {
@@ -297,6 +310,7 @@ final class Dispatch implements Roster.Watcher {
   }
 
   void tick() {
+    recallIf(this::hasNoHost);
     for (Map.Entry<String, Post> entry : List.copyOf(posts.entrySet())) {
       if (!entry.getValue().tasks.isEmpty()) {
         watch(entry.getKey(), entry.getValue());

@@ -25,13 +25,14 @@ final class NamedQueues {
     return List.of(strand.needs.user(), strand.needs.queue());
   }
 
-  void join(Strand strand) {
-    if (!strand.needs.queue().isEmpty() && !isThrough(strand)) {
-      queues
-          .computeIfAbsent(key(strand), key -> new HashMap<>())
-          .computeIfAbsent(strand.pin(), pin -> new TreeSet<>(Strand.ORDER))
-          .add(strand);
-    }
+  /** Returns whether it has to stand in a line, and did not yet. */
+  boolean join(Strand strand) {
+    return !strand.needs.queue().isEmpty()
+        && !isThrough(strand)
+        && queues
+            .computeIfAbsent(key(strand), key -> new HashMap<>())
+            .computeIfAbsent(strand.pin(), pin -> new TreeSet<>(Strand.ORDER))
+            .add(strand);
   }
 
   /** Returns a strand that must go first, if there is one. */
@@ -60,7 +61,9 @@ final class NamedQueues {
     if (lines.isEmpty()) {
       queues.remove(key(strand));
     }
-    return heads(lines, strand);
+    return strand.pin().equals(COMMON)
+        ? lines.values().stream().map(SortedSet::first).toList()
+        : heads(lines, strand);
   }
 
   private static boolean isThrough(Strand strand) {

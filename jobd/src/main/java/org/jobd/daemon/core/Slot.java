@@ -10,7 +10,7 @@ public final class Slot {
    * @param user whom it runs as here
    * @param nested it was started from inside another job
    */
-  public record Holder(String jobId, String user, boolean nested, boolean detached) {}
+  public record Holder(String jobId, String user, boolean nested) {}
 
   final Subscriber submitter;
   final ToExecutor.Ticket ticket;
@@ -25,7 +25,7 @@ public final class Slot {
   long grantedMillis;
   long leaseMillis;
   long memoryBytes;
-  Holder holder = new Holder("", "", false, false);
+  Holder holder = new Holder("", "", false);
 
   /** How many builds inside its job are using the slot for their recipes. */
   int loans;

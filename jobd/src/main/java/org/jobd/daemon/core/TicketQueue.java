@@ -6,16 +6,19 @@ import java.util.Map;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** The order in which waiting tickets are granted: the oldest first, of those that fit. */
+/**
+ * The order in which waiting tickets are granted: the oldest first, of those that fit. Attached and
+ * detached jobs share the slots evenly.
+ */
 final class TicketQueue {
   private static final Comparator<Slot> ORDER =
       Comparator.<Slot>comparingLong(slot -> slot.sinceMillis)
           .thenComparingLong(slot -> slot.order);
 
   /** Tickets that fit or fail to fit together. */
-  private record Kind(String type, int slots, String queue) {
+  private record Kind(String type, int slots, String queue, boolean detached) {
     Kind(Slot slot) {
-      this(slot.type(), slot.ticket.slots(), slot.ticket.queue());
+      this(slot.type(), slot.ticket.slots(), slot.ticket.queue(), slot.ticket.detached());
     }
   }
 
@@ -39,10 +42,8 @@ final class TicketQueue {
     Slot first = null;
     for (TreeSet<Slot> line : lines.values()) {
       Slot head = line.first();
-      if (head.ticket.slots() == 0 && capacity.hasSlotsFor(head.ticket)) {
-        return oldestWithoutSlot(head);
-      }
-      if ((first == null || ORDER.compare(head, first) < 0)
+
+      if ((first == null || precedes(head, first, capacity))
           && capacity.hasSlotsFor(head.ticket)
           && (capacity.hasMemoryFor(head.ticket) || capacity.willHaveMemoryFor(head.ticket))) {
         first = head;
@@ -51,13 +52,13 @@ final class TicketQueue {
     return first != null && capacity.hasMemoryFor(first.ticket) ? first : null;
   }
 
-  /** One that needs no slot waits only for its named queue, where it keeps its turn. */
-  private Slot oldestWithoutSlot(Slot head) {
-    return lines.values().stream()
-        .map(TreeSet::first)
-        .filter(
-            other -> other.ticket.slots() == 0 && other.ticket.queue().equals(head.ticket.queue()))
-        .min(ORDER)
-        .orElse(head);
+  /** One that needs no slot takes nothing from the others. */
+  private static boolean precedes(Slot one, Slot other, Capacity capacity) {
+    if ((one.ticket.slots() == 0) != (other.ticket.slots() == 0)) {
+      return one.ticket.slots() == 0;
+    }
+    return one.ticket.detached() != other.ticket.detached()
+        ? one.ticket.detached() == capacity.favoursDetached()
+        : ORDER.compare(one, other) < 0;
   }
 }

@@ -17,10 +17,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Tickets {
   /** A lane stands at no fewer hosts than this, if there are as many; more jobs stand at more. */
-  private static final int FEWEST_HOSTS = 8;
+  private static final int FEWEST_HOSTS = 16;
 
   /** Enough to refill a large host for one round trip. */
   private static final int MOST_AT_ONE_HOST = 32;
+
+  /** A job holds out for faster hosts if there are so many, that are so much faster. */
+  private static final int MANY_HOSTS = 8;
 
   private static final double MUCH_FASTER = 1.5;
 
@@ -96,7 +99,7 @@ final class Tickets {
    * job does better to wait a moment for that.
    */
   private List<Peer> worthWaitingFor(Lane lane, Peer free, long now) {
-    if (roster.linked().size() <= FEWEST_HOSTS
+    if (roster.linked().size() <= MANY_HOSTS
         || lane.needs().slots() == 0
         || now - lane.submittedMillisOfNext(free) >= Timing.HOLD_OUT_MILLIS) {
       return List.of();
@@ -106,7 +109,7 @@ final class Tickets {
         roster.linked().stream()
             .filter(peer -> peer.pace() >= pace && canTake(peer, lane, now))
             .toList();
-    return faster.size() >= FEWEST_HOSTS ? faster : List.of();
+    return faster.size() >= MANY_HOSTS ? faster : List.of();
   }
 
   private void stand(Lane lane, List<Peer> peers, long now) {
@@ -159,6 +162,7 @@ final class Tickets {
             lane.needs().type(),
             lane.needs().slots(),
             lane.needs().queue(),
+            lane.needs().detached(),
             age));
   }
 

@@ -9,7 +9,8 @@ public sealed interface ToExecutor {
    *
    * @param ageMillis how long the job has already waited
    */
-  record Ticket(long id, String user, String type, int slots, String queue, long ageMillis)
+  record Ticket(
+      long id, String user, String type, int slots, String queue, boolean detached, long ageMillis)
       implements ToExecutor {}
 
   /** Gives up a ticket, granted or not. */

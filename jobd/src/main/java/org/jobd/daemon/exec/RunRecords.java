@@ -61,8 +61,8 @@ final class RunRecords {
       }
       return new Header(
           new Keeper.Key(in.text(), new RunId(in.u64(), in.u32(), in.u32())),
-          new ToExecutor.Ticket(0, "", in.text(), in.u32(), in.text(), 0),
-          new Slot.Holder(in.text(), in.text(), false, true));
+          new ToExecutor.Ticket(0, "", in.text(), in.u32(), in.text(), true, 0),
+          new Slot.Holder(in.text(), in.text(), false));
     }
   }
 

@@ -39,6 +39,10 @@ public final class Runs implements Keeper {
   private final RunRecords records;
   private final Map<Key, JobPort> own = new HashMap<>();
   private final Set<Key> adopted = new LinkedHashSet<>();
+
+  /** Orders for adopted runs, until the disk has taken them. */
+  private final Map<Key, ToJob> unwritten = new HashMap<>();
+
   private @Nullable Custody custody;
 
   public Runs(EventLoop loop, Spawner spawner, Path state) throws IOException {
@@ -59,6 +63,7 @@ public final class Runs implements Keeper {
   }
 
   private void poll() {
+    writeOrders();
     for (Key key : List.copyOf(adopted)) {
       try {
         records
@@ -108,15 +113,28 @@ public final class Runs implements Keeper {
   @Override
   public void stop(Key key, boolean now) {
     ToJob order = now ? new ToJob.Kill() : new ToJob.Terminate();
-    try {
-      if (own.containsKey(key)) {
-        own.get(key).send(order);
-      } else if (adopted.contains(key)) {
-        records.order(key, order);
-      }
-    } catch (IOException e) {
-      LOG.warn("cannot end the job of {}: {}", records.path(key), e.toString());
+    if (own.containsKey(key)) {
+      own.get(key).send(order);
+    } else {
+      unwritten.put(key, order);
+      writeOrders();
     }
+  }
+
+  private void writeOrders() {
+    unwritten
+        .entrySet()
+        .removeIf(
+            order -> {
+              try {
+                if (adopted.contains(order.getKey())) {
+                  records.order(order.getKey(), order.getValue());
+                }
+                return true;
+              } catch (IOException e) {
+                return false;
+              }
+            });
   }
 
   @Override

@@ -237,6 +237,11 @@ final class Client implements Connection.Listener, Caller {
   }
 
   @Override
+  public boolean reserve(long bytes) {
+    return server.requests.charge(this, bytes);
+  }
+
+  @Override
   public boolean gone() {
     return over;
   }

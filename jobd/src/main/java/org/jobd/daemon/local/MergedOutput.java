@@ -10,11 +10,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.function.IntFunction;
+import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Text;
 import org.jspecify.annotations.Nullable;
 
 /** The output of many hosts, on its way to one launcher: as lines when they come, or gathered. */
 final class MergedOutput {
+  private static final long STALL_MILLIS = 3000;
+
+  private final EventLoop loop;
+  private EventLoop.Timer watchdog;
   private final List<Lines> streams;
   private final Lines.Source complaints;
   private final Map<String, Feed> feeds = new LinkedHashMap<>();
@@ -80,12 +85,16 @@ final class MergedOutput {
     IntFunction<Lines> lines =
         fd ->
             new Lines(
-                (data, written) -> client.write(fd, data, written), server.services.loop()::soon);
+                (data, written) -> client.write(fd, data, written),
+                server.services.loop()::soon,
+                server.outputBudget);
     Lines stdout = lines.apply(1);
     streams = List.of(stdout, client.invocation().stdio().merged() ? stdout : lines.apply(2));
     complaints = streams.get(1).source("jsh: ");
     gathering = gather ? new Gathering(hosts, server.outputBudget, stdout) : null;
     hosts.forEach(host -> feeds.put(host, new Feed(host)));
+    loop = server.services.loop();
+    watchdog = loop.after(STALL_MILLIS, this::watch);
   }
 
   Feed of(String host) {
@@ -95,6 +104,15 @@ final class MergedOutput {
   /** Says something of jsh's own, between two lines. */
   void complain(String message) {
     complaints.add((Text.printable(message) + "\n").getBytes(UTF_8), () -> {});
+  }
+
+  private void watch() {
+    if (streams.stream().distinct().anyMatch(Lines::stalled)) {
+      streams.forEach(Lines::split);
+      complain("lines are over the limit of 16 MiB and hold each other up, so they are split");
+    } else {
+      watchdog = loop.after(STALL_MILLIS, this::watch);
+    }
   }
 
   /**
@@ -124,6 +142,8 @@ final class MergedOutput {
   }
 
   void close() {
+    watchdog.cancel();
+    streams.forEach(Lines::close);
     if (gathering != null) {
       gathering.close();
     }

@@ -206,12 +206,12 @@ final class Inbound implements Wire.Listener {
   private @Nullable Slot claim(
       long ticket, Launch launch, boolean detached, Consumer<FromJob> refuse) {
     Admission admission = links.node().admission();
-    String user = admission.userOf(host.name(), ticket);
-    if (user == null) {
+    ToExecutor.Ticket granted = admission.granted(host.name(), ticket);
+    if (granted == null || granted.detached() != detached) {
       refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed"));
       return null;
     }
-    Accounts.Choice account = account(user);
+    Accounts.Choice account = account(granted.user());
     if (account.refused()) {
       refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.USER, account.refusal()));
       links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
@@ -224,8 +224,7 @@ final class Inbound implements Wire.Listener {
         new Slot.Holder(
             Text.shorten(variables.get("JOBD_JOB").toString(), 300),
             account.user(),
-            variables.has("JOBD_ORIGIN"),
-            detached));
+            variables.has("JOBD_ORIGIN")));
   }
 
   private void fromJob(long ticket, Slot slot, FromJob message) {

@@ -31,6 +31,7 @@ sealed interface Upstream extends Message
             .text(ticket.type())
             .u32(ticket.slots())
             .text(ticket.queue())
+            .flag(ticket.detached())
             .u64(ticket.ageMillis());
       } else if (message instanceof ToExecutor.Withdraw withdraw) {
         out.u8(2).u64(withdraw.ticket());
@@ -99,7 +100,8 @@ sealed interface Upstream extends Message
       case 0 -> Hello.decode(in);
       case 1 ->
           new ForCore(
-              new ToExecutor.Ticket(in.u64(), in.text(), in.text(), in.u32(), in.text(), in.u64()));
+              new ToExecutor.Ticket(
+                  in.u64(), in.text(), in.text(), in.u32(), in.text(), in.flag(), in.u64()));
       case 2 -> new ForCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForCore(new ToExecutor.Echo(in.u64()));
       case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));

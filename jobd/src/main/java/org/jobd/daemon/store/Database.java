@@ -130,6 +130,9 @@ final class Database implements AutoCloseable {
   }
 
   List<Ledger.Saved> unfinished() throws SQLException {
+    // A daemon whose file was moved away goes on writing about its jobs in the new one.
+    sql.update(
+        "UPDATE jobs SET state = 'failed', status = 255, running = 0, reason = 'lost with an earlier jobs.db', ended_ms = submitted_ms + wait_ms + run_ms WHERE ended_ms IS NULL AND number NOT IN (SELECT number FROM plans)");
     return sql.list(
         "SELECT * FROM jobs JOIN plans USING (number) WHERE ended_ms IS NULL ORDER BY number",
         row -> {

@@ -15,6 +15,7 @@ import org.jobd.daemon.core.Ledger;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.TaskStatus;
@@ -154,10 +155,11 @@ public final class Store implements Ledger {
 
   @Override
   public void ifKnown(long job, Runnable action) {
-    find(
+    detail(
         job,
+        Integer.MAX_VALUE,
         reply -> {
-          if (!reply.jobs().isEmpty()) {
+          if (!reply.outputs().equals(Outputs.NONE)) {
             action.run();
           }
         });

@@ -3,6 +3,7 @@ package org.jobd.daemon.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class BatchTest {
   private static final Controls FREE = new Controls(false, false, List.of());
 
+  private final Set<String> cancelled = new HashSet<>();
   private Simulation cluster = Simulation.of(3, 2);
 
   private SimHost a() {
@@ -100,11 +102,72 @@ class BatchTest {
     a().tap = sent::add;
     long job = submit(plan("1-100000", "", 0));
     assertThat(sent).hasSizeLessThan(20);
-    SimJob attached = a().submit("gcc", 1);
+    SimJob attached = cluster.run(20).host("a").submit("gcc", 1);
     cluster.run(10_000);
-    assertThat(cluster.runs.stream().filter(run -> run.startedMicros < attached.startedMicros))
-        .hasSizeBetween(1, 40);
+    assertThat(attached.waitedMillis()).as("it gets the next slot").isBetween(50L, 110L);
     a().node.batch().cancel(List.of(job), "enough");
+  }
+
+  @Test
+  void thousandsOfKindsOfJobAndOfJobsWithNoSlotAreBounded() {
+    List<Object> sent = new ArrayList<>();
+    cluster.host("b").tap = sent::add;
+
+    cluster.host("c").keeper.millis = () -> 10_000;
+    IntStream.range(0, 400)
+        .forEach(
+            n ->
+                submit(
+                    new Plan(
+                        "job",
+                        new Needs("ann", "gcc", Set.of("c"), 0, List.of(), "", true),
+                        Sweep.NONE,
+                        true,
+                        0,
+                        false,
+                        0)));
+    List<Long> kinds =
+        IntStream.range(0, 4500).mapToObj(n -> submit(plan("", "q" + n, 0, "b"))).toList();
+    cluster.run(9500);
+    a().node.batch().cancel(kinds, "enough");
+    assertThat(cluster.host("c").keeper.records).hasSize(256);
+    assertThat(sent)
+        .noneMatch(
+            message ->
+                message instanceof ToSubmitter.Answer answer
+                    && answer.verdict() == ToSubmitter.Verdict.REFUSED);
+  }
+
+  @Test
+  void aJobForOneHostIsNotForgottenBehindOneForOthers() {
+    submit(plan("", "q", 0, "a", "b"));
+    long behind = submit(plan("", "q", 0, "c"));
+    cluster.run(1000);
+    assertThat(stored(behind).state()).isEqualTo(JobStatus.State.FINISHED);
+  }
+
+  @Test
+  void aRetryKeepsItsPlaceInAQueue() {
+    cluster = Simulation.of(1, 2);
+    a().keeper.status = run -> run.attempt() == 1 ? 1 : 0;
+    IntStream.range(0, 3).forEach(n -> submit(plan("", "q", 1)));
+    cluster.run(5000);
+    assertThat(cluster.runs)
+        .extracting(run -> run.key.run().job())
+        .containsExactly(1L, 1L, 2L, 2L, 3L, 3L);
+  }
+
+  @Test
+  void aTaskForAHostThatLeavesTheListFailsAndTheSequelRuns() {
+    cluster.host("c").crash();
+    long job = submit(everywhere(""));
+    cluster.run(1000);
+    a().node.roster().list(cluster.listed().subList(0, 2));
+    cluster.run(1000);
+    assertThat(stored(job))
+        .extracting(JobStatus::status, JobStatus::reason)
+        .containsExactly(255, "task c: c left jobd.hosts before it could run");
+    assertThat(cluster.runs).hasSize(3);
   }
 
   @Test
@@ -218,6 +281,7 @@ class BatchTest {
       host.ledger.full = dice < 22;
     } else if (dice < 32) {
       host.node.batch().cancel(List.of(some), "cancelled");
+      cancelled.add(some + "@" + host.name);
     } else if (dice < 40) {
       host.node.batch().hold(some, dice < 34);
     } else if (dice < 70) {
@@ -244,12 +308,14 @@ class BatchTest {
             .filter(
                 run -> run.key.run().ordinal() < job.tally().tasks() && run.result.status() == 0)
             .count();
-    assertThat(job.state())
+    // A crash can undo a cancellation that was not yet on disk, but not the end of the tasks that
+    // it killed.
+    assertThat(
+            job.state() == JobStatus.State.FINISHED
+                || cancelled.contains(job.id())
+                || (reboots && job.reason().contains("lost")))
         .as("%s", job)
-        .isIn(
-            JobStatus.State.FINISHED,
-            JobStatus.State.CANCELLED,
-            reboots ? JobStatus.State.FAILED : null);
+        .isTrue();
     if (job.state() == JobStatus.State.FINISHED) {
       assertThat(succeeded).as("no false success: %s", job).isEqualTo(job.tally().tasks());
     }

@@ -291,9 +291,7 @@ final class SimHost implements Network {
                   .node
                   .admission()
                   .claim(
-                      name,
-                      grant.ticket(),
-                      new Slot.Holder(run.job() + "@" + name, "ann", false, true));
+                      name, grant.ticket(), new Slot.Holder(run.job() + "@" + name, "ann", false));
           if (slot == null) {
             link.executor.reply(name, new ToSubmitter.Outcome(run, SimJob.LAPSED));
           } else {

@@ -29,7 +29,7 @@ final class SimProcess {
     Admission admission = link.executor.node.admission();
     Slot slot =
         admission.claim(
-            link.submitter.name, grant.ticket(), new Slot.Holder(job.job.id, "ann", false, false));
+            link.submitter.name, grant.ticket(), new Slot.Holder(job.job.id, "ann", false));
     boolean there = grant.checks().stream().allMatch(link.executor::finds);
     if (there
         && slot != null

@@ -13,14 +13,23 @@ import java.util.TreeMap;
 import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import org.jobd.daemon.io.Budget;
 
 class LinesTest {
   /** Some lines are longer than is held, and the last of each host has no end. */
   @Property(seed = "1", tries = 300)
   void noLineIsLostOrSplit(@ForAll Random random) {
+    int room = random.nextInt(100_000);
+    Budget budget = new Budget(room);
     StringBuilder printed = new StringBuilder();
     Lines lines =
-        new Lines((data, written) -> printed.append(ISO_8859_1.decode(data)), Runnable::run);
+        new Lines(
+            (data, written) -> {
+              printed.append(ISO_8859_1.decode(data));
+              written.run();
+            },
+            Runnable::run,
+            budget);
     Map<String, List<String>> sent = new TreeMap<>();
     List<Iterator<Runnable>> hosts = new ArrayList<>();
     for (String host : List.of("a", "b", "c")) {
@@ -43,6 +52,7 @@ class LinesTest {
       hosts.get(random.nextInt(hosts.size())).next().run();
       hosts.removeIf(host -> !host.hasNext());
     }
+    assertThat(budget.tryTake(room)).as("all the room is given back").isTrue();
     assertThat(printed).endsWith("\n").hasLineCount(24);
     sent.forEach(
         (host, own) ->

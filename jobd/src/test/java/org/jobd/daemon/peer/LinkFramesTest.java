@@ -55,7 +55,7 @@ class LinkFramesTest {
         new Upstream.ForCore(new ToExecutor.Collect(RUN)),
         new Downstream.ForCore(new ToSubmitter.Inventory(-1, List.of(RUN))),
         new Downstream.ForCore(new ToSubmitter.Outcome(RUN, new FromJob.Ended(Result.ABANDONED))),
-        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", 3)),
+        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, 3)),
         new Upstream.ForCore(new ToExecutor.Withdraw(1)),
         new Upstream.ForCore(new ToExecutor.Echo(1)),
         new Upstream.ForCore(new ToExecutor.Pull(1)),

@@ -53,6 +53,9 @@ public interface Caller {
     write(2, UTF_8.encode(text));
   }
 
+  /** Counts memory that its command will hold. Returns false if there is not so much. */
+  boolean reserve(long bytes);
+
   /** Has it look at a file, as its user. Answers come in the order of asking, or never. */
   void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer);
 

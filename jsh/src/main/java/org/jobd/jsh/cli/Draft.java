@@ -3,7 +3,9 @@ package org.jobd.jsh.cli;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
@@ -24,13 +26,13 @@ import org.jobd.jsh.wire.Limits;
 
 /** A call of {@code jobctl submit}, on its way from options and words to a submission. */
 final class Draft {
+  private static final Pattern INTERPRETER = Pattern.compile("#![ \t]*([^ \t\n]{1,255})");
   private static final Pattern NAMES_A_FILE =
       Pattern.compile("[^/].*/.*|.*\\.(sh|bash|sbatch|slurm)");
 
   /** A job that submits another must not pass these on. */
   private static final List<String> OF_A_JOB =
-      List.of(
-          "JOBD_JOB", "JOBD_ORIGIN", "JOBD_TASK", "JOBD_ATTEMPT", "JOBD_STATUS", Work.SLURM_TASK);
+      List.of("JOBD_JOB", "JOBD_ORIGIN", "JOBD_TASK", "JOBD_ATTEMPT", "JOBD_STATUS");
 
   private final Invocation invocation;
   private final String user;
@@ -89,6 +91,14 @@ final class Draft {
 
   List<String> warnings() {
     return directives.warnings;
+  }
+
+  /** Returns the script's interpreter, if that would have to be here and now. */
+  Optional<Bytes> interpreterToCheck() {
+    Matcher line = INTERPRETER.matcher(script.latin1());
+    return line.lookingAt() && isAsHere(false)
+        ? Optional.of(new Bytes(line.group(1)))
+        : Optional.empty();
   }
 
   /** Returns the output files that would have to be writable here and now. */
@@ -224,9 +234,19 @@ final class Draft {
     if (options.has("-C")) {
       environment = environment.with("PWD", directory);
     }
-    if (directives.forSlurm) {
-      environment = environment.with("SLURM_SUBMIT_DIR", home);
-      environment = options.has("--array") ? environment.with(Work.SLURM_TASK, "") : environment;
+    if (directives.forSlurm || script.latin1().contains("SLURM_")) {
+      environment =
+          environment
+              .with("SLURM_SUBMIT_DIR", home)
+              .with(
+                  "SLURM_JOB_NAME",
+                  options.has("-J") ? options.get("-J") : command.get(0).basename());
+      for (String name : Work.SLURM_IDS) {
+        environment =
+            options.has("--array") || !name.contains("ARRAY")
+                ? environment.with(name, "")
+                : environment.without(name);
+      }
     }
     return environment;
   }

@@ -21,6 +21,10 @@ import org.jobd.jsh.wire.ToLauncher;
  */
 record FirstWord(Optional<Bytes> script, String trouble) {
   private static final int MAX_SCRIPT_BYTES = 4 << 20;
+
+  /** Of a script, on its way to the database. */
+  private static final int COPIES = 5;
+
   private static final int MAX_PATH_FOLDERS = 200;
   private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), "");
   static final FirstWord MISSING = new FirstWord(Optional.empty(), "not found");
@@ -73,8 +77,12 @@ record FirstWord(Optional<Bytes> script, String trouble) {
         ToLauncher.Fetch.MOST_BYTES,
         piece -> {
           boolean end = piece.data().remaining() < ToLauncher.Fetch.MOST_BYTES;
+          boolean room = caller.reserve((long) COPIES * piece.data().remaining());
           sofar.append(ISO_8859_1.decode(piece.data()));
-          if (piece.kind() != Kind.FILE) {
+          if (!room) {
+            found.accept(
+                refused("jobd has no memory left for it, so submit fewer large scripts at once"));
+          } else if (piece.kind() != Kind.FILE) {
             found.accept(
                 piece.kind() == Kind.MISSING ? MISSING : refused("it is not a plain file"));
           } else if (!piece.trouble().isEmpty()) {

@@ -2,6 +2,7 @@ package org.jobd.jsh.cli;
 
 import java.util.ArrayDeque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +32,7 @@ import org.jobd.jsh.wire.ToLauncher;
  * new.
  */
 final class LogReader {
-  /** A file, and the host that wrote it. */
+  /** A file, and the host that wrote it; no host if it need not be there. */
   private record Source(Bytes path, String host, int fd) {}
 
   private final Cluster cluster;
@@ -41,6 +42,7 @@ final class LogReader {
   private final Map<Bytes, Long> printed = new HashMap<>();
   private final Queue<Source> sources = new ArrayDeque<>();
   private final Map<Source, String> unread = new LinkedHashMap<>();
+  private final Set<Integer> sentOff = new HashSet<>();
 
   /** Every task before this one has ended and been printed whole. */
   private int settled;
@@ -81,21 +83,29 @@ final class LogReader {
 
   private void add(Reply reply, TaskStatus task) {
     settled += task.ordinal() == settled && task.state().ended() ? 1 : 0;
-    Outputs outputs = reply.outputs();
-    Bytes stdout =
-        Paths.resolve(
-            outputs.directory(), Outputs.expand(outputs.stdout(), reply.job().id(), task));
-    Bytes stderr =
-        Paths.resolve(
-            outputs.directory(), Outputs.expand(outputs.stderr(), reply.job().id(), task));
-    // One that has only just been sent off may have no files yet, and the sequel need have none.
-    String host = task.state().ended() || !follow ? task.host() : "";
-    if (task.attempts() > 0) {
-      sources.add(new Source(stdout, task.label().equals(TaskStatus.SEQUEL) ? "" : host, 1));
+
+    Bytes stdout = file(reply, reply.outputs().stdout(), task);
+    Bytes stderr = file(reply, reply.outputs().stderr(), task);
+    // One that has only just been sent off may not have opened its files, or emptied them.
+    boolean tooSoon =
+        follow && task.state() == JobStatus.State.RUNNING && sentOff.add(task.ordinal());
+    String host =
+        task.label().equals(TaskStatus.SEQUEL) || (follow && !task.state().ended())
+            ? ""
+            : task.host();
+    if (task.attempts() > 0 && !tooSoon) {
+      sources.add(new Source(stdout, host, 1));
       if (!stderr.equals(stdout)) {
-        sources.add(new Source(stderr, task.label().equals(TaskStatus.SEQUEL) ? "" : host, 2));
+        sources.add(new Source(stderr, host, 2));
       }
     }
+  }
+
+  private static Bytes file(Reply reply, Bytes pattern, TaskStatus task) {
+    return new Bytes(
+        Paths.resolve(reply.outputs().directory(), Outputs.expand(pattern, reply.job().id(), task))
+            .latin1()
+            .replace("/./", "/"));
   }
 
   private void print(Runnable next) {

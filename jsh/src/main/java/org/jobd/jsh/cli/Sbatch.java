@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Text;
 
@@ -52,7 +53,8 @@ final class Sbatch {
       }
       boolean spelled = word.startsWith("--");
       int end = !spelled ? 2 : word.contains("=") ? word.indexOf('=') : word.length();
-      String name = spelled ? word.substring(2, end) : SHORT.getOrDefault(word.charAt(1), "");
+      String name =
+          spelled ? spellOut(word.substring(2, end)) : SHORT.getOrDefault(word.charAt(1), "");
       String value = end < word.length() ? word.substring(spelled ? end + 1 : end) : null;
       if (value == null
           && !name.equals("hold")
@@ -71,6 +73,16 @@ final class Sbatch {
       }
     }
     return ours;
+  }
+
+  /**
+   * sbatch takes the start of a name. These are the names for which no other option starts alike.
+   */
+  private static String spellOut(String start) {
+    return Stream.of("job-name", "output", "error", "array", "dependency", "chdir")
+        .filter(name -> start.length() >= 3 && name.startsWith(start))
+        .findFirst()
+        .orElse(start);
   }
 
   private static List<String> option(

@@ -46,28 +46,48 @@ final class SubmitCommand implements Jobctl.Subcommand {
         first ->
             Jobctl.guard(
                 caller,
-                () -> {
-                  Draft draft = new Draft(caller, cluster, typed, command, first);
-                  checkFiles(
-                      caller,
-                      draft.filesToCheck().iterator(),
-                      () ->
-                          cluster.submit(
-                              draft.submission(),
-                              reply -> {
-                                if (reply.failed()) {
-                                  Jobctl.fail(caller, reply.trouble());
-                                  return;
-                                }
-                                draft
-                                    .warnings()
-                                    .forEach(
-                                        warning ->
-                                            caller.complain("jobctl", "warning: " + warning));
-                                caller.out(reply.job().id() + "\n");
-                                caller.exit(0);
-                              }));
-                }));
+                () -> check(cluster, caller, new Draft(caller, cluster, typed, command, first))));
+  }
+
+  private static void check(Cluster cluster, Caller caller, Draft draft) {
+    Runnable next =
+        () ->
+            checkFiles(
+                caller, draft.filesToCheck().iterator(), () -> submit(cluster, caller, draft));
+    draft
+        .interpreterToCheck()
+        .ifPresentOrElse(
+            interpreter ->
+                caller.fetch(
+                    interpreter,
+                    0,
+                    0,
+                    found -> {
+                      if (found.executable()) {
+                        next.run();
+                      } else {
+                        Jobctl.fail(
+                            caller,
+                            "the script's interpreter "
+                                + interpreter
+                                + " cannot be run; correct its #! line");
+                      }
+                    }),
+            next);
+  }
+
+  private static void submit(Cluster cluster, Caller caller, Draft draft) {
+    cluster.submit(
+        draft.submission(),
+        reply -> {
+          if (reply.failed()) {
+            Jobctl.fail(caller, reply.trouble());
+            return;
+          }
+          draft.warnings().forEach(warning -> caller.complain("jobctl", "warning: " + warning));
+          caller.out(reply.job().id() + "\n");
+          caller.exit(0);
+        });
   }
 
   private static void checkFiles(Caller caller, Iterator<Bytes> files, Runnable next) {

@@ -63,7 +63,7 @@ final class SubmitOptions {
 
     @Option(
         names = "--array",
-        paramLabel = "1-100[:STEP][%%LIMIT]",
+        paramLabel = "1-100[:STEP][%LIMIT]",
         description = "Run once for each index, which is in $JOBD_TASK.")
     private String array = "";
 

@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
 public record Detachment(
     long limitMillis, Bytes stdout, Bytes stderr, Opening opening, ByteBuffer script) {
   /** detach.c has this too. */
-  public static final Bytes SCRIPT = new Bytes("/proc/self/fd/200");
+  public static final Bytes SCRIPT = new Bytes("/proc/self/fd/231");
 
   /** How the files are opened. The order is the protocol's. */
   public enum Opening {

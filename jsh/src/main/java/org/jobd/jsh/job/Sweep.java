@@ -62,7 +62,7 @@ public record Sweep(List<Range> ranges, int limit) {
   private static Range range(String whole, String text) {
     Matcher range = RANGE.matcher(text);
     if (!range.matches()) {
-      throw bad(whole, "indices are whole numbers from 0");
+      throw bad(whole, "indices are whole numbers from 0 to 999999999");
     }
     int first = Integer.parseInt(range.group(1));
     int last = range.group(2) == null ? first : Integer.parseInt(range.group(2));

@@ -18,8 +18,12 @@ public record Work(
     long limitMillis,
     Bytes sequel,
     Bytes home) {
-  /** Slurm's name for JOBD_TASK, which is filled in if the submission left a place for it. */
-  public static final String SLURM_TASK = "SLURM_ARRAY_TASK_ID";
+  /**
+   * Slurm's names for the job, as in its %j, and for the array and the task. Each is filled in if
+   * it is there and empty.
+   */
+  public static final List<String> SLURM_IDS =
+      List.of("SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID");
 
   /** One attempt at one task, as its host is sent it. */
   public record Start(Launch launch, Detachment detachment) {}
@@ -39,8 +43,15 @@ public record Work(
             .with("JOBD_ATTEMPT", Integer.toString(task.attempts()));
     if (plan.sweep().isArray()) {
       environment = environment.with("JOBD_TASK", task.label());
+    }
+    List<String> values =
+        List.of(plan.sweep().isArray() ? id + "_" + task.label() : id, id, task.label());
+    for (int i = 0; i < SLURM_IDS.size(); i++) {
+      String name = SLURM_IDS.get(i);
       environment =
-          environment.has(SLURM_TASK) ? environment.with(SLURM_TASK, task.label()) : environment;
+          environment.has(name) && environment.get(name).isEmpty()
+              ? environment.with(name, values.get(i))
+              : environment;
     }
     boolean own =
         task.attempts() == 1 && isOwn(outputs.stdout(), plan) && isOwn(outputs.stderr(), plan);
@@ -77,8 +88,8 @@ public record Work(
 
   private Start start(
       String id, TaskStatus task, Program command, Launch.Place place, Detachment.Opening opening) {
-    Bytes stdout = Outputs.expand(outputs.stdout(), id, task);
-    Bytes stderr = Outputs.expand(outputs.stderr(), id, task);
+    Bytes stdout = Paths.resolve(base(place), Outputs.expand(outputs.stdout(), id, task));
+    Bytes stderr = Paths.resolve(base(place), Outputs.expand(outputs.stderr(), id, task));
     Launch.Streams streams =
         new Launch.Streams(
             Launch.Plumbing.DEV_NULL,
@@ -88,5 +99,16 @@ public record Work(
     return new Start(
         new Launch(command, umask, 0, streams, place),
         new Detachment(limitMillis, stdout, stderr, opening, script));
+  }
+
+  /**
+   * The sequel writes beside the tasks; but a task that could not have its directory must not write
+   * into another at that path.
+   */
+  private Bytes base(Launch.Place place) {
+    return place.directory().equals(Launch.Place.NOWHERE)
+            || place.directory().equals(outputs.directory())
+        ? new Bytes(".")
+        : outputs.directory();
   }
 }

@@ -77,7 +77,7 @@ class SubmitTest {
   void slurmsOtherOptionsAreTranslatedOrWarnedOf() {
     Submission job =
         submit(
-            "#SBATCH -o %x-%u-%j.%N -e %A_%3a\n#SBATCH -p long --mail-type=END --requeue\n#SBATCH --job-name=50% -a 0-9:3,20%2 -d afterok:1:2\ntrue");
+            "#SBATCH -o %x-%u-%j.%N -e %A_%3a\n#SBATCH -p long --mail-type=END --requeue\n#SBATCH --job=50% -a 0-9:3,20%2 -d afterok:1:2\ntrue");
     assertThat(job.work().outputs())
         .isEqualTo(
             new Outputs(Bytes.of("/src"), Bytes.of("50%%-ann-%j_%a.%h"), Bytes.of("%j_%3a")));
@@ -127,6 +127,8 @@ class SubmitTest {
             "4 MiB",
             "#JSH -o no/out\ntrue",
             "no directory no",
+            "#!/no/such -x\n",
+            "interpreter /no/such ",
             "#JSH --all --array 1-2\ntrue",
             "one of them")
         .forEach(

@@ -114,10 +114,15 @@ final class Typed implements Caller, Cluster {
         new FromLauncher.Fetched(
             kind,
             true,
-            false,
+            path.is("/bin/sh"),
             "",
             ISO_8859_1.encode(
                 text.substring((int) offset, (int) Math.min(text.length(), offset + most)))));
+  }
+
+  @Override
+  public boolean reserve(long bytes) {
+    return true;
   }
 
   @Override
