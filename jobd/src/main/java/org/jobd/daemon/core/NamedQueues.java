@@ -3,8 +3,8 @@ package org.jobd.daemon.core;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Objects;
-import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class NamedQueues {
   private static final String COMMON = "";
 
-  private final Map<List<String>, Map<String, SortedSet<Strand>>> queues = new HashMap<>();
+  private final Map<List<String>, Map<String, NavigableSet<Strand>>> queues = new HashMap<>();
 
   private static List<String> key(Strand strand) {
     return List.of(strand.needs.user(), strand.needs.queue());
@@ -37,7 +37,7 @@ final class NamedQueues {
 
   /** Returns a strand that must go first, if there is one. */
   @Nullable Strand ahead(Strand strand) {
-    Map<String, SortedSet<Strand>> lines =
+    Map<String, NavigableSet<Strand>> lines =
         strand.needs.queue().isEmpty() ? Map.of() : queues.getOrDefault(key(strand), Map.of());
     for (Strand head : heads(lines, strand)) {
       if (head.job.number < strand.job.number) {
@@ -49,9 +49,9 @@ final class NamedQueues {
 
   /** Lets a strand go if it is through, and returns those that this may have freed. */
   List<Strand> advance(Strand strand) {
-    Map<String, SortedSet<Strand>> lines =
+    Map<String, NavigableSet<Strand>> lines =
         strand.needs.queue().isEmpty() ? null : queues.get(key(strand));
-    SortedSet<Strand> line = lines == null ? null : lines.get(strand.pin());
+    NavigableSet<Strand> line = lines == null ? null : lines.get(strand.pin());
     if (lines == null || line == null || !isThrough(strand) || !line.remove(strand)) {
       return List.of();
     }
@@ -62,7 +62,7 @@ final class NamedQueues {
       queues.remove(key(strand));
     }
     return strand.pin().equals(COMMON)
-        ? lines.values().stream().map(SortedSet::first).toList()
+        ? lines.values().stream().map(NavigableSet::first).toList()
         : heads(lines, strand);
   }
 
@@ -72,7 +72,7 @@ final class NamedQueues {
   }
 
   /** Returns the first of each line whose hosts the strand shares. */
-  private static List<Strand> heads(Map<String, SortedSet<Strand>> lines, Strand strand) {
+  private static List<Strand> heads(Map<String, NavigableSet<Strand>> lines, Strand strand) {
     if (lines.isEmpty()) {
       return List.of();
     }
@@ -80,6 +80,6 @@ final class NamedQueues {
         strand.pin().equals(COMMON)
             ? lines.keySet().stream().filter(pin -> pin.equals(COMMON) || strand.needs.allows(pin))
             : Stream.of(strand.pin(), COMMON);
-    return pins.map(lines::get).filter(Objects::nonNull).map(SortedSet::first).toList();
+    return pins.map(lines::get).filter(Objects::nonNull).map(NavigableSet::first).toList();
   }
 }

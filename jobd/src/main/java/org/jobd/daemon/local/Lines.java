@@ -27,7 +27,8 @@ final class Lines {
   private static final int HELD_BYTES = 16 << 10;
 
   /** With no data, it is the end of its source. */
-  private record Piece(Source source, @Nullable ByteBuffer data, Runnable written) {}
+  @SuppressWarnings("ArrayRecordComponent") // pieces are never compared
+  private record Piece(Source source, byte @Nullable [] data, Runnable written) {}
 
   /** One host's stream. */
   final class Source {
@@ -41,7 +42,7 @@ final class Lines {
 
     /** The callback runs once the piece takes no more room here. */
     void add(byte[] data, Runnable written) {
-      take(new Piece(this, ByteBuffer.wrap(data), written));
+      take(new Piece(this, data, written));
     }
 
     /** Ends its last line, if that has no end. */
@@ -147,9 +148,7 @@ final class Lines {
   private void write(Piece piece) {
     Source source = piece.source;
     byte[] data =
-        piece.data != null
-            ? piece.data.array()
-            : source.isInLine() ? new byte[] {'\n'} : new byte[0];
+        piece.data != null ? piece.data : source.isInLine() ? new byte[] {'\n'} : new byte[0];
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     for (int start = 0, end; start < data.length; start = end) {
       for (end = start; end < data.length && data[end] != '\n'; ) {

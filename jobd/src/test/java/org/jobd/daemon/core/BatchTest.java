@@ -126,9 +126,10 @@ class BatchTest {
                         0,
                         false,
                         0)));
+    cluster.run(100);
     List<Long> kinds =
         IntStream.range(0, 4500).mapToObj(n -> submit(plan("", "q" + n, 0, "b"))).toList();
-    cluster.run(9500);
+    cluster.run(9000);
     a().node.batch().cancel(kinds, "enough");
     assertThat(cluster.host("c").keeper.records).hasSize(256);
     assertThat(sent)
