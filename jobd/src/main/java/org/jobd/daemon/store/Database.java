@@ -47,12 +47,15 @@ final class Database implements AutoCloseable {
           file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     }
     useInstalledLibrary(file);
-    sql = new Sql(file);
-    try {
-      String verdict = sql.list("PRAGMA quick_check(1)", row -> row.getString(1)).get(0);
-      if (!verdict.equals("ok")) {
-        throw new SQLException("malformed: " + verdict);
+    // Closing a connection that can write would move a crash's log into the damaged file.
+    if (Files.exists(Path.of(file + "-wal"))) {
+      try (Sql reader = new Sql(file, true)) {
+        check(reader);
       }
+    }
+    sql = new Sql(file, false);
+    try {
+      check(sql);
       Schema.migrate(sql, Schema.STEPS);
       sql.script(
           "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8000000; PRAGMA temp_store = MEMORY");
@@ -60,6 +63,13 @@ final class Database implements AutoCloseable {
     } catch (SQLException e) {
       sql.close();
       throw e;
+    }
+  }
+
+  private static void check(Sql sql) throws SQLException {
+    String verdict = sql.list("PRAGMA quick_check(1)", row -> row.getString(1)).get(0);
+    if (!verdict.equals("ok")) {
+      throw new SQLException("malformed: " + verdict);
     }
   }
 

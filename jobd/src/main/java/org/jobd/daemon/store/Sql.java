@@ -34,8 +34,10 @@ final class Sql implements AutoCloseable {
   private final Map<String, PreparedStatement> prepared = new HashMap<>();
 
   /** As a URI, so that no character in the path means anything. */
-  Sql(Path file) throws SQLException {
-    connection = JDBC.createConnection("jdbc:sqlite:" + file.toUri(), new Properties());
+  Sql(Path file, boolean readOnly) throws SQLException {
+    connection =
+        JDBC.createConnection(
+            "jdbc:sqlite:" + file.toUri() + (readOnly ? "?mode=ro" : ""), new Properties());
   }
 
   void script(String statements) throws SQLException {

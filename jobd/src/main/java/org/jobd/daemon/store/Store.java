@@ -300,7 +300,7 @@ public final class Store implements Ledger {
     return cause.matches("(?s).*(SQLITE_NOTADB|SQLITE_CORRUPT|malformed).*")
             || e instanceof RuntimeException
         ? file
-            + " is damaged, and has been left as it is; restore it, or move it and jobs.db-wal away to start afresh"
+            + " is damaged, and has been left as it is; move it and jobs.db-wal away, and restore a copy if you have one"
         : "cannot use " + file + ": " + cause;
   }
 

@@ -239,6 +239,7 @@ class BatchTest {
             name ->
                 cluster.add(name, 3).keeper.millis =
                     () -> random.nextInt(random.nextInt(10) == 0 ? 20_000 : 300));
+    cluster.hosts.values().forEach(host -> host.ledger.stalls = true);
     cluster.delayMicros = 100L << random.nextInt(10);
     cluster.start();
     boolean reboots = seed % 2 == 0;

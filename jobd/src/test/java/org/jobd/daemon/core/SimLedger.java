@@ -21,7 +21,7 @@ import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.TaskStatus;
 import org.jobd.jsh.job.Work;
 
-/** A slow disk that can fill up. A crash loses what has not been committed. */
+/** A disk that can fill up. A crash loses what has not been committed. */
 final class SimLedger implements Ledger {
   private static final Work WORK =
       new Work(
@@ -35,6 +35,9 @@ final class SimLedger implements Ledger {
 
   final Map<Long, JobStatus> jobs = new TreeMap<>();
   boolean full;
+
+  /** Now and then a commit outlasts a grant. */
+  boolean stalls;
 
   private final SimHost host;
   private final Map<Long, Plan> plans = new HashMap<>();
@@ -116,7 +119,7 @@ final class SimLedger implements Ledger {
   @Override
   public void commit(long job, Consumer<Optional<Work>> done, Consumer<String> failed) {
     commit(
-        host.simulation.random.nextInt(50) == 0 ? 4000 : 2,
+        stalls && host.simulation.random.nextInt(50) == 0 ? 4000 : 2,
         () -> {
           if (full) {
             failed.accept(trouble);

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
@@ -127,7 +128,7 @@ class DatabaseTest {
   /** version-1.sql is a dump of what that version wrote, and must never change. */
   @Test
   void version1OpensWhole() throws IOException, SQLException {
-    try (Sql sql = new Sql(file());
+    try (Sql sql = new Sql(file(), false);
         InputStream dump = getClass().getResourceAsStream("/version-1.sql")) {
       sql.script(new String(dump.readAllBytes(), UTF_8));
     }
@@ -140,14 +141,14 @@ class DatabaseTest {
     store();
     List<String> steps = new ArrayList<>(Schema.STEPS);
     steps.add("UPDATE jobs SET name = 'new'");
-    try (Sql sql = new Sql(file())) {
+    try (Sql sql = new Sql(file(), false)) {
       assertThatThrownBy(
               () ->
                   Schema.migrate(sql, Stream.concat(steps.stream(), Stream.of("NOT SQL")).toList()))
           .isInstanceOf(SQLException.class);
     }
     assertWhole();
-    try (Sql sql = new Sql(file())) {
+    try (Sql sql = new Sql(file(), false)) {
       Schema.migrate(sql, steps);
       assertThat(sql.list("SELECT name FROM jobs", row -> row.getString(1))).containsExactly("new");
     }
@@ -185,5 +186,25 @@ class DatabaseTest {
           .endsWith(12L);
     }
     assertWhole();
+  }
+
+  @Test
+  void aDamagedFileKeepsItsBytesAndItsLogAfterACrash() throws IOException, SQLException {
+    store();
+    Path crashed = folder.resolve("crashed.db");
+    Path log = folder.resolve("crashed.db-wal");
+    Changes changes = new Changes();
+    changes.tasks.put(new Changes.TaskKey(7, 0), RUNNING);
+    try (Database database = new Database(file())) {
+      database.commit(changes);
+      Files.copy(Path.of(file() + "-wal"), log);
+    }
+    byte[] damaged = Files.readAllBytes(file());
+    Arrays.fill(damaged, 4096, 3 * 4096, (byte) 'x');
+    Files.write(crashed, damaged);
+    byte[] logged = Files.readAllBytes(log);
+    assertThatThrownBy(() -> new Database(crashed)).hasMessageContaining("malformed");
+    assertThat(crashed).hasBinaryContent(damaged);
+    assertThat(log).hasBinaryContent(logged);
   }
 }

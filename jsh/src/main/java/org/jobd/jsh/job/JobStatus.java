@@ -66,7 +66,7 @@ public record JobStatus(
   }
 
   public long number() {
-    return JobId.parse(id).number();
+    return Long.parseLong(id, 0, id.indexOf('@'), 10);
   }
 
   public JobStatus withStatus(int other) {
