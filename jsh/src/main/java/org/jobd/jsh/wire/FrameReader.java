@@ -48,7 +48,7 @@ public final class FrameReader {
     }
     int count = Math.min(input.remaining(), length - filled);
     if (content.length < filled + count) {
-      content = Arrays.copyOf(content, Math.min(length, 4 * (filled + count)));
+      content = Arrays.copyOf(content, Math.min(length, Math.max(filled + count, 2 * filled)));
     }
     input.get(content, filled, count);
     filled += count;
