@@ -8,7 +8,8 @@ SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 
 install: $(BUILD)/jobd-spawn
 	install -D $< $(DIST)/libexec/jobd-spawn
-	install -D src/main/sh/jobd-java $(DIST)/libexec/jobd-java
+	install -D -t $(DIST)/libexec src/main/sh/jobd-java src/main/sh/jobd-checkpoint
+	ln -sf ../bin/jsh $(DIST)/libexec/jsh-rsh
 	install -D src/main/sh/jobd $(DIST)/bin/jobd
 	install -D -m 644 -t $(DIST)/lib target/jobd.jar target/lib/*.jar
 	@# SQLite's own library, if its jar has one for this CPU; see Database.java.

@@ -33,6 +33,7 @@ struct launch take_launch(struct frame *f) {
   struct launch launch = {0};
   launch.deadline_ms = take_number(f, 8);
   launch.nice = take_number(f, 1);
+  launch.wholly = take_number(f, 1);
   launch.user = take_string(f);
   launch.program = take_program(f);
   launch.umask = take_number(f, 4);
@@ -108,7 +109,7 @@ __attribute__((noreturn, noinline)) static void become(const struct launch *laun
 
   umask(launch->umask);
   int fds[3] = {plumbed[0], plumbed[1], plumbed[2]};
-  if (!provide_script(&launch->detachment, launch->program.argv)) give_up(RESOURCES);
+  if (!provide_files(&launch->detachment, &launch->program)) give_up(RESOURCES);
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
     if (launch->streams[fd] == OUTPUT_FILE && (fds[fd] = open_output(&launch->detachment, fd)) < 0)
       give_up(FILES);

@@ -8,9 +8,8 @@
 
 #include "spawn.h"
 
-// High, so that a script's own redirections leave it alone. Detachment.java has the word too.
-enum { SCRIPT_FD = 231 };
-static const char SCRIPT_WORD[] = "/proc/self/fd/231";
+// High, so that a script's own redirections leave them alone. Detachment.java has them too.
+enum { SCRIPT_FD = 231, HOST_FILE_FD = 232 };
 
 struct detachment take_detachment(struct frame *f) {
   struct detachment detachment = {.record = take_string(f)};
@@ -18,6 +17,7 @@ struct detachment take_detachment(struct frame *f) {
   detachment.files[STDOUT_FILENO] = take_string(f);
   detachment.files[STDERR_FILENO] = take_string(f);
   detachment.opening = take_number(f, 1);
+  detachment.host_file = take_part(f);
   detachment.script = *f;
   return detachment;
 }
@@ -39,22 +39,32 @@ int open_output(const struct detachment *detachment, int fd) {
   return file;
 }
 
-// It lives in memory, so there is no file to guard or clear away. The path holds our own id, so
-// that it still leads there from the script's children.
-bool provide_script(const struct detachment *detachment, char **argv) {
-  static char path[40];
-  struct frame script = detachment->script;
-  if (remaining(&script) == 0) return true;
-  int fd = memfd_create("script", MFD_CLOEXEC);
-  for (ssize_t count; remaining(&script) > 0; script.at += count) {
-    if (fd < 0 || (count = write(fd, script.at, remaining(&script))) < 0) return false;
+// It lives in memory, so there is no file to guard or clear away. A word that ends in its path
+// gets our own id in place of "self", so that it still leads there from the job's children.
+static bool provide(struct frame content, int number, char **words, char (*room)[80], int count) {
+  char path[40];
+  if (remaining(&content) == 0) return true;
+  int fd = memfd_create("jobd", MFD_CLOEXEC);
+  for (ssize_t written; remaining(&content) > 0; content.at += written) {
+    if (fd < 0 || (written = write(fd, content.at, remaining(&content))) < 0) return false;
   }
   // A file that is open for writing cannot be executed.
   snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
   int readable = open(path, O_RDONLY | O_CLOEXEC);
-  if (readable < 0 || close(fd) < 0 || dup2(readable, SCRIPT_FD) < 0) return false;
-  snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), SCRIPT_FD);
-  while (*argv && strcmp(*argv, SCRIPT_WORD) != 0) argv++;
-  if (*argv) *argv = path;
+  if (readable < 0 || close(fd) < 0 || dup2(readable, number) < 0) return false;
+  snprintf(path, sizeof path, "/proc/self/fd/%d", number);
+  for (; *words && count > 0; words++) {
+    const char *found = strstr(*words, path);
+    if (!found || found[strlen(path)] || found - *words > 32) continue;
+    snprintf(room[--count], sizeof *room, "%.*s/proc/%d/fd/%d", (int)(found - *words), *words,
+             getpid(), number);
+    *words = room[count];
+  }
   return true;
+}
+
+bool provide_files(const struct detachment *detachment, const struct program *program) {
+  static char word[1][80], variables[2][80];
+  return provide(detachment->script, SCRIPT_FD, program->argv, word, 1) &&
+         provide(detachment->host_file, HOST_FILE_FD, program->env, variables, 2);
 }

@@ -152,7 +152,7 @@ static void handle_signal(void) {
       jvm = 0;
       jvm_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     } else if (status != 0) {
-      end_session(pid);  // this supervisor could not end its own job
+      end_session(pid, false);  // this supervisor could not end its own job
     }
   }
 }

@@ -18,7 +18,9 @@ enum to_job {
   RESIZE,
   LOOK,
   DETACH,
-  TERMINATE
+  TERMINATE,
+  EVICT,
+  LOWER
 };
 enum from_job { OUTPUT = 1, INPUT_TAKEN, ENDED, NOT_STARTED, READY, SIGHT, BEGUN };
 
@@ -49,7 +51,7 @@ struct detachment {
   uint64_t limit_ms;
   char *files[3];
   enum { TRUNCATE, APPEND, APPEND_OR_DISCARD } opening;
-  struct frame script;
+  struct frame host_file, script;
 };
 
 struct launch {
@@ -62,6 +64,8 @@ struct launch {
   enum plumbing streams[3];
   struct winsize window;
   int nice;
+  bool wholly;  // even processes that call setsid end with it
+
   char **inputs;        // to revalidate
   struct frame checks;  // each a path, and the identity that it must have
   struct detachment detachment;
@@ -106,7 +110,7 @@ struct winsize take_window(struct frame *f);
 struct detachment take_detachment(struct frame *f);
 void free_detachment(struct detachment *detachment);
 int open_output(const struct detachment *detachment, int fd);
-bool provide_script(const struct detachment *detachment, char **argv);
+bool provide_files(const struct detachment *detachment, const struct program *program);
 
 // record.c: the file in which a detached job's fate outlives the JVM. See Runs.java.
 bool open_record(const char *path);  // and notes that the job has begun
@@ -116,8 +120,10 @@ void read_orders(struct buffer *orders);
 // look.c: answers LOOK.
 void put_sight(struct buffer *out, struct frame *f);
 
-// session.c: kills every process of a session but the caller, and waits for them to go.
-void end_session(pid_t session);
+// session.c: kills every process of a session but the caller, and waits for them to go. If
+// `wholly`, so it does with all that descend from the caller, which must be a subreaper.
+void end_session(pid_t session, bool wholly);
+void lower_session(void);
 
 // supervisor.c: runs the jobs that the JVM sends over this socket, one after another.
 __attribute__((noreturn)) void supervise(int socket);

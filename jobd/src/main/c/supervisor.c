@@ -24,7 +24,7 @@ enum {
   WIDE_PIPE = 8 * CHUNK,
   INPUT_LIMIT = 8 * CHUNK,  // more than a submitter ever has under way
 };
-enum ending { EXITED, SIGNALLED, ABANDONED, TIMED_OUT };
+enum ending { EXITED, SIGNALLED, ABANDONED, TIMED_OUT, EVICTED };
 
 static int jvm, signals;
 static struct buffer from_jvm, to_jvm;
@@ -33,7 +33,8 @@ static struct job {
   struct child child;
   uint64_t lease_ms, grace_ms;  // deadlines; the second is set when the command ends
   uint64_t started_ms, ended_ms, limit_ms, kill_ms;  // the last two are deadlines too
-  bool detached, timed_out;
+  uint64_t warned_ms;                                // when an evicted job gets TERM
+  bool detached, wholly, timed_out, evicted, lowered;
   bool reaped, interrupted, abandoned, swept, has_descendants, widened;
   int status;
   struct rusage usage;
@@ -53,7 +54,7 @@ static void abandon(void) {
   if (!running() || job.abandoned) return;
   job.abandoned = job.swept = true;
   if (!job.reaped) kill(-job.child.pid, SIGKILL);
-  end_session(getpid());
+  end_session(getpid(), job.wholly);
   for (int fd = 0; fd < 3; fd++) close_fd(&job.child.fds[fd]);
 }
 
@@ -92,6 +93,8 @@ static void start(struct frame *f) {
                      .credit = FIRST_CREDIT,
                      .started_ms = now,
                      .kill_ms = UINT64_MAX,
+                     .warned_ms = UINT64_MAX,
+                     .wholly = launch.wholly,
                      .limit_ms = detachment->limit_ms ? now + detachment->limit_ms : UINT64_MAX,
                      .detached = detachment->record};
   input.start = input.end = 0;
@@ -110,11 +113,18 @@ static void start(struct frame *f) {
 }
 
 static void terminate(void) {
-  job.limit_ms = UINT64_MAX;
+  job.limit_ms = job.warned_ms = UINT64_MAX;
   if (job.reaped || job.kill_ms != UINT64_MAX) return;
   job.kill_ms = now_ms() + TERM_MS;
   kill(-job.child.pid, SIGTERM);
   kill(-job.child.pid, SIGCONT);
+}
+
+static void evict(uint32_t warning_ms) {
+  if (job.reaped || job.evicted || job.kill_ms != UINT64_MAX) return;
+  job.evicted = true;
+  job.warned_ms = now_ms() + warning_ms;
+  if (warning_ms > 0) kill(job.child.pid, SIGPWR);
 }
 
 static void accept_input(struct frame *f) {
@@ -164,6 +174,11 @@ static void obey(struct frame *f) {
     ioctl(job.child.fds[STDOUT_FILENO], TIOCSWINSZ, &window);
   } else if (f->type == TERMINATE) {
     terminate();
+  } else if (f->type == EVICT) {
+    evict(take_number(f, 4));
+  } else if (f->type == LOWER) {
+    job.lowered = true;
+    lower_session();
   } else if (f->type == KILL) {
     abandon();
   }
@@ -199,7 +214,7 @@ static void reap(void) {
     job.usage = usage;
     job.ended_ms = now_ms();
     job.grace_ms = job.ended_ms + GRACE_MS;
-    job.limit_ms = job.kill_ms = UINT64_MAX;
+    job.limit_ms = job.warned_ms = job.kill_ms = UINT64_MAX;
   }
   job.has_descendants = pid == 0;  // as a subreaper, we inherit all that the job leaves
 }
@@ -245,7 +260,7 @@ static void carry_output(int fd) {
 // writes from now on is not.
 static void sweep(void) {
   job.swept = true;
-  if (job.has_descendants) end_session(getpid());
+  if (job.has_descendants) end_session(getpid(), job.wholly);
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
     job.quota[fd] = unread(job.child.fds[fd]);
     if (job.quota[fd] == 0) close_fd(&job.child.fds[fd]);
@@ -259,6 +274,7 @@ static void keep_deadlines(void) {
     job.timed_out = true;
     terminate();
   }
+  if (now >= job.warned_ms) terminate();
   if (now >= job.kill_ms) {
     job.kill_ms = UINT64_MAX;
     kill(-job.child.pid, SIGKILL);
@@ -275,6 +291,7 @@ static int timeout_ms(void) {
   uint64_t now = now_ms(), next = job.lease_ms;
   if (job.reaped && !job.swept && job.grace_ms < next) next = job.grace_ms;
   if (job.limit_ms < next) next = job.limit_ms;
+  if (job.warned_ms < next) next = job.warned_ms;
   if (job.kill_ms < next) next = job.kill_ms;
   if (jvm < 0 && now + ORDERS_MS < next) next = now + ORDERS_MS;
   return next <= now ? 0 : next - now > 60000 ? 60000 : next - now;
@@ -323,6 +340,7 @@ static void report(void) {
   put_number(&to_jvm,
              job.abandoned   ? ABANDONED
              : job.timed_out ? TIMED_OUT
+             : job.evicted   ? EVICTED
              : signalled     ? SIGNALLED
                              : EXITED,
              1);
@@ -351,13 +369,14 @@ void supervise(int socket) {
   sigprocmask(SIG_BLOCK, NULL, &blocked);
   if ((signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC)) < 0) fail("signalfd: %m");
 
-  // A supervisor is used again unless its job left a process or a terminal in the session.
+  // A supervisor is used again unless its job left a process or a terminal in the session, or
+  // had that lowered.
   do {
     job.child.pid = 0;
     end_frame(&to_jvm, begin_frame(&to_jvm, READY));
     while (!finished()) step();
     report();
-  } while (!job.has_descendants && !job.child.has_terminal);
+  } while (!job.has_descendants && !job.child.has_terminal && !job.lowered);
   while (job.has_descendants && !job.swept) step();
   retire();
 }

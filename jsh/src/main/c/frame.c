@@ -92,6 +92,12 @@ uint64_t take_number(struct frame *f, int width) {
   return value;
 }
 
+struct frame take_part(struct frame *f) {
+  size_t size = take_number(f, 4);
+  const unsigned char *at = take(f, size);
+  return (struct frame){f->type, at, at + size};
+}
+
 char *take_string(struct frame *f) {
   size_t size = take_number(f, 4);
   return allocated(strndup((const char *)take(f, size), size));

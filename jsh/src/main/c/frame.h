@@ -48,6 +48,8 @@ bool next_frame(struct buffer *b, struct frame *f);
 uint64_t take_number(struct frame *f, int width);
 // Takes a list of exactly one word, which stays in the frame.
 const char *take_word(struct frame *f);
+// Takes a field of bytes, which stay in the frame.
+struct frame take_part(struct frame *f);
 // The caller frees these. The words themselves stay in the frame.
 char *take_string(struct frame *f);
 char **take_words(struct frame *f);

@@ -24,7 +24,7 @@ void *shared_page(void) { abort(); }
 static void put_start(struct buffer *b) {
   size_t mark = begin_frame(b, DETACH);
   put_number(b, 1, 8);
-  put_number(b, 0, 1);
+  put_number(b, 0, 2);
   put_string(b, "ann");
   put_words(b, (char *[]){"cc", "", "-c", NULL});
   put_words(b, (char *[]){"A=1", NULL});
@@ -39,7 +39,9 @@ static void put_start(struct buffer *b) {
   put_number(b, 5, 8);
   put_string(b, "out");
   put_string(b, "err");
-  put(b, "\1true", 5);
+  put_number(b, 1, 1);
+  put_string(b, "a\nb\n");
+  put(b, "true", 4);
   end_frame(b, mark);
 }
 

@@ -11,7 +11,6 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.local.Roll;
 import org.jobd.daemon.store.Store;
 import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
 
@@ -82,13 +81,11 @@ final class Clerk {
         return new Reply(
             "only " + jobs.size() + " jobs of " + self + " are listed; narrow it with -u",
             true,
-            jobs,
-            List.of(),
-            Outputs.NONE);
+            jobs);
       }
       jobs.add(job);
     }
-    return new Reply(trouble, true, jobs, List.of(), Outputs.NONE);
+    return new Reply(trouble, true, jobs);
   }
 
   private void find(long number, Consumer<Reply> answer) {
@@ -131,7 +128,8 @@ final class Clerk {
                           detail.passing(),
                           found.jobs(),
                           detail.tasks(),
-                          detail.outputs())));
+                          detail.outputs(),
+                          detail.terms())));
         });
   }
 

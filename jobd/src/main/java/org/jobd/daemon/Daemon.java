@@ -34,6 +34,8 @@ import org.jobd.daemon.peer.Trust;
 import org.jobd.daemon.peer.ssh.Ssh;
 import org.jobd.daemon.peer.ssh.SshDialer;
 import org.jobd.daemon.peer.ssh.SshListener;
+import org.jobd.daemon.sensor.Probes;
+import org.jobd.daemon.sensor.Scripts;
 import org.jobd.daemon.sensor.Sensor;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.daemon.store.JobNumbers;
@@ -51,6 +53,7 @@ public final class Daemon implements Services.Lifecycle {
 
   private static final long STOP_POLL_MILLIS = 20;
   private static final long SENSE_MILLIS = 2000;
+  private static final int PROFILES_AT_ONCE = 8;
 
   private final EventLoop loop = new EventLoop();
   private final CountDownLatch ended = new CountDownLatch(1);
@@ -60,6 +63,7 @@ public final class Daemon implements Services.Lifecycle {
   private final Site site;
   private final Desk desk;
   private final Store store;
+  private final Probes probes;
 
   private boolean killingDetached;
   private volatile int status;
@@ -134,7 +138,9 @@ public final class Daemon implements Services.Lifecycle {
             new Survey(loop, links),
             new Reloader(loop, layout, watch, setup, this::apply),
             clerk,
+            new Scripts(loop, PROFILES_AT_ONCE),
             enquirer -> new Intake(loop, name, node.batch(), store, numbers, enquirer));
+    probes = new Probes(loop, node);
     apply(setup);
     store.open(node.batch()::restore);
     loop.every(Timing.TICK_MILLIS, node::tick);
@@ -162,6 +168,7 @@ public final class Daemon implements Services.Lifecycle {
     site.configure(manners);
     desk.configure(setup.settings());
     node.configure(setup.settings().offer(cpus));
+    probes.configure(setup.settings().policy().metrics(), setup.settings().policy().owner());
     links.retrust(trust(setup));
     node.roster().list(setup.hosts());
   }

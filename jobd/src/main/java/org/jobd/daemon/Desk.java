@@ -8,14 +8,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.peer.Survey;
+import org.jobd.daemon.sensor.Scripts;
 import org.jobd.jsh.cli.Cluster;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Submission;
@@ -29,7 +30,9 @@ final class Desk implements Cluster {
   private final Reloader reloader;
   private final Clerk clerk;
   private final Intake intake;
+  private final Scripts scripts;
   private Map<String, Pattern> rules = Map.of();
+  private String profile = "";
 
   /** Intake is made here, since it asks other hosts as jobctl does. */
   Desk(
@@ -38,17 +41,20 @@ final class Desk implements Cluster {
       Survey survey,
       Reloader reloader,
       Clerk clerk,
+      Scripts scripts,
       Function<Intake.Enquirer, Intake> intake) {
     this.self = self;
     this.node = node;
     this.survey = survey;
     this.reloader = reloader;
     this.clerk = clerk;
+    this.scripts = scripts;
     this.intake = intake.apply(this::ask);
   }
 
   void configure(Settings settings) {
     rules = settings.rules();
+    profile = settings.policy().profile();
   }
 
   @Override
@@ -77,9 +83,7 @@ final class Desk implements Cluster {
               answer.accept(join(query, hosts, replies));
             }
           };
-      if (host.name().equals(self)
-          || host.state() == HostStatus.State.UP
-          || host.state() == HostStatus.State.DRAINING) {
+      if (host.own() || host.answers()) {
         ask(host.name(), query, note);
       } else {
         note.accept(
@@ -103,8 +107,7 @@ final class Desk implements Cluster {
           jobs.stream()
               .sorted(
                   Comparator.<JobStatus>comparingLong(job -> job.usage().endMillis())
-                      .thenComparing(job -> job.id().length())
-                      .thenComparing(JobStatus::id))
+                      .thenComparingLong(JobStatus::number))
               .skip(Math.max(0, jobs.size() - query.count()))
               .toList();
     }
@@ -112,9 +115,7 @@ final class Desk implements Cluster {
     return new Reply(
         Text.some(replies.stream().filter(Reply::failed).map(Reply::trouble).toList()),
         !own.failed() || !own.jobs().isEmpty() || query.verb() == Query.Verb.LIST,
-        jobs,
-        List.of(),
-        Outputs.NONE);
+        jobs);
   }
 
   @Override
@@ -144,5 +145,23 @@ final class Desk implements Cluster {
   @Override
   public String fileTrouble() {
     return reloader.trouble();
+  }
+
+  @Override
+  public void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
+    if (profile.isEmpty()) {
+      answer.accept("");
+      return;
+    }
+    scripts.run(
+        profile,
+        job.get(),
+        outcome -> {
+          if (outcome.status() == 0) {
+            answer.accept(outcome.output());
+          } else {
+            failed.accept(outcome.trouble());
+          }
+        });
   }
 }

@@ -18,6 +18,7 @@ import org.jobd.daemon.core.Offer;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.HostNames;
 import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Template;
 import org.jobd.jsh.job.Text;
 
 /** jobd.conf. What it leaves out has a default that depends on the machine. */
@@ -30,7 +31,8 @@ public record Settings(
     String serviceUser,
     long minUid,
     List<Bytes> shared,
-    Map<String, Type> types) {
+    Map<String, Type> types,
+    Policy policy) {
   static final String DEFAULT_SERVICE_USER = "jobd";
 
   private static final int DEFAULT_MIN_UID = 1000;
@@ -43,14 +45,29 @@ public record Settings(
 
   /** One entry of {@code types}. */
   public record Type(
-      int slots, long memoryBytes, Optional<Pattern> match, List<Bytes> wrap, int nice) {
-    static final Type UNLIMITED = new Type(MAX_SLOTS, 0, Optional.empty(), List.of(), 0);
+      int slots,
+      long memoryBytes,
+      Optional<Pattern> match,
+      List<Bytes> wrap,
+      int nice,
+      Template template) {
+    static final Type UNLIMITED =
+        new Type(MAX_SLOTS, 0, Optional.empty(), List.of(), 0, Template.NONE);
   }
 
   public Offer offer(int cpus) {
     Map<String, Offer.TypeLimit> limits = new HashMap<>();
-    types.forEach((type, set) -> limits.put(type, new Offer.TypeLimit(set.slots, set.memoryBytes)));
-    return new Offer(slots.orElse(cpus), speed, limits, lostAfterMillis, shared);
+    types.forEach(
+        (type, set) ->
+            limits.put(type, new Offer.TypeLimit(set.slots, set.memoryBytes, set.template)));
+    return new Offer(
+        slots.orElse(cpus),
+        speed,
+        limits,
+        lostAfterMillis,
+        shared,
+        policy.labels(),
+        policy.idleForMillis());
   }
 
   /** Returns the {@code match} of each type that has one, in the file's order. */
@@ -76,7 +93,11 @@ public record Settings(
                 "service-user",
                 "min-uid",
                 "shared",
-                "types");
+                "types",
+                "labels",
+                "metrics",
+                "scavenge",
+                "profile");
     return new Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
@@ -86,7 +107,8 @@ public record Settings(
         root.text("service-user", Settings::account).orElse(DEFAULT_SERVICE_USER),
         root.number("min-uid", 1, Integer.MAX_VALUE).orElse(DEFAULT_MIN_UID),
         root.list("shared", Settings::tree),
-        types(root.section("types")));
+        types(root.section("types")),
+        Policy.read(root));
   }
 
   /**
@@ -131,7 +153,9 @@ public record Settings(
         throw all.error(name, "this is over the limit of " + Offer.MAX_TYPES + " types; use fewer");
       }
       Section type =
-          all.section(name).orElseThrow().allowing("slots", "memory", "match", "wrap", "nice");
+          all.section(name)
+              .orElseThrow()
+              .allowing("slots", "memory", "match", "wrap", "nice", "defaults", "ceilings");
       types.put(
           name,
           new Type(
@@ -139,7 +163,8 @@ public record Settings(
               type.size("memory").orElse(0L),
               type.text("match", Settings::regex),
               type.list("wrap", Bytes::of),
-              type.number("nice", 0, 19).orElse(0)));
+              type.number("nice", 0, 19).orElse(0),
+              Policy.template(type)));
     }
     JobTypes.BUILT_IN.forEach(name -> types.putIfAbsent(name, Type.UNLIMITED));
     return types;

@@ -19,7 +19,8 @@ public final class Admission {
   private final Capacity capacity;
   private final Clock clock;
   private final Network network;
-  private final TicketQueue queue = new TicketQueue();
+  private final TicketQueue queue;
+  private final Party everyone = new Party(null);
   private final Map<String, Subscriber> subscribers = new LinkedHashMap<>();
   private final Set<Slot> running = new HashSet<>();
   private long arrivals;
@@ -29,6 +30,7 @@ public final class Admission {
     this.capacity = capacity;
     this.clock = clock;
     this.network = network;
+    this.queue = new TicketQueue(capacity, clock);
   }
 
   /** A submitter's link has opened. Any earlier one from that host must have been closed. */
@@ -69,19 +71,23 @@ public final class Admission {
   }
 
   /** Gives a slot to a job that is running already, even if there is none to give. */
-  Slot adopt(String origin, ToExecutor.Ticket ticket, Slot.Holder holder) {
+  Slot adopt(String origin, ToExecutor.Ticket ticket, Slot.Holder holder, long sinceMillis) {
     Subscriber earlier = new Subscriber(origin);
     earlier.connected = false;
-    Slot slot = new Slot(earlier, ticket, clock.millis(), ++arrivals);
+    Slot slot = new Slot(earlier, ticket, everyone.join(origin, ticket), sinceMillis, ++arrivals);
     slot.holder = holder;
-    capacity.enter(slot);
-    capacity.hold(slot);
+    capacity.size(slot);
+    capacity.take(slot, sinceMillis);
     running.add(slot);
     return slot;
   }
 
   boolean isConnected(String host) {
     return subscribers.containsKey(host);
+  }
+
+  List<String> submitters() {
+    return List.copyOf(subscribers.keySet());
   }
 
   /** The job in a claimed slot has been reaped, or never started. */
@@ -136,6 +142,20 @@ public final class Admission {
     grant();
   }
 
+  /** Takes the values of this host's metrics, and what is wrong with its scripts. */
+  public void measure(Map<String, String> metrics, String trouble) {
+    if (capacity.measure(metrics, trouble)) {
+      reconsider();
+    }
+  }
+
+  /** Stops or resumes taking jobs that were submitted elsewhere. */
+  void reserveForOwner(boolean on) {
+    if (capacity.reserveForOwner(on)) {
+      reconsider();
+    }
+  }
+
   /** Stops or resumes taking jobs. Those that run are left to finish. */
   public void drain(boolean on) {
     capacity.drain(on || closed);
@@ -167,10 +187,16 @@ public final class Admission {
     if (submitter == null || submitter.tickets.containsKey(ticket.id())) {
       return;
     }
-    Slot slot = new Slot(submitter, ticket, clock.millis() - ticket.ageMillis(), ++arrivals);
-    if (!capacity.accepts(ticket)
+    Slot slot =
+        new Slot(
+            submitter,
+            ticket,
+            everyone.join(host, ticket),
+            clock.millis() - ticket.ageMillis(),
+            ++arrivals);
+    if (!capacity.accepts(slot)
         || submitter.tickets.size() + submitter.running >= MAX_PER_SUBMITTER) {
-      answer(slot, ToSubmitter.Verdict.REFUSED);
+      refuse(slot);
       return;
     }
     submitter.tickets.put(ticket.id(), slot);
@@ -182,6 +208,34 @@ public final class Admission {
     grant();
     if (!slot.granted) {
       answer(slot, ToSubmitter.Verdict.QUEUED);
+      offerEviction();
+    }
+  }
+
+  /** Returns the jobs to evict for a ticket, if that still holds. */
+  List<Slot> victimsOf(String host, long ticket) {
+    Slot slot = find(host, ticket);
+    return Preemption.find(queue, capacity)
+        .filter(found -> found.ticket() == slot)
+        .map(Preemption::victims)
+        .orElse(List.of());
+  }
+
+  void offerEviction() {
+    Preemption.find(queue, capacity)
+        .map(Preemption::ticket)
+        .filter(slot -> clock.millis() >= slot.offerMillis)
+        .ifPresent(
+            slot -> {
+              slot.offerMillis = clock.millis() + Timing.OFFER_MILLIS;
+              answer(slot, ToSubmitter.Verdict.EVICTABLE);
+            });
+  }
+
+  void keep(String host, long ticket) {
+    Slot slot = find(host, ticket);
+    if (slot != null && slot.granted) {
+      slot.grantedMillis = clock.millis();
     }
   }
 
@@ -199,6 +253,7 @@ public final class Admission {
   void tick() {
     long now = clock.millis();
     capacity.tick();
+    everyone.prune();
     for (Subscriber submitter : subscribers.values()) {
       // One that lets a grant lapse would let its others lapse too, each holding a slot in turn.
       if (submitter.tickets.values().stream()
@@ -207,6 +262,7 @@ public final class Admission {
       }
     }
     grant();
+    offerEviction();
     for (Subscriber submitter : subscribers.values()) {
       report(submitter);
       long sinceBeat = now - submitter.beatMillis;
@@ -229,7 +285,7 @@ public final class Admission {
   private void reconsider() {
     for (Subscriber submitter : subscribers.values()) {
       submitter.tickets.values().stream()
-          .filter(slot -> !slot.granted && !capacity.accepts(slot.ticket))
+          .filter(slot -> slot.granted ? capacity.isUnwelcome(slot) : !capacity.accepts(slot))
           .toList()
           .forEach(this::refuse);
     }
@@ -238,14 +294,14 @@ public final class Admission {
   }
 
   private void grant() {
-    for (Slot next; (next = queue.next(capacity)) != null; ) {
+    for (Slot next; (next = queue.next()) != null; ) {
       queue.remove(next);
       grant(next);
     }
   }
 
   private void grant(Slot slot) {
-    capacity.take(slot);
+    capacity.take(slot, clock.millis());
     answer(slot, ToSubmitter.Verdict.GRANTED);
   }
 
@@ -261,6 +317,7 @@ public final class Admission {
       capacity.release(slot);
     } else {
       queue.remove(slot);
+      slot.party.leave();
     }
   }
 

@@ -117,6 +117,9 @@ final class Backlog {
   }
 
   private static int weight(Task task) {
-    return 1 + task.job().plan.workBytes() / WORK_BYTES;
+    // Two gangs of one kind would choose the same hosts, and each hold some idle.
+    return task.strand.needs.terms().ranks() > 0
+        ? WINDOW
+        : 1 + task.job().plan.workBytes() / WORK_BYTES;
   }
 }

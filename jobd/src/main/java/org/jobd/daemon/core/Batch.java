@@ -57,14 +57,25 @@ public final class Batch {
     this.ledger = ledger;
     this.prospects = prospects;
     this.dispatch =
-        new Dispatch(roster, placement, backlog, ledger, network, clock, new Bookkeeper());
+        new Dispatch(
+            new Gang.Means(roster, placement, prospects, network, clock),
+            backlog,
+            ledger,
+            new Bookkeeper());
     this.delays = new Delays(backlog, dispatch, prospects, ledger);
     roster.watch(dispatch);
   }
 
   /** Takes what an earlier daemon left. No job may be added before this. */
   public void restore(List<Ledger.Saved> saved) {
-    List<BatchJob> restored = saved.stream().map(this::enter).toList();
+    List<BatchJob> restored =
+        saved.stream()
+            .map(
+                job ->
+                    enter(
+                        job,
+                        Math.max(0, clock.wallMillis() - job.status().usage().submittedMillis())))
+            .toList();
     dispatch.open();
     restored.forEach(job -> job.strands.forEach(backlog::review));
     advance();
@@ -120,14 +131,14 @@ public final class Batch {
 
   /** Takes a new job, which is on disk by now. */
   public void add(JobStatus status, Plan plan, Controls controls) {
-    enter(new Ledger.Saved(status, plan, controls, new BitSet(0), List.of()))
+    enter(new Ledger.Saved(status, plan, controls, new BitSet(0), List.of()), 0)
         .strands
         .forEach(backlog::review);
     advance();
   }
 
-  private BatchJob enter(Ledger.Saved saved) {
-    BatchJob job = new BatchJob(saved, self);
+  private BatchJob enter(Ledger.Saved saved, long ageMillis) {
+    BatchJob job = new BatchJob(saved, self, clock.millis() - ageMillis);
     jobs.put(job.number, job);
     count(job.plan, 1);
     job.controls
@@ -142,6 +153,8 @@ public final class Batch {
       task.attempts = open.attempts();
       task.host = open.host();
       task.epoch = open.epoch();
+      task.excused = open.excused();
+      task.shares = open.shares();
       task.strand.takeOut(task);
       if (open.state() == JobStatus.State.RUNNING) {
         dispatch.restore(task);
@@ -210,7 +223,7 @@ public final class Batch {
     }
     job.controls = job.controls.holding(on);
     if (on) {
-      List.copyOf(job.out).forEach(dispatch::recall);
+      List.copyOf(job.out).forEach(dispatch.waiting::recall);
     }
     review(job);
     advance();
@@ -264,7 +277,7 @@ public final class Batch {
   void tick() {
     dispatch.tick();
     if (!ledger.trouble().isEmpty()) {
-      dispatch.recallIf(task -> true);
+      dispatch.waiting.recallIf(task -> true);
     }
   }
 
@@ -275,9 +288,9 @@ public final class Batch {
         next.run();
       }
       for (Task task; ledger.trouble().isEmpty() && (task = backlog.next()) != null; ) {
-        dispatch.place(task);
+        dispatch.waiting.add(task);
       }
-    } while (!consequences.isEmpty());
+    } while (dispatch.waiting.step() || !consequences.isEmpty());
   }
 
   private void review(BatchJob job) {
@@ -341,7 +354,9 @@ public final class Batch {
 
     @Override
     public void ended(Task task, Result result, String reason) {
-      boolean again = result.status() != 0 && task.mayRetry();
+      boolean excused = task.excuses(result.ending());
+      task.excused += excused ? 1 : 0;
+      boolean again = excused || (result.status() != 0 && task.mayRetry());
       JobStatus.State state =
           again
               ? JobStatus.State.QUEUED
@@ -376,7 +391,7 @@ public final class Batch {
       if (again && !task.strand.needs.queue().isEmpty() && backlog.queues.join(task.strand)) {
         // It had left its line on being sent, and those behind it must wait again.
         consequences.add(
-            () -> dispatch.recallIf(other -> backlog.queues.ahead(other.strand) != null));
+            () -> dispatch.waiting.recallIf(other -> backlog.queues.ahead(other.strand) != null));
       }
       backlog.review(task.strand);
       if (job.plan.hasSequel() && job.tasksEnded()) {

@@ -15,6 +15,7 @@ import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Text;
 
 /**
@@ -27,6 +28,10 @@ final class BatchJob {
   final long number;
   final String id;
   final Plan plan;
+
+  /** When it was submitted, by the core's clock. */
+  final long sinceMillis;
+
   final List<Strand> strands = new ArrayList<>();
 
   /** Its tasks that wait for a host or are on one. */
@@ -50,8 +55,9 @@ final class BatchJob {
   private int finished;
   private int failed;
 
-  BatchJob(Ledger.Saved saved, String self) {
+  BatchJob(Ledger.Saved saved, String self, long sinceMillis) {
     JobStatus last = saved.status();
+    this.sinceMillis = sinceMillis;
     number = last.number();
     id = last.id();
     plan = saved.plan();
@@ -81,7 +87,8 @@ final class BatchJob {
       strands.add(
           new Strand(
               this,
-              new Needs(user(), JobTypes.DEFAULT, Set.of(self), 0, List.of(), "", true),
+              new Needs(
+                  user(), JobTypes.DEFAULT, Set.of(self), 0, List.of(), "", true, Terms.PLAIN),
               tasks,
               tasks + 1));
     }
@@ -137,8 +144,10 @@ final class BatchJob {
     if (tasks == 1) {
       hosts.clear();
     }
-    if (hosts.size() <= MOST_HOSTS_NAMED) {
-      hosts.add(task.host);
+    for (String host : task.hosts()) {
+      if (hosts.size() <= MOST_HOSTS_NAMED) {
+        hosts.add(host);
+      }
     }
   }
 

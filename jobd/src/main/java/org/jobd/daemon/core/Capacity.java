@@ -1,7 +1,5 @@
 package org.jobd.daemon.core;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -10,6 +8,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Traits;
 import org.jspecify.annotations.Nullable;
 
 /** Counts this host's slots and memory, and writes its record. */
@@ -24,15 +24,16 @@ final class Capacity {
   private final long boot;
   private final Clock clock;
   private final Map<String, Integer> usedByType = new HashMap<>();
+  private final Set<Slot> holders = new LinkedHashSet<>();
   private final Set<Slot> holdingMemory = new LinkedHashSet<>();
   private final List<String> busyQueues = new ArrayList<>();
   private Offer offer;
   private Reading reading;
   private boolean draining;
   private int used;
-  private int detachedSlots;
   private int slotless;
-  private boolean lastWasDetached;
+  private boolean ownerActive;
+  private Traits traits;
 
   /** Our own part of the load average, which lingers in it long after the jobs have ended. */
   private double ownLoad;
@@ -46,6 +47,7 @@ final class Capacity {
   private HostRecord.Load published;
 
   private int publishedUse;
+  private Traits publishedTraits = Traits.NONE;
   private long quietUntilMillis;
 
   private @Nullable HostRecord record;
@@ -59,6 +61,7 @@ final class Capacity {
     this.ownLoadMillis = clock.millis();
     this.quietUntilMillis = clock.millis();
     this.published = load();
+    this.traits = new Traits(offer.labels(), Map.of(), "");
   }
 
   Offer offer() {
@@ -67,6 +70,7 @@ final class Capacity {
 
   void configure(Offer changed) {
     offer = changed;
+    traits = new Traits(offer.labels(), traits.metrics(), traits.trouble());
     publish();
   }
 
@@ -79,91 +83,116 @@ final class Capacity {
     reading = fresh;
   }
 
-  /** Returns whether the ticket would be granted in time, however long that takes. */
-  boolean accepts(ToExecutor.Ticket ticket) {
-    HostRecord own = record();
-    return !draining
-        && own.types().containsKey(ticket.type())
-        && (ticket.slots() == 0 || own.capacity(ticket.type()) >= ticket.slots());
-  }
-
-  boolean hasSlotsFor(ToExecutor.Ticket ticket) {
-    if (busyQueues.contains(ticket.queue())) {
+  /** Returns whether that is news. */
+  boolean reserveForOwner(boolean on) {
+    if (on == ownerActive) {
       return false;
     }
-    return ticket.slots() == 0
-        ? slotless < MAX_SLOTLESS
-        : used + ticket.slots() <= offer.slots()
-            && usedByType.getOrDefault(ticket.type(), 0) + ticket.slots() <= limit(ticket).slots();
+    ownerActive = on;
+    publish();
+    return true;
   }
 
-  boolean hasMemoryFor(ToExecutor.Ticket ticket) {
-    return ticket.slots() == 0 || limit(ticket).memoryBytes() <= freeMemory();
-  }
-
-  /** Returns whether the memory will be there once our own jobs have ended. */
-  boolean willHaveMemoryFor(ToExecutor.Ticket ticket) {
-    return limit(ticket).memoryBytes()
-        <= freeMemory() + holdingMemory.stream().mapToLong(slot -> slot.memoryBytes).sum();
-  }
-
-  void take(Slot slot) {
-    slot.granted = true;
-    slot.grantedMillis = clock.millis();
-    slot.leaseMillis = offer.lostAfterMillis();
-    slot.memoryBytes = slot.ticket.slots() == 0 ? 0 : limit(slot.ticket).memoryBytes();
-    lastWasDetached = slot.ticket.slots() == 0 ? lastWasDetached : slot.ticket.detached();
-    enter(slot);
-    hold(slot);
-  }
-
-  /** Counts what a job keeps even while it has lent its slot. */
-  void enter(Slot slot) {
-    if (!slot.ticket.queue().isEmpty()) {
-      busyQueues.add(slot.ticket.queue());
+  /** Returns whether that is news. */
+  boolean measure(Map<String, String> metrics, String trouble) {
+    Traits fresh = new Traits(offer.labels(), metrics, trouble);
+    if (fresh.equals(traits)) {
+      return false;
     }
-    countDetached(slot.ticket, 1);
+    traits = fresh;
+    record = null;
+    return true;
   }
 
-  void leave(Slot slot) {
-    busyQueues.remove(slot.ticket.queue());
-    countDetached(slot.ticket, -1);
-  }
-
-  private void countDetached(ToExecutor.Ticket ticket, int sign) {
-    if (ticket.detached()) {
-      detachedSlots += sign * ticket.slots();
-      slotless += ticket.slots() == 0 ? sign : 0;
-    }
+  boolean isUnwelcome(Slot slot) {
+    return ownerActive && !slot.origin().equals(name);
   }
 
   /**
-   * Returns whether the next slot is a detached job's rather than an attached one's, if both wait.
-   * It goes to the kind that has fewer, and then by turns.
+   * Works out what a ticket would take. Returns whether it would be granted in time, however long
+   * that takes.
    */
-  boolean favoursDetached() {
-    return 2 * detachedSlots == used ? !lastWasDetached : 2 * detachedSlots < used;
+  boolean accepts(Slot slot) {
+    Needs needs = size(slot);
+    return !draining
+        && !isUnwelcome(slot)
+        && record().whyNever(needs) == null
+        && traits.whyNotNow(needs.terms().requirements()) == null;
+  }
+
+  Needs size(Slot slot) {
+    Needs needs = slot.ticket.needs();
+    slot.width = record().slotsFor(needs);
+    slot.memoryBytes = record().memoryFor(needs);
+    return needs;
+  }
+
+  /** Returns whether only slots or memory could keep the ticket waiting. */
+  boolean isTurnOf(ToExecutor.Ticket ticket) {
+    return !busyQueues.contains(ticket.queue()) && (ticket.slots() > 0 || slotless < MAX_SLOTLESS);
+  }
+
+  Room room() {
+    return new Room(this, offer.slots() - used, freeMemory());
+  }
+
+  int freeSlots(String type) {
+    Offer.TypeLimit limit = offer.types().get(type);
+    return limit == null ? 0 : limit.slots() - usedByType.getOrDefault(type, 0);
+  }
+
+  /** Returns the grants and jobs that have slots. */
+  Set<Slot> holders() {
+    return holders;
+  }
+
+  /** Returns whether the memory will be there once our own jobs have ended. */
+  boolean willHaveMemoryFor(Slot waiting) {
+    return waiting.memoryBytes
+        <= freeMemory() + holdingMemory.stream().mapToLong(slot -> slot.memoryBytes).sum();
+  }
+
+  void take(Slot slot, long sinceMillis) {
+    slot.granted = true;
+    slot.grantedMillis = sinceMillis;
+    slot.leaseMillis = offer.lostAfterMillis();
+    if (!slot.ticket.queue().isEmpty()) {
+      busyQueues.add(slot.ticket.queue());
+    }
+    slotless += slot.ticket.detached() && slot.width == 0 ? 1 : 0;
+    hold(slot);
+  }
+
+  /** Gives back what a job keeps even while it has lent its slot. */
+  void leave(Slot slot) {
+    busyQueues.remove(slot.ticket.queue());
+    slotless -= slot.ticket.detached() && slot.width == 0 ? 1 : 0;
+    slot.party.leave();
   }
 
   void hold(Slot slot) {
     if (slot.memoryBytes > 0) {
       holdingMemory.add(slot);
     }
-    count(slot.ticket.type(), slot.ticket.slots());
+    if (slot.width > 0) {
+      holders.add(slot);
+      count(slot, slot.width);
+    }
   }
 
   void release(Slot slot) {
     holdingMemory.remove(slot);
-    count(slot.ticket.type(), -slot.ticket.slots());
+    if (holders.remove(slot)) {
+      count(slot, -slot.width);
+    }
   }
 
-  private void count(String type, int slots) {
-    if (slots != 0) {
-      decayOwnLoad();
-      used += slots;
-      usedByType.put(type, usedByType.getOrDefault(type, 0) + slots);
-      record = null;
-    }
+  private void count(Slot slot, int slots) {
+    decayOwnLoad();
+    used += slots;
+    usedByType.merge(slot.type(), slots, Integer::sum);
+    slot.party.count(slots);
+    record = null;
   }
 
   /** Has the record issued again if the machine has changed enough to tell others, or it is old. */
@@ -171,7 +200,8 @@ final class Capacity {
     decayOwnLoad();
     long now = clock.millis();
     HostRecord.Load load = load();
-    if (now >= quietUntilMillis && (used != publishedUse || differ(load, published))) {
+    if (now >= quietUntilMillis
+        && (used != publishedUse || !traits.equals(publishedTraits) || differ(load, published))) {
       quietUntilMillis = now + Timing.REISSUE_MILLIS;
       publish();
     } else if (now - editionMillis >= Timing.REISSUE_MILLIS) {
@@ -195,6 +225,7 @@ final class Capacity {
     editionMillis = clock.millis();
     published = load();
     publishedUse = used;
+    publishedTraits = traits;
     record = null;
   }
 
@@ -210,10 +241,21 @@ final class Capacity {
                       new HostRecord.TypeUse(
                           Math.min(limit.slots(), offer.slots()),
                           usedByType.getOrDefault(type, 0),
-                          limit.memoryBytes())));
+                          limit.memoryBytes(),
+                          limit.template())));
       record =
           new HostRecord(
-              name, boot, ++sequence, edition, draining, load(), offer.slots(), used, types);
+              name,
+              boot,
+              ++sequence,
+              edition,
+              draining,
+              ownerActive,
+              load(),
+              offer.slots(),
+              used,
+              types,
+              traits);
     }
     return record;
   }
@@ -246,9 +288,5 @@ final class Capacity {
     }
     return Math.max(
         0, Math.min(reading.memoryFreeBytes() - ramping, reading.memoryTotalBytes() - promised));
-  }
-
-  private Offer.TypeLimit limit(ToExecutor.Ticket ticket) {
-    return requireNonNull(offer.types().get(ticket.type()));
   }
 }

@@ -3,12 +3,14 @@ package org.jobd.daemon.core;
 import static java.util.Objects.requireNonNull;
 
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
 
 /**
  * The detached jobs that run here, and their results until these are collected.
@@ -41,8 +43,9 @@ public final class Custody {
   }
 
   /** Takes over a run from an earlier daemon. */
-  public void adopt(Keeper.Key key, ToExecutor.Ticket ticket, Slot.Holder holder) {
-    running.put(key, admission.adopt(key.origin(), ticket, holder));
+  public void adopt(
+      Keeper.Key key, ToExecutor.Ticket ticket, Slot.Holder holder, long sinceMillis) {
+    running.put(key, admission.adopt(key.origin(), ticket, holder, sinceMillis));
   }
 
   /** Takes a supervisor's last message. */
@@ -63,7 +66,7 @@ public final class Custody {
   public void kill(Predicate<String> origins) {
     running.keySet().stream()
         .filter(key -> origins.test(key.origin()))
-        .forEach(key -> keeper.stop(key, true));
+        .forEach(key -> keeper.order(key, new ToJob.Kill()));
   }
 
   public boolean idle() {
@@ -87,9 +90,12 @@ public final class Custody {
         });
   }
 
-  void cancel(Keeper.Key key) {
-    if (running.containsKey(key)) {
-      keeper.stop(key, false);
+  void cancel(Keeper.Key key, boolean evict) {
+    Slot slot = running.get(key);
+    if (slot != null && evict) {
+      evict(key, slot);
+    } else if (slot != null) {
+      keeper.order(key, new ToJob.Terminate());
     }
   }
 
@@ -97,5 +103,33 @@ public final class Custody {
     if (results.remove(key) != null) {
       keeper.discard(key);
     }
+  }
+
+  void evict(List<Slot> victims) {
+    running.forEach(
+        (key, slot) -> {
+          if (victims.contains(slot)) {
+            evict(key, slot);
+          }
+        });
+  }
+
+  /** They get the lowest priority for as long as they take to go. */
+  void evictGuests(String self) {
+    running.forEach(
+        (key, slot) -> {
+          if (!key.origin().equals(self)) {
+            keeper.order(key, new ToJob.Lower());
+            evict(key, slot);
+          }
+        });
+  }
+
+  private void evict(Keeper.Key key, Slot slot) {
+    slot.evicted = true;
+    keeper.order(
+        key,
+        new ToJob.Evict(
+            slot.ticket.terms().checkpoint().wanted() ? Timing.EVICTION_WARNING_MILLIS : 0));
   }
 }

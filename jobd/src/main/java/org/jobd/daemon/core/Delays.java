@@ -46,6 +46,8 @@ record Delays(Backlog backlog, Dispatch dispatch, Prospects prospects, Ledger le
     if (strand.sent >= strand.job.plan.sweep().limit()) {
       return "at its limit of " + strand.sent + " tasks at once";
     }
-    return ledger.trouble().isEmpty() ? prospects.whyWaiting(strand.needs) : ledger.trouble();
+    return ledger.trouble().isEmpty()
+        ? dispatch.waiting.why(strand).orElseGet(() -> prospects.whyWaiting(strand.needs))
+        : ledger.trouble();
   }
 }

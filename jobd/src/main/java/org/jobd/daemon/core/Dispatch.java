@@ -1,27 +1,20 @@
 package org.jobd.daemon.core;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
-import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.TaskStatus;
-import org.jobd.jsh.job.Text;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Takes detached tasks to hosts, and keeps track of them there.
@@ -30,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * a result is on disk here before its host is told to forget it. Whatever was in between is settled
  * by the inventory that opens each link.
  */
-final class Dispatch implements Roster.Watcher {
+final class Dispatch implements Roster.Watcher, Waiting.Listener {
   private static final int MAX_SETBACKS = 20;
 
   /** Is told what becomes of a task that is out. */
@@ -58,6 +51,7 @@ final class Dispatch implements Roster.Watcher {
     long heardMillis;
   }
 
+  final Waiting waiting;
   private final Roster roster;
   private final Placement placement;
   private final Backlog backlog;
@@ -66,24 +60,17 @@ final class Dispatch implements Roster.Watcher {
   private final Clock clock;
   private final Listener listener;
   private final Map<String, Post> posts = new HashMap<>();
-  private final Set<Task> waiting = new LinkedHashSet<>();
   private boolean open;
 
-  Dispatch(
-      Roster roster,
-      Placement placement,
-      Backlog backlog,
-      Ledger ledger,
-      Network network,
-      Clock clock,
-      Listener listener) {
-    this.roster = roster;
-    this.placement = placement;
+  Dispatch(Gang.Means means, Backlog backlog, Ledger ledger, Listener listener) {
+    this.roster = means.roster();
+    this.placement = means.placement();
+    this.network = means.network();
+    this.clock = means.clock();
     this.backlog = backlog;
     this.ledger = ledger;
-    this.network = network;
-    this.clock = clock;
     this.listener = listener;
+    this.waiting = new Waiting(means, this);
   }
 
   /** Every task that an earlier daemon sent off has been restored. */
@@ -109,84 +96,72 @@ final class Dispatch implements Roster.Watcher {
     // Detached tasks go on without their link.
   }
 
-  void place(Task task) {
-    if (hasNoHost(task)) {
-      backlog.passed(task);
-      listener.failed(
-          task, Text.some(task.strand.needs.hosts()) + " left jobd.hosts before it could run");
-      return;
-    }
-    Needs needs = task.homeless ? task.strand.needs.seeing(List.of()) : task.strand.needs;
-    Job job = new Job(task.job().id, task.job().plan.name(), needs, new Waiter(task));
-    task.waiting = job;
-    waiting.add(task);
-    placement.submit(job);
-  }
-
-  private boolean hasNoHost(Task task) {
-    Set<String> hosts = task.strand.needs.hosts();
-    return !hosts.isEmpty() && hosts.stream().allMatch(host -> roster.find(host) == null);
-  }
-
-  /** Takes a task back, if it is still waiting for a host. */
-  void recall(Task task) {
-    Job job = task.waiting;
-    if (job != null) {
-      stopWaiting(task);
-      placement.remove(job);
-      backlog.passed(task);
+  @Override
+  public void left(Task task, String failure) {
+    backlog.passed(task);
+    if (failure.isEmpty()) {
       listener.returned(task);
+    } else {
+      listener.failed(task, failure);
     }
   }
 
-  void recallIf(Predicate<Task> unwanted) {
-    waiting.stream().filter(unwanted).toList().forEach(this::recall);
-  }
-
-  private void stopWaiting(Task task) {
-    task.waiting = null;
-    waiting.remove(task);
+  @Override
+  public void advance() {
+    listener.advance();
   }
 
   void cancel(Task task) {
-    if (task.waiting != null) {
-      recall(task);
+    if (waiting.has(task)) {
+      waiting.recall(task);
     } else {
-      tell(task.host, new ToExecutor.Cancel(task.run()));
+      tell(task.host, new ToExecutor.Cancel(task.run(), !task.job().controls.cancelled()));
     }
   }
 
-  private void begin(Task task, Job.Grant grant) {
-    Link link = requireNonNull(roster.find(grant.host())).link;
-    stopWaiting(task);
-    task.grant = grant;
-    task.host = grant.host();
-    task.epoch = postAt(grant.host()).epoch;
+  @Override
+  public void granted(Task task, List<Gang.Held> grants, List<Share> shares) {
+    task.grant = grants.get(0).grant();
+    task.host = task.grant.host();
+    task.shares = shares;
+    task.broken = null;
+    task.epoch = postAt(task.host).epoch;
     task.attempts++;
     post(task);
     task.job().began(task, clock.wallMillis());
     listener.moved(task);
     ledger.commit(
         task.job().number,
-        work -> committed(task, grant, link, work, true),
-        trouble -> committed(task, grant, link, Optional.empty(), false));
+        work -> committed(task, grants, work, true),
+        trouble -> committed(task, grants, Optional.empty(), false));
   }
 
   @SuppressWarnings("ReferenceEquality") // an equal grant could be a later one
-  private void committed(
-      Task task, Job.Grant grant, @Nullable Link link, Optional<Work> work, boolean safe) {
-    Peer peer = roster.find(grant.host());
-    boolean granted = peer != null && peer.link == link;
-    if (task.grant == grant && granted && work.isPresent() && task.job().controls.open()) {
+  private void committed(Task task, List<Gang.Held> grants, Optional<Work> work, boolean safe) {
+    Job.Grant grant = grants.get(0).grant();
+    if (task.grant == grant
+        && grants.stream().allMatch(Gang.Held::isGood)
+        && work.isPresent()
+        && task.job().controls.open()) {
       task.grant = null;
       task.strand.sent++;
       backlog.passed(task);
+      grants.stream()
+          .skip(1)
+          .forEach(
+              other ->
+                  network.detach(
+                      other.grant(),
+                      task.run(),
+                      Work.share(task.job().id, task.strand.needs.terms())));
       network.detach(grant, task.run(), start(task, grant, work.get()));
       backlog.review(task.strand);
     } else {
-      if (granted) {
-        network.send(grant.host(), new ToExecutor.Withdraw(grant.ticket()));
-      }
+      grants.stream()
+          .filter(Gang.Held::isGood)
+          .forEach(
+              held ->
+                  network.send(held.peer().name, new ToExecutor.Withdraw(held.grant().ticket())));
       if (task.grant == grant) {
         neverStarted(
             task,
@@ -217,9 +192,11 @@ final class Dispatch implements Roster.Watcher {
     post.epoch = inventory.epoch();
     for (Task task : List.copyOf(post.tasks.values())) {
       if (there.remove(task.run())) {
-        if (task.job().controls.cancelled()) {
+        if (task.job().controls.cancelled() || task.broken != null) {
           cancel(task);
         }
+      } else if (task.grant == null && !task.host.equals(peer.name)) {
+        breakUp(task, peer.name, Result.Ending.ABANDONED, "came back without it");
       } else if (task.epoch == post.epoch || task.grant != null) {
         neverStarted(task, "");
       } else {
@@ -232,7 +209,7 @@ final class Dispatch implements Roster.Watcher {
 
   private void cancelIfUnwanted(String host, RunId run) {
     if (!postAt(host).tasks.containsKey(run)) {
-      tell(host, new ToExecutor.Cancel(run));
+      tell(host, new ToExecutor.Cancel(run, false));
     }
   }
 
@@ -241,18 +218,55 @@ final class Dispatch implements Roster.Watcher {
     if (!open) {
       return;
     }
+    boolean share = task != null && !task.host.equals(peer.name);
     if (outcome.last() instanceof FromJob.Ended ended) {
-      if (task != null) {
+      if (task != null && share) {
+        breakUp(task, peer.name, ended.result().ending(), "no longer keeps its slots");
+      } else if (task != null) {
         ended(task, ended.result());
       }
       ledger.whenSafe(() -> tell(peer.name, new ToExecutor.Collect(outcome.run())));
     } else if (task != null && outcome.last() instanceof FromJob.NotStarted refusal) {
-      notStarted(task, peer, refusal);
+      if (share) {
+        breakUp(
+            task,
+            peer.name,
+            Result.Ending.ABANDONED,
+            "could not keep its slots: " + refusal.reason());
+      } else {
+        notStarted(task, peer, refusal);
+      }
+    }
+  }
+
+  /** A task that has lost a share is ended, and is then judged by what became of that share. */
+  private void breakUp(Task task, String host, Result.Ending ending, String what) {
+    postAt(host).tasks.remove(task.run());
+    if (task.broken == null && ending != Result.Ending.TIMED_OUT) {
+      task.broken =
+          ending == Result.Ending.EVICTED
+              ? new Task.Break(ending, host + " evicted it")
+              : new Task.Break(Result.Ending.ABANDONED, "lost: " + host + " " + what);
+      tell(task.host, new ToExecutor.Cancel(task.run(), true));
     }
   }
 
   private void ended(Task task, Result result) {
     unpost(task);
+    Task.Break broken = task.broken;
+    if (broken != null && (result.ending() != Result.Ending.EXITED || result.code() != 0)) {
+      listener.ended(
+          task,
+          new Result(
+              broken.ending(),
+              0,
+              0,
+              result.runMillis(),
+              result.cpuMicros(),
+              result.peakMemoryBytes()),
+          broken.reason());
+      return;
+    }
     listener.ended(
         task,
         result,
@@ -260,6 +274,7 @@ final class Dispatch implements Roster.Watcher {
           case EXITED -> "";
           case SIGNALLED -> "it was killed by signal " + result.code();
           case TIMED_OUT -> "it ran past its time limit";
+          case EVICTED -> task.host + " evicted it";
           case ABANDONED -> "lost: " + task.host + " was restarted, or its job was killed there";
         });
   }
@@ -294,8 +309,11 @@ final class Dispatch implements Roster.Watcher {
   }
 
   private void neverStarted(Task task, String failure) {
+    // The other hosts of a gang may still have this attempt, so its number is spent.
+    boolean spent = task.grant == null && task.shares.size() > 1;
     unpost(task);
-    task.attempts--;
+    task.attempts -= spent ? 0 : 1;
+    task.excused += spent ? 1 : 0;
     task.job().unbegan(task);
     if (failure.isEmpty()) {
       listener.returned(task);
@@ -310,7 +328,7 @@ final class Dispatch implements Roster.Watcher {
   }
 
   void tick() {
-    recallIf(this::hasNoHost);
+    waiting.tick();
     for (Map.Entry<String, Post> entry : List.copyOf(posts.entrySet())) {
       if (!entry.getValue().tasks.isEmpty()) {
         watch(entry.getKey(), entry.getValue());
@@ -333,20 +351,27 @@ final class Dispatch implements Roster.Watcher {
           .filter(
               task ->
                   task.grant == null
-                      && (peer == null || task.mayRetry() || task.job().controls.cancelled()))
+                      && (peer == null
+                          || task.mayRetry()
+                          || task.excuses(Result.Ending.ABANDONED)
+                          || task.job().controls.cancelled()))
           .toList()
           .forEach(
-              task ->
-                  lose(
-                      task,
-                      host + (peer == null ? " is no longer in jobd.hosts" : " fell silent")));
+              task -> {
+                String what = peer == null ? "is no longer in jobd.hosts" : "fell silent";
+                if (task.host.equals(host)) {
+                  lose(task, host + " " + what);
+                } else {
+                  breakUp(task, host, Result.Ending.ABANDONED, what);
+                }
+              });
     }
   }
 
   /** Returns why nothing is known of a task that is on a host; empty if all is well. */
   String whySilent(Task task) {
     long now = clock.millis();
-    Peer peer = task.waiting == null ? roster.find(task.host) : null;
+    Peer peer = waiting.has(task) ? null : roster.find(task.host);
     HostStatus.State state = peer == null ? HostStatus.State.UP : peer.state(now);
     return peer != null && (state == HostStatus.State.SUSPECT || state == HostStatus.State.DOWN)
         ? peer.name + " is silent (" + peer.reason(now) + "), and may still be running it"
@@ -358,14 +383,22 @@ final class Dispatch implements Roster.Watcher {
   }
 
   private void post(Task task) {
-    Post post = postAt(task.host);
-    post.heardMillis = clock.millis();
-    post.tasks.put(task.run(), task);
+    for (String host : task.hosts()) {
+      Post post = postAt(host);
+      post.heardMillis = clock.millis();
+      post.tasks.put(task.run(), task);
+    }
     task.job().count(task, 1);
   }
 
   private void unpost(Task task) {
-    postAt(task.host).tasks.remove(task.run());
+    for (String host : task.hosts()) {
+      if (postAt(host).tasks.remove(task.run()) != null
+          && !host.equals(task.host)
+          && task.grant == null) {
+        tell(host, new ToExecutor.Cancel(task.run(), false));
+      }
+    }
     task.job().count(task, -1);
     if (task.grant != null) {
       backlog.passed(task);
@@ -380,51 +413,6 @@ final class Dispatch implements Roster.Watcher {
     Peer peer = roster.find(host);
     if (peer != null && peer.linked()) {
       network.send(host, message);
-    }
-  }
-
-  /** A task's side of placement. */
-  private final class Waiter implements Job.Listener {
-    private final Task task;
-    private final Scribe scribe;
-
-    Waiter(Task task) {
-      this.task = task;
-      this.scribe = new Scribe(network, task.job().user(), this::tokenDone);
-    }
-
-    @Override
-    public void granted(Job.Grant grant) {
-      begin(task, grant);
-    }
-
-    @Override
-    public void unshared(String reason, boolean workingDirectory) {
-      stopWaiting(task);
-      backlog.passed(task);
-      task.homeless = !task.strand.pin().isEmpty();
-      if (task.homeless) {
-        listener.returned(task);
-      } else {
-        listener.failed(task, reason + "; name another directory with -C");
-      }
-    }
-
-    @Override
-    public void placeToken(Directory directory, String token) {
-      scribe.place(directory, token);
-    }
-
-    @Override
-    public void removeToken() {
-      scribe.remove();
-    }
-
-    private void tokenDone(String trouble) {
-      if (task.waiting != null && task.waiting.listener == this) {
-        placement.tokenDone(task.waiting, trouble);
-        listener.advance();
-      }
     }
   }
 }

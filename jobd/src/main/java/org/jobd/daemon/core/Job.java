@@ -51,7 +51,10 @@ public final class Job {
   final Needs needs;
   final Listener listener;
   long order;
-  long submittedMillis;
+
+  /** A detached task has waited for as long as its job has. */
+  long submittedMillis = Long.MAX_VALUE;
+
   int setbacks;
 
   /** Its launcher was too slow with a token. */

@@ -1,6 +1,7 @@
 package org.jobd.daemon.core;
 
 import org.jobd.jsh.job.Work;
+import org.jobd.jsh.wire.ToJob;
 
 /** Runs detached jobs on this host, and keeps a record of each that outlives the daemon. */
 public interface Keeper {
@@ -13,8 +14,8 @@ public interface Keeper {
   /** {@link Custody#ended} must follow, though perhaps in a later daemon. */
   void start(Key key, Slot slot, Work.Start start);
 
-  /** Ends it, at once or with a warning. */
-  void stop(Key key, boolean now);
+  /** Tells the supervisor of one that has not ended. */
+  void order(Key key, ToJob order);
 
   /** Removes the record of one that has ended. */
   void discard(Key key);

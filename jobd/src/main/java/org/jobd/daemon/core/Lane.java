@@ -30,6 +30,12 @@ final class Lane {
     final Peer peer;
     final long sentMillis;
 
+    /** The slots that it asks of that host. */
+    private final int slots;
+
+    /** Until when the host is taken to be evicting jobs for it. */
+    long insistedUntilMillis = Long.MIN_VALUE;
+
     /** The host looked free, and has not said otherwise. */
     private boolean hopeful;
 
@@ -38,6 +44,7 @@ final class Lane {
       this.lane = lane;
       this.peer = peer;
       this.sentMillis = sentMillis;
+      this.slots = requireNonNull(peer.record).slotsFor(lane.needs);
     }
 
     boolean hopeful() {
@@ -46,7 +53,10 @@ final class Lane {
   }
 
   private final Needs needs;
-  final TreeSet<Job> waiting = new TreeSet<>(Comparator.comparingLong(job -> job.order));
+  final TreeSet<Job> waiting =
+      new TreeSet<>(
+          Comparator.<Job>comparingLong(job -> job.submittedMillis)
+              .thenComparingLong(job -> job.order));
 
   /** When a host that could take these jobs was last heard to be up. */
   long hopeMillis = Long.MIN_VALUE;
@@ -65,6 +75,15 @@ final class Lane {
   /** Returns how many jobs have no ticket that is expected to be granted at once. */
   int uncovered() {
     return Math.max(0, waiting.size() - hopeful.size());
+  }
+
+  /** Returns whether some job has no host that is expected to have, or to make, room for it. */
+  boolean needsEviction(long nowMillis) {
+    return standing.values().stream()
+            .flatMap(ArrayDeque::stream)
+            .filter(stub -> nowMillis < stub.insistedUntilMillis)
+            .count()
+        < uncovered();
   }
 
   /** Returns how many tickets stand in a host's queue. */
@@ -95,7 +114,7 @@ final class Lane {
     stub.hopeful = expectGrant;
     if (expectGrant) {
       hopeful.add(stub);
-      stub.peer.countUnanswered(needs().type(), needs().slots());
+      stub.peer.countUnanswered(needs().type(), stub.slots);
     } else {
       standing.computeIfAbsent(stub.peer, peer -> new ArrayDeque<>()).add(stub);
     }
@@ -103,7 +122,7 @@ final class Lane {
 
   void remove(Stub stub) {
     if (hopeful.remove(stub)) {
-      stub.peer.countUnanswered(needs().type(), -needs().slots());
+      stub.peer.countUnanswered(needs().type(), -stub.slots);
       return;
     }
     ArrayDeque<Stub> stubs = requireNonNull(standing.get(stub.peer));

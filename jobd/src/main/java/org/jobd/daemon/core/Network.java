@@ -26,6 +26,9 @@ public interface Network {
   /** Lets each of a submitter's jobs run for its lease again, counted from the stamp. */
   void renewLeases(String submitter, long stampMillis);
 
+  /** Gives a submitter's attached jobs the lowest priority. */
+  void lowerJobs(String submitter);
+
   /** Uses a grant for a detached task. Its link must still be the one that the grant came on. */
   void detach(Job.Grant grant, RunId run, Work.Start start);
 

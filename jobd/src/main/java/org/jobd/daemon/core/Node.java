@@ -16,6 +16,7 @@ public final class Node {
   private final Sharing sharing;
   private final Batch batch;
   private final Custody custody;
+  private final Workstation workstation;
 
   /** The core's ways to have an effect. */
   public record Ports(Network network, Ledger ledger, Keeper keeper) {}
@@ -40,6 +41,7 @@ public final class Node {
     this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
     this.batch = new Batch(roster, placement, prospects, ports.ledger, network, clock);
     this.custody = new Custody(admission, network, ports.keeper);
+    this.workstation = new Workstation(name, clock, admission, custody, network);
     this.tickedMillis = clock.millis();
     roster.watch(placement.watcher());
     configure(offer);
@@ -65,10 +67,15 @@ public final class Node {
     return custody;
   }
 
+  public Workstation workstation() {
+    return workstation;
+  }
+
   public void configure(Offer offer) {
     roster.lostAfter(offer.lostAfterMillis());
     sharing.declare(offer.shared());
     admission.configure(offer);
+    workstation.configure(offer.idleForMillis());
   }
 
   /** Handles a message on a link that we dialled. */
@@ -81,6 +88,9 @@ public final class Node {
     if (message instanceof ToSubmitter.Answer answer) {
       roster.learn(peer, answer.record());
       placement.answered(peer, answer);
+      if (answer.verdict() == ToSubmitter.Verdict.REFUSED) {
+        batch.dispatch().waiting.refused(peer, answer.ticket());
+      }
     } else if (message instanceof ToSubmitter.Report report) {
       roster.learn(peer, report.record());
     } else if (message instanceof ToSubmitter.Records records) {
@@ -111,6 +121,11 @@ public final class Node {
       admission.ticket(host, ticket);
     } else if (message instanceof ToExecutor.Withdraw withdraw) {
       admission.withdraw(host, withdraw.ticket());
+    } else if (message instanceof ToExecutor.Insist insist) {
+      custody.evict(admission.victimsOf(host, insist.ticket()));
+      admission.offerEviction();
+    } else if (message instanceof ToExecutor.Keep keep) {
+      admission.keep(host, keep.ticket());
     } else if (message instanceof ToExecutor.Echo echo) {
       network.renewLeases(host, Math.min(echo.stampMillis(), clock.millis()));
     } else if (message instanceof ToExecutor.Look look) {
@@ -118,7 +133,7 @@ public final class Node {
     } else if (message instanceof ToExecutor.TakeStock) {
       custody.list(host);
     } else if (message instanceof ToExecutor.Cancel cancel) {
-      custody.cancel(new Keeper.Key(host, cancel.run()));
+      custody.cancel(new Keeper.Key(host, cancel.run()), cancel.evict());
     } else if (message instanceof ToExecutor.Collect collect) {
       custody.collect(new Keeper.Key(host, collect.run()));
     } else if (message instanceof ToExecutor.Pull pull) {

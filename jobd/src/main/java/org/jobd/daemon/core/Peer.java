@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** What a submitter knows of one listed host, which may be itself. */
 final class Peer {
   final String name;
+  final boolean own;
   KnownHost listed;
 
   /** We keep a link to it at all times, and not only for a job. */
@@ -53,7 +54,8 @@ final class Peer {
   long clockSkewMillis;
   private long lastClockSample = Long.MIN_VALUE;
 
-  Peer(KnownHost listed) {
+  Peer(KnownHost listed, boolean own) {
+    this.own = own;
     this.name = listed.name();
     this.listed = listed;
   }
@@ -113,7 +115,9 @@ final class Peer {
     } else if (standing || failures > 0 || nowMillis - recordMillis >= Timing.HEARSAY_MILLIS) {
       return HostStatus.State.DOWN;
     }
-    return known.draining() ? HostStatus.State.DRAINING : HostStatus.State.UP;
+    return known.draining()
+        ? HostStatus.State.DRAINING
+        : known.ownerActive() ? HostStatus.State.OWNER_ACTIVE : HostStatus.State.UP;
   }
 
   /** Returns why it is not taking jobs, or nothing. */
@@ -122,12 +126,24 @@ final class Peer {
       case DOWN -> trouble;
       case SUSPECT -> "silent for " + (nowMillis - requireNonNull(link).heardMillis) / 1000 + " s";
       case DRAINING -> "taking no new jobs";
+      case OWNER_ACTIVE -> "taking only its own jobs until it has been idle";
       case UP -> nowMillis < avoidUntilMillis ? avoidReason : "";
     };
   }
 
+  /** Returns whether it takes our jobs, as a rule. */
+  boolean isUp(long nowMillis) {
+    HostStatus.State state = state(nowMillis);
+    return state == HostStatus.State.UP || (own && state == HostStatus.State.OWNER_ACTIVE);
+  }
+
   boolean available(long nowMillis) {
-    return nowMillis >= avoidUntilMillis && state(nowMillis) == HostStatus.State.UP;
+    return nowMillis >= avoidUntilMillis && isUp(nowMillis);
+  }
+
+  /** Returns, in words, a requirement that one of its metrics does not meet now; or else null. */
+  @Nullable String whyNotNow(Needs needs) {
+    return record == null ? null : record.traits().whyNotNow(needs.terms().requirements());
   }
 
   void avoid(long nowMillis, String reason) {
@@ -137,20 +153,14 @@ final class Peer {
 
   /** Returns how many such jobs it could run at once when idle, going by its last record. */
   int capacity(Needs needs) {
-    if (record == null || whyBarred(needs.user()) != null) {
-      return 0;
-    }
-    return needs.slots() == 0 && record.types().containsKey(needs.type())
-        ? Integer.MAX_VALUE
-        : record.capacity(needs.type());
+    return record == null || whyBarred(needs.user()) != null ? 0 : record.capacity(needs);
   }
 
   boolean looksFree(Needs needs) {
     if (record == null || (link != null && link.overdue)) {
       return false;
     }
-    return needs.slots() == 0
-        || (record.room(needs.type()) > unanswered.getOrDefault(needs.type(), 0) && hasFreeSlot());
+    return record.hasRoom(needs, unanswered.getOrDefault(needs.type(), 0), unansweredTotal);
   }
 
   boolean hasFreeSlot() {

@@ -52,7 +52,7 @@ public final class Placement {
       return;
     }
     job.order = ++submitted;
-    job.submittedMillis = clock.millis();
+    job.submittedMillis = Math.min(job.submittedMillis, clock.millis());
     enqueue(job);
   }
 
@@ -157,6 +157,13 @@ public final class Placement {
     }
     switch (answer.verdict()) {
       case QUEUED -> stub.lane.stand(stub);
+      case EVICTABLE -> {
+        // A host that has come free in the meantime is better.
+        plan(stub.lane);
+        if (tickets.find(peer, stub.id) != null) {
+          tickets.insist(stub);
+        }
+      }
       case REFUSED -> {
         tickets.forget(stub);
         peer.avoid(clock.millis(), "refused a job");

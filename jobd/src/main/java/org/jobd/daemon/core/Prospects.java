@@ -8,12 +8,13 @@ import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostRecord;
-import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Text;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,7 @@ final class Prospects {
     }
     for (Peer peer : roster.peers()) {
       if (mightTake(peer, needs)) {
-        return null;
+        return needs.terms().ranks() > 0 ? whyTooWide(needs) : null;
       }
     }
     String unheard = names(allowed(needs).filter(peer -> peer.record == null));
@@ -55,11 +56,46 @@ final class Prospects {
     if (!needs.allows(peer.name)) {
       return false;
     }
+    Terms terms = needs.terms();
+    boolean modest =
+        terms.cpus() == 1
+            && terms.memoryBytes() == 0
+            && terms.ranks() == 0
+            && terms.requirements().isEmpty();
     return peer.record != null
         ? peer.capacity(needs) > 0
         : peer.failures == 0
             || !needs.hosts().isEmpty()
-            || JobTypes.BUILT_IN.contains(needs.type());
+            || (modest && JobTypes.BUILT_IN.contains(needs.type()));
+  }
+
+  private @Nullable String whyTooWide(Needs needs) {
+    long most = mostRanks(needs, peer -> true);
+    return most >= needs.terms().ranks()
+        ? null
+        : "-n "
+            + needs.terms().ranks()
+            + " is more than the "
+            + most
+            + " that the hosts have slots for; ask for fewer, or see `jobctl slots`";
+  }
+
+  /** Returns null unless it is the directory that leaves too few hosts for a job's ranks. */
+  @Nullable String whyTooFewSee(Needs needs) {
+    Predicate<Peer> sees = peer -> sharing.unseen(peer, needs) == null;
+    return mostRanks(needs, sees) >= needs.terms().ranks()
+            || whyTooWide(needs) != null
+            || allowed(needs).anyMatch(peer -> peer.record == null)
+        ? null
+        : "too few hosts see its directory: "
+            + verdicts(allowed(needs).filter(sees.negate()), needs);
+  }
+
+  private long mostRanks(Needs needs, Predicate<Peer> usable) {
+    return roster.peers().stream()
+        .filter(peer -> mightTake(peer, needs) && usable.test(peer))
+        .mapToLong(peer -> peer.record == null ? Terms.MAX_RANKS : Spread.capacity(peer, needs))
+        .sum();
   }
 
   private String whyNoneOffers(Needs needs) {
@@ -76,11 +112,11 @@ final class Prospects {
           + Text.some(known)
           + ", or add it to a host's jobd.conf";
     }
-    return "no host can run a "
+    return "no host can run this "
         + needs.type()
         + " job: "
         + verdicts(allowed(needs).filter(peer -> peer.record != null), needs)
-        + "; see their jobd.conf and jobd.hosts";
+        + "; ask for less, or see their jobd.conf and jobd.hosts";
   }
 
   /** Why no host will do, and whether that is for want of the working directory itself. */
@@ -125,20 +161,18 @@ final class Prospects {
   @Nullable String whyAbsent(String host) {
     Peer peer = roster.find(host);
     long now = clock.millis();
-    return peer == null
-            || peer.state(now) == HostStatus.State.UP
-            || (peer.record == null && peer.failures == 0)
+    return peer == null || peer.isUp(now) || (peer.record == null && peer.failures == 0)
         ? null
         : Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
   }
 
   boolean anyUp(Needs needs) {
-    return up(needs).findAny().isPresent();
+    return candidates(needs).findAny().isPresent();
   }
 
   /** Returns when a host that is up, and could take such a job, last gave a sign of life. */
   long lastHeardUp(Needs needs) {
-    return up(needs)
+    return candidates(needs)
         .mapToLong(peer -> peer.link == null ? clock.millis() : peer.link.heardMillis)
         .max()
         .orElse(Long.MIN_VALUE);
@@ -152,15 +186,28 @@ final class Prospects {
 
   String whyWaiting(Needs needs) {
     if (!anyUp(needs)) {
-      return "waiting for a host: " + verdicts(allowed(needs), needs);
+      return "waiting for a host: " + verdicts(needs);
     }
     if (needs.slots() == 0 && !needs.queue().isEmpty()) {
       return "waiting for its turn in queue " + needs.queue();
     }
-    return up(needs).allMatch(peer -> lacksMemory(requireNonNull(peer.record), needs))
-        ? "waiting for memory"
-        : "waiting for a slot"
-            + (needs.queue().isEmpty() ? "" : ", or its turn in queue " + needs.queue());
+    if (candidates(needs).allMatch(peer -> lacksMemory(requireNonNull(peer.record), needs))) {
+      return "waiting for memory";
+    }
+    if (needs.queue().isEmpty()
+        && needs.slots() > 0
+        && candidates(needs).anyMatch(peer -> peer.looksFree(needs))) {
+      return "waiting behind a larger job that slots are kept for; only a short --time may pass it";
+    }
+    return "waiting for "
+        + (needs.terms().exclusive()
+            ? "a whole host"
+            : needs.slots() > 1 ? needs.slots() + " slots on one host" : "a slot")
+        + (needs.queue().isEmpty() ? "" : ", or its turn in queue " + needs.queue());
+  }
+
+  String verdicts(Needs needs) {
+    return verdicts(allowed(needs), needs);
   }
 
   List<String> explain(Job job, Job.Placed placed) {
@@ -199,21 +246,15 @@ final class Prospects {
     if (bar != null) {
       return peer.name + " will not run jobs for " + needs.user() + " (" + bar + ")";
     }
-    if (record != null && peer.capacity(needs) == 0) {
-      HostRecord.TypeUse use = record.types().get(needs.type());
-      return peer.name
-          + (use == null || use.slots() == 0 || record.slots() == 0
-              ? " has no slots for " + needs.type()
-              : " has "
-                  + Text.size(record.load().memoryTotalBytes())
-                  + " of memory and asks "
-                  + Text.size(use.memoryBytes())
-                  + " for one");
+    String never = record == null ? null : record.whyNever(needs);
+    if (never != null) {
+      return peer.name + " " + never;
     }
     if (record == null || !peer.available(now)) {
       return peer.name + " is " + Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
     }
-    String obstacle = sharing.obstacle(peer, needs);
+    String obstacle =
+        peer.whyNotNow(needs) != null ? peer.whyNotNow(needs) : sharing.obstacle(peer, needs);
     if (obstacle != null) {
       return peer.name + " " + obstacle;
     }
@@ -229,8 +270,7 @@ final class Prospects {
   }
 
   private static boolean lacksMemory(HostRecord record, Needs needs) {
-    HostRecord.TypeUse use = record.types().get(needs.type());
-    return use != null && use.memoryBytes() > record.load().memoryFreeBytes();
+    return record.memoryFor(needs) > record.load().memoryFreeBytes();
   }
 
   private static String use(HostRecord record) {
@@ -247,13 +287,15 @@ final class Prospects {
     return roster.peers().stream().filter(peer -> needs.allows(peer.name));
   }
 
-  private Stream<Peer> up(Needs needs) {
+  /** Returns the hosts that would take such a job, once they had room. */
+  Stream<Peer> candidates(Needs needs) {
     long now = clock.millis();
     return allowed(needs)
         .filter(
             peer ->
-                peer.state(now) == HostStatus.State.UP
+                peer.isUp(now)
                     && peer.capacity(needs) > 0
+                    && peer.whyNotNow(needs) == null
                     && sharing.obstacle(peer, needs) == null);
   }
 

@@ -64,7 +64,7 @@ public final class Roster {
     List<Peer> listed = new ArrayList<>();
     for (KnownHost host : hosts) {
       dropped.remove(host.name());
-      Peer peer = byName.computeIfAbsent(host.name(), name -> new Peer(host));
+      Peer peer = byName.computeIfAbsent(host.name(), name -> new Peer(host, name.equals(self)));
       if (!peer.listed.equals(host) && !host.name().equals(self)) {
         hangUp(peer, "its line in jobd.hosts changed");
       }
@@ -120,6 +120,7 @@ public final class Roster {
             peer ->
                 new HostStatus(
                     peer.name,
+                    peer.own,
                     peer.listed.address().toString(),
                     peer.state(now),
                     peer.reason(now),

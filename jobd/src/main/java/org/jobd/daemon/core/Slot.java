@@ -24,13 +24,26 @@ public final class Slot {
   boolean granted;
   long grantedMillis;
   long leaseMillis;
+  final Party party;
+
+  /** What it takes of this host, which is fixed once it has been granted. */
+  int width;
+
   long memoryBytes;
+
+  /** Its job has been told to give way. */
+  boolean evicted;
+
+  /** When its submitter may next be offered an eviction. */
+  long offerMillis = Long.MIN_VALUE;
+
   Holder holder = new Holder("", "", false);
 
   /** How many builds inside its job are using the slot for their recipes. */
   int loans;
 
-  Slot(Subscriber submitter, ToExecutor.Ticket ticket, long sinceMillis, long order) {
+  Slot(Subscriber submitter, ToExecutor.Ticket ticket, Party party, long sinceMillis, long order) {
+    this.party = party;
     this.submitter = submitter;
     this.ticket = ticket;
     this.sinceMillis = sinceMillis;
@@ -62,5 +75,24 @@ public final class Slot {
   /** Returns when the job's lease ends, if the submitter is known to have heard us at the stamp. */
   public long deadlineMillis(long stampMillis) {
     return Math.max(grantedMillis, stampMillis) + leaseMillis;
+  }
+
+  public long grantedMillis() {
+    return grantedMillis;
+  }
+
+  int priority() {
+    return ticket.terms().priority();
+  }
+
+  /** Returns when its job is to end. One with no time limit may end at any moment. */
+  long dueMillis() {
+    return evicted || ticket.terms().limitMillis() == 0
+        ? Long.MIN_VALUE
+        : grantedMillis + ticket.terms().limitMillis();
+  }
+
+  boolean canBePreempted() {
+    return ticket.terms().preemptible() && ticket.detached() && !evicted && !holder.jobId.isEmpty();
   }
 }

@@ -1,7 +1,9 @@
 package org.jobd.daemon.core;
 
+import java.util.List;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.TaskStatus;
 import org.jobd.jsh.job.Text;
 import org.jspecify.annotations.Nullable;
@@ -18,8 +20,17 @@ final class Task {
   /** No host that could take it sees its directory, so it runs in an empty one. */
   boolean homeless;
 
-  /** Its place in the queue, while it waits for a host. */
-  @Nullable Job waiting;
+  /** How many of its attempts do not count against its retries. */
+  int excused;
+
+  /** Its hosts, if it has ranks. The first runs it, and the others only keep its slots. */
+  List<Share> shares = List.of();
+
+  /** Why this attempt is being ended, if one of those others has dropped out. */
+  @Nullable Break broken;
+
+  /** What became of one share. */
+  record Break(Result.Ending ending, String reason) {}
 
   /** Its grant, from when that arrives until its start is on disk and has been sent. */
   Job.@Nullable Grant grant;
@@ -43,7 +54,7 @@ final class Task {
   }
 
   boolean mayRetry() {
-    return attempts <= job().plan.retries()
+    return attempts - excused <= job().plan.retries()
         && !job().isSequel(ordinal)
         && !job().controls.cancelled();
   }
@@ -64,6 +75,20 @@ final class Task {
         attempts,
         result.runMillis(),
         result.cpuMicros(),
-        result.peakMemoryBytes());
+        result.peakMemoryBytes(),
+        excused,
+        shares);
+  }
+
+  /** Returns whether an attempt that ends so is followed by another, whatever its retries. */
+  boolean excuses(Result.Ending ending) {
+    return !job().controls.cancelled()
+        && (ending == Result.Ending.EVICTED
+            || (ending == Result.Ending.ABANDONED && strand.needs.terms().checkpoint().wanted()));
+  }
+
+  /** Returns the hosts that its present attempt is on. */
+  List<String> hosts() {
+    return shares.isEmpty() ? List.of(host) : shares.stream().map(Share::host).toList();
   }
 }

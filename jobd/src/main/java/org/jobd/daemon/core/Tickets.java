@@ -74,6 +74,14 @@ final class Tickets {
     }
   }
 
+  /** Takes up a host's offer to evict, unless enough others have been. */
+  void insist(Lane.Stub stub) {
+    if (clock.millis() < stub.insistedUntilMillis || stub.lane.needsEviction(clock.millis())) {
+      stub.insistedUntilMillis = clock.millis() + Timing.INSIST_MILLIS;
+      network.send(stub.peer.name, new ToExecutor.Insist(stub.id));
+    }
+  }
+
   void withdraw(Lane.Stub stub) {
     forget(stub);
     network.send(stub.peer.name, new ToExecutor.Withdraw(stub.id));
@@ -142,6 +150,7 @@ final class Tickets {
     return needs.allows(peer.name)
         && peer.available(now)
         && peer.capacity(needs) > 0
+        && peer.whyNotNow(needs) == null
         && (peer.linked()
             ? sharing.checks(peer, needs) != null
             : sharing.unseen(peer, needs) == null);
@@ -154,16 +163,7 @@ final class Tickets {
     out.put(stub.id, stub);
     lane.add(stub, hopeful);
     requireNonNull(peer.link).usedMillis = now;
-    network.send(
-        peer.name,
-        new ToExecutor.Ticket(
-            stub.id,
-            lane.needs().user(),
-            lane.needs().type(),
-            lane.needs().slots(),
-            lane.needs().queue(),
-            lane.needs().detached(),
-            age));
+    network.send(peer.name, new ToExecutor.Ticket(stub.id, lane.needs(), age));
   }
 
   /** Returns null for a ticket that we have withdrawn, whose answer crossed that on the way. */

@@ -68,6 +68,21 @@ public final class Timing {
   /** A host that will not run a user's jobs is asked again after this long. */
   static final long BARRED_MILLIS = 3000;
 
+  /** A job that saves its state has this long to do so before it is evicted. */
+  static final int EVICTION_WARNING_MILLIS = 60_000;
+
+  /**
+   * A job that has had others evicted waits this long for their slots, before it tries another
+   * host.
+   */
+  static final long INSIST_MILLIS = EVICTION_WARNING_MILLIS + 10_000;
+
+  /** An offer to evict that was not taken up is made again this often. */
+  static final long OFFER_MILLIS = 1000;
+
+  /** A job over several hosts keeps to its choice this long, since changing it loses its place. */
+  static final long REPLAN_MILLIS = 2000;
+
   private Timing() {}
 
   /** Doubles from one tick up to 2 s, so that a host that returns is found well within 5 s. */

@@ -1,6 +1,10 @@
 package org.jobd.daemon.core;
 
+import java.util.List;
+import java.util.Set;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Terms;
 
 /** What a host says on a link that it dialled, to the host that may run its jobs. */
 public sealed interface ToExecutor {
@@ -10,8 +14,37 @@ public sealed interface ToExecutor {
    * @param ageMillis how long the job has already waited
    */
   record Ticket(
-      long id, String user, String type, int slots, String queue, boolean detached, long ageMillis)
-      implements ToExecutor {}
+      long id,
+      String user,
+      String type,
+      int slots,
+      String queue,
+      boolean detached,
+      Terms terms,
+      long ageMillis)
+      implements ToExecutor {
+    Ticket(long id, Needs needs, long ageMillis) {
+      this(
+          id,
+          needs.user(),
+          needs.type(),
+          needs.slots(),
+          needs.queue(),
+          needs.detached(),
+          needs.terms(),
+          ageMillis);
+    }
+
+    Needs needs() {
+      return new Needs(user, type, Set.of(), slots, List.of(), queue, detached, terms);
+    }
+  }
+
+  /** Takes up an offer to evict jobs for a ticket. */
+  record Insist(long ticket) implements ToExecutor {}
+
+  /** Keeps a grant from lapsing, while its job waits for other hosts. */
+  record Keep(long ticket) implements ToExecutor {}
 
   /** Gives up a ticket, granted or not. */
   record Withdraw(long ticket) implements ToExecutor {}
@@ -28,8 +61,8 @@ public sealed interface ToExecutor {
   /** Asks which of our detached runs it has. */
   record TakeStock() implements ToExecutor {}
 
-  /** Asks it to end a detached run. */
-  record Cancel(RunId run) implements ToExecutor {}
+  /** Asks it to end a detached run; as if evicted, if that is not what its user asked for. */
+  record Cancel(RunId run, boolean evict) implements ToExecutor {}
 
   /** A run's result is on our disk, and may be forgotten. */
   record Collect(RunId run) implements ToExecutor {}

@@ -13,7 +13,9 @@ public sealed interface ToSubmitter {
     /** Another answer follows when its turn comes. */
     QUEUED,
     /** The ticket is void. A grant that was not used in time is taken back this way too. */
-    REFUSED
+    REFUSED,
+    /** It is still queued, and jobs of lower priority would be evicted for it on request. */
+    EVICTABLE
   }
 
   /** Answers a ticket, with a record that already reflects the answer. */

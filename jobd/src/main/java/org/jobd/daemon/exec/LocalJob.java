@@ -40,7 +40,7 @@ final class LocalJob implements JobPort.Running {
     if (unsent.get(0) instanceof ToJob.Start start
         && unsent.stream().anyMatch(ToJob.Kill.class::isInstance)) {
       // A lease that is already over keeps the command from being run at all.
-      unsent.set(0, new ToJob.Start(0, 0, start.user(), start.launch()));
+      unsent.set(0, start.until(0));
     }
     unsent.forEach(this::send);
     unsent.clear();

@@ -19,12 +19,14 @@ import org.jobd.daemon.core.RunId;
 import org.jobd.daemon.core.Slot;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.FrameReader;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.Policies;
 import org.jobd.jsh.wire.ToJob;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,8 +39,9 @@ final class RunRecords {
   private static final int MAX_BYTES = 64 << 10;
 
   /** A record's first frame: what it takes to give the run its slot again. */
-  record Header(Keeper.Key key, ToExecutor.Ticket ticket, Slot.Holder holder) implements Message {
-    private static final int VERSION = 1;
+  record Header(Keeper.Key key, ToExecutor.Ticket ticket, Slot.Holder holder, long sinceMillis)
+      implements Message {
+    private static final int VERSION = 2;
 
     @Override
     public void encode(Encoder out) {
@@ -51,18 +54,30 @@ final class RunRecords {
           .u32(ticket.slots())
           .text(ticket.queue())
           .text(holder.jobId())
-          .text(holder.user());
+          .text(holder.user())
+          .text(ticket.user())
+          .u64(sinceMillis);
+      Policies.write(out, ticket.terms());
     }
 
     static Header decode(Decoder in) {
       int version = in.u8();
-      if (version != VERSION) {
+      if (version < 1 || version > VERSION) {
         throw Decoder.unknownType(version);
       }
+      Keeper.Key key = new Keeper.Key(in.text(), new RunId(in.u64(), in.u32(), in.u32()));
+      String type = in.text();
+      int slots = in.u32();
+      String queue = in.text();
+      Slot.Holder holder = new Slot.Holder(in.text(), in.text(), false);
+      String user = version < 2 ? holder.user() : in.text();
+      long sinceMillis = version < 2 ? 0 : in.wideBits();
       return new Header(
-          new Keeper.Key(in.text(), new RunId(in.u64(), in.u32(), in.u32())),
-          new ToExecutor.Ticket(0, "", in.text(), in.u32(), in.text(), true, 0),
-          new Slot.Holder(in.text(), in.text(), false));
+          key,
+          new ToExecutor.Ticket(
+              0, user, type, slots, queue, true, version < 2 ? Terms.PLAIN : Policies.terms(in), 0),
+          holder,
+          sinceMillis);
     }
   }
 

@@ -41,7 +41,7 @@ public final class Runs implements Keeper {
   private final Set<Key> adopted = new LinkedHashSet<>();
 
   /** Orders for adopted runs, until the disk has taken them. */
-  private final Map<Key, ToJob> unwritten = new HashMap<>();
+  private final Set<Map.Entry<Key, ToJob>> unwritten = new LinkedHashSet<>();
 
   private @Nullable Custody custody;
 
@@ -55,7 +55,11 @@ public final class Runs implements Keeper {
   public void connect(Custody core) throws IOException {
     custody = core;
     for (RunRecords.Header header : records.list()) {
-      core.adopt(header.key(), header.ticket(), header.holder());
+      core.adopt(
+          header.key(),
+          header.ticket(),
+          header.holder(),
+          Math.min(header.sinceMillis(), EventLoop.millis()));
       adopted.add(header.key());
     }
     poll();
@@ -92,7 +96,8 @@ public final class Runs implements Keeper {
   @Override
   public void start(Key key, Slot slot, Work.Start start) {
     try {
-      records.create(new RunRecords.Header(key, slot.ticket(), slot.holder()));
+      records.create(
+          new RunRecords.Header(key, slot.ticket(), slot.holder(), slot.grantedMillis()));
       own.put(key, spawner.detach(slot, start, records.path(key), last -> ended(key, last)));
     } catch (IOException e) {
       loop.soon(
@@ -111,30 +116,27 @@ public final class Runs implements Keeper {
   }
 
   @Override
-  public void stop(Key key, boolean now) {
-    ToJob order = now ? new ToJob.Kill() : new ToJob.Terminate();
+  public void order(Key key, ToJob order) {
     if (own.containsKey(key)) {
       own.get(key).send(order);
     } else {
-      unwritten.put(key, order);
+      unwritten.add(Map.entry(key, order));
       writeOrders();
     }
   }
 
   private void writeOrders() {
-    unwritten
-        .entrySet()
-        .removeIf(
-            order -> {
-              try {
-                if (adopted.contains(order.getKey())) {
-                  records.order(order.getKey(), order.getValue());
-                }
-                return true;
-              } catch (IOException e) {
-                return false;
-              }
-            });
+    unwritten.removeIf(
+        order -> {
+          try {
+            if (adopted.contains(order.getKey())) {
+              records.order(order.getKey(), order.getValue());
+            }
+            return true;
+          } catch (IOException e) {
+            return false;
+          }
+        });
   }
 
   @Override

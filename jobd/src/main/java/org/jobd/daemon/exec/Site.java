@@ -9,9 +9,12 @@ import java.util.List;
 import java.util.Map;
 import org.jobd.daemon.core.Slot;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Checkpoint;
+import org.jobd.jsh.job.Detachment;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.ToJob;
 
 /** What this host adds to every job that it runs. */
@@ -28,6 +31,7 @@ public final class Site {
   private final Bytes socket;
 
   private final Bytes nowhere;
+  private final Path libexec = Path.of(System.getProperty("jobd.home", ""), "libexec");
   private Map<String, Manner> manners = Map.of();
 
   public Site(String name, Path socket, Path state) throws IOException {
@@ -66,12 +70,50 @@ public final class Site {
       place = Launch.Place.of(nowhere);
       environment = environment.with("PWD", nowhere);
     }
+    // mpirun's ranks leave their session, and must end with their job all the same.
+    boolean hasRanks = environment.has(Work.HOST_FILE);
+    if (hasRanks && slot.ticket().detached()) {
+      environment = forMpich(environment);
+    }
     Manner manner = manners.getOrDefault(slot.type(), Manner.PLAIN);
-    List<Bytes> argv = new ArrayList<>(manner.wrap);
+    List<Bytes> argv = new ArrayList<>(checkpointer(slot, environment));
+    argv.addAll(manner.wrap);
+    boolean plain = argv.isEmpty();
     argv.addAll(program.argv());
-    Program wrapped =
-        new Program(argv, environment, manner.wrap.isEmpty() ? program.scriptShell() : Bytes.EMPTY);
+    Program wrapped = new Program(argv, environment, plain ? program.scriptShell() : Bytes.EMPTY);
     return new ToJob.Start(
-        slot.deadlineMillis(Long.MIN_VALUE), manner.nice, slot.user(), launch.with(wrapped, place));
+        slot.deadlineMillis(Long.MIN_VALUE),
+        manner.nice,
+        hasRanks,
+        slot.user(),
+        launch.with(wrapped, place));
+  }
+
+  private Environment forMpich(Environment environment) {
+    return environment
+        .with("HYDRA_HOST_FILE", Detachment.HOST_FILE)
+        .with("HYDRA_RMK", "user")
+        .with("HYDRA_LAUNCHER", "rsh")
+        .with("HYDRA_LAUNCHER_EXEC", libexec.resolve("jsh-rsh").toString());
+  }
+
+  /**
+   * Returns the words that go in front of a job that saves its state. Each task has a folder of its
+   * own.
+   */
+  private List<Bytes> checkpointer(Slot slot, Environment environment) {
+    Checkpoint checkpoint = slot.ticket().terms().checkpoint();
+    if (!checkpoint.wanted()) {
+      return List.of();
+    }
+    String folder =
+        ".jobd-checkpoint-"
+            + slot.holder().jobId()
+            + (environment.has("JOBD_TASK") ? "." + environment.get("JOBD_TASK") : "");
+    return Bytes.list(
+        libexec.resolve("jobd-checkpoint").toString(),
+        folder,
+        checkpoint.signal(),
+        Long.toString(checkpoint.periodMillis()));
   }
 }

@@ -106,9 +106,7 @@ public final class Spawner implements JobPort.Runner {
         new LocalJob(
             loop,
             new ToJob.Detach(
-                new ToJob.Start(Long.MAX_VALUE, start.nice(), start.user(), start.launch()),
-                Bytes.of(record.toString()),
-                work.detachment()),
+                start.until(Long.MAX_VALUE), Bytes.of(record.toString()), work.detachment()),
             stamp -> stamp,
             listener));
   }

@@ -124,8 +124,8 @@ final class Inbound implements Wire.Listener {
     return host;
   }
 
-  void killJobs() {
-    jobs.values().forEach(job -> job.send(new ToJob.Kill()));
+  void tellJobs(ToJob order) {
+    jobs.values().forEach(job -> job.send(order));
   }
 
   @Override
@@ -172,6 +172,7 @@ final class Inbound implements Wire.Listener {
     if (message instanceof ToJob.Renew
         || message instanceof ToJob.Look
         || message instanceof ToJob.Detach
+        || message instanceof ToJob.Evict
         || (message instanceof ToJob.Start && job != null)) {
       throw new MalformedFrameException(
           "a job was started twice, or sent what is the executor's to say");
@@ -256,7 +257,7 @@ final class Inbound implements Wire.Listener {
     if (!closed) {
       closed = true;
       wire.close(reason);
-      killJobs();
+      tellJobs(new ToJob.Kill());
       drained();
       links.dropped(host.name(), reason);
     }

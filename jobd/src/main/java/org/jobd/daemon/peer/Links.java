@@ -103,7 +103,7 @@ public final class Links implements Network, JobPort.Remote {
 
   /** Ends every attached job that runs here. Their submitters are told as each is reaped. */
   public void killJobs() {
-    inbound.values().forEach(Inbound::killJobs);
+    inbound.values().forEach(link -> link.tellJobs(new ToJob.Kill()));
   }
 
   /** Returns what withdraws the question. With no link, or a silent one, no answer comes. */
@@ -200,5 +200,10 @@ public final class Links implements Network, JobPort.Remote {
     LOG.debug("{} hung up: {}", host, reason);
     inbound.remove(host);
     node().admission().disconnected(host);
+  }
+
+  @Override
+  public void lowerJobs(String submitter) {
+    requireNonNull(inbound.get(submitter)).tellJobs(new ToJob.Lower());
   }
 }

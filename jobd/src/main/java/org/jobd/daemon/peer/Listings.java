@@ -8,6 +8,7 @@ import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.Policies;
 
 /** The layout of host records and the ids of runs on a link. */
 final class Listings {
@@ -19,18 +20,21 @@ final class Listings {
         .u64(record.boot())
         .u64(record.sequence())
         .u64(record.edition())
-        .flag(record.draining());
+        .flag(record.draining())
+        .flag(record.ownerActive());
     out.u32(load.cpus())
         .u32(Math.round(load.speed() * 100))
         .u32(Math.round(load.average() * 100))
         .u32(load.foreign());
     out.u64(load.memoryTotalBytes()).u64(load.memoryFreeBytes());
     out.u32(record.slots()).u32(record.running()).list(record.types().entrySet(), Listings::write);
+    Policies.write(out, record.traits());
   }
 
   private static void write(Encoder out, Map.Entry<String, HostRecord.TypeUse> type) {
     HostRecord.TypeUse use = type.getValue();
     out.text(type.getKey()).u32(use.slots()).u32(use.running()).u64(use.memoryBytes());
+    Policies.write(out, use.template());
   }
 
   static HostRecord hostRecord(Decoder in) {
@@ -40,11 +44,13 @@ final class Listings {
         in.u64(),
         in.u64(),
         in.flag(),
+        in.flag(),
         new HostRecord.Load(
             in.u32(), in.u32() / 100f, in.u32() / 100f, in.u32(), in.u64(), in.u64()),
         in.u32(),
         in.u32(),
-        types(in));
+        types(in),
+        Policies.traits(in));
   }
 
   private static Map<String, HostRecord.TypeUse> types(Decoder in) {
@@ -56,7 +62,8 @@ final class Listings {
   }
 
   private static Map.Entry<String, HostRecord.TypeUse> type(Decoder in) {
-    return Map.entry(in.text(), new HostRecord.TypeUse(in.u32(), in.u32(), in.u64()));
+    return Map.entry(
+        in.text(), new HostRecord.TypeUse(in.u32(), in.u32(), in.u64(), Policies.template(in)));
   }
 
   static void write(Encoder out, ToSubmitter.Hearsay hearsay) {

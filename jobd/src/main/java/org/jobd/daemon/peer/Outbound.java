@@ -71,7 +71,7 @@ final class Outbound implements Wire.Listener {
 
   JobPort start(long ticket, Launch launch, Consumer<FromJob> listener) {
     jobs.put(ticket, listener);
-    send(new Upstream.ForJob(ticket, new ToJob.Start(0, 0, "", launch)));
+    send(new Upstream.ForJob(ticket, new ToJob.Start(launch)));
     return message -> {
       if (jobs.containsKey(ticket)) {
         send(new Upstream.ForJob(ticket, message));

@@ -9,6 +9,7 @@ import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.Policies;
 import org.jobd.jsh.wire.Reports;
 import org.jobd.jsh.wire.ToJob;
 
@@ -31,8 +32,13 @@ sealed interface Upstream extends Message
             .text(ticket.type())
             .u32(ticket.slots())
             .text(ticket.queue())
-            .flag(ticket.detached())
-            .u64(ticket.ageMillis());
+            .flag(ticket.detached());
+        Policies.write(out, ticket.terms());
+        out.u64(ticket.ageMillis());
+      } else if (message instanceof ToExecutor.Insist insist) {
+        out.u8(13).u64(insist.ticket());
+      } else if (message instanceof ToExecutor.Keep keep) {
+        out.u8(14).u64(keep.ticket());
       } else if (message instanceof ToExecutor.Withdraw withdraw) {
         out.u8(2).u64(withdraw.ticket());
       } else if (message instanceof ToExecutor.Echo echo) {
@@ -43,6 +49,7 @@ sealed interface Upstream extends Message
         out.u8(10);
       } else if (message instanceof ToExecutor.Cancel cancel) {
         Listings.write(out.u8(11), cancel.run());
+        out.flag(cancel.evict());
       } else if (message instanceof ToExecutor.Collect collect) {
         Listings.write(out.u8(12), collect.run());
       } else {
@@ -64,7 +71,7 @@ sealed interface Upstream extends Message
     @Override
     public void encode(Encoder out) {
       Listings.write(out.u8(9).u64(ticket), run);
-      new ToJob.Detach(new ToJob.Start(0, 0, "", start.launch()), Bytes.EMPTY, start.detachment())
+      new ToJob.Detach(new ToJob.Start(start.launch()), Bytes.EMPTY, start.detachment())
           .encode(out);
     }
 
@@ -101,7 +108,14 @@ sealed interface Upstream extends Message
       case 1 ->
           new ForCore(
               new ToExecutor.Ticket(
-                  in.u64(), in.text(), in.text(), in.u32(), in.text(), in.flag(), in.u64()));
+                  in.u64(),
+                  in.text(),
+                  in.text(),
+                  in.u32(),
+                  in.text(),
+                  in.flag(),
+                  Policies.terms(in),
+                  in.u64()));
       case 2 -> new ForCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForCore(new ToExecutor.Echo(in.u64()));
       case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));
@@ -111,8 +125,10 @@ sealed interface Upstream extends Message
       case 8 -> new Drain(in.u64(), in.flag());
       case 9 -> Detach.decode(in);
       case 10 -> new ForCore(new ToExecutor.TakeStock());
-      case 11 -> new ForCore(new ToExecutor.Cancel(Listings.run(in)));
+      case 11 -> new ForCore(new ToExecutor.Cancel(Listings.run(in), in.flag()));
       case 12 -> new ForCore(new ToExecutor.Collect(Listings.run(in)));
+      case 13 -> new ForCore(new ToExecutor.Insist(in.u64()));
+      case 14 -> new ForCore(new ToExecutor.Keep(in.u64()));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -17,6 +17,7 @@ import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Work;
 
 /** jobs.db. Its methods block, and are for one thread. */
@@ -198,7 +199,10 @@ final class Database implements AutoCloseable {
             Query.MOST),
         sql.list("SELECT * FROM plans WHERE number = ?", Rows::outputs, number).stream()
             .findFirst()
-            .orElse(Outputs.NONE));
+            .orElse(Outputs.NONE),
+        sql.list("SELECT * FROM plans WHERE number = ?", Rows::terms, number).stream()
+            .findFirst()
+            .orElse(Terms.PLAIN));
   }
 
   /** Returns the newest first. */

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Checkpoint;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
@@ -19,9 +20,12 @@ import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Requirement;
+import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.Sweep;
 import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Work;
 
 /** Turns values into the rows of {@link Schema}, and back. */
@@ -105,6 +109,7 @@ final class Rows {
   static void write(Sql sql, long number, Submission submission) throws SQLException {
     Plan plan = submission.plan();
     Needs needs = plan.needs();
+    Terms terms = needs.terms();
     Work work = submission.work();
     Outputs outputs = work.outputs();
     Directory.Identity identity =
@@ -128,7 +133,16 @@ final class Rows {
         !needs.directories().isEmpty(),
         identity.device(),
         identity.mount(),
-        identity.inode());
+        identity.inode(),
+        terms.memoryBytes(),
+        terms.exclusive(),
+        terms.limitMillis(),
+        terms.ranks(),
+        terms.priority(),
+        terms.preemptible(),
+        Requirement.join(terms.requirements()),
+        terms.checkpoint().signal(),
+        terms.checkpoint().periodMillis());
     Program program = work.program();
     byte[] script = new byte[work.script().remaining()];
     work.script().duplicate().get(script);
@@ -140,7 +154,6 @@ final class Rows {
         program.scriptShell(),
         script,
         work.umask(),
-        work.limitMillis(),
         work.sequel(),
         work.home());
   }
@@ -160,7 +173,8 @@ final class Rows {
             row.getInt("slots"),
             row.getBoolean("shared") ? List.of(directory) : List.of(),
             row.getString("queue"),
-            true);
+            true,
+            terms(row));
     String sweep = row.getString("sweep");
     return new Plan(
         row.getString("name"),
@@ -170,6 +184,22 @@ final class Rows {
         row.getInt("retries"),
         row.getBoolean("has_sequel"),
         row.getInt("work_bytes"));
+  }
+
+  static Terms terms(ResultSet row) throws SQLException {
+    String requirements = row.getString("requirements");
+    Terms terms =
+        new Terms(
+            Math.max(1, row.getInt("slots")),
+            row.getLong("memory_bytes"),
+            row.getBoolean("exclusive"),
+            row.getLong("limit_ms"),
+            row.getInt("ranks"),
+            row.getInt("priority"),
+            row.getBoolean("preemptible"),
+            requirements.isEmpty() ? List.of() : Requirement.parse(requirements),
+            new Checkpoint(row.getString("checkpoint_signal"), row.getLong("checkpoint_ms")));
+    return terms.equals(Terms.PLAIN) ? Terms.PLAIN : terms;
   }
 
   static Outputs outputs(ResultSet row) throws SQLException {
@@ -187,7 +217,6 @@ final class Rows {
         ByteBuffer.wrap(Sql.bytes(row, "script").toArray()),
         row.getInt("umask"),
         outputs(row),
-        row.getLong("limit_ms"),
         Sql.bytes(row, "sequel"),
         Sql.bytes(row, "home"));
   }
@@ -206,7 +235,9 @@ final class Rows {
         task.attempts(),
         task.runMillis(),
         task.cpuMicros(),
-        task.peakMemoryBytes());
+        task.peakMemoryBytes(),
+        task.excused(),
+        Share.join(task.shares()));
   }
 
   static TaskStatus task(ResultSet row) throws SQLException {
@@ -221,7 +252,9 @@ final class Rows {
         row.getInt("attempts"),
         row.getLong("run_ms"),
         row.getLong("cpu_us"),
-        row.getLong("peak_bytes"));
+        row.getLong("peak_bytes"),
+        row.getInt("excused"),
+        Share.split(row.getString("shares")));
   }
 
   static JobStatus.State state(ResultSet row) throws SQLException {

@@ -37,6 +37,21 @@ final class Schema {
         status INTEGER NOT NULL, attempts INTEGER NOT NULL, run_ms INTEGER NOT NULL,
         cpu_us INTEGER NOT NULL, peak_bytes INTEGER NOT NULL,
         PRIMARY KEY (number, ordinal)) WITHOUT ROWID;
+      """,
+          """
+      ALTER TABLE plans ADD memory_bytes INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE plans ADD exclusive INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE plans ADD limit_ms INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE plans ADD ranks INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE plans ADD priority INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE plans ADD preemptible INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE plans ADD requirements TEXT NOT NULL DEFAULT '';
+      ALTER TABLE plans ADD checkpoint_signal TEXT NOT NULL DEFAULT '';
+      ALTER TABLE plans ADD checkpoint_ms INTEGER NOT NULL DEFAULT 0;
+      UPDATE plans SET limit_ms = works.limit_ms FROM works WHERE works.number = plans.number;
+      ALTER TABLE works DROP limit_ms;
+      ALTER TABLE tasks ADD excused INTEGER NOT NULL DEFAULT 0;
+      ALTER TABLE tasks ADD shares TEXT NOT NULL DEFAULT '';
       """);
 
   private Schema() {}

@@ -13,6 +13,7 @@ import net.jqwik.api.Provide;
 import org.jobd.daemon.core.Address;
 import org.jobd.daemon.core.Offer;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Template;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -40,8 +41,8 @@ class SettingsTest {
     assertThat(settings.offer(8).slots()).isEqualTo(3);
     assertThat(settings.lostAfterMillis()).isEqualTo(60_000);
     assertThat(settings.offer(8).types())
-        .containsEntry("link", new Offer.TypeLimit(1, 4L << 30))
-        .containsEntry("test", new Offer.TypeLimit(0, 0));
+        .containsEntry("link", new Offer.TypeLimit(1, 4L << 30, Template.NONE))
+        .containsEntry("test", new Offer.TypeLimit(0, 0, Template.NONE));
   }
 
   @ParameterizedTest
@@ -70,6 +71,13 @@ class SettingsTest {
         "types.a.match = \"\\d\" | doubled",
         "types.a.wrap = time | a list",
         "types.a.nice = -1 | from 0 to 19",
+        "labels.os = \"a b\" | cannot be required",
+        "metrics.x.every = 1s | has no command",
+        "scavenge.idle-for = 5 | with its unit",
+        "profile = \"\" | no command",
+        "types.a.defaults.cpus = 0 | from 1 to",
+        "types.a.defaults.then = x | unknown key",
+        "types.a.ceilings.time = 5 | with units",
         "shared = [home] | must start with /"
       })
   void namesFileLineAndCause(String line, String cause) {

@@ -6,6 +6,7 @@ import static org.jobd.daemon.core.Simulation.GIB;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jobd.jsh.job.Needs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,14 +34,16 @@ class AdmissionTest {
   }
 
   @Test
-  void theOldestGoesFirstWhoeverSubmittedIt() {
+  void submittersTakeTurnsAndEachOnesOldestGoesFirst() {
     List<SimJob> jobs = new ArrayList<>();
     for (SimHost submitter : List.of(a, a, a, b, a, b, b, a)) {
       jobs.add(submitter.submit("link", 100));
       cluster.run(5);
     }
     cluster.run(1000);
-    assertThat(jobs.stream().map(job -> job.startedMicros)).doesNotContain(-1L).isSorted();
+    assertThat(Stream.of(0, 3, 1, 5, 2, 6, 4, 7).map(n -> jobs.get(n).startedMicros))
+        .doesNotContain(-1L)
+        .isSorted();
   }
 
   @Test

@@ -18,6 +18,7 @@ import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Sweep;
+import org.jobd.jsh.job.Terms;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,7 +37,7 @@ class BatchTest {
   private static Plan plan(String sweep, String queue, int retries, String... hosts) {
     return new Plan(
         "job",
-        new Needs("ann", "gcc", Set.of(hosts), 1, List.of(), queue, true),
+        new Needs("ann", "gcc", Set.of(hosts), 1, List.of(), queue, true, Terms.PLAIN),
         sweep.isEmpty() ? Sweep.NONE : Sweep.parse(sweep),
         false,
         retries,
@@ -47,7 +48,15 @@ class BatchTest {
   private static Plan everywhere(String queue) {
     return new Plan(
         "job",
-        new Needs("ann", "gcc", new TreeSet<>(Set.of("a", "b", "c")), 0, List.of(), queue, true),
+        new Needs(
+            "ann",
+            "gcc",
+            new TreeSet<>(Set.of("a", "b", "c")),
+            0,
+            List.of(),
+            queue,
+            true,
+            Terms.PLAIN),
         Sweep.NONE,
         true,
         0,
@@ -120,7 +129,7 @@ class BatchTest {
                 submit(
                     new Plan(
                         "job",
-                        new Needs("ann", "gcc", Set.of("c"), 0, List.of(), "", true),
+                        new Needs("ann", "gcc", Set.of("c"), 0, List.of(), "", true, Terms.PLAIN),
                         Sweep.NONE,
                         true,
                         0,

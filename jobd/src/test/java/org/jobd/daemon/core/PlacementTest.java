@@ -126,7 +126,8 @@ class PlacementTest {
         .configure(cluster.host("b").type("link", 0, 0).type("gcc", 4, 99 * GIB).offer());
     cluster.run(1);
     assertThat(a().submit("link", 1, "b").message).contains("b has no slots for link");
-    assertThat(a().submit("gcc", 1, "b").message).contains("b has 16.0G of memory and asks 99.0G");
+    assertThat(a().submit("gcc", 1, "b").message)
+        .contains("b has 16.0G of memory and the job needs 99.0G");
   }
 
   @Test

@@ -16,6 +16,7 @@ import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Template;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
@@ -38,6 +39,8 @@ final class SimHost implements Network {
   double speed = 1;
   double declaredSpeed = 1;
   int foreignLoad;
+  long idleForMillis;
+  Map<String, String> labels = Map.of();
   List<Bytes> declared = List.of();
 
   /** The disk that holds each tree; the longest path that fits counts. All have like inodes. */
@@ -63,12 +66,12 @@ final class SimHost implements Network {
   }
 
   SimHost type(String type, int limit, long memoryBytes) {
-    types.put(type, new Offer.TypeLimit(limit, memoryBytes));
+    types.put(type, new Offer.TypeLimit(limit, memoryBytes, Template.NONE));
     return this;
   }
 
   Offer offer() {
-    return new Offer(slots, declaredSpeed, types, lostAfterMillis, declared);
+    return new Offer(slots, declaredSpeed, types, lostAfterMillis, declared, labels, idleForMillis);
   }
 
   /** Returns how fast a job goes that starts as one of so many. */
@@ -303,5 +306,10 @@ final class SimHost implements Network {
   @Override
   public void lookHere(ToJob.Look look, Consumer<FromJob> answer) {
     throw new UnsupportedOperationException("simulated detached jobs name no directory");
+  }
+
+  @Override
+  public void lowerJobs(String submitter) {
+    inbound.get(submitter).processes.values().forEach(process -> process.lowered = true);
   }
 }

@@ -7,9 +7,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
+import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
 
 /** Detached runs and their records, which outlive a daemon but not a reboot. */
 final class SimKeeper implements Keeper {
@@ -46,7 +48,7 @@ final class SimKeeper implements Keeper {
 
   void handOver() {
     for (Run run : List.copyOf(records.values())) {
-      host.node.custody().adopt(run.key, run.slot.ticket, run.slot.holder);
+      host.node.custody().adopt(run.key, run.slot.ticket, run.slot.holder, run.slot.grantedMillis);
       if (run.result != null) {
         host.node.custody().ended(run.key, new FromJob.Ended(run.result));
       }
@@ -81,11 +83,18 @@ final class SimKeeper implements Keeper {
     assertThat(
             records.values().stream()
                 .filter(other -> other.result == null)
-                .mapToInt(other -> other.slot.ticket.slots())
+                .mapToInt(other -> other.slot.width)
                 .sum())
         .isLessThanOrEqualTo(host.slots);
+    if (start.launch().streams().stdout() == Launch.Plumbing.DEV_NULL) {
+      return; // a share, which lasts until it is told to end
+    }
     host.simulation.after(
-        millis.getAsLong(),
+        Math.min(
+            millis.getAsLong(),
+            slot.ticket.terms().limitMillis() == 0
+                ? Long.MAX_VALUE
+                : slot.ticket.terms().limitMillis()),
         () -> end(run, new Result(Result.Ending.EXITED, status.applyAsInt(key.run()), 0, 1, 1, 1)));
   }
 
@@ -101,9 +110,13 @@ final class SimKeeper implements Keeper {
   }
 
   @Override
-  public void stop(Key key, boolean now) {
+  public void order(Key key, ToJob order) {
     Run run = records.get(key);
-    host.simulation.after(1, () -> end(run, new Result(Result.Ending.SIGNALLED, 15, 0, 1, 1, 1)));
+    Result.Ending ending =
+        order instanceof ToJob.Evict ? Result.Ending.EVICTED : Result.Ending.SIGNALLED;
+    if (!(order instanceof ToJob.Lower)) {
+      host.simulation.after(1, () -> end(run, new Result(ending, 15, 0, 1, 1, 1)));
+    }
   }
 
   @Override

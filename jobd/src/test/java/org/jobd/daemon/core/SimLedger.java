@@ -29,7 +29,6 @@ final class SimLedger implements Ledger {
           ByteBuffer.allocate(0),
           0,
           new Outputs(Bytes.of("/d"), Bytes.of("out"), Bytes.of("out")),
-          0,
           Bytes.of("then"),
           Bytes.of("/d"));
 
@@ -57,7 +56,7 @@ final class SimLedger implements Ledger {
         new JobStatus(
             number + "@" + host.name,
             "job",
-            "ann",
+            plan.needs().user(),
             plan.needs().type(),
             JobStatus.State.QUEUED,
             "",

@@ -8,6 +8,7 @@ import org.jobd.jsh.job.Directory;
 /** A job's process under its supervisor, which keeps the lease whatever becomes of the JVM. */
 final class SimProcess {
   boolean alive = true;
+  boolean lowered;
 
   private final SimJob job;
   private final SimLink link;

@@ -15,14 +15,20 @@ import org.jobd.daemon.core.RunId;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Checkpoint;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Requirement;
 import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Template;
+import org.jobd.jsh.job.Terms;
+import org.jobd.jsh.job.Traits;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FrameReader;
 import org.jobd.jsh.wire.FromJob;
@@ -40,10 +46,20 @@ class LinkFramesTest {
           2,
           13,
           true,
+          false,
           new HostRecord.Load(3, 1.5f, 4.25f, 5, 6, 7),
           8,
           9,
-          Map.of("gcc", new HostRecord.TypeUse(10, 11, 12)));
+          Map.of(
+              "gcc",
+              new HostRecord.TypeUse(
+                  10,
+                  11,
+                  12,
+                  new Template(Map.of("cpus", "2"), new Template.Ceilings(1, 2, 3, 4, -5)))),
+          new Traits(Map.of("os", "x"), Map.of("gpus", ""), "why"));
+  private static final Terms TERMS =
+      new Terms(1, 2, true, 3, 4, -5, false, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));
 
   @Provide
   Arbitrary<Message> messages() {
@@ -51,11 +67,13 @@ class LinkFramesTest {
         new Hello("a", true),
         new Upstream.Drain(1, true),
         new Upstream.ForCore(new ToExecutor.TakeStock()),
-        new Upstream.ForCore(new ToExecutor.Cancel(RUN)),
+        new Upstream.ForCore(new ToExecutor.Cancel(RUN, true)),
+        new Upstream.ForCore(new ToExecutor.Insist(1)),
+        new Upstream.ForCore(new ToExecutor.Keep(1)),
         new Upstream.ForCore(new ToExecutor.Collect(RUN)),
         new Downstream.ForCore(new ToSubmitter.Inventory(-1, List.of(RUN))),
         new Downstream.ForCore(new ToSubmitter.Outcome(RUN, new FromJob.Ended(Result.ABANDONED))),
-        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, 3)),
+        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, TERMS, 3)),
         new Upstream.ForCore(new ToExecutor.Withdraw(1)),
         new Upstream.ForCore(new ToExecutor.Echo(1)),
         new Upstream.ForCore(new ToExecutor.Pull(1)),
@@ -89,8 +107,22 @@ class LinkFramesTest {
                         new JobStatus.Tally(3, 4, 5, 6),
                         new JobStatus.Usage(7, 8, 9, 10, 11))),
                 List.of(
-                    new TaskStatus(1, "2", JobStatus.State.FAILED, "why", "b", -3, 4, 5, 6, 7, 8)),
-                new Outputs(Bytes.of("/d"), Bytes.of("o"), Bytes.of("e")))));
+                    new TaskStatus(
+                        1,
+                        "2",
+                        JobStatus.State.FAILED,
+                        "why",
+                        "b",
+                        -3,
+                        4,
+                        5,
+                        6,
+                        7,
+                        8,
+                        9,
+                        List.of(new Share("b", 2)))),
+                new Outputs(Bytes.of("/d"), Bytes.of("o"), Bytes.of("e")),
+                TERMS)));
   }
 
   private static Message read(Message like, byte[] content) {

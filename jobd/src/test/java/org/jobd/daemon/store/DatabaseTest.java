@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.Ledger;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Checkpoint;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
@@ -28,9 +29,12 @@ import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Requirement;
+import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.Sweep;
 import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Work;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -56,22 +60,28 @@ class DatabaseTest {
           List.of(
               new Controls.Dependency(new JobId(5, "b"), true),
               new Controls.Dependency(new JobId(6, "a"), false)));
-  private static final Plan PLAN =
-      new Plan(
-          "n'é",
-          new Needs(
-              "ann",
-              "gcc",
-              Set.of("b"),
-              1,
-              List.of(new Directory(new Bytes("/d\377"), new Directory.Identity(1, 2, -3))),
-              "q",
-              true),
-          Sweep.parse("1-5:2%2"),
-          false,
-          4,
-          true,
-          9);
+  private static final Terms TERMS =
+      new Terms(1, 2, true, 3, 4, -5, true, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));
+
+  private static Plan plan(Terms terms) {
+    return new Plan(
+        "n'é",
+        new Needs(
+            "ann",
+            "gcc",
+            Set.of("b"),
+            1,
+            List.of(new Directory(new Bytes("/d\377"), new Directory.Identity(1, 2, -3))),
+            "q",
+            true,
+            terms),
+        Sweep.parse("1-5:2%2"),
+        false,
+        4,
+        true,
+        9);
+  }
+
   private static final Work WORK =
       new Work(
           new Program(
@@ -81,13 +91,17 @@ class DatabaseTest {
           ByteBuffer.wrap(new byte[] {0, -1}),
           022,
           new Outputs(new Bytes("/d\377"), Bytes.of("o.%a"), Bytes.of("e")),
-          60_000,
           Bytes.of("echo"),
           Bytes.of("/h"));
   private static final TaskStatus FAILED =
-      new TaskStatus(0, "1", JobStatus.State.FAILED, "no", "b", -8, 3, 2, 6, 4, 5);
+      new TaskStatus(0, "1", JobStatus.State.FAILED, "no", "b", -8, 3, 2, 6, 4, 5, 0, List.of());
   private static final TaskStatus RUNNING =
-      new TaskStatus(1, "3", JobStatus.State.RUNNING, "", "b", -8, -1, 1, 0, 0, 0);
+      running(1, List.of(new Share("b", 2), new Share("c", 1)));
+
+  private static TaskStatus running(int excused, List<Share> shares) {
+    return new TaskStatus(
+        1, "3", JobStatus.State.RUNNING, "", "b", -8, -1, 1, 0, 0, 0, excused, shares);
+  }
 
   @TempDir Path folder;
 
@@ -96,19 +110,23 @@ class DatabaseTest {
   }
 
   private void assertWhole() throws IOException, SQLException {
+    assertWhole(TERMS, RUNNING);
+  }
+
+  private void assertWhole(Terms terms, TaskStatus running) throws IOException, SQLException {
     try (Database database = new Database(file())) {
       assertThat(database.unfinished())
           .containsExactly(
               new Ledger.Saved(
-                  JOB, PLAN, CONTROLS, BitSet.valueOf(new long[] {1}), List.of(RUNNING)));
+                  JOB, plan(terms), CONTROLS, BitSet.valueOf(new long[] {1}), List.of(running)));
       assertThat(database.work(7)).contains(WORK);
-      assertThat(database.detail(7, 0).tasks()).containsExactly(FAILED, RUNNING);
+      assertThat(database.detail(7, 0).tasks()).containsExactly(FAILED, running);
     }
   }
 
   private void store() throws IOException, SQLException {
     Changes changes = new Changes();
-    changes.submissions.put(7L, new Submission(PLAN, CONTROLS, WORK));
+    changes.submissions.put(7L, new Submission(plan(TERMS), CONTROLS, WORK));
     changes.jobs.put(7L, new Changes.Row(JOB, CONTROLS));
     Stream.of(FAILED, RUNNING)
         .forEach(task -> changes.tasks.put(new Changes.TaskKey(7, task.ordinal()), task));
@@ -132,7 +150,9 @@ class DatabaseTest {
         InputStream dump = getClass().getResourceAsStream("/version-1.sql")) {
       sql.script(new String(dump.readAllBytes(), UTF_8));
     }
-    assertWhole();
+    assertWhole(
+        new Terms(1, 0, false, 60_000, 0, 0, false, List.of(), Checkpoint.NONE),
+        running(0, List.of()));
   }
 
   @Test

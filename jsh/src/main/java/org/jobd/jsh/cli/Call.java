@@ -15,13 +15,14 @@ import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /** One command for jsh to run. Decides whether it runs in place or as a job, and on what terms. */
 final class Call {
-  static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
+
   private static final Pattern OTHER_DESCRIPTOR =
       Pattern.compile("(^|=)/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$");
 
@@ -53,7 +54,10 @@ final class Call {
     Set<String> hosts = JshOptions.hostsOrDefault(options.hosts(), invocation.environment());
     if (options.has(JshOptions.Flag.ALL)) {
       caller.runEverywhere(
-          request(caller.user(), typeForAll(), hosts.isEmpty() ? cluster.hostNames() : hosts),
+          request(
+              caller.user(),
+              typeForAll(),
+              JshOptions.everyHost(cluster, hosts, options.requirements())),
           options.has(JshOptions.Flag.GATHER));
       return;
     }
@@ -78,7 +82,7 @@ final class Call {
     if (recipe != null && recipe.isRecursive()) {
       return "it is a recursive make";
     }
-    if (!options.hosts().isEmpty()) {
+    if (options.choosesHosts()) {
       return null;
     }
     if (nested) {
@@ -115,20 +119,17 @@ final class Call {
       given = invocation.environment().get("JSH_TYPE").toString();
       // A host that a person names beats the environment; one in make's SHELL does not beat a
       // target.
-      given =
-          given.equals(JobTypes.LOCAL) && !options.hosts().isEmpty() && recipe == null ? "" : given;
-    } else if (given.equals(JobTypes.LOCAL) && !options.hosts().isEmpty()) {
-      throw new UsageException("-t local runs here, and -H names where to run; give one of them");
+      given = given.equals(JobTypes.LOCAL) && options.choosesHosts() && recipe == null ? "" : given;
+    } else if (given.equals(JobTypes.LOCAL) && options.choosesHosts()) {
+      throw new UsageException(
+          "-t local runs here, and -H or --require says where to run; give one of them");
     }
     return given.isEmpty() ? TypeRules.typeOf(form, rules, hooked) : given;
   }
 
   /** A guess could name a type that some host does not offer. */
   private String typeForAll() {
-    String given =
-        options.type().isEmpty()
-            ? invocation.environment().get("JSH_TYPE").toString()
-            : options.type();
+    String given = JshOptions.typeOrDefault(options.type(), invocation.environment());
     return given.isEmpty() || given.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : given;
   }
 
@@ -138,8 +139,9 @@ final class Call {
     if (!options.directory().isEmpty()) {
       environment = environment.with("PWD", directory());
     }
-    Bytes shell = either(options.shell(), either(environment.get("JSH_SHELL"), DEFAULT_SHELL));
-    List<Bytes> words = recipe != null && shell.equals(DEFAULT_SHELL) ? recipe.simpleWords() : null;
+    Bytes shell = JshOptions.shellOrDefault(options.shell(), environment);
+    List<Bytes> words =
+        recipe != null && shell.equals(JshOptions.DEFAULT_SHELL) ? recipe.simpleWords() : null;
     if (words != null) {
       return new Program(words, Hook.restoringOddVariables(environment), Bytes.EMPTY);
     }
@@ -171,7 +173,10 @@ final class Call {
             type,
             hosts,
             nested || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1,
-            here ? List.of(invocation.directory()) : List.of());
+            here ? List.of(invocation.directory()) : List.of(),
+            "",
+            false,
+            Terms.requiring(options.requirements()));
     return new Request(
         form.name(),
         needs,
@@ -218,9 +223,5 @@ final class Call {
     return kind == FileKind.CLOSED
         ? Plumbing.CLOSED
         : screen && kind == FileKind.TERMINAL ? Plumbing.SCREEN : Plumbing.PIPE;
-  }
-
-  private static Bytes either(Bytes first, Bytes second) {
-    return first.isEmpty() ? second : first;
   }
 }

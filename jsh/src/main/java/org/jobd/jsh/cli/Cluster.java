@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.Query;
@@ -33,6 +34,9 @@ public interface Cluster {
 
   /** Asks every host that is up, and joins their answers. */
   void askAll(Query query, Consumer<Reply> answer);
+
+  /** Gives a job to the profile script. With no script, the answer is empty and comes at once. */
+  void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed);
 
   /** Answers with the new job once it is on disk. */
   void submit(Submission submission, Consumer<Reply> answer);

@@ -3,6 +3,7 @@ package org.jobd.jsh.cli;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -20,6 +21,7 @@ import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.Limits;
@@ -32,7 +34,17 @@ final class Draft {
 
   /** A job that submits another must not pass these on. */
   private static final List<String> OF_A_JOB =
-      List.of("JOBD_JOB", "JOBD_ORIGIN", "JOBD_TASK", "JOBD_ATTEMPT", "JOBD_STATUS");
+      List.of(
+          "JOBD_JOB",
+          "JOBD_ORIGIN",
+          "JOBD_TASK",
+          "JOBD_ATTEMPT",
+          "JOBD_STATUS",
+          "JOBD_CHECKPOINT_DIR",
+          Work.HOST_FILE);
+
+  private static final Map<String, String> SLURM_COUNTS =
+      Map.of("-n", "SLURM_NTASKS", "--cpus", "SLURM_CPUS_PER_TASK");
 
   private final Invocation invocation;
   private final String user;
@@ -61,7 +73,7 @@ final class Draft {
                 (foreseen.has("-J") ? foreseen.get("-J") : command.get(0).basename()).latin1(),
                 user,
                 foreseen.has("--array")));
-    this.options = typed.over(directives.options);
+    this.options = new SubmitOptions().over(typed).over(directives.options);
     CommandForm form =
         script.isEmpty() && (command.size() > 1 || first.equals(FirstWord.MISSING))
             ? CommandForm.plain(command)
@@ -69,6 +81,8 @@ final class Draft {
     if (form instanceof CommandForm.Words) {
       requireRunnable(first);
     }
+    String type = type(cluster, form);
+    options.over(Templates.defaults(cluster.hosts(), type));
     Work work = work(form);
     if (work.bytes() > Limits.REQUEST_BYTES) {
       throw new UsageException(
@@ -76,7 +90,7 @@ final class Draft {
     }
     this.submission =
         new Submission(
-            plan(cluster, form, work),
+            plan(cluster, type, form, work),
             new Controls(options.has("--hold"), false, options.dependencies()),
             work);
   }
@@ -90,7 +104,12 @@ final class Draft {
   }
 
   List<String> warnings() {
-    return directives.warnings;
+    List<String> warnings = new ArrayList<>(directives.warnings);
+    if (options.has("--checkpoint") && options.has("-C")) {
+      warnings.add(
+          "checkpoints are kept in the directory of -C, so a host that does not share it starts afresh");
+    }
+    return warnings;
   }
 
   /** Returns the script's interpreter, if that would have to be here and now. */
@@ -143,22 +162,34 @@ final class Draft {
     return JshOptions.hostsOrDefault(options.hosts(), invocation.environment());
   }
 
-  private Plan plan(Cluster cluster, CommandForm form, Work work) {
+  private Plan plan(Cluster cluster, String type, CommandForm form, Work work) {
     boolean all = options.has("--all");
     if (all && options.has("--array")) {
       throw new UsageException(
           "--all runs one task a host, and --array one an index; give one of them");
     }
-    Set<String> hosts = all && hosts().isEmpty() ? cluster.hostNames() : hosts();
+    Terms terms = options.terms();
+    if (all && terms.ranks() > 0) {
+      throw new UsageException(
+          "--all runs one task a host, and -n one over several; give one of them");
+    }
+    if (all && terms.checkpoint().wanted()) {
+      throw new UsageException(
+          "a task of --all has no other host to resume on; leave out --checkpoint");
+    }
+    Set<String> hosts =
+        all ? JshOptions.everyHost(cluster, hosts(), terms.requirements()) : hosts();
+    boolean slotless = all && terms.cpus() == 1 && terms.memoryBytes() == 0 && !terms.exclusive();
     Needs needs =
         new Needs(
             user,
-            type(cluster, form),
+            type,
             hosts,
-            all ? 0 : 1,
+            slotless ? 0 : terms.cpus(),
             options.has("-C") ? List.of() : List.of(invocation.directory()),
             options.queue(),
-            true);
+            true,
+            terms);
     String name =
         options.has("-J") ? new CommandForm.Words(List.of(options.get("-J"))).name() : form.name();
     return new Plan(
@@ -176,7 +207,7 @@ final class Draft {
     if (given.equals(JobTypes.LOCAL)) {
       throw new UsageException("a detached job cannot run in place; name this host with -H");
     }
-    given = given.isEmpty() ? invocation.environment().get("JSH_TYPE").toString() : given;
+    given = JshOptions.typeOrDefault(given, invocation.environment());
     return !given.isEmpty() && !given.equals(JobTypes.LOCAL)
         ? given
         : options.has("--all")
@@ -207,14 +238,12 @@ final class Draft {
         ByteBuffer.wrap(script.toArray()),
         invocation.umask(),
         outputs,
-        options.limitMillis(),
         options.get("--then"),
         home);
   }
 
   private Program program(CommandForm form, Environment environment) {
-    Bytes shell =
-        environment.get("JSH_SHELL").isEmpty() ? Call.DEFAULT_SHELL : environment.get("JSH_SHELL");
+    Bytes shell = JshOptions.shellOrDefault(Bytes.EMPTY, environment);
     if (script.isEmpty()) {
       return form.program(shell, environment);
     }
@@ -228,6 +257,9 @@ final class Draft {
 
   private Environment environment(Bytes home, Bytes directory) {
     Environment environment = Hook.withoutBuild(MakeFlags.withoutHandles(invocation.environment()));
+    if (environment.has(Work.HOST_FILE)) {
+      environment = environment.without("HYDRA_HOST_FILE");
+    }
     for (String name : OF_A_JOB) {
       environment = environment.without(name);
     }
@@ -241,6 +273,12 @@ final class Draft {
               .with(
                   "SLURM_JOB_NAME",
                   options.has("-J") ? options.get("-J") : command.get(0).basename());
+      for (Map.Entry<String, String> count : SLURM_COUNTS.entrySet()) {
+        environment =
+            options.has(count.getKey())
+                ? environment.with(count.getValue(), options.get(count.getKey()))
+                : environment.without(count.getValue());
+      }
       for (String name : Work.SLURM_IDS) {
         environment =
             options.has("--array") || !name.contains("ARRAY")

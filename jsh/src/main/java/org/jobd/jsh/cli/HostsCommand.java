@@ -1,10 +1,16 @@
 package org.jobd.jsh.cli;
 
+import static java.util.stream.Collectors.joining;
+
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Stream;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.Requirement;
 import org.jobd.jsh.job.Text;
+import org.jobd.jsh.job.Traits;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -49,6 +55,17 @@ final class HostsCommand implements Jobctl.Subcommand {
                           .put("running", use.running())
                           .put("memory_bytes", use.memoryBytes())));
     }
+    Traits traits = record == null ? Traits.NONE : record.traits();
+    Json labels = new Json();
+    traits.labels().forEach(labels::put);
+    Json metrics = new Json();
+    traits
+        .metrics()
+        .forEach(
+            (name, value) -> {
+              boolean known = Requirement.NUMBER.matcher(value).matches();
+              metrics.putOrNull(name, known, new BigDecimal(known ? value : "0"));
+            });
     HostRecord.Load load = record == null ? new HostRecord.Load(0, 0, 0, 0, 0, 0) : record.load();
     return new Json()
         .put("name", host.name())
@@ -62,7 +79,10 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("memory_free_bytes", load.memoryFreeBytes())
         .put("memory_total_bytes", load.memoryTotalBytes())
         .put("clock_skew_seconds", host.clockSkewMillis() / 1000.0)
-        .put("types", types);
+        .put("types", types)
+        .put("labels", labels)
+        .put("metrics", metrics)
+        .putOrNull("script_trouble", traits.trouble());
   }
 
   private static String table(List<HostStatus> hosts) {
@@ -82,12 +102,27 @@ final class HostsCommand implements Jobctl.Subcommand {
             String.format(
                 Locale.ROOT, "%+.1fs", Math.round(host.clockSkewMillis() / 100.0) / 10.0));
       }
-      boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_MILLIS;
-      table.cells(
-          host.reason().isEmpty() && skewed
-              ? "its clock differs, which misleads make; run NTP on both"
-              : host.reason());
+      table.cells(note(host, record));
     }
     return table.render();
+  }
+
+  private static String note(HostStatus host, @Nullable HostRecord record) {
+    Traits traits = record == null ? Traits.NONE : record.traits();
+    String offered =
+        Stream.of(traits.labels(), traits.metrics())
+            .flatMap(values -> values.entrySet().stream())
+            .map(
+                trait ->
+                    trait.getKey() + "=" + (trait.getValue().isEmpty() ? "?" : trait.getValue()))
+            .collect(joining(" "));
+    boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_MILLIS;
+    return Stream.of(
+            host.reason(),
+            offered,
+            traits.trouble(),
+            skewed ? "its clock differs, which misleads make; run NTP on both" : "")
+        .filter(part -> !part.isEmpty())
+        .collect(joining("; "));
   }
 }

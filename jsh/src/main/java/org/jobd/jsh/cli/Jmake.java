@@ -67,7 +67,7 @@ final class Jmake {
   private static int jobs(Cluster cluster) {
     int slots = 0;
     for (HostStatus host : cluster.hosts()) {
-      slots += host.state() == HostStatus.State.UP ? requireNonNull(host.record()).slots() : 0;
+      slots += host.takesJobs() ? requireNonNull(host.record()).slots() : 0;
     }
     return Math.min(4000, slots + Math.max(2, slots / 4));
   }

@@ -5,6 +5,7 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import org.jobd.jsh.job.Durations;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.TaskStatus;
 import org.jobd.jsh.job.Text;
@@ -52,6 +53,11 @@ final class JobViews {
         .putOrNull("host", task.host())
         .putOrNull("status", task.status())
         .put("attempts", task.attempts())
+        .put(
+            "ranks",
+            task.shares().stream()
+                .map(share -> new Json().put("host", share.host()).put("count", share.ranks()))
+                .toList())
         .put("run_seconds", task.runMillis() / 1e3)
         .put("cpu_seconds", task.cpuMicros() / 1e6)
         .put("peak_memory_bytes", task.peakMemoryBytes());

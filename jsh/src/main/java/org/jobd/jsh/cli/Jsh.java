@@ -22,6 +22,10 @@ final class Jsh {
             new Call(invocation, JshOptions.NONE, CommandForm.Shell.of(words), Hook.NONE)
                 .carryOut(cluster, caller);
         case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller);
+        // For programs that take the path of an rsh, and no options for it.
+        case "jsh-rsh" ->
+            rsh(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
+                .carryOut(cluster, caller);
         default -> typed(invocation, cluster, caller);
       }
     } catch (UsageException e) {

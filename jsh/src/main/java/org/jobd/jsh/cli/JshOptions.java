@@ -2,11 +2,14 @@ package org.jobd.jsh.cli;
 
 import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.HostNames;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.Requirement;
 
 /**
  * jsh's own options, as typed.
@@ -18,13 +21,16 @@ import org.jobd.jsh.job.HostNames;
 record JshOptions(
     String type,
     Set<String> hosts,
+    List<Requirement> requirements,
     Bytes shell,
     Bytes directory,
     String user,
     Set<Flag> flags,
     Optional<String> help) {
+  static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
   static final JshOptions NONE =
-      new JshOptions("", Set.of(), Bytes.EMPTY, Bytes.EMPTY, "", Set.of(), Optional.empty());
+      new JshOptions(
+          "", Set.of(), List.of(), Bytes.EMPTY, Bytes.EMPTY, "", Set.of(), Optional.empty());
 
   /** The options that take no value. */
   enum Flag {
@@ -44,19 +50,19 @@ record JshOptions(
   JshOptions with(Flag flag) {
     Set<Flag> more = new HashSet<>(flags);
     more.add(flag);
-    return new JshOptions(type, hosts, shell, directory, user, more, help);
+    return new JshOptions(type, hosts, requirements, shell, directory, user, more, help);
   }
 
   JshOptions withShell(Bytes other) {
-    return new JshOptions(type, hosts, other, directory, user, flags, help);
+    return new JshOptions(type, hosts, requirements, other, directory, user, flags, help);
   }
 
   JshOptions withHosts(Set<String> others) {
-    return new JshOptions(type, others, shell, directory, user, flags, help);
+    return new JshOptions(type, others, requirements, shell, directory, user, flags, help);
   }
 
   JshOptions withUser(String other) {
-    return new JshOptions(type, hosts, shell, directory, other, flags, help);
+    return new JshOptions(type, hosts, requirements, shell, directory, other, flags, help);
   }
 
   /**
@@ -75,5 +81,48 @@ record JshOptions(
   static Set<String> hostsOrDefault(Set<String> named, Environment environment) {
     Bytes pattern = environment.get("JSH_HOSTS");
     return named.isEmpty() && !pattern.isEmpty() ? hosts("JSH_HOSTS", pattern) : named;
+  }
+
+  /** Returns whether the command line says where the job is to run. */
+  boolean choosesHosts() {
+    return !hosts.isEmpty() || !requirements.isEmpty();
+  }
+
+  static List<Requirement> requirements(List<String> values) {
+    try {
+      return values.isEmpty()
+          ? List.of()
+          : Requirement.parse(new Bytes(String.join(",", values)).toString());
+    } catch (IllegalArgumentException e) {
+      throw new UsageException("--require: " + e.getMessage());
+    }
+  }
+
+  /** Returns the type that was given, or else that of the environment, or else nothing. */
+  static String typeOrDefault(String given, Environment environment) {
+    return given.isEmpty() ? environment.get("JSH_TYPE").toString() : given;
+  }
+
+  static Bytes shellOrDefault(Bytes given, Environment environment) {
+    Bytes shell = given.isEmpty() ? environment.get("JSH_SHELL") : given;
+    return shell.isEmpty() ? DEFAULT_SHELL : shell;
+  }
+
+  /**
+   * Returns the hosts for {@code --all}: of those named, or else of all, the ones that meet the
+   * requirements now.
+   */
+  static Set<String> everyHost(Cluster cluster, Set<String> named, List<Requirement> requirements) {
+    Set<String> hosts = new LinkedHashSet<>(named.isEmpty() ? cluster.hostNames() : named);
+    for (HostStatus host : cluster.hosts()) {
+      if (host.record() != null && !host.record().traits().meet(requirements)) {
+        hosts.remove(host.name());
+      }
+    }
+    if (hosts.isEmpty()) {
+      throw new UsageException(
+          "no host meets " + Requirement.join(requirements) + "; see `jobctl hosts`");
+    }
+    return hosts;
   }
 }

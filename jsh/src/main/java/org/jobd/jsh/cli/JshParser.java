@@ -1,5 +1,6 @@
 package org.jobd.jsh.cli;
 
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +23,7 @@ import picocli.CommandLine.ParseResult;
  * line, so each outcome is remembered.
  */
 final class JshParser {
+  static final String REQUIRE = "Only hosts whose labels or metrics match: os=debian12, 'gpus>=1'.";
   private static final int MOST_REMEMBERED = 64;
   private static final int MOST_OPTION_BYTES = 64 << 10;
 
@@ -57,6 +59,10 @@ final class JshParser {
         paramLabel = "HOSTS",
         description = "Choose among these only: b, b,c or n[01-20] (default: $JSH_HOSTS).")
     @Nullable String hosts;
+
+    @Option(names = "--require", paramLabel = "EXPR", description = REQUIRE)
+    @SuppressWarnings("unused")
+    List<String> require = new ArrayList<>();
 
     @Option(
         names = "-C",
@@ -198,6 +204,7 @@ final class JshParser {
     return new JshOptions(
         new Bytes(typed.type).toString(),
         typed.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(typed.hosts)),
+        JshOptions.requirements(parsed.matchedOptionValue("--require", List.of())),
         new Bytes(typed.shell),
         new Bytes(typed.directory),
         "",

@@ -25,7 +25,7 @@ final class Json {
 
   private final Map<String, @Nullable Object> fields = new LinkedHashMap<>();
 
-  /** Adds a string, a number, a boolean, another object or a list of objects. */
+  /** Adds a string, a number, a boolean, another object or a list of strings or objects. */
   Json put(String name, Object value) {
     fields.put(name, value);
     return this;
@@ -43,6 +43,11 @@ final class Json {
     return this;
   }
 
+  Json putOrNull(String name, boolean present, Object value) {
+    fields.put(name, present ? value : null);
+    return this;
+  }
+
   /** Returns an array with one object a line. */
   static <T> String array(List<T> items, Function<T, Json> describe) {
     return items.isEmpty()
@@ -55,29 +60,29 @@ final class Json {
   String render() {
     StringWriter text = new StringWriter();
     try (JsonGenerator out = FACTORY.createGenerator(text)) {
-      write(out);
+      write(out, this);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     return text.toString();
   }
 
-  private void write(JsonGenerator out) throws IOException {
-    out.writeStartObject();
-    for (Map.Entry<String, @Nullable Object> field : fields.entrySet()) {
-      out.writeFieldName(field.getKey());
-      if (field.getValue() instanceof Json object) {
-        object.write(out);
-      } else if (field.getValue() instanceof List<?> objects) {
-        out.writeStartArray();
-        for (Object object : objects) {
-          ((Json) object).write(out);
-        }
-        out.writeEndArray();
-      } else {
-        out.writeObject(field.getValue());
+  private static void write(JsonGenerator out, @Nullable Object value) throws IOException {
+    if (value instanceof Json object) {
+      out.writeStartObject();
+      for (Map.Entry<String, @Nullable Object> field : object.fields.entrySet()) {
+        out.writeFieldName(field.getKey());
+        write(out, field.getValue());
       }
+      out.writeEndObject();
+    } else if (value instanceof List<?> items) {
+      out.writeStartArray();
+      for (Object item : items) {
+        write(out, item);
+      }
+      out.writeEndArray();
+    } else {
+      out.writeObject(value);
     }
-    out.writeEndObject();
   }
 }

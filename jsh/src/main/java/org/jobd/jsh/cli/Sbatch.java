@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -15,25 +16,20 @@ import org.jobd.jsh.job.Text;
 /** Puts sbatch's options, with their meanings there, in terms of ours. */
 final class Sbatch {
   private static final Map<Character, String> SHORT =
-      Map.of(
-          'J',
-          "job-name",
-          'o',
-          "output",
-          'e',
-          "error",
-          'a',
-          "array",
-          't',
-          "time",
-          'D',
-          "chdir",
-          'w',
-          "nodelist",
-          'd',
-          "dependency",
-          'H',
-          "hold");
+      Map.ofEntries(
+          Map.entry('J', "job-name"),
+          Map.entry('o', "output"),
+          Map.entry('e', "error"),
+          Map.entry('a', "array"),
+          Map.entry('t', "time"),
+          Map.entry('D', "chdir"),
+          Map.entry('w', "nodelist"),
+          Map.entry('d', "dependency"),
+          Map.entry('H', "hold"),
+          Map.entry('n', "ntasks"),
+          Map.entry('c', "cpus-per-task"));
+  private static final Set<String> LONG_ONLY = Set.of("mem", "priority");
+  private static final Set<String> FLAGS = Set.of("hold", "exclusive");
   private static final Pattern FIELD = Pattern.compile("%([0-9]*)(.?)");
   private static final Pattern TIME =
       Pattern.compile("(?:([0-9]{1,4})-)?([0-9]{1,7})(?::([0-9]{1,7}))?(?::([0-9]{1,7}))?");
@@ -57,14 +53,16 @@ final class Sbatch {
           spelled ? spellOut(word.substring(2, end)) : SHORT.getOrDefault(word.charAt(1), "");
       String value = end < word.length() ? word.substring(spelled ? end + 1 : end) : null;
       if (value == null
-          && !name.equals("hold")
+          && !FLAGS.contains(name)
           && !rest.isEmpty()
           && !rest.element().startsWith("-")) {
         value = rest.remove();
       }
-      if (name.equals("hold")) {
-        ours.add("--hold");
-      } else if (!SHORT.containsValue(name)) {
+      if (FLAGS.contains(name)) {
+        ours.add("--" + name);
+      } else if (name.equals("nice") && (value == null || value.matches("-?[0-9]{1,6}"))) {
+        ours.add("--priority=" + -(value == null ? 100 : Integer.parseInt(value)));
+      } else if (!SHORT.containsValue(name) && !LONG_ONLY.contains(name)) {
         warn.accept(quote(word.substring(0, end)) + " has no counterpart here, and is ignored");
       } else if (value == null || value.isEmpty()) {
         throw new UsageException(quote(word) + " needs a value; write --" + name + "=VALUE");
@@ -95,6 +93,15 @@ final class Sbatch {
       case "chdir" -> List.of("-C=" + value);
       case "nodelist" -> List.of("-H=" + value);
       case "time" -> time(value);
+      case "ntasks" -> List.of("-n=" + value);
+      case "cpus-per-task" -> List.of("--cpus=" + value);
+      case "priority" -> List.of("--priority=" + value);
+      // A bare number is megabytes, and zero is all that a node has.
+      case "mem" ->
+          List.of(
+              value.equals("0")
+                  ? "--exclusive"
+                  : "--mem=" + value + (value.matches("[0-9]+") ? "M" : ""));
       default -> dependencies(value, warn);
     };
   }

@@ -4,6 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Durations;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Outputs;
@@ -46,7 +47,7 @@ final class ShowCommand implements Jobctl.Subcommand {
   }
 
   private static String json(Reply reply) {
-    return JobViews.json(reply.job())
+    return TermOptions.describe(JobViews.json(reply.job()), reply.terms())
             .putOrNull("directory", reply.outputs().directory().toString())
             .putOrNull("stdout", file(reply, reply.outputs().stdout()))
             .putOrNull("stderr", file(reply, reply.outputs().stderr()))
@@ -63,6 +64,7 @@ final class ShowCommand implements Jobctl.Subcommand {
     facts.put("name", job.name());
     facts.put("user", job.user());
     facts.put("type", job.type());
+    facts.put("needs", TermOptions.show(reply.terms()));
     facts.put("state", Text.word(job.state()));
     facts.put("reason", job.reason());
     facts.put("status", job.status() == JobStatus.NO_STATUS ? "" : JobViews.status(job.status()));

@@ -37,7 +37,7 @@ final class SlotsCommand implements Jobctl.Subcommand {
       HostRecord record = host.record();
       if (record != null) {
         types.addAll(record.types().keySet());
-        if (host.state() == HostStatus.State.UP) {
+        if (host.takesJobs()) {
           up.add(record);
         }
       }

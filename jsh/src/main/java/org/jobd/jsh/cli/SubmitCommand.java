@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Function;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.wire.FromLauncher;
@@ -46,7 +47,31 @@ final class SubmitCommand implements Jobctl.Subcommand {
         first ->
             Jobctl.guard(
                 caller,
-                () -> check(cluster, caller, new Draft(caller, cluster, typed, command, first))));
+                () ->
+                    profile(
+                        cluster,
+                        caller,
+                        command,
+                        changes ->
+                            new Draft(caller, cluster, changes.over(typed), command, first))));
+  }
+
+  /** The function drafts the job with some options changed. */
+  private static void profile(
+      Cluster cluster, Caller caller, List<Bytes> command, Function<SubmitOptions, Draft> drafts) {
+    Draft plain = drafts.apply(new SubmitOptions());
+    cluster.profile(
+        () -> Profile.describe(plain.submission(), command),
+        answer ->
+            Jobctl.guard(
+                caller,
+                () ->
+                    check(
+                        cluster,
+                        caller,
+                        answer.isBlank() ? plain : drafts.apply(Profile.changes(answer)))),
+        trouble ->
+            Jobctl.fail(caller, "the profile script " + trouble + "; mend profile in jobd.conf"));
   }
 
   private static void check(Cluster cluster, Caller caller, Draft draft) {

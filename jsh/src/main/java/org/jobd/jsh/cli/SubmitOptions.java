@@ -12,13 +12,17 @@ import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Sweep;
+import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Text;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParseResult;
 
 /** The options of {@code jobctl submit}, from its command line or a script's directives. */
 final class SubmitOptions {
   private static final int MAX_DEPENDENCIES = 1000;
+  private static final Map<String, String> SHORT =
+      Map.of("name", "-J", "type", "-t", "hosts", "-H", "n", "-n");
   private static final Pattern QUEUE = Pattern.compile("[A-Za-z0-9_.+-]{1,64}");
 
   /** Says which options there are. Their values are taken from the result of parsing. */
@@ -94,11 +98,7 @@ final class SubmitOptions {
         description = "Run this here once all tasks have ended, with $JOBD_STATUS.")
     private String then = "";
 
-    @Option(
-        names = "--time",
-        paramLabel = "DURATION",
-        description = "End it after this long: 90s, 10m, 1h30m, 2d.")
-    private String time = "";
+    @Mixin private final TermOptions.Declared terms = new TermOptions.Declared();
 
     @Option(
         names = "--retries",
@@ -121,15 +121,29 @@ final class SubmitOptions {
         .matchedOptions()
         .forEach(
             option -> options.given.put(option.longestName(), List.copyOf(option.stringValues())));
-    options.sweep();
-    options.limitMillis();
-    options.retries();
-    options.hosts();
-    options.queue();
-    options.dependencies();
-    options.file("-o");
-    options.file("-e");
-    return options;
+    return options.checked();
+  }
+
+  /** Takes options by the names that templates and profiles give them. */
+  static SubmitOptions named(Map<String, String> values) {
+    SubmitOptions options = new SubmitOptions();
+    values.forEach(
+        (key, value) ->
+            options.given.put(
+                SHORT.getOrDefault(key, "--" + key), List.of(Bytes.of(value).latin1())));
+    return options.checked();
+  }
+
+  private SubmitOptions checked() {
+    sweep();
+    terms();
+    retries();
+    hosts();
+    queue();
+    dependencies();
+    file("-o");
+    file("-e");
+    return this;
   }
 
   /** Takes those of the others' options that these lack. */
@@ -154,7 +168,7 @@ final class SubmitOptions {
 
   /** Returns the last value, or no bytes. */
   Bytes get(String option) {
-    List<String> values = given.getOrDefault(option, List.of());
+    List<String> values = all(option);
     return values.isEmpty() ? Bytes.EMPTY : new Bytes(values.get(values.size() - 1));
   }
 
@@ -162,8 +176,45 @@ final class SubmitOptions {
     return read("--array", Sweep.NONE, Sweep::parse);
   }
 
-  long limitMillis() {
-    return read("--time", 0L, Durations::parse);
+  Terms terms() {
+    return TermOptions.read(this);
+  }
+
+  List<String> all(String option) {
+    return given.getOrDefault(option, List.of());
+  }
+
+  /** A flag can be turned off, as in {@code --exclusive=false}, against a template. */
+  boolean flag(String option) {
+    return read(
+        option,
+        false,
+        text -> {
+          if (!text.matches("|true|false")) {
+            throw new IllegalArgumentException(Text.quote(text) + " is neither true nor false");
+          }
+          return !text.equals("false");
+        });
+  }
+
+  int number(String option, int otherwise, int least, int most) {
+    return read(
+        option,
+        otherwise,
+        text -> {
+          if (!text.matches("[-+]?[0-9]{1,9}")
+              || Integer.parseInt(text) < least
+              || Integer.parseInt(text) > most) {
+            throw new IllegalArgumentException(
+                Text.quote(text)
+                    + " is not a whole number from "
+                    + least
+                    + " to "
+                    + most
+                    + "; give one");
+          }
+          return Integer.parseInt(text);
+        });
   }
 
   Set<String> hosts() {
@@ -175,16 +226,7 @@ final class SubmitOptions {
   }
 
   int retries() {
-    return read(
-        "--retries",
-        0,
-        text -> {
-          if (!text.matches("[0-9]{1,4}")) {
-            throw new IllegalArgumentException(
-                Text.quote(text) + " is not a count; give a number from 0 to 9999");
-          }
-          return Integer.parseInt(text);
-        });
+    return number("--retries", 0, 0, 9999);
   }
 
   String queue() {
@@ -204,7 +246,7 @@ final class SubmitOptions {
   List<Controls.Dependency> dependencies() {
     List<Controls.Dependency> all = new ArrayList<>();
     for (String option : List.of("--after", "--after-any")) {
-      given.getOrDefault(option, List.of()).stream()
+      all(option).stream()
           .flatMap(ids -> Stream.of(ids.split(",", -1)))
           .forEach(id -> all.add(new Controls.Dependency(Jobctl.id(id), option.equals("--after"))));
     }
@@ -214,7 +256,7 @@ final class SubmitOptions {
     return all;
   }
 
-  private <T> T read(String option, T otherwise, Function<String, T> parser) {
+  <T> T read(String option, T otherwise, Function<String, T> parser) {
     try {
       return has(option) ? parser.apply(get(option).toString()) : otherwise;
     } catch (IllegalArgumentException e) {

@@ -5,12 +5,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * A listed host, as this daemon sees it.
  *
+ * @param own it is the one that looks
  * @param reason why it is not taking jobs; empty if it is
  * @param record the newest that has arrived, however old
  * @param clockSkewMillis how far its wall clock is ahead of ours
  */
 public record HostStatus(
     String name,
+    boolean own,
     String address,
     State state,
     String reason,
@@ -21,6 +23,16 @@ public record HostStatus(
     UP,
     SUSPECT,
     DOWN,
-    DRAINING
+    DRAINING,
+    OWNER_ACTIVE
+  }
+
+  public boolean answers() {
+    return state != State.SUSPECT && state != State.DOWN;
+  }
+
+  /** Returns whether it takes jobs that are submitted here. */
+  public boolean takesJobs() {
+    return state == State.UP || (own && state == State.OWNER_ACTIVE);
   }
 }

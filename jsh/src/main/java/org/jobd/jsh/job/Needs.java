@@ -21,18 +21,19 @@ public record Needs(
     int slots,
     List<Directory> directories,
     String queue,
-    boolean detached) {
+    boolean detached,
+    Terms terms) {
   public static final int MAX_DIRECTORIES = 4;
 
   public Needs {
-    hosts = Collections.unmodifiableSet(new LinkedHashSet<>(hosts));
+    hosts = hosts.isEmpty() ? Set.of() : Collections.unmodifiableSet(new LinkedHashSet<>(hosts));
     directories = List.copyOf(directories);
   }
 
   /** Of an attached job. */
   public Needs(
       String user, String type, Set<String> hosts, int slots, List<Directory> directories) {
-    this(user, type, hosts, slots, directories, "", false);
+    this(user, type, hosts, slots, directories, "", false, Terms.PLAIN);
   }
 
   public boolean allows(String host) {
@@ -40,14 +41,27 @@ public record Needs(
   }
 
   public Needs seeing(List<Directory> shared) {
-    return new Needs(user, type, hosts, slots, shared, queue, detached);
+    return new Needs(user, type, hosts, slots, shared, queue, detached, terms);
   }
 
   public Needs withoutSlot() {
-    return new Needs(user, type, hosts, 0, directories, queue, detached);
+    return new Needs(user, type, hosts, 0, directories, queue, detached, terms);
   }
 
   public Needs on(String host) {
-    return new Needs(user, type, Set.of(host), slots, directories, queue, detached);
+    return new Needs(user, type, Set.of(host), slots, directories, queue, detached, terms);
+  }
+
+  /** Returns what one host must give to a job over several. Only the first runs its script. */
+  public Needs of(Share share, boolean first) {
+    return new Needs(
+        user,
+        type,
+        Set.of(share.host()),
+        share.ranks() * terms.cpus(),
+        directories,
+        queue,
+        detached,
+        first ? terms : terms.withoutCheckpoint());
   }
 }

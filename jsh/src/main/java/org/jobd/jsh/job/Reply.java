@@ -13,18 +13,24 @@ public record Reply(
     boolean passing,
     List<JobStatus> jobs,
     List<TaskStatus> tasks,
-    Outputs outputs) {
+    Outputs outputs,
+    Terms terms) {
+  /** With no job's details. */
+  public Reply(String trouble, boolean passing, List<JobStatus> jobs) {
+    this(trouble, passing, jobs, List.of(), Outputs.NONE, Terms.PLAIN);
+  }
+
   public static Reply of(List<JobStatus> jobs) {
-    return new Reply("", false, jobs, List.of(), Outputs.NONE);
+    return new Reply("", false, jobs);
   }
 
   public static Reply refusal(String trouble) {
-    return new Reply(trouble, false, List.of(), List.of(), Outputs.NONE);
+    return new Reply(trouble, false, List.of());
   }
 
   /** With no trouble, this is a plain success. */
   public static Reply passing(String trouble) {
-    return new Reply(trouble, true, List.of(), List.of(), Outputs.NONE);
+    return new Reply(trouble, true, List.of());
   }
 
   public boolean failed() {

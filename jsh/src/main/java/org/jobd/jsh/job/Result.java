@@ -22,7 +22,9 @@ public record Result(
     /** Its host ended it, and knows it to be dead. Some of its output may be missing. */
     ABANDONED,
     /** It was told to end at its time limit, whatever it then did. */
-    TIMED_OUT
+    TIMED_OUT,
+    /** It was told to give way, whatever it then did. */
+    EVICTED
   }
 
   /** Returns it as a shell would have it, with timeout(1)'s for a time limit. */
@@ -30,7 +32,7 @@ public record Result(
     return switch (ending) {
       case EXITED -> code;
       case SIGNALLED -> 128 + code;
-      case ABANDONED -> JobStatus.LOST_STATUS;
+      case ABANDONED, EVICTED -> JobStatus.LOST_STATUS;
       case TIMED_OUT -> 124;
     };
   }

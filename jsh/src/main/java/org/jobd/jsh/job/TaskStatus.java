@@ -1,11 +1,15 @@
 package org.jobd.jsh.job;
 
+import java.util.List;
+
 /**
  * One task of a detached job, once it has been started. The figures are its last attempt's.
  *
  * @param ordinal its place among the job's tasks, from 0
  * @param label its index in an array, its host in a job for all, {@code then}, or else empty
  * @param epoch that of its host when it was sent there
+ * @param excused how many of its attempts do not count against its retries, as evicted ones do not
+ * @param shares its hosts, if it was submitted with ranks
  */
 public record TaskStatus(
     int ordinal,
@@ -18,7 +22,9 @@ public record TaskStatus(
     int attempts,
     long runMillis,
     long cpuMicros,
-    long peakMemoryBytes) {
+    long peakMemoryBytes,
+    int excused,
+    List<Share> shares) {
   /** The label of the task that runs the line of {@code --then}. */
   public static final String SEQUEL = "then";
 }

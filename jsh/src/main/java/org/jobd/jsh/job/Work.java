@@ -6,24 +6,23 @@ import java.util.List;
 /**
  * What a detached job runs.
  *
- * @param limitMillis for each attempt at each task; 0 for none
  * @param sequel the line of {@code --then}, or nothing
  * @param home the directory of submission, where that line runs
  */
 public record Work(
-    Program program,
-    ByteBuffer script,
-    int umask,
-    Outputs outputs,
-    long limitMillis,
-    Bytes sequel,
-    Bytes home) {
+    Program program, ByteBuffer script, int umask, Outputs outputs, Bytes sequel, Bytes home) {
   /**
    * Slurm's names for the job, as in its %j, and for the array and the task. Each is filled in if
    * it is there and empty.
    */
   public static final List<String> SLURM_IDS =
       List.of("SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID");
+
+  /** The variable that marks a job over several hosts, and all that it starts. */
+  public static final String HOST_FILE = "JOBD_HOSTFILE";
+
+  /** A share outlasts its job's time limit by this much, so that it is not the first to end. */
+  private static final long SHARE_MARGIN_MILLIS = 10_000;
 
   /** One attempt at one task, as its host is sent it. */
   public record Start(Launch launch, Detachment detachment) {}
@@ -53,6 +52,9 @@ public record Work(
               ? environment.with(name, values.get(i))
               : environment;
     }
+    if (!task.shares().isEmpty()) {
+      environment = environment.with(HOST_FILE, Detachment.HOST_FILE);
+    }
     boolean own =
         task.attempts() == 1 && isOwn(outputs.stdout(), plan) && isOwn(outputs.stderr(), plan);
     return start(
@@ -60,6 +62,7 @@ public record Work(
         task,
         program.withEnvironment(environment),
         place,
+        plan.needs().terms().limitMillis(),
         own ? Detachment.Opening.TRUNCATE : Detachment.Opening.APPEND);
   }
 
@@ -82,12 +85,41 @@ public record Work(
     Program line =
         new Program(
             List.of(new Bytes("/bin/sh"), new Bytes("-c"), sequel), environment, Bytes.EMPTY);
-    return new Work(line, ByteBuffer.allocate(0), umask, outputs, 0, sequel, home)
-        .start(id, task, line, Launch.Place.of(home), Detachment.Opening.APPEND_OR_DISCARD);
+    return new Work(line, ByteBuffer.allocate(0), umask, outputs, sequel, home)
+        .start(id, task, line, Launch.Place.of(home), 0, Detachment.Opening.APPEND_OR_DISCARD);
+  }
+
+  /**
+   * Returns what keeps a job's slots on its other hosts, for the ranks that it will start there.
+   */
+  public static Start share(String id, Terms terms) {
+    Program idle =
+        new Program(
+            Bytes.list("sleep", "2000000000"), Environment.EMPTY.with("JOBD_JOB", id), Bytes.EMPTY);
+    Launch.Plumbing nothing = Launch.Plumbing.DEV_NULL;
+    return new Start(
+        new Launch(
+            idle,
+            0,
+            0,
+            new Launch.Streams(nothing, nothing, nothing, Window.NONE),
+            Launch.Place.of(new Bytes("/"))),
+        new Detachment(
+            terms.limitMillis() == 0 ? 0 : terms.limitMillis() + SHARE_MARGIN_MILLIS,
+            Bytes.EMPTY,
+            Bytes.EMPTY,
+            Detachment.Opening.APPEND,
+            Bytes.EMPTY,
+            ByteBuffer.allocate(0)));
   }
 
   private Start start(
-      String id, TaskStatus task, Program command, Launch.Place place, Detachment.Opening opening) {
+      String id,
+      TaskStatus task,
+      Program command,
+      Launch.Place place,
+      long limitMillis,
+      Detachment.Opening opening) {
     Bytes stdout = Paths.resolve(base(place), Outputs.expand(outputs.stdout(), id, task));
     Bytes stderr = Paths.resolve(base(place), Outputs.expand(outputs.stderr(), id, task));
     Launch.Streams streams =
@@ -98,7 +130,8 @@ public record Work(
             Window.NONE);
     return new Start(
         new Launch(command, umask, 0, streams, place),
-        new Detachment(limitMillis, stdout, stderr, opening, script));
+        new Detachment(
+            limitMillis, stdout, stderr, opening, Bytes.of(Share.hostFile(task.shares())), script));
   }
 
   /**

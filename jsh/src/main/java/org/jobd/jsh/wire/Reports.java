@@ -4,7 +4,9 @@ import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.job.Terms;
 
 /** The layout of queries and their replies, which pass between daemons. */
 public final class Reports {
@@ -36,6 +38,7 @@ public final class Reports {
     out.bytes(reply.outputs().directory())
         .bytes(reply.outputs().stdout())
         .bytes(reply.outputs().stderr());
+    Policies.write(out, reply.terms());
   }
 
   public static Reply reply(Decoder in) {
@@ -44,7 +47,8 @@ public final class Reports {
         in.flag(),
         in.list(Query.MOST, Reports::job),
         in.list(Query.MOST, Reports::task),
-        new Outputs(in.path(), in.path(), in.path()));
+        new Outputs(in.path(), in.path(), in.path()),
+        Policies.terms(in));
   }
 
   private static void write(Encoder out, JobStatus job) {
@@ -86,7 +90,9 @@ public final class Reports {
         .u32(task.attempts())
         .u64(task.runMillis())
         .u64(task.cpuMicros())
-        .u64(task.peakMemoryBytes());
+        .u64(task.peakMemoryBytes())
+        .u32(task.excused())
+        .list(task.shares(), (to, share) -> to.text(share.host()).u32(share.ranks()));
   }
 
   private static TaskStatus task(Decoder in) {
@@ -101,6 +107,8 @@ public final class Reports {
         in.u32(),
         in.u64(),
         in.u64(),
-        in.u64());
+        in.u64(),
+        in.u32(),
+        in.list(Terms.MAX_RANKS, from -> new Share(from.text(), from.u32())));
   }
 }

@@ -13,20 +13,31 @@ public sealed interface ToJob extends Message {
    *
    * @param deadlineMillis the end of its lease. The executing daemon sets it, by its own clock.
    * @param nice how far to lower its priority. The executing daemon sets this too.
+   * @param wholly even processes that call setsid end with it. So does the executing daemon decide.
    * @param user whom it runs as, which is also for the executing daemon to say
    */
-  record Start(long deadlineMillis, int nice, String user, Launch launch) implements ToJob {
+  record Start(long deadlineMillis, int nice, boolean wholly, String user, Launch launch)
+      implements ToJob {
+    /** As a submitter says it. */
+    public Start(Launch launch) {
+      this(0, 0, false, "", launch);
+    }
+
+    public Start until(long millis) {
+      return new Start(millis, nice, wholly, user, launch);
+    }
+
     @Override
     public void encode(Encoder out) {
       writeFields(out.u8(1));
     }
 
     private void writeFields(Encoder out) {
-      Fields.write(out.u64(deadlineMillis).u8(nice).text(user), launch);
+      Fields.write(out.u64(deadlineMillis).u8(nice).flag(wholly).text(user), launch);
     }
 
     private static Start read(Decoder in) {
-      return new Start(in.u64(), in.u8(), in.text(), Fields.launch(in));
+      return new Start(in.u64(), in.u8(), in.flag(), in.text(), Fields.launch(in));
     }
   }
 
@@ -129,6 +140,7 @@ public sealed interface ToJob extends Message {
           .bytes(detachment.stdout())
           .bytes(detachment.stderr())
           .choice(detachment.opening())
+          .bytes(detachment.hostFile())
           .rest(detachment.script());
     }
   }
@@ -138,6 +150,26 @@ public sealed interface ToJob extends Message {
     @Override
     public void encode(Encoder out) {
       out.u8(11);
+    }
+  }
+
+  /**
+   * End a detached job so that it can run again. Only the executing daemon may say so.
+   *
+   * @param warningMillis unless 0, its first process gets PWR this long before the job gets TERM
+   */
+  record Evict(int warningMillis) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(12).u32(warningMillis);
+    }
+  }
+
+  /** Give all the job's processes the lowest priority. */
+  record Lower() implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(13);
     }
   }
 
@@ -162,8 +194,11 @@ public sealed interface ToJob extends Message {
                   in.bytes(),
                   in.bytes(),
                   in.choice(Detachment.Opening.values()),
+                  in.bytes(),
                   in.rest()));
       case 11 -> new Terminate();
+      case 12 -> new Evict(in.u32());
+      case 13 -> new Lower();
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -7,8 +7,9 @@ import java.util.Map;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Template;
+import org.jobd.jsh.job.Traits;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -22,11 +23,21 @@ class JobctlTest {
     HostRecord.Load load = new HostRecord.Load(8, 1, 1.5f, 0, 8L << 30, 3L << 30);
     HostRecord record =
         new HostRecord(
-            "a", 1, 1, 1, false, load, 8, 3, Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30)));
+            "a",
+            1,
+            1,
+            1,
+            false,
+            false,
+            load,
+            8,
+            3,
+            Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30, Template.NONE)),
+            Traits.NONE);
     call.hosts =
         List.of(
-            new HostStatus("a", "a:7022", HostStatus.State.UP, "", record, -2040),
-            new HostStatus("far", "far:1", HostStatus.State.DOWN, "refused", record, 0));
+            new HostStatus("a", true, "a:7022", HostStatus.State.UP, "", record, -2040),
+            new HostStatus("far", false, "far:1", HostStatus.State.DOWN, "refused", record, 0));
   }
 
   @Test
@@ -61,7 +72,7 @@ class JobctlTest {
             1,
             JobStatus.Tally.ofOne(JobStatus.State.RUNNING),
             new JobStatus.Usage(0, 0, 61_000, 0, 0));
-    call.reply = new Reply("no answer from far", true, List.of(job), List.of(), Outputs.NONE);
+    call.reply = new Reply("no answer from far", true, List.of(job));
     assertThat(call.of("jobctl", "jobs").out).endsWith("1m01s  x\\x1b[2J\\ny\\x9b\n");
     assertThat(call.err).contains("no answer from far");
     call.reply = Reply.of(List.of(job));

@@ -12,15 +12,22 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Checkpoint;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.Detachment;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.Template;
+import org.jobd.jsh.job.Terms;
+import org.jobd.jsh.job.Traits;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SubmitTest {
   private final Typed call = new Typed().with("PATH", "/bin");
@@ -69,7 +76,7 @@ class SubmitTest {
     "-t 0, 0"
   })
   void slurmsTimesHaveSlurmsMeanings(String directive, long seconds) {
-    assertThat(submit("#SBATCH " + directive + "\ntrue").work().limitMillis())
+    assertThat(submit("#SBATCH " + directive + "\ntrue").plan().needs().terms().limitMillis())
         .isEqualTo(1000 * seconds);
   }
 
@@ -103,7 +110,14 @@ class SubmitTest {
         "#JSH --array 1-2%0 | limit",
         "#JSH -o %q | %j, %a",
         "#JSH --after x | not a job id",
-        "#JSH --retries -1 | not a count",
+        "#JSH --retries -1 | from 0 to 9999",
+        "#JSH --cpus 0 | from 1 to",
+        "#JSH --mem 500 | with its unit",
+        "#JSH --require gpus>many | not a number",
+        "#JSH --require =x | not a requirement",
+        "#JSH --checkpoint KILL | USR1",
+        "#JSH --checkpoint USR1:5 | with units",
+        "#SBATCH -n many | whole number",
         "#JSH -H n[2-1] | backwards",
         "#SBATCH -t soon | not a time",
         "#SBATCH -o | needs a value",
@@ -153,6 +167,81 @@ class SubmitTest {
         .isEqualTo(Bytes.list("./built"));
     assertThat(call.of("jobctl", "submit", "a | b").submission.work().program().argv())
         .isEqualTo(Bytes.list("/bin/sh", "-c", "a | b"));
+  }
+
+  private Terms terms(String script, String... options) {
+    return submit(script, options).plan().needs().terms();
+  }
+
+  @Test
+  void slurmsResourcesAreOurs() {
+    assertThat(terms("#SBATCH -n 4 --cpus-per-task=2 --mem 300 --exclusive --nice=7\ntrue"))
+        .isEqualTo(new Terms(2, 300L << 20, true, 0, 4, -7, false, List.of(), Checkpoint.NONE));
+    assertThat(call.err).isEmpty();
+  }
+
+  private void offer(Template template) {
+    call.hosts =
+        List.of(
+            new HostStatus(
+                "b",
+                false,
+                "b",
+                HostStatus.State.UP,
+                "",
+                new HostRecord(
+                    "b",
+                    0,
+                    0,
+                    0,
+                    false,
+                    false,
+                    new HostRecord.Load(1, 1, 0, 0, 0, 0),
+                    8,
+                    0,
+                    Map.of("sim", new HostRecord.TypeUse(8, 0, 0, template)),
+                    Traits.NONE),
+                0));
+  }
+
+  @Test
+  void aTemplateFillsInWhatIsNotGiven() {
+    offer(
+        new Template(
+            Map.of("cpus", "4", "mem", "1.5G", "preemptible", "true"),
+            new Template.Ceilings(8, 1L << 40, 90_000, 1, 0)));
+    assertThat(terms("#JSH --cpus 2\ntrue", "-t", "sim", "--preemptible=false"))
+        .isEqualTo(new Terms(2, 3L << 29, false, 90_000, 0, 0, false, List.of(), Checkpoint.NONE));
+    assertThat(terms("true")).isEqualTo(Terms.PLAIN);
+  }
+
+  @Test
+  void aProfileChangesAJobAndMayPrintItAllBack() {
+    offer(new Template(Map.of("cpus", "4"), Template.Ceilings.NONE));
+    call.profile =
+        job ->
+            job.contains("[\"job.sh\",\"-x\"]")
+                ? "{\"type\": \"sim\", \"mem\": 1e9, \"time\": 1.5, \"priority\": -1}"
+                : "";
+    assertThat(terms("true", "--priority", "9"))
+        .isEqualTo(
+            new Terms(4, 1_000_000_000, false, 1500, 0, -1, false, List.of(), Checkpoint.NONE));
+    String[] options =
+        "-n 2 --mem 1G --time 1d1ms --require a=b --checkpoint usr1:90s -H a,b --queue q"
+            .split(" ");
+    call.profile = job -> "";
+    Plan plain = submit("true", options).plan();
+    call.profile = job -> job;
+    assertThat(submit("true", options).plan()).isEqualTo(plain);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"hello", "[]", "{} {}", "{\"cpus\": 0}", "{\"then\": \"x\"}", "{\"mem\": {}}"})
+  void aProfileThatPrintsNonsenseRefusesTheJob(String answer) {
+    call.profile = job -> answer;
+    assertThat(submit("true")).isNull();
+    assertThat(call.err).contains("profile").hasLineCount(1);
   }
 
   @Provide

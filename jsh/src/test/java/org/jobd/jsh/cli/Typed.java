@@ -9,6 +9,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
@@ -37,6 +39,7 @@ final class Typed implements Caller, Cluster {
   Reply reply = Reply.of(List.of());
   final Map<String, String> files = new HashMap<>();
   Submission submission;
+  UnaryOperator<String> profile = job -> "";
   private Invocation invocation;
   private final Commands commands = new Commands(this);
 
@@ -226,5 +229,10 @@ final class Typed implements Caller, Cluster {
   @Override
   public Map<String, Pattern> typeRules() {
     return rules;
+  }
+
+  @Override
+  public void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
+    answer.accept(profile.apply(job.get()));
   }
 }

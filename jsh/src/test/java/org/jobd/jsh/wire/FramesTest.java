@@ -104,14 +104,16 @@ class FramesTest {
             new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
-            new ToJob.Start(large, small, "ann", launch),
+            new ToJob.Start(large, small, true, "ann", launch),
             new ToJob.Resize(window),
             new ToJob.Look("ann", word, "t", ToJob.Look.Errand.PLACE),
             new ToJob.Terminate(),
+            new ToJob.Evict(small),
+            new ToJob.Lower(),
             new ToJob.Detach(
-                new ToJob.Start(large, small, "ann", launch),
+                new ToJob.Start(large, small, true, "ann", launch),
                 word,
-                new Detachment(large, word, word, Detachment.Opening.APPEND, data)),
+                new Detachment(large, word, word, Detachment.Opening.APPEND, word, data)),
             new ToJob.Input(true, data),
             new ToJob.Signal(Signals.INT),
             new ToJob.CloseOutput(1),

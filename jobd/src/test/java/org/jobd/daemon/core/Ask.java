@@ -1,0 +1,150 @@
+package org.jobd.daemon.core;
+
+import java.util.List;
+import java.util.Set;
+import org.jobd.jsh.job.Checkpoint;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.Requirement;
+import org.jobd.jsh.job.Sweep;
+import org.jobd.jsh.job.Terms;
+
+/** A detached job for the simulation, one option at a time. */
+final class Ask {
+  private String user = "ann";
+  private Set<String> hosts = Set.of();
+  private Sweep sweep = Sweep.NONE;
+  private int cpus = 1;
+  private long memoryBytes;
+  private boolean exclusive;
+  private long limitMillis;
+  private int ranks;
+  private int priority;
+  private boolean preemptible;
+  private List<Requirement> requirements = List.of();
+  private Checkpoint checkpoint = Checkpoint.NONE;
+
+  static Ask job() {
+    return new Ask();
+  }
+
+  Ask by(String name) {
+    user = name;
+    return this;
+  }
+
+  Ask on(String... names) {
+    hosts = Set.of(names);
+    return this;
+  }
+
+  Ask tasks(int count) {
+    sweep = Sweep.parse("1-" + count);
+    return this;
+  }
+
+  Ask cpus(int count) {
+    cpus = count;
+    return this;
+  }
+
+  Ask memory(long bytes) {
+    memoryBytes = bytes;
+    return this;
+  }
+
+  Ask exclusive() {
+    exclusive = true;
+    return this;
+  }
+
+  Ask time(long millis) {
+    limitMillis = millis;
+    return this;
+  }
+
+  Ask ranks(int count) {
+    ranks = count;
+    return this;
+  }
+
+  Ask priority(int value) {
+    priority = value;
+    return this;
+  }
+
+  Ask preemptible() {
+    preemptible = true;
+    return this;
+  }
+
+  Ask require(String text) {
+    requirements = Requirement.parse(text);
+    return this;
+  }
+
+  Ask checkpoint() {
+    checkpoint = new Checkpoint("USR1", 0);
+    return this;
+  }
+
+  Needs needs() {
+    return new Needs(
+        user,
+        "gcc",
+        hosts,
+        cpus,
+        List.of(),
+        "",
+        true,
+        new Terms(
+            cpus,
+            memoryBytes,
+            exclusive,
+            limitMillis,
+            ranks,
+            priority,
+            preemptible,
+            requirements,
+            checkpoint));
+  }
+
+  Submitted from(SimHost host) {
+    return new Submitted(
+        host,
+        host.ledger.submit(
+            new Plan("job", needs(), sweep, false, 0, false, 0),
+            new Controls(false, false, List.of())));
+  }
+
+  /** What has become of it. */
+  record Submitted(SimHost origin, long number) {
+    List<SimKeeper.Run> runs() {
+      return origin.simulation.runs.stream()
+          .filter(run -> run.key.origin().equals(origin.name) && run.key.run().job() == number)
+          .toList();
+    }
+
+    List<String> hosts() {
+      return runs().stream().map(run -> run.host).toList();
+    }
+
+    long startedMillis() {
+      return runs().get(0).startedMicros / 1000;
+    }
+
+    String reason() {
+      return origin.node.batch().find(number).orElseThrow().reason();
+    }
+
+    JobStatus stored() {
+      return origin.ledger.jobs.get(number);
+    }
+
+    void cancel() {
+      origin.node.batch().cancel(List.of(number), "enough");
+    }
+  }
+}
