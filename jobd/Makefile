@@ -9,7 +9,9 @@ SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 install: $(BUILD)/jobd-spawn
 	install -D $< $(DIST)/libexec/jobd-spawn
 	install -D -t $(DIST)/libexec src/main/sh/jobd-java src/main/sh/jobd-checkpoint
-	ln -sf ../bin/jsh $(DIST)/libexec/jsh-rsh
+	mkdir -p $(DIST)/libexec/compilers
+	for name in jsh-rsh jsh-cc; do ln -sf ../bin/jsh $(DIST)/libexec/$$name; done
+	for name in gcc g++ cc c++ clang clang++; do ln -sf ../../bin/jsh $(DIST)/libexec/compilers/$$name; done
 	install -D src/main/sh/jobd $(DIST)/bin/jobd
 	install -D -m 644 -t $(DIST)/lib target/jobd.jar target/lib/*.jar
 	@# SQLite's own library, if its jar has one for this CPU; see Database.java.

@@ -60,6 +60,22 @@ bool become_account(const struct account *account) {
           setresuid(account->uid, account->uid, account->uid) == 0 && geteuid() == account->uid);
 }
 
+bool find_owner(uid_t uid, struct account *account) {
+  if (!system_mode) return uid == geteuid() && !find_account("", account);
+  struct passwd *user = getpwuid(uid);
+  char name[256];
+  return user && snprintf(name, sizeof name, "%s", user->pw_name) > 0 &&
+         !find_account(name, account);
+}
+
+void act_as(const struct account *account) {
+  if (!system_mode) return;
+  bool done = account ? setgroups(account->group_count, account->groups) == 0 &&
+                            setegid(account->gid) == 0 && seteuid(account->uid) == 0
+                      : seteuid(0) == 0 && setegid(0) == 0 && setgroups(0, NULL) == 0;
+  if (!done) fail("cannot change user: %m");
+}
+
 int open_as_service(const char *path, int flags) {
   uid_t owner = system_mode ? service_uid : geteuid();
   if (system_mode) setfsuid(owner);

@@ -153,6 +153,7 @@ static void handle_signal(void) {
       jvm_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     } else if (status != 0) {
       end_session(pid, false);  // this supervisor could not end its own job
+      sweep_scratch();
     }
   }
 }
@@ -170,6 +171,7 @@ int main(int argc, char **argv) {
   if ((control = dial()) < 0) fail("cannot reach the JVM's socket: %m");
   start_jvm(argv + 1, listener, &service);
   close(listener);
+  sweep_scratch();
   if (pipe2(farewell, O_CLOEXEC) < 0) fail("pipe: %m");
   if (chdir("/") < 0) fail("/: %m");
 

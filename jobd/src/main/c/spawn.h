@@ -20,9 +20,22 @@ enum to_job {
   DETACH,
   TERMINATE,
   EVICT,
-  LOWER
+  LOWER,
+  STAGE,
+  PUT,
+  GO
 };
-enum from_job { OUTPUT = 1, INPUT_TAKEN, ENDED, NOT_STARTED, READY, SIGHT, BEGUN };
+enum from_job {
+  OUTPUT = 1,
+  INPUT_TAKEN,
+  ENDED,
+  NOT_STARTED,
+  READY,
+  SIGHT,
+  BEGUN,
+  STORED,
+  FILE_FOLLOWS
+};
 
 // What a job has on one of its first three descriptors.
 enum plumbing {
@@ -80,7 +93,7 @@ struct child {
 };
 
 // Why a job did not start.
-enum obstacle { NO_OBSTACLE = -1, DIRECTORY, RESOURCES, LEASE, USER, FILES };
+enum obstacle { NO_OBSTACLE = -1, DIRECTORY, RESOURCES, LEASE, USER, FILES, TOOLS };
 
 uint64_t now_ms(void);
 void close_fd(int *fd);
@@ -94,6 +107,10 @@ void serve_everyone(const char *service_user, const char *min_uid, struct accoun
 // Returns NULL, or why no job may run as that user. Without --system, every job is our own.
 const char *find_account(const char *name, struct account *account);
 bool become_account(const struct account *account);
+// Returns whether jobs may run as the user with this id.
+bool find_owner(uid_t uid, struct account *account);
+// Has only that account's rights from now on, until this is called with NULL.
+void act_as(const struct account *account);
 // Opens one of the JVM's own files, with no more rights than the JVM has.
 int open_as_service(const char *path, int flags);
 
@@ -116,6 +133,19 @@ bool provide_files(const struct detachment *detachment, const struct program *pr
 bool open_record(const char *path);  // and notes that the job has begun
 void close_record(const void *last_frame, size_t size);
 void read_orders(struct buffer *orders);
+
+// scratch.c: STAGE, PUT and GO come before the START of a shipped job.
+void stage(struct frame *f);
+void store_piece(struct frame *f);
+void finish_staging(struct frame *f);
+bool has_scratch(void);
+// Points the launch at the directory, if there is one. Puts NOT_STARTED if it must not start.
+bool enter_scratch(struct launch *launch, struct buffer *out);
+// Announces the next file to send back, if any, and opens it unless there is nothing to send.
+bool put_next_file(struct buffer *out, int *fd, int64_t *size);
+void drop_scratch(void);
+// Removes, in a child, those of supervisors that were killed.
+void sweep_scratch(void);
 
 // look.c: answers LOOK.
 void put_sight(struct buffer *out, struct frame *f);

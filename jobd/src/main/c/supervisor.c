@@ -60,6 +60,7 @@ static void abandon(void) {
 
 __attribute__((noreturn)) static void quit(void) {
   abandon();
+  drop_scratch();
   _exit(0);
 }
 
@@ -101,11 +102,12 @@ static void start(struct frame *f) {
   size_t before = buffered(&to_jvm);
   if (job.detached && !open_record(detachment->record)) {
     put_not_started(&to_jvm, RESOURCES, strerror(errno));
-  } else {
+  } else if (enter_scratch(&launch, &to_jvm)) {
     start_child(&launch, &job.child, &to_jvm);
   }
   if (buffered(&to_jvm) > before) {
     close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
+    drop_scratch();
     if (job.child.has_terminal) retire();
     end_frame(&to_jvm, begin_frame(&to_jvm, READY));
   }
@@ -152,6 +154,12 @@ static void add_credit(uint32_t bytes) {
 static void obey(struct frame *f) {
   if (!running()) {
     if (f->type == START || f->type == DETACH) start(f);
+    if (f->type == STAGE) stage(f);
+    if (f->type == GO && has_scratch()) finish_staging(f);
+    if (f->type == PUT && has_scratch()) {
+      store_piece(f);
+      end_frame(&to_jvm, begin_frame(&to_jvm, STORED));
+    }
     if (f->type == LOOK) {
       put_sight(&to_jvm, f);
       end_frame(&to_jvm, begin_frame(&to_jvm, READY));
@@ -323,11 +331,22 @@ static void step(void) {
 }
 
 // After an interruption or a death by signal, make deletes the target as soon as it hears. Nothing
-// may be left by then to write it again. Likewise a detached job's files must be complete.
+// may be left by then to write it again. Likewise a detached or shipped job's files must be
+// complete.
 static bool finished(void) {
-  bool cut_short = job.detached || job.interrupted || WIFSIGNALED(job.status);
+  bool cut_short = job.detached || has_scratch() || job.interrupted || WIFSIGNALED(job.status);
   return running() && job.reaped && job.child.fds[STDOUT_FILENO] < 0 &&
          job.child.fds[STDERR_FILENO] < 0 && (job.swept || !job.has_descendants || !cut_short);
+}
+
+// Each file follows its announcement as stdout did, within the same credit.
+static void send_files(void) {
+  job.swept = true;
+  while (!job.abandoned && job.status == 0 &&
+         put_next_file(&to_jvm, &job.child.fds[STDOUT_FILENO], &job.quota[STDOUT_FILENO])) {
+    while (!finished()) step();
+  }
+  drop_scratch();
 }
 
 static uint64_t microseconds(struct timeval time) {
@@ -375,6 +394,7 @@ void supervise(int socket) {
     job.child.pid = 0;
     end_frame(&to_jvm, begin_frame(&to_jvm, READY));
     while (!finished()) step();
+    if (has_scratch()) send_files();
     report();
   } while (!job.has_descendants && !job.child.has_terminal && !job.lowered);
   while (job.has_descendants && !job.swept) step();

@@ -2,6 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
@@ -63,4 +66,24 @@ int change_token(int directory, const char *token, bool create) {
   if (create) close(result);
   set_time(directory, ".", before.st_mtim);
   return 0;
+}
+
+void make_folders(int directory, const char *file) {
+  char folder[PATH_MAX];
+  for (const char *slash = file; (slash = strchr(slash, '/')); slash++) {
+    snprintf(folder, sizeof folder, "%.*s", (int)(slash - file), file);
+    mkdirat(directory, folder, 0777);
+  }
+}
+
+bool stamps_hold(int directory, struct frame *f) {
+  bool hold = true;
+  for (uint64_t count = take_number(f, 4); count > 0; count--) {
+    struct stat file;
+    if (fstatat(directory, take_word(f), &file, 0) < 0) file = (struct stat){0};
+    hold &= take_number(f, 8) == file.st_ino;
+    hold &= take_number(f, 8) == (uint64_t)file.st_size;
+    hold &= take_number(f, 8) == file.st_ctim.tv_sec * 1000000000ULL + file.st_ctim.tv_nsec;
+  }
+  return hold;
 }

@@ -21,3 +21,9 @@ void set_time(int directory, const char *path, struct timespec modified);
 
 // Makes or removes the empty file that proves a directory to be shared. Returns 0 or an errno.
 int change_token(int directory, const char *token, bool create);
+
+// Makes the folders that lead to a file, as far as it can.
+void make_folders(int directory, const char *file);
+
+// Takes a list of stamps, and returns whether each file is still as its stamp says. See Stamp.java.
+bool stamps_hold(int directory, struct frame *f);

@@ -53,6 +53,7 @@ void leave(enum from_daemon how, int value) {
   set_raw(false);
   remove_token();
   mend_target();
+  conclude_drafts(false);
   if (how == DIE) die_by(value);
   _exit(value == 0 && lost_data ? FAILURE : value);
 }
@@ -140,6 +141,8 @@ static void forward(int number) {
 void handle_signals(void) {
   for (int number; (number = next_signal());) {
     if (number == SIGCHLD) {
+      reap_capture(&to_daemon, false);
+      send_frames();
       reap_child();
     } else if (number == SIGWINCH) {
       resized();
@@ -170,6 +173,8 @@ static void exec_in_place(struct frame *f) {
 }
 
 static void spawn_child(struct frame *f) {
+  reap_capture(&to_daemon, true);  // both would write the same dependency file
+
   struct program program = take_successor(f);
   if ((child.pid = fork()) < 0) fail("cannot start %s: %s", program.argv[0], strerror(errno));
   if (child.pid == 0) {
@@ -226,6 +231,12 @@ static void obey(struct frame *f) {
       return open_output(f);
     case FETCH:
       return put_fetched(&to_daemon, f);
+    case CAPTURE:
+      return capture(&to_daemon, f);
+    case DRAFT:
+      return open_draft(f);
+    case CONCLUDE:
+      return conclude_drafts(take_number(f, 1));
     default:
       fail("jobd is of another version; restart it");
   }

@@ -15,7 +15,8 @@ enum to_daemon {
   INSPECTED,
   TOKEN_DONE,
   CHILD_ENDED,
-  FETCHED
+  FETCHED,
+  CAPTURED
 };
 enum from_daemon {
   WRITE = 1,
@@ -34,6 +35,9 @@ enum from_daemon {
   SPAWN,
   OPEN,
   FETCH,
+  CAPTURE,
+  DRAFT,
+  CONCLUDE,
 };
 
 // launcher.c
@@ -64,6 +68,8 @@ void settle_input(uint64_t total);
 
 // output.c
 void open_output(struct frame *f);
+// Makes this the file stream, in place of any other. Returns whether all those were written whole.
+bool write_to(int fd);
 void write_output(struct frame *f);
 
 // files.c
@@ -75,6 +81,12 @@ void mend_target(void);
 
 // fetch.c: says what is at a path, and sends a piece of it.
 void put_fetched(struct buffer *out, struct frame *f);
+
+// ship.c
+void capture(struct buffer *out, struct frame *f);
+void reap_capture(struct buffer *out, bool wait);
+void open_draft(struct frame *f);
+void conclude_drafts(bool keep);
 
 // terminal.c
 bool set_raw(bool on);  // returns whether it was

@@ -14,6 +14,15 @@ enum { FILE_STREAM = 3 };
 static int fds[] = {-1, STDOUT_FILENO, STDERR_FILENO, -1};
 static const char *const ACTIONS[] = {NULL, "write stdout", "write stderr", "write the file"};
 
+static bool file_failed;
+
+bool write_to(int fd) {
+  // A file server may report a full disk only now.
+  file_failed |= fds[FILE_STREAM] >= 0 && close(fds[FILE_STREAM]) < 0;
+  fds[FILE_STREAM] = above_stdio(fd);
+  return !file_failed;
+}
+
 void open_output(struct frame *f) {
   char *path = take_string(f);
   fds[FILE_STREAM] = above_stdio(open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
@@ -44,6 +53,7 @@ void write_output(struct frame *f) {
     } else if (errno != EINTR) {
       if (errno != EPIPE) stream_failed(ACTIONS[stream]);
       fds[stream] = -1;
+      file_failed |= stream == FILE_STREAM;
       if (stream != FILE_STREAM) send_byte(OUTPUT_FAILED, stream);
     }
     handle_signals();

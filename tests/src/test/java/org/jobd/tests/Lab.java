@@ -170,6 +170,16 @@ final class Lab implements AutoCloseable {
     }
   }
 
+  /** Gives a host, before it starts, empty disks of its own at these paths. */
+  void hide(String name, Path... folders) {
+    String mounts =
+        Stream.of(folders)
+            .map(folder -> "mount -t tmpfs tmpfs " + folder + "; ")
+            .collect(joining());
+    host(name).shell =
+        host(name).shell.through("unshare", "-m", "sh", "-ec", mounts + "exec \"$@\"", "sh");
+  }
+
   Host host(String name) {
     return hosts.get(name);
   }

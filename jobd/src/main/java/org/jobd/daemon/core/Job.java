@@ -32,6 +32,14 @@ public final class Job {
      */
     void unshared(String reason, boolean workingDirectory);
 
+    /**
+     * Returns whether it has had no effects, so that it need not be known dead before it runs
+     * again.
+     */
+    default boolean mayRunTwice() {
+      return false;
+    }
+
     /** The caller is to write an empty file; {@link Placement#tokenDone} must follow. */
     void placeToken(Directory directory, String token);
 
@@ -39,13 +47,16 @@ public final class Job {
     void removeToken();
   }
 
-  /** A host's promise to start a job on one of our tickets, if it finds these directories. */
+  /**
+   * A host's promise to start a job on one of our tickets, if it finds these directories. It has
+   * none to find if the job is to be shipped.
+   */
   public record Grant(String host, long ticket, List<Directory> checks) {}
 
   /** Where a job runs, and on what terms. */
   record Placed(Peer peer, Link link, long leaseMillis, long sinceMillis) {}
 
-  final String id;
+  public final String id;
   final String name;
 
   final Needs needs;

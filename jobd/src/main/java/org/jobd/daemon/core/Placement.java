@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.Set;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Shipping;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
@@ -212,7 +213,7 @@ public final class Placement {
   }
 
   private void plan(Lane lane) {
-    if (!lane.waiting.isEmpty() && inquiries.settled(lane)) {
+    if (!lane.waiting.isEmpty() && inquiries.settled(lane) && !turnedAwayInPieces(lane)) {
       tickets.plan(lane);
       if (lane.hasNoTickets()) {
         turnAwayIfUnshared(lane);
@@ -223,6 +224,23 @@ public final class Placement {
     if (lane.waiting.isEmpty()) {
       lanes.remove(lane.needs());
     }
+  }
+
+  private boolean turnedAwayInPieces(Lane lane) {
+    Shipping shipping = lane.needs().shipping();
+    if (!shipping.inPieces()
+        || blindHosts(lane.needs()).stream().noneMatch(shipping.hosts()::contains)) {
+      return false;
+    }
+    for (Job job; (job = lane.waiting.pollFirst()) != null; ) {
+      job.listener.unshared("its compiles can go where it cannot", false);
+    }
+    return true;
+  }
+
+  /** Returns the hosts that could take such a job, but are known not to see its directories. */
+  public List<String> blindHosts(Needs needs) {
+    return prospects.blindHosts(needs.shipping(Shipping.NONE));
   }
 
   private void turnAwayIfUnshared(Lane lane) {
@@ -237,7 +255,10 @@ public final class Placement {
     for (Job job : new ArrayList<>(running)) {
       Job.Placed placed = requireNonNull(job.placed);
       placed.link().usedMillis = now;
-      if (now - placed.link().heardMillis >= placed.leaseMillis() + Timing.LEASE_MARGIN_MILLIS) {
+      long silence = now - placed.link().heardMillis;
+      if (silence >= placed.leaseMillis() + Timing.LEASE_MARGIN_MILLIS
+          || ((silence >= Timing.SUSPECT_MILLIS || placed.peer().link != placed.link())
+              && job.listener.mayRunTwice())) {
         lose(job, placed.peer().link == placed.link() ? "it fell silent" : placed.peer().trouble);
       }
     }

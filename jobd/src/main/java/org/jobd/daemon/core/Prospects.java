@@ -302,4 +302,14 @@ final class Prospects {
   private static String names(Stream<Peer> peers) {
     return Text.some(peers.map(peer -> peer.name).toList());
   }
+
+  List<String> blindHosts(Needs needs) {
+    long now = clock.millis();
+    return allowed(needs)
+        .filter(
+            peer ->
+                peer.isUp(now) && peer.capacity(needs) > 0 && sharing.unseen(peer, needs) != null)
+        .map(peer -> peer.name)
+        .toList();
+  }
 }

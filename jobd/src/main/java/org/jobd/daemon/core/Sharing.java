@@ -45,12 +45,15 @@ final class Sharing {
     return peer.sights(user).view(directory, presumption, clock.millis());
   }
 
-  /** Returns what the host must find for the job to start, or null unless it sees everything. */
+  /**
+   * Returns what the host must find for the job to start, or null unless it sees everything or can
+   * be shipped to.
+   */
   @Nullable List<Directory> checks(Peer peer, Needs needs) {
     List<Directory> checks = new ArrayList<>(needs.directories().size());
     for (Directory directory : needs.directories()) {
       if (!(view(peer, needs.user(), directory) instanceof Sights.Sees sees)) {
-        return null;
+        return needs.shipping().reaches(peer.name) ? List.of() : null;
       }
       checks.add(new Directory(directory.path(), sees.expected()));
     }
@@ -59,7 +62,7 @@ final class Sharing {
 
   /** Returns the first of the job's directories that the host is known not to see. */
   @Nullable Directory unseen(Peer peer, Needs needs) {
-    for (Directory directory : needs.directories()) {
+    for (Directory directory : mustSee(peer, needs)) {
       if (view(peer, needs.user(), directory) instanceof Sights.Blind) {
         return directory;
       }
@@ -69,7 +72,7 @@ final class Sharing {
 
   /** Returns what keeps the host from the job's directories, in words, or null if nothing yet. */
   @Nullable String obstacle(Peer peer, Needs needs) {
-    for (Directory directory : needs.directories()) {
+    for (Directory directory : mustSee(peer, needs)) {
       Sights.View view = view(peer, needs.user(), directory);
       if (view instanceof Sights.Blind blind) {
         return "does not see " + directory.path() + " (" + blind.reason() + ")";
@@ -88,5 +91,9 @@ final class Sharing {
         .forEach(
             directory ->
                 peer.sights(needs.user()).find(directory, Sights.Open.UNKNOWN, clock.millis()));
+  }
+
+  private static List<Directory> mustSee(Peer peer, Needs needs) {
+    return needs.shipping().reaches(peer.name) ? List.of() : needs.directories();
   }
 }

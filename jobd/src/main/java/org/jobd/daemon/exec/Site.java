@@ -66,6 +66,8 @@ public final class Site {
     if (place.directory().equals(Launch.Place.HOME)) {
       // The supervisor knows where that is, and fills HOME in.
       environment = environment.with("HOME", Bytes.EMPTY).without("PWD");
+    } else if (place.directory().equals(Launch.Place.SCRATCH)) {
+      environment = environment.without("PWD");
     } else if (place.directory().equals(Launch.Place.NOWHERE)) {
       place = Launch.Place.of(nowhere);
       environment = environment.with("PWD", nowhere);

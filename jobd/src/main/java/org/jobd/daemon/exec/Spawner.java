@@ -96,7 +96,15 @@ public final class Spawner implements JobPort.Runner {
 
   @Override
   public JobPort.Running start(Slot slot, Launch launch, Consumer<FromJob> listener) {
-    return assign(new LocalJob(loop, site.start(launch, slot), slot::deadlineMillis, listener));
+    ToJob.Start start = site.start(launch, slot);
+    return launch.place().directory().equals(Launch.Place.SCRATCH)
+        ? new Staging(
+            loop,
+            assign(
+                new LocalJob(loop, new ToJob.Stage(slot.user()), slot::deadlineMillis, listener)),
+            slot,
+            start)
+        : assign(new LocalJob(loop, start, slot::deadlineMillis, listener));
   }
 
   /** The listener is told only the last message. */

@@ -4,16 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import org.jobd.daemon.core.Job;
-import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.Placement;
 import org.jobd.jsh.cli.Caller;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Paths;
-import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Signals;
@@ -26,9 +26,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * Joins a launcher to its job: gets the job a host, then carries streams and signals between them.
  */
-final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
+final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activity, Roll.Entry {
+  /** A shipped job that loses this many hosts may be what kills them. */
+  private static final int MOST_LOSSES = 3;
 
-  private final Services services;
+  private final LocalServer server;
   private final Placement placement;
   private final Client client;
   private final Request request;
@@ -39,34 +41,37 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
   private final Roll.Line line;
   private final Prelude prelude;
   private final StdinFeed stdin;
-  private final OutputWindow output;
+  private final Cargo cargo;
   private Launch.Place place;
-  private @Nullable Job job;
+  private @Nullable Stint stint;
 
-  /** Null while the job waits for a host. */
-  private @Nullable JobPort port;
+  /** Null unless the job is on a host, in a scratch directory. */
+  private @Nullable Shipment shipment;
 
   private RunningBuild.@Nullable Run run;
-  private String host = "";
   private String cancellation = "";
   private int endingSignal;
+  private int losses;
+  private boolean planning;
   private boolean suspended;
   private boolean over;
 
   AttachedJob(LocalServer server, Client client, Invocation invocation, Request request) {
-    this.services = server.services;
-    this.placement = services.node().placement();
+    this.server = server;
+    this.placement = server.services.node().placement();
     this.client = client;
     this.request = request;
     this.build = server.buildOf(invocation, client.user());
     this.underMake = invocation.underMake();
     this.hasTerminal = request.launch().streams().stdin() == Launch.Plumbing.TERMINAL;
-    this.line = services.roll().enter(request, this);
+    this.line = server.services.roll().enter(request, this);
     this.prelude = new Prelude(server, client, invocation, request);
     this.stdin =
         new StdinFeed(
-            hasTerminal ? Invocation.FileKind.TERMINAL : invocation.stdio().stdin(), client::order);
-    this.output = new OutputWindow(server.outputBudget);
+            hasTerminal ? Invocation.FileKind.TERMINAL : invocation.stdio().stdin(),
+            request.freight() instanceof Freight.Files,
+            client::order);
+    this.cargo = Cargo.of(server, client, request);
     this.place = request.launch().place();
   }
 
@@ -74,15 +79,22 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
   void submit() {
     List<Directory> directories =
         place.directory().equals(Launch.Place.NOWHERE) ? List.of() : prelude.directories();
-    if (directories != null && job == null && !suspended && !over) {
-      job =
-          new Job(
-              line.id,
-              request.name(),
-              (build != null && build.slotless() ? request.needs().withoutSlot() : request.needs())
-                  .seeing(directories),
-              this);
-      placement.submit(job);
+    if (directories != null && stint == null && !planning && !suspended && !over) {
+      planning = true;
+      cargo.plan(
+          (build != null && build.slotless() ? request.needs().withoutSlot() : request.needs())
+              .seeing(directories),
+          this::planned);
+    }
+  }
+
+  private void planned(Needs needs) {
+    planning = false;
+    if (!suspended && !over) {
+      stint =
+          new Stint(
+              server.services, line.id, request.name(), needs, server.outputBudget, prelude, this);
+      stint.submit();
     }
   }
 
@@ -91,48 +103,58 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
     return line.status(
         !line.isWaiting()
             ? ""
-            : job == null ? "its caller is stopped" : placement.whyWaiting(job.needs()));
+            : suspended
+                ? "its caller is stopped"
+                : stint == null
+                    ? "finding out which hosts can take it"
+                    : placement.whyWaiting(stint.job().needs()));
   }
 
   @Override
   public void cancel(String reason) {
     cancellation = reason;
-    if (port != null) {
-      port.send(new ToJob.Kill());
+    if (isRunning()) {
+      send(new ToJob.Kill());
     } else {
-      forget();
+      leaveHost();
       lost(reason);
     }
   }
 
-  @Override
-  public void placeToken(Directory directory, String token) {
-    prelude.placeToken(directory, token);
+  private boolean isRunning() {
+    return stint != null && stint.isSent() && (shipment == null || shipment.launched());
+  }
+
+  private void send(ToJob message) {
+    if (isRunning()) {
+      requireNonNull(stint).send(message);
+    }
   }
 
   @Override
-  public void removeToken() {
-    prelude.removeToken();
-  }
-
-  @Override
-  public void granted(Job.Grant grant) {
-    Job placed = requireNonNull(job);
-    host = grant.host();
-    line.runsOn(host);
-    Launch launch = request.launch();
-    Program program =
-        launch.program().withEnvironment(launch.program().environment().with("JOBD_JOB", line.id));
-    port =
-        services
-            .remote()
-            .start(grant, launch.with(program, place.checking(grant.checks())), this::fromJob);
-    run = build == null ? null : build.granted(host, askedNanos);
-
+  public Launch granted(Job.Grant grant) {
+    Stint current = requireNonNull(stint);
+    line.runsOn(grant.host());
+    run = build == null ? null : build.granted(grant.host(), askedNanos);
     if (request.verbose()) {
-      placement.explain(placed).forEach(line -> client.complain("jsh", line));
+      placement.explain(current.job()).forEach(text -> client.complain("jsh", text));
     } else {
-      prelude.warnAlone(() -> placement.whyAlone(placed), build);
+      prelude.warnAlone(() -> placement.whyAlone(current.job()), build);
+    }
+    Launch shipped = cargo.granted(current.job(), grant);
+    shipment =
+        shipped == null
+            ? null
+            : new Shipment(
+                server, client, current, request.freight() instanceof Freight.Files, this);
+    return shipped != null ? shipped : request.launch().with(request.launch().program(), place);
+  }
+
+  @Override
+  public void started() {
+    if (shipment != null) {
+      cargo.load(shipment);
+      return;
     }
     if (!request.target().isEmpty()) {
       client.order(new ToLauncher.Guard(request.target()));
@@ -140,13 +162,43 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
     if (hasTerminal) {
       client.order(new ToLauncher.Raw(true));
     }
-    if (hasTerminal || launch.streams().stdin() == Launch.Plumbing.PIPE) {
-      stdin.attach(port);
+    launched();
+  }
+
+  @Override
+  public void launched() {
+    boolean takesInput = shipment == null || request.freight() instanceof Freight.Files;
+    if (takesInput && (hasTerminal || request.launch().streams().stdin() == Launch.Plumbing.PIPE)) {
+      stdin.attach(requireNonNull(stint)::send);
     }
   }
 
   @Override
+  public void aborted(String why) {
+    leaveHost();
+    if (!ranHere(why)) {
+      fail(why);
+    }
+  }
+
+  /** Hands the job to its caller, if its cargo has a way to. */
+  private boolean ranHere(String why) {
+    if (endingSignal == 0 && cancellation.isEmpty() && cargo.runHere(why)) {
+      over = true;
+      line.drop();
+      return true;
+    }
+    return false;
+  }
+
+  @Override
   public void refused(String reason) {
+    if (!(losses > 0 || cargo.belongsHere()) || !ranHere("its host was lost")) {
+      fail(reason);
+    }
+  }
+
+  private void fail(String reason) {
     over = true;
     line.close(JobStatus.State.FAILED, reason, JobStatus.LOST_STATUS, Result.ABANDONED);
     restoreTerminal();
@@ -155,7 +207,10 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
 
   @Override
   public void unshared(String reason, boolean workingDirectory) {
-    job = null;
+    stint = null;
+    if (ranHere(reason)) {
+      return;
+    }
     if (!workingDirectory) {
       over = true;
       line.drop();
@@ -165,15 +220,29 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
           "jsh",
           reason + ", so the job runs in an empty read-only directory; name another with -C");
       place = Launch.Place.of(Launch.Place.NOWHERE);
-      services.loop().soon(this::submit);
+      server.services.loop().soon(this::submit);
     } else {
-      refused(reason + "; work in a shared directory, or name one of theirs with -C");
+      fail(reason + "; work in a shared directory, or name one of theirs with -C");
     }
   }
 
   @Override
+  public boolean mayRunTwice() {
+    return shipment != null && shipment.unseen() && stdin.canRepeat();
+  }
+
+  @Override
   public void lost(String reason) {
-    kill("lost");
+    if (mayRunTwice() && cancellation.isEmpty() && endingSignal == 0) {
+      leaveHost();
+      if (++losses < MOST_LOSSES) {
+        server.services.loop().soon(this::submit);
+      } else {
+        refused(reason + ", as were " + (losses - 1) + " hosts before; see `jobctl hosts`");
+      }
+      return;
+    }
+    conclude("lost");
     restoreTerminal();
     line.close(
         cancellation.isEmpty() ? JobStatus.State.FAILED : JobStatus.State.CANCELLED,
@@ -201,13 +270,13 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
       prelude.inspected(inspected.directory());
       submit();
     } else if (message instanceof FromLauncher.TokenDone done) {
-      if (prelude.tokenDone() && job != null) {
-        placement.tokenDone(job, done.trouble());
-      }
-    } else if (message instanceof FromLauncher.OutputFailed failed && port != null) {
-      port.send(new ToJob.CloseOutput(failed.fd()));
-    } else if (message instanceof FromLauncher.Resized resized && port != null) {
-      port.send(new ToJob.Resize(resized.window()));
+      prelude.tokenDone(done.trouble());
+    } else if (message instanceof FromLauncher.Captured captured) {
+      cargo.captured(captured);
+    } else if (message instanceof FromLauncher.OutputFailed failed) {
+      send(new ToJob.CloseOutput(failed.fd()));
+    } else if (message instanceof FromLauncher.Resized resized) {
+      send(new ToJob.Resize(resized.window()));
     }
   }
 
@@ -221,8 +290,8 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
   private void signal(int number) {
     suspended = number == Signals.TSTP || (suspended && number != Signals.CONT);
     endingSignal = Signals.isEnding(number) ? number : endingSignal;
-    if (port != null) {
-      port.send(new ToJob.Signal(number));
+    if (isRunning()) {
+      send(new ToJob.Signal(number));
       client.order(new ToLauncher.Noted());
     } else if (endingSignal != 0 || suspended) {
       withdraw();
@@ -235,7 +304,8 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
    * A job that has not started must not start while its caller is stopped, or after it has died.
    */
   private void withdraw() {
-    forget();
+    leaveHost();
+    cargo.close();
     if (endingSignal != 0) {
       over = true;
       line.close(
@@ -247,43 +317,41 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
     }
   }
 
-  private void fromJob(FromJob message) {
-    if (over) {
-      return;
+  @Override
+  public void output(FromJob.Output piece, Runnable delivered) {
+    if (shipment != null) {
+      shipment.output(piece, delivered);
+    } else {
+      client.write(piece.fd(), piece.data(), delivered);
     }
-    if (message instanceof FromJob.Output piece) {
-      int cost = output.receive(piece.data().remaining());
-      client.write(piece.fd(), piece.data(), () -> delivered(cost));
-    } else if (message instanceof FromJob.InputTaken taken) {
+  }
+
+  @Override
+  public void heard(FromJob message) {
+    if (message instanceof FromJob.InputTaken taken) {
       stdin.taken(taken.totalBytes());
-    } else if (message instanceof FromJob.Ended ended) {
-      forget();
-      ended(ended.result());
-    } else if (message instanceof FromJob.NotStarted notStarted) {
-      notStarted(notStarted);
+    } else if (shipment != null) {
+      shipment.heard(message);
     }
   }
 
-  private void delivered(int cost) {
-    int credit = output.deliver(cost);
-    if (credit > 0 && port != null && !over) {
-      port.send(new ToJob.Credit(credit));
-    }
-  }
-
-  private void ended(Result result) {
-    stdin.finish(result.inputBytes());
+  @Override
+  public void ended(Result result) {
     if (result.ending() == Result.Ending.ABANDONED) {
       lost(
           "host "
-              + host
+              + requireNonNull(stint).host()
               + " ended this job, because its jobd stopped or lost touch with it or with this host");
+      return;
+    }
+    stdin.finish(result.inputBytes());
+    if (shipment != null && !unload(shipment, result)) {
       return;
     }
     boolean exited = result.ending() == Result.Ending.EXITED;
     conclude((exited ? "status " : "signal ") + result.code());
     line.close(JobStatus.State.of(result.status()), "", result.status(), result);
-    if (!request.needs().directories().isEmpty()) {
+    if (shipment == null && !request.needs().directories().isEmpty()) {
       client.order(
           new ToLauncher.Revalidate(
               Paths.withFolders(
@@ -295,57 +363,83 @@ final class AttachedJob implements Job.Listener, Client.Activity, Roll.Entry {
         result.code(), interrupted ? endingSignal : exited ? 0 : result.code(), endingSignal != 0);
   }
 
-  private void notStarted(FromJob.NotStarted notStarted) {
-    port = null;
-    stdin.detach();
-    if (run != null) {
-      run.notStarted();
-      run = null;
+  /** Returns whether the job's own result stands. */
+  private boolean unload(Shipment arrived, Result result) {
+    String objection = cargo.objection(result, arrived.spoke());
+    String shortfall = result.status() == 0 ? arrived.shortfall() : "";
+    if (!objection.isEmpty() && endingSignal != 0) {
+      withdraw();
+      return false;
     }
-    line.runsOn("");
-    Job placed = requireNonNull(job);
+    if (objection.isEmpty()) {
+      arrived.release();
+    }
+    if (!objection.isEmpty() || !shortfall.isEmpty()) {
+      aborted(
+          objection.isEmpty()
+              ? shortfall + ", so nothing was brought back; check --get"
+              : objection);
+      return false;
+    }
+    arrived.close(result.status() == 0 && (endingSignal == 0 || request.target().isEmpty()));
+    if (build != null) {
+      build.shipped();
+    }
+    return true;
+  }
+
+  @Override
+  public boolean notStarted(FromJob.NotStarted refusal) {
+    String host = requireNonNull(stint).host();
+    unstart();
     if (!cancellation.isEmpty()) {
       cancel(cancellation);
     } else if (endingSignal != 0 || suspended) {
       withdraw();
-    } else if (notStarted.obstacle() != FromJob.Obstacle.DIRECTORY
-        || !placed.needs().directories().isEmpty()) {
-      placement.notStarted(placed, notStarted);
+    } else if (refusal.obstacle() == FromJob.Obstacle.TOOLS) {
+      cargo.doubt(host);
+      aborted("the compiler has changed on " + host);
     } else {
-      forget();
-      refused(
-          "cannot enter "
-              + place.directory()
-              + " on "
-              + host
-              + ": "
-              + notStarted.reason()
-              + "; name another directory with -C");
+      return true;
     }
+    return false;
+  }
+
+  /** Whatever was begun on a host has come to nothing. */
+  private void unstart() {
+    stdin.detach();
+    if (run != null) {
+      run.notStarted();
+    }
+    if (shipment != null) {
+      shipment.close(false);
+    }
+    run = null;
+    shipment = null;
+    line.runsOn("");
+  }
+
+  private void leaveHost() {
+    unstart();
+    if (stint != null) {
+      stint.close();
+    }
+    stint = null;
   }
 
   @Override
   public void callerGone() {
-    output.close();
     if (!over) {
-      forget();
-      kill("its jsh was killed");
+      conclude("its jsh was killed");
       line.close(
           JobStatus.State.CANCELLED, "its jsh was killed", JobStatus.NO_STATUS, Result.ABANDONED);
     }
-  }
-
-  private void forget() {
-    if (job != null) {
-      placement.remove(job);
-      job = null;
+    cargo.close();
+    if (shipment != null) {
+      shipment.close(false);
     }
-  }
-
-  private void kill(String outcome) {
-    conclude(outcome);
-    if (port != null) {
-      port.send(new ToJob.Kill());
+    if (stint != null) {
+      stint.close();
     }
   }
 

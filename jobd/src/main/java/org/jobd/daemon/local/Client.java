@@ -17,6 +17,7 @@ import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.cli.UsageException;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Signals;
 import org.jobd.jsh.wire.Decoder;
@@ -306,6 +307,15 @@ final class Client implements Connection.Listener, Caller {
       FanOut job = new FanOut(server, this, invocation(), request, gather);
       activity = job;
       job.start();
+    }
+  }
+
+  /** Has the launcher run a program itself, in place of its job. */
+  void runAtHome(Program program) {
+    Activity job = activity;
+    activity = new HomeRun(server.homeRuns, this, program);
+    if (job != null) {
+      server.services.loop().soon(job::callerGone);
     }
   }
 

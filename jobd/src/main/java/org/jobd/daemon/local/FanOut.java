@@ -1,7 +1,5 @@
 package org.jobd.daemon.local;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -9,16 +7,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jobd.daemon.core.Job;
-import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.Placement;
 import org.jobd.daemon.io.Budget;
-import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.HostNames;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Signals;
@@ -49,7 +44,6 @@ final class FanOut implements Client.Activity, Roll.Entry {
   private final Map<String, Branch> branches = new LinkedHashMap<>();
   private final List<String> blind = new ArrayList<>();
 
-  private @Nullable Branch scribe;
   private int running;
 
   private int endingSignal;
@@ -101,11 +95,8 @@ final class FanOut implements Client.Activity, Roll.Entry {
     } else if (message instanceof FromLauncher.Input piece) {
       ToJob.Input input = stdin.arrived(piece.data());
       branches.values().forEach(branch -> branch.send(input));
-    } else if (message instanceof FromLauncher.TokenDone done
-        && prelude.tokenDone()
-        && scribe != null
-        && scribe.job != null) {
-      placement.tokenDone(scribe.job, done.trouble());
+    } else if (message instanceof FromLauncher.TokenDone done) {
+      prelude.tokenDone(done.trouble());
     } else if (message instanceof FromLauncher.OutputFailed failed) {
       branches.values().forEach(branch -> branch.close(failed.fd()));
     }
@@ -157,7 +148,6 @@ final class FanOut implements Client.Activity, Roll.Entry {
     over = true;
     line.close(JobStatus.State.CANCELLED, "its jsh was killed", JobStatus.NO_STATUS, worst);
     for (Branch branch : branches.values()) {
-      branch.send(new ToJob.Kill());
       branch.forget();
       branch.done = true;
     }
@@ -165,15 +155,11 @@ final class FanOut implements Client.Activity, Roll.Entry {
   }
 
   /** The command on one host. */
-  private final class Branch implements Job.Listener {
+  private final class Branch implements Stint.Owner {
     private final String host;
-    private final OutputWindow window = new OutputWindow(windows);
-
     private final Set<Integer> closed = new HashSet<>();
     private Launch.Place place = request.launch().place();
-    private @Nullable Job job;
-    private @Nullable JobPort port;
-
+    private @Nullable Stint stint;
     private boolean done;
 
     Branch(String host) {
@@ -186,121 +172,84 @@ final class FanOut implements Client.Activity, Roll.Entry {
         refused("it is " + absence);
       } else if (!done) {
         Needs needs = request.needs().on(host);
-        job =
-            new Job(
+        stint =
+            new Stint(
+                services,
                 line.id,
                 request.name(),
                 place.directory().equals(Launch.Place.NOWHERE) ? needs.seeing(List.of()) : needs,
+                windows,
+                prelude,
                 this);
-        placement.submit(job);
+        stint.submit();
       }
     }
 
     @Override
-    public void granted(Job.Grant grant) {
-      Launch launch = request.launch();
-      Program program =
-          launch
-              .program()
-              .withEnvironment(launch.program().environment().with("JOBD_JOB", line.id));
-      port =
-          services
-              .remote()
-              .start(grant, launch.with(program, place.checking(grant.checks())), this::fromJob);
+    public Launch granted(Job.Grant grant) {
+      return request.launch().with(request.launch().program(), place);
+    }
+
+    @Override
+    public void started() {
       closed.forEach(fd -> send(new ToJob.CloseOutput(fd)));
       stdin.missed().ifPresent(this::send);
     }
 
     @Override
     public void refused(String reason) {
-      job = null;
-      fail(reason);
+      if (!done) {
+        output.complain(host + ": " + reason);
+      }
+      end(Result.ABANDONED);
     }
 
     @Override
     public void lost(String reason) {
-      send(new ToJob.Kill());
       refused(reason + "; its effects there may be partial");
     }
 
     @Override
     public void unshared(String reason, boolean workingDirectory) {
-      job = null;
       blind.add(host);
       place = Launch.Place.of(Launch.Place.NOWHERE);
       services.loop().soon(this::submit);
     }
 
     @Override
-    public void placeToken(Directory directory, String token) {
-      scribe = this;
-      prelude.placeToken(directory, token);
+    public void heard(FromJob message) {
+      if (message instanceof FromJob.InputTaken taken) {
+        stdin.taken(host, taken.totalBytes());
+      }
     }
 
     @Override
-    public void removeToken() {
-      prelude.removeToken();
-    }
-
-    private void fromJob(FromJob message) {
-      if (done) {
-        return;
-      }
-      if (message instanceof FromJob.Output piece) {
-        output(piece);
-      } else if (message instanceof FromJob.InputTaken taken) {
-        stdin.taken(host, taken.totalBytes());
-      } else if (message instanceof FromJob.Ended ended) {
-        forget();
-        if (ended.result().ending() == Result.Ending.ABANDONED && cancellation.isEmpty()) {
-          fail("it ended the job, because its jobd stopped or lost touch");
-        } else {
-          end(ended.result());
-        }
-      } else if (message instanceof FromJob.NotStarted refusal) {
-        notStarted(refusal);
-      }
-    }
-
-    private void notStarted(FromJob.NotStarted refusal) {
-      Job placed = requireNonNull(job);
-      port = null;
-      if (endingSignal != 0
-          || !cancellation.isEmpty()
-          || (refusal.obstacle() == FromJob.Obstacle.DIRECTORY
-              && placed.needs().directories().isEmpty())) {
-        forget();
-        fail(
-            "cannot start in "
-                + place.directory()
-                + ": "
-                + refusal.reason()
-                + "; name another directory with -C");
+    public void ended(Result result) {
+      if (result.ending() == Result.Ending.ABANDONED && cancellation.isEmpty()) {
+        refused("it ended the job, because its jobd stopped or lost touch");
       } else {
-        placement.notStarted(placed, refusal);
+        end(result);
       }
     }
 
-    private void output(FromJob.Output piece) {
+    @Override
+    public boolean notStarted(FromJob.NotStarted refusal) {
+      if (endingSignal != 0 || !cancellation.isEmpty()) {
+        refused("it did not start: " + refusal.reason());
+      }
+      return !done;
+    }
+
+    @Override
+    public void output(FromJob.Output piece, Runnable delivered) {
       byte[] data = new byte[piece.data().remaining()];
-      int cost = window.receive(data.length);
       piece.data().get(data);
-      output
-          .of(host)
-          .add(
-              piece.fd(),
-              data,
-              () -> {
-                int credit = window.deliver(cost);
-                if (credit > 0) {
-                  send(new ToJob.Credit(credit));
-                }
-              });
+      output.of(host).add(piece.fd(), data, delivered);
     }
 
     void send(ToJob message) {
-      if (port != null && !done) {
-        port.send(message);
+      if (stint != null) {
+        stint.send(message);
       }
     }
 
@@ -311,7 +260,7 @@ final class FanOut implements Client.Activity, Roll.Entry {
 
     /** Sends the order if it runs, and otherwise ends it with this result. */
     void stop(ToJob order, Result result) {
-      if (port != null) {
+      if (stint != null && stint.isSent()) {
         send(order);
       } else {
         forget();
@@ -320,17 +269,9 @@ final class FanOut implements Client.Activity, Roll.Entry {
     }
 
     void forget() {
-      if (job != null) {
-        placement.remove(job);
+      if (stint != null) {
+        stint.close();
       }
-      job = null;
-    }
-
-    private void fail(String reason) {
-      if (!done) {
-        output.complain(host + ": " + reason);
-      }
-      end(Result.ABANDONED);
     }
 
     private void end(Result result) {

@@ -36,6 +36,17 @@ public final class LocalServer {
   final Map<String, RunningBuild> builds = new HashMap<>();
   long nextWarningMillis = Long.MIN_VALUE;
   final RequestBudget requests = new RequestBudget();
+  final LinkSpeeds linkSpeeds = new LinkSpeeds();
+  final Toolchains toolchains;
+
+  /**
+   * What launchers do for shipped compiles takes no slots, so each kind has as many places as there
+   * are CPUs.
+   */
+  final Gate preprocessors = new Gate(Runtime.getRuntime().availableProcessors());
+
+  final Gate homeRuns = new Gate(Runtime.getRuntime().availableProcessors());
+
   private final Accounts accounts;
   private int clients;
 
@@ -49,6 +60,7 @@ public final class LocalServer {
     this.socket = socket;
     this.commands = new Commands(services.cluster());
     this.accounts = accounts;
+    this.toolchains = new Toolchains(services);
     Files.deleteIfExists(bound);
     ServerSocketChannel server =
         ServerSocketChannel.open(StandardProtocolFamily.UNIX)

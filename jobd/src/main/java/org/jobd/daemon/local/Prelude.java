@@ -4,6 +4,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jobd.daemon.core.Job;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
@@ -24,6 +25,7 @@ final class Prelude {
   private final Set<Directory> directories;
   private int inspecting;
   private int tokenOrders;
+  private @Nullable Job scribe;
 
   Prelude(LocalServer server, Client client, Invocation invocation, Request request) {
     this.server = server;
@@ -51,7 +53,8 @@ final class Prelude {
   }
 
   /** The working directory is not reached by its path, which may lead elsewhere by now. */
-  void placeToken(Directory directory, String token) {
+  void placeToken(Job job, Directory directory, String token) {
+    scribe = job;
     tokenOrders++;
     client.order(
         new ToLauncher.PlaceToken(
@@ -63,16 +66,22 @@ final class Prelude {
     client.order(new ToLauncher.RemoveToken());
   }
 
-  /** Returns whether this answers the latest order, and not one that has been overtaken. */
-  boolean tokenDone() {
-    return --tokenOrders == 0;
+  /** Only the answer to the latest order counts. */
+  void tokenDone(String trouble) {
+    if (--tokenOrders == 0 && scribe != null) {
+      server.services.node().placement().tokenDone(scribe, trouble);
+    }
   }
 
   /** Tells a person who is watching that the job stays here for want of a shared directory. */
   void warnAlone(Supplier<@Nullable String> reason, @Nullable RunningBuild build) {
     String why = invocation.stdio().stderr() == Invocation.FileKind.TERMINAL ? reason.get() : null;
-    if (why != null && (build != null ? build.warnAlone() : !invocation.underMake() || isDue())) {
-      client.complain("jsh", "using this host alone: " + why);
+    if (why != null
+        && (build != null
+            ? !build.hasShipped() && build.isFirst("alone")
+            : !invocation.underMake() || isDue())) {
+      client.complain(
+          "jsh", "using this host alone: " + why + "; only C and C++ compiles can be shipped");
     }
   }
 

@@ -32,6 +32,10 @@ public final class Roll {
     this.history = history;
   }
 
+  String self() {
+    return self;
+  }
+
   /** Returns the oldest first. */
   public List<Entry> all() {
     return List.copyOf(entries.values());

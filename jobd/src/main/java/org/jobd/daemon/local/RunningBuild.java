@@ -2,6 +2,8 @@ package org.jobd.daemon.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
 import org.jobd.jsh.cli.Build;
@@ -14,7 +16,8 @@ import org.jobd.jsh.wire.ToLauncher;
 
 /** A make that a launcher runs as its child, and the jobs that it has caused. */
 final class RunningBuild implements Client.Activity {
-  private static final int TRACE_STREAM = 3;
+
+  private static final int MOST_WARNINGS = 10;
 
   private final LocalServer server;
   private final Client client;
@@ -24,7 +27,7 @@ final class RunningBuild implements Client.Activity {
   private final long startNanos = System.nanoTime();
   private final Runnable takeSlotBack;
   private final boolean slotless;
-  private boolean warnedAlone;
+  private final Set<String> warnings = new HashSet<>();
 
   /** One job's time on a host. */
   final class Run {
@@ -102,11 +105,21 @@ final class RunningBuild implements Client.Activity {
     report.addInPlace();
   }
 
-  /** Returns true once, so that a build is told once that it has no other host. */
-  boolean warnAlone() {
-    boolean first = !warnedAlone;
-    warnedAlone = true;
-    return first;
+  /** Returns true once for each subject, so that a build is warned of it once. */
+  boolean isFirst(String subject) {
+    return warnings.size() < MOST_WARNINGS && warnings.add(subject);
+  }
+
+  boolean hasShipped() {
+    return report.hasShipped();
+  }
+
+  void shipped() {
+    report.addShipped();
+  }
+
+  void stayed(String why) {
+    report.addStayed(why);
   }
 
   @Override
@@ -128,7 +141,7 @@ final class RunningBuild implements Client.Activity {
 
   private void trace(Supplier<String> text) {
     if (!build.traceFile().isEmpty()) {
-      client.write(TRACE_STREAM, UTF_8.encode(text.get()));
+      client.write(ToLauncher.Write.FILE, UTF_8.encode(text.get()));
     }
   }
 

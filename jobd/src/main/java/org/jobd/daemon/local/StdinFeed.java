@@ -1,6 +1,10 @@
 package org.jobd.daemon.local;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.jsh.job.Invocation;
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class StdinFeed {
   private static final int EXACT_BYTES = 64 << 10;
+  private static final int MOST_KEPT = 1000;
 
   private final Consumer<ToLauncher> launcher;
   private final boolean peekable;
@@ -29,10 +34,14 @@ final class StdinFeed {
   private long sent;
   private long taken;
 
-  /** A first piece that cannot be read again, kept in case the job has to start elsewhere. */
-  private @Nullable ByteBuffer unconfirmed;
+  /** Whether to keep what a job has read, and not only what none has been seen to. */
+  private final boolean repeatable;
 
-  StdinFeed(Invocation.FileKind kind, Consumer<ToLauncher> launcher) {
+  /** All the pieces so far, in case the job has to start again; null once it cannot. */
+  private @Nullable List<ByteBuffer> kept = new ArrayList<>();
+
+  StdinFeed(Invocation.FileKind kind, boolean repeatable, Consumer<ToLauncher> launcher) {
+    this.repeatable = repeatable;
     this.launcher = launcher;
     this.peekable =
         kind == Invocation.FileKind.REGULAR
@@ -43,13 +52,15 @@ final class StdinFeed {
 
   void attach(JobPort started) {
     job = started;
-    sent = 0;
-    ended = false;
-    if (unconfirmed != null) {
-      forward(started, unconfirmed);
-    } else {
-      ask();
+    taken = 0;
+    for (ByteBuffer piece : requireNonNull(kept)) {
+      started.send(new ToJob.Input(!peeking, piece));
     }
+    ask();
+  }
+
+  boolean canRepeat() {
+    return kept != null;
   }
 
   /** The job did not start after all. */
@@ -62,17 +73,23 @@ final class StdinFeed {
       throw new MalformedFrameException("stdin was sent unasked");
     }
     asked = false;
-    if (!peeking && taken == 0) {
-      unconfirmed = piece;
+    sent += piece.remaining();
+    ended = !piece.hasRemaining();
+    if (kept != null) {
+      kept.add(piece);
     }
     if (job != null) {
-      forward(job, piece);
+      job.send(new ToJob.Input(!peeking, piece));
+      ask();
     }
   }
 
   void taken(long totalBytes) {
     taken = totalBytes;
-    unconfirmed = null;
+    kept =
+        repeatable && kept != null && kept.size() < MOST_KEPT && taken <= ToJob.Input.WINDOW_BYTES
+            ? kept
+            : null;
     if (peeking && taken == sent) {
       launcher.accept(new ToLauncher.Settle(taken));
       peeking = taken <= EXACT_BYTES;
@@ -84,13 +101,6 @@ final class StdinFeed {
     if (peekable && sent > 0) {
       launcher.accept(new ToLauncher.Settle(readBytes));
     }
-  }
-
-  private void forward(JobPort to, ByteBuffer piece) {
-    to.send(new ToJob.Input(!peeking, piece));
-    sent += piece.remaining();
-    ended = !piece.hasRemaining();
-    ask();
   }
 
   private void ask() {

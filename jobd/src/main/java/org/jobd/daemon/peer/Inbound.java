@@ -173,6 +173,7 @@ final class Inbound implements Wire.Listener {
         || message instanceof ToJob.Look
         || message instanceof ToJob.Detach
         || message instanceof ToJob.Evict
+        || message instanceof ToJob.Stage
         || (message instanceof ToJob.Start && job != null)) {
       throw new MalformedFrameException(
           "a job was started twice, or sent what is the executor's to say");

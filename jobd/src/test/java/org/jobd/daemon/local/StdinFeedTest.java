@@ -16,7 +16,7 @@ class StdinFeedTest {
 
   @Test
   void aPipeIsConsumedOnlyAsFarAsTheJobRead() {
-    StdinFeed feed = new StdinFeed(Invocation.FileKind.PIPE, orders::add);
+    StdinFeed feed = new StdinFeed(Invocation.FileKind.PIPE, false, orders::add);
     feed.attach(sent::add);
     feed.arrived(ByteBuffer.allocate(10));
     feed.taken(10);
@@ -32,7 +32,7 @@ class StdinFeedTest {
 
   @Test
   void whatWasTypedGoesToTheNextHostIfTheFirstCouldNotStart() {
-    StdinFeed feed = new StdinFeed(Invocation.FileKind.TERMINAL, orders::add);
+    StdinFeed feed = new StdinFeed(Invocation.FileKind.TERMINAL, false, orders::add);
     ByteBuffer line = ByteBuffer.wrap(new byte[] {'y', '\n'});
     feed.attach(message -> {});
     feed.arrived(line);

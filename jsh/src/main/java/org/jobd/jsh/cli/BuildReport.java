@@ -1,12 +1,16 @@
 package org.jobd.jsh.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.BitSet;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import org.jobd.jsh.job.Text;
 
 /** What a build's jobs came to: a summary per host, and a trace in Chrome's format. */
 public final class BuildReport {
+  private static final int MOST_REASONS = 20;
   public static final String TRACE_START = "{\"traceEvents\":[\n";
 
   /** One job that has ended. Times are from the start of the build. */
@@ -34,7 +38,9 @@ public final class BuildReport {
   }
 
   private final Map<String, Host> hosts = new TreeMap<>();
+  private final Map<String, Long> stayed = new TreeMap<>();
   private long inPlace;
+  private long shipped;
 
   /** Returns a row of the host's timeline that no running job is drawn on. */
   public int takeRow(String host) {
@@ -55,6 +61,22 @@ public final class BuildReport {
 
   public void addInPlace() {
     inPlace++;
+  }
+
+  public void addShipped() {
+    shipped++;
+  }
+
+  public boolean hasShipped() {
+    return shipped > 0;
+  }
+
+  /** A compile could not go to the hosts that do not see its directory. */
+  public void addStayed(String why) {
+    stayed.merge(
+        stayed.size() < MOST_REASONS || stayed.containsKey(why) ? why : "other reasons",
+        1L,
+        Long::sum);
   }
 
   public String traceEvent(Span span) {
@@ -97,7 +119,7 @@ public final class BuildReport {
   /** Returns nothing if no job ran. */
   public String summary(long elapsedMicros) {
     long jobs = hosts.values().stream().mapToLong(host -> host.jobs).sum();
-    if (jobs == 0) {
+    if (jobs == 0 && stayed.isEmpty()) {
       return "";
     }
     Table table = new Table("HOST", ">JOBS", ">TIME");
@@ -109,7 +131,17 @@ public final class BuildReport {
         + ", and "
         + count(inPlace, "line")
         + " run in place\n"
-        + table.render().indent(2);
+        + table.render().indent(2)
+        + (shipped == 0 ? "" : "  " + shipped + " shipped\n")
+        + stayed.entrySet().stream()
+            .map(
+                reason ->
+                    "  "
+                        + count(reason.getValue(), "compile")
+                        + " not shipped: "
+                        + Text.printable(reason.getKey())
+                        + "\n")
+            .collect(joining());
   }
 
   private Host host(String name) {

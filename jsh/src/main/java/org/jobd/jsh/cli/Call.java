@@ -5,7 +5,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Invocation.FileKind;
 import org.jobd.jsh.job.JobTypes;
@@ -63,8 +65,9 @@ final class Call {
     }
     String why = whyInPlace();
     String type = why != null ? JobTypes.LOCAL : type(cluster.typeRules());
-    if (!type.equals(JobTypes.LOCAL)) {
-      caller.run(request(caller.user(), type, hosts));
+    if (!type.equals(JobTypes.LOCAL) || isShipped()) {
+      caller.run(
+          request(caller.user(), type.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : type, hosts));
       return;
     }
     if (options.has(JshOptions.Flag.VERBOSE)) {
@@ -79,6 +82,9 @@ final class Call {
   }
 
   private @Nullable String whyInPlace() {
+    if (isShipped()) {
+      return null;
+    }
     if (recipe != null && recipe.isRecursive()) {
       return "it is a recursive make";
     }
@@ -97,6 +103,10 @@ final class Call {
     return hook.targetIsTemporary(invocation.environment())
         ? "its target is a temporary file"
         : null;
+  }
+
+  private boolean isShipped() {
+    return !options.files().equals(Freight.NONE);
   }
 
   /** As {@code diff <(a) <(b)} does. */
@@ -152,8 +162,11 @@ final class Call {
 
   private Request request(String user, String type, Set<String> hosts) {
     boolean rsh = options.has(JshOptions.Flag.RSH);
-    boolean here = options.directory().isEmpty() && !rsh;
-    Bytes directory = rsh && options.directory().isEmpty() ? Launch.Place.HOME : directory();
+    boolean here = options.directory().isEmpty() && !rsh && !isShipped();
+    Bytes directory =
+        isShipped()
+            ? Launch.Place.SCRATCH
+            : rsh && options.directory().isEmpty() ? Launch.Place.HOME : directory();
     if (directory.isEmpty()) {
       throw new UsageException(
           "the current directory is gone; change to another, or name one with -C");
@@ -166,7 +179,7 @@ final class Call {
             invocation.umask(),
             invocation.ignoredSignals(),
             streams(type),
-            new Launch.Place(directory, hook.inputs(), List.of()));
+            new Launch.Place(directory, isShipped() ? List.of() : hook.inputs(), List.of()));
     Needs needs =
         new Needs(
             user,
@@ -177,13 +190,44 @@ final class Call {
             "",
             false,
             Terms.requiring(options.requirements()));
+    Freight freight =
+        here && !nested && !options.has(JshOptions.Flag.ALL) && !options.has(JshOptions.Flag.TTY)
+            ? compiles(program, type, hosts)
+            : options.files();
+    Hook files =
+        freight instanceof Freight.OneCompile one && hook.equals(Hook.NONE)
+            ? Hook.of(one.compile())
+            : hook;
     return new Request(
         form.name(),
         needs,
         launch,
         options.has(JshOptions.Flag.VERBOSE),
         hook.target(),
-        hook.foldersOutside(directory));
+        files.foldersOutside(directory),
+        freight);
+  }
+
+  private Freight compiles(Program program, String type, Set<String> hosts) {
+    List<Bytes> argv = program.argv();
+    Compile compile =
+        CompileReader.isCompiler(argv.get(0).latin1())
+            ? CompileReader.read(argv.stream().map(Bytes::latin1).toList(), program.environment())
+            : null;
+    if (compile != null) {
+      return new Freight.OneCompile(compile);
+    }
+    return form instanceof CommandForm.Shell shell
+            && shell.hasLine()
+            && !options.has(JshOptions.Flag.NO_STDIN)
+            && shell.line().latin1().contains("-c")
+        ? Interception.of(
+            shell,
+            program.environment(),
+            options.forCompiles(type, hosts),
+            (line, environment) ->
+                line.program(JshOptions.shellOrDefault(options.shell(), environment), environment))
+        : Freight.NONE;
   }
 
   private Bytes directory() {

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Paths;
@@ -48,6 +49,17 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
         prerequisites,
         environment.get("JSH_KIND").toString().strip(),
         new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
+  }
+
+  /** Returns what jsh.mk would have told of a compile. A name stands for the headers of each -I. */
+  static Hook of(Compile compile) {
+    List<Bytes> inputs = new ArrayList<>(List.of(compile.source()));
+    compile.options().stream()
+        .map(option -> option.word().latin1())
+        .filter(word -> word.startsWith("-I") && word.length() > 2)
+        .limit(MAX_PREREQUISITES)
+        .forEach(word -> inputs.add(new Bytes(word.substring(2) + "/header")));
+    return new Hook(compile.output(), inputs, "", Bytes.EMPTY);
   }
 
   /** Removes what jsh.mk added. */

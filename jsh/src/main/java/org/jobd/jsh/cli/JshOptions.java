@@ -5,8 +5,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.HostNames;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.Requirement;
@@ -26,11 +28,20 @@ record JshOptions(
     Bytes directory,
     String user,
     Set<Flag> flags,
+    Freight files,
     Optional<String> help) {
   static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
   static final JshOptions NONE =
       new JshOptions(
-          "", Set.of(), List.of(), Bytes.EMPTY, Bytes.EMPTY, "", Set.of(), Optional.empty());
+          "",
+          Set.of(),
+          List.of(),
+          Bytes.EMPTY,
+          Bytes.EMPTY,
+          "",
+          Set.of(),
+          Freight.NONE,
+          Optional.empty());
 
   /** The options that take no value. */
   enum Flag {
@@ -50,19 +61,19 @@ record JshOptions(
   JshOptions with(Flag flag) {
     Set<Flag> more = new HashSet<>(flags);
     more.add(flag);
-    return new JshOptions(type, hosts, requirements, shell, directory, user, more, help);
+    return new JshOptions(type, hosts, requirements, shell, directory, user, more, files, help);
   }
 
   JshOptions withShell(Bytes other) {
-    return new JshOptions(type, hosts, requirements, other, directory, user, flags, help);
+    return new JshOptions(type, hosts, requirements, other, directory, user, flags, files, help);
   }
 
   JshOptions withHosts(Set<String> others) {
-    return new JshOptions(type, others, requirements, shell, directory, user, flags, help);
+    return new JshOptions(type, others, requirements, shell, directory, user, flags, files, help);
   }
 
   JshOptions withUser(String other) {
-    return new JshOptions(type, hosts, requirements, shell, directory, other, flags, help);
+    return new JshOptions(type, hosts, requirements, shell, directory, other, flags, files, help);
   }
 
   /**
@@ -124,5 +135,16 @@ record JshOptions(
           "no host meets " + Requirement.join(requirements) + "; see `jobctl hosts`");
     }
     return hosts;
+  }
+
+  /** Returns words that give a compile inside a line these options, and this type. */
+  List<String> forCompiles(String chosen, Set<String> among) {
+    return Stream.of(
+            "-t" + chosen,
+            among.isEmpty() ? "" : "-H" + HostNames.fold(among),
+            requirements.isEmpty() ? "" : "--require=" + Requirement.join(requirements),
+            has(Flag.VERBOSE) ? "-v" : "")
+        .filter(word -> !word.isEmpty())
+        .toList();
   }
 }

@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.JobTypes;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -70,6 +71,20 @@ final class JshParser {
         description = "Run in DIR of the executing host, shared or not.")
     String directory = "";
 
+    @Option(
+        names = "--put",
+        paramLabel = "FILE",
+        description = "Run in a scratch directory that holds a copy of FILE.")
+    @SuppressWarnings("unused")
+    List<String> puts = new ArrayList<>();
+
+    @Option(
+        names = "--get",
+        paramLabel = "FILE",
+        description = "Run in a scratch directory, and on success bring FILE back.")
+    @SuppressWarnings("unused")
+    List<String> gets = new ArrayList<>();
+
     @Option(names = "-n", description = "Give the job no stdin.")
     boolean noStdin;
 
@@ -102,7 +117,12 @@ final class JshParser {
         description = "The shell for lines (default: $JSH_SHELL, else /bin/sh).")
     String shell = "";
 
-    void check() {
+    void check(Freight files) {
+      if (!files.equals(Freight.NONE)
+          && (all || tty || rsh || !directory.isEmpty() || type.equals(JobTypes.LOCAL))) {
+        throw new UsageException(
+            "--put and --get run a job in a scratch directory of one host; leave out -C, --all, --tty, --rsh and -t local");
+      }
       if ((gather || stdin) && !all) {
         throw new UsageException("--gather and --stdin go with --all; add that");
       }
@@ -200,7 +220,11 @@ final class JshParser {
     } catch (ParameterException e) {
       throw new UsageException(new Bytes(Parsers.complaint(e)).toString());
     }
-    typed.check();
+    Freight files =
+        FileOptions.read(
+            parsed.matchedOptionValue("--put", List.of()),
+            parsed.matchedOptionValue("--get", List.of()));
+    typed.check(files);
     return new JshOptions(
         new Bytes(typed.type).toString(),
         typed.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(typed.hosts)),
@@ -209,6 +233,7 @@ final class JshParser {
         new Bytes(typed.directory),
         "",
         typed.flags(),
+        files,
         Parsers.help(parsed));
   }
 }

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.JobTypes;
@@ -178,7 +179,8 @@ final class LogReader {
               launch,
               false,
               Bytes.EMPTY,
-              List.of()));
+              List.of(),
+              Freight.NONE));
     } else {
       Jobctl.fail(
           caller,

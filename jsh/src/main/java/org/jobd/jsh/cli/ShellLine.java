@@ -2,11 +2,13 @@ package org.jobd.jsh.cli;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /**
  * Finds the simple commands in a shell line, those inside {@code $(...)} and backquotes included.
  *
- * <p>It is only good for a guess. A wrong one changes where a line runs, never what it does.
+ * <p>It expands nothing, so the words are only good for a guess. Where they start is exact for the
+ * outermost commands of a line that has no here-document.
  */
 final class ShellLine {
   private static final int MAX_DEPTH = 16;
@@ -15,30 +17,49 @@ final class ShellLine {
   private static final int MAX_LENGTH = 32 << 10;
 
   private static final String UNREAD = "...";
+  private static final Pattern PLAIN_BRACES = Pattern.compile("\\$\\{[^\\s'\"`;&|()<>{}]*}");
+
+  /**
+   * One command, with quotes and redirections removed.
+   *
+   * @param starts where each word does in the line
+   * @param outermost it is certainly a command of the line itself
+   */
+  record Command(List<String> words, List<Integer> starts, boolean outermost) {}
 
   private final String line;
-  private final List<List<String>> commands = new ArrayList<>();
+  private final List<Command> commands = new ArrayList<>();
+
+  /** Something has been read that may have thrown the reading off. */
+  private boolean unsure;
+
   private int at;
 
   private ShellLine(String line) {
     this.line = line;
   }
 
-  /** Returns each command's words, with quotes and redirections removed. */
   static List<List<String>> commands(String line) {
+    return parse(line).stream().map(Command::words).toList();
+  }
+
+  static List<Command> parse(String line) {
     ShellLine lexer = new ShellLine(line.substring(0, Math.min(line.length(), MAX_LENGTH)));
-    lexer.list('\0', 0);
+    lexer.list('\0', 0, true);
     if (line.length() > MAX_LENGTH) {
-      lexer.commands.add(List.of(UNREAD));
+      lexer.commands.add(new Command(List.of(UNREAD), List.of(MAX_LENGTH), false));
     }
     return lexer.commands;
   }
 
   /** Reads commands up to the given character. */
-  private void list(char closer, int depth) {
+  private void list(char closer, int depth, boolean outermost) {
     List<String> words = new ArrayList<>();
+    List<Integer> starts = new ArrayList<>();
     if (depth > MAX_DEPTH) {
       words.add(UNREAD);
+      starts.add(at);
+      unsure = true;
       at = line.length();
     }
     while (at < line.length() && !skip(closer)) {
@@ -50,31 +71,35 @@ final class ShellLine {
         at = line.indexOf('\n', at) < 0 ? line.length() : line.indexOf('\n', at);
       } else if (";&|()\n".indexOf(c) >= 0) {
         at++;
-        words = end(words);
+        end(words, starts, outermost);
         if (c == '(') {
-          list(')', depth + 1);
+          list(')', depth + 1, outermost);
         }
       } else if (c == '<' || c == '>') {
         redirection(closer, depth);
       } else {
+        int start = at;
         String word = word(closer, depth);
+        unsure |= word.equals("case") || word.equals("[[");
         boolean descriptor =
             word.length() == 1
                 && Character.isDigit(c)
                 && (line.startsWith("<", at) || line.startsWith(">", at));
         if (!descriptor) {
           words.add(word);
+          starts.add(start);
         }
       }
     }
-    end(words);
+    end(words, starts, outermost);
   }
 
-  private List<String> end(List<String> words) {
+  private void end(List<String> words, List<Integer> starts, boolean outermost) {
     if (!words.isEmpty()) {
-      commands.add(words);
+      commands.add(new Command(List.copyOf(words), List.copyOf(starts), outermost && !unsure));
     }
-    return new ArrayList<>();
+    words.clear();
+    starts.clear();
   }
 
   private void redirection(char closer, int depth) {
@@ -92,13 +117,19 @@ final class ShellLine {
       if (!quoted && (c == closer || " \t\n;&|()<>".indexOf(c) >= 0)) {
         break;
       }
+      // Within braces, and in bash's $'...' and arrays, blanks and quotes have other rules.
+      unsure |=
+          line.startsWith("$'", at)
+              || line.startsWith("=(", at)
+              || (line.startsWith("${", at)
+                  && !PLAIN_BRACES.matcher(line).region(at, line.length()).lookingAt());
       if (skip("$((")) {
         upTo("))");
       } else if (skip("$(")) {
-        list(')', depth + 1);
+        list(')', depth + 1, false);
         word.append('$');
       } else if (skip('`')) {
-        list('`', depth + 1);
+        list('`', depth + 1, false);
         word.append('$');
       } else if (!quoted && skip('\'')) {
         word.append(upTo("'"));

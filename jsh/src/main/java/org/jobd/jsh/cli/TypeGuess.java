@@ -33,16 +33,21 @@ final class TypeGuess {
 
   TypeGuess(List<List<String>> commands) {
     for (List<String> words : commands) {
-      int first = 0;
-      while (first < words.size()
-          && (KEYWORDS.contains(words.get(first)) || isAssignment(words.get(first)))) {
-        first++;
-      }
-      List<String> command = words.subList(first, words.size());
+      List<String> command = words.subList(commandStart(words), words.size());
       if (!command.isEmpty() && !isTrivial(command)) {
         work.add(command);
       }
     }
+  }
+
+  /** Returns how many of the words only stand in front of the command. */
+  static int commandStart(List<String> words) {
+    int first = 0;
+    while (first < words.size()
+        && (KEYWORDS.contains(words.get(first)) || isAssignment(words.get(first)))) {
+      first++;
+    }
+    return first;
   }
 
   boolean isTrivial() {

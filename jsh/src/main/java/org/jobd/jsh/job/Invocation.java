@@ -67,4 +67,8 @@ public record Invocation(
   public boolean underMake() {
     return environment.has("MAKELEVEL");
   }
+
+  public Invocation with(Environment other) {
+    return new Invocation(argv, other, directory, umask, ignoredSignals, stdio, parent, pipes);
+  }
 }

@@ -39,6 +39,9 @@ public record Launch(Program program, int umask, int ignoredSignals, Streams str
     /** The executing host puts an empty, read-only directory in place of this. */
     public static final Bytes NOWHERE = Bytes.EMPTY;
 
+    /** The job has a directory of its own, which is filled before it starts. */
+    public static final Bytes SCRATCH = new Bytes("+");
+
     public static Place of(Bytes directory) {
       return new Place(directory, List.of(), List.of());
     }

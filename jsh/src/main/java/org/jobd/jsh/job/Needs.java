@@ -22,12 +22,26 @@ public record Needs(
     List<Directory> directories,
     String queue,
     boolean detached,
-    Terms terms) {
+    Terms terms,
+    Shipping shipping) {
   public static final int MAX_DIRECTORIES = 4;
 
   public Needs {
     hosts = hosts.isEmpty() ? Set.of() : Collections.unmodifiableSet(new LinkedHashSet<>(hosts));
     directories = List.copyOf(directories);
+  }
+
+  /** Of a job that is not shipped. */
+  public Needs(
+      String user,
+      String type,
+      Set<String> hosts,
+      int slots,
+      List<Directory> directories,
+      String queue,
+      boolean detached,
+      Terms terms) {
+    this(user, type, hosts, slots, directories, queue, detached, terms, Shipping.NONE);
   }
 
   /** Of an attached job. */
@@ -41,15 +55,16 @@ public record Needs(
   }
 
   public Needs seeing(List<Directory> shared) {
-    return new Needs(user, type, hosts, slots, shared, queue, detached, terms);
+    return new Needs(user, type, hosts, slots, shared, queue, detached, terms, shipping);
   }
 
   public Needs withoutSlot() {
-    return new Needs(user, type, hosts, 0, directories, queue, detached, terms);
+    return new Needs(user, type, hosts, 0, directories, queue, detached, terms, shipping);
   }
 
   public Needs on(String host) {
-    return new Needs(user, type, Set.of(host), slots, directories, queue, detached, terms);
+    return new Needs(
+        user, type, Set.of(host), slots, directories, queue, detached, terms, shipping);
   }
 
   /** Returns what one host must give to a job over several. Only the first runs its script. */
@@ -63,5 +78,9 @@ public record Needs(
         queue,
         detached,
         first ? terms : terms.withoutCheckpoint());
+  }
+
+  public Needs shipping(Shipping to) {
+    return new Needs(user, type, hosts, slots, directories, queue, detached, terms, to);
   }
 }

@@ -52,4 +52,18 @@ public final class Paths {
         ? from
         : new Bytes((from.is("/") ? "" : from.latin1()) + "/" + to.latin1());
   }
+
+  /** Returns whether the path can lead only downwards. */
+  public static boolean staysInside(Bytes path) {
+    return !path.isEmpty()
+        && !path.latin1().startsWith("/")
+        && !("/" + path.latin1() + "/").contains("/../");
+  }
+
+  /** Puts another suffix in place of a file's own, or after a name that has none. */
+  public static Bytes withSuffix(Bytes file, String suffix) {
+    String path = file.latin1();
+    int dot = path.lastIndexOf('.');
+    return new Bytes((dot > path.lastIndexOf('/') ? path.substring(0, dot) : path) + suffix);
+  }
 }

@@ -16,4 +16,5 @@ public record Request(
     Launch launch,
     boolean verbose,
     Bytes target,
-    List<Bytes> otherPaths) {}
+    List<Bytes> otherPaths,
+    Freight freight) {}

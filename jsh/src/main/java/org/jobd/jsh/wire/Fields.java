@@ -7,8 +7,10 @@ import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.job.Stamp;
 import org.jobd.jsh.job.Window;
 
 /** The layout of values that several messages carry. */
@@ -44,15 +46,20 @@ final class Fields {
         in.u32(),
         in.bits(),
         new Launch.Streams(in.choice(kinds), in.choice(kinds), in.choice(kinds), window(in)),
-        new Launch.Place(in.bytes(), in.words(), in.list(Needs.MAX_DIRECTORIES, Fields::check)));
+        new Launch.Place(
+            in.bytes(),
+            in.words(),
+            in.list(
+                Needs.MAX_DIRECTORIES,
+                from -> new Directory(word(from), from.directoryIdentity()))));
   }
 
-  private static Directory check(Decoder in) {
+  private static Bytes word(Decoder in) {
     List<Bytes> path = in.words();
     if (path.size() != 1) {
-      throw new MalformedFrameException("a directory has no path, or several");
+      throw new MalformedFrameException("a file has no path, or several");
     }
-    return new Directory(path.get(0), in.directoryIdentity());
+    return path.get(0);
   }
 
   static void write(Encoder out, Directory directory) {
@@ -94,5 +101,28 @@ final class Fields {
       throw new MalformedFrameException("a piece of a stream is over 64 KiB");
     }
     return data;
+  }
+
+  static void write(Encoder out, List<Stamp> stamps) {
+    out.list(
+        stamps,
+        (to, stamp) ->
+            to.words(List.of(stamp.path()))
+                .u64(stamp.inode())
+                .u64(stamp.size())
+                .u64(stamp.changedNanos()));
+  }
+
+  static List<Stamp> stamps(Decoder in) {
+    return in.list(
+        Stamp.MOST, from -> new Stamp(word(from), from.wideBits(), from.u64(), from.wideBits()));
+  }
+
+  /** Takes a path within a scratch directory. */
+  static Bytes inside(Bytes path) {
+    if (!Paths.staysInside(path) || path.latin1().contains("\0")) {
+      throw new MalformedFrameException("a path leads out of its scratch directory");
+    }
+    return path;
   }
 }

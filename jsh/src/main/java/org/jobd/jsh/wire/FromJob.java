@@ -48,7 +48,8 @@ public sealed interface FromJob extends Message {
     RESOURCES,
     LEASE,
     USER,
-    OUTPUT
+    OUTPUT,
+    TOOLS
   }
 
   /** The supervisor can take a job. This goes no further than its own daemon. */
@@ -75,6 +76,25 @@ public sealed interface FromJob extends Message {
     }
   }
 
+  /** One {@link ToJob.Put} has been dealt with. */
+  record Stored() implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(8);
+    }
+  }
+
+  /**
+   * The command has succeeded, and the output that follows is the next file to get, unless there is
+   * trouble.
+   */
+  record File(int mode, long size, String trouble) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(9).u32(mode).u64(size).text(trouble);
+    }
+  }
+
   default boolean isLast() {
     return this instanceof Ended || this instanceof NotStarted || this instanceof Sight;
   }
@@ -97,6 +117,8 @@ public sealed interface FromJob extends Message {
       case 5 -> new Ready();
       case 6 -> new Sight(in.directoryIdentity(), in.flag(), in.text());
       case 7 -> new Begun();
+      case 8 -> new Stored();
+      case 9 -> new File(in.u32(), in.u64(), in.text());
       default -> throw Decoder.unknownType(type);
     };
   }

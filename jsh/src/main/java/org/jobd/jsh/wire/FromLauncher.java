@@ -154,6 +154,20 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
+  /**
+   * Answers {@link ToLauncher.Capture}.
+   *
+   * @param stale a stamp did not hold, so nothing was run
+   * @param clean the program succeeded and said nothing on stderr
+   * @param fd the launcher's descriptor that then holds its stdout
+   */
+  record Captured(boolean stale, boolean clean, int fd) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(10).flag(stale).flag(clean).u32(fd);
+    }
+  }
+
   static FromLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -168,6 +182,7 @@ public sealed interface FromLauncher extends Message {
       case 9 ->
           new Fetched(
               in.choice(Fetched.Kind.values()), in.flag(), in.flag(), in.text(), Fields.chunk(in));
+      case 10 -> new Captured(in.flag(), in.flag(), in.u32());
       default -> throw Decoder.unknownType(type);
     };
   }

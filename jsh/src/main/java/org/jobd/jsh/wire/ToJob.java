@@ -1,9 +1,14 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.zip.DataFormatException;
+import java.util.zip.Deflater;
+import java.util.zip.Inflater;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Detachment;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Stamp;
 import org.jobd.jsh.job.Window;
 
 /** What a submitter tells a job's supervisor, by way of the executing daemon. */
@@ -173,6 +178,69 @@ public sealed interface ToJob extends Message {
     }
   }
 
+  /** Make a scratch directory for the job that is to come. Only the executing daemon may say so. */
+  record Stage(String user) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(14).text(user);
+    }
+  }
+
+  /** Add a piece to a file there. The executing daemon inflates it, if need be. */
+  record Put(Bytes path, boolean executable, boolean deflated, ByteBuffer data) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(15).bytes(path).flag(executable).flag(deflated).rest(data);
+    }
+
+    /** Returns this very piece unless it shrinks by a quarter. */
+    public Put deflate() {
+      Deflater zlib = new Deflater(Deflater.BEST_SPEED);
+      try {
+        ByteBuffer packed = ByteBuffer.allocate(data.remaining() * 3 / 4);
+        zlib.setInput(data.duplicate());
+        zlib.finish();
+        zlib.deflate(packed);
+        return zlib.finished() ? new Put(path, executable, true, packed.flip()) : this;
+      } finally {
+        zlib.end();
+      }
+    }
+
+    public Put inflate() {
+      if (!deflated) {
+        return this;
+      }
+      Inflater zlib = new Inflater();
+      try {
+        ByteBuffer plain = ByteBuffer.allocate(Limits.CHUNK_BYTES);
+        zlib.setInput(data.duplicate());
+        zlib.inflate(plain);
+        if (!zlib.finished()) {
+          throw new DataFormatException();
+        }
+        return new Put(path, executable, false, plain.flip());
+      } catch (DataFormatException e) {
+        throw new MalformedFrameException("a compressed piece is damaged, or too long");
+      } finally {
+        zlib.end();
+      }
+    }
+  }
+
+  /**
+   * All files are there.
+   *
+   * @param gets the files to send back if the job succeeds
+   * @param expected the job starts only if these hold
+   */
+  record Go(List<Bytes> gets, List<Stamp> expected) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      Fields.write(out.u8(16).words(gets), expected);
+    }
+  }
+
   static ToJob decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -199,6 +267,9 @@ public sealed interface ToJob extends Message {
       case 11 -> new Terminate();
       case 12 -> new Evict(in.u32());
       case 13 -> new Lower();
+      case 14 -> new Stage(in.text());
+      case 15 -> new Put(Fields.inside(in.path()), in.flag(), in.flag(), Fields.chunk(in));
+      case 16 -> new Go(in.words().stream().map(Fields::inside).toList(), Fields.stamps(in));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -4,11 +4,14 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Stamp;
 
 /** What a daemon tells a launcher to do. The first two keep their layout in every version. */
 public sealed interface ToLauncher extends Message {
   /** Write to stdout (1), stderr (2) or the file that was opened (3). */
   record Write(int fd, ByteBuffer data) implements ToLauncher {
+    public static final int FILE = 3;
+
     @Override
     public void encode(Encoder out) {
       out.u8(1).u8(fd).rest(data);
@@ -142,6 +145,31 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
+  /** If the stamps hold, run this as a child and keep what it prints. */
+  record Capture(Program program, List<Stamp> expected) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      Fields.write(out.u8(17), program);
+      Fields.write(out, expected);
+    }
+  }
+
+  /** Create a file that is to replace this one, to be written as stream 3. */
+  record Draft(Bytes path, int mode, boolean makeFolders) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(18).bytes(path).u32(mode).flag(makeFolders);
+    }
+  }
+
+  /** Rename all drafts into place, or remove them. Ending removes them too. */
+  record Conclude(boolean keep) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(19).flag(keep);
+    }
+  }
+
   static ToLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -161,6 +189,9 @@ public sealed interface ToLauncher extends Message {
       case 14 -> new Spawn(Fields.program(in));
       case 15 -> new Open(in.bytes());
       case 16 -> new Fetch(in.bytes(), in.u64(), in.u32());
+      case 17 -> new Capture(Fields.program(in), Fields.stamps(in));
+      case 18 -> new Draft(in.bytes(), in.u32(), in.flag());
+      case 19 -> new Conclude(in.flag());
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -28,6 +28,7 @@ import org.jobd.jsh.job.Launch.Plumbing;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.job.Stamp;
 import org.jobd.jsh.job.Window;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -101,6 +102,9 @@ class FramesTest {
             new ToLauncher.Revalidate(argv),
             new ToLauncher.Spawn(program),
             new ToLauncher.Fetch(word, large, small),
+            new ToLauncher.Draft(word, small, true),
+            new ToLauncher.Conclude(true),
+            new ToLauncher.Capture(launch.program(), List.of()),
             new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
@@ -110,6 +114,9 @@ class FramesTest {
             new ToJob.Terminate(),
             new ToJob.Evict(small),
             new ToJob.Lower(),
+            new ToJob.Stage("ann"),
+            new ToJob.Put(Bytes.of("a/b"), true, false, data),
+            new ToJob.Go(Bytes.list("a"), List.of(new Stamp(Bytes.of("/cc"), -1, large, 3))),
             new ToJob.Detach(
                 new ToJob.Start(large, small, true, "ann", launch),
                 word,

@@ -1,0 +1,176 @@
+package org.jobd.daemon.local;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.math.BigInteger;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jobd.daemon.core.Job;
+import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Stamp;
+import org.jobd.jsh.job.Window;
+import org.jobd.jsh.wire.FromJob;
+
+/**
+ * One host's compiler, as fingerprint.sh describes it.
+ *
+ * @param digest of its programs and its target; empty if the host has no such compiler
+ * @param stamps of the files that the digest depends on
+ */
+record Fingerprint(String digest, boolean clang, List<Stamp> stamps) {
+  static final Fingerprint NONE = new Fingerprint("", false, List.of());
+  private static final Pattern STAMP =
+      Pattern.compile(
+          "([0-9]{1,20}) ([0-9]{1,18}) ([0-9]{1,10})\\.([0-9]{9}) (.{1,4000})", Pattern.DOTALL);
+  private static final int MOST_BYTES = 48 << 10;
+  private static final long PATIENCE_MILLIS = 60_000;
+
+  static Program program(Bytes compiler, String language, Environment environment) {
+    try (InputStream script =
+        requireNonNull(Fingerprint.class.getResourceAsStream("/fingerprint.sh"))) {
+      return new Program(
+          List.of(
+              new Bytes("/bin/sh"),
+              new Bytes("-c"),
+              new Bytes(new String(script.readAllBytes(), ISO_8859_1)),
+              new Bytes("sh"),
+              compiler,
+              new Bytes(language)),
+          environment,
+          Bytes.EMPTY);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Runs the program there, with no slot. The answer is empty if the host gave none. */
+  static void take(
+      Services services,
+      String user,
+      String host,
+      Program program,
+      Consumer<Optional<Fingerprint>> answer) {
+    new Taking(
+            services,
+            new Needs(user, JobTypes.DEFAULT, Set.of(host), 0, List.of()),
+            program,
+            answer)
+        .stint.submit();
+  }
+
+  static Fingerprint parse(String text) {
+    List<String> lines = List.of(text.split("\n"));
+    if (lines.size() < 3
+        || lines.size() > Stamp.MOST
+        || !lines.get(0).matches("[0-9a-f]{32,} +-")) {
+      return NONE;
+    }
+    List<Stamp> stamps = new ArrayList<>();
+    for (String line : lines.subList(2, lines.size())) {
+      Matcher stamp = STAMP.matcher(line);
+      if (!stamp.matches()) {
+        return NONE;
+      }
+      stamps.add(
+          new Stamp(
+              new Bytes(stamp.group(5)),
+              new BigInteger(stamp.group(1)).longValue(),
+              Long.parseLong(stamp.group(2)),
+              1_000_000_000 * Long.parseLong(stamp.group(3)) + Long.parseLong(stamp.group(4))));
+    }
+    return new Fingerprint(lines.get(0), lines.get(1).equals("clang"), stamps);
+  }
+
+  private static final class Taking implements Stint.Owner {
+    final Stint stint;
+    private final EventLoop loop;
+    private final EventLoop.Timer deadline;
+    private final Program program;
+    private final Consumer<Optional<Fingerprint>> answer;
+    private final StringBuilder text = new StringBuilder();
+
+    Taking(
+        Services services, Needs needs, Program program, Consumer<Optional<Fingerprint>> answer) {
+      this.loop = services.loop();
+      this.program = program;
+      this.answer = answer;
+      this.stint =
+          new Stint(services, "fingerprint", "fingerprint", needs, new Budget(0), null, this);
+      this.deadline = loop.after(PATIENCE_MILLIS, () -> finish(Optional.of(NONE)));
+    }
+
+    @Override
+    public Launch granted(Job.Grant grant) {
+      return new Launch(
+          program,
+          077,
+          0,
+          new Launch.Streams(
+              Launch.Plumbing.DEV_NULL,
+              Launch.Plumbing.PIPE,
+              Launch.Plumbing.DEV_NULL,
+              Window.NONE),
+          Launch.Place.of(new Bytes("/")));
+    }
+
+    @Override
+    public void output(FromJob.Output piece, Runnable delivered) {
+      text.append(ISO_8859_1.decode(piece.data()));
+      if (text.length() > MOST_BYTES) {
+        stint.close();
+        finish(Optional.of(NONE));
+      } else {
+        delivered.run();
+      }
+    }
+
+    @Override
+    public void ended(Result result) {
+      finish(
+          result.ending() != Result.Ending.EXITED
+              ? Optional.empty()
+              : Optional.of(result.code() == 0 ? parse(text.toString()) : NONE));
+    }
+
+    @Override
+    public void refused(String reason) {
+      finish(Optional.empty());
+    }
+
+    @Override
+    public void lost(String reason) {
+      refused(reason);
+    }
+
+    @Override
+    public void unshared(String reason, boolean workingDirectory) {
+      refused(reason);
+    }
+
+    private void finish(Optional<Fingerprint> print) {
+      deadline.cancel();
+      loop.soon(
+          () -> {
+            stint.close();
+            answer.accept(print);
+          });
+    }
+  }
+}

@@ -1,0 +1,48 @@
+#!/bin/sh
+# fingerprint.sh COMPILER LANGUAGE: prints a digest of the compiler's programs and target; then gcc
+# or clang; then INODE SIZE CTIME PATH for each file whose change could alter the digest.
+export LC_ALL=C
+set -f
+compiler=$1 newline='
+'
+IFS=$newline
+driver=$(command -v "$compiler") || exit
+plan=$("$compiler" '-###' -pipe -c -x "$2" /dev/null -o /dev/null 2>&1) || exit
+
+# The plan has a line for each program that the driver would run: cc1 and the assembler, or clang.
+programs=$(
+  echo "$driver"
+  for name in $(echo "$plan" | sed -n -e 's/^ "\([^"]*\)".*/\1/p' -e 's/^ \([^ "(][^ ]*\).*/\1/p'); do
+    command -v "$name"
+  done
+)
+# Most of clang and of the assembler is in libraries. Others, such as libc, may differ.
+# shellcheck disable=SC2086 # they are split at line ends only
+files=$(
+  echo "$programs"
+  echo "$plan" | sed -n 's/^Reading specs from //p; s/^Configuration file: //p'
+  ldd $programs 2>/dev/null | sed -n 's/.*lib\(LLVM\|clang\|bfd\|opcodes\|mpfr\|mpc\|isl\).* => \(.*\) (.*/\2/p' | sort -u
+)
+# A file that is added earlier in PATH would take the place of one of these.
+rivals=$(
+  IFS=:
+  for folder in $PATH; do
+    case $compiler in */*) ;; *) echo "${folder:-.}/$compiler" ;; esac
+    echo "${folder:-.}/as"
+  done
+)
+
+# Stamps come first, so that a change during the reading is noticed later.
+stamps=$(
+  for file in $files $rivals; do
+    { [ -e "$file" ] && stat -L -c '%i %s %.9Z %n' -- "$file"; } || echo "0 0 0.000000000 $file"
+  done
+)
+digests=$(for file in $files; do b2sum <"$file" || exit; done) || exit
+# The plan's words hold the target and what a wrapper adds. Those with paths may differ.
+{
+  echo "$digests"
+  echo "$plan" | grep '^Target\|^ ' | tr ' ' '\n' | grep -v /
+} | b2sum
+case $plan in *'"-cc1"'*) echo clang ;; *) echo gcc ;; esac
+echo "$stamps"
