@@ -21,4 +21,12 @@ class BenchmarkIT {
       return true;
     }
   }
+
+  @Nested
+  class Shipped extends ShipBenchmark {
+    @Override
+    boolean isTrial() {
+      return true;
+    }
+  }
 }

@@ -158,6 +158,19 @@ class PolicyIT {
   }
 
   @Test
+  void aSaveWhoseWriterIsKilledIsDroppedAndTheScriptRoundItIsNotSignalled() {
+    lab.write(
+        "saver",
+        "trap 'if [ -e $n ]; then echo half >$n; kill -9 $$; else echo whole >$n; fi' USR1; while :; do sleep 0.02; done\n");
+    lab.write(
+        "job",
+        "#!/bin/bash\ntrap : EXIT; export n=$JOBD_CHECKPOINT_DIR/n; [ -e $n ] && exec cat $n >log; sh saver; trap 'exit 1' USR1; while :; do sleep 0.02; done\n");
+    assertThat(
+            shell.out("jobctl wait $(jobctl submit --checkpoint USR1:1s --retries 1 job); cat log"))
+        .isEqualTo("whole\n");
+  }
+
+  @Test
   void mpiRanksSpreadOverTheirSlotsAndEndWithTheJob() {
     Machine.needsPrograms("mpicc.mpich", "mpirun.mpich");
     lab.write(
@@ -180,10 +193,14 @@ class PolicyIT {
         #SBATCH -n 4 -o log
         set -e
         cat $JOBD_HOSTFILE
+        until [ -e go ]; do sleep 0.02; done
         mpirun.mpich ./sum
+
         mpirun.mpich sh -c 'trap "" TERM INT HUP; echo $$ >pid$PMI_RANK; exec sleep 1000'
         """);
     String job = shell.out("mpicc.mpich -o sum sum.c && jobctl submit job.sh").strip();
+    awaitLog("b");
+    shell.out("jobctl drain b; touch go");
     List<Long> ranks = IntStream.range(0, 4).mapToObj(rank -> lab.pidIn("pid" + rank)).toList();
     assertThat(shell.words("cat log")).containsExactly("a", "a", "b", "b", "4", "4", "4", "4");
     assertThat(
@@ -197,7 +214,7 @@ class PolicyIT {
                             .anyMatch(process -> process.pid() == pid)))
         .hasSize(2);
     assertThat(lab.host("b").sees("b").get("running").asInt()).isEqualTo(2);
-    shell.out("jobctl cancel " + job);
+    shell.out("jobctl resume b; jobctl cancel " + job);
     ranks.forEach(Wait::untilGone);
   }
 }

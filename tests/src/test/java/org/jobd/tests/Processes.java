@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Looks at and signals processes that a test has started. */
 final class Processes {
@@ -49,5 +50,16 @@ final class Processes {
             .findFirst()
             .orElseThrow()
             .group(1));
+  }
+
+  /** Returns its own CPU time, and that of the children that it has reaped. */
+  static long cpuMillis(long pid) {
+    String stat = Disk.read(Path.of("/proc/" + pid + "/stat"));
+    return 10
+        * Stream.of(stat.substring(stat.lastIndexOf(')') + 1).strip().split(" "))
+            .skip(11)
+            .limit(4)
+            .mapToLong(Long::parseLong)
+            .sum();
   }
 }

@@ -212,13 +212,17 @@ public final class Admission {
     }
   }
 
-  /** Returns the jobs to evict for a ticket, if that still holds. */
-  List<Slot> victimsOf(String host, long ticket) {
+  /** Takes back the grants that are in a ticket's way, and returns the jobs to evict for it. */
+  List<Slot> makeRoomFor(String host, long ticket) {
     Slot slot = find(host, ticket);
-    return Preemption.find(queue, capacity)
-        .filter(found -> found.ticket() == slot)
-        .map(Preemption::victims)
-        .orElse(List.of());
+    List<Slot> victims =
+        Preemption.find(queue, capacity)
+            .filter(found -> found.ticket() == slot)
+            .map(Preemption::victims)
+            .orElse(List.of());
+    victims.stream().filter(victim -> !running.contains(victim)).forEach(this::refuse);
+    grant();
+    return victims;
   }
 
   void offerEviction() {
@@ -236,6 +240,7 @@ public final class Admission {
     Slot slot = find(host, ticket);
     if (slot != null && slot.granted) {
       slot.grantedMillis = clock.millis();
+      slot.kept = true;
     }
   }
 

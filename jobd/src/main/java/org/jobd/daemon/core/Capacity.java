@@ -26,6 +26,18 @@ final class Capacity {
   private final Map<String, Integer> usedByType = new HashMap<>();
   private final Set<Slot> holders = new LinkedHashSet<>();
   private final Set<Slot> holdingMemory = new LinkedHashSet<>();
+
+  /**
+   * Memory of jobs that have ended, which the next reading may not show as free, and the one after
+   * will.
+   */
+  private long justFreedBytes;
+
+  private long freedBytes;
+
+  /** What was free when no job last held any. What jobs are promised, they need not have taken. */
+  private long idleFreeBytes;
+
   private final List<String> busyQueues = new ArrayList<>();
   private Offer offer;
   private Reading reading;
@@ -33,6 +45,7 @@ final class Capacity {
   private int used;
   private int slotless;
   private boolean ownerActive;
+  private boolean exclusive;
   private Traits traits;
 
   /** Our own part of the load average, which lingers in it long after the jobs have ended. */
@@ -57,6 +70,7 @@ final class Capacity {
     this.boot = boot;
     this.offer = offer;
     this.reading = reading;
+    this.idleFreeBytes = reading.memoryFreeBytes();
     this.clock = clock;
     this.ownLoadMillis = clock.millis();
     this.quietUntilMillis = clock.millis();
@@ -81,6 +95,12 @@ final class Capacity {
 
   void sense(Reading fresh) {
     reading = fresh;
+    freedBytes = justFreedBytes;
+    justFreedBytes = 0;
+    idleFreeBytes =
+        Math.max(
+            holdingMemory.isEmpty() && freedBytes == 0 ? 0 : idleFreeBytes,
+            fresh.memoryFreeBytes());
   }
 
   /** Returns whether that is news. */
@@ -114,7 +134,12 @@ final class Capacity {
    */
   boolean accepts(Slot slot) {
     Needs needs = size(slot);
-    return !draining
+    // A job that runs is left to finish, which it cannot without its ranks.
+    boolean open =
+        !draining
+            || (needs.isRank()
+                && holders.stream().anyMatch(other -> other.ticket.terms().ranks() > 0));
+    return open
         && !isUnwelcome(slot)
         && record().whyNever(needs) == null
         && traits.whyNotNow(needs.terms().requirements()) == null;
@@ -133,7 +158,16 @@ final class Capacity {
   }
 
   Room room() {
-    return new Room(this, offer.slots() - used, freeMemory());
+    return new Room(
+        this, exclusive ? Math.min(0, offer.slots() - used) : offer.slots() - used, freeMemory());
+  }
+
+  /** Returns it as it will be once the readings have caught up. */
+  Room roomSoon() {
+    return new Room(
+        this,
+        offer.slots() - used,
+        Math.min(idleFreeBytes, freeMemory() + justFreedBytes + freedBytes));
   }
 
   int freeSlots(String type) {
@@ -149,7 +183,12 @@ final class Capacity {
   /** Returns whether the memory will be there once our own jobs have ended. */
   boolean willHaveMemoryFor(Slot waiting) {
     return waiting.memoryBytes
-        <= freeMemory() + holdingMemory.stream().mapToLong(slot -> slot.memoryBytes).sum();
+        <= Math.min(
+            idleFreeBytes,
+            freeMemory()
+                + justFreedBytes
+                + freedBytes
+                + holdingMemory.stream().mapToLong(slot -> slot.memoryBytes).sum());
   }
 
   void take(Slot slot, long sinceMillis) {
@@ -181,7 +220,7 @@ final class Capacity {
   }
 
   void release(Slot slot) {
-    holdingMemory.remove(slot);
+    justFreedBytes += holdingMemory.remove(slot) ? slot.memoryBytes : 0;
     if (holders.remove(slot)) {
       count(slot, -slot.width);
     }
@@ -190,6 +229,7 @@ final class Capacity {
   private void count(Slot slot, int slots) {
     decayOwnLoad();
     used += slots;
+    exclusive = slot.ticket.terms().exclusive() ? slots > 0 : exclusive;
     usedByType.merge(slot.type(), slots, Integer::sum);
     slot.party.count(slots);
     record = null;

@@ -122,7 +122,7 @@ public final class Node {
     } else if (message instanceof ToExecutor.Withdraw withdraw) {
       admission.withdraw(host, withdraw.ticket());
     } else if (message instanceof ToExecutor.Insist insist) {
-      custody.evict(admission.victimsOf(host, insist.ticket()));
+      custody.evict(admission.makeRoomFor(host, insist.ticket()));
       admission.offerEviction();
     } else if (message instanceof ToExecutor.Keep keep) {
       admission.keep(host, keep.ticket());

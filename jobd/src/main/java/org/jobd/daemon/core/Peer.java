@@ -141,6 +141,13 @@ final class Peer {
     return nowMillis >= avoidUntilMillis && isUp(nowMillis);
   }
 
+  /** A host that drains still takes the ranks of jobs that it runs. */
+  boolean finishes(Needs needs, long nowMillis) {
+    return needs.isRank()
+        && nowMillis >= avoidUntilMillis
+        && state(nowMillis) == HostStatus.State.DRAINING;
+  }
+
   /** Returns, in words, a requirement that one of its metrics does not meet now; or else null. */
   @Nullable String whyNotNow(Needs needs) {
     return record == null ? null : record.traits().whyNotNow(needs.terms().requirements());

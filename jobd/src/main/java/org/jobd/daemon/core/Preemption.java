@@ -26,14 +26,15 @@ record Preemption(Slot ticket, List<Slot> victims) {
     if (candidates.isEmpty()) {
       return Optional.empty();
     }
-    Room room = capacity.room();
+    Room room = capacity.roomSoon();
     capacity.holders().stream().filter(slot -> slot.evicted).forEach(room::free);
     for (Slot waiting : queue.above(candidates.get(0).priority())) {
       if (room.fits(waiting)) {
         room.take(waiting); // earlier evictions are making room for it
-      } else if (waiting.width > 1
-          || room.fitsType(waiting)
-          || candidates.stream().anyMatch(slot -> slot.type().equals(waiting.type()))) {
+      } else if (capacity.willHaveMemoryFor(waiting)
+          && (waiting.width > 1
+              || room.fitsType(waiting)
+              || candidates.stream().anyMatch(slot -> slot.type().equals(waiting.type())))) {
         // Room for any later one would be kept for this one.
         return Optional.of(new Preemption(waiting, victims(waiting, candidates, room)))
             .filter(found -> !found.victims.isEmpty());

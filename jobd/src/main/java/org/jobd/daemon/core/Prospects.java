@@ -44,7 +44,7 @@ final class Prospects {
     }
     for (Peer peer : roster.peers()) {
       if (mightTake(peer, needs)) {
-        return needs.terms().ranks() > 0 ? whyTooWide(needs) : null;
+        return needs.terms().ranks() > 0 && !needs.isRank() ? whyTooWide(needs) : null;
       }
     }
     String unheard = names(allowed(needs).filter(peer -> peer.record == null));
@@ -293,7 +293,7 @@ final class Prospects {
     return allowed(needs)
         .filter(
             peer ->
-                peer.isUp(now)
+                (peer.isUp(now) || peer.finishes(needs, now))
                     && peer.capacity(needs) > 0
                     && peer.whyNotNow(needs) == null
                     && sharing.obstacle(peer, needs) == null);

@@ -1,5 +1,7 @@
 package org.jobd.daemon.core;
 
+import org.jobd.jsh.job.Terms;
+
 /**
  * A ticket at the executing host: first a place in the queue, then the room that its job runs in.
  */
@@ -30,6 +32,9 @@ public final class Slot {
   int width;
 
   long memoryBytes;
+
+  /** Its job has been waiting for other hosts since it was granted. */
+  boolean kept;
 
   /** Its job has been told to give way. */
   boolean evicted;
@@ -92,7 +97,16 @@ public final class Slot {
         : grantedMillis + ticket.terms().limitMillis();
   }
 
+  /** Slots that are only being kept have no work to lose. */
   boolean canBePreempted() {
-    return ticket.terms().preemptible() && ticket.detached() && !evicted && !holder.jobId.isEmpty();
+    return holder.jobId.isEmpty()
+        ? kept
+        : ticket.terms().preemptible() && ticket.detached() && !evicted;
+  }
+
+  /** Returns for how long it will hold its slots once it has them, or 0 if there is no telling. */
+  long holdMillis() {
+    Terms terms = ticket.terms();
+    return terms.ranks() * terms.cpus() > ticket.slots() ? 0 : terms.limitMillis();
   }
 }

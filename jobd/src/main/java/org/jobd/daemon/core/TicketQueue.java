@@ -89,7 +89,7 @@ final class TicketQueue {
   private @Nullable Slot firstToFit(List<Slot> heads, Room room) {
     long spareMillis = Long.MAX_VALUE;
     for (Slot head : heads) {
-      long limit = head.ticket.terms().limitMillis();
+      long limit = head.holdMillis();
       if (!room.fits(head)) {
         gathering = spareMillis == Long.MAX_VALUE ? head : gathering;
         spareMillis = Math.min(spareMillis, millisUntilFit(head));

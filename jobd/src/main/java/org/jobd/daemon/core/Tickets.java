@@ -148,7 +148,7 @@ final class Tickets {
   private boolean canTake(Peer peer, Lane lane, long now) {
     Needs needs = lane.needs();
     return needs.allows(peer.name)
-        && peer.available(now)
+        && (peer.available(now) || peer.finishes(needs, now))
         && peer.capacity(needs) > 0
         && peer.whyNotNow(needs) == null
         && (peer.linked()

@@ -53,7 +53,7 @@ final class Stint implements Job.Listener {
   private final Placement placement;
   private final Job job;
   private final Owner owner;
-  private final Budget windows;
+
   private final @Nullable Prelude prelude;
   private final OutputWindow window;
   private @Nullable JobPort port;
@@ -73,7 +73,7 @@ final class Stint implements Job.Listener {
     this.services = services;
     this.placement = services.node().placement();
     this.job = new Job(id, name, needs, this);
-    this.windows = windows;
+
     this.window = new OutputWindow(windows);
     this.prelude = prelude;
     this.owner = owner;

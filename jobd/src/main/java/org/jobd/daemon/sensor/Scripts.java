@@ -21,6 +21,16 @@ import org.jobd.jsh.job.Text;
  */
 public final class Scripts {
   private static final int PATIENCE_SECONDS = 5;
+
+  /**
+   * timeout makes a process group, and ends it even if this JVM has died. Otherwise we end what is
+   * left in it.
+   */
+  private static final String GUARD =
+      "exec 3<&0; timeout -s KILL "
+          + PATIENCE_SECONDS
+          + " /bin/sh -c \"$0\" <&3 3<&- & wait $!; status=$?; kill -KILL -$! 2>&-; exit $status";
+
   private static final int MAX_OUTPUT_BYTES = 128 << 10;
   private static final int MAX_WAITING = 4096;
   private static final long POLL_MILLIS = 10;
@@ -65,18 +75,9 @@ public final class Scripts {
 
   private static Outcome run(String command, String input) {
     try {
-      // timeout ends the whole process group, and does so even if this JVM has died.
+
       Process process =
-          new ProcessBuilder(
-                  "timeout",
-                  "-s",
-                  "KILL",
-                  Integer.toString(PATIENCE_SECONDS),
-                  "/bin/sh",
-                  "-c",
-                  command)
-              .directory(new File("/"))
-              .start();
+          new ProcessBuilder("/bin/sh", "-c", GUARD, command).directory(new File("/")).start();
       if (input.isEmpty()) {
         process.getOutputStream().close();
       } else {

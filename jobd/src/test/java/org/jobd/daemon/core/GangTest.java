@@ -72,6 +72,19 @@ class GangTest {
   }
 
   @Test
+  void whileItWaitsItNeitherPassesAWideJobNorHoldsUpAnUrgentOne() {
+    job().on("c").cpus(2).from(host("a"));
+    job().on("a").time(5000).from(host("a"));
+    Ask.Submitted wide = job().on("a").cpus(2).from(cluster.run(10).host("a"));
+    job().on("a", "c").ranks(3).time(100).from(cluster.run(10).host("a"));
+    job().on("b", "c").ranks(4).from(host("a"));
+    Ask.Submitted urgent = job().on("b").priority(1).from(cluster.run(1000).host("a"));
+    assertThat(cluster.run(100).runs).containsAll(urgent.runs()).hasSize(3);
+    cluster.run(4000);
+    assertThat(wide.runs()).hasSize(1);
+  }
+
+  @Test
   void itFailsIfOneOfItsHostsReboots() {
     Ask.Submitted gang = job().ranks(6).from(host("a"));
     cluster.run(100).host("c").crash();

@@ -149,6 +149,21 @@ class OrderTest {
   }
 
   @Test
+  void nothingIsEvictedForMemoryThatOtherProgramsHold() {
+    SimHost worker = worker("w", 2, 30_000);
+    cluster.start();
+    worker.sense(0, 12 * Simulation.GIB);
+    Ask.Submitted low = job().preemptible().memory(8 * Simulation.GIB).from(a);
+    Ask.Submitted large =
+        job().priority(1).memory(14 * Simulation.GIB).from(cluster.run(6000).host("b"));
+    Ask.Submitted small = job().from(cluster.run(6000).host("b"));
+    assertThat(cluster.run(10).runs)
+        .containsExactly(low.runs().get(0), small.runs().get(0))
+        .allMatch(run -> run.result == null);
+    large.cancel();
+  }
+
+  @Test
   void aJobWaitsForAMetricAndIsRefusedOverALabelOrASize() {
     SimHost worker = worker("w", 2, 100);
     worker.labels = Map.of("os", "old");

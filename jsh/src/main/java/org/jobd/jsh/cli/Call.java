@@ -19,6 +19,7 @@ import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Text;
+import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
@@ -189,7 +190,9 @@ final class Call {
             here ? List.of(invocation.directory()) : List.of(),
             "",
             false,
-            Terms.requiring(options.requirements()));
+            rsh && invocation.environment().has(Work.HOST_FILE)
+                ? Terms.RANK
+                : Terms.requiring(options.requirements()));
     Freight freight =
         here && !nested && !options.has(JshOptions.Flag.ALL) && !options.has(JshOptions.Flag.TTY)
             ? compiles(program, type, hosts)

@@ -19,8 +19,10 @@ public record Compile(
     List<Option> options,
     String obstacle,
     boolean forThisCpu) {
-  /** The names of the two files in the scratch directory. Only with this suffix does clang look
- * for the source's name inside. */
+  /**
+   * The names of the two files in the scratch directory. Only with this suffix does clang look for
+   * the source's name inside.
+   */
   public static final Bytes INPUT = new Bytes("input.i");
 
   public static final Bytes OBJECT = new Bytes("output.o");

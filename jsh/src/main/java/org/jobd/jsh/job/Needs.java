@@ -50,6 +50,10 @@ public record Needs(
     this(user, type, hosts, slots, directories, "", false, Terms.PLAIN);
   }
 
+  public boolean isRank() {
+    return slots == 0 && terms.ranks() > 0;
+  }
+
   public boolean allows(String host) {
     return hosts.isEmpty() || hosts.contains(host);
   }

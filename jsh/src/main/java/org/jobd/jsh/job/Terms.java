@@ -24,6 +24,11 @@ public record Terms(
     Checkpoint checkpoint) {
   public static final Terms PLAIN =
       new Terms(1, 0, false, 0, 0, 0, false, List.of(), Checkpoint.NONE);
+
+  /** Those of what a job over several hosts starts on one of them. */
+  public static final Terms RANK =
+      new Terms(1, 0, false, 0, 1, 0, false, List.of(), Checkpoint.NONE);
+
   public static final int MAX_CPUS = 4096;
   public static final int MAX_RANKS = 10_000;
   public static final int MAX_PRIORITY = 1_000_000;
