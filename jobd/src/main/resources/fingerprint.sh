@@ -1,6 +1,6 @@
 #!/bin/sh
-# fingerprint.sh COMPILER LANGUAGE: prints a digest of the compiler's programs and target; then gcc
-# or clang; then INODE SIZE CTIME PATH for each file whose change could alter the digest.
+# fingerprint.sh COMPILER LANGUAGE: prints a digest of the compiler's programs and target; then clang,
+# or gcc and its version; then INODE SIZE CTIME PATH for each file that the digest depends on.
 export LC_ALL=C
 set -f
 compiler=$1 newline='
@@ -44,5 +44,5 @@ digests=$(for file in $files; do b2sum <"$file" || exit; done) || exit
   echo "$digests"
   echo "$plan" | grep '^Target\|^ ' | tr ' ' '\n' | grep -v /
 } | b2sum
-case $plan in *'"-cc1"'*) echo clang ;; *) echo gcc ;; esac
+case $plan in *'"-cc1"'*) echo clang ;; *) echo "gcc $(echo "$plan" | sed -n 's/^gcc version \([0-9]*\).*/\1/p')" ;; esac
 echo "$stamps"

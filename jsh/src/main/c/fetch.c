@@ -9,6 +9,7 @@
 #include "launcher.h"
 
 enum kind { MISSING, PLAIN_FILE, DIRECTORY, OTHER };
+enum { MOST_SEARCHED = 64 << 20 };
 
 static ssize_t read_piece(const char *path, void *room, size_t size, off_t offset) {
   int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -44,4 +45,36 @@ void put_fetched(struct buffer *out, struct frame *f) {
   put(out, piece, count < 0 ? 0 : count);
   end_frame(out, mark);
   free(path);
+}
+
+static bool holds(const char *path, const char *marker, char **words) {
+  static struct buffer text;
+  text.start = text.end = 0;
+  int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+  ssize_t count = fd;
+  while (count >= 0 && buffered(&text) < MOST_SEARCHED && (count = fill(&text, fd, 4 * CHUNK)) > 0)
+    continue;
+  close(fd);
+  if (count != 0) return true;
+  put(&text, "", 1);
+  const char *at = (char *)text.data, *end = at + text.end;
+  while ((at = memmem(at, end - at, marker, strlen(marker)))) {
+    at += strlen(marker);
+    at += strspn(at, " \t\\\r\n");
+    for (char **word = words; *word; word++) {
+      if (strncmp(at, *word, strlen(*word)) == 0) return true;
+    }
+  }
+  return false;
+}
+
+void put_searched(struct buffer *out, struct frame *f) {
+  char **files = take_words(f), *marker = take_string(f), **words = take_words(f), **file = files;
+  while (*file && *marker && !holds(*file, marker, words)) file++;
+  size_t mark = begin_frame(out, SEARCHED);
+  put_number(out, *file != NULL, 1);
+  end_frame(out, mark);
+  free(files);
+  free(marker);
+  free(words);
 }

@@ -233,6 +233,8 @@ static void obey(struct frame *f) {
       return put_fetched(&to_daemon, f);
     case CAPTURE:
       return capture(&to_daemon, f);
+    case SEARCH:
+      return put_searched(&to_daemon, f);
     case DRAFT:
       return open_draft(f);
     case CONCLUDE:

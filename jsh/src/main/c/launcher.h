@@ -16,7 +16,8 @@ enum to_daemon {
   TOKEN_DONE,
   CHILD_ENDED,
   FETCHED,
-  CAPTURED
+  CAPTURED,
+  SEARCHED
 };
 enum from_daemon {
   WRITE = 1,
@@ -38,6 +39,7 @@ enum from_daemon {
   CAPTURE,
   DRAFT,
   CONCLUDE,
+  SEARCH,
 };
 
 // launcher.c
@@ -81,6 +83,7 @@ void mend_target(void);
 
 // fetch.c: says what is at a path, and sends a piece of it.
 void put_fetched(struct buffer *out, struct frame *f);
+void put_searched(struct buffer *out, struct frame *f);
 
 // ship.c
 void capture(struct buffer *out, struct frame *f);

@@ -36,6 +36,7 @@ static void put_captured(struct buffer *out, bool stale, bool clean) {
 void capture(struct buffer *out, struct frame *f) {
   struct program program = take_program(f);
   bool stale = !stamps_hold(AT_FDCWD, f);
+  if (captured[STDOUT_FILENO] > 0) close(captured[STDOUT_FILENO]);
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
     captured[fd] = above_stdio(memfd_create("jsh", MFD_CLOEXEC));
   if (stale || captured[STDOUT_FILENO] < 0 || captured[STDERR_FILENO] < 0 ||

@@ -128,6 +128,8 @@ class ShipIT {
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "gcc -O0 -c src/a.c -o o/a.o",
+        "gcc -include inc/p.h -c src/a.c -o o/a.o",
         "gcc -MMD -MP -c src/a.c -o 'o/a $.o'",
         "gcc -Wp,-MD,o/dep -c src/a.c -o o/a.o",
         "g++ -MD -MT x -MF o/dep -c $PWD/src/a.c -oo/a.o",
@@ -137,9 +139,15 @@ class ShipIT {
       })
   void aShippedCompileLeavesWhatALocalOneDoes(String call) {
     lab.write("inc/n.h", "#include <stdio.h>\nstatic int n(void) { return puts(__FILE__); }\n");
-    lab.write("src/a.c", "#include \"n.h\"\nint f(void) { return n() + puts(__FILE__); }\n");
+    lab.write(
+        "src/a.c",
+        "#include \"n.h\"\n#define TWICE(x) do { if (x) continue; x++; } while (0)\nint f(int x) { switch (x) { case 1: TWICE(x); /* fall through */ default: return n() + puts(__FILE__); } }\n");
+    lab.write(
+        "inc/p.h",
+        "#define A 1\n#pragma push_macro(\"A\")\n#undef A\n#pragma  pop_macro(\"A\")\n#ifdef A\n#pragma redefine_extname g h\nint g(void) { return A; }\n#endif\n");
     String describe =
-        " -O2 -Wall -g -Iinc && readelf --debug-dump=info o/*.o | grep -m2 -E 'AT_(name|comp_dir)' | sed 's/.*: //' && objcopy -g o/*.o && stat -c '%a %n' o/* && cksum o/* && rm -r o";
+        (call.contains("-O0") ? " -Wextra" : " -O2")
+            + " -Wall -g -Iinc && readelf --debug-dump=info o/*.o | grep -m2 -E 'AT_(name|comp_dir)' | sed 's/.*: //' && objcopy -g o/*.o && stat -c '%a %n' o/* && cksum o/* && rm -r o";
     String local = shell.out("mkdir o; " + call + describe);
     Shell.Outcome shipped = shell.run("mkdir o; jsh -v " + call + describe);
     assertThat(shipped.out()).isEqualTo(local);

@@ -176,7 +176,9 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
   @Override
   public void aborted(String why) {
     leaveHost();
-    if (!ranHere(why)) {
+    if (cargo.tryAnotherWay()) {
+      submit();
+    } else if (!ranHere(why)) {
       fail(why);
     }
   }
@@ -271,12 +273,13 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
       submit();
     } else if (message instanceof FromLauncher.TokenDone done) {
       prelude.tokenDone(done.trouble());
-    } else if (message instanceof FromLauncher.Captured captured) {
-      cargo.captured(captured);
+
     } else if (message instanceof FromLauncher.OutputFailed failed) {
       send(new ToJob.CloseOutput(failed.fd()));
     } else if (message instanceof FromLauncher.Resized resized) {
       send(new ToJob.Resize(resized.window()));
+    } else {
+      cargo.fromLauncher(message);
     }
   }
 

@@ -59,7 +59,13 @@ interface Cargo {
     return false;
   }
 
-  default void captured(FromLauncher.Captured captured) {}
+  /** Takes what the launcher says about its input. */
+  default void fromLauncher(FromLauncher message) {}
+
+  /** A shipment has been given up. Returns whether another, made in another way, may do. */
+  default boolean tryAnotherWay() {
+    return false;
+  }
 
   default void close() {}
 }

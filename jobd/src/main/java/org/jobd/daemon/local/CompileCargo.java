@@ -1,16 +1,13 @@
 package org.jobd.daemon.local;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
-import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.Job;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Program;
@@ -20,7 +17,6 @@ import org.jobd.jsh.job.Shipping;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.job.Window;
 import org.jobd.jsh.wire.FromLauncher;
-import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
@@ -30,18 +26,6 @@ import org.jspecify.annotations.Nullable;
  * is compiled again here, so that whatever the user reads comes from a local compiler.
  */
 final class CompileCargo implements Cargo {
-  /** Input with any of these in it makes another object elsewhere, or may. */
-  private static final Map<String, String> HAZARDS =
-      Map.of(
-          "incbin", "it uses .incbin",
-          ".include ", "its assembly may include a file",
-          ".include\\", "its assembly may include a file",
-          "pch_preprocess", "it uses a precompiled header",
-          "#pragma clang module", "it uses modules",
-          "__builtin_COLUMN", "it records columns",
-          "__builtin_source_location", "it records columns");
-
-  private static final int LONGEST_HAZARD = 32;
 
   private final LocalServer server;
   private final Client client;
@@ -51,11 +35,7 @@ final class CompileCargo implements Cargo {
   private final @Nullable RunningBuild build;
   private final Toolchain toolchain;
   private String obstacle;
-  private Gate.@Nullable Pass pass;
-  private FromLauncher.@Nullable Captured input;
-  private @Nullable Shipment shipment;
-  private boolean capturing;
-  private String tail = "";
+  private @Nullable CompileInput input;
 
   /** Only a line has a program to run in place. */
   CompileCargo(
@@ -92,7 +72,7 @@ final class CompileCargo implements Cargo {
           // clang records $PWD if that leads here, which only the caller's own process can tell.
           if (obstacle.isEmpty()
               && inPlace == null
-              && toolchain.isClang()
+              && toolchain.method() == Compile.Method.CLANG
               && compile.has("-g")
               && environment().has("PWD")
               && !environment().get("PWD").equals(client.invocation().directory().path())) {
@@ -116,6 +96,8 @@ final class CompileCargo implements Cargo {
           "jsh",
           "its input is shipped to " + grant.host() + ", which has the same " + compile.compiler());
     }
+    input =
+        input != null ? input : new CompileInput(server, client, compile, environment(), toolchain);
     Launch.Streams streams =
         new Launch.Streams(
             Launch.Plumbing.DEV_NULL,
@@ -124,7 +106,7 @@ final class CompileCargo implements Cargo {
             Window.NONE);
     Program program =
         new Program(
-            compile.compiling(toolchain.isClang(), client.invocation().directory().path()),
+            compile.compiling(input.method(), client.invocation().directory().path()),
             environment(),
             Bytes.EMPTY);
     return new Launch(
@@ -166,65 +148,20 @@ final class CompileCargo implements Cargo {
   }
 
   @Override
-  public void load(Shipment next) {
-    shipment = next;
+  public void load(Shipment shipment) {
+    requireNonNull(input).sendTo(shipment);
+  }
+
+  @Override
+  public void fromLauncher(FromLauncher message) {
     if (input != null) {
-      send(next, input);
-    } else if (pass == null && !capturing) {
-      Program program =
-          new Program(compile.preprocessing(toolchain.isClang()), environment(), Bytes.EMPTY);
-      pass =
-          server.preprocessors.enter(
-              () -> {
-                capturing = true;
-                client.order(
-                    new ToLauncher.Capture(
-                        program, toolchain.stampsAt(server.services.roll().self())));
-              });
+      input.fromLauncher(message);
     }
   }
 
   @Override
-  public void captured(FromLauncher.Captured captured) {
-    if (shipment == null || input != null) {
-      throw new MalformedFrameException("a program's output was reported unasked");
-    }
-    close();
-    input = captured;
-    send(shipment, captured);
-  }
-
-  private void send(Shipment to, FromLauncher.Captured captured) {
-    if (captured.stale()) {
-      doubt(server.services.roll().self());
-      to.abort("this host's " + compile.compiler() + " has changed");
-    } else if (!captured.clean()) {
-      to.abort("its preprocessor has something to say");
-    } else if (!toolchain.equalHosts().contains(to.host())) {
-      to.abort(compile.compiler() + " has changed");
-    } else {
-      tail = "";
-      Freight.Item source =
-          new Freight.Item(new Bytes("/proc/self/fd/" + captured.fd()), Compile.INPUT);
-      to.send(
-          new Freight.Files(
-              List.of(source), List.of(new Freight.Item(compile.output(), Compile.OBJECT))),
-          toolchain.stampsAt(to.host()),
-          this::hazardIn);
-    }
-  }
-
-  private String hazardIn(ByteBuffer piece) {
-    byte[] bytes = new byte[piece.remaining()];
-    piece.duplicate().get(bytes);
-    String text = tail.concat(new String(bytes, ISO_8859_1));
-    tail = text.substring(Math.max(0, text.length() - LONGEST_HAZARD));
-    for (Map.Entry<String, String> hazard : HAZARDS.entrySet()) {
-      if (text.contains(hazard.getKey())) {
-        return hazard.getValue();
-      }
-    }
-    return "";
+  public boolean tryAnotherWay() {
+    return input != null && input.fallBack();
   }
 
   @Override
@@ -257,7 +194,7 @@ final class CompileCargo implements Cargo {
       tellStayed(
           !obstacle.isEmpty()
               ? obstacle
-              : shipment == null && !others.isEmpty()
+              : input == null && !others.isEmpty()
                   ? compile.compiler() + " differs on " + Text.some(others)
                   : why);
       client.runAtHome(request.launch().program());
@@ -267,9 +204,8 @@ final class CompileCargo implements Cargo {
 
   @Override
   public void close() {
-    if (pass != null) {
-      pass.leave();
+    if (input != null) {
+      input.pause();
     }
-    pass = null;
   }
 }

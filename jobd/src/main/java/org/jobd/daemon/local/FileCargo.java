@@ -14,6 +14,6 @@ record FileCargo(Launch launch, Freight.Files files) implements Cargo {
 
   @Override
   public void load(Shipment shipment) {
-    shipment.send(files, List.of(), piece -> "");
+    shipment.send(files, List.of(), Shipment.Inspector.NONE);
   }
 }

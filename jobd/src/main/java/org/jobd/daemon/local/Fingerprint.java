@@ -18,6 +18,7 @@ import org.jobd.daemon.core.Job;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
@@ -32,10 +33,11 @@ import org.jobd.jsh.wire.FromJob;
  * One host's compiler, as fingerprint.sh describes it.
  *
  * @param digest of its programs and its target; empty if the host has no such compiler
+ * @param method the best that it is known to be good for
  * @param stamps of the files that the digest depends on
  */
-record Fingerprint(String digest, boolean clang, List<Stamp> stamps) {
-  static final Fingerprint NONE = new Fingerprint("", false, List.of());
+record Fingerprint(String digest, Compile.Method method, List<Stamp> stamps) {
+  static final Fingerprint NONE = new Fingerprint("", Compile.Method.GCC, List.of());
   private static final Pattern STAMP =
       Pattern.compile(
           "([0-9]{1,20}) ([0-9]{1,18}) ([0-9]{1,10})\\.([0-9]{9}) (.{1,4000})", Pattern.DOTALL);
@@ -95,7 +97,14 @@ record Fingerprint(String digest, boolean clang, List<Stamp> stamps) {
               Long.parseLong(stamp.group(2)),
               1_000_000_000 * Long.parseLong(stamp.group(3)) + Long.parseLong(stamp.group(4))));
     }
-    return new Fingerprint(lines.get(0), lines.get(1).equals("clang"), stamps);
+    return new Fingerprint(
+        lines.get(0),
+        lines.get(1).equals("clang")
+            ? Compile.Method.CLANG
+            : lines.get(1).matches("gcc (1[2-9]|[2-9][0-9])")
+                ? Compile.Method.DIRECTIVES
+                : Compile.Method.GCC,
+        stamps);
   }
 
   private static final class Taking implements Stint.Owner {

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Function;
+import java.util.function.Consumer;
 import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Stamp;
 import org.jobd.jsh.wire.FromJob;
@@ -29,6 +29,19 @@ final class Shipment {
     void launched();
 
     void aborted(String why);
+  }
+
+  /** Sees what is sent, and may find a reason why the job must not run. */
+  interface Inspector {
+    Inspector NONE = new Inspector() {};
+
+    default String read(ByteBuffer piece) {
+      return "";
+    }
+
+    default void finish(Consumer<String> verdict) {
+      verdict.accept("");
+    }
   }
 
   private final LocalServer server;
@@ -69,8 +82,7 @@ final class Shipment {
     return stint.host();
   }
 
-  /** The inspector sees each piece in turn, and returns why the job must not run, or nothing. */
-  void send(Freight.Files files, List<Stamp> expected, Function<ByteBuffer, String> inspector) {
+  void send(Freight.Files files, List<Stamp> expected, Inspector inspector) {
     if (closed) {
       return;
     }
@@ -81,17 +93,25 @@ final class Shipment {
             client,
             stint,
             files.puts(),
-            inspector,
+            inspector::read,
             trouble -> {
               if (trouble.isEmpty()) {
-                stint.send(new ToJob.Go(gets.stream().map(Freight.Item::there).toList(), expected));
-                launched = true;
-                listener.launched();
+                inspector.finish(verdict -> launch(verdict, expected));
               } else {
                 abort(trouble);
               }
             });
     upload.advance();
+  }
+
+  private void launch(String trouble, List<Stamp> expected) {
+    if (!trouble.isEmpty()) {
+      abort(trouble);
+    } else if (!closed) {
+      stint.send(new ToJob.Go(gets.stream().map(Freight.Item::there).toList(), expected));
+      launched = true;
+      listener.launched();
+    }
   }
 
   /** It takes effect on a later turn, since placement may be calling. */

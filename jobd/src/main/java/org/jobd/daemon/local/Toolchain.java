@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.Needs;
@@ -143,8 +144,8 @@ final class Toolchain {
         && !at(host).digest().equals(at(self).digest());
   }
 
-  boolean isClang() {
-    return at(self).clang();
+  Compile.Method method() {
+    return at(self).method();
   }
 
   List<Stamp> stampsAt(String host) {

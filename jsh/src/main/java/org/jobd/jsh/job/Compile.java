@@ -34,6 +34,17 @@ public record Compile(
     BOTH
   }
 
+  /** How the input is made. */
+  public enum Method {
+    /**
+     * gcc resolves includes and conditions, and leaves macros and comments. Only so are warnings,
+     * and code without optimization, as from the source. But gcc 12 then drops some pragmas.
+     */
+    DIRECTIVES,
+    GCC,
+    CLANG
+  }
+
   /** A word of the call: an option, or an option's value. */
   public record Option(Bytes word, Step step) {}
 
@@ -45,8 +56,9 @@ public record Compile(
    * Returns a command that prints the input, and writes the dependency file that the call would
    * have.
    */
-  public List<Bytes> preprocessing(boolean clang) {
-    List<Bytes> words = words(Step.COMPILE);
+  public List<Bytes> preprocessing(Method method) {
+    boolean clang = method == Method.CLANG;
+    List<Bytes> words = words(Step.COMPILE, method);
     boolean dependencies = has("-MD") || has("-MMD");
     if (dependencies && !has("-MF")) {
       words.addAll(List.of(new Bytes("-MF"), Paths.withSuffix(output, ".d")));
@@ -67,9 +79,9 @@ public record Compile(
    * Returns a command that makes {@link #OBJECT} of {@link #INPUT}. gcc finds the directory in
    * that.
    */
-  public List<Bytes> compiling(boolean clang, Bytes directory) {
-    List<Bytes> words = words(Step.PREPROCESS);
-    if (clang && has("-g")) {
+  public List<Bytes> compiling(Method method, Bytes directory) {
+    List<Bytes> words = words(Step.PREPROCESS, method);
+    if (method == Method.CLANG && has("-g")) {
       words.add(new Bytes("-fdebug-compilation-dir=" + directory.latin1()));
     }
     words.addAll(Bytes.list("-c", "-x", language.equals("c") ? "cpp-output" : "c++-cpp-output"));
@@ -77,9 +89,12 @@ public record Compile(
     return words;
   }
 
-  private List<Bytes> words(Step without) {
+  private List<Bytes> words(Step without, Method method) {
     List<Bytes> words = new ArrayList<>(List.of(compiler));
     options.stream().filter(option -> option.step != without).map(Option::word).forEach(words::add);
+    if (method == Method.DIRECTIVES) {
+      words.add(new Bytes("-fdirectives-only"));
+    }
     return words;
   }
 }

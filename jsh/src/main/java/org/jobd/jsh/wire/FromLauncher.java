@@ -168,6 +168,14 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
+  /** Answers {@link ToLauncher.Search}. */
+  record Searched(boolean found) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(11).flag(found);
+    }
+  }
+
   static FromLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -183,6 +191,7 @@ public sealed interface FromLauncher extends Message {
           new Fetched(
               in.choice(Fetched.Kind.values()), in.flag(), in.flag(), in.text(), Fields.chunk(in));
       case 10 -> new Captured(in.flag(), in.flag(), in.u32());
+      case 11 -> new Searched(in.flag());
       default -> throw Decoder.unknownType(type);
     };
   }

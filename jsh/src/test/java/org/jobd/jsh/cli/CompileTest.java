@@ -26,10 +26,10 @@ class CompileTest {
   void eachStepGetsItsOwnOptions() {
     Compile compile =
         read("g++ -O2 -I inc -DX=1 -MMD -Wa,--noexecstack -c src/a.c --param n=1 -o o.d/a.b.o");
-    assertThat(text(compile.preprocessing(false)))
+    assertThat(text(compile.preprocessing(Compile.Method.GCC)))
         .isEqualTo(
             "g++ -O2 -I inc -DX=1 -MMD --param n=1 -MF o.d/a.b.d -MQ o.d/a.b.o -fpch-preprocess -E -x c++ src/a.c");
-    assertThat(text(compile.compiling(false, Bytes.of("/src"))))
+    assertThat(text(compile.compiling(Compile.Method.GCC, Bytes.of("/src"))))
         .isEqualTo(
             "g++ -O2 -Wa,--noexecstack --param n=1 -c -x c++-cpp-output input.i -o output.o");
     assertThat(read("cc -c ../x.y.c").output()).isEqualTo(Bytes.of("x.y.o"));
