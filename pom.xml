@@ -12,6 +12,7 @@
     <module>jsh</module>
     <module>jobd</module>
     <module>make-integration</module>
+    <module>packaging</module>
     <module>tests</module>
   </modules>
 
@@ -87,7 +88,8 @@
           <version>3.16.0</version>
           <configuration>
             <compilerArgs>
-              <arg>-Xlint:all</arg>
+              <!-- The jars name their libraries as they lie in target/dist, not as they do here. -->
+              <arg>-Xlint:all,-path</arg>
               <!-- The default links every + through method handles, which a cold daemon feels. -->
               <arg>-XDstringConcat=inline</arg>
             </compilerArgs>
@@ -111,6 +113,7 @@
           <configuration>
             <archive>
               <manifest>
+                <addClasspath>true</addClasspath>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
               </manifest>
             </archive>
@@ -133,6 +136,7 @@
                 <arguments>
                   <argument>--silent</argument>
                   <argument>DIST=../target/dist</argument>
+                  <argument>VERSION=${project.version}</argument>
                 </arguments>
               </configuration>
             </execution>

@@ -8,12 +8,12 @@ SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 
 install: $(BUILD)/jobd-spawn
 	install -D $< $(DIST)/libexec/jobd-spawn
-	install -D -t $(DIST)/libexec src/main/sh/jobd-java src/main/sh/jobd-checkpoint
-	mkdir -p $(DIST)/libexec/compilers
+	install -D -t $(DIST)/libexec src/main/sh/jobd-*
 	for name in jsh-rsh jsh-cc; do ln -sf ../bin/jsh $(DIST)/libexec/$$name; done
-	for name in gcc g++ cc c++ clang clang++; do ln -sf ../../bin/jsh $(DIST)/libexec/compilers/$$name; done
+	for name in gcc g++ cc c++ clang clang++; do install -D src/main/sh/compiler $(DIST)/libexec/compilers/$$name; done
 	install -D src/main/sh/jobd $(DIST)/bin/jobd
 	install -D -m 644 -t $(DIST)/lib target/jobd.jar target/lib/*.jar
+	ln -sf $(notdir $(wildcard target/lib/jsh-*.jar)) $(DIST)/lib/jsh.jar
 	@# SQLite's own library, if its jar has one for this CPU; see Database.java.
 	cd $(BUILD) && $(JAR) xf $(CURDIR)/target/lib/sqlite-jdbc-*.jar $(SQLITE)
 	[ ! -f $(BUILD)/$(SQLITE) ] || install -m 644 $(BUILD)/$(SQLITE) $(DIST)/lib

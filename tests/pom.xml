@@ -25,6 +25,18 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.jobd</groupId>
+      <artifactId>packaging</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <version>4.53.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.awaitility</groupId>
       <artifactId>awaitility</artifactId>
       <version>4.4.0</version>
@@ -40,15 +52,6 @@
   <build>
     <plugins>
       <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <compilerArgs combine.children="append">
-            <!-- jobd.jar names its libraries as they lie in target/dist, not as they do here. -->
-            <arg>-Xlint:-path</arg>
-          </compilerArgs>
-        </configuration>
-      </plugin>
-      <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <skipIfEmpty>true</skipIfEmpty>
@@ -60,7 +63,12 @@
         <configuration>
           <systemPropertyVariables>
             <dist>${dist}</dist>
+            <repository>${settings.localRepository}</repository>
           </systemPropertyVariables>
+          <environmentVariables>
+            <!-- The Java API starts the jsh that it finds there. -->
+            <PATH>${dist}/bin:${env.PATH}</PATH>
+          </environmentVariables>
         </configuration>
         <executions>
           <execution>

@@ -20,6 +20,7 @@ static struct account account;
 static char path[PATH_MAX];
 static int directory = -1;
 static bool staged;
+static mode_t mask;
 static enum obstacle obstacle;
 static char trouble[200];
 static struct buffer wanted;  // the paths to send back, each ended by NUL
@@ -40,6 +41,7 @@ void stage(struct frame *f) {
   char *user = take_string(f);
   const char *refusal = find_account(user, &account);
   free(user);
+  mask = take_number(f, 4);
   staged = true;
   obstacle = NO_OBSTACLE;
   wanted.start = wanted.end = 0;
@@ -63,9 +65,11 @@ void store_piece(struct frame *f) {
   take_number(f, 1);  // the JVM has inflated it
   if (obstacle == NO_OBSTACLE) {
     act_as(&account);
+    mode_t own = umask(mask);
     make_folders(directory, name);
     int fd = openat(directory, name,
                     O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode);
+    umask(own);
     ssize_t count = fd;
     while (count >= 0 && remaining(f) > 0 && (count = write(fd, f->at, remaining(f))) > 0)
       f->at += count;

@@ -123,6 +123,7 @@ static void forward(int number) {
   bool ending = number != SIGTSTP && number != SIGCONT;
   if (child.pid) {
     if (!child.ended) kill(child.pid, number);
+    if (!ending) send_byte(SIGNAL, number);
   } else {
     if (ending) {
       watch_target();

@@ -40,6 +40,7 @@ import org.jobd.daemon.sensor.Sensor;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.daemon.store.JobNumbers;
 import org.jobd.daemon.store.Store;
+import org.jobd.daemon.web.Source;
 import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -64,6 +65,8 @@ public final class Daemon implements Services.Lifecycle {
   private final Desk desk;
   private final Store store;
   private final Probes probes;
+  private final ConsoleSwitch console;
+  private long memoryBytes;
 
   private boolean killingDetached;
   private volatile int status;
@@ -113,7 +116,7 @@ public final class Daemon implements Services.Lifecycle {
     SshDialer dialer = new SshDialer(ssh, name);
 
     Sensor sensor = loading.join();
-    Reading first = sensor.read();
+    Reading first = sensor.read().within(setup.settings().memoryBytes());
     cpus = first.cpus();
     JobNumbers numbers = new JobNumbers(layout.state());
     store = new Store(loop, layout.state(), numbers);
@@ -141,7 +144,11 @@ public final class Daemon implements Services.Lifecycle {
             new Scripts(loop, PROFILES_AT_ONCE),
             enquirer -> new Intake(loop, name, node.batch(), store, numbers, enquirer));
     probes = new Probes(loop, node);
-    apply(setup);
+    console = new ConsoleSwitch(() -> new Source(loop, desk, store::ended));
+    String trouble = apply(setup);
+    if (!trouble.isEmpty()) {
+      throw new SetupException(trouble);
+    }
     store.open(node.batch()::restore);
     loop.every(Timing.TICK_MILLIS, node::tick);
     EventLoop.repeat(
@@ -149,7 +156,7 @@ public final class Daemon implements Services.Lifecycle {
         SENSE_MILLIS,
         () -> {
           Reading reading = sensor.read();
-          loop.soon(() -> node.admission().sense(reading));
+          loop.soon(() -> node.admission().sense(reading.within(memoryBytes)));
         });
 
     new LocalServer(
@@ -159,7 +166,9 @@ public final class Daemon implements Services.Lifecycle {
         new Services(loop, node, links, desk, roll, this));
   }
 
-  private void apply(Setup setup) {
+  /** Returns the trouble, if any. */
+  private String apply(Setup setup) {
+    memoryBytes = setup.settings().memoryBytes();
     Map<String, Site.Manner> manners = new HashMap<>();
     setup
         .settings()
@@ -171,6 +180,7 @@ public final class Daemon implements Services.Lifecycle {
     probes.configure(setup.settings().policy().metrics(), setup.settings().policy().owner());
     links.retrust(trust(setup));
     node.roster().list(setup.hosts());
+    return console.configure(setup);
   }
 
   private static Trust trust(Setup setup) {

@@ -3,6 +3,7 @@ package org.jobd.daemon;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.Watch;
@@ -20,7 +21,7 @@ final class Reloader {
   private final EventLoop loop;
   private final Layout layout;
   private final Setup started;
-  private final Consumer<Setup> apply;
+  private final Function<Setup, String> apply;
 
   /** Those who asked while a reading was under way wait for the next, which will see their edit. */
   private List<Consumer<String>> waiting = new ArrayList<>();
@@ -28,7 +29,8 @@ final class Reloader {
   private boolean reading;
   private String trouble = "";
 
-  Reloader(EventLoop loop, Layout layout, Watch watch, Setup started, Consumer<Setup> apply) {
+  Reloader(
+      EventLoop loop, Layout layout, Watch watch, Setup started, Function<Setup, String> apply) {
     this.loop = loop;
     this.layout = layout;
     this.started = started;
@@ -64,14 +66,15 @@ final class Reloader {
     loop.offload(
         () -> Setup.read(layout),
         fresh -> {
-          apply.accept(
-              new Setup(started.name(), started.identity(), fresh.settings(), fresh.listed()));
+          String unmet =
+              apply.apply(
+                  new Setup(started.name(), started.identity(), fresh.settings(), fresh.listed()));
           finish(
               asked,
               started
                   .fixedPartChangedBy(fresh)
                   .map(part -> "a change of " + part + " takes effect only when jobd is restarted")
-                  .orElse(""));
+                  .orElse(unmet));
         },
         e -> finish(asked, e.getMessage() + " (the last good settings stay in force)"));
   }

@@ -47,7 +47,7 @@ class ArchitectureTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"config", "exec", "local", "peer", "sensor", "store"})
+  @ValueSource(strings = {"config", "exec", "local", "peer", "sensor", "store", "web"})
   void anAdapterIsKnownOnlyToTheWiring(String adapter) {
     classes()
         .that()

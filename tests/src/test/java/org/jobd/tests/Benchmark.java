@@ -27,7 +27,7 @@ class Benchmark extends Bench {
   void latency() {
     try (Lab lab = new Lab("ab", "slots = 8");
         Rival sshd = Rival.sshd(lab, 1);
-        Rival slurm = Rival.slurm(lab)) {
+        Rival slurm = Rival.slurm(lab, 1)) {
       Shell shell = lab.up().on("a");
       String mux = sshd.ssh() + " mux1 true";
       Map<String, Times> rows = new LinkedHashMap<>();

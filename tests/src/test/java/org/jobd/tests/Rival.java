@@ -2,7 +2,9 @@ package org.jobd.tests;
 
 import java.nio.file.Path;
 
-/** Private OpenSSH or Slurm servers from tests/labs, to be measured beside a lab. */
+/**
+ * Private OpenSSH or Slurm servers from tests/labs, to be measured beside a lab or joined to one.
+ */
 record Rival(Shell shell, String script, Path directory) implements AutoCloseable {
   static Rival sshd(Lab lab, int hosts) {
     Machine.needsPrograms("sshd", "ssh");
@@ -11,16 +13,19 @@ record Rival(Shell shell, String script, Path directory) implements AutoCloseabl
     return servers;
   }
 
-  static Rival slurm(Lab lab) {
+  static Rival slurm(Lab lab, int nodes) {
     Machine.needsPrograms("slurmctld", "slurmd", "munged", "srun", "ip");
-    return start(lab, "slurm-lab.sh", 1);
+    return start(lab, "slurm-lab.sh", nodes);
   }
 
   private static Rival start(Lab lab, String script, int hosts) {
     Machine.needsRoot();
     Rival rival =
         new Rival(
-            lab.on("a").with("SSHD_LAB_PORT", Lab.freePort()),
+            lab.on("a")
+                .with("SSHD_LAB_PORT", Lab.freePort())
+                .with("SSHD_LAB_CONF", "AcceptEnv JAVA_HOME PATH")
+                .with("SLURM_LAB_CONF", "SchedulerParameters=batch_sched_delay=0"),
             Path.of("labs", script).toAbsolutePath().toString(),
             lab.root.resolve(script));
     rival.shell.out("'" + rival.script + "' up " + rival.directory + " " + hosts);

@@ -65,10 +65,10 @@ class ShipIT {
     lab.write("in/a b", "text");
     lab.write(
         "run",
-        "#!/bin/sh\ncat 'in/a b' - >out/x; cp big back; : >empty; : >stray; chmod +x out/x; touch -d 2001-01-01 out/x; mkdir -p d/e; chmod 0 d; stat -c %a .; echo err >&2; exit $1\n");
+        "#!/bin/sh\ncat 'in/a b' - >out/x; cp big back; : >empty; : >stray; chmod +x out/x; [ $(stat -c %a big) = 644 ] || exit; touch -d 2001-01-01 out/x; mkdir -p d/e; chmod 0 d; stat -c %a .; echo err >&2; exit $1\n");
     String job =
         "echo in | jsh -H b --put 'in/a b' --put run --put big --get out/x --get back --get empty ./run ";
-    assertThat(shell.run("chmod +x run; head -c 30000000 /dev/urandom >big; " + job + 3))
+    assertThat(shell.run("umask 022; chmod +x run; head -c 30000000 /dev/urandom >big; " + job + 3))
         .isEqualTo(new Shell.Outcome(3, "700\n", "err\n"));
     assertThat(shell.words("ls")).containsExactly("big", "in", "run");
     assertThat(
@@ -163,6 +163,7 @@ class ShipIT {
         "#warning hello | -O | preprocessor",
         "asm(\".incbin \\\"a.c\\\"\"); | -O | .incbin",
         "int x; | -include h.h | precompiled",
+        "int x; | -o no/such.o | plain file",
         "int x; | -march=native | this host's CPU",
         "int x; | -fstack-usage | -fstack-usage"
       })
@@ -210,7 +211,7 @@ class ShipIT {
         1.o: ; gcc -c 1.c
         2.o: ; @echo CC $@; gcc -c 2.c -DX="a b" && test -s $@
         3.o: ; cd sub && /usr/bin/cc -c ../3.c -o ../$@
-        4.o: ; sh wrap --mode=compile gcc -c 4.c
+        4.o: ; sh wrap --mode=compile gcc -c 4.c && env -i PATH=$$PATH gcc -c 4.c
         5.o: ; @set -e; gcc -gsplit-dwarf -c 5.c
         """);
     shell.out("for n in 1 2 3 4 5; do echo \"int f$n;\" >$n.c; done");

@@ -45,7 +45,7 @@ final class Background {
    */
   static Background start(Layout layout, List<String> arguments) throws SetupException {
     List<String> command =
-        new ArrayList<>(List.of("setsid", System.getProperty("jobd.home") + "/bin/jobd", "run"));
+        new ArrayList<>(List.of("setsid", Programs.HOME.resolve("bin/jobd").toString(), "run"));
     command.addAll(arguments);
     try {
       Files.createDirectories(layout.state());

@@ -1,9 +1,13 @@
 package org.jobd.daemon.command;
 
-import org.jobd.daemon.config.Layout;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.Map;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(
     name = "down",
@@ -12,15 +16,35 @@ import picocli.CommandLine.Mixin;
 final class DownCommand implements Main.Subcommand {
   @Mixin private final Where where = new Where();
 
+  /** For jobd-slurm: this job has ended, and the rest of the cluster stays. */
+  @Option(names = "--ended", hidden = true)
+  private String ended = "";
+
   @Override
-  public int run() throws SetupException {
-    Layout layout = where.personalLayout();
-    LocalCluster cluster = new LocalCluster(layout);
-    if (cluster.exists()) {
-      cluster.down();
-    } else {
-      System.err.println("jobd: no cluster from `jobd up` is in " + layout.state());
+  public int run() throws SetupException, InterruptedException {
+    Home home = new Home(where);
+    LocalCluster local = new LocalCluster(home.layout);
+    Allocation allocation = new Allocation(home);
+    SshCluster ssh = new SshCluster(home);
+    try {
+      if (!ended.isEmpty()) {
+        if (ended.equals(allocation.id())) {
+          allocation.down();
+        }
+        return 0;
+      }
+      if (!local.exists() && !Files.exists(home.notes)) {
+        System.err.println("jobd: no cluster from `jobd up` is in " + home.layout.state());
+      }
+      local.down();
+      allocation.down();
+      Map<String, String> failures = ssh.exists() ? ssh.down() : new HashMap<>();
+      home.release();
+      failures.replaceAll(
+          (host, why) -> "its daemon may still run, until `jobd down` reaches it: " + why);
+      return Main.report(failures);
+    } catch (IOException e) {
+      throw SetupException.cannot("clear " + home.layout.state(), e);
     }
-    return 0;
   }
 }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -14,7 +13,6 @@ import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.core.Address;
-import org.jobd.jsh.wire.DaemonClient;
 
 /**
  * Several daemons on this machine, each with a folder and key of its own under {@code state/up}.
@@ -33,8 +31,8 @@ final class LocalCluster {
     return Files.isDirectory(root);
   }
 
-  /** Returns the table of hosts, once each sees all the others. Leaves nothing if it fails. */
-  String up(int count) throws SetupException, InterruptedException {
+  /** Returns once each sees all the others. Leaves nothing if it fails. */
+  void up(int count) throws SetupException, InterruptedException {
     Background.requireNone(layout);
     List<Layout> hosts =
         IntStream.rangeClosed(1, count)
@@ -54,13 +52,11 @@ final class LocalCluster {
       }
       for (int i = 0; i < count; i++) {
         Layout host = hosts.get(i);
-        daemons.get(i).await(() -> upCount(host) == count, "see the others");
+        daemons.get(i).await(() -> seesAll(host), "see the others");
       }
       Files.deleteIfExists(layout.socket());
       Files.createSymbolicLink(layout.socket(), hosts.get(0).socket());
-      String table = DaemonClient.call(layout.socket(), "jobctl", "hosts").out();
       done = true;
-      return table;
     } catch (IOException e) {
       throw SetupException.cannot("set up " + root, e);
     } finally {
@@ -74,7 +70,7 @@ final class LocalCluster {
   }
 
   private static void configure(List<Layout> hosts) throws SetupException, IOException {
-    Iterator<Address> addresses = Loopbacks.free(hosts.size()).iterator();
+    Iterator<Address> addresses = Ports.free(Ports.LOOPBACK, hosts.size()).iterator();
     List<String> lines = new ArrayList<>();
     for (Layout host : hosts) {
       lines.add(
@@ -89,15 +85,11 @@ final class LocalCluster {
     }
   }
 
-  private static long upCount(Layout host) {
+  private static boolean seesAll(Layout host) {
     try {
-      return DaemonClient.call(host.socket(), "jobctl", "hosts", "--json")
-          .out()
-          .lines()
-          .filter(line -> line.contains("\"state\":\"up\""))
-          .count();
+      return Home.absent(host).isEmpty();
     } catch (IOException e) {
-      return 0;
+      return false;
     }
   }
 
@@ -114,11 +106,7 @@ final class LocalCluster {
       if (Files.isSymbolicLink(layout.socket())) {
         Files.delete(layout.socket());
       }
-      try (Stream<Path> files = Files.walk(root)) {
-        for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
-          Files.delete(file);
-        }
-      }
+      Trees.remove(root);
     } catch (IOException e) {
       throw SetupException.cannot("remove " + root, e);
     }

@@ -2,6 +2,7 @@ package org.jobd.daemon.command;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.jsh.cli.Caller;
@@ -11,6 +12,7 @@ import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Text;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
@@ -26,6 +28,7 @@ import picocli.CommandLine.ParseResult;
       StopCommand.class,
       TrustCommand.class,
       PrepareCommand.class,
+      EnlistCommand.class,
       UpCommand.class,
       DownCommand.class
     })
@@ -42,6 +45,18 @@ public final class Main {
 
   public static void main(String[] args) throws InterruptedException {
     System.exit(args.length > 2 && args[0].equals("offline") ? offline(args) : run(args));
+  }
+
+  /** Returns the model of this command and its subcommands, for manuals. */
+  public static CommandSpec spec() {
+    return Parsers.create(new Main()).getCommandSpec();
+  }
+
+  /** Prints a line for each host that has failed, and returns the exit status. */
+  static int report(Map<String, String> failures) {
+    failures.forEach(
+        (host, why) -> System.err.println("jobd: " + Text.printable(host + ": " + why)));
+    return failures.isEmpty() ? 0 : 1;
   }
 
   private static int run(String[] args) throws InterruptedException {

@@ -24,7 +24,8 @@ final class StartCommand implements Main.Subcommand {
     Background.requireNone(layout);
     if (Stream.of(layout.conf(), layout.hosts(), layout.key()).noneMatch(Files::exists)) {
       Initializer.initialize(
-          layout, Initializer.Wishes.listening(Optional.empty(), Loopbacks.preferringDefault()));
+          layout,
+          Initializer.Wishes.listening(Optional.empty(), Ports.preferringDefault(Ports.LOOPBACK)));
     }
     if (layout.system()) {
       SystemFiles.prepare(layout);

@@ -1,37 +1,96 @@
 package org.jobd.daemon.command;
 
-import org.jobd.daemon.config.Layout;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.jobd.daemon.config.SetupException;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @Command(
     name = "up",
     mixinStandardHelpOptions = true,
+    sortOptions = false,
+    customSynopsis = {
+      "jobd up [--dir DIR] --local N",
+      "       jobd up [--dir DIR] --ssh [USER@]HOST[:PORT]...",
+      "       jobd up [--dir DIR] --slurm N [-- SBATCH-OPTIONS]"
+    },
     description = "Start a whole personal cluster, and return once all its hosts are up.")
 final class UpCommand implements Main.Subcommand {
   private static final int MAX_LOCAL_HOSTS = 32;
-
-  @Mixin private final Where where = new Where();
+  private static final int MAX_SSH_HOSTS = 256;
+  private static final int MAX_NODES = 1000;
 
   @Option(
       names = "--local",
       paramLabel = "N",
-      required = true,
       description = "N daemons on this machine, named local1 and so on, to try things with.")
-  private int count;
+  private @Nullable Integer local;
+
+  @Option(
+      names = "--ssh",
+      description = "This host and those, set up through your own ssh. Run it again to add one.")
+  private boolean ssh;
+
+  @Option(
+      names = "--slurm",
+      paramLabel = "N",
+      description = "This host and N nodes of a new Slurm job.")
+  private @Nullable Integer slurm;
+
+  @Mixin private final Where where = new Where();
+
+  @Parameters(hidden = true)
+  private List<String> words = List.of();
 
   @Override
   public int run() throws SetupException, InterruptedException {
-    if (count < 1 || count > MAX_LOCAL_HOSTS) {
-      throw new SetupException("--local takes a number of hosts from 1 to " + MAX_LOCAL_HOSTS);
+    if (Stream.of(local != null, ssh, slurm != null).filter(given -> given).count() != 1
+        || (local != null && !words.isEmpty())
+        || (ssh && words.isEmpty())) {
+      throw new SetupException(
+          "give one of --local N, --ssh HOST... and --slurm N; see `jobd up --help`");
     }
-    Layout layout = where.personalLayout();
-    System.out.print(new LocalCluster(layout).up(count));
-    if (!where.arguments().isEmpty()) {
-      System.out.println("To use it, set JOBD_SOCKET=" + layout.socket());
+    Home home = new Home(where);
+    try {
+      Map<String, String> failures = Map.of();
+      if (local != null) {
+        new LocalCluster(home.layout).up(within(local, MAX_LOCAL_HOSTS, "--local"));
+      } else {
+        failures =
+            slurm != null
+                ? new Allocation(home).up(within(slurm, MAX_NODES, "--slurm"), words)
+                : new SshCluster(home).up(hosts());
+      }
+      System.out.print(home.table());
+      if (!where.arguments().isEmpty()) {
+        System.out.println("To use it, set JOBD_SOCKET=" + home.layout.socket());
+      }
+      return Main.report(failures);
+    } catch (IOException e) {
+      throw SetupException.cannot("set up " + home.layout.state(), e);
     }
-    return 0;
+  }
+
+  private List<SshHost> hosts() throws SetupException {
+    List<SshHost> hosts = new ArrayList<>();
+    within(words.size(), MAX_SSH_HOSTS, "--ssh");
+    for (String word : words) {
+      hosts.add(SshHost.parse(word));
+    }
+    return hosts;
+  }
+
+  private static int within(int count, int most, String option) throws SetupException {
+    if (count < 1 || count > most) {
+      throw new SetupException(option + " takes a number of hosts from 1 to " + most);
+    }
+    return count;
   }
 }

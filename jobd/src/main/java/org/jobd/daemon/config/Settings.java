@@ -25,7 +25,9 @@ import org.jobd.jsh.job.Text;
 public record Settings(
     Optional<String> name,
     Optional<Address> listen,
+    Optional<Address> http,
     Optional<Integer> slots,
+    long memoryBytes,
     double speed,
     long lostAfterMillis,
     String serviceUser,
@@ -87,7 +89,9 @@ public record Settings(
             .allowing(
                 "name",
                 "listen",
+                "http",
                 "slots",
+                "memory",
                 "speed",
                 "lost-after",
                 "service-user",
@@ -101,7 +105,9 @@ public record Settings(
     return new Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
+        root.text("http", Settings::withPort),
         root.number("slots", 0, MAX_SLOTS),
+        root.size("memory").orElse(Long.MAX_VALUE),
         root.decimal("speed", 0.01, 100).orElse(1.0),
         root.millis("lost-after", 2, 86_400).orElse(DEFAULT_LOST_AFTER_MILLIS),
         root.text("service-user", Settings::account).orElse(DEFAULT_SERVICE_USER),
@@ -122,6 +128,14 @@ public record Settings(
           Text.quote(name) + " names no account; write a user's name, with no blanks");
     }
     return name;
+  }
+
+  private static Address withPort(String text) {
+    if (!text.matches("(\\[.*]|[^:]*):[0-9]*")) {
+      throw new IllegalArgumentException(
+          Text.quote(text) + " needs an address and a port; write it as \"127.0.0.1:7080\"");
+    }
+    return Address.parse(text);
   }
 
   private static Bytes tree(String path) {

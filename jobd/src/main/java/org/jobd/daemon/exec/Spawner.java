@@ -101,7 +101,11 @@ public final class Spawner implements JobPort.Runner {
         ? new Staging(
             loop,
             assign(
-                new LocalJob(loop, new ToJob.Stage(slot.user()), slot::deadlineMillis, listener)),
+                new LocalJob(
+                    loop,
+                    new ToJob.Stage(slot.user(), launch.umask()),
+                    slot::deadlineMillis,
+                    listener)),
             slot,
             start)
         : assign(new LocalJob(loop, start, slot::deadlineMillis, listener));

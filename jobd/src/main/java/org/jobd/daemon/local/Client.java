@@ -319,6 +319,17 @@ final class Client implements Connection.Listener, Caller {
     }
   }
 
+  /** A launcher that may run no jobs takes no orders about its terminal either. */
+  @Override
+  public void display(Painter painter) {
+    activity =
+        new LiveScreen(
+            server.services.loop(),
+            this,
+            painter,
+            role.runsJobs() && invocation().stdio().stdin() == Invocation.FileKind.TERMINAL);
+  }
+
   private boolean isRefused() {
     if (server.services.node().admission().closed()) {
       fail(Cluster.STOPPING);

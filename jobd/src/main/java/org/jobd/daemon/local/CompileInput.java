@@ -12,6 +12,7 @@ import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
@@ -32,6 +33,7 @@ final class CompileInput {
   private Compile.Method method;
   private Gate.@Nullable Pass pass;
   private boolean capturing;
+  private boolean plainFiles;
   private FromLauncher.@Nullable Captured captured;
   private @Nullable Shipment shipment;
 
@@ -69,12 +71,41 @@ final class CompileInput {
     }
   }
 
+  /**
+   * A source that is a pipe could be read only once. Any trouble with the files is for the compiler
+   * to put in its words.
+   */
   private void capture() {
     capturing = true;
-    client.order(
-        new ToLauncher.Capture(
-            new Program(compile.preprocessing(method), environment, Bytes.EMPTY),
-            toolchain.stampsAt(server.services.roll().self())));
+    client.fetch(
+        compile.source(),
+        0,
+        0,
+        source -> plainFiles = source.kind() == FromLauncher.Fetched.Kind.FILE);
+    client.fetch(
+        compile.output(),
+        0,
+        0,
+        output ->
+            plainFiles &=
+                output.kind() == FromLauncher.Fetched.Kind.FILE
+                    || output.kind() == FromLauncher.Fetched.Kind.MISSING);
+    client.fetch(
+        Paths.folder(compile.output()),
+        0,
+        0,
+        folder -> {
+          if (!plainFiles
+              || folder.kind() != FromLauncher.Fetched.Kind.DIRECTORY
+              || !folder.writable()) {
+            requireNonNull(shipment).abort("it does not compile one plain file to another");
+          } else {
+            client.order(
+                new ToLauncher.Capture(
+                    new Program(compile.preprocessing(method), environment, Bytes.EMPTY),
+                    toolchain.stampsAt(server.services.roll().self())));
+          }
+        });
   }
 
   void fromLauncher(FromLauncher message) {

@@ -10,21 +10,43 @@ import org.jobd.jsh.wire.ToLauncher;
  * CPU for it.
  */
 final class HomeRun implements Client.Activity {
+  private final Gate gate;
   private final Client client;
-  private final Gate.Pass pass;
+  private final Program program;
+  private Gate.Pass pass;
+  private boolean started;
 
   HomeRun(Gate gate, Client client, Program program) {
+    this.gate = gate;
     this.client = client;
-    this.pass = gate.enter(() -> client.order(new ToLauncher.Spawn(program)));
+    this.program = program;
+    this.pass = gate.enter(this::start);
   }
 
-  /** Once it has a child, the launcher passes signals to that. */
+  private void start() {
+    started = true;
+    client.order(new ToLauncher.Spawn(program));
+  }
+
   @Override
   public void fromLauncher(FromLauncher message) {
     if (message instanceof FromLauncher.ChildEnded) {
       client.finish();
-    } else if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
-      client.end(new ToLauncher.Die(signal.number()));
+    } else if (message instanceof FromLauncher.Signal signal) {
+      signal(signal.number());
+    }
+  }
+
+  /**
+   * One that is stopped must not hold up other builds. Once it has a child, the launcher passes
+   * signals to that.
+   */
+  private void signal(int number) {
+    pass.leave();
+    if (Signals.isEnding(number)) {
+      client.end(new ToLauncher.Die(number));
+    } else if (number == Signals.CONT && !started) {
+      pass = gate.enter(this::start);
     }
   }
 

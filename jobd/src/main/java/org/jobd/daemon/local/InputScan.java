@@ -9,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
 
 /**
@@ -19,9 +20,10 @@ final class InputScan {
   /** A line marker that opens a file. */
   private static final String FILE = "\n# 1 \"";
 
-  private static final String TARGET = "#pragma GCC target";
-  private static final String OPTIMIZE = "#pragma GCC optimize";
+  private static final String TARGET = "GCC target";
+  private static final String OPTIMIZE = "GCC optimize";
   private static final String HOST_BOUND = "it has macros that depend on the host";
+  private static final String OWN_WARNING = "a pragma asks for a warning that needs the source";
   private static final Map<String, String> HAZARDS =
       Map.ofEntries(
           Map.entry("incbin", "it uses .incbin"),
@@ -31,6 +33,14 @@ final class InputScan {
           Map.entry("#pragma clang module", "it uses modules"),
           Map.entry("__builtin_COLUMN", "it records columns"),
           Map.entry("__builtin_source_location", "it records columns"),
+          Map.entry("__builtin_LINE", "it records where it is called from"),
+          Map.entry("__builtin_FILE", "it records where it is called from"),
+          Map.entry("push_macro", "it saves macros"),
+          Map.entry("pop_macro", "it saves macros"),
+          Map.entry("error \"-Wundef", OWN_WARNING),
+          Map.entry("warning \"-Wundef", OWN_WARNING),
+          Map.entry("error \"-Wmisleading", OWN_WARNING),
+          Map.entry("warning \"-Wmisleading", OWN_WARNING),
           Map.entry(TARGET, "a pragma changes its predefined macros"),
           Map.entry(OPTIMIZE, "a pragma changes its predefined macros"),
           Map.entry("__DATE__", HOST_BOUND),
@@ -40,6 +50,8 @@ final class InputScan {
           Map.entry("__INCLUDE_LEVEL__", HOST_BOUND),
           Map.entry(FILE, ""));
 
+  private static final Pattern COMPILERS_HEADER =
+      Pattern.compile("/lib(64)?/(gcc|gcc-cross|clang)/.*\"( [12])? 3");
   private static final String[] WORDS = HAZARDS.keySet().toArray(String[]::new);
   private static final int SHORTEST = 6;
   private static final int LONGEST_LINE = 8 << 10;
@@ -56,7 +68,7 @@ final class InputScan {
   /** The last line so far, from its newline on. */
   private String unfinished = "\n";
 
-  private boolean inSystemHeader;
+  private boolean inCompilersHeader;
 
   private static byte[] shifts() {
     byte[] shifts = new byte[1 << 16];
@@ -87,7 +99,7 @@ final class InputScan {
       }
     }
     int lastLine = text.lastIndexOf('\n');
-    inSystemHeader = isInSystemHeader(text, lastLine);
+    inCompilersHeader = isInCompilersHeader(text, lastLine);
     unfinished = text.substring(Math.max(Math.max(0, lastLine), text.length() - LONGEST_LINE));
     return "";
   }
@@ -107,7 +119,7 @@ final class InputScan {
       if (word.charAt(0) == text.charAt(at) && text.startsWith(word, at)) {
         // The compiler's own headers use these two with care.
         boolean harmless =
-            (word.equals(TARGET) || word.equals(OPTIMIZE)) && isInSystemHeader(text, at);
+            (word.equals(TARGET) || word.equals(OPTIMIZE)) && isInCompilersHeader(text, at);
         return word.equals(FILE)
             ? note(text, at + FILE.length())
             : harmless ? "" : requireNonNull(HAZARDS.get(word));
@@ -126,7 +138,7 @@ final class InputScan {
   }
 
   /** Goes by the last line marker that ends before a place. */
-  private boolean isInSystemHeader(String text, int place) {
+  private boolean isInCompilersHeader(String text, int place) {
     int marker = text.lastIndexOf("\n# ", place - 1);
     while (marker >= 0
         && marker + 3 < text.length()
@@ -134,8 +146,6 @@ final class InputScan {
       marker = text.lastIndexOf("\n# ", marker - 1);
     }
     int end = marker < 0 ? -1 : text.indexOf('\n', marker + 1);
-    return end < 0
-        ? inSystemHeader
-        : text.startsWith(" 3", end - 2) || text.startsWith(" 3 4", end - 4);
+    return end < 0 ? inCompilersHeader : COMPILERS_HEADER.matcher(text).region(marker, end).find();
   }
 }

@@ -5,7 +5,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -57,6 +59,7 @@ public final class Store implements Ledger {
   private final JobNumbers numbers;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(work -> EventLoop.daemonThread("store", work));
+  private final Map<JobStatus.State, Long> ended = new EnumMap<>(JobStatus.State.class);
   private Consumer<List<Saved>> restore = unused -> {};
   private Changes pending = new Changes();
   private List<Errand> errands = new ArrayList<>();
@@ -103,8 +106,16 @@ public final class Store implements Ledger {
     return trouble;
   }
 
+  /** Returns how many jobs have ended since the daemon started, by their states. */
+  public Map<JobStatus.State, Long> ended() {
+    return Map.copyOf(ended);
+  }
+
   @Override
   public void put(JobStatus job, Controls controls) {
+    if (job.state().ended()) {
+      ended.merge(job.state(), 1L, Long::sum);
+    }
     pending.jobs.put(job.number(), new Changes.Row(job, controls));
     within(RESULT_MILLIS);
   }
@@ -117,6 +128,7 @@ public final class Store implements Ledger {
 
   /** Adds an attached job to history. */
   public void remember(JobStatus job) {
+    ended.merge(job.state(), 1L, Long::sum);
     pending.remember(job.number(), job);
     within(pending.history.size() < MOST_HISTORY_A_ROUND ? HISTORY_MILLIS : RESULT_MILLIS);
   }

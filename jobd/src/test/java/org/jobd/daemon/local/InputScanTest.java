@@ -9,13 +9,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class InputScanTest {
   private static final String HEADERS =
-      "# 1 \"a.c\"\n# 1 \"/usr/avx.h\" 1 3 4\n# define X\n#pragma GCC target(\"avx\")\n# 2 \"a.c\" 2\nint x\377;\n";
+      "# 1 \"a.c\"\n# 1 \"/usr/lib/gcc/avx.h\" 1 3 4\n# define X\n#pragma GCC target(\"avx\")\n# 2 \"a.c\" 2\nint x\377;\n";
 
   @ParameterizedTest
   @CsvSource({
     "int y;, ''",
     "asm(\".incbin x\");, .incbin",
     "#pragma GCC target(\"avx\"), pragma",
+    "_Pragma(\"GCC target\"), pragma",
+    "_Pragma(\"pop_macro\"), macros",
     "char *d = __DATE__;, host"
   })
   void aHazardIsFoundWhereverThePiecesAreCut(String line, String hazard) {
@@ -28,7 +30,7 @@ class InputScanTest {
             scan.read(ISO_8859_1.encode(text.substring(at, Math.min(text.length(), at + size))));
       }
       assertThat(found).contains(hazard).matches(why -> why.isEmpty() == hazard.isEmpty());
-      assertThat(scan.files()).isEqualTo(Bytes.list("a.c", "/usr/avx.h"));
+      assertThat(scan.files()).isEqualTo(Bytes.list("a.c", "/usr/lib/gcc/avx.h"));
     }
   }
 }

@@ -3,18 +3,20 @@ package org.jobd.jsh.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Text;
+import org.jobd.jsh.job.Window;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * The process that typed a command. A command ends with one of exit, exec, run, runEverywhere and
- * build.
+ * The process that typed a command. A command ends with one of exit, exec, run, runEverywhere,
+ * build and display.
  */
 public interface Caller {
   /** The status with which jsh says that it failed itself, and not the job. */
@@ -74,6 +76,14 @@ public interface Caller {
 
   /** Has the caller run make as its child, and end as that does. */
   void build(Build build);
+
+  /** Makes a screen's lines, now or later. */
+  interface Painter {
+    void paint(Window window, Consumer<List<String>> show);
+  }
+
+  /** Has the caller's terminal drawn again and again, until the user quits. */
+  void display(Painter painter);
 
   /** Prints one line that starts with the command's name. */
   default void complain(String command, String message) {

@@ -5,6 +5,7 @@ import java.util.Optional;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Invocation;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Model.CommandSpec;
 
 /** Carries out what a launcher was called for. Not thread-safe, because the parsers are reused. */
 public final class Commands {
@@ -27,6 +28,11 @@ public final class Commands {
     } else {
       jsh.run(invocation, cluster, caller);
     }
+  }
+
+  /** Returns the models of jsh and jobctl, for manuals. */
+  public static List<CommandSpec> specs() {
+    return List.of(new JshParser().spec(), new Jobctl().spec());
   }
 
   /** Returns the help or version that these words ask for, which needs no daemon. */

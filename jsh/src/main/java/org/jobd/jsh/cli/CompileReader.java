@@ -21,6 +21,7 @@ final class CompileReader {
 
   private static final Pattern CPLUSPLUS =
       Pattern.compile("(?s).*\\.(cc|cp|cxx|cpp|CPP|c\\+\\+|C)");
+  private static final Pattern SPECIAL = Pattern.compile("/(dev/(?!shm/)|proc/)");
   private static final List<String> VARIABLES =
       List.of(
           "DEPENDENCIES_OUTPUT",
@@ -61,7 +62,11 @@ final class CompileReader {
     if (compiler.contains("/") && !compiler.startsWith("/")) {
       reader.hinder("the compiler is named by a relative path");
     }
-    if (reader.source.isEmpty() || reader.output.equals("-") || reader.output.startsWith("/dev/")) {
+    if (reader.source.isEmpty()
+        || reader.output.equals("-")
+        || SPECIAL.matcher(reader.source).lookingAt()
+        || SPECIAL.matcher(reader.output).lookingAt()
+        || new Bytes(reader.output).basename().equals(new Bytes(reader.source).basename())) {
       reader.hinder("it does not compile one file to another");
     }
     Optional<String> forThisCpu = words.stream().filter(CompilerOptions::isForThisCpu).findFirst();

@@ -35,7 +35,7 @@ final class CompilerOptions {
           "-Wa(,(--(no)?execstack|--(32|64)|--fatal-warnings|--(no)?compress-debug-sections|-m[-\\w=+.]+))+");
   private static final Pattern BOTH =
       Pattern.compile(
-          "-(O([0-9sgz]|fast)?|g(gdb)?[0-2]?|gdwarf(-[2-5])?|gline-tables-only|g(no-)?(column-info|strict-dwarf)|gz(=\\w+)?|std=[\\w+:]+|ansi|pedantic(-errors)?|w|pipe|pthread|pg|trigraphs|Qunused-arguments|m(?!llvm)[-\\w=+.,]+|W[-\\w=+#]*|-param=[-\\w]+=\\w+|-target=[-\\w.]+)");
+          "-(O([0-9sgz]|fast)?|g(gdb)?[0-2]?|gdwarf(-[2-5])?|gline-tables-only|g(no-)?(column-info|strict-dwarf)|gz(=\\w+)?|std=[\\w+:]+|ansi|pedantic(-errors)?|w|pipe|static(-lib[a-z+]+)?|shared|rdynamic|(no-)?pie|[lL].+|Wl,.+|pthread|pg|trigraphs|Qunused-arguments|m(?!llvm)[-\\w=+.,]+|W[-\\w=+#]*|-param=[-\\w]+=\\w+|-target=[-\\w.]+)");
 
   /** Preprocessing hides what these look for; or they are a sign of precompiled headers. */
   private static final Pattern NEEDS_SOURCE =

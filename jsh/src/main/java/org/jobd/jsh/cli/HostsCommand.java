@@ -35,13 +35,8 @@ final class HostsCommand implements Jobctl.Subcommand {
     caller.exit(0);
   }
 
-  /** A host that is down offers nothing and runs nothing, whatever it last said. */
-  private static @Nullable HostRecord current(HostStatus host) {
-    return host.state() == HostStatus.State.DOWN ? null : host.record();
-  }
-
-  private static Json fields(HostStatus host) {
-    HostRecord record = current(host);
+  static Json fields(HostStatus host) {
+    HostRecord record = host.current();
     Json types = new Json();
     if (record != null) {
       record
@@ -90,7 +85,7 @@ final class HostsCommand implements Jobctl.Subcommand {
         new Table(
             "HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", ">CLOCK", "NOTE");
     for (HostStatus host : hosts) {
-      HostRecord record = current(host);
+      HostRecord record = host.current();
       table.cells(host.name(), host.address(), Text.word(host.state()));
       if (record == null) {
         table.cells("-", "-", "-", "-", "-");

@@ -21,8 +21,8 @@ import org.jobd.jsh.job.Program;
  * scripts too. Any other gets a word put in front of it.
  */
 final class Interception {
-  /** libexec/compilers has the launcher under each of these names. */
-  static final Set<String> NAMES = Set.of("gcc", "g++", "cc", "c++", "clang", "clang++");
+  /** libexec/compilers has a stand-in under each of these names. */
+  private static final Set<String> NAMES = Set.of("gcc", "g++", "cc", "c++", "clang", "clang++");
 
   /** Holds jsh's options for the compiles. */
   static final String OPTIONS = "JSH_COMPILES";
@@ -31,7 +31,7 @@ final class Interception {
       Bytes.of(System.getProperty("jobd.home", "") + "/libexec").latin1();
   private static final String PATH_PREFIX = LIBEXEC + "/compilers:";
 
-  /** They judge a compiler by its file, and must not take the launcher for it. */
+  /** They judge a compiler by its file, and must not take the stand-in for it. */
   private static final Pattern CACHES = Pattern.compile("ccache|distcc|icecc");
 
   private Interception() {}

@@ -9,6 +9,7 @@ import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.Text;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
@@ -33,6 +34,7 @@ final class Jobctl {
         HostsCommand.class,
         ListCommands.Jobs.class,
         SlotsCommand.class,
+        TopCommand.class,
         SubmitCommand.class,
         ShowCommand.class,
         WaitCommand.class,
@@ -108,5 +110,9 @@ final class Jobctl {
     } catch (ParameterException e) {
       throw new UsageException(Text.shorten(new Bytes(Parsers.complaint(e)).toString(), 500));
     }
+  }
+
+  CommandSpec spec() {
+    return parser.getCommandSpec();
   }
 }

@@ -6,9 +6,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.wire.ToLauncher;
@@ -31,17 +29,7 @@ final class Jsh {
             rsh(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
                 .carryOut(cluster, caller);
         case "jsh-cc" -> compiler(invocation, words, cluster, caller);
-        default -> {
-          if (Interception.NAMES.contains(invocation.name())) {
-            compiler(
-                invocation,
-                Stream.concat(Stream.of(new Bytes(invocation.name())), words.stream()).toList(),
-                cluster,
-                caller);
-          } else {
-            typed(invocation, cluster, caller);
-          }
-        }
+        default -> typed(invocation, cluster, caller);
       }
     } catch (UsageException e) {
       caller.complain("jsh", String.valueOf(e.getMessage()));
@@ -64,16 +52,12 @@ final class Jsh {
         Hook.of(invocation.environment()));
   }
 
-  /** A compiler that was called from an intercepted line. Only a compile becomes a job. */
+  /** A compile in an intercepted line. */
   private void compiler(Invocation invocation, List<Bytes> words, Cluster cluster, Caller caller) {
-    Environment environment = Interception.undo(invocation.environment());
-    boolean byPath = !invocation.name().equals("jsh-cc");
-    // With PATH unchanged, the name would lead here again.
-    if (words.isEmpty()
-        || (byPath && environment.get("PATH").equals(invocation.environment().get("PATH")))) {
-      throw new UsageException(
-          invocation.name() + " here is a part of jmake; call jsh by its own name");
+    if (words.isEmpty()) {
+      throw new UsageException("jsh-cc is a part of jmake; run that instead");
     }
+    Invocation original = invocation.with(Interception.undo(invocation.environment()));
     if (words.contains(new Bytes("-c")) && invocation.environment().has(Interception.OPTIONS)) {
       JshOptions options =
           parser
@@ -81,12 +65,13 @@ final class Jsh {
                   Bytes.list(
                       invocation.environment().get(Interception.OPTIONS).toString().split(" ")))
               .options();
-      new Call(invocation.with(environment), options, new CommandForm.Words(words), Hook.NONE)
+      new Call(original, options, new CommandForm.Words(words), Hook.NONE)
           .carryOut(cluster, caller);
-      return;
+    } else {
+      caller.exec(
+          new ToLauncher.Exec(
+              new Program(words, original.environment(), Bytes.EMPTY), Bytes.EMPTY, false));
     }
-    caller.exec(
-        new ToLauncher.Exec(new Program(words, environment, Bytes.EMPTY), Bytes.EMPTY, false));
   }
 
   private void typed(Invocation invocation, Cluster cluster, Caller caller) {

@@ -12,6 +12,7 @@ import org.jobd.jsh.job.JobTypes;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -235,5 +236,9 @@ final class JshParser {
         typed.flags(),
         files,
         Parsers.help(parsed));
+  }
+
+  CommandSpec spec() {
+    return parser.getCommandSpec();
   }
 }

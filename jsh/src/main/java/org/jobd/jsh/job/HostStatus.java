@@ -35,4 +35,9 @@ public record HostStatus(
   public boolean takesJobs() {
     return state == State.UP || (own && state == State.OWNER_ACTIVE);
   }
+
+  /** A host that is down offers nothing and runs nothing, whatever it last said. */
+  public @Nullable HostRecord current() {
+    return state == State.DOWN ? null : record;
+  }
 }

@@ -179,10 +179,10 @@ public sealed interface ToJob extends Message {
   }
 
   /** Make a scratch directory for the job that is to come. Only the executing daemon may say so. */
-  record Stage(String user) implements ToJob {
+  record Stage(String user, int umask) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      out.u8(14).text(user);
+      out.u8(14).text(user).u32(umask);
     }
   }
 
@@ -267,7 +267,7 @@ public sealed interface ToJob extends Message {
       case 11 -> new Terminate();
       case 12 -> new Evict(in.u32());
       case 13 -> new Lower();
-      case 14 -> new Stage(in.text());
+      case 14 -> new Stage(in.text(), in.u32());
       case 15 -> new Put(Fields.inside(in.path()), in.flag(), in.flag(), Fields.chunk(in));
       case 16 -> new Go(in.words().stream().map(Fields::inside).toList(), Fields.stamps(in));
       default -> throw Decoder.unknownType(type);

@@ -78,7 +78,15 @@ class CompileTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"gcc -c a.S", "gcc -c a.h", "gcc -x c-header -c a.c", "./gcc -c a.c", "gcc -c"})
+      strings = {
+        "gcc -c a.S",
+        "gcc -c a.h",
+        "gcc -x c-header -c a.c",
+        "./gcc -c a.c",
+        "gcc -c",
+        "gcc -x c -c /dev/stdin",
+        "gcc -c a.c -o ./a.c"
+      })
   void soDoesAnyOtherInput(String line) {
     assertThat(read(line).obstacle()).isNotEmpty();
   }

@@ -235,4 +235,9 @@ final class Typed implements Caller, Cluster {
   public void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
     answer.accept(profile.apply(job.get()));
   }
+
+  @Override
+  public void display(Painter painter) {
+    painter.paint(Window.NONE, lines -> out += String.join("\n", lines));
+  }
 }

@@ -114,7 +114,7 @@ class FramesTest {
             new ToJob.Terminate(),
             new ToJob.Evict(small),
             new ToJob.Lower(),
-            new ToJob.Stage("ann"),
+            new ToJob.Stage("ann", small),
             new ToJob.Put(Bytes.of("a/b"), true, false, data),
             new ToJob.Go(Bytes.list("a"), List.of(new Stamp(Bytes.of("/cc"), -1, large, 3))),
             new ToJob.Detach(

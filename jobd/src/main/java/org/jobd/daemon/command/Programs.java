@@ -1,0 +1,32 @@
+package org.jobd.daemon.command;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Other programs that {@code jobd up} runs. */
+final class Programs {
+  static final Path HOME = Path.of(System.getProperty("jobd.home", ""));
+
+  /** A status, and stdout with stderr. */
+  record Outcome(int status, String output) {
+    String lastLine() {
+      return output.strip().substring(output.strip().lastIndexOf('\n') + 1);
+    }
+  }
+
+  private Programs() {}
+
+  static Outcome run(String... command) throws IOException, InterruptedException {
+    Process process =
+        new ProcessBuilder(command)
+            .redirectInput(new File("/dev/null"))
+            .redirectErrorStream(true)
+            .start();
+    String output = new String(process.getInputStream().readNBytes(4 << 20), UTF_8);
+    process.getInputStream().close();
+    return new Outcome(process.waitFor(), output);
+  }
+}

@@ -1,0 +1,42 @@
+package org.jobd.daemon.command;
+
+import java.util.Locale;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.core.Address;
+import org.jobd.jsh.job.HostNames;
+import org.jobd.jsh.job.Text;
+
+/**
+ * A host as {@code jobd up --ssh} is given it: {@code [USER@]HOST[:PORT]}.
+ *
+ * @param destination what ssh is given
+ * @param port that of its jobd, and not of its sshd
+ */
+record SshHost(String name, String destination, int port) {
+  static SshHost parse(String text) throws SetupException {
+    int at = text.lastIndexOf('@') + 1;
+    try {
+      if (text.startsWith("-") || !text.matches("\\S+")) {
+        throw new IllegalArgumentException(
+            Text.quote(text) + " is not a host; write [USER@]HOST[:PORT]");
+      }
+      Address address = Address.parse(text.substring(at));
+      int start =
+          text.toLowerCase(Locale.ROOT).indexOf(address.host().toLowerCase(Locale.ROOT), at);
+      // ssh's configuration tells case apart.
+      return new SshHost(
+          HostNames.normalize(address.host()),
+          text.substring(0, at) + text.substring(start, start + address.host().length()),
+          address.port());
+    } catch (IllegalArgumentException e) {
+      throw new SetupException("--ssh: " + e.getMessage());
+    }
+  }
+
+  /** Returns what {@link #parse} reads. */
+  @Override
+  public String toString() {
+    int at = destination.lastIndexOf('@') + 1;
+    return destination.substring(0, at) + new Address(destination.substring(at), port);
+  }
+}

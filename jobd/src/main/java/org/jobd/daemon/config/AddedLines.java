@@ -1,0 +1,66 @@
+package org.jobd.daemon.config;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Pattern;
+
+/**
+ * The lines of jobd.hosts that {@code jobd up} keeps, which end in a comment that says so. All
+ * others stay as they are.
+ */
+public record AddedLines(Layout layout, String option) {
+  private String mark() {
+    return " # from `jobd up " + option + "`";
+  }
+
+  /** Returns them by their hosts' names. */
+  public Map<String, String> read() throws SetupException {
+    Map<String, String> lines = new LinkedHashMap<>();
+    TrustedFile.readText(layout.hosts(), layout)
+        .lines()
+        .filter(line -> line.endsWith(mark()))
+        .forEach(
+            line ->
+                lines.put(
+                    line.substring(0, line.indexOf(' ')),
+                    line.substring(0, line.length() - mark().length())));
+    return lines;
+  }
+
+  /** Puts these in their place, in one step, unless that would break the file. */
+  public void replace(Collection<String> lines) throws SetupException {
+    try {
+      Path file = layout.hosts().toRealPath();
+      String others =
+          Files.readString(file, ISO_8859_1)
+              .replaceAll("[^\\r\\n]*" + Pattern.quote(mark()) + "(\\r?\\n|\\z)", "");
+      if (others.contains("\0")) {
+        throw new SetupException(file + " is in UTF-16; save it as UTF-8");
+      }
+      String text =
+          others
+              + (others.isEmpty() || others.endsWith("\n") ? "" : "\n")
+              + lines.stream().map(line -> line + mark() + "\n").collect(joining());
+      HostsFile.parse(
+          file, TrustedFile.decode(text.getBytes(ISO_8859_1)), Identity.read(layout).publicKey());
+      Path draft = Files.createTempFile(requireNonNull(file.getParent()), ".new-", "");
+      Files.writeString(draft, text, ISO_8859_1, StandardOpenOption.SYNC);
+      Files.move(
+          Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file)),
+          file,
+          StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw SetupException.cannot("write " + layout.hosts(), e);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package org.jobd.daemon.local;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.cli.Caller;
+import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.job.Window;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.ToLauncher;
+
+/**
+ * Keeps a launcher's terminal drawn, until it is told to quit. It changes no mode that would
+ * outlast it.
+ */
+final class LiveScreen implements Client.Activity {
+  private static final long PERIOD_MILLIS = 1000;
+
+  /** In raw mode, Ctrl-C and Ctrl-D come as bytes. */
+  private static final String QUIT_KEYS = "qQ\3\4";
+
+  private final EventLoop loop;
+  private final Client client;
+  private final Caller.Painter painter;
+  private Window window;
+  private boolean cleared;
+
+  LiveScreen(EventLoop loop, Client client, Caller.Painter painter, boolean readKeys) {
+    this.loop = loop;
+    this.client = client;
+    this.painter = painter;
+    this.window = client.invocation().stdio().window();
+    if (readKeys) {
+      client.order(new ToLauncher.Raw(true));
+      client.order(new ToLauncher.Read(false));
+    }
+    draw();
+  }
+
+  private void draw() {
+    if (!client.gone()) {
+      painter.paint(window, this::show);
+    }
+  }
+
+  /** With wrapping off, the terminal itself cuts lines, whatever the width of their characters. */
+  private void show(List<String> lines) {
+    String frame =
+        (cleared ? "" : "\033[2J")
+            + "\033[H\033[?7l"
+            + lines.stream().map(line -> "\033[K" + line + "\r\n").collect(joining())
+            + "\033[J\033[?7h";
+    cleared = true;
+    client.write(1, UTF_8.encode(frame), () -> loop.after(PERIOD_MILLIS, this::draw));
+  }
+
+  @Override
+  public void fromLauncher(FromLauncher message) {
+    if (message instanceof FromLauncher.Resized resized) {
+      window = resized.window();
+    } else if (message instanceof FromLauncher.Input keys) {
+      if (!keys.data().hasRemaining()
+          || ISO_8859_1.decode(keys.data()).chars().anyMatch(key -> QUIT_KEYS.indexOf(key) >= 0)) {
+        client.exit(0);
+      } else {
+        client.order(new ToLauncher.Read(false));
+      }
+    } else if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
+      client.end(new ToLauncher.Die(signal.number()));
+    } else if (message instanceof FromLauncher.OutputFailed) {
+      client.end(new ToLauncher.Die(Signals.PIPE));
+    }
+  }
+
+  @Override
+  public void callerGone() {
+    // The next drawing notices.
+  }
+}

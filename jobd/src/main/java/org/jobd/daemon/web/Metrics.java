@@ -1,0 +1,149 @@
+package org.jobd.daemon.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
+import io.prometheus.metrics.model.snapshots.CounterSnapshot;
+import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
+import io.prometheus.metrics.model.snapshots.Labels;
+import io.prometheus.metrics.model.snapshots.MetricSnapshot;
+import io.prometheus.metrics.model.snapshots.MetricSnapshots;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Text;
+
+/** What /metrics says. docs/watching.md lists it. */
+final class Metrics {
+  static final String TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+
+  private Metrics() {}
+
+  static String render(
+      List<HostStatus> hosts, List<JobStatus> jobs, Map<JobStatus.State, Long> ended)
+      throws IOException {
+    MetricSnapshots all =
+        MetricSnapshots.of(
+            states(hosts),
+            perHost("jobd_host_slots", "Slots that the host offers.", hosts, HostRecord::slots),
+            perHost("jobd_host_slots_busy", "Slots that are in use.", hosts, HostRecord::running),
+            perHost(
+                "jobd_host_load",
+                "The load average over one minute.",
+                hosts,
+                host -> host.load().average()),
+            perHost(
+                "jobd_host_memory_free_bytes",
+                "Memory that a new job could have.",
+                hosts,
+                host -> host.load().memoryFreeBytes()),
+            perType(
+                "jobd_type_slots",
+                "Slots that the host offers to a job type.",
+                hosts,
+                HostRecord.TypeUse::slots),
+            perType(
+                "jobd_type_slots_busy",
+                "Slots that a job type has in use.",
+                hosts,
+                HostRecord.TypeUse::running),
+            live(jobs),
+            ended(ended));
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    PrometheusTextFormatWriter.create().write(text, all);
+    return text.toString(UTF_8);
+  }
+
+  private static MetricSnapshot states(List<HostStatus> hosts) {
+    GaugeSnapshot.Builder gauge =
+        gauge("jobd_host_state", "1 for the state that the host is in, as this one sees it.");
+    for (HostStatus host : hosts) {
+      for (HostStatus.State state : HostStatus.State.values()) {
+        add(gauge, host.state() == state ? 1 : 0, "host", host.name(), "state", Text.word(state));
+      }
+    }
+    return gauge.build();
+  }
+
+  private static MetricSnapshot perHost(
+      String name, String help, List<HostStatus> hosts, ToDoubleFunction<HostRecord> value) {
+    GaugeSnapshot.Builder gauge = gauge(name, help);
+    forEachRecord(hosts, (host, record) -> add(gauge, value.applyAsDouble(record), "host", host));
+    return gauge.build();
+  }
+
+  private static MetricSnapshot perType(
+      String name,
+      String help,
+      List<HostStatus> hosts,
+      ToDoubleFunction<HostRecord.TypeUse> value) {
+    GaugeSnapshot.Builder gauge = gauge(name, help);
+    forEachRecord(
+        hosts,
+        (host, record) ->
+            record
+                .types()
+                .forEach(
+                    (type, use) ->
+                        add(gauge, value.applyAsDouble(use), "host", host, "type", type)));
+    return gauge.build();
+  }
+
+  private static void forEachRecord(List<HostStatus> hosts, BiConsumer<String, HostRecord> action) {
+    for (HostStatus host : hosts) {
+      HostRecord record = host.current();
+      if (record != null) {
+        action.accept(host.name(), record);
+      }
+    }
+  }
+
+  private static MetricSnapshot live(List<JobStatus> jobs) {
+    GaugeSnapshot.Builder gauge =
+        gauge("jobd_jobs", "Jobs that were submitted here and have not ended.");
+    for (JobStatus.State state : List.of(JobStatus.State.QUEUED, JobStatus.State.RUNNING)) {
+      add(
+          gauge,
+          (double) jobs.stream().filter(job -> job.state() == state).count(),
+          "state",
+          Text.word(state));
+    }
+    return gauge.build();
+  }
+
+  private static MetricSnapshot ended(Map<JobStatus.State, Long> counts) {
+    CounterSnapshot.Builder counter =
+        CounterSnapshot.builder()
+            .name("jobd_jobs_ended")
+            .help("Jobs that were submitted here and have ended.");
+    Stream.of(JobStatus.State.values())
+        .filter(JobStatus.State::ended)
+        .forEach(
+            state ->
+                counter.dataPoint(
+                    CounterSnapshot.CounterDataPointSnapshot.builder()
+                        .labels(Labels.of("state", Text.word(state)))
+                        .value(counts.getOrDefault(state, 0L).doubleValue())
+                        .build()));
+    return counter.build();
+  }
+
+  private static GaugeSnapshot.Builder gauge(String name, String help) {
+    return GaugeSnapshot.builder().name(name).help(help);
+  }
+
+  private static void add(GaugeSnapshot.Builder gauge, double value, String... labels) {
+    gauge.dataPoint(
+        GaugeSnapshot.GaugeDataPointSnapshot.builder()
+            .labels(Labels.of(labels))
+            .value(value)
+            .build());
+  }
+}

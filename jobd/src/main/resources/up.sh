@@ -1,0 +1,76 @@
+#!/bin/sh
+# The other end of `jobd up --ssh`. SshCluster.java reads its answers, and writes its stdin.
+#   up FOLDER NAME PORT BUILD CPU     or     down FOLDER
+umask 077
+folder=${XDG_STATE_HOME:-$HOME/.local/state}/jobd/$2
+products=${XDG_DATA_HOME:-$HOME/.local/share}/jobd
+
+say() { echo "jobd-up: $*"; }
+fail() {
+  say "failed $*"
+  exit 1
+}
+last() { echo "$1" | tail -n 1 | sed 's/^jobd: //'; }
+stop() { [ ! -x "$folder/product/bin/jobd" ] || "$folder/product/bin/jobd" stop --dir "$folder" "$@" 2>/dev/null; }
+is_running() { JOBD_SOCKET=$folder/jobd.sock "$folder/product/bin/jobctl" slots >/dev/null 2>&1; }
+
+if [ "$1" = down ]; then
+  stop --now || fail "its daemon cannot be stopped; see $folder/state/jobd.log there"
+  rm -rf "$folder"
+  say gone
+  exit
+fi
+
+name=$3 port=$4 product=$products/$5 cpu=$6
+read -r caller _ called _ <<END
+${SSH_CONNECTION:-127.0.0.1 0 127.0.0.1 0}
+END
+say "hello $caller"
+
+[ "$(uname -s)" = Linux ] || fail "it runs $(uname -s), and jobd needs Linux; leave it out"
+[ "$(uname -m)" = "$cpu" ] || fail "its CPU is $(uname -m), and this jobd is for $cpu; build jobd there, and see \`jobd trust\`"
+java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+command -v "$java" >/dev/null || fail "it has no Java in the PATH that ssh gets; install Java 17 or later there"
+version=$("$java" -version 2>&1 </dev/null | sed -n 's/.* version "\([0-9]*\).*/\1/p')
+[ "${version:-0}" -ge 17 ] || fail "its Java is of version ${version:-unknown}; install Java 17 or later there"
+
+# A host that never came up keeps nothing but the product.
+[ -d "$folder" ] || trap 'rm -rf "$folder"' EXIT
+trap 'exit 1' HUP PIPE TERM
+
+if [ ! -d "$product" ]; then
+  say missing
+  read -r size || exit
+  { mkdir -p "$products" && draft=$(mktemp -d "$products/.new-XXXXXX"); } || fail "cannot write in $products; make room there"
+  # Hosts that share a home may do this at once.
+  head -c "$size" >"$draft/archive" && tar -xf "$draft/archive" -C "$draft" && rm "$draft/archive" && mv -T "$draft" "$product" 2>/dev/null
+  rm -rf "$draft"
+  [ -d "$product" ] || fail "cannot unpack jobd in $products; make room there"
+fi
+
+case $called in
+  127.*) listen=$called:$port ;;
+  *:*) listen=[::]:$port ;;
+  *) listen=0.0.0.0:$port ;;
+esac
+said=$("$product/bin/jobd" init --dir "$folder" --name "$name" --listen "$listen" 2>&1 </dev/null) || fail "$(last "$said")"
+say "key $(last "$said")"
+
+while read -r line || exit; [ "$line" != end ]; do echo "$line"; done >"$folder/jobd.hosts.new"
+mv "$folder/jobd.hosts.new" "$folder/jobd.hosts"
+
+if [ "$(readlink "$folder/product")" != "$product" ] || ! grep -qF "listen = \"$listen\"" "$folder/jobd.conf"; then
+  stop
+  sed -i "s/^listen = .*/listen = \"$listen\"/" "$folder/jobd.conf"
+  ln -sfn "$product" "$folder/product"
+fi
+if is_running; then
+  JOBD_SOCKET=$folder/jobd.sock "$product/bin/jobctl" reload
+elif ! said=$("$product/bin/jobd" start --dir "$folder" 2>&1 </dev/null); then
+  case $said in
+    *"already in use"*) fail "its port $port is taken; end what listens there, or name another port as $name:PORT" ;;
+    *) fail "its daemon did not start: $(last "$said")" ;;
+  esac
+fi
+trap - EXIT
+say up

@@ -1,0 +1,125 @@
+package org.jobd.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** {@code jobd up}, against real OpenSSH servers and a real Slurm. */
+class UpIT {
+  private static final String BURST =
+      "for i in $(seq 12); do jsh -c 'echo $JOBD_HOST >>met; until [ $(sort -u met | wc -l) -ge %d ]; do sleep 0.05; done' & done; wait; sort -u met; rm met";
+
+  private final Lab lab = new Lab("", "");
+  private Shell shell = lab.on("up").with("UP", "--dir=" + lab.root.resolve("up"));
+
+  @AfterEach
+  void stop() {
+    lab.close();
+  }
+
+  private List<String> hosts() {
+    return shell
+        .json("jobctl hosts --json")
+        .valueStream()
+        .skip(1)
+        .map(host -> host.get("name").asText() + " " + host.get("state").asText())
+        .toList();
+  }
+
+  private String leftOver() {
+    return shell.out(
+        "pgrep -af '^[^ ]*(java|jobd-spawn|bash) .*(jobd-slurm|--dir.*"
+            + lab.root.getFileName()
+            + ")' | grep -v pgrep; ls -d /tmp/jobd-slurm.* ../up/state/joined 2>/dev/null; true");
+  }
+
+  @Test
+  void sshHostsJoinOneByOneAndEachFailureGetsALine() throws IOException {
+    int port = Lab.freePort();
+    try (Rival sshd = Rival.sshd(lab, 5);
+        ServerSocket taken = new ServerSocket(port, 1, InetAddress.getByName("127.0.0.6"))) {
+      lab.write("bin/ssh", "#!/bin/sh\nexec /usr/bin/" + sshd.ssh() + " \"$@\"\n");
+      lab.write("arm/uname", "#!/bin/sh\n[ $1 = -m ] && echo armv5 || echo Linux\n");
+      Path config = sshd.directory().resolve("ssh_config");
+      Disk.write(
+          config,
+          "Host host3\nSetEnv JAVA_HOME=/nowhere\nHost host4\nSetEnv PATH="
+              + lab.work
+              + "/arm:/usr/bin:/bin\nHost closed\nHostName 127.0.0.99\n"
+              + Disk.read(config));
+      shell =
+          shell
+              .with("PATH", lab.work + "/bin:" + Shell.DIST + "/bin:/usr/bin:/bin")
+              .with("P", taken.getLocalPort());
+      try {
+        Shell.Outcome first =
+            shell.run("chmod +x bin/* arm/*; jobd up $UP --ssh host{1,3,4,5}:$P closed");
+        assertThat(first.status()).isEqualTo(1);
+        assertThat(first.err())
+            .contains(
+                "host3: it has no Java",
+                "host4: its CPU is armv5",
+                "host5: its port " + port + " is taken",
+                "closed: ssh: connect")
+            .hasLineCount(4);
+        assertThat(hosts()).containsExactly("host1 up");
+
+        String daemon = shell.out("jsh -H host1 -c 'ps -o ppid= $PPID'");
+        shell.out("echo '# mine' >>../up/jobd.hosts; jobd up $UP --ssh root@host2:$P");
+        assertThat(shell.words(BURST.formatted(3))).contains("host1", "host2");
+        assertThat(shell.out("jsh -H host1 -c 'ps -o ppid= $PPID'"))
+            .as("it was not restarted")
+            .isEqualTo(daemon);
+        assertThat(shell.out("jsh -H host1 -c 'jsh -H host2 -c \"readlink /proc/\\$PPID/exe\"'"))
+            .startsWith(sshd.directory() + "/home/.local/share/jobd/");
+      } finally {
+        shell.out("jobd down $UP");
+      }
+      assertThat(leftOver() + shell.out("ls " + sshd.directory() + "/home/.local/state/jobd"))
+          .isEmpty();
+      assertThat(Disk.read(lab.root.resolve("up/jobd.hosts")))
+          .endsWith("# mine\n")
+          .doesNotContain("host1");
+    }
+  }
+
+  @Test
+  void slurmsNodesOfferWhatWasGrantedDrainInTimeAndLeaveNothing() {
+    try (Rival slurm = Rival.slurm(lab, 2)) {
+      shell = shell.through(slurm.directory() + "/bin/slurm-lab-run");
+      try {
+        assertThat(shell.run("jobd up $UP --slurm 2 -- --partition=none").err())
+            .contains("Slurm refused", "partition")
+            .hasLineCount(1);
+
+        shell.out("jobd up $UP --slurm 2 -- -c 3 --mem 500M --time 1");
+        assertThat(shell.json("jobctl hosts --json").valueStream().skip(1))
+            .hasSize(2)
+            .allMatch(
+                node ->
+                    node.get("slots").asInt() == 3
+                        && node.get("memory_total_bytes").asLong() == 500L << 20);
+        assertThat(shell.words(BURST.formatted(3))).contains("node1", "node2");
+        shell.out("jobctl submit -H node2 'echo $$ >pid; exec sleep 1000'");
+        long job = lab.pidIn("pid");
+        Wait.until(
+            "the nodes drain", () -> hosts().equals(List.of("node1 draining", "node2 draining")));
+        shell.out("scancel --name=jobd");
+        Wait.until("the nodes have left", () -> hosts().isEmpty());
+        Wait.untilGone(job);
+
+        shell.out("jobd up $UP --slurm 1");
+      } finally {
+        shell.out("jobd down $UP");
+      }
+      assertThat(shell.out("squeue -h")).isEmpty();
+      Wait.until("nothing is left", () -> leftOver().isEmpty());
+    }
+  }
+}
