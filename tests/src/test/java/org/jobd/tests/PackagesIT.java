@@ -108,15 +108,17 @@ class PackagesIT {
   @Test
   void anOrdinaryUserInstallsFromAClone() {
     Machine.needsRoot();
-    Machine.needsPrograms("git", "mvn", "unshare", "setpriv");
+    Machine.needsPrograms("git", "mvn", "setpriv");
     Machine.needs(Files.exists(Path.of("../.git")), "a git checkout");
     Disk.write(
         home.resolve("script"),
-        "set -e; git clone -q file://$HOME/jobd.git; jobd/install >/dev/null; rm -rf jobd; PATH=~/.local/bin:$PATH; "
+        "set -e; git clone -q file://$HOME/jobd.git; jobd/install >&2; rm -rf jobd; PATH=~/.local/bin:$PATH; "
             + TRY
             + "jsh id -un; test -s ~/.local/share/man/man1/jsh.1");
-    shell.out(
-        "git clone -q --bare --no-hardlinks $TARGET/.. jobd.git; mkdir -p .m2/repository; chown -R 65534 .");
+    shell
+        .with("REPOSITORY", System.getProperty("repository"))
+        .out(
+            "git clone -q --bare --no-hardlinks $TARGET/.. jobd.git; mkdir .m2; cp -R \"$REPOSITORY\" .m2/repository; chown -R 65534 .");
     Path settings = Path.of(System.getProperty("user.home"), ".m2/settings.xml");
     // A repository's id is remembered beside each artifact, so the mirrors must stay as they are.
     Disk.write(
@@ -125,13 +127,6 @@ class PackagesIT {
             ? Disk.read(settings).replaceAll("(?s)<localRepository>.*</localRepository>", "")
             : "<settings/>");
     Disk.write(home.resolve(".mavenrc"), "MAVEN_OPTS=-Duser.home=$HOME\nset -- --offline \"$@\"\n");
-    assertThat(
-            shell
-                .with("REPOSITORY", System.getProperty("repository"))
-                .words(
-                    "unshare -m sh -ec 'mount --bind -o ro \"$REPOSITORY\" .m2/repository; exec "
-                        + AS_NOBODY
-                        + "bash script'"))
-        .containsExactly("ran", "nobody");
+    assertThat(shell.words(AS_NOBODY + "bash script")).containsExactly("ran", "nobody");
   }
 }

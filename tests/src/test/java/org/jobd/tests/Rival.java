@@ -24,7 +24,7 @@ record Rival(Shell shell, String script, Path directory) implements AutoCloseabl
         new Rival(
             lab.on("a")
                 .with("SSHD_LAB_PORT", Lab.freePort())
-                .with("SSHD_LAB_CONF", "AcceptEnv JAVA_HOME PATH")
+                .with("SSHD_LAB_CONF", "AcceptEnv JAVA_HOME")
                 .with("SLURM_LAB_CONF", "SchedulerParameters=batch_sched_delay=0"),
             Path.of("labs", script).toAbsolutePath().toString(),
             lab.root.resolve(script));

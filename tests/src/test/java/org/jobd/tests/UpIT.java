@@ -44,14 +44,16 @@ class UpIT {
     int port = Lab.freePort();
     try (Rival sshd = Rival.sshd(lab, 5);
         ServerSocket taken = new ServerSocket(port, 1, InetAddress.getByName("127.0.0.6"))) {
-      lab.write("bin/ssh", "#!/bin/sh\nexec /usr/bin/" + sshd.ssh() + " \"$@\"\n");
+      lab.write(
+          "bin/ssh",
+          "#!/bin/bash\n[[ $* == -T*host4* ]] && set -- \"${@:1:$#-1}\" \"PATH=$PWD/arm:$PATH ${!#}\"\nexec /usr/bin/"
+              + sshd.ssh()
+              + " \"$@\"\n");
       lab.write("arm/uname", "#!/bin/sh\n[ $1 = -m ] && echo armv5 || echo Linux\n");
       Path config = sshd.directory().resolve("ssh_config");
       Disk.write(
           config,
-          "Host host3\nSetEnv JAVA_HOME=/nowhere\nHost host4\nSetEnv PATH="
-              + lab.work
-              + "/arm:/usr/bin:/bin\nHost closed\nHostName 127.0.0.99\n"
+          "Host host3\nSetEnv JAVA_HOME=/nowhere\nHost closed\nHostName 127.0.0.99\n"
               + Disk.read(config));
       shell =
           shell
