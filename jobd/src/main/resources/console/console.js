@@ -4,10 +4,11 @@ const PERIOD_MS = 1500;
 const TABLE_ROWS = 7;
 const MOST_SLOT_CELLS = 32;
 const MOST_LANES = 64;
+const MOST_ROOMY_HOSTS = 7;
 const TINTS = ["#5eb1ef", "#b79cf5", "#4cc38a", "#f0b849", "#52d3d3", "#e58fc7"];
 const BUILT_IN = ["gcc", "link", "default"];
 
-// The timeline takes the shortest of these, in seconds, that holds the last hour's work.
+// The timeline takes the shortest of these, in seconds, that shows all the jobs that ended in the last hour.
 const SPANS = [60, 300, 900, 3600];
 
 const byId = (id) => document.getElementById(id);
@@ -24,6 +25,7 @@ function element(tag, className, ...children) {
 
 function duration(seconds) {
   const whole = Math.round(seconds);
+  if (seconds < 1) return `${Math.round(1000 * seconds)} ms`;
   if (seconds < 10) return `${seconds.toFixed(1)} s`;
   if (whole < 60) return `${whole} s`;
   if (whole < 3600) return `${Math.floor(whole / 60)} min` + (whole % 60 ? ` ${whole % 60} s` : "");
@@ -96,13 +98,14 @@ function drawHosts({ hosts, history }, running, now) {
   const over = new Set(history.map((job) => job.id));
   const jobs = [...history, ...running.filter((job) => !over.has(job.id))].sort((a, b) => started(a) - started(b));
   const recent = jobs.filter((job) => job.hosts.length && (job.state === "running" || ended(job) > now - 1000 * SPANS.at(-1)));
-  const span = SPANS.find((seconds) => recent.every((job) => started(job) > now - 1000 * seconds)) ?? SPANS.at(-1);
+  const span = SPANS.find((seconds) => recent.every((job) => job.state === "running" || ended(job) > now - 1000 * seconds)) ?? SPANS.at(-1);
   const types = [...new Set([...BUILT_IN, ...hosts.flatMap((host) => Object.keys(host.types)).sort()])];
   const byHost = new Map(hosts.map((host) => [host.name, []]));
   for (const job of recent) job.hosts.forEach((name) => byHost.get(name)?.push(job));
 
   byId("legend").replaceChildren(...types.filter((type) => recent.some((job) => job.type === type)).map((type) => tint(element("span", "", type), type, types)));
   byId("ticks").replaceChildren(...[5, 4, 3, 2, 1, 0].map((fifths) => element("span", "", fifths ? `−${duration((span * fifths) / 5)}` : "now")));
+  byId("hosts").classList.toggle("dense", hosts.length > MOST_ROOMY_HOSTS);
   byId("hosts").replaceChildren(
     ...hosts.map((host) => element("div", `row host ${host.state}`, card(host), timeline(host, byHost.get(host.name), types, now, 1000 * span))),
   );

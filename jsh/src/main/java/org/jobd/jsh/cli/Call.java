@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** One command for jsh to run. Decides whether it runs in place or as a job, and on what terms. */
 final class Call {
 
+  private static final int LONGEST_PLAIN_NAME = 80;
   private static final Pattern OTHER_DESCRIPTOR =
       Pattern.compile("(^|=)/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$");
 
@@ -202,13 +203,27 @@ final class Call {
             ? Hook.of(one.compile())
             : hook;
     return new Request(
-        form.name(),
+        name(freight),
         needs,
         launch,
         options.has(JshOptions.Flag.VERBOSE),
         hook.target(),
         files.foldersOutside(directory),
         freight);
+  }
+
+  /** A compile's options are much the same for every file, and would crowd that out of listings. */
+  private String name(Freight freight) {
+    Compile compile =
+        freight instanceof Freight.OneCompile one
+            ? one.compile()
+            : freight instanceof Freight.CompileLine line ? line.compile() : null;
+    String whole = form.name();
+    return compile == null || compile.source().isEmpty() || whole.length() <= LONGEST_PLAIN_NAME
+        ? whole
+        : new CommandForm.Words(
+                List.of(compile.compiler().basename(), new Bytes("... -c"), compile.source()))
+            .name();
   }
 
   private Freight compiles(Program program, String type, Set<String> hosts) {
