@@ -41,12 +41,22 @@ final class SshCluster {
   private final Map<String, String> failures = new ConcurrentSkipListMap<>();
 
   /** On a terminal ssh may ask questions, which must come one at a time. */
-  private final Semaphore logins = new Semaphore(System.console() == null ? 8 : 1);
+  private final Semaphore logins = new Semaphore(hasTerminal() ? 1 : 8);
 
   SshCluster(Home home) {
     this.home = home;
     this.list = home.notes.resolve("ssh");
     this.lines = new AddedLines(home.layout, "--ssh");
+  }
+
+  /** ssh asks on /dev/tty, wherever the streams lead. */
+  private static boolean hasTerminal() {
+    try {
+      Files.newInputStream(Path.of("/dev/tty")).close();
+      return true;
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   boolean exists() {
