@@ -50,7 +50,7 @@ fi
 
 case $called in
   127.*) listen=$called:$port ;;
-  *:*) listen=[::]:$port ;;
+  *:*) listen="[::]:$port" ;;
   *) listen=0.0.0.0:$port ;;
 esac
 said=$("$product/bin/jobd" init --dir "$folder" --name "$name" --listen "$listen" 2>&1 </dev/null) || fail "$(last "$said")"

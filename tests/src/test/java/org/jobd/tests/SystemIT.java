@@ -24,13 +24,15 @@ class SystemIT {
   @BeforeAll
   static void start() {
     Machine.needsRoot();
-    Machine.needsPrograms("setpriv");
+    Machine.needsPrograms("setpriv", "unshare");
     Machine.needs(
         Disk.read(Path.of("/etc/passwd")).matches("(?s).*\ngames:x:5:.*\nnews:x:9:.*"),
         "Debian's users");
     lab = new Lab("abcp", "slots = 2\nmin-uid = 5", "abc");
     confine("b", "c", "games");
     confine("a", "p", "news");
+    lab.on("a").out("mkdir -m 777 ../unshared");
+    lab.hide("b", lab.root.resolve("unshared"));
     lab.up();
   }
 
@@ -91,10 +93,28 @@ class SystemIT {
   }
 
   @Test
+  void shippedFilesAreReadAndWrittenAsTheirUser() {
+    lab.on("a").out("echo secret >roots; chmod 600 roots");
+    Shell games = as("games", "a");
+    assertThat(
+            games.out(
+                "echo >in; jsh -H b --put in --get d/out -c 'stat -c %U . in d >d/out'; cat d/out; stat -c %U d/out"))
+        .isEqualTo("games\n".repeat(4));
+    assertRefused(games, "jsh -H b --put roots --get ran cp roots ran", "permission denied");
+    assertRefused(games, "jsh -H b --get ran ln -s $PWD/roots ran", "permission denied");
+    assertThat(
+            games.out(
+                "cd ../unshared; echo 'int x;' >a.c; jsh -v -H b gcc -c a.c 2>&1; stat -c %U a.o"))
+        .contains("is shipped to b")
+        .doesNotContain("not shipped")
+        .endsWith("games\n");
+  }
+
+  @Test
   void rootAndSystemUsersMayLookButNotRun() {
     for (String user : List.of("root", "daemon")) {
       assertRefused(as(user, "a"), "jsh -t local touch ran", "no jobs for root or system users");
-      assertThat(as(user, "a").out("jobctl hosts; jsh --help")).contains("STATE", "Usage");
+      assertThat(as(user, "a").out("jobctl top; jsh --help")).contains("hosts answer", "Usage");
     }
     assertThat(lab.on("a").run("jmake -sf /dev/null --eval 'x:;@id -un'"))
         .satisfies(
@@ -169,7 +189,6 @@ class SystemIT {
 
   @Test
   void theDefaultPlacesWorkAndOthersFilesAreRefused() {
-    Machine.needsPrograms("unshare");
     String script =
         """
         mkdir etc; cp -a /etc/{passwd,group,nsswitch.conf,alternatives,java*} etc; mount --bind etc /etc
