@@ -17,6 +17,8 @@
   </modules>
 
   <properties>
+    <!-- Test classes run two at a time, since many of them mostly wait. -->
+    <forkCount>2</forkCount>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>

@@ -63,6 +63,7 @@
         <configuration>
           <systemPropertyVariables>
             <dist>${dist}</dist>
+            <fork>$${surefire.forkNumber}</fork>
             <repository>${settings.localRepository}</repository>
           </systemPropertyVariables>
           <environmentVariables>

@@ -26,9 +26,11 @@ import org.jobd.jsh.wire.DaemonClient;
 
 /** Real daemons on loopback, named by single letters, with a work directory that they all see. */
 final class Lab implements AutoCloseable {
-  /** Each is handed out once, and lies below the ports that outgoing connections take. */
+  /** Each JVM of the tests has its own range, below the ports that outgoing connections take. */
+  private static final int FIRST_PORT = 10_000 + 5_000 * (Integer.getInteger("fork", 0) % 4);
+
   private static final Iterator<Integer> PORTS =
-      new Random().ints(10_000, 20_000).distinct().iterator();
+      new Random().ints(FIRST_PORT, FIRST_PORT + 5_000).distinct().iterator();
 
   final Path root = Disk.scratch();
   final Path work = root.resolve("work");
