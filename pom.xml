@@ -184,6 +184,7 @@
               <fork>true</fork>
               <compilerArgs combine.children="append">
                 <arg>-Werror</arg>
+                <arg>-J-XX:TieredStopAtLevel=1</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>-J--add-exports=${javac}.api=ALL-UNNAMED</arg>

@@ -61,6 +61,8 @@
         <artifactId>maven-failsafe-plugin</artifactId>
         <version>3.5.6</version>
         <configuration>
+          <!-- These JVMs only start processes, and should leave the CPUs to those. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <systemPropertyVariables>
             <dist>${dist}</dist>
             <fork>$${surefire.forkNumber}</fork>

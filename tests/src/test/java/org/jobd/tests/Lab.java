@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -27,10 +27,10 @@ import org.jobd.jsh.wire.DaemonClient;
 /** Real daemons on loopback, named by single letters, with a work directory that they all see. */
 final class Lab implements AutoCloseable {
   /** Each JVM of the tests has its own range, below the ports that outgoing connections take. */
-  private static final int FIRST_PORT = 10_000 + 5_000 * (Integer.getInteger("fork", 0) % 4);
+  private static final int FIRST_PORT = 10_000 + 2_500 * (Integer.getInteger("fork", 0) % 4);
 
   private static final Iterator<Integer> PORTS =
-      new Random().ints(FIRST_PORT, FIRST_PORT + 5_000).distinct().iterator();
+      new Random().ints(FIRST_PORT, FIRST_PORT + 2_500).distinct().iterator();
 
   final Path root = Disk.scratch();
   final Path work = root.resolve("work");
@@ -116,7 +116,7 @@ final class Lab implements AutoCloseable {
       JsonNode seen =
           DaemonClient.listens(layout.socket())
               ? on(name).json("jobctl hosts --json")
-              : new ObjectMapper().createArrayNode();
+              : JsonNodeFactory.instance.arrayNode();
       return seen.valueStream()
           .filter(host -> host.get("name").asText().equals(other))
           .findFirst()

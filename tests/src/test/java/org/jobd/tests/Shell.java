@@ -23,6 +23,7 @@ final class Shell {
   static final Path DIST =
       Path.of(System.getProperty("dist", "../target/dist")).toAbsolutePath().normalize();
   static final long PATIENCE_SECONDS = Long.getLong("patience", 90);
+  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** What a line printed, as one character a byte, and its status; 128 + N stands for signal N. */
   record Outcome(int status, String out, String err) {}
@@ -135,7 +136,7 @@ final class Shell {
 
   JsonNode json(String line) {
     try {
-      return new ObjectMapper().readTree(out(line));
+      return JSON.readTree(out(line));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -12,7 +12,8 @@ final class Wait {
     Awaitility.await(what)
         .pollInSameThread()
         .pollDelay(Duration.ZERO)
-        .pollInterval(Duration.ofMillis(25))
+        // A look often starts a process, which takes a CPU from what is awaited.
+        .pollInterval((count, last) -> Duration.ofMillis(Math.min(200, 10L * count)))
         .atMost(Duration.ofSeconds(Shell.PATIENCE_SECONDS))
         .until(condition);
   }
