@@ -6,7 +6,7 @@ import org.jobd.jsh.wire.ToJob;
 
 /**
  * Learns how fast files reach each host, and compresses them only where the link is slower than
- * that.
+ * that. A compressed transfer is slowed by its own compression, so only plain ones are timed.
  */
 final class LinkSpeeds {
   /** Somewhat below the speed of zlib's fastest level. */
@@ -15,20 +15,32 @@ final class LinkSpeeds {
   /** A smaller transfer measures the round trip, and gains little. */
   private static final int LARGE_BYTES = 48 << 10;
 
-  /** Busy CPUs make a link look slow now and then, so the best of late is what counts. */
-  private static final double DECAY = 0.95;
+  /**
+   * Busy CPUs and a cold JVM make a link look slow, so the best speed of late is what counts. It
+   * fades by half over this many bytes.
+   */
+  private static final double HALF_LIFE_BYTES = 2e6;
+
+  /** After so many compressed transfers, a plain one finds out whether the link is still slow. */
+  private static final int RUN = 16;
+
+  private static final class Link {
+    double bytesASecond = 2 * FAST_BYTES_A_SECOND;
+    int compressedInARow;
+  }
 
   /** The files of one job. */
-  final class Transfer {
-    private final String host;
+  static final class Transfer {
+    private final Link link;
     private final long beganNanos;
     private long sentBytes;
     private boolean compressing;
+    private boolean compressed;
 
-    private Transfer(String host, long beganNanos) {
-      this.host = host;
+    private Transfer(Link link, long beganNanos) {
+      this.link = link;
       this.beganNanos = beganNanos;
-      this.compressing = speeds.getOrDefault(host, 2 * FAST_BYTES_A_SECOND) < FAST_BYTES_A_SECOND;
+      this.compressing = link.bytesASecond < FAST_BYTES_A_SECOND && link.compressedInARow < RUN;
     }
 
     /** It stops trying at the first piece that does not shrink. */
@@ -37,6 +49,7 @@ final class LinkSpeeds {
       if (compressing && piece.data().remaining() >= LARGE_BYTES) {
         packed = piece.deflate();
         compressing = packed.deflated();
+        compressed |= compressing;
       }
       sentBytes += packed.data().remaining();
       return packed;
@@ -44,18 +57,21 @@ final class LinkSpeeds {
 
     /** The last piece has been stored. */
     void end(long nowNanos) {
-      if (sentBytes >= LARGE_BYTES) {
-        speeds.merge(
-            host,
-            1e9 * sentBytes / Math.max(1, nowNanos - beganNanos),
-            (old, fresh) -> Math.max(DECAY * old, fresh));
+      if (compressed) {
+        link.compressedInARow++;
+      } else if (sentBytes >= LARGE_BYTES) {
+        link.compressedInARow = 0;
+        link.bytesASecond =
+            Math.max(
+                link.bytesASecond * Math.pow(0.5, sentBytes / HALF_LIFE_BYTES),
+                1e9 * sentBytes / Math.max(1, nowNanos - beganNanos));
       }
     }
   }
 
-  private final Map<String, Double> speeds = new HashMap<>();
+  private final Map<String, Link> links = new HashMap<>();
 
   Transfer begin(String host, long nowNanos) {
-    return new Transfer(host, nowNanos);
+    return new Transfer(links.computeIfAbsent(host, unknown -> new Link()), nowNanos);
   }
 }
