@@ -74,7 +74,7 @@ class DirectoryIT {
     assertThat(shell.run("cd own; jsh -v true").err())
         .contains("b does not see " + lab.work + "/own");
     assertThat(shell.out("cd own; script -qec 'jsh true' /dev/null"))
-        .startsWith("jsh: using this host alone: b does not see")
+        .startsWith("jsh: using this host alone for all but C and C++ compiles: b does not see")
         .hasLineCount(1);
     assertThat(
             shell.out(

@@ -80,8 +80,7 @@ final class Prelude {
         && (build != null
             ? !build.hasShipped() && build.isFirst("alone")
             : !invocation.underMake() || isDue())) {
-      client.complain(
-          "jsh", "using this host alone: " + why + "; only C and C++ compiles can be shipped");
+      client.complain("jsh", "using this host alone for all but C and C++ compiles: " + why);
     }
   }
 
