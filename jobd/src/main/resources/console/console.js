@@ -156,7 +156,7 @@ function draw(overview) {
   );
   drawTable(
     "history",
-    [...who, ["Command", 32, (job) => job.name], ["Host", 14, (job) => job.host ?? ""], ["Ran", 14, (job) => duration(job.run_seconds)], ["Result", 13, outcome]],
+    [...who, ["Command", 30, (job) => job.name], ["Host", 13, (job) => job.host ?? ""], ["Ran", 14, (job) => duration(job.run_seconds)], ["Result", 16, outcome]],
     history.toReversed(),
     "No job has ended yet.",
   );

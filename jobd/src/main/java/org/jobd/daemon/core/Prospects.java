@@ -199,11 +199,24 @@ final class Prospects {
         && candidates(needs).anyMatch(peer -> peer.looksFree(needs))) {
       return "waiting behind a larger job that slots are kept for; only a short --time may pass it";
     }
+    String type =
+        candidates(needs).anyMatch(peer -> lacksOnlyType(requireNonNull(peer.record), needs))
+            ? " of type " + needs.type()
+            : "";
     return "waiting for "
         + (needs.terms().exclusive()
             ? "a whole host"
-            : needs.slots() > 1 ? needs.slots() + " slots on one host" : "a slot")
+            : needs.slots() > 1
+                ? needs.slots() + " slots" + type + " on one host"
+                : "a slot" + type)
         + (needs.queue().isEmpty() ? "" : ", or its turn in queue " + needs.queue());
+  }
+
+  private static boolean lacksOnlyType(HostRecord host, Needs needs) {
+    HostRecord.TypeUse use = host.types().get(needs.type());
+    return use != null
+        && use.slots() - use.running() < needs.slots()
+        && host.slots() - host.running() >= needs.slots();
   }
 
   String verdicts(Needs needs) {

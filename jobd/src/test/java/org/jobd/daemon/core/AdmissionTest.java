@@ -55,6 +55,14 @@ class AdmissionTest {
   }
 
   @Test
+  void aJobThatWaitsBesideFreeSlotsIsToldOfItsTypesLimit() {
+    SimJob second = a.burst(2, "link", 1000).get(1);
+    cluster.run(500);
+    assertThat(a.node.placement().whyWaiting(second.job.needs))
+        .isEqualTo("waiting for a slot of type link");
+  }
+
+  @Test
   void memoryIsNotPromisedTwice() {
     List<SimJob> jobs = a.burst(2, "big", 20_000);
     cluster.run(19_000);
