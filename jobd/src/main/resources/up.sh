@@ -53,13 +53,14 @@ case $called in
   *:*) listen="[::]:$port" ;;
   *) listen=0.0.0.0:$port ;;
 esac
-said=$("$product/bin/jobd" init --dir "$folder" --name "$name" --listen "$listen" 2>&1 </dev/null) || fail "$(last "$said")"
+said=$("$product/bin/jobd" enlist --dir "$folder" --listen "$listen" "$name" 2>&1 </dev/null) || fail "$(last "$said")"
 say "key $(last "$said")"
 
 while read -r line || exit; [ "$line" != end ]; do echo "$line"; done >"$folder/jobd.hosts.new"
 mv "$folder/jobd.hosts.new" "$folder/jobd.hosts"
 
 if [ "$(readlink "$folder/product")" != "$product" ] || ! grep -qF "listen = \"$listen\"" "$folder/jobd.conf"; then
+  ! is_running || say "note restarting its daemon, once its attached jobs have ended"
   stop
   sed -i "s/^listen = .*/listen = \"$listen\"/" "$folder/jobd.conf"
   ln -sfn "$product" "$folder/product"
@@ -67,10 +68,7 @@ fi
 if is_running; then
   JOBD_SOCKET=$folder/jobd.sock "$product/bin/jobctl" reload
 elif ! said=$("$product/bin/jobd" start --dir "$folder" 2>&1 </dev/null); then
-  case $said in
-    *"already in use"*) fail "its port $port is taken; end what listens there, or name another port as $name:PORT" ;;
-    *) fail "its daemon did not start: $(last "$said")" ;;
-  esac
+  fail "its daemon did not start: $(last "$said")"
 fi
 trap - EXIT
 say up

@@ -32,12 +32,19 @@ final class ConsoleSwitch {
     this.source = source;
   }
 
-  /** Returns the trouble, if any. */
+  /** Returns the trouble, if any. The console then stays where it was. */
   String configure(Setup setup) {
+    Optional<Address> before = address;
     Optional<Address> wanted = setup.settings().http();
-    if (wanted.equals(address)) {
-      return "";
+    String trouble = wanted.equals(before) ? "" : moveTo(wanted, setup);
+    if (!trouble.isEmpty()) {
+      moveTo(before, setup);
     }
+    return trouble;
+  }
+
+  /** The old one is stopped first, since the two addresses may overlap. */
+  private String moveTo(Optional<Address> wanted, Setup setup) {
     if (console != null) {
       console.stop();
     }

@@ -6,7 +6,6 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.jobd.daemon.command.Main;
 import org.jobd.jsh.cli.Commands;
-import picocli.AutoComplete;
 import picocli.CommandLine.Model.CommandSpec;
 
 /**
@@ -23,9 +22,7 @@ public final class Manuals {
         Stream.concat(Commands.specs().stream(), Stream.of(Main.spec())).toList()) {
       Files.writeString(
           pages.resolve(command.name() + ".1"), new ManPage(command, args[1]).render());
-      Files.writeString(
-          completions.resolve(command.name()),
-          AutoComplete.bash(command.name(), command.commandLine()));
+      Files.writeString(completions.resolve(command.name()), Completion.bash(command));
     }
   }
 }

@@ -7,6 +7,7 @@ import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
@@ -16,6 +17,8 @@ import org.jobd.jsh.api.Command;
 import org.jobd.jsh.api.Jobd;
 import org.jobd.jsh.api.JobdException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The Java API. Its jobs are given the shared directory, since this JVM works in another. */
 class ApiIT extends SharedLab {
@@ -80,10 +83,42 @@ class ApiIT extends SharedLab {
   }
 
   @Test
-  void interruptingTheThreadKillsTheJob() {
+  void aScriptsNameMayHoldBlanksAndOneStreamKeepsItsOrder()
+      throws IOException, InterruptedException {
+    lab.write("my script", "#JSH -o log\nfor n in 1 2 3; do echo o$n; echo e$n >&2; done\n");
+    Command script = Command.of("my script").directory(lab.work);
+    assertThat(cluster().run(script, InputStream.nullInputStream(), out, out)).isZero();
+    assertThat(cluster().waitFor(cluster().submit(script))).isZero();
+    assertThat(out).hasToString("o1\ne1\no2\ne2\no3\ne3\n").hasToString(lab.read("log"));
+  }
+
+  @Test
+  void aLossIsThrownEvenInTheMiddleOfALine() {
+    Command job =
+        sh("printf 50%% >&2; until [ -e seen ]; do sleep 0.02; done; kill -9 $PPID; sleep 100")
+            .options("-H", "b");
+    OutputStream progress =
+        new OutputStream() {
+          @Override
+          public void write(int unused) {
+            lab.write("seen", "");
+          }
+        };
+    assertThatThrownBy(() -> cluster().run(job, InputStream.nullInputStream(), out, progress))
+        .isInstanceOf(JobdException.class)
+        .hasMessageStartingWith("jsh: ");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"default", "local"})
+  void interruptingTheThreadKillsTheJob(String type) {
     ExecutorService thread = Executors.newSingleThreadExecutor();
     var unused =
-        thread.submit(() -> run(sh("echo $$ >pid; exec sleep 100"), InputStream.nullInputStream()));
+        thread.submit(
+            () ->
+                run(
+                    sh("sleep 100 & echo $! >pid; wait").options("-t", type),
+                    InputStream.nullInputStream()));
     long pid = lab.pidIn("pid");
     thread.shutdownNow();
     Wait.untilGone(pid);

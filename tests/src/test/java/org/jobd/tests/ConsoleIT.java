@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
+import java.net.URI;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -85,11 +87,18 @@ class ConsoleIT {
   }
 
   @Test
-  void aPortThatIsTakenIsReported() {
+  void aPortThatIsTakenIsReportedAndTheOldOneKept() throws IOException {
+    int own = Lab.freePort();
+    lab.host("b").configure("http = \"127.0.0.1:" + own + "\"");
+    lab.on("b").out("jobctl reload");
     lab.host("b").configure("http = \"127.0.0.1:" + PORT + "\"");
     assertThat(lab.on("b").run("jobctl reload").err())
         .contains("cannot serve the console", "in use");
-    lab.host("b").configure("http = \"127.0.0.1:" + Lab.freePort() + "\"");
+    try (InputStream page =
+        URI.create("http://127.0.0.1:" + own + "/api/jobs").toURL().openStream()) {
+      assertThat(page).hasContent("[]");
+    }
+    lab.host("b").configure("http = \"127.0.0.1:" + own + "\"");
   }
 
   @Test

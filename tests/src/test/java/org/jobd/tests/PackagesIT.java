@@ -53,6 +53,10 @@ class PackagesIT {
             user.words(
                 ". 'a b'/share/bash-completion/completions/jobctl; COMP_WORDS=(jobctl submit --pre) COMP_CWORD=2 COMP_LINE='jobctl submit --pre'; _complete_jobctl; echo $COMPREPLY"))
         .containsExactly("--preemptible");
+    String complete =
+        ". 'a b'/share/bash-completion/completions/jsh; try() { COMP_WORDS=(jsh \"$@\") COMP_CWORD=$# COMPREPLY=(); _complete_jsh_line; echo ${COMPREPLY-files}; }; ";
+    assertThat(user.words(complete + "try -v --pu; try -H b jobct; try --put x.; try gcc --pu"))
+        .containsExactly("--put", "jobctl", "files", "files");
   }
 
   /**

@@ -55,7 +55,7 @@ class PlacementIT extends SharedLab {
                     + job.get("host").asText()
                     + " "
                     + job.get("reason").asText())
-        .containsExactly("running c null", "queued null waiting for a slot");
+        .containsExactly("running c null", "queued null waiting for a slot of type cuda");
     assertThat(other.json("jobctl jobs --json -u nobody-at-all")).isEmpty();
 
     Wait.until(

@@ -25,13 +25,13 @@ class TopIT extends SharedLab {
       String jobs =
           shell
               .out(
-                  "for n in $(seq 9); do jobctl submit -H b -o /dev/null -J $'x\\e[2Jy' sleep 100; done")
+                  "for n in $(seq 9); do jobctl submit -H b -o /dev/null -J $'x\\e[2Jy'$(seq -s- 30) sleep 100; done")
               .replace('\n', ' ');
       await("2 running, 7 queued");
       await("[##]");
       assertThat(shell.out(TMUX + "capture-pane -p"))
           .startsWith("3 of 3")
-          .contains("x\\x1b[2Jy", "more");
+          .contains("x\\x1b[2Jy", "more", "waiting for a slot");
       assertThat(shell.out("jobctl top")).doesNotContain("\033").hasLineCount(17);
       shell.out(TMUX + "send-keys " + key + "; jobctl cancel " + jobs);
       await("status 0");

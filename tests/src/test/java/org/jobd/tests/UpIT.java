@@ -58,7 +58,8 @@ class UpIT {
       shell =
           shell
               .with("PATH", lab.work + "/bin:" + Shell.DIST + "/bin:/usr/bin:/bin")
-              .with("P", taken.getLocalPort());
+              .with("P", taken.getLocalPort())
+              .with("SSHD", shell.out("awk '$1 == \"Port\" { print $2 }' " + config).strip());
       try {
         Shell.Outcome first =
             shell.run("chmod +x bin/* arm/*; jobd up $UP --ssh host{1,3,4,5}:$P closed");
@@ -80,6 +81,21 @@ class UpIT {
             .isEqualTo(daemon);
         assertThat(shell.out("jsh -H host1 -c 'jsh -H host2 -c \"readlink /proc/\\$PPID/exe\"'"))
             .startsWith(sshd.directory() + "/home/.local/share/jobd/");
+
+        assertThat(shell.run("jobd up $UP --ssh host1:$SSHD nobody@host2").err())
+            .contains("host1: its port", "host2: ")
+            .hasLineCount(2);
+        shell.out("jobd up $UP --ssh host1");
+        assertThat(shell.out("jsh -H host1 -c 'ps -o ppid= $PPID'"))
+            .as("mistakes changed nothing")
+            .isEqualTo(daemon);
+
+        shell.out("jobctl submit -H host1 'echo $$ >pid; exec sleep 1000'");
+        long job = lab.pidIn("pid");
+        shell.out("pkill -KILL -x java -P " + daemon.strip() + "; echo 'typo' >>../up/jobd.conf");
+        Wait.untilGone(Long.parseLong(daemon.strip()));
+        shell.out("jobd down $UP");
+        Wait.untilGone(job);
       } finally {
         shell.out("jobd down $UP");
       }
@@ -116,7 +132,11 @@ class UpIT {
         Wait.until("the nodes have left", () -> hosts().isEmpty());
         Wait.untilGone(job);
 
-        shell.out("jobd up $UP --slurm 1");
+        assertThat(shell.run("jobd up $UP --slurm 1 -- -p none").status()).isEqualTo(1);
+        assertThat(hosts()).as("the daemon of the first run is left alone").isEmpty();
+
+        shell.out("echo node1 127.0.0.1:1 >>../up/jobd.hosts; jobd up $UP --slurm 1 -- -w node1");
+        assertThat(hosts()).contains("node1-slurm up");
       } finally {
         shell.out("jobd down $UP");
       }

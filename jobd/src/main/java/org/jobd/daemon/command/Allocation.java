@@ -19,6 +19,7 @@ import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.core.Address;
+import org.jobd.daemon.core.KnownHost;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Text;
 
@@ -31,6 +32,7 @@ final class Allocation {
   private static final long POLL_MILLIS = 100;
   private static final long ASK_MILLIS = 3000;
   private static final long END_MILLIS = 90_000;
+  private static final int NOT_FOUND = 127;
   private static final String SCRIPT = Programs.HOME.resolve("libexec/jobd-slurm").toString();
 
   private final Home home;
@@ -58,17 +60,21 @@ final class Allocation {
    */
   Map<String, String> up(int nodes, List<String> options)
       throws SetupException, IOException, InterruptedException {
-    if (exists() && !state().isEmpty()) {
+    if (options.stream().anyMatch(word -> word.matches("-W|--wait|(-a|--array|--wrap).*"))) {
+      throw new SetupException(
+          "jobd submits one script of its own; leave out --wait, --array and --wrap");
+    }
+    if (exists() && !state().matches("|COMPLETING.*")) {
       throw new SetupException(
           "Slurm job "
               + id()
               + " is a part of this cluster already; end it first with `jobd down`");
     }
-    Setup setup = home.prepare(false);
     down();
+    Setup setup = home.prepare(false);
     Thread undo = new Thread(this::downQuietly);
     Runtime.getRuntime().addShutdownHook(undo);
-    submit(nodes, options);
+    submit(nodes, options, setup);
     Map<String, String> joined = awaitLines(nodes);
     lines.replace(joined.values());
     String own =
@@ -109,11 +115,14 @@ final class Allocation {
     return absent;
   }
 
-  private void submit(int nodes, List<String> options)
+  /** Ctrl-C neither reaches sbatch nor overtakes it, or the job's id would be lost. */
+  private synchronized void submit(int nodes, List<String> options, Setup setup)
       throws IOException, InterruptedException, SetupException {
     Files.createDirectories(folder);
+    Files.write(folder.resolve("taken"), setup.hosts().stream().map(KnownHost::name).toList());
     List<String> command =
-        new ArrayList<>(List.of("sbatch", "--parsable", "--job-name=jobd", "--no-requeue"));
+        new ArrayList<>(
+            List.of("setsid", "sbatch", "--parsable", "--job-name=jobd", "--no-requeue"));
     command.addAll(options);
     command.addAll(
         List.of(
@@ -124,10 +133,8 @@ final class Allocation {
             "batch",
             Programs.HOME.toString(),
             folder.toString()));
-    Programs.Outcome outcome;
-    try {
-      outcome = Programs.run(command.toArray(String[]::new));
-    } catch (IOException e) {
+    Programs.Outcome outcome = Programs.run(command.toArray(String[]::new));
+    if (outcome.status() == NOT_FOUND) {
       throw new SetupException("cannot run sbatch; run this on a host that can submit to Slurm");
     }
     if (outcome.status() != 0 || !outcome.lastLine().matches("[0-9]+(;.*)?")) {
@@ -153,8 +160,15 @@ final class Allocation {
           throw new SetupException(
               "Slurm job " + id() + " ended before its daemons were up: " + lastWords());
         }
-        if (state.startsWith("PENDING") && !state.equals(told)) {
-          System.err.println("jobd: waiting for Slurm job " + id() + ": " + Text.printable(state));
+        if (!state.startsWith("RUNNING") && !state.equals(told)) {
+          System.err.println(
+              "jobd: waiting for Slurm job "
+                  + id()
+                  + ": "
+                  + Text.printable(state)
+                  + (state.matches(".*\\(Partition(.*Limit|Config)\\)")
+                      ? "; that is more than its partition allows, so press Ctrl-C and ask for less"
+                      : ""));
           told = state;
         }
       }
@@ -231,12 +245,10 @@ final class Allocation {
     Trees.remove(folder);
   }
 
-  private void downQuietly() {
+  private synchronized void downQuietly() {
     try {
       down();
-      if (!new SshCluster(home).exists()) {
-        home.release();
-      }
+      home.undoStart();
     } catch (IOException | InterruptedException | SetupException e) {
       System.err.println("jobd: " + e.getMessage());
     }

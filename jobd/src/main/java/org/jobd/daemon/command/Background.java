@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.exec.Orphans;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.jsh.wire.DaemonClient;
@@ -105,11 +106,15 @@ final class Background {
   }
 
   /** Returns once the daemon has ended; false if none was running. */
-  static boolean stop(Layout layout, boolean now) throws SetupException {
-    if (!DaemonClient.listens(layout.socket())) {
-      return false;
-    }
+  static boolean stop(Layout layout, boolean now) throws SetupException, InterruptedException {
     try {
+      if (!DaemonClient.listens(layout.socket())) {
+        // root must not write where the service user could have laid links.
+        if (now && !layout.system()) {
+          Orphans.kill(layout.state());
+        }
+        return false;
+      }
       DaemonClient.Answer answer =
           now
               ? DaemonClient.call(layout.socket(), "jobd", "stop", "--now")

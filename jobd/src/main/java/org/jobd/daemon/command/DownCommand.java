@@ -2,7 +2,6 @@ package org.jobd.daemon.command;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.HashMap;
 import java.util.Map;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
@@ -37,11 +36,13 @@ final class DownCommand implements Main.Subcommand {
         System.err.println("jobd: no cluster from `jobd up` is in " + home.layout.state());
       }
       local.down();
-      allocation.down();
-      Map<String, String> failures = ssh.exists() ? ssh.down() : new HashMap<>();
+      Map<String, String> failures = ssh.down();
+      try {
+        allocation.down();
+      } catch (SetupException e) {
+        failures.put("Slurm", String.valueOf(e.getMessage()));
+      }
       home.release();
-      failures.replaceAll(
-          (host, why) -> "its daemon may still run, until `jobd down` reaches it: " + why);
       return Main.report(failures);
     } catch (IOException e) {
       throw SetupException.cannot("clear " + home.layout.state(), e);

@@ -1,6 +1,7 @@
 package org.jobd.daemon.command;
 
 import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -29,6 +30,7 @@ final class Home {
   final Layout layout;
   final Path notes;
   private final List<String> arguments;
+  private volatile boolean started;
 
   Home(Where where) throws SetupException {
     this.layout = where.personalLayout();
@@ -65,6 +67,7 @@ final class Home {
       reload();
     } else {
       Files.write(Files.createDirectories(notes).resolve("started"), new byte[0]);
+      started = true;
       Background.start(layout, arguments).awaitReady();
     }
   }
@@ -102,16 +105,27 @@ final class Home {
     return DaemonClient.call(layout.socket(), "jobctl", "hosts").out();
   }
 
-  /**
-   * Stops it if it was started for the others. Only the note of ssh hosts that could not be reached
-   * is kept.
-   */
-  void release() throws SetupException, IOException {
+  /** Stops it if it was started for the others, by this command or an earlier one. */
+  void release() throws SetupException, IOException, InterruptedException {
     if (Files.deleteIfExists(notes.resolve("started"))) {
       Background.stop(layout, true);
     }
-    if (!new SshCluster(this).exists()) {
-      Trees.remove(notes);
+    dropEmptyNotes();
+  }
+
+  /** Stops it only if this very command started it, and for nothing else. */
+  void undoStart() throws SetupException, IOException, InterruptedException {
+    if (started && !new SshCluster(this).exists()) {
+      release();
+    }
+    dropEmptyNotes();
+  }
+
+  private void dropEmptyNotes() throws IOException {
+    try {
+      Files.deleteIfExists(notes);
+    } catch (DirectoryNotEmptyException expected) {
+      // A part of the cluster is left.
     }
   }
 }

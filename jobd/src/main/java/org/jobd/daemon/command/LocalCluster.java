@@ -93,7 +93,7 @@ final class LocalCluster {
     }
   }
 
-  void down() throws SetupException {
+  void down() throws SetupException, InterruptedException {
     if (!exists()) {
       return;
     }

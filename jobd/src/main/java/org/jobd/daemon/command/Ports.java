@@ -40,7 +40,7 @@ final class Ports {
     return found;
   }
 
-  private static boolean isFree(Address address) {
+  static boolean isFree(Address address) {
     try {
       SshListener.bind(address).close();
       return true;

@@ -33,6 +33,7 @@ final class Product implements AutoCloseable {
   synchronized Path archive() throws IOException, InterruptedException {
     if (archive == null) {
       Path file = Files.createTempFile("jobd-", ".tar");
+      file.toFile().deleteOnExit();
       Programs.Outcome packed =
           Programs.run(
               Stream.concat(

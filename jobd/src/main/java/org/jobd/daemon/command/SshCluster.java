@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,18 +16,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import org.jobd.daemon.command.SshMembers.Member;
 import org.jobd.daemon.config.AddedLines;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.core.Address;
 import org.jobd.daemon.core.HostKey;
-import org.jobd.daemon.core.KnownHost;
-import org.jobd.jsh.job.Text;
 
 /** Daemons on other machines, set up through the user's own ssh. */
 final class SshCluster {
   /** A host that has its key, and waits for its jobd.hosts. */
-  private record Enlisted(SshHost host, SshSession session, String line, String ourAddress) {}
+  private record Enlisted(Member member, SshSession session, String line, String ourAddress) {}
 
   /** Work for one host. */
   private interface Step<T> {
@@ -36,7 +34,7 @@ final class SshCluster {
   }
 
   private final Home home;
-  private final Path list;
+  private final SshMembers members;
   private final AddedLines lines;
   private final Map<String, String> failures = new ConcurrentSkipListMap<>();
 
@@ -45,7 +43,7 @@ final class SshCluster {
 
   SshCluster(Home home) {
     this.home = home;
-    this.list = home.notes.resolve("ssh");
+    this.members = new SshMembers(home.notes.resolve("ssh"));
     this.lines = new AddedLines(home.layout, "--ssh");
   }
 
@@ -60,81 +58,53 @@ final class SshCluster {
   }
 
   boolean exists() {
-    return Files.exists(list);
-  }
-
-  private Map<String, SshHost> joined() throws IOException, SetupException {
-    Map<String, SshHost> hosts = new LinkedHashMap<>();
-    for (String line : exists() ? Files.readAllLines(list) : List.<String>of()) {
-      hosts.put(SshHost.parse(line).name(), SshHost.parse(line));
-    }
-    return hosts;
-  }
-
-  private void note(Collection<SshHost> hosts) throws IOException {
-    Files.createDirectories(home.notes);
-    Files.write(list, hosts.stream().map(SshHost::toString).toList());
+    return Files.exists(members.file());
   }
 
   /**
-   * Returns why not, for each host that is not up. Those of earlier runs are visited too, to learn
-   * of the new.
+   * Returns why not, for each host that is not up. Those of earlier runs that are still in
+   * jobd.hosts are visited too, to learn of the new.
    */
-  Map<String, String> up(List<SshHost> added)
+  Map<String, String> up(List<String> words)
       throws SetupException, IOException, InterruptedException {
-    Map<String, String> addresses = new HashMap<>();
-    Map<String, SshHost> hosts = joined();
-    Set<String> earlier = Set.copyOf(hosts.keySet());
-    added.forEach(host -> hosts.put(host.name(), host));
-    for (SshHost host : hosts.values()) {
-      addresses.put(host.name(), addressOf(host));
+    Map<String, Member> noted = members.read();
+    Set<String> earlier = Set.copyOf(noted.keySet());
+    Map<String, SshHost> named = new LinkedHashMap<>();
+    for (String word : words) {
+      SshHost host = SshHost.parse(word);
+      Member old = noted.get(host.name());
+      named.put(host.name(), old == null ? host : old.host().changedBy(word));
     }
-    Setup setup =
-        home.prepare(
-            addresses.values().stream().allMatch(address -> new Address(address, 1).isLoopback()));
+    Setup setup = home.prepare(allOnLoopback(named.values()));
     Map<String, String> known = lines.read();
-    setup.hosts().stream()
-        .map(KnownHost::name)
-        .filter(name -> !known.containsKey(name) && hosts.remove(name) != null)
-        .forEach(
-            name ->
-                failures.put(
-                    name,
-                    name.equals(setup.name())
-                        ? "that is this host, which joins by itself; leave it out"
-                        : "it is in "
-                            + home.layout.hosts()
-                            + " already; remove that line, or start its daemon there"));
-    note(hosts.values());
-
-    String build = Product.build();
-    Map<String, Enlisted> enlisted = new ConcurrentHashMap<>();
-    try (Product product = new Product()) {
-      forEach(
-          hosts.values(),
-          SshHost::name,
-          host ->
-              enlisted.put(
-                  host.name(),
-                  enlist(
-                      host,
-                      requireNonNull(addresses.get(host.name())),
-                      folder(setup, host),
-                      build,
-                      product)));
+    Map<String, Member> visited = new LinkedHashMap<>(noted);
+    visited.keySet().retainAll(known.keySet());
+    for (SshHost host : named.values()) {
+      if (known.containsKey(host.name()) || isUnlisted(host.name(), setup)) {
+        Member first = noted.computeIfAbsent(host.name(), name -> Member.of(host, setup));
+        visited.put(host.name(), new Member(host, first.folder()));
+      }
     }
-    hosts.keySet().stream()
-        .filter(enlisted::containsKey)
-        .forEach(name -> known.put(name, requireNonNull(enlisted.get(name)).line));
-    List<String> all = List.copyOf(known.values());
-    forEach(enlisted.values(), other -> other.host.name(), other -> start(other, setup, all));
+    members.write(noted);
 
-    hosts.keySet().removeIf(name -> failures.containsKey(name) && !earlier.contains(name));
-    known.keySet().retainAll(hosts.keySet());
-    note(hosts.values());
+    Map<String, Enlisted> enlisted = enlist(visited.values());
+    for (String name : visited.keySet()) {
+      Enlisted other = enlisted.get(name);
+      if (other != null) {
+        known.put(name, other.line);
+        noted.put(name, other.member);
+      }
+    }
+    members.write(noted);
+    List<String> all = List.copyOf(known.values());
+    forEach(enlisted.values(), other -> other.member.name(), other -> start(other, setup, all));
+
+    noted.keySet().removeIf(name -> failures.containsKey(name) && !earlier.contains(name));
+    known.keySet().retainAll(noted.keySet());
+    members.write(noted);
     lines.replace(known.values());
     home.start();
-    home.await(hosts.keySet().stream().filter(name -> !failures.containsKey(name)).toList())
+    home.await(visited.keySet().stream().filter(name -> !failures.containsKey(name)).toList())
         .forEach(
             (name, why) ->
                 failures.put(
@@ -147,33 +117,45 @@ final class SshCluster {
     return failures;
   }
 
-  /** Hosts may share a home, and other clusters may use them too. */
-  private static String folder(Setup setup, SshHost host) {
-    return "up-"
-        + Integer.toHexString((setup.identity().publicKey() + setup.name()).hashCode())
-        + "-"
-        + Text.shorten(host.name(), 24).replace(':', '_')
-        + (host.name().length() > 24 ? Integer.toHexString(host.name().hashCode()) : "");
-  }
-
-  /** The name may be only an alias in ssh's configuration. */
-  private static String addressOf(SshHost host) throws InterruptedException {
-    try {
-      return Programs.run("ssh", "-G", host.destination())
-          .output()
-          .lines()
-          .filter(line -> line.startsWith("hostname "))
-          .map(line -> Address.parse(line.substring("hostname ".length())).host())
-          .findFirst()
-          .orElse(host.name());
-    } catch (IOException | IllegalArgumentException e) {
-      return host.name();
+  /** A host that the user has listed is not ours to set up, and counts as a failure. */
+  private boolean isUnlisted(String name, Setup setup) {
+    if (name.equals(setup.name())) {
+      failures.put(name, "that is this host, which joins by itself; leave it out");
+    } else if (setup.hosts().stream().anyMatch(host -> host.name().equals(name))) {
+      failures.put(
+          name,
+          "it is in "
+              + home.layout.hosts()
+              + " already; remove that line, or start its daemon there");
     }
+    return !failures.containsKey(name);
   }
 
-  private Enlisted enlist(
-      SshHost host, String address, String folder, String build, Product product)
+  private static boolean allOnLoopback(Collection<SshHost> hosts) throws InterruptedException {
+    for (SshHost host : hosts) {
+      if (!host.address().isLoopback()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private Map<String, Enlisted> enlist(Collection<Member> hosts)
       throws IOException, InterruptedException {
+    String build = Product.build();
+    Map<String, Enlisted> enlisted = new ConcurrentHashMap<>();
+    try (Product product = new Product()) {
+      forEach(
+          hosts,
+          Member::name,
+          member -> enlisted.put(member.name(), enlist(member, build, product)));
+    }
+    return enlisted;
+  }
+
+  private Enlisted enlist(Member member, String build, Product product)
+      throws IOException, InterruptedException {
+    SshHost host = member.host();
     SshSession session = null;
     try {
       List<String> hello;
@@ -183,7 +165,7 @@ final class SshCluster {
             new SshSession(
                 host,
                 "up",
-                folder,
+                member.folder(),
                 host.name(),
                 Integer.toString(host.port()),
                 build,
@@ -201,9 +183,9 @@ final class SshCluster {
       HostKey key = HostKey.ofBlob(Base64.getDecoder().decode(next.get(next.size() - 1)));
       Enlisted done =
           new Enlisted(
-              host,
+              member,
               session,
-              host.name() + " " + new Address(address, host.port()) + " " + key,
+              host.name() + " " + host.address() + " " + key,
               hello.get(hello.size() - 1));
       session = null;
       return done;
@@ -229,30 +211,32 @@ final class SshCluster {
     }
   }
 
-  /**
-   * Returns why not, for each host that could not be cleared. Those stay noted for the next try.
-   */
+  /** Returns why not, for each host that could not be cleared. It is forgotten all the same. */
   Map<String, String> down() throws SetupException, IOException, InterruptedException {
-    Setup setup = Setup.read(home.layout);
-    Map<String, SshHost> hosts = joined();
+    if (!exists()) {
+      return failures;
+    }
+    Map<String, Member> noted = members.read();
     forEach(
-        hosts.values(),
-        SshHost::name,
-        host -> {
+        noted.values(),
+        Member::name,
+        member -> {
           logins.acquire();
-          try (SshSession session = new SshSession(host, "down", folder(setup, host))) {
+          try (SshSession session = new SshSession(member.host(), "down", member.folder())) {
             session.answer();
           } finally {
             logins.release();
           }
         });
+    failures.replaceAll(
+        (name, why) ->
+            why
+                + ". If its daemon still runs, end it with `jobd up --ssh "
+                + requireNonNull(noted.get(name)).host()
+                + "` and `jobd down`");
     lines.replace(List.of());
     home.reload();
-    hosts.keySet().retainAll(failures.keySet());
-    note(hosts.values());
-    if (hosts.isEmpty()) {
-      Files.delete(list);
-    }
+    Files.delete(members.file());
     return failures;
   }
 

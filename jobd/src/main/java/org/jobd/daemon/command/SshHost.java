@@ -1,5 +1,6 @@
 package org.jobd.daemon.command;
 
+import java.io.IOException;
 import java.util.Locale;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.core.Address;
@@ -31,6 +32,33 @@ record SshHost(String name, String destination, int port) {
     } catch (IllegalArgumentException e) {
       throw new SetupException("--ssh: " + e.getMessage());
     }
+  }
+
+  /**
+   * Returns where its jobd is to be reached. The name may be only an alias in ssh's configuration.
+   */
+  Address address() throws InterruptedException {
+    try {
+      return Programs.run("ssh", "-G", destination)
+          .output()
+          .lines()
+          .filter(line -> line.startsWith("hostname "))
+          .map(
+              line -> new Address(Address.parse(line.substring("hostname ".length())).host(), port))
+          .findFirst()
+          .orElse(new Address(name, port));
+    } catch (IOException | IllegalArgumentException e) {
+      return new Address(name, port);
+    }
+  }
+
+  /** Returns this host, with whatever a text that names it again says about its user and port. */
+  SshHost changedBy(String text) throws SetupException {
+    SshHost named = parse(text);
+    return new SshHost(
+        name,
+        text.contains("@") ? named.destination : destination,
+        text.endsWith(":" + named.port) ? named.port : port);
   }
 
   /** Returns what {@link #parse} reads. */

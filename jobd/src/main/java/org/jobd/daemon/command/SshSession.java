@@ -21,12 +21,15 @@ final class SshSession implements AutoCloseable {
   private static final String MARK = "jobd-up: ";
   private static final int PATIENCE_MINUTES = 10;
 
+  private final String name;
   private final Process ssh;
   private final BufferedReader answers;
   private final Path errors = Files.createTempFile("jobd-", ".err");
 
   /** The words are the script's arguments, and must mean nothing to any shell. */
   SshSession(SshHost host, String... words) throws IOException {
+    name = host.name();
+    errors.toFile().deleteOnExit();
     byte[] script;
     try (InputStream in = requireNonNull(SshSession.class.getResourceAsStream("/up.sh"))) {
       script = in.readAllBytes();
@@ -84,6 +87,9 @@ final class SshSession implements AutoCloseable {
       String answer = line.contains(MARK) ? line.substring(line.indexOf(MARK) + MARK.length()) : "";
       if (answer.startsWith("failed ")) {
         throw new IOException(answer.substring("failed ".length()));
+      } else if (answer.startsWith("note ")) {
+        System.err.println(
+            "jobd: " + Text.printable(name + ": " + answer.substring("note ".length())));
       } else if (!answer.isEmpty()) {
         return List.of(answer.split(" "));
       }

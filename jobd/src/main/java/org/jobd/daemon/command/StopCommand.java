@@ -19,7 +19,7 @@ final class StopCommand implements Main.Subcommand {
   private boolean now;
 
   @Override
-  public int run() throws SetupException {
+  public int run() throws SetupException, InterruptedException {
     Layout layout = where.layout();
     if (new LocalCluster(layout).exists() && Files.isSymbolicLink(layout.socket())) {
       throw new SetupException("this is a cluster from `jobd up`; end it with `jobd down`");

@@ -1,7 +1,6 @@
 package org.jobd.daemon.command;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -62,11 +61,11 @@ final class UpCommand implements Main.Subcommand {
       Map<String, String> failures = Map.of();
       if (local != null) {
         new LocalCluster(home.layout).up(within(local, MAX_LOCAL_HOSTS, "--local"));
+      } else if (slurm != null) {
+        failures = new Allocation(home).up(within(slurm, MAX_NODES, "--slurm"), words);
       } else {
-        failures =
-            slurm != null
-                ? new Allocation(home).up(within(slurm, MAX_NODES, "--slurm"), words)
-                : new SshCluster(home).up(hosts());
+        within(words.size(), MAX_SSH_HOSTS, "--ssh");
+        failures = new SshCluster(home).up(words);
       }
       System.out.print(home.table());
       if (!where.arguments().isEmpty()) {
@@ -76,15 +75,6 @@ final class UpCommand implements Main.Subcommand {
     } catch (IOException e) {
       throw SetupException.cannot("set up " + home.layout.state(), e);
     }
-  }
-
-  private List<SshHost> hosts() throws SetupException {
-    List<SshHost> hosts = new ArrayList<>();
-    within(words.size(), MAX_SSH_HOSTS, "--ssh");
-    for (String word : words) {
-      hosts.add(SshHost.parse(word));
-    }
-    return hosts;
   }
 
   private static int within(int count, int most, String option) throws SetupException {

@@ -46,7 +46,7 @@ final class LiveScreen implements Client.Activity {
     }
   }
 
-  /** With wrapping off, the terminal itself cuts lines, whatever the width of their characters. */
+  /** Wrapping is off, so that a line of wide characters cannot take two rows. */
   private void show(List<String> lines) {
     String frame =
         (cleared ? "" : "\033[2J")

@@ -1,5 +1,6 @@
 package org.jobd.jsh.api;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -27,13 +28,11 @@ public final class Command {
 
   /** Returns a program or a script, with these very arguments. No shell reads them. */
   public static Command of(String program, String... arguments) {
-    // jsh would take one such word for a line.
-    boolean likeLine = arguments.length == 0 && !program.matches("[\\w./+,:@%-]+");
-    List<String> words =
-        likeLine
-            ? List.of("/bin/sh", "-c", "exec \"$0\"", program)
-            : Stream.concat(Stream.of(program), Stream.of(arguments)).toList();
-    return new Command(words, List.of(), Map.of(), null);
+    return new Command(
+        Stream.concat(Stream.of(program), Stream.of(arguments)).toList(),
+        List.of(),
+        Map.of(),
+        null);
   }
 
   /**
@@ -57,11 +56,49 @@ public final class Command {
     return new Command(words, options, environment, path);
   }
 
-  ProcessBuilder start(List<String> caller, Map<String, String> base) {
+  ProcessBuilder toRun(Map<String, String> base) throws JobdException {
+    boolean script = namesAFile() && !Files.isExecutable(file());
+    return start(
+        List.of("jsh"),
+        !isLikeALine() ? words : script ? List.of("/bin/sh", "--", words.get(0)) : throughExec(),
+        base);
+  }
+
+  /** jobctl looks for a file before it takes a word for a line. */
+  ProcessBuilder toSubmit(Map<String, String> base) throws JobdException {
+    return start(
+        List.of("jobctl", "submit"), isLikeALine() && !namesAFile() ? throughExec() : words, base);
+  }
+
+  /** Returns whether jsh would hand it to a shell. */
+  private boolean isLikeALine() {
+    return words.size() == 1 && !words.get(0).matches("[\\w./+,:@%-]+");
+  }
+
+  private List<String> throughExec() {
+    return List.of("/bin/sh", "-c", "exec \"$0\"", words.get(0));
+  }
+
+  private Path file() {
+    return (directory == null ? Path.of("") : directory).resolve(words.get(0));
+  }
+
+  private boolean namesAFile() {
+    return Files.isRegularFile(file());
+  }
+
+  private ProcessBuilder start(List<String> caller, List<String> command, Map<String, String> base)
+      throws JobdException {
     Map<String, String> variables = new HashMap<>(environment);
     variables.putAll(base);
+    if (directory != null) {
+      if (!Files.isDirectory(directory)) {
+        throw new JobdException(directory + " is no directory; name one that exists");
+      }
+      variables.putIfAbsent("PWD", directory.toAbsolutePath().toString());
+    }
     return Launcher.builder(
-            Stream.of(caller, options, List.of("--"), words).flatMap(List::stream).toList(),
+            Stream.of(caller, options, List.of("--"), command).flatMap(List::stream).toList(),
             variables)
         .directory(directory == null ? null : directory.toFile());
   }

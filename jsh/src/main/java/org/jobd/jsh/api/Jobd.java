@@ -40,8 +40,9 @@ public final class Jobd {
   }
 
   /**
-   * Runs a command on the best host, and waits for it. No stream is closed. Input is read ahead, on
-   * a thread that may stay in one read after this has returned.
+   * Runs a command on the best host, and waits for it. No stream is closed, and one that is given
+   * for both outputs gets them in order. Input is read ahead, on a thread that may stay in one read
+   * after this has returned.
    *
    * @return its exit status, where 128 + N stands for signal N
    * @throws JobdException if it could not be run, or its host was lost
@@ -49,9 +50,12 @@ public final class Jobd {
    */
   public int run(Command command, InputStream in, OutputStream out, OutputStream err)
       throws IOException, InterruptedException {
-    Launcher.Ending ending = Launcher.run(command.start(List.of("jsh"), environment), in, out, err);
-    if (ending.status() == FAILURE && ending.lastLine().startsWith("jsh: ")) {
-      throw new JobdException(ending.lastLine());
+    Launcher.Ending ending =
+        Launcher.run(command.toRun(environment).redirectErrorStream(out.equals(err)), in, out, err);
+    // The job may have left its own last line unfinished.
+    int complaint = ending.lastLine().indexOf("jsh: ");
+    if (ending.status() == FAILURE && complaint >= 0) {
+      throw new JobdException(ending.lastLine().substring(complaint));
     }
     return ending.status();
   }
@@ -63,7 +67,7 @@ public final class Jobd {
    * @throws JobdException if it is refused
    */
   public String submit(Command command) throws IOException, InterruptedException {
-    return output(command.start(List.of("jobctl", "submit"), environment)).strip();
+    return output(command.toSubmit(environment)).strip();
   }
 
   /**

@@ -63,7 +63,7 @@ final class Launcher {
     Consumer<IOException> fail =
         e -> {
           failure.compareAndSet(null, e);
-          process.toHandle().destroyForcibly();
+          kill(process);
         };
     ByteArrayOutputStream lastLine = new ByteArrayOutputStream();
     try {
@@ -71,7 +71,12 @@ final class Launcher {
       List<Thread> readers =
           List.of(
               background(
-                  () -> drain(process.getInputStream(), out, new ByteArrayOutputStream(), fail)),
+                  () ->
+                      drain(
+                          process.getInputStream(),
+                          out,
+                          builder.redirectErrorStream() ? lastLine : new ByteArrayOutputStream(),
+                          fail)),
               background(() -> drain(process.getErrorStream(), err, lastLine, fail)));
       int status = process.waitFor();
       for (Thread reader : readers) {
@@ -83,7 +88,16 @@ final class Launcher {
       String tail = lastLine.toString(UTF_8).strip();
       return new Ending(status, tail.substring(tail.lastIndexOf('\n') + 1));
     } finally {
+      kill(process);
+    }
+  }
+
+  /** A job that runs in place is the process itself, and no daemon ends its children. */
+  private static void kill(Process process) {
+    if (process.isAlive()) {
+      List<ProcessHandle> descendants = process.descendants().toList();
       process.toHandle().destroyForcibly();
+      descendants.forEach(ProcessHandle::destroyForcibly);
     }
   }
 
@@ -120,13 +134,12 @@ final class Launcher {
     byte[] piece = new byte[8192];
     try (from) {
       for (int count; (count = from.read(piece)) >= 0; ) {
-        // One stream may be given for both.
-        synchronized (to) {
-          to.write(piece, 0, count);
-          to.flush();
-        }
-        if (tail.size() > MOST_LINE_BYTES) {
+        to.write(piece, 0, count);
+        to.flush();
+        if (tail.size() > 2 * MOST_LINE_BYTES) {
+          byte[] old = tail.toByteArray();
           tail.reset();
+          tail.write(old, old.length - MOST_LINE_BYTES, MOST_LINE_BYTES);
         }
         tail.write(piece, 0, count);
       }

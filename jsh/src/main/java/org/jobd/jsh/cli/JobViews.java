@@ -12,6 +12,8 @@ import org.jobd.jsh.job.Text;
 
 /** Jobs and their tasks, as people and programs read them. */
 final class JobViews {
+  static final int COMMAND_WIDTH = 50;
+
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("yyyy-MM-dd HH:mm:ss", Locale.ROOT)
           .withZone(ZoneId.systemDefault());
@@ -64,6 +66,10 @@ final class JobViews {
   }
 
   static String queue(List<JobStatus> jobs) {
+    return queue(jobs, COMMAND_WIDTH);
+  }
+
+  static String queue(List<JobStatus> jobs, int commandWidth) {
     Table table = new Table("ID", "USER", "TYPE", "STATE", "HOST", ">TIME", "COMMAND", "NOTE");
     for (JobStatus job : jobs) {
       long millis =
@@ -77,7 +83,7 @@ final class JobViews {
           Text.word(job.state()),
           host(job),
           Durations.show(millis),
-          Text.shorten(job.name(), 50),
+          Text.shorten(job.name(), commandWidth),
           note(job));
     }
     return table.render();

@@ -23,6 +23,10 @@ import picocli.CommandLine.Command;
 final class TopCommand implements Jobctl.Subcommand {
   private static final int BAR_WIDTH = 20;
   private static final int DEFAULT_ROWS = 24;
+  private static final int LEAST_WIDTH = 10;
+
+  /** About what a job's line takes before its command and its note, which share the rest. */
+  private static final int FIXED_WIDTH = 56;
 
   @Override
   public void run(Cluster cluster, Caller caller) {
@@ -37,12 +41,15 @@ final class TopCommand implements Jobctl.Subcommand {
                           lines(
                               cluster.hosts(),
                               reply,
-                              window.rows() > 0 ? window.rows() - 1 : DEFAULT_ROWS))));
+                              window.rows() > 0 ? window.rows() - 1 : DEFAULT_ROWS,
+                              window.columns() > LEAST_WIDTH
+                                  ? window.columns()
+                                  : Integer.MAX_VALUE))));
     } else {
       cluster.askAll(
           query,
           reply -> {
-            lines(cluster.hosts(), reply, Integer.MAX_VALUE)
+            lines(cluster.hosts(), reply, Integer.MAX_VALUE, Integer.MAX_VALUE)
                 .forEach(line -> caller.out(line + "\n"));
             caller.exit(0);
           });
@@ -50,7 +57,9 @@ final class TopCommand implements Jobctl.Subcommand {
   }
 
   /** If not all fit, the hosts get half of the rows. */
-  static List<String> lines(List<HostStatus> hosts, Reply reply, int rows) {
+  static List<String> lines(List<HostStatus> hosts, Reply reply, int rows, int columns) {
+    int commandWidth =
+        Math.max(LEAST_WIDTH, Math.min(JobViews.COMMAND_WIDTH, (columns - FIXED_WIDTH) / 2));
     List<JobStatus> jobs =
         reply.jobs().stream()
             .sorted(Comparator.comparing(job -> job.state() != JobStatus.State.RUNNING))
@@ -62,10 +71,13 @@ final class TopCommand implements Jobctl.Subcommand {
     lines.add("");
     lines.addAll(
         first(
-            JobViews.queue(jobs.subList(0, Math.min(jobs.size(), Math.max(0, rows)))),
+            JobViews.queue(jobs.subList(0, Math.min(jobs.size(), Math.max(0, rows))), commandWidth),
             rows - lines.size(),
             jobs.size()));
-    return lines.subList(0, Math.min(lines.size(), Math.max(1, rows)));
+    return lines.stream()
+        .limit(Math.max(1, rows))
+        .map(line -> Text.shorten(line, columns))
+        .toList();
   }
 
   private static List<String> first(String table, int rows, int items) {
