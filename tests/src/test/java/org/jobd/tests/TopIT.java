@@ -19,7 +19,7 @@ class TopIT extends SharedLab {
     Machine.needsPrograms("tmux");
     shell.out(
         TMUX
-            + "new -d -x 100 -y 12 'stty -g >before; jobctl top; echo status $?; stty -g >after; sleep 100'");
+            + "new -d -x 80 -y 14 'stty -g >before; jobctl top; echo status $?; stty -g >after; sleep 100'");
     try {
       await("3 of 3 hosts answer, 0 of 6 slots busy");
       String jobs =
