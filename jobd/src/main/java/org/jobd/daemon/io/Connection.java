@@ -182,7 +182,10 @@ public final class Connection implements EventLoop.Handler {
         consume(channel.write(batch));
         kernelHasRoom = !batch.hasRemaining();
       }
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException e) {
+      // The other end has gone, and its last words may still be unread. Reading finds the end.
+      backlog.clear();
+    } catch (RuntimeException e) {
       failed(e);
     }
     flushing = !backlog.isEmpty();
