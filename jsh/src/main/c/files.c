@@ -36,9 +36,14 @@ void remove_token(void) {
   token = NULL;
 }
 
+// A signal can overtake this order. The job has run by then, so the target counts as touched.
 void guard_target(struct frame *f) {
   target = take_string(f);
-  lstat(target, &at_start);
+  if (ending_signal) {
+    watch_target();
+  } else {
+    lstat(target, &at_start);
+  }
 }
 
 void watch_target(void) {

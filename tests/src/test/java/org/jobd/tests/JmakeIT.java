@@ -138,6 +138,33 @@ class JmakeIT extends SharedLab {
   }
 
   @Test
+  void soIsOneWhoseLauncherHearsOfTheSignalBeforeTheStart() {
+    lab.write("Makefile", ".PRECIOUS: out\nout: in\n\t@echo half >$@; " + INTERRUPTIBLE + "\n");
+    String blocker =
+        shell.out("jobctl submit -H b --exclusive 'echo $$ >blocker; exec sleep 100'").strip();
+    lab.pidIn("blocker");
+    lab.write("in", "");
+    Shell.Started build = make.start("JSH_HOSTS=b exec jmake");
+    Wait.until("the recipe waits", () -> shell.out("jobctl jobs").contains("waiting for a slot"));
+    long launcher =
+        build
+            .process()
+            .descendants()
+            .map(ProcessHandle::pid)
+            .filter(pid -> Processes.name(pid).equals("jsh-recipe"))
+            .findFirst()
+            .orElseThrow();
+    Processes.signal("STOP", launcher);
+    Wait.until("it is stopped", () -> Processes.state(launcher).equals("T"));
+    shell.out("jobctl cancel " + blocker);
+    lab.pidIn("pid");
+    build.signalGroup("INT");
+    Processes.signal("CONT", launcher);
+    build.outcome();
+    assertThat(make.run("make -q").status()).isEqualTo(1);
+  }
+
+  @Test
   void withNoDaemonItWarnsOnceAndBuildsHere() {
     lab.write("Makefile", "all:\n\t@expr 1\n\t@jmake sub\nsub:\n\t@expr 2\n");
     Shell.Outcome outcome = make.run("JOBD_SOCKET=$PWD/none jmake -s -j1");
