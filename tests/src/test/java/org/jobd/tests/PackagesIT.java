@@ -14,12 +14,13 @@ class PackagesIT {
   private static final Path TARGET = Path.of("../target").toAbsolutePath().normalize();
   private static final String AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups ";
   private static final String TRY =
-      "jobd start; trap 'jobd stop --now' EXIT; jsh echo ran; jobctl wait $(jobctl submit -o /dev/null true); ";
+      "jobd init --listen 127.0.0.1:$PORT >/dev/null; jobd start; trap 'jobd stop --now' EXIT; jsh echo ran; jobctl wait $(jobctl submit -o /dev/null true); ";
 
   private final Path home = Disk.scratch();
   private final Shell shell =
       new Shell(home, home)
           .with("PATH", System.getenv("PATH").replace(System.getProperty("dist") + "/bin:", ""))
+          .with("PORT", Lab.freePort())
           .with("TARGET", TARGET);
 
   @AfterEach

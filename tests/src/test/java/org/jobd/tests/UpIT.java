@@ -61,6 +61,8 @@ class UpIT {
               .with("P", taken.getLocalPort())
               .with("SSHD", shell.out("awk '$1 == \"Port\" { print $2 }' " + config).strip());
       try {
+        // The default port may be taken at any moment by another test.
+        shell.out("jobd init $UP --listen 127.0.0.1:" + Lab.freePort());
         Shell.Outcome first =
             shell.run("chmod +x bin/* arm/*; jobd up $UP --ssh host{1,3,4,5}:$P closed");
         assertThat(first.status()).isEqualTo(1);
