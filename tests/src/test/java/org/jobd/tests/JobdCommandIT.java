@@ -10,8 +10,10 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Setting up, starting and stopping, as a user with an empty home does it. */
+@ExtendWith(DefaultPortTaken.class)
 class JobdCommandIT {
   private final Path home = Disk.scratch();
   private final Shell shell = new Shell(home, home);

@@ -6,21 +6,22 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way to install, away from the checkout: install, start, run a job. */
+@ExtendWith(DefaultPortTaken.class)
 class PackagesIT {
   private static final Path TARGET = Path.of("../target").toAbsolutePath().normalize();
   private static final String AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups ";
   private static final String TRY =
-      "jobd init --listen 127.0.0.1:$PORT >/dev/null; jobd start; trap 'jobd stop --now' EXIT; jsh echo ran; jobctl wait $(jobctl submit -o /dev/null true); ";
+      "jobd start; trap 'jobd stop --now' EXIT; jsh echo ran; jobctl wait $(jobctl submit -o /dev/null true); ";
 
   private final Path home = Disk.scratch();
   private final Shell shell =
       new Shell(home, home)
           .with("PATH", System.getenv("PATH").replace(System.getProperty("dist") + "/bin:", ""))
-          .with("PORT", Lab.freePort())
           .with("TARGET", TARGET);
 
   @AfterEach

@@ -9,8 +9,10 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** {@code jobd up}, against real OpenSSH servers and a real Slurm. */
+@ExtendWith(DefaultPortTaken.class)
 class UpIT {
   private static final String BURST =
       "for i in $(seq 12); do jsh -c 'echo $JOBD_HOST >>met; until [ $(sort -u met | wc -l) -ge %d ]; do sleep 0.05; done' & done; wait; sort -u met; rm met";
@@ -61,8 +63,6 @@ class UpIT {
               .with("P", taken.getLocalPort())
               .with("SSHD", shell.out("awk '$1 == \"Port\" { print $2 }' " + config).strip());
       try {
-        // The default port may be taken at any moment by another test.
-        shell.out("jobd init $UP --listen 127.0.0.1:" + Lab.freePort());
         Shell.Outcome first =
             shell.run("chmod +x bin/* arm/*; jobd up $UP --ssh host{1,3,4,5}:$P closed");
         assertThat(first.status()).isEqualTo(1);
