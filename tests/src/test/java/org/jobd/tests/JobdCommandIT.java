@@ -127,6 +127,14 @@ class JobdCommandIT {
   }
 
   @Test
+  void upAndDownNeitherOfferNorTakeSystem() {
+    assertThat(shell.out("jobd up --help; jobd down --help")).doesNotContain("--system");
+    assertThat(shell.out("jobd stop --help")).contains("--system");
+    assertOneLine("jobd up --system --local 2", "leave --system out");
+    assertOneLine("jobd down --system", "leave --system out");
+  }
+
+  @Test
   void theDemoBuildsOnThreeHosts() {
     assertThat(shell.with("JOBD_DIST", Shell.DIST).out(Shell.DIST + "/../../make-integration/demo"))
         .contains("local1: ", "local2: ", "local3: ", "link mandelbrot", "########");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
@@ -107,6 +108,23 @@ class UpIT {
           .endsWith("# mine\n")
           .doesNotContain("host1");
     }
+  }
+
+  @Test
+  void anInterruptedLoginSaysHowToGoOn() {
+    Machine.needsPrograms("ssh");
+    lab.write(
+        "bin/ssh",
+        "#!/bin/sh\nexec /usr/bin/ssh -F none -o ProxyCommand=\"sh -c 'touch asked; exec cat 3>&1 >/dev/null'\" \"$@\"\n");
+    Shell.Started up =
+        shell.start("chmod +x bin/ssh; PATH=$PWD/bin:$PATH exec jobd up $UP --ssh 127.0.0.2");
+    Wait.until("ssh waits for an answer", () -> Files.exists(lab.work.resolve("asked")));
+    // ssh ends last, or jobd might see that first, and go on to start this host's daemon.
+    up.signal("INT");
+    Shell.Outcome outcome = up.outcome();
+    up.signalGroup("INT");
+    assertThat(outcome.status()).isEqualTo(130);
+    assertThat(outcome.err()).contains("interrupted", "`jobd down`");
   }
 
   @Test

@@ -11,6 +11,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "down",
     mixinStandardHelpOptions = true,
+    modelTransformer = Where.Personal.class,
     description = "End the cluster that `jobd up` started, with its jobs, and remove its files.")
 final class DownCommand implements Main.Subcommand {
   @Mixin private final Where where = new Where();

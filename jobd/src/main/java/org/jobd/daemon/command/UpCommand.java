@@ -3,6 +3,7 @@ package org.jobd.daemon.command;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.jobd.daemon.config.SetupException;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "up",
     mixinStandardHelpOptions = true,
+    modelTransformer = Where.Personal.class,
     sortOptions = false,
     customSynopsis = {
       "jobd up [--dir DIR] --local N",
@@ -65,7 +67,7 @@ final class UpCommand implements Main.Subcommand {
         failures = new Allocation(home).up(within(slurm, MAX_NODES, "--slurm"), words);
       } else {
         within(words.size(), MAX_SSH_HOSTS, "--ssh");
-        failures = new SshCluster(home).up(words);
+        failures = throughSsh(home);
       }
       System.out.print(home.table());
       if (!where.arguments().isEmpty()) {
@@ -74,6 +76,25 @@ final class UpCommand implements Main.Subcommand {
       return Main.report(failures);
     } catch (IOException e) {
       throw SetupException.cannot("set up " + home.layout.state(), e);
+    }
+  }
+
+  /** Ctrl-C undoes nothing, since that would take another login to each host. */
+  private Map<String, String> throughSsh(Home home)
+      throws SetupException, IOException, InterruptedException {
+    AtomicBoolean ended = new AtomicBoolean();
+    Runnable warn =
+        () -> {
+          if (!ended.get()) {
+            System.err.println(
+                "jobd: interrupted, and some daemons may run; repeat the command to finish, or end them with `jobd down`");
+          }
+        };
+    Runtime.getRuntime().addShutdownHook(new Thread(warn));
+    try {
+      return new SshCluster(home).up(words);
+    } finally {
+      ended.set(true);
     }
   }
 

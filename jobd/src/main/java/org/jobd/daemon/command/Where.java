@@ -6,10 +6,22 @@ import java.util.List;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.IModelTransformer;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 
 /** The options that every subcommand takes: which daemon is meant. */
 final class Where {
+  /** Keeps --system out of the help of a subcommand that refuses it. */
+  static final class Personal implements IModelTransformer {
+    @Override
+    public CommandSpec transform(CommandSpec command) {
+      OptionSpec system = command.findOption("--system");
+      return command.remove(system).addOption(system.toBuilder().hidden(true).build());
+    }
+  }
+
   @Option(
       names = "--dir",
       paramLabel = "DIR",
