@@ -5,6 +5,13 @@
 jsh.self := $(lastword $(MAKEFILE_LIST))
 MAKEFILE_LIST := $(filter-out $(jsh.self),$(MAKEFILE_LIST))
 
+# make tries to remake every makefile, and would use a catch-all rule for this one.
+ifeq ($(filter $(jsh.self),$(jsh.seen)),)
+jsh.seen += $(jsh.self)
+unexport jsh.seen
+$(jsh.self): ;
+endif
+
 # A make that runs inside a job stays there.
 ifeq ($(origin JOBD_JOB)$(origin jsh.tramp),undefinedundefined)
 jsh.tramp := $(abspath $(dir $(jsh.self)))/jsh-tramp
