@@ -133,20 +133,19 @@ final class FanOut implements Client.Activity, Roll.Entry {
               + request.launch().place().directory()
               + ", so the job ran there in an empty read-only directory; name another with -C");
     }
-    line.close(
-        cancellation.isEmpty() ? JobStatus.State.of(worst.status()) : JobStatus.State.CANCELLED,
-        cancellation,
-        worst.status(),
-        worst);
+    JobStatus.State state =
+        cancellation.isEmpty() ? JobStatus.State.of(worst.status()) : JobStatus.State.CANCELLED;
+    int status = state.shown(worst.status());
+    line.close(state, cancellation, status, worst);
     boolean interrupted = worst.ending() == Result.Ending.SIGNALLED && worst.code() == endingSignal;
-    output.finish(
-        () -> client.endAs(worst.status(), interrupted ? endingSignal : 0, endingSignal != 0));
+    output.finish(() -> client.endAs(status, interrupted ? endingSignal : 0, endingSignal != 0));
   }
 
   @Override
   public void callerGone() {
     over = true;
-    line.close(JobStatus.State.CANCELLED, "its jsh was killed", JobStatus.NO_STATUS, worst);
+    line.close(
+        JobStatus.State.CANCELLED, "its jsh was killed", JobStatus.ofSignal(Signals.KILL), worst);
     for (Branch branch : branches.values()) {
       branch.forget();
       branch.done = true;

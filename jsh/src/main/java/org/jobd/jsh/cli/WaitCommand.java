@@ -75,10 +75,7 @@ final class WaitCommand implements Jobctl.Subcommand {
       if (!job.reason().isEmpty()) {
         say(job.id() + ": " + job.reason());
       }
-      next(
-          job.state() == JobStatus.State.FINISHED || job.status() > 0
-              ? job.status()
-              : Caller.FAILURE);
+      next(job.status());
     }
 
     private void next(int jobStatus) {

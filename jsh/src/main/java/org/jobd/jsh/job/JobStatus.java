@@ -19,10 +19,10 @@ public record JobStatus(
     int attempts,
     Tally tally,
     Usage usage) {
-  /** Of a job that has not ended, or that never ran. */
+  /** Of a job that has not ended. */
   public static final int NO_STATUS = -1;
 
-  /** Of a job that was lost, or could not be started. */
+  /** Of a job that was lost, could not be started, or was cancelled and has no other status. */
   public static final int LOST_STATUS = 255;
 
   /** The order is the protocol's, and the names are the database's. */
@@ -39,6 +39,14 @@ public record JobStatus(
 
     public boolean ended() {
       return this != QUEUED && this != RUNNING;
+    }
+
+    /**
+     * Returns the status to show in this state. A job that was cancelled may have exited with 0, or
+     * never have run.
+     */
+    public int shown(int status) {
+      return (this == FAILED || this == CANCELLED) && status <= 0 ? LOST_STATUS : status;
     }
   }
 
@@ -63,6 +71,15 @@ public record JobStatus(
     public long endMillis() {
       return submittedMillis + waitMillis + runMillis;
     }
+  }
+
+  public JobStatus {
+    status = state.shown(status);
+  }
+
+  /** Returns the status that a shell gives for death by a signal. */
+  public static int ofSignal(int number) {
+    return 128 + number;
   }
 
   public long number() {

@@ -31,7 +31,7 @@ public record Result(
   public int status() {
     return switch (ending) {
       case EXITED -> code;
-      case SIGNALLED -> 128 + code;
+      case SIGNALLED -> JobStatus.ofSignal(code);
       case ABANDONED, EVICTED -> JobStatus.LOST_STATUS;
       case TIMED_OUT -> 124;
     };

@@ -27,4 +27,8 @@ public record TaskStatus(
     List<Share> shares) {
   /** The label of the task that runs the line of {@code --then}. */
   public static final String SEQUEL = "then";
+
+  public TaskStatus {
+    status = state.shown(status);
+  }
 }
