@@ -159,6 +159,9 @@ public final class Batch {
       if (open.state() == JobStatus.State.RUNNING) {
         dispatch.restore(task);
       } else {
+        if (open.attempts() > open.excused()) {
+          task.failedAt.add(open.host());
+        }
         task.strand.takeBack(task, true);
       }
     }
@@ -357,6 +360,9 @@ public final class Batch {
       boolean excused = task.excuses(result.ending());
       task.excused += excused ? 1 : 0;
       boolean again = excused || (result.status() != 0 && task.mayRetry());
+      if (again && !excused) {
+        task.failedAt.add(task.host);
+      }
       JobStatus.State state =
           again
               ? JobStatus.State.QUEUED

@@ -47,7 +47,17 @@ record Delays(Backlog backlog, Dispatch dispatch, Prospects prospects, Ledger le
       return "at its limit of " + strand.sent + " tasks at once";
     }
     return ledger.trouble().isEmpty()
-        ? dispatch.waiting.why(strand).orElseGet(() -> prospects.whyWaiting(strand.needs))
+        ? dispatch
+            .waiting
+            .why(strand)
+            .orElseGet(
+                () ->
+                    prospects.whyWaiting(
+                        strand.job.out.stream()
+                            .filter(task -> task.strand == strand && dispatch.waiting.has(task))
+                            .findFirst()
+                            .map(Task::needs)
+                            .orElse(strand.needs)))
         : ledger.trouble();
   }
 }

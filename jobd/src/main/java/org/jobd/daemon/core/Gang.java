@@ -85,13 +85,17 @@ final class Gang {
   }
 
   private List<Peer> candidates() {
-    return means
-        .prospects
-        .candidates(needs)
-        .sorted(
-            Comparator.<Peer>comparingInt(peer -> -room(peer))
-                .thenComparingInt(peer -> -Spread.capacity(peer, needs)))
-        .toList();
+    List<Peer> all = means.prospects.candidates(needs).toList();
+    List<Peer> untried = all.stream().filter(peer -> !needs.avoided().contains(peer.name)).toList();
+    boolean enough =
+        untried.stream().mapToLong(peer -> Spread.capacity(peer, needs)).sum()
+            >= needs.terms().ranks();
+    return (enough ? untried : all)
+        .stream()
+            .sorted(
+                Comparator.<Peer>comparingInt(peer -> -room(peer))
+                    .thenComparingInt(peer -> -Spread.capacity(peer, needs)))
+            .toList();
   }
 
   private int room(Peer peer) {

@@ -59,7 +59,7 @@ public final class Job {
   public final String id;
   final String name;
 
-  final Needs needs;
+  Needs needs;
   final Listener listener;
   long order;
 

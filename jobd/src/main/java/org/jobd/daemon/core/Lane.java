@@ -61,6 +61,9 @@ final class Lane {
   /** When a host that could take these jobs was last heard to be up. */
   long hopeMillis = Long.MIN_VALUE;
 
+  /** Hosts that are to get no new ticket for now. */
+  Set<String> passedOver = Set.of();
+
   private final Set<Stub> hopeful = new LinkedHashSet<>();
   private final Map<Peer, ArrayDeque<Stub>> standing = new LinkedHashMap<>();
 

@@ -76,6 +76,9 @@ public final class Placement {
   public void notStarted(Job job, FromJob.NotStarted refusal) {
     Peer peer = requireNonNull(job.placed).peer();
     heed(peer, job.needs, refusal);
+    if (refusal.obstacle() == FromJob.Obstacle.RESOURCES) {
+      job.needs = job.needs.avoiding(List.of(peer.name));
+    }
     retry(
         job,
         switch (refusal.obstacle()) {
@@ -214,7 +217,7 @@ public final class Placement {
 
   private void plan(Lane lane) {
     if (!lane.waiting.isEmpty() && inquiries.settled(lane) && !turnedAwayInPieces(lane)) {
-      tickets.plan(lane);
+      tickets.plan(lane, prospects.passedOver(lane.needs()));
       if (lane.hasNoTickets()) {
         turnAwayIfUnshared(lane);
         refuseIfNever(lane);

@@ -166,6 +166,28 @@ final class Prospects {
         : Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
   }
 
+  /**
+   * Returns the hosts to leave aside: those where the job has failed, as long as another could take
+   * it.
+   */
+  Set<String> passedOver(Needs needs) {
+    return !needs.avoided().isEmpty() && anyUntried(needs) ? needs.avoided() : Set.of();
+  }
+
+  private boolean anyUntried(Needs needs) {
+    return candidates(needs).anyMatch(peer -> !needs.avoided().contains(peer.name));
+  }
+
+  /**
+   * Returns whether a host where the job has not failed can take it, or is still being reached for
+   * the first time.
+   */
+  boolean anyWorthWaitingFor(Needs needs) {
+    return anyUntried(needs)
+        || allowed(needs)
+            .anyMatch(peer -> peer.record == null && peer.failures == 0 && peer.standing);
+  }
+
   boolean anyUp(Needs needs) {
     return candidates(needs).findAny().isPresent();
   }
@@ -187,6 +209,11 @@ final class Prospects {
   String whyWaiting(Needs needs) {
     if (!anyUp(needs)) {
       return "waiting for a host: " + verdicts(needs);
+    }
+    if (!passedOver(needs).isEmpty()) {
+      return "waiting for a slot on another host than "
+          + Text.some(new TreeSet<>(needs.avoided()))
+          + ", where it failed";
     }
     if (needs.slots() == 0 && !needs.queue().isEmpty()) {
       return "waiting for its turn in queue " + needs.queue();

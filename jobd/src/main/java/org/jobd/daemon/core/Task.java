@@ -1,7 +1,10 @@
 package org.jobd.daemon.core;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.TaskStatus;
@@ -19,6 +22,9 @@ final class Task {
 
   /** No host that could take it sees its directory, so it runs in an empty one. */
   boolean homeless;
+
+  /** The hosts where it has failed or been lost. */
+  final Set<String> failedAt = new HashSet<>();
 
   /** How many of its attempts do not count against its retries. */
   int excused;
@@ -47,6 +53,12 @@ final class Task {
 
   BatchJob job() {
     return strand.job;
+  }
+
+  /** Returns what its next attempt asks of a host. */
+  Needs needs() {
+    Needs needs = homeless ? strand.needs.seeing(List.of()) : strand.needs;
+    return failedAt.isEmpty() ? needs : needs.avoiding(failedAt);
   }
 
   RunId run() {

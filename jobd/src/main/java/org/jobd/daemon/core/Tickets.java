@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import org.jobd.jsh.job.Needs;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,8 @@ final class Tickets {
     this.network = network;
   }
 
-  void plan(Lane lane) {
+  void plan(Lane lane, Set<String> passedOver) {
+    lane.passedOver = passedOver;
     long now = clock.millis();
     for (Peer best; lane.uncovered() > 0 && (best = bestFree(lane, now, true)) != null; ) {
       List<Peer> faster = worthWaitingFor(lane, best, now);
@@ -148,6 +150,7 @@ final class Tickets {
   private boolean canTake(Peer peer, Lane lane, long now) {
     Needs needs = lane.needs();
     return needs.allows(peer.name)
+        && !lane.passedOver.contains(peer.name)
         && (peer.available(now) || peer.finishes(needs, now))
         && peer.capacity(needs) > 0
         && peer.whyNotNow(needs) == null

@@ -48,7 +48,7 @@ final class Waiting {
   }
 
   void add(Task task) {
-    Needs needs = task.homeless ? task.strand.needs.seeing(List.of()) : task.strand.needs;
+    Needs needs = task.needs();
     if (hasNoHost(task)) {
       listener.left(task, Text.some(needs.hosts()) + " left jobd.hosts before it could run");
     } else if (needs.terms().ranks() > 0) {

@@ -1,6 +1,8 @@
 package org.jobd.jsh.job;
 
+import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -13,6 +15,7 @@ import java.util.Set;
  * @param directories those that the host must see as the caller does, the working directory first
  * @param queue the named one, of which a host runs one job at a time; empty for none
  * @param detached nobody waits for it, so it can wait for a host that is down
+ * @param avoided hosts where it has failed, which it goes back to only while no other can take it
  */
 public record Needs(
     String user,
@@ -23,7 +26,8 @@ public record Needs(
     String queue,
     boolean detached,
     Terms terms,
-    Shipping shipping) {
+    Shipping shipping,
+    Set<String> avoided) {
   public static final int MAX_DIRECTORIES = 4;
 
   public Needs {
@@ -41,7 +45,7 @@ public record Needs(
       String queue,
       boolean detached,
       Terms terms) {
-    this(user, type, hosts, slots, directories, queue, detached, terms, Shipping.NONE);
+    this(user, type, hosts, slots, directories, queue, detached, terms, Shipping.NONE, Set.of());
   }
 
   /** Of an attached job. */
@@ -59,16 +63,16 @@ public record Needs(
   }
 
   public Needs seeing(List<Directory> shared) {
-    return new Needs(user, type, hosts, slots, shared, queue, detached, terms, shipping);
+    return new Needs(user, type, hosts, slots, shared, queue, detached, terms, shipping, avoided);
   }
 
   public Needs withoutSlot() {
-    return new Needs(user, type, hosts, 0, directories, queue, detached, terms, shipping);
+    return new Needs(user, type, hosts, 0, directories, queue, detached, terms, shipping, avoided);
   }
 
   public Needs on(String host) {
     return new Needs(
-        user, type, Set.of(host), slots, directories, queue, detached, terms, shipping);
+        user, type, Set.of(host), slots, directories, queue, detached, terms, shipping, avoided);
   }
 
   /** Returns what one host must give to a job over several. Only the first runs its script. */
@@ -85,6 +89,13 @@ public record Needs(
   }
 
   public Needs shipping(Shipping to) {
-    return new Needs(user, type, hosts, slots, directories, queue, detached, terms, to);
+    return new Needs(user, type, hosts, slots, directories, queue, detached, terms, to, avoided);
+  }
+
+  public Needs avoiding(Collection<String> more) {
+    Set<String> all = new HashSet<>(avoided);
+    all.addAll(more);
+    return new Needs(
+        user, type, hosts, slots, directories, queue, detached, terms, shipping, Set.copyOf(all));
   }
 }
