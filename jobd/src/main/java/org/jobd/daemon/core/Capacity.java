@@ -194,7 +194,9 @@ final class Capacity {
   void take(Slot slot, long sinceMillis) {
     slot.granted = true;
     slot.grantedMillis = sinceMillis;
-    slot.leaseMillis = offer.lostAfterMillis();
+    slot.leaseFromMillis = sinceMillis;
+    slot.leaseMillis =
+        slot.origin().equals(name) ? Timing.ENDLESS_LEASE_MILLIS : offer.lostAfterMillis();
     if (!slot.ticket.queue().isEmpty()) {
       busyQueues.add(slot.ticket.queue());
     }

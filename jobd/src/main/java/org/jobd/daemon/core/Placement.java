@@ -259,7 +259,10 @@ public final class Placement {
       Job.Placed placed = requireNonNull(job.placed);
       placed.link().usedMillis = now;
       long silence = now - placed.link().heardMillis;
-      if (silence >= placed.leaseMillis() + Timing.LEASE_MARGIN_MILLIS
+      // A job on this host has no lease to wait for: it is killed when its link closes.
+      long lease =
+          placed.peer().own && placed.peer().link != placed.link() ? 0 : placed.leaseMillis();
+      if (silence >= lease + Timing.LEASE_MARGIN_MILLIS
           || ((silence >= Timing.SUSPECT_MILLIS || placed.peer().link != placed.link())
               && job.listener.mayRunTwice())) {
         lose(job, placed.peer().link == placed.link() ? "it fell silent" : placed.peer().trouble);

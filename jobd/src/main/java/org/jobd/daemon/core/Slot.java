@@ -26,6 +26,10 @@ public final class Slot {
   boolean granted;
   long grantedMillis;
   long leaseMillis;
+
+  /** The last time at which the submitter is known to have heard us, up to the job's start. */
+  long leaseFromMillis;
+
   final Party party;
 
   /** What it takes of this host, which is fixed once it has been granted. */
@@ -79,7 +83,7 @@ public final class Slot {
 
   /** Returns when the job's lease ends, if the submitter is known to have heard us at the stamp. */
   public long deadlineMillis(long stampMillis) {
-    return Math.max(grantedMillis, stampMillis) + leaseMillis;
+    return Math.max(leaseFromMillis, stampMillis) + leaseMillis;
   }
 
   public long grantedMillis() {

@@ -23,6 +23,12 @@ public final class Timing {
   /** A grant is used within a round trip. After this long the slot goes to another. */
   static final long GRANT_MILLIS = 3000;
 
+  /**
+   * A job on its submitter's own host cannot be cut off from it, and so outlasts any pause of that
+   * host.
+   */
+  static final long ENDLESS_LEASE_MILLIS = 100L * 365 * 86_400_000;
+
   /** From the end of a lease until its job is surely dead. */
   static final long LEASE_MARGIN_MILLIS = 1000;
 
