@@ -244,6 +244,20 @@ public final class Admission {
     }
   }
 
+  /**
+   * The submitter had heard us at this time, which extends the leases of the jobs that it is about
+   * to start.
+   */
+  void echoed(String host, long stampMillis) {
+    Subscriber submitter = subscribers.get(host);
+    if (submitter != null && network.isReceivingBulk(host)) {
+      submitter
+          .tickets
+          .values()
+          .forEach(slot -> slot.leaseFromMillis = Math.max(slot.leaseFromMillis, stampMillis));
+    }
+  }
+
   void withdraw(String host, long ticket) {
     Slot slot = find(host, ticket);
     if (slot != null) {
@@ -260,6 +274,10 @@ public final class Admission {
     capacity.tick();
     everyone.prune();
     for (Subscriber submitter : subscribers.values()) {
+      if (network.isReceivingBulk(submitter.name)) {
+        // The start of a job may be a part of that data, or wait behind it.
+        submitter.tickets.values().forEach(slot -> slot.grantedMillis = now);
+      }
       // One that lets a grant lapse would let its others lapse too, each holding a slot in turn.
       if (submitter.tickets.values().stream()
           .anyMatch(slot -> slot.granted && now - slot.grantedMillis >= Timing.GRANT_MILLIS)) {
@@ -271,7 +289,7 @@ public final class Admission {
     for (Subscriber submitter : subscribers.values()) {
       report(submitter);
       long sinceBeat = now - submitter.beatMillis;
-      if (submitter.running > 0
+      if (needsLeases(submitter)
           ? sinceBeat >= Timing.BUSY_BEAT_MILLIS
           : sinceBeat >= Timing.CLOCK_MILLIS
               || now - submitter.sentMillis >= Timing.IDLE_BEAT_MILLIS) {
@@ -284,7 +302,11 @@ public final class Admission {
     submitter.beatMillis = clock.millis();
     send(
         submitter,
-        new ToSubmitter.Beat(submitter.beatMillis, clock.wallMillis(), submitter.running > 0));
+        new ToSubmitter.Beat(submitter.beatMillis, clock.wallMillis(), needsLeases(submitter)));
+  }
+
+  private boolean needsLeases(Subscriber submitter) {
+    return submitter.running > 0 || network.isReceivingBulk(submitter.name);
   }
 
   private void reconsider() {

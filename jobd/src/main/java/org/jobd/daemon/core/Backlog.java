@@ -26,8 +26,8 @@ final class Backlog {
    */
   private static final int CROWD = 1000;
 
-  /** A task counts once more for each of these in its work, which bounds the starts under way. */
-  private static final int WORK_BYTES = 512 << 10;
+  /** Bounds the commands and scripts that are in memory on their way to hosts. */
+  private static final long STARTING_BYTES = 24 << 20;
 
   /** Strands that the same hosts could take, and how many of their tasks are not yet sent. */
   private static final class Window {
@@ -39,7 +39,33 @@ final class Backlog {
   private final Map<Needs, Window> windows = new HashMap<>();
   private final Set<Needs> changed = new LinkedHashSet<>();
   private final Set<Needs> crowdedOut = new LinkedHashSet<>();
+
+  /** The windows whose next task is too large to start before others have been sent. */
+  private final Set<Needs> waitingForMemory = new LinkedHashSet<>();
+
   private int placing;
+  private long startingBytes;
+
+  /**
+   * Counts a task's work as on its way to a host, and returns true; or returns false if there is no
+   * room for it.
+   */
+  boolean beginStart(Task task) {
+    boolean room = hasMemoryFor(task.strand);
+    startingBytes += room ? task.job().plan.workBytes() : 0;
+    return room;
+  }
+
+  void endStart(Task task) {
+    startingBytes -= task.job().plan.workBytes();
+    changed.addAll(waitingForMemory);
+    waitingForMemory.clear();
+  }
+
+  /** Each leaves as much again free, so that large ones cannot keep small ones out. */
+  private boolean hasMemoryFor(Strand strand) {
+    return startingBytes + 2L * strand.job.plan.workBytes() <= STARTING_BYTES;
+  }
 
   /** Directories on one mount are seen by the same hosts, as a rule. */
   private static Needs key(Strand strand) {
@@ -92,6 +118,10 @@ final class Backlog {
     while (!window.ready.isEmpty() && !mayGo(window.ready.first())) {
       window.ready.pollFirst();
     }
+    if (!window.ready.isEmpty() && !hasMemoryFor(window.ready.first())) {
+      waitingForMemory.add(key);
+      return null;
+    }
     if (!window.ready.isEmpty()
         && window.used < WINDOW
         && placing < (window.used == 0 ? 2 * CROWD : CROWD)) {
@@ -118,8 +148,6 @@ final class Backlog {
 
   private static int weight(Task task) {
     // Two gangs of one kind would choose the same hosts, and each hold some idle.
-    return task.strand.needs.terms().ranks() > 0
-        ? WINDOW
-        : 1 + task.job().plan.workBytes() / WORK_BYTES;
+    return task.strand.needs.terms().ranks() > 0 ? WINDOW : 1;
   }
 }

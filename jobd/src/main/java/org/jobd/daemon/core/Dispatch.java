@@ -121,6 +121,11 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
 
   @Override
   public void granted(Task task, List<Gang.Held> grants, List<Share> shares) {
+    if (!backlog.beginStart(task)) {
+      withdraw(grants);
+      left(task, "");
+      return;
+    }
     task.grant = grants.get(0).grant();
     task.host = task.grant.host();
     task.shares = shares;
@@ -153,15 +158,20 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
                   network.detach(
                       other.grant(),
                       task.run(),
-                      Work.share(task.job().id, task.strand.needs.terms())));
-      network.detach(grant, task.run(), start(task, grant, work.get()));
+                      Work.share(task.job().id, task.strand.needs.terms()),
+                      () -> {}));
+      network.detach(
+          grant,
+          task.run(),
+          start(task, grant, work.get()),
+          () -> {
+            backlog.endStart(task);
+            listener.advance();
+          });
       backlog.review(task.strand);
     } else {
-      grants.stream()
-          .filter(Gang.Held::isGood)
-          .forEach(
-              held ->
-                  network.send(held.peer().name, new ToExecutor.Withdraw(held.grant().ticket())));
+      backlog.endStart(task);
+      withdraw(grants);
       if (task.grant == grant) {
         neverStarted(
             task,
@@ -171,6 +181,13 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
       }
     }
     listener.advance();
+  }
+
+  private void withdraw(List<Gang.Held> grants) {
+    grants.stream()
+        .filter(Gang.Held::isGood)
+        .forEach(
+            held -> network.send(held.peer().name, new ToExecutor.Withdraw(held.grant().ticket())));
   }
 
   private static Work.Start start(Task task, Job.Grant grant, Work work) {

@@ -136,6 +136,8 @@ final class Inquiries {
   private void judge(Inquiry inquiry, Peer peer, ToSubmitter.Seen seen) {
     Directory directory = inquiry.directory;
     long now = clock.millis();
+    peer.sights(inquiry.user())
+        .noteCaching(seen.identity(), seen.cachesNames() && !seen.declared());
     if (seen.barred()) {
       peer.bar(inquiry.user(), seen.trouble(), now);
     } else if (!seen.trouble().isEmpty()) {

@@ -50,8 +50,11 @@ public final class Job {
   /**
    * A host's promise to start a job on one of our tickets, if it finds these directories. It has
    * none to find if the job is to be shipped.
+   *
+   * @param cachesNames it is another host, and it or this one sees a directory through a mount that
+   *     caches names
    */
-  public record Grant(String host, long ticket, List<Directory> checks) {}
+  public record Grant(String host, long ticket, List<Directory> checks, boolean cachesNames) {}
 
   /** Where a job runs, and on what terms. */
   record Placed(Peer peer, Link link, long leaseMillis, long sinceMillis) {}

@@ -1,6 +1,7 @@
 package org.jobd.daemon.core;
 
 import java.util.function.Consumer;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
@@ -29,8 +30,18 @@ public interface Network {
   /** Gives a submitter's attached jobs the lowest priority. */
   void lowerJobs(String submitter);
 
-  /** Uses a grant for a detached task. Its link must still be the one that the grant came on. */
-  void detach(Job.Grant grant, RunId run, Work.Start start);
+  /**
+   * Uses a grant for a detached task. Its link must still be the one that the grant came on.
+   *
+   * @param sent runs on a later turn, once the start takes no more memory here
+   */
+  void detach(Job.Grant grant, RunId run, Work.Start start, Runnable sent);
+
+  /** Returns whether a submitter's link is busy with a large message, or with streams. */
+  boolean isReceivingBulk(String submitter);
+
+  /** Returns whether a directory of this host is on a network file system that caches names. */
+  boolean cachesNames(Directory.Identity directory);
 
   /** Has a supervisor of this host look at a directory. */
   void lookHere(ToJob.Look look, Consumer<FromJob> answer);

@@ -35,7 +35,7 @@ public final class Node {
     this.clock = clock;
     this.network = ports.network;
     this.roster = new Roster(name, clock, network);
-    this.sharing = new Sharing(name, clock);
+    this.sharing = new Sharing(name, clock, network::cachesNames);
     Prospects prospects = new Prospects(roster, sharing, clock);
     this.placement = new Placement(roster, sharing, prospects, clock, random, network);
     this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
@@ -127,7 +127,9 @@ public final class Node {
     } else if (message instanceof ToExecutor.Keep keep) {
       admission.keep(host, keep.ticket());
     } else if (message instanceof ToExecutor.Echo echo) {
-      network.renewLeases(host, Math.min(echo.stampMillis(), clock.millis()));
+      long stampMillis = Math.min(echo.stampMillis(), clock.millis());
+      admission.echoed(host, stampMillis);
+      network.renewLeases(host, stampMillis);
     } else if (message instanceof ToExecutor.Look look) {
       network.look(host, look, sharing.isDeclared(look.path()));
     } else if (message instanceof ToExecutor.TakeStock) {

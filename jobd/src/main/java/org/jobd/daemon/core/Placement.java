@@ -190,7 +190,9 @@ public final class Placement {
     if (!job.needs.detached()) {
       running.add(job);
     }
-    job.listener.granted(new Job.Grant(stub.peer.name, stub.id, checks));
+    job.listener.granted(
+        new Job.Grant(
+            stub.peer.name, stub.id, checks, sharing.cachesNames(stub.peer, job.needs, checks)));
   }
 
   /**

@@ -2,6 +2,7 @@ package org.jobd.daemon.core;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
@@ -14,9 +15,11 @@ final class Sharing {
 
   private final String self;
   private final Clock clock;
+  private final Predicate<Directory.Identity> cachesNamesHere;
   private List<Bytes> declared = List.of();
 
-  Sharing(String self, Clock clock) {
+  Sharing(String self, Clock clock, Predicate<Directory.Identity> cachesNamesHere) {
+    this.cachesNamesHere = cachesNamesHere;
     this.self = self;
     this.clock = clock;
   }
@@ -58,6 +61,22 @@ final class Sharing {
       checks.add(new Directory(directory.path(), sees.expected()));
     }
     return checks;
+  }
+
+  /**
+   * Returns whether another host or this one could see old names in the directories that were
+   * checked for a job there.
+   */
+  boolean cachesNames(Peer peer, Needs needs, List<Directory> checks) {
+    for (int i = 0; i < checks.size() && !peer.own; i++) {
+      Directory ours = needs.directories().get(i);
+      if (!isDeclared(ours.path())
+          && (peer.sights(needs.user()).cachesNames(checks.get(i).identity())
+              || cachesNamesHere.test(ours.identity()))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Returns the first of the job's directories that the host is known not to see. */

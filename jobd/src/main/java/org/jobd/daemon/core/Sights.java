@@ -44,6 +44,17 @@ final class Sights {
   private final Map<Directory.Identity, Proof> lastShared = new LinkedHashMap<>();
   private final Map<Directory.Identity, Long> silentUntilMillis = new LinkedHashMap<>();
 
+  /** Of the host's own mounts, whether each caches names. */
+  private final Map<Directory.Identity, Boolean> caching = new LinkedHashMap<>();
+
+  void noteCaching(Directory.Identity theirs, boolean cachesNames) {
+    keep(caching, theirs.mountOnly(), cachesNames);
+  }
+
+  boolean cachesNames(Directory.Identity theirs) {
+    return caching.getOrDefault(theirs.mountOnly(), false);
+  }
+
   /** The presumption, if there is one, holds until a job finds it false. */
   View view(Directory directory, @Nullable Sees presumption, long now) {
     Directory.Identity mount = directory.identity().mountOnly();

@@ -32,6 +32,7 @@ public sealed interface ToSubmitter {
    * Answers a look.
    *
    * @param declared its jobd.conf says that the path is shared
+   * @param cachesNames it sees the path through a network file system that does
    * @param barred it will run nothing for that user
    * @param trouble why not, or why it has no directory there; otherwise empty
    */
@@ -40,6 +41,7 @@ public sealed interface ToSubmitter {
       Directory.Identity identity,
       boolean hasToken,
       boolean declared,
+      boolean cachesNames,
       boolean barred,
       String trouble)
       implements ToSubmitter {}

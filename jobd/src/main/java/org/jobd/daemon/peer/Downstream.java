@@ -27,7 +27,11 @@ sealed interface Downstream extends Message
         out.u8(3).u64(beat.stampMillis()).u64(beat.wallMillis()).flag(beat.wantsEcho());
       } else if (message instanceof ToSubmitter.Seen seen) {
         out.u8(7).u64(seen.look()).directoryIdentity(seen.identity());
-        out.flag(seen.hasToken()).flag(seen.declared()).flag(seen.barred()).text(seen.trouble());
+        out.flag(seen.hasToken())
+            .flag(seen.declared())
+            .flag(seen.cachesNames())
+            .flag(seen.barred())
+            .text(seen.trouble());
       } else if (message instanceof ToSubmitter.Inventory inventory) {
         out.u8(8).u64(inventory.epoch()).list(inventory.runs(), Listings::write);
       } else if (message instanceof ToSubmitter.Outcome outcome) {
@@ -78,7 +82,13 @@ sealed interface Downstream extends Message
       case 7 ->
           new ForCore(
               new ToSubmitter.Seen(
-                  in.u64(), in.directoryIdentity(), in.flag(), in.flag(), in.flag(), in.text()));
+                  in.u64(),
+                  in.directoryIdentity(),
+                  in.flag(),
+                  in.flag(),
+                  in.flag(),
+                  in.flag(),
+                  in.text()));
       case 8 ->
           new ForCore(
               new ToSubmitter.Inventory(in.wideBits(), in.list(Limits.FRAME_BYTES, Listings::run)));

@@ -11,7 +11,7 @@ import org.jobd.jsh.wire.MalformedFrameException;
  * @param system the daemon serves all users of its host
  */
 record Hello(String name, boolean system) implements Upstream, Downstream {
-  static final int VERSION = 1;
+  static final int VERSION = 2;
 
   @Override
   public void encode(Encoder out) {

@@ -31,10 +31,13 @@ final class Inbound implements Wire.Listener {
   /** Each takes a supervisor, for good if a file server has hung. */
   private static final int MAX_LOOKS = 32;
 
+  /** A generous guess at the size of a job or a task in a reply. */
+  private static final int ROW_BYTES = 500;
+
   private final Links links;
   private final JobPort.Runner runner;
   private final KnownHost host;
-  private final Wire wire;
+  private final Multiplexer wire;
   private final Map<Long, JobPort.Running> jobs = new HashMap<>();
   private final Set<JobPort.Running> paused = new LinkedHashSet<>();
 
@@ -52,20 +55,25 @@ final class Inbound implements Wire.Listener {
     this.links = links;
     this.runner = runner;
     this.host = host;
-    this.wire = wire;
+    this.wire = links.multiplex(wire, this);
   }
 
   void open() {
-    wire.listen(this);
     wire.send(links.hello());
   }
 
   void reply(ToSubmitter message) {
     if (message instanceof ToSubmitter.Report report && wire.congested()) {
       heldReport = report;
+    } else if (message instanceof ToSubmitter.Records) {
+      wire.send(ToSubmitter.Records.class, new Downstream.ForCore(message));
     } else {
       wire.send(new Downstream.ForCore(message));
     }
+  }
+
+  boolean isReceivingBulk() {
+    return wire.isReceivingBulk();
   }
 
   void renewLeases(long stampMillis) {
@@ -93,12 +101,18 @@ final class Inbound implements Wire.Listener {
     if (answer instanceof FromJob.Sight sight) {
       reply(
           new ToSubmitter.Seen(
-              look.id(), sight.identity(), sight.hasToken(), declared, false, sight.trouble()));
+              look.id(),
+              sight.identity(),
+              sight.hasToken(),
+              declared,
+              links.cachesNames(sight.identity()),
+              false,
+              sight.trouble()));
     } else if (answer instanceof FromJob.NotStarted refusal
         && refusal.obstacle() == FromJob.Obstacle.USER) {
       reply(
           new ToSubmitter.Seen(
-              look.id(), Directory.Identity.NONE, false, false, true, refusal.reason()));
+              look.id(), Directory.Identity.NONE, false, false, false, true, refusal.reason()));
     }
   }
 
@@ -144,9 +158,7 @@ final class Inbound implements Wire.Listener {
     } else if (frame instanceof Upstream.Detach detach) {
       detach(detach);
     } else if (frame instanceof Upstream.Ask ask) {
-      links.answer(
-          ask.query().by(vouch(ask.query().asker())),
-          reply -> wire.send(new Downstream.Told(ask.id(), reply)));
+      links.answer(ask.query().by(vouch(ask.query().asker())), reply -> tell(ask.id(), reply));
     } else if (frame instanceof Upstream.Drain drain) {
       if (obeyed()) {
         links.node().admission().drain(drain.on());
@@ -164,6 +176,22 @@ final class Inbound implements Wire.Listener {
       greeted = true;
       links.node().admission().connected(host.name());
       links.node().roster().calledBy(host.name());
+    }
+  }
+
+  private void tell(long question, Reply reply) {
+    long bytes = (long) ROW_BYTES * Math.max(0, reply.jobs().size() + reply.tasks().size() - 1);
+    if (links.replyBudget.tryTake(bytes)) {
+      wire.send(
+          new Object(),
+          new Downstream.Told(question, reply),
+          () -> links.replyBudget.giveBack(bytes));
+    } else {
+      wire.send(
+          new Downstream.Told(
+              question,
+              Reply.passing(
+                  links.trust().self() + " is still sending earlier listings; try again")));
     }
   }
 
@@ -231,7 +259,7 @@ final class Inbound implements Wire.Listener {
 
   private void fromJob(long ticket, Slot slot, FromJob message) {
     if (!closed) {
-      wire.send(new Downstream.OfJob(ticket, message));
+      wire.send(ticket, new Downstream.OfJob(ticket, message));
     }
     if (message.isLast()) {
       paused.remove(jobs.remove(ticket));

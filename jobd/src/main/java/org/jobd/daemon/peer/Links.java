@@ -17,13 +17,17 @@ import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.RunId;
 import org.jobd.daemon.core.ToExecutor;
 import org.jobd.daemon.core.ToSubmitter;
+import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -41,6 +45,17 @@ public final class Links implements Network, JobPort.Remote {
   /** What the log last said was wrong with each host, so that it is said once. */
   private final Map<String, String> troubles = new HashMap<>();
 
+  /**
+   * For the large messages that all links are receiving. Each is copied once or twice on its way
+   * on.
+   */
+  private final Throttle arrivals = new Throttle(Runtime.getRuntime().maxMemory() / 16);
+
+  /** For the listings that wait to be sent to other hosts. */
+  final Budget replyBudget =
+      new Budget(Math.max(Limits.FRAME_BYTES, Runtime.getRuntime().maxMemory() / 16));
+
+  private final MountTable mounts = new MountTable();
   private final Accounts accounts;
   private Trust trust;
   private @Nullable Node node;
@@ -82,6 +97,10 @@ public final class Links implements Network, JobPort.Remote {
     return accounts;
   }
 
+  Multiplexer multiplex(Wire wire, Wire.Listener listener) {
+    return new Multiplexer(loop, wire, arrivals, listener);
+  }
+
   Hello hello() {
     return new Hello(trust.self(), accounts.system());
   }
@@ -119,9 +138,19 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void detach(Job.Grant grant, RunId run, Work.Start start) {
+  public void detach(Job.Grant grant, RunId run, Work.Start start, Runnable sent) {
     requireNonNull(outbound.get(grant.host()))
-        .send(new Upstream.Detach(grant.ticket(), run, start));
+        .send(run, new Upstream.Detach(grant.ticket(), run, start), () -> loop.soon(sent));
+  }
+
+  @Override
+  public boolean isReceivingBulk(String submitter) {
+    return requireNonNull(inbound.get(submitter)).isReceivingBulk();
+  }
+
+  @Override
+  public boolean cachesNames(Directory.Identity directory) {
+    return mounts.cachesNames(directory);
   }
 
   @Override
@@ -157,7 +186,15 @@ public final class Links implements Network, JobPort.Remote {
 
   @Override
   public void send(String executor, ToExecutor message) {
-    requireNonNull(outbound.get(executor)).send(new Upstream.ForCore(message));
+    Outbound link = requireNonNull(outbound.get(executor));
+    if (message instanceof ToExecutor.Cancel cancel) {
+      link.send(
+          cancel.run(),
+          new Upstream.ForCore(message),
+          () -> {}); // it must not overtake the run's start
+    } else {
+      link.send(new Upstream.ForCore(message));
+    }
   }
 
   @Override

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.nio.ByteBuffer;
 import java.util.List;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.wire.Message;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,10 +37,10 @@ final class Loopback implements Wire {
   }
 
   @Override
-  public void send(Message message) {
-    ByteBuffer frame = message.toFrame();
-    byte[] content = new byte[frame.getInt()];
-    frame.get(content);
+  public void send(List<ByteBuffer> frame) {
+    ByteBuffer joined = ByteBuffer.allocate(frame.get(0).getInt());
+    frame.forEach(joined::put);
+    byte[] content = joined.array();
     loop.soon(
         () -> {
           if (!closed) {

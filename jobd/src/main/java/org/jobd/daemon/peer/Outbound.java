@@ -30,7 +30,7 @@ final class Outbound implements Wire.Listener {
   private final Map<Long, Upstream> early = new LinkedHashMap<>();
 
   private @Nullable Runnable giveUp;
-  private @Nullable Wire wire;
+  private @Nullable Multiplexer wire;
   private boolean greeted;
   private boolean closed;
 
@@ -44,10 +44,9 @@ final class Outbound implements Wire.Listener {
   }
 
   void opened(Wire opened) {
-    wire = opened;
-    opened.listen(this);
-    opened.send(links.hello());
-    early.values().forEach(opened::send);
+    wire = links.multiplex(opened, this);
+    send(links.hello());
+    early.values().forEach(this::send);
     early.clear();
     // From here on the core times the host's silence, so a hello that never comes is noticed.
     links.node().roster().linkOpened(host.name());
@@ -69,12 +68,24 @@ final class Outbound implements Wire.Listener {
     }
   }
 
+  /**
+   * Sends a message after all earlier ones of its job or run, and calls back once it has left the
+   * queue.
+   */
+  void send(Object stream, Upstream message, Runnable sent) {
+    if (wire != null && !closed) {
+      wire.send(stream, message, sent);
+    } else {
+      sent.run();
+    }
+  }
+
   JobPort start(long ticket, Launch launch, Consumer<FromJob> listener) {
     jobs.put(ticket, listener);
-    send(new Upstream.ForJob(ticket, new ToJob.Start(launch)));
+    send(ticket, new Upstream.ForJob(ticket, new ToJob.Start(launch)), () -> {});
     return message -> {
       if (jobs.containsKey(ticket)) {
-        send(new Upstream.ForJob(ticket, message));
+        send(ticket, new Upstream.ForJob(ticket, message), () -> {});
       }
     };
   }

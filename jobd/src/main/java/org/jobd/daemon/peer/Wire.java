@@ -1,5 +1,7 @@
 package org.jobd.daemon.peer;
 
+import java.nio.ByteBuffer;
+import java.util.List;
 import org.jobd.jsh.wire.Message;
 
 /** An ordered, authenticated stream of frames to one other daemon. */
@@ -19,7 +21,8 @@ public interface Wire {
   /** Must be called at once, in the turn that the wire was handed over in. */
   void listen(Listener listener);
 
-  void send(Message message);
+  /** Takes one whole frame, in the pieces of {@link Message#toPieces}. */
+  void send(List<ByteBuffer> frame);
 
   /** Returns whether so much is waiting to be sent that bulk data should hold back. */
   boolean congested();

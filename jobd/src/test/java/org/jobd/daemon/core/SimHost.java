@@ -48,6 +48,9 @@ final class SimHost implements Network {
 
   boolean fileServerHangs;
 
+  /** How long the start of a detached task takes up memory here. */
+  long sendingMillis;
+
   Reading reading;
   Node node;
   boolean frozen;
@@ -129,7 +132,7 @@ final class SimHost implements Network {
       reply(
           submitter,
           new ToSubmitter.Seen(
-              look.id(), directory(path).identity(), hasToken, isDeclared, false, ""));
+              look.id(), directory(path).identity(), hasToken, isDeclared, false, false, ""));
     }
   }
 
@@ -285,7 +288,19 @@ final class SimHost implements Network {
   }
 
   @Override
-  public void detach(Job.Grant grant, RunId run, Work.Start start) {
+  public boolean isReceivingBulk(String submitter) {
+    return false;
+  }
+
+  @Override
+  public boolean cachesNames(Directory.Identity directory) {
+    return false;
+  }
+
+  @Override
+  public void detach(Job.Grant grant, RunId run, Work.Start start, Runnable sent) {
+    Node daemon = node;
+    simulation.after(sendingMillis, () -> whenAwake(daemon, sent));
     SimLink link = outbound.get(grant.host());
     link.toExecutor(
         () -> {

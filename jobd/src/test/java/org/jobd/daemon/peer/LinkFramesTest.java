@@ -84,7 +84,8 @@ class LinkFramesTest {
         new Downstream.ForCore(new ToSubmitter.Beat(1, 2, true)),
         new Upstream.ForCore(new ToExecutor.Look(1, "ann", Bytes.of("/d"), "t")),
         new Downstream.ForCore(
-            new ToSubmitter.Seen(1, new Directory.Identity(2, 3, 4), true, false, true, "no")),
+            new ToSubmitter.Seen(
+                1, new Directory.Identity(2, 3, 4), true, false, true, true, "no")),
         new Downstream.ForCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
         new Downstream.OfJob(1, new FromJob.InputTaken(2)),

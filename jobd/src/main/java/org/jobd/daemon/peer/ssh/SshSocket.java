@@ -33,6 +33,12 @@ final class SshSocket extends AbstractCloseable implements IoSession, Connection
   /** Before its key is proved, a client that asks and never reads gets no more memory than this. */
   private static final long STRANGER_BACKLOG_BYTES = 64 << 10;
 
+  /**
+   * Linux doubles this. Left alone, it would let the buffer grow to 4 MB, and on a slow link a
+   * heartbeat would wait for seconds behind what is in it.
+   */
+  private static final int SEND_BUFFER_BYTES = 208 << 10;
+
   private static final AtomicLong IDS = new AtomicLong();
 
   private static final class Written extends AbstractIoWriteFuture {
@@ -60,7 +66,10 @@ final class SshSocket extends AbstractCloseable implements IoSession, Connection
   SshSocket(EventLoop loop, SocketChannel channel, SocketAddress remote, IoHandler mina)
       throws IOException {
     this.loop = loop;
-    this.channel = channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    this.channel =
+        channel
+            .setOption(StandardSocketOptions.TCP_NODELAY, true)
+            .setOption(StandardSocketOptions.SO_SNDBUF, SEND_BUFFER_BYTES);
     this.connection = new Connection(loop, channel);
     this.remote = remote;
     this.mina = mina;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.List;
 import java.util.Queue;
 import org.apache.sshd.common.SshConstants;
 import org.apache.sshd.common.channel.Channel;
@@ -17,7 +18,6 @@ import org.jobd.daemon.peer.Wire;
 import org.jobd.jsh.wire.FrameReader;
 import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.MalformedFrameException;
-import org.jobd.jsh.wire.Message;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -31,8 +31,8 @@ final class SshWire implements Wire {
   /** Enough to keep the socket busy, and little for a heartbeat or a short job to wait behind. */
   private static final long CONGESTED_BYTES = 256 << 10;
 
-  /** More than every job's request and windows can come to: the other end has stopped reading. */
-  private static final long MAX_UNSENT_BYTES = 96 << 20;
+  /** Streams hold back long before this, so the other end has stopped reading. */
+  private static final long MAX_UNSENT_BYTES = 32 << 20;
 
   private static final int MOST_SPARES = 4;
 
@@ -71,11 +71,11 @@ final class SshWire implements Wire {
   }
 
   @Override
-  public void send(Message message) {
+  public void send(List<ByteBuffer> frame) {
     if (closed) {
       return;
     }
-    for (ByteBuffer piece : message.toPieces()) {
+    for (ByteBuffer piece : frame) {
       queued.add(piece);
       queuedBytes += piece.remaining();
       unsentBytes += piece.remaining();

@@ -1,0 +1,261 @@
+package org.jobd.daemon.peer;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Limits;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.Message;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shares one wire between control messages and streams, so that bulk data holds up neither a
+ * heartbeat nor another job.
+ *
+ * <p>A control message goes to the wire at once. The messages of one stream keep their order, and
+ * streams take turns whenever the wire has room. A large message goes in fragments, one such at a
+ * time, and only once the other end has set memory aside for it.
+ */
+final class Multiplexer implements Wire.Listener {
+  /** The types of its own frames, which are the same in both directions. */
+  private static final int ANNOUNCE = 32;
+
+  private static final int ACCEPT = 33;
+  private static final int FRAGMENT = 34;
+
+  /** A message up to this size waits for no other stream. */
+  private static final int SMALL_BYTES = 8 << 10;
+
+  /** A piece of a stream, with its fields, is no larger. */
+  private static final int WHOLE_BYTES = Limits.CHUNK_BYTES + SMALL_BYTES;
+
+  private static final int FRAGMENT_BYTES = 32 << 10;
+
+  /** More than every job's request and windows can come to: the other end has stopped reading. */
+  private static final long MOST_QUEUED_BYTES = 96 << 20;
+
+  /** A link counts as busy for this long after a piece of bulk data. */
+  private static final long BUSY_MILLIS = 1000;
+
+  /** A sender that stops within a large message must not keep its memory from other links. */
+  private static final long STALL_MILLIS = 60_000;
+
+  /** A frame that waits for its turn, or what is left of it. */
+  private record Pending(List<ByteBuffer> pieces, int bytes, Runnable sent) {}
+
+  private record Stream(Object key, Queue<Pending> messages) {}
+
+  private final EventLoop loop;
+  private final Wire wire;
+  private final Wire.Listener listener;
+  private final Throttle memory;
+  private final Map<Object, Stream> streams = new HashMap<>();
+
+  /** The streams that can send now, in the order of their turns. */
+  private final Queue<Stream> ready = new ArrayDeque<>();
+
+  /** The streams whose next message is large. The first of them has been announced. */
+  private final Queue<Stream> large = new ArrayDeque<>();
+
+  private long queuedBytes;
+  private Throttle.@Nullable Permit permit;
+  private @Nullable ByteBuffer arriving;
+  private long bulkMillis = Long.MIN_VALUE / 2;
+  private boolean closed;
+
+  /** The throttle bounds the large messages that all links are receiving, in bytes. */
+  Multiplexer(EventLoop loop, Wire wire, Throttle memory, Wire.Listener listener) {
+    this.loop = loop;
+    this.wire = wire;
+    this.memory = memory;
+    this.listener = listener;
+    wire.listen(this);
+  }
+
+  void send(Message control) {
+    wire.send(control.toPieces());
+  }
+
+  void send(Object stream, Message message) {
+    send(stream, message, () -> {});
+  }
+
+  /**
+   * The callback runs once the message has left the queue, even if the wire closes first. It must
+   * not send.
+   */
+  void send(Object key, Message message, Runnable sent) {
+    List<ByteBuffer> pieces = message.toPieces();
+    int bytes = pieces.get(0).getInt(0);
+    Stream stream = streams.get(key);
+    if (closed
+        || (stream == null && (bytes <= SMALL_BYTES || (bytes <= WHOLE_BYTES && !congested())))) {
+      wire.send(pieces);
+      sent.run();
+      return;
+    }
+    queuedBytes += bytes;
+    if (stream == null) {
+      stream = new Stream(key, new ArrayDeque<>(List.of(new Pending(pieces, bytes, sent))));
+      streams.put(key, stream);
+      schedule(stream);
+    } else {
+      stream.messages.add(new Pending(pieces, bytes, sent));
+    }
+    if (queuedBytes > MOST_QUEUED_BYTES) {
+      wire.close("it stopped reading");
+    }
+    takeTurns();
+  }
+
+  /** Returns whether jobs should hold back their output. */
+  boolean congested() {
+    return wire.congested();
+  }
+
+  boolean isReceivingBulk() {
+    boolean waitsForOurMemory = permit != null && arriving == null;
+    return waitsForOurMemory || EventLoop.millis() - bulkMillis < BUSY_MILLIS;
+  }
+
+  void close(String reason) {
+    wire.close(reason);
+  }
+
+  /** Lines up a stream that has a new message at its head, or forgets one that has none. */
+  private void schedule(Stream stream) {
+    Pending head = stream.messages.peek();
+    if (head == null) {
+      streams.remove(stream.key);
+    } else if (head.bytes <= WHOLE_BYTES) {
+      ready.add(stream);
+    } else if (large.add(stream) && large.size() == 1) {
+      announce();
+    }
+  }
+
+  private void announce() {
+    Pending head = large.element().messages.element();
+    head.pieces.get(0).position(Integer.BYTES);
+    send(out -> out.u8(ANNOUNCE).u32(head.bytes));
+  }
+
+  private void takeTurns() {
+    for (Stream stream; !closed && !wire.congested() && (stream = ready.poll()) != null; ) {
+      Pending head = stream.messages.element();
+      if (head.bytes <= WHOLE_BYTES) {
+        wire.send(head.pieces);
+      } else if (sendFragment(head)) {
+        ready.add(stream);
+        continue;
+      } else if (large.remove(stream) && !large.isEmpty()) {
+        announce();
+      }
+      queuedBytes -= stream.messages.remove().bytes;
+      schedule(stream);
+      head.sent.run();
+    }
+  }
+
+  /** Returns whether more of the message is left. */
+  private boolean sendFragment(Pending message) {
+    ByteBuffer piece =
+        message.pieces.stream().filter(ByteBuffer::hasRemaining).findFirst().orElseThrow();
+    ByteBuffer fragment =
+        piece.slice(piece.position(), Math.min(FRAGMENT_BYTES, piece.remaining()));
+    piece.position(piece.position() + fragment.remaining());
+    send(out -> out.u8(FRAGMENT).rest(fragment));
+    return message.pieces.stream().anyMatch(ByteBuffer::hasRemaining);
+  }
+
+  @Override
+  public void frame(byte[] content) {
+    if (content.length > SMALL_BYTES) {
+      bulkMillis = EventLoop.millis();
+    }
+    switch (content[0]) {
+      case ANNOUNCE -> announced(Decoder.decode(content, in -> in.u8() == ANNOUNCE ? in.u32() : 0));
+      case ACCEPT -> accepted();
+      case FRAGMENT -> fragment(content);
+      default -> listener.frame(content);
+    }
+  }
+
+  private void announced(int bytes) {
+    if (permit != null || bytes == 0 || bytes > Limits.FRAME_BYTES) {
+      throw new MalformedFrameException(
+          "a large message was announced out of turn, or is over the limit");
+    }
+    permit =
+        memory.request(
+            bytes,
+            granted -> {
+              arriving = ByteBuffer.allocate(bytes);
+              bulkMillis = EventLoop.millis();
+              send(out -> out.u8(ACCEPT));
+              watch(granted);
+            });
+  }
+
+  private void watch(Throttle.Permit watched) {
+    loop.after(
+        STALL_MILLIS,
+        () -> {
+          if (permit == watched && EventLoop.millis() - bulkMillis >= STALL_MILLIS) {
+            wire.close("it stopped within a large message");
+          } else if (permit == watched) {
+            watch(watched);
+          }
+        });
+  }
+
+  private void accepted() {
+    if (large.isEmpty() || ready.contains(large.element())) {
+      throw new MalformedFrameException("a large message was accepted unasked");
+    }
+    ready.add(large.element());
+    takeTurns();
+  }
+
+  private void fragment(byte[] content) {
+    ByteBuffer message = arriving;
+    if (message == null || content.length - 1 > message.remaining()) {
+      throw new MalformedFrameException("a fragment belongs to no message");
+    }
+    if (!message.put(content, 1, content.length - 1).hasRemaining()) {
+      releaseMemory();
+      listener.frame(message.array());
+    }
+  }
+
+  private void releaseMemory() {
+    Throttle.Permit held = permit;
+    permit = null;
+    arriving = null;
+    if (held != null) {
+      held.release();
+    }
+  }
+
+  @Override
+  public void drained() {
+    // Jobs that were paused come first, or a long message would keep them so until its end.
+    listener.drained();
+    takeTurns();
+  }
+
+  @Override
+  public void closed(String reason) {
+    closed = true;
+    releaseMemory();
+    streams.values().forEach(stream -> stream.messages.forEach(message -> message.sent.run()));
+    streams.clear();
+    listener.closed(reason);
+  }
+}
