@@ -8,6 +8,7 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.Batch;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.local.Roll;
 import org.jobd.daemon.store.Store;
 import org.jobd.jsh.job.JobStatus;
@@ -21,11 +22,16 @@ final class Clerk {
   /** Of the texts in a reply, so that it fits one frame whatever their characters. */
   private static final int MOST_CHARACTERS = 2_400_000;
 
+  private static final int MOST_WAITING = 5000;
+
   private final EventLoop loop;
   private final String self;
   private final Batch batch;
   private final Roll roll;
   private final Store store;
+
+  /** A page of history or of tasks can take megabytes until it has been answered. */
+  private final Throttle readings = new Throttle(2);
 
   Clerk(EventLoop loop, String self, Batch batch, Roll roll, Store store) {
     this.loop = loop;
@@ -41,13 +47,17 @@ final class Clerk {
     store.whenLoaded(
         trouble -> {
           switch (query.verb()) {
-            case LIST -> answer.accept(listing(live(query.owner()), trouble));
+            case LIST -> loop.soon(() -> asker.accept(listing(live(query.owner()), trouble)));
             case HISTORY ->
-                store.history(
-                    query.owner(),
-                    Math.min(query.count(), Query.MOST),
-                    reply ->
-                        answer.accept(reply.failed() ? reply : listing(reply.jobs().stream(), "")));
+                inTurn(
+                    answer,
+                    done ->
+                        store.history(
+                            query.owner(),
+                            Math.min(query.count(), Query.MOST),
+                            reply ->
+                                done.accept(
+                                    reply.failed() ? reply : listing(reply.jobs().stream(), ""))));
             case FIND -> find(query.number(), answer);
             case SHOW -> show(query, answer);
             case AWAIT -> await(query.number(), answer);
@@ -55,6 +65,21 @@ final class Clerk {
             case CANCEL, HOLD, RELEASE -> control(query, answer);
           }
         });
+  }
+
+  private void inTurn(Consumer<Reply> answer, Consumer<Consumer<Reply>> reading) {
+    if (readings.queued() >= MOST_WAITING) {
+      answer.accept(
+          Reply.passing("too many listings wait for the disk of " + self + "; try again"));
+      return;
+    }
+    readings.request(
+        permit ->
+            reading.accept(
+                reply -> {
+                  answer.accept(reply);
+                  permit.release();
+                }));
   }
 
   private Stream<JobStatus> live(String owner) {
@@ -118,18 +143,21 @@ final class Clerk {
             answer.accept(found);
             return;
           }
-          store.detail(
-              query.number(),
-              query.count(),
-              detail ->
-                  answer.accept(
-                      new Reply(
-                          detail.trouble(),
-                          detail.passing(),
-                          found.jobs(),
-                          detail.tasks(),
-                          detail.outputs(),
-                          detail.terms())));
+          inTurn(
+              answer,
+              done ->
+                  store.detail(
+                      query.number(),
+                      query.count(),
+                      detail ->
+                          done.accept(
+                              new Reply(
+                                  detail.trouble(),
+                                  detail.passing(),
+                                  found.jobs(),
+                                  detail.tasks(),
+                                  detail.outputs(),
+                                  detail.terms()))));
         });
   }
 
@@ -214,9 +242,11 @@ final class Clerk {
                   + " are not yours to cancel; run jobctl there"));
       return;
     }
+    // One of the jobs shows the asker that the name was no mistake.
+    List<JobStatus> sample = live(query.owner()).limit(1).toList();
     batch.cancel(detached, cancellation(query));
     attached.forEach(entry -> entry.cancel(cancellation(query)));
-    confirm(answer);
+    confirm(reply -> answer.accept(new Reply(reply.trouble(), reply.passing(), sample)));
   }
 
   private static String cancellation(Query query) {

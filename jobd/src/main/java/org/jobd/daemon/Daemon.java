@@ -136,6 +136,7 @@ public final class Daemon implements Services.Lifecycle {
     runs.connect(node.custody());
     desk =
         new Desk(
+            loop,
             name,
             node,
             new Survey(loop, links),

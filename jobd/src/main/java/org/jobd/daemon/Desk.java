@@ -2,7 +2,9 @@ package org.jobd.daemon;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.file.FileSystems;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +14,8 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.peer.Survey;
 import org.jobd.daemon.sensor.Scripts;
 import org.jobd.jsh.cli.Cluster;
@@ -24,6 +28,9 @@ import org.jobd.jsh.job.Text;
 
 /** What jsh and jobctl can learn from the daemon, and ask of it. */
 final class Desk implements Cluster {
+  private static final int GATHERINGS_AT_ONCE = 4;
+
+  private final EventLoop loop;
   private final String self;
   private final Node node;
   private final Survey survey;
@@ -31,11 +38,19 @@ final class Desk implements Cluster {
   private final Clerk clerk;
   private final Intake intake;
   private final Scripts scripts;
+
+  /**
+   * The replies of all hosts are held together, so only a few listings of each kind are gathered at
+   * once.
+   */
+  private final Map<Query.Verb, Throttle> gatherings = new EnumMap<>(Query.Verb.class);
+
   private Map<String, Pattern> rules = Map.of();
   private String profile = "";
 
   /** Intake is made here, since it asks other hosts as jobctl does. */
   Desk(
+      EventLoop loop,
       String self,
       Node node,
       Survey survey,
@@ -43,6 +58,7 @@ final class Desk implements Cluster {
       Clerk clerk,
       Scripts scripts,
       Function<Intake.Enquirer, Intake> intake) {
+    this.loop = loop;
     this.self = self;
     this.node = node;
     this.survey = survey;
@@ -72,7 +88,34 @@ final class Desk implements Cluster {
   }
 
   @Override
+  public HostStatus self() {
+    return node.roster().ownStatus();
+  }
+
+  @Override
+  public void hasUser(String name, Consumer<Boolean> answer) {
+    // The JDK takes any number for a uid.
+    loop.offload(
+        () -> FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByName(name),
+        user -> answer.accept(!name.matches("[-+]?[0-9]+")),
+        unknown -> answer.accept(false));
+  }
+
+  @Override
   public void askAll(Query query, Consumer<Reply> answer) {
+    gatherings
+        .computeIfAbsent(query.verb(), verb -> new Throttle(GATHERINGS_AT_ONCE))
+        .request(
+            permit ->
+                gather(
+                    query,
+                    reply -> {
+                      permit.release();
+                      answer.accept(reply);
+                    }));
+  }
+
+  private void gather(Query query, Consumer<Reply> answer) {
     Map<String, Reply> replies = new HashMap<>();
     List<HostStatus> hosts = hosts();
     for (HostStatus host : hosts) {

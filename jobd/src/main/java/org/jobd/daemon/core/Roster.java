@@ -114,19 +114,23 @@ public final class Roster {
   }
 
   public List<HostStatus> statuses() {
+    return peers.stream().map(this::status).toList();
+  }
+
+  public HostStatus ownStatus() {
+    return status(requireNonNull(byName.get(self)));
+  }
+
+  private HostStatus status(Peer peer) {
     long now = clock.millis();
-    return peers.stream()
-        .map(
-            peer ->
-                new HostStatus(
-                    peer.name,
-                    peer.own,
-                    peer.listed.address().toString(),
-                    peer.state(now),
-                    peer.reason(now),
-                    peer.record,
-                    peer.clockSkewMillis))
-        .toList();
+    return new HostStatus(
+        peer.name,
+        peer.own,
+        peer.listed.address().toString(),
+        peer.state(now),
+        peer.reason(now),
+        peer.record,
+        peer.clockSkewMillis);
   }
 
   public void linkOpened(String host) {
@@ -257,7 +261,8 @@ public final class Roster {
         if (peer.standing) {
           dial(peer);
         }
-      } else if (now - link.heardMillis >= Math.max(lostAfterMillis, Timing.SUSPECT_MILLIS)) {
+      } else if (!peer.own
+          && now - link.heardMillis >= Math.max(lostAfterMillis, Timing.SUSPECT_MILLIS)) {
         hangUp(peer, "silent for over " + (now - link.heardMillis) / 1000 + " s");
       } else if (!peer.standing && now - link.usedMillis >= Timing.IDLE_LINK_MILLIS) {
         hangUp(peer, "not heard of lately");

@@ -22,6 +22,12 @@ public interface Cluster {
   /** Returns every listed host, in the order of jobd.hosts. */
   List<HostStatus> hosts();
 
+  /** Returns the host of this daemon. */
+  HostStatus self();
+
+  /** Answers whether this host has an account of that name. */
+  void hasUser(String name, Consumer<Boolean> answer);
+
   /** Returns the {@code match} of each type that has one in jobd.conf, in that order. */
   Map<String, Pattern> typeRules();
 

@@ -5,6 +5,7 @@ import java.util.List;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.job.Text;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -37,16 +38,33 @@ final class JobControlCommands {
       } else if (!caller.asker().controls(Jobctl.user(user))) {
         Jobctl.fail(caller, "only root may cancel another user's jobs; use sudo");
       } else {
-        cluster.askAll(
-            new Query(Query.Verb.CANCEL_ALL, caller.asker(), 0, Jobctl.user(user), 0),
-            reply -> {
-              if (reply.failed()) {
-                Jobctl.fail(caller, reply.trouble());
-              } else {
-                caller.exit(0);
-              }
-            });
+        cancelAll(cluster, caller, Jobctl.user(user));
       }
+    }
+
+    /**
+     * A name that has no account here may still have jobs, submitted elsewhere or before it was
+     * removed.
+     */
+    private static void cancelAll(Cluster cluster, Caller caller, String owner) {
+      cluster.hasUser(
+          owner,
+          known ->
+              cluster.askAll(
+                  new Query(Query.Verb.CANCEL_ALL, caller.asker(), 0, owner, 0),
+                  reply -> {
+                    if (!known && reply.jobs().isEmpty()) {
+                      Jobctl.fail(
+                          caller,
+                          "there is no user "
+                              + Text.quote(owner)
+                              + " here, and no job has that name; see `jobctl jobs`");
+                    } else if (reply.failed()) {
+                      Jobctl.fail(caller, reply.trouble());
+                    } else {
+                      caller.exit(0);
+                    }
+                  }));
     }
   }
 

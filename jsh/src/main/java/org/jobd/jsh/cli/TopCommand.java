@@ -49,8 +49,10 @@ final class TopCommand implements Jobctl.Subcommand {
       cluster.askAll(
           query,
           reply -> {
-            lines(cluster.hosts(), reply, Integer.MAX_VALUE, Integer.MAX_VALUE)
-                .forEach(line -> caller.out(line + "\n"));
+            caller.out(
+                String.join(
+                        "\n", lines(cluster.hosts(), reply, Integer.MAX_VALUE, Integer.MAX_VALUE))
+                    + "\n");
             caller.exit(0);
           });
     }

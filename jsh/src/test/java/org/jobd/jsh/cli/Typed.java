@@ -132,6 +132,24 @@ final class Typed implements Caller, Cluster {
   public void requireJobs() {}
 
   @Override
+  public void warnOnce(String message) {
+    err += message + "\n";
+  }
+
+  @Override
+  public HostStatus self() {
+    return hosts.stream()
+        .filter(HostStatus::own)
+        .findAny()
+        .orElse(new HostStatus("here", true, "here", HostStatus.State.UP, "", null, 0));
+  }
+
+  @Override
+  public void hasUser(String name, Consumer<Boolean> answer) {
+    answer.accept(name.equals(user()));
+  }
+
+  @Override
   public Invocation invocation() {
     return invocation;
   }
