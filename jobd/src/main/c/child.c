@@ -66,8 +66,10 @@ __attribute__((noreturn)) static void give_up(enum obstacle why) {
 }
 
 // A zero in what is expected matches anything.
-static bool is_expected(struct frame *checks) {
-  struct identity found = identify(take_word(checks));
+static bool is_expected(struct frame *checks, const char *directory) {
+  const char *path = take_word(checks);
+  if (strcmp(path, directory) != 0) revalidate_path(path);
+  struct identity found = identify(path);
   uint64_t parts[] = {found.device, found.mount, found.inode};
   for (int i = 0; i < 3; i++) {
     uint64_t expected = take_number(checks, 8);
@@ -95,15 +97,17 @@ __attribute__((noreturn, noinline)) static void become(const struct launch *laun
   // Nothing that the user gave us is acted on before this.
   if (!become_account(&account)) give_up(RESOURCES);
   bool at_home = strcmp(launch->directory, "~") == 0;
+  revalidate_path(launch->directory);
   // As with ssh, a user whose home is missing starts at the root.
   if (chdir(at_home ? account.home : launch->directory) < 0 && (!at_home || chdir("/") < 0))
     give_up(DIRECTORY);
   revalidate(launch->inputs);
   struct frame checks = launch->checks;
   for (uint64_t count = take_number(&checks, 4); count > 0; count--) {
-    if (!is_expected(&checks)) give_up(DIRECTORY);
+    if (!is_expected(&checks, launch->directory)) give_up(DIRECTORY);
   }
   localize(launch->program.env, at_home);
+  if (!has_temporary_space(launch)) errno = ENOSPC, give_up(RESOURCES);
   // A file server may have kept us waiting.
   if (now_ms() >= launch->deadline_ms) give_up(LEASE);
 

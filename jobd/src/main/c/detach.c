@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "directory.h"
 #include "spawn.h"
 
 // High, so that a script's own redirections leave them alone. Detachment.java has them too.
@@ -31,6 +32,7 @@ void free_detachment(struct detachment *detachment) {
 // A FIFO that nobody reads must not keep the supervisor waiting.
 int open_output(const struct detachment *detachment, int fd) {
   if (!detachment->files[fd]) return -1;
+  revalidate_path(detachment->files[fd]);
   int flags = O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
   int file =
       open(detachment->files[fd], flags | (detachment->opening == TRUNCATE ? O_TRUNC : 0), 0666);

@@ -20,9 +20,9 @@ struct sight {
 // In a child, because it must be the user who looks.
 static void look(const struct account *account, const char *path, const char *token,
                  enum errand errand, struct sight *sight) {
-  if (become_account(account) && chdir(path) == 0) {
-    revalidate((char *[]){".", NULL});
-    sight->identity = identify(".");
+  if (become_account(account)) {
+    revalidate_path(path);
+    if (chdir(path) == 0) sight->identity = identify(".");
   }
   sight->error = sight->identity.inode ? 0 : errno;
   if (!sight->error && errand != SEEK)

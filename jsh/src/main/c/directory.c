@@ -26,29 +26,33 @@ void put_identity(struct buffer *b, struct identity id) {
   put_number(b, id.inode, 8);
 }
 
-static bool on_network(const char *path) {
-  enum {
-    NFS = 0x6969,
-    CIFS = 0xff534d42,
-    SMB2 = 0xfe534d42,
-    PLAN9 = 0x01021997,
-    FUSE = 0x65735546
-  };
-  struct statfs system;
-  if (statfs(path, &system) < 0) return false;
-  uint32_t type = system.f_type;
-  return type == NFS || type == CIFS || type == SMB2 || type == PLAN9 || type == FUSE;
+// A client trusts the names in a folder until it sees the folder change, so this goes from the top
+// down.
+static void ask_server(const char *path, const char *done, int links_left) {
+  char part[PATH_MAX], target[PATH_MAX];
+  for (size_t start = 0, end; path[start]; start = end + strspn(path + end, "/")) {
+    end = start + strcspn(path + start, "/");
+    if (end >= sizeof part) return;
+    if (end == 0 || (strncmp(path, done, end) == 0 && (done[end] == '/' || !done[end]))) continue;
+    *(char *)mempcpy(part, path, end) = '\0';
+    struct statx found;
+    if (statx(AT_FDCWD, part, AT_STATX_FORCE_SYNC | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT,
+              STATX_BASIC_STATS, &found) < 0)
+      return;
+    ssize_t size =
+        S_ISLNK(found.stx_mode) && links_left > 0 ? readlink(part, target, sizeof target) : 0;
+    if (size > 0 && start + size < sizeof part) {
+      *(char *)mempcpy(*target == '/' ? part : part + start, target, size) = '\0';
+      ask_server(part, "", links_left / 2);
+    }
+  }
 }
 
+void revalidate_path(const char *path) { ask_server(path, "", 4); }
+
 void revalidate(char *const *paths) {
-  if (!*paths || !on_network(*paths)) return;
-  for (; *paths; paths++) {
-    // Opening a FIFO or a device would be felt by its other end.
-    struct stat file;
-    if (stat(*paths, &file) < 0 || !(S_ISREG(file.st_mode) || S_ISDIR(file.st_mode))) continue;
-    int fd = open(*paths, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd >= 0) close(fd);
-  }
+  revalidate_path(".");
+  for (const char *done = "."; *paths; done = *paths++) ask_server(*paths, done, 4);
 }
 
 void set_time(int directory, const char *path, struct timespec modified) {

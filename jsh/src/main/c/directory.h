@@ -14,9 +14,12 @@ struct identity {
 struct identity identify(const char *path);
 void put_identity(struct buffer *b, struct identity id);
 
-// Opening a file makes a network file system's client ask its server again. Does nothing on others.
+// Makes a network file system's client ask its server about the working directory, and about every
+// component of each path. Components that a path shares with the one before it are skipped.
 void revalidate(char *const *paths);
 
+// The same for one path, without the working directory.
+void revalidate_path(const char *path);
 void set_time(int directory, const char *path, struct timespec modified);
 
 // Makes or removes the empty file that proves a directory to be shared. Returns 0 or an errno.
