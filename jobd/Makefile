@@ -6,8 +6,8 @@ SOURCES := $(wildcard src/main/c/*.c) $(addprefix $(SHARED)/,directory.c frame.c
 JAR := "$${JAVA_HOME:+$$JAVA_HOME/bin/}jar"
 SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 
-install: $(BUILD)/jobd-spawn
-	install -D $< $(DIST)/libexec/jobd-spawn
+install: $(BUILD)/jobd-spawn $(BUILD)/jobd-append
+	install -D -t $(DIST)/libexec $^
 	install -D -t $(DIST)/libexec src/main/sh/jobd-*
 	for name in jsh-rsh jsh-cc; do ln -sf ../bin/jsh $(DIST)/libexec/$$name; done
 	for name in gcc g++ cc c++ clang clang++; do install -D src/main/sh/compiler $(DIST)/libexec/compilers/$$name; done
@@ -21,5 +21,9 @@ install: $(BUILD)/jobd-spawn
 $(BUILD)/jobd-spawn: $(wildcard src/main/c/* $(SHARED)/*) Makefile
 	mkdir -p $(BUILD)
 	$(CC) $(CFLAGS) -I$(SHARED) -Wl,-z,now -o $@ $(SOURCES)
+
+$(BUILD)/jobd-append: src/main/c/append/append.c $(wildcard $(SHARED)/*) Makefile
+	mkdir -p $(BUILD)
+	$(CC) $(CFLAGS) -I$(SHARED) -o $@ $< $(addprefix $(SHARED)/,frame.c program.c)
 
 .PHONY: install
