@@ -20,10 +20,11 @@ jsh.in-recipe = $(filter automatic,$(origin @))
 # These travel in the environment, where a target named p&q cannot run q. jsh removes them.
 JSH_TYPE ?=
 override JSH_TARGET = $(if $(jsh.in-recipe),$@)
-override JSH_PREREQS = $(if $(jsh.in-recipe),$(wordlist 1,100,$^))
+override JSH_PREREQS = $(if $(jsh.in-recipe),$(wordlist 1,100,$^ $|))
+override JSH_FOLDERS = $(if $(jsh.in-recipe),$(wordlist 1,500,$(sort $(dir $^ $|))))
 override JSH_KIND = $(JSH_TYPE)
 override JSH_MAKE = $(MAKE)
-export JSH_TARGET JSH_PREREQS JSH_KIND JSH_MAKE
+export JSH_TARGET JSH_PREREQS JSH_FOLDERS JSH_KIND JSH_MAKE
 
 # Only a Bourne shell can run the trampoline, and a wrapper such as flock must not be run twice.
 # A local target is left wholly to make, which can then run a very long line without a shell.

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -34,6 +35,7 @@ struct launch take_launch(struct frame *f) {
   launch.deadline_ms = take_number(f, 8);
   launch.nice = take_number(f, 1);
   launch.wholly = take_number(f, 1);
+  launch.temporary_bytes = take_number(f, 4);
   launch.user = take_string(f);
   launch.program = take_program(f);
   launch.umask = take_number(f, 4);
@@ -89,6 +91,17 @@ static void localize(char **env, bool at_home) {
     if (strncmp(*env, "TMPDIR=/", 8) != 0 || access(*env + 7, F_OK) == 0) *kept++ = *env;
   }
   *kept = NULL;
+}
+
+static bool has_temporary_space(const struct launch *launch) {
+  const char *folder = "/tmp";
+  for (char **variable = launch->program.env; *variable; variable++) {
+    if (strncmp(*variable, "TMPDIR=/", 8) == 0) folder = *variable + 7;
+  }
+  struct statfs disk;
+  return !launch->temporary_bytes || statfs(folder, &disk) < 0 ||
+         ((!disk.f_blocks || disk.f_bavail * disk.f_bsize >= launch->temporary_bytes) &&
+          (!disk.f_files || disk.f_ffree > 0));
 }
 
 __attribute__((noreturn, noinline)) static void become(const struct launch *launch,
@@ -217,7 +230,9 @@ void start_child(const struct launch *launch, struct child *child, struct buffer
   enum obstacle obstacle = verdict->obstacle;
   if (obstacle != NO_OBSTACLE) {
     put_not_started(out, obstacle,
-                    obstacle == LEASE ? "its lease ran out" : strerror(verdict->error));
+                    obstacle == LEASE                                   ? "its lease ran out"
+                    : obstacle == RESOURCES && verdict->error == ENOSPC ? "its /tmp is full"
+                                                                        : strerror(verdict->error));
     if (child->pid > 0) waitpid(child->pid, NULL, 0);
     child->pid = 0;
     for (int fd = 0; fd < 3; fd++) close_fd(&child->fds[fd]);

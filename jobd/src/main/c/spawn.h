@@ -79,8 +79,9 @@ struct launch {
   int nice;
   bool wholly;  // even processes that call setsid end with it
 
-  char **inputs;        // to revalidate
-  struct frame checks;  // each a path, and the identity that it must have
+  uint32_t temporary_bytes;  // that must be free in its TMPDIR
+  char **inputs;             // to revalidate
+  struct frame checks;       // each a path, and the identity that it must have
   struct detachment detachment;
 };
 

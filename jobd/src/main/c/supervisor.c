@@ -169,6 +169,8 @@ static void obey(struct frame *f) {
   } else if (f->type == SIGNAL) {
     int number = take_number(f, 1);
     job.interrupted |= number != SIGTSTP && number != SIGCONT;
+    if (job.interrupted && job.reaped && has_scratch())
+      abandon();  // its files are no longer wanted
     if (!job.reaped || (job.has_descendants && !job.swept)) kill(-job.child.pid, number);
   } else if (f->type == CLOSE_OUTPUT) {
     close_fd(&job.child.fds[take_number(f, 1) == STDOUT_FILENO ? STDOUT_FILENO : STDERR_FILENO]);

@@ -1,6 +1,6 @@
 #!/bin/sh
-# fingerprint.sh COMPILER LANGUAGE: prints a digest of the compiler's programs and target; then clang,
-# or gcc and its version; then INODE SIZE CTIME PATH for each file that the digest depends on.
+# fingerprint.sh COMPILER LANGUAGE: prints a digest of the compiler's programs and target; then gcc,
+# clang, wrapper or configured; then INODE SIZE CTIME PATH for each file that the digest depends on.
 export LC_ALL=C
 set -f
 compiler=$1 newline='
@@ -44,5 +44,19 @@ digests=$(for file in $files; do b2sum <"$file" || exit; done) || exit
   echo "$digests"
   echo "$plan" | grep '^Target\|^ ' | tr ' ' '\n' | grep -v /
 } | b2sum
-case $plan in *'"-cc1"'*) echo clang ;; *) echo "gcc $(echo "$plan" | sed -n 's/^gcc version \([0-9]*\).*/\1/p')" ;; esac
+# clang plans to run itself. gcc names itself, and holds the name of a variable that it sets.
+is_driver() { [ "$(readlink -f -- "$(command -v "$1")")" = "$(readlink -f -- "$driver")" ]; }
+if is_driver "$(echo "$plan" | sed -n 's/^ "\([^"]*\)" "-cc1".*/\1/p')"; then
+  kind=clang
+elif is_driver "$(echo "$plan" | sed -n 's/^COLLECT_GCC=//p')" && [ "$(head -c 4 "$driver")" = "$(printf '\177ELF')" ] &&
+  grep -q COLLECT_GCC_OPTIONS "$driver"; then
+  kind=gcc
+else
+  kind=wrapper
+fi
+case $kind$plan in
+  wrapper*) ;;
+  *'Reading specs from '* | *'Configuration file: '*) kind=configured ;;
+esac
+echo $kind
 echo "$stamps"

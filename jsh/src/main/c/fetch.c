@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "directory.h"
 #include "launcher.h"
 
 enum kind { MISSING, PLAIN_FILE, DIRECTORY, OTHER };
-enum { MOST_SEARCHED = 64 << 20 };
 
 static ssize_t read_piece(const char *path, void *room, size_t size, off_t offset) {
   int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -27,6 +27,7 @@ void put_fetched(struct buffer *out, struct frame *f) {
   off_t offset = take_number(f, 8);
   size_t most = take_number(f, 4);
 
+  if (offset == 0) revalidate((char *[]){path, NULL});
   struct stat file;
   enum kind kind = stat(path, &file) < 0   ? MISSING
                    : S_ISREG(file.st_mode) ? PLAIN_FILE
@@ -45,36 +46,4 @@ void put_fetched(struct buffer *out, struct frame *f) {
   put(out, piece, count < 0 ? 0 : count);
   end_frame(out, mark);
   free(path);
-}
-
-static bool holds(const char *path, const char *marker, char **words) {
-  static struct buffer text;
-  text.start = text.end = 0;
-  int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-  ssize_t count = fd;
-  while (count >= 0 && buffered(&text) < MOST_SEARCHED && (count = fill(&text, fd, 4 * CHUNK)) > 0)
-    continue;
-  close(fd);
-  if (count != 0) return true;
-  put(&text, "", 1);
-  const char *at = (char *)text.data, *end = at + text.end;
-  while ((at = memmem(at, end - at, marker, strlen(marker)))) {
-    at += strlen(marker);
-    at += strspn(at, " \t\\\r\n");
-    for (char **word = words; *word; word++) {
-      if (strncmp(at, *word, strlen(*word)) == 0) return true;
-    }
-  }
-  return false;
-}
-
-void put_searched(struct buffer *out, struct frame *f) {
-  char **files = take_words(f), *marker = take_string(f), **words = take_words(f), **file = files;
-  while (*file && *marker && !holds(*file, marker, words)) file++;
-  size_t mark = begin_frame(out, SEARCHED);
-  put_number(out, *file != NULL, 1);
-  end_frame(out, mark);
-  free(files);
-  free(marker);
-  free(words);
 }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +24,7 @@ enum {
   ORPHAN_MS = 250,   // for a job to be ended once its daemon has gone
 };
 
-int daemon_fd, ending_signal;
+int daemon_fd = -1, ending_signal;
 static struct buffer from_daemon, to_daemon;
 static enum { UNWANTED, READING, PEEKING } input;
 static bool awaiting_answer, lost_data, wary;
@@ -35,8 +36,9 @@ static struct {
   int status;
 } child;
 
+static char message[PATH_MAX + 200];  // of the last complaint
+
 static void vcomplain(const char *format, va_list arguments) {
-  char message[PATH_MAX + 200];
   vsnprintf(message, sizeof message, format, arguments);
   const char *name = program_invocation_short_name;
   dprintf(STDERR_FILENO, "%s: %s\n", strcmp(name, "jobctl") == 0 ? name : "jsh", message);
@@ -49,12 +51,22 @@ __attribute__((format(printf, 1, 2))) static void complain(const char *format, .
   va_end(arguments);
 }
 
+// So that the job's status in history is the one that its caller sees.
+static void report_failure(void) {
+  struct buffer out = {0};
+  size_t mark = begin_frame(&out, FAILED);
+  put_string(&out, message);
+  end_frame(&out, mark);
+  send(daemon_fd, out.data, buffered(&out), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
 void leave(enum from_daemon how, int value) {
   set_raw(false);
   remove_token();
   mend_target();
   conclude_drafts(false);
   if (how == DIE) die_by(value);
+  if (value == 0 && lost_data) report_failure();
   _exit(value == 0 && lost_data ? FAILURE : value);
 }
 
@@ -63,6 +75,8 @@ void fail(const char *format, ...) {
   va_start(arguments, format);
   set_raw(false);
   vcomplain(format, arguments);
+  static bool reported;
+  if (!reported) reported = true, report_failure();
   leave(EXIT, FAILURE);
 }
 
@@ -115,7 +129,11 @@ static void resized(void) {
 static void reap_child(void) {
   if (!child.pid || child.ended || waitpid(child.pid, &child.status, WNOHANG) <= 0) return;
   child.ended = awaiting_answer = true;
-  end_frame(&to_daemon, begin_frame(&to_daemon, CHILD_ENDED));
+  size_t mark = begin_frame(&to_daemon, CHILD_ENDED);
+  put_number(&to_daemon, WIFSIGNALED(child.status), 1);
+  put_number(&to_daemon,
+             WIFSIGNALED(child.status) ? WTERMSIG(child.status) : WEXITSTATUS(child.status), 1);
+  end_frame(&to_daemon, mark);
   send_frames();
 }
 
@@ -234,8 +252,6 @@ static void obey(struct frame *f) {
       return put_fetched(&to_daemon, f);
     case CAPTURE:
       return capture(&to_daemon, f);
-    case SEARCH:
-      return put_searched(&to_daemon, f);
     case DRAFT:
       return open_draft(f);
     case CONCLUDE:

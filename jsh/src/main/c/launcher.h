@@ -5,7 +5,7 @@
 
 #include "frame.h"
 
-enum { PROTOCOL_VERSION = 1 };
+enum { PROTOCOL_VERSION = 2 };
 enum to_daemon {
   HELLO = 1,
   INPUT,
@@ -17,7 +17,7 @@ enum to_daemon {
   CHILD_ENDED,
   FETCHED,
   CAPTURED,
-  SEARCHED
+  FAILED
 };
 enum from_daemon {
   WRITE = 1,
@@ -39,7 +39,6 @@ enum from_daemon {
   CAPTURE,
   DRAFT,
   CONCLUDE,
-  SEARCH,
 };
 
 // launcher.c
@@ -83,7 +82,6 @@ void mend_target(void);
 
 // fetch.c: says what is at a path, and sends a piece of it.
 void put_fetched(struct buffer *out, struct frame *f);
-void put_searched(struct buffer *out, struct frame *f);
 
 // ship.c
 void capture(struct buffer *out, struct frame *f);

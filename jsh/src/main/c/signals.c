@@ -65,7 +65,8 @@ int next_signal(void) {
 }
 
 void stop_self(void) {
-  if (pending[SIGCONT]) return;
+  sigset_t blocked;
+  if (pending[SIGCONT] || (sigpending(&blocked) == 0 && sigismember(&blocked, SIGCONT))) return;
   signal(SIGTSTP, SIG_DFL);
   raise(SIGTSTP);
   allow_signals(true);

@@ -40,6 +40,14 @@ public final class Job {
       return false;
     }
 
+    /**
+     * Returns whether it has another way to run, and so is to be refused as soon as no host can
+     * take it.
+     */
+    default boolean hasFallback() {
+      return false;
+    }
+
     /** The caller is to write an empty file; {@link Placement#tokenDone} must follow. */
     void placeToken(Directory directory, String token);
 

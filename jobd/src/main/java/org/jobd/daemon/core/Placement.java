@@ -223,6 +223,7 @@ public final class Placement {
       if (lane.hasNoTickets()) {
         turnAwayIfUnshared(lane);
         refuseIfNever(lane);
+        refuseThoseWithFallbacks(lane);
       }
     }
     tickets.trim(lane);
@@ -283,10 +284,23 @@ public final class Placement {
     }
   }
 
+  private void refuseThoseWithFallbacks(Lane lane) {
+    if (lane.needs().detached()
+        || lane.waiting.isEmpty()
+        || prospects.anyWorthWaitingFor(lane.needs())) {
+      return;
+    }
+    for (Job job : lane.waiting.stream().filter(job -> job.listener.hasFallback()).toList()) {
+      lane.waiting.remove(job);
+      job.listener.refused(prospects.whyStranded(lane.needs()));
+    }
+  }
+
   private void refuseStranded(Lane lane) {
     if (lane.needs().detached()) {
       return;
     }
+    refuseThoseWithFallbacks(lane);
     lane.hopeMillis = Math.max(lane.hopeMillis, prospects.lastHeardUp(lane.needs()));
     if (prospects.anyUp(lane.needs())) {
       return;

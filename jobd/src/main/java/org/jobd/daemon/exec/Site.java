@@ -7,11 +7,13 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jobd.daemon.core.Slot;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Checkpoint;
 import org.jobd.jsh.job.Detachment;
 import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Work;
@@ -21,6 +23,9 @@ import org.jobd.jsh.wire.ToJob;
 public final class Site {
   /** Linux keeps this empty, and not even root can write in it. */
   private static final Path KERNELS_EMPTY = Path.of("/proc/tty/ldisc");
+
+  /** With less than this free in /tmp, a compiler is about to fail for no fault of its input. */
+  private static final int TEMPORARY_BYTES = 1 << 20;
 
   /** How jobs of one type are run: under what command, and how nicely. */
   public record Manner(List<Bytes> wrap, int nice) {
@@ -87,8 +92,45 @@ public final class Site {
         slot.deadlineMillis(Long.MIN_VALUE),
         manner.nice,
         hasRanks,
+        isPartOfAnotherHostsBuild(slot, environment) ? TEMPORARY_BYTES : 0,
         slot.user(),
         launch.with(wrapped, place));
+  }
+
+  private boolean isPartOfAnotherHostsBuild(Slot slot, Environment environment) {
+    return !name.is(slot.origin())
+        && !slot.ticket().detached()
+        && (slot.type().equals(JobTypes.GCC)
+            || slot.type().equals(JobTypes.LINK)
+            || environment.has("MAKELEVEL"));
+  }
+
+  /**
+   * Returns the start of a detached run. One that adds to files which others may share does so
+   * through jobd-append.
+   */
+  ToJob.Start start(Work.Start work, Slot slot) {
+    ToJob.Start start = start(work.launch(), slot);
+    Detachment files = work.detachment();
+    if (files.opening() != Detachment.Opening.APPEND
+        || Stream.of(files.stdout(), files.stderr())
+            .allMatch(file -> file.isEmpty() || file.is("/dev/null"))) {
+      return start;
+    }
+    Program program = start.launch().program();
+    List<Bytes> argv =
+        new ArrayList<>(
+            List.of(Bytes.of(libexec.resolve("jobd-append").toString()), program.scriptShell()));
+    argv.addAll(program.argv());
+    return new ToJob.Start(
+        start.deadlineMillis(),
+        start.nice(),
+        start.wholly(),
+        start.temporaryBytes(),
+        start.user(),
+        start
+            .launch()
+            .with(new Program(argv, program.environment(), Bytes.EMPTY), start.launch().place()));
   }
 
   private Environment forMpich(Environment environment) {

@@ -113,7 +113,7 @@ public final class Spawner implements JobPort.Runner {
 
   /** The listener is told only the last message. */
   JobPort detach(Slot slot, Work.Start work, Path record, Consumer<FromJob> listener) {
-    ToJob.Start start = site.start(work.launch(), slot);
+    ToJob.Start start = site.start(work, slot);
     return assign(
         new LocalJob(
             loop,

@@ -11,9 +11,10 @@ import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Paths;
+import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Signals;
@@ -48,6 +49,10 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
   /** Null unless the job is on a host, in a scratch directory. */
   private @Nullable Shipment shipment;
 
+  /** Null unless the launcher is to run the job itself. */
+  private @Nullable HomeRun homeRun;
+
+  private String whyHere = "";
   private RunningBuild.@Nullable Run run;
   private String cancellation = "";
   private int endingSignal;
@@ -73,13 +78,26 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
             client::order);
     this.cargo = Cargo.of(server, client, request);
     this.place = request.launch().place();
+    if (request.freight() instanceof Freight.ThisHostOnly only) {
+      if (request.verbose()) {
+        client.complain("jsh", "not shipped: " + only.reason());
+      }
+      if (build != null) {
+        build.stayed(only.reason());
+      }
+    }
   }
 
   /** Does nothing unless the job is ready to be placed. */
   void submit() {
     List<Directory> directories =
         place.directory().equals(Launch.Place.NOWHERE) ? List.of() : prelude.directories();
-    if (directories != null && stint == null && !planning && !suspended && !over) {
+    if (directories != null
+        && stint == null
+        && homeRun == null
+        && !planning
+        && !suspended
+        && !over) {
       planning = true;
       cargo.plan(
           (build != null && build.slotless() ? request.needs().withoutSlot() : request.needs())
@@ -105,9 +123,11 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
             ? ""
             : suspended
                 ? "its caller is stopped"
-                : stint == null
-                    ? "finding out which hosts can take it"
-                    : placement.whyWaiting(stint.job().needs()));
+                : homeRun != null
+                    ? "waiting for a CPU of this host"
+                    : stint == null
+                        ? "finding out which hosts can take it"
+                        : placement.whyWaiting(stint.job().needs()));
   }
 
   @Override
@@ -140,6 +160,9 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
       placement.explain(current.job()).forEach(text -> client.complain("jsh", text));
     } else {
       prelude.warnAlone(() -> placement.whyAlone(current.job()), build);
+    }
+    if (grant.cachesNames()) {
+      prelude.warnOfCachedNames(grant.host(), request, build);
     }
     Launch shipped = cargo.granted(current.job(), grant);
     shipment =
@@ -176,26 +199,56 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
   @Override
   public void aborted(String why) {
     leaveHost();
-    if (cargo.tryAnotherWay()) {
-      submit();
-    } else if (!ranHere(why)) {
+    if (!cargo.mayRunHere() || !ranHere(why)) {
       fail(why);
     }
   }
 
-  /** Hands the job to its caller, if its cargo has a way to. */
+  /** Hands the job to its caller, unless that no longer wants it. */
   private boolean ranHere(String why) {
-    if (endingSignal == 0 && cancellation.isEmpty() && cargo.runHere(why)) {
-      over = true;
-      line.drop();
+    if (endingSignal != 0 || !cancellation.isEmpty()) {
+      return false;
+    }
+    stint = null;
+    if (cargo.inPieces().isPresent()) {
+      if (request.verbose()) {
+        client.complain("jsh", "running in place, with each compile a job of its own");
+      }
+      execInPlace(cargo.inPieces().orElseThrow());
       return true;
     }
-    return false;
+    whyHere = cargo.staysHere(why);
+    if (request.verbose() && !cargo.mayRunHere()) {
+      client.complain("jsh", "running here, with no slot: " + whyHere);
+    }
+    homeRun =
+        new HomeRun(
+            server.homeRuns,
+            () -> {
+              line.runsOn(server.services.roll().self());
+              client.order(new ToLauncher.Spawn(request.launch().program()));
+            });
+    if (!suspended) {
+      homeRun.resume();
+    }
+    return true;
+  }
+
+  private void execInPlace(Program program) {
+    over = true;
+    line.drop();
+    client.exec(new ToLauncher.Exec(program, Bytes.EMPTY, false));
+  }
+
+  @Override
+  public boolean hasFallback() {
+    return request.fallback() == Request.Fallback.RUN_HERE;
   }
 
   @Override
   public void refused(String reason) {
-    if (!(losses > 0 || cargo.belongsHere()) || !ranHere("its host was lost")) {
+    boolean mayRunHere = hasFallback() || (losses > 0 && cargo.mayRunHere());
+    if (!mayRunHere || !ranHere(losses > 0 ? "its host was lost" : "no host can take it now")) {
       fail(reason);
     }
   }
@@ -210,13 +263,15 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
   @Override
   public void unshared(String reason, boolean workingDirectory) {
     stint = null;
-    if (ranHere(reason)) {
+    boolean mayRunHere =
+        cargo.mayRunHere()
+            || hasFallback()
+            || (underMake && request.needs().type().equals(JobTypes.GCC));
+    if (mayRunHere && ranHere(reason)) {
       return;
     }
     if (!workingDirectory) {
-      over = true;
-      line.drop();
-      client.exec(new ToLauncher.Exec(request.launch().program(), Bytes.EMPTY, false));
+      execInPlace(request.launch().program());
     } else if (request.needs().hosts().size() == 1 && !underMake) {
       client.complain(
           "jsh",
@@ -262,7 +317,10 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
 
   @Override
   public void fromLauncher(FromLauncher message) {
-    if (over) {
+    if (message instanceof FromLauncher.Failed failure) {
+      over = true;
+      line.callerFailed(failure.reason());
+    } else if (over) {
       late(message);
     } else if (message instanceof FromLauncher.Input input) {
       stdin.arrived(input.data());
@@ -278,8 +336,16 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
       send(new ToJob.CloseOutput(failed.fd()));
     } else if (message instanceof FromLauncher.Resized resized) {
       send(new ToJob.Resize(resized.window()));
-    } else {
-      cargo.fromLauncher(message);
+    } else if (message instanceof FromLauncher.Captured captured) {
+      cargo.captured(captured);
+    } else if (message instanceof FromLauncher.ChildEnded child && homeRun != null) {
+      over = true;
+      line.close(
+          JobStatus.State.of(child.result().status()),
+          whyHere,
+          child.result().status(),
+          child.result());
+      client.finish();
     }
   }
 
@@ -293,7 +359,15 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
   private void signal(int number) {
     suspended = number == Signals.TSTP || (suspended && number != Signals.CONT);
     endingSignal = Signals.isEnding(number) ? number : endingSignal;
-    if (isRunning()) {
+    if (homeRun != null && endingSignal == 0) {
+      if (suspended) {
+        homeRun.pause();
+      } else {
+        homeRun.resume();
+      }
+    } else if (endingSignal != 0 && shipment != null && shipment.downloading()) {
+      withdraw();
+    } else if (isRunning()) {
       send(new ToJob.Signal(number));
       client.order(new ToLauncher.Noted());
     } else if (endingSignal != 0 || suspended) {
@@ -308,13 +382,13 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
    */
   private void withdraw() {
     leaveHost();
-    cargo.close();
+    cargo.pause();
     if (endingSignal != 0) {
       over = true;
       line.close(
           JobStatus.State.CANCELLED,
           "its jsh was interrupted",
-          JobStatus.NO_STATUS,
+          JobStatus.ofSignal(endingSignal),
           Result.ABANDONED);
       client.end(new ToLauncher.Die(endingSignal));
     }
@@ -340,6 +414,10 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
 
   @Override
   public void ended(Result result) {
+    if (result.ending() == Result.Ending.ABANDONED && shipment != null && endingSignal != 0) {
+      withdraw();
+      return;
+    }
     if (result.ending() == Result.Ending.ABANDONED) {
       lost(
           "host "
@@ -353,17 +431,15 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
     }
     boolean exited = result.ending() == Result.Ending.EXITED;
     conclude((exited ? "status " : "signal ") + result.code());
-    line.close(JobStatus.State.of(result.status()), "", result.status(), result);
-    if (shipment == null && !request.needs().directories().isEmpty()) {
-      client.order(
-          new ToLauncher.Revalidate(
-              Paths.withFolders(
-                  request.target().isEmpty() ? List.of() : List.of(request.target()))));
-    }
     // An interrupted recipe has failed whatever it says, since its target may have been deleted.
     boolean interrupted = endingSignal != 0 && !request.target().isEmpty();
-    client.endAs(
-        result.code(), interrupted ? endingSignal : exited ? 0 : result.code(), endingSignal != 0);
+    int dieBy = interrupted ? endingSignal : exited ? 0 : result.code();
+    int status = dieBy == 0 ? result.code() : JobStatus.ofSignal(dieBy);
+    line.close(JobStatus.State.of(status), "", status, result);
+    if (shipment == null && !requireNonNull(stint).host().equals(server.services.roll().self())) {
+      client.order(new ToLauncher.Revalidate(request.possibleOutputs()));
+    }
+    client.endAs(result.code(), dieBy, endingSignal != 0);
   }
 
   /** Returns whether the job's own result stands. */
@@ -435,9 +511,15 @@ final class AttachedJob implements Stint.Owner, Shipment.Listener, Client.Activi
     if (!over) {
       conclude("its jsh was killed");
       line.close(
-          JobStatus.State.CANCELLED, "its jsh was killed", JobStatus.NO_STATUS, Result.ABANDONED);
+          JobStatus.State.CANCELLED,
+          "its jsh was killed",
+          JobStatus.ofSignal(Signals.KILL),
+          Result.ABANDONED);
     }
-    cargo.close();
+    cargo.pause();
+    if (homeRun != null) {
+      homeRun.pause();
+    }
     if (shipment != null) {
       shipment.close(false);
     }

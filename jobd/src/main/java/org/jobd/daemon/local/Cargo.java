@@ -1,10 +1,13 @@
 package org.jobd.daemon.local;
 
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.Job;
+import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.wire.FromLauncher;
@@ -17,6 +20,14 @@ interface Cargo {
   static Cargo of(LocalServer server, Client client, Request request) {
     if (request.freight() instanceof Freight.Files files) {
       return new FileCargo(request.launch(), files);
+    }
+    if (request.freight() instanceof Freight.UsesCompiler uses) {
+      Environment environment = request.launch().program().environment();
+      return new CompilerCheck(
+          server.toolchains.of(client.user(), uses.compiler(), uses.language(), environment),
+          environment,
+          client,
+          server.buildOf(client.invocation(), client.user()));
     }
     if (request.freight() instanceof Freight.OneCompile one) {
       return new CompileCargo(server, client, request, one.compile(), null);
@@ -49,23 +60,27 @@ interface Cargo {
   /** The host's compiler is no longer the one that was compared. */
   default void doubt(String host) {}
 
-  /** Has the caller run the job itself, if that is a way out. Returns whether it is. */
-  default boolean runHere(String why) {
+  /** Returns whether the caller may run the job itself when shipping it has failed. */
+  default boolean mayRunHere() {
     return false;
   }
 
-  /** Returns whether it is to run here if the hosts refuse it. */
-  default boolean belongsHere() {
-    return false;
+  /** Returns the job as a line in which each compile is a job of its own, if it is such a line. */
+  default Optional<Program> inPieces() {
+    return Optional.empty();
+  }
+
+  /**
+   * The caller is to run the job itself. Returns the reason to show, which may be a deeper one than
+   * that given.
+   */
+  default String staysHere(String why) {
+    return why;
   }
 
   /** Takes what the launcher says about its input. */
-  default void fromLauncher(FromLauncher message) {}
+  default void captured(FromLauncher.Captured input) {}
 
-  /** A shipment has been given up. Returns whether another, made in another way, may do. */
-  default boolean tryAnotherWay() {
-    return false;
-  }
-
-  default void close() {}
+  /** The job's caller has stopped or gone. */
+  default void pause() {}
 }

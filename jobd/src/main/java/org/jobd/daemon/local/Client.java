@@ -17,7 +17,6 @@ import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.cli.UsageException;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Signals;
 import org.jobd.jsh.wire.Decoder;
@@ -41,6 +40,9 @@ final class Client implements Connection.Listener, Caller {
   /** The memory of one argument, beyond its bytes. */
   private static final int WORD_BYTES = 80;
 
+  /** A command is changed for each host that it goes to, and then encoded. */
+  private static final int COPIES_FOR_A_HOST = 2;
+
   /** Signals and the like have no window. No person or program means to send more in a second. */
   private static final int MAX_NOTICES = 2000;
 
@@ -63,6 +65,13 @@ final class Client implements Connection.Listener, Caller {
   private boolean admitted;
   private boolean waiting;
   private EventLoop.@Nullable Timer helloDeadline;
+
+  /** What it has taken of the budget for listings. */
+  private long listingBytes;
+
+  /** Its launcher has been sent something to write, and may yet fail at that. */
+  private boolean hasWritten;
+
   private int notices;
   private long noticesSecond;
 
@@ -210,6 +219,7 @@ final class Client implements Connection.Listener, Caller {
     server.left();
     stopExpectingHello();
     server.requests.release(this);
+    server.listingBudget.giveBack(listingBytes);
     if (activity != null) {
       activity.callerGone();
     }
@@ -255,11 +265,23 @@ final class Client implements Connection.Listener, Caller {
 
   @Override
   public void write(int fd, ByteBuffer data) {
-    write(fd, data, null);
+    long bytes = Math.min(data.remaining(), LocalServer.LISTING_BYTES);
+    if (bytes <= Limits.CHUNK_BYTES || over) {
+      write(fd, data, null);
+    } else if (server.listingBudget.tryTake(bytes)) {
+      listingBytes += bytes;
+      write(fd, data, null);
+    } else {
+      complain(
+          "jobctl",
+          "jobd has no memory left for this listing, because others are not being read; end those, or ask for less");
+      exit(1);
+    }
   }
 
   /** The callback runs once it is all in the launcher's socket. */
   void write(int fd, ByteBuffer data, @Nullable Runnable written) {
+    hasWritten = true;
     for (int start = data.position(), end; start < data.limit(); start = end) {
       end = Math.min(data.limit(), start + Limits.CHUNK_BYTES);
       connection.send(
@@ -303,6 +325,12 @@ final class Client implements Connection.Listener, Caller {
     String never = server.services.node().placement().whyNever(request.needs());
     if (never != null) {
       fail(never);
+    } else if (!reserve(
+        Math.max(0, (long) request.launch().program().bytes() - FIRST_READ_BYTES)
+            * COPIES_FOR_A_HOST
+            * request.needs().hosts().size())) {
+      fail(
+          "jobd has no memory left to send so large a command and environment to so many hosts; pass less, or name fewer with -H");
     } else if (!isRefused()) {
       FanOut job = new FanOut(server, this, invocation(), request, gather);
       activity = job;
@@ -310,12 +338,11 @@ final class Client implements Connection.Listener, Caller {
     }
   }
 
-  /** Has the launcher run a program itself, in place of its job. */
-  void runAtHome(Program program) {
-    Activity job = activity;
-    activity = new HomeRun(server.homeRuns, this, program);
-    if (job != null) {
-      server.services.loop().soon(job::callerGone);
+  @Override
+  public void warnOnce(String message) {
+    RunningBuild build = server.buildOf(invocation(), user);
+    if (build == null || build.isFirst(message)) {
+      complain("jsh", "warning: " + message);
     }
   }
 
@@ -341,8 +368,10 @@ final class Client implements Connection.Listener, Caller {
   void endAs(int status, int dieBy, boolean interrupted) {
     if (dieBy == 0) {
       // A launcher that has passed on a signal takes our hanging up as leave to drop its output.
+      // One
+      // that has something to write may yet tell us that it could not.
       order(new ToLauncher.Exit(status));
-      if (!interrupted) {
+      if (!interrupted && !hasWritten) {
         finish();
       }
     } else {
@@ -360,6 +389,7 @@ final class Client implements Connection.Listener, Caller {
   }
 
   void order(ToLauncher order) {
+    hasWritten |= order instanceof ToLauncher.Draft;
     connection.send(order, null);
   }
 

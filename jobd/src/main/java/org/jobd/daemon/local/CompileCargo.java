@@ -3,6 +3,7 @@ package org.jobd.daemon.local;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.Job;
 import org.jobd.jsh.job.Bytes;
@@ -17,7 +18,6 @@ import org.jobd.jsh.job.Shipping;
 import org.jobd.jsh.job.Text;
 import org.jobd.jsh.job.Window;
 import org.jobd.jsh.wire.FromLauncher;
-import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,9 +50,10 @@ final class CompileCargo implements Cargo {
     this.compile = compile;
     this.inPlace = inPlace;
     this.build = server.buildOf(client.invocation(), client.user());
-    this.toolchain = server.toolchains.of(client.user(), compile, environment());
+    this.toolchain =
+        server.toolchains.of(client.user(), compile.compiler(), compile.language(), environment());
     // Only the compile itself has its words for certain.
-    this.obstacle = inPlace == null || compile.forThisCpu() ? compile.obstacle() : "";
+    this.obstacle = inPlace == null ? compile.obstacle() : "";
   }
 
   private Environment environment() {
@@ -61,18 +62,15 @@ final class CompileCargo implements Cargo {
 
   @Override
   public void plan(Needs needs, Consumer<Needs> planned) {
-    if (compile.forThisCpu()) {
-      planned.accept(needs.on(server.services.roll().self()));
-      return;
-    }
     toolchain.survey(
         needs,
         environment(),
         () -> {
+          obstacle = obstacle.isEmpty() ? toolchain.obstacle().orElse("") : obstacle;
           // clang records $PWD if that leads here, which only the caller's own process can tell.
           if (obstacle.isEmpty()
               && inPlace == null
-              && toolchain.method() == Compile.Method.CLANG
+              && toolchain.driver() == Compile.Driver.CLANG
               && compile.has("-g")
               && environment().has("PWD")
               && !environment().get("PWD").equals(client.invocation().directory().path())) {
@@ -106,7 +104,7 @@ final class CompileCargo implements Cargo {
             Window.NONE);
     Program program =
         new Program(
-            compile.compiling(input.method(), client.invocation().directory().path()),
+            compile.compiling(input.driver(), client.invocation().directory().path()),
             environment(),
             Bytes.EMPTY);
     return new Launch(
@@ -115,22 +113,11 @@ final class CompileCargo implements Cargo {
 
   /** Of a compile that runs in its own directory. */
   private void explain(Job job, String host) {
-    if (toolchain.differsAt(host)
-        && (build != null
-            ? build.isFirst("compiler " + compile.compiler())
-            : toolchain.warningIsDue())) {
-      client.complain(
-          "jsh",
-          "warning: "
-              + compile.compiler()
-              + " on "
-              + host
-              + " differs from this host's; install the same, or leave that host out with JSH_HOSTS");
-    }
+    toolchain.warnIfItDiffers(host, client, build);
     if (request.verbose() || build != null) {
       List<String> blind = server.services.node().placement().blindHosts(job.needs());
       List<String> others = blind.stream().filter(toolchain::differsAt).toList();
-      if (compile.forThisCpu() || (!blind.isEmpty() && !obstacle.isEmpty())) {
+      if (!blind.isEmpty() && !obstacle.isEmpty()) {
         tellStayed(obstacle);
       } else if (!others.isEmpty() && (request.verbose() || others.size() == blind.size())) {
         tellStayed(compile.compiler() + " differs on " + Text.some(others));
@@ -153,15 +140,10 @@ final class CompileCargo implements Cargo {
   }
 
   @Override
-  public void fromLauncher(FromLauncher message) {
+  public void captured(FromLauncher.Captured done) {
     if (input != null) {
-      input.fromLauncher(message);
+      input.captured(done);
     }
-  }
-
-  @Override
-  public boolean tryAnotherWay() {
-    return input != null && input.fallBack();
   }
 
   @Override
@@ -177,33 +159,33 @@ final class CompileCargo implements Cargo {
   }
 
   @Override
-  public boolean belongsHere() {
-    return compile.forThisCpu();
-  }
-
-  @Override
-  public boolean runHere(String why) {
-    close();
-    if (inPlace != null) {
-      if (request.verbose()) {
-        client.complain("jsh", "running in place, with each compile a job of its own");
-      }
-      client.exec(new ToLauncher.Exec(inPlace, Bytes.EMPTY, false));
-    } else {
-      List<String> others = request.needs().hosts().stream().filter(toolchain::differsAt).toList();
-      tellStayed(
-          !obstacle.isEmpty()
-              ? obstacle
-              : input == null && !others.isEmpty()
-                  ? compile.compiler() + " differs on " + Text.some(others)
-                  : why);
-      client.runAtHome(request.launch().program());
-    }
+  public boolean mayRunHere() {
     return true;
   }
 
   @Override
-  public void close() {
+  public Optional<Program> inPieces() {
+    return Optional.ofNullable(inPlace);
+  }
+
+  @Override
+  public String staysHere(String why) {
+    List<String> others = request.needs().hosts().stream().filter(toolchain::differsAt).toList();
+    String reason =
+        !obstacle.isEmpty()
+            ? obstacle
+            : input == null && !others.isEmpty()
+                ? compile.compiler() + " differs on " + Text.some(others)
+                : why;
+    if (input != null) {
+      input.close();
+    }
+    tellStayed(reason);
+    return reason;
+  }
+
+  @Override
+  public void pause() {
     if (input != null) {
       input.pause();
     }

@@ -2,12 +2,9 @@ package org.jobd.daemon.local;
 
 import static java.util.Objects.requireNonNull;
 
-import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
 import java.util.List;
-import java.util.Queue;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
+import org.jobd.daemon.io.Throttle;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
@@ -15,30 +12,41 @@ import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.FromLauncher.Fetched.Kind;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
-/** Has a launcher preprocess a compile, when there is a CPU for that, and ships what comes out. */
+/**
+ * Has a launcher preprocess a compile, when there is a CPU for that, and ships what comes out. That
+ * is done once, however many hosts are tried, and goes on while the job has no host.
+ */
 final class CompileInput {
-  /** gcc loses these when it resolves only directives, and leaves no trace of that. */
-  private static final List<Bytes> LOST_PRAGMAS =
-      Bytes.list("push_macro", "pop_macro", "message", "redefine_extname");
+  private sealed interface State {}
+
+  private record Unstarted() implements State {}
+
+  /** It waits for a CPU, or the launcher is at work. */
+  private enum Working implements State {
+    QUEUED,
+    INSPECTING,
+    CHECKING,
+    PREPROCESSING
+  }
+
+  /** The launcher holds the input open at this descriptor. */
+  private record Ready(int fd) implements State {}
+
+  private record Unshippable(String reason) implements State {}
 
   private final LocalServer server;
   private final Client client;
   private final Compile compile;
   private final Environment environment;
   private final Toolchain toolchain;
-  private final Queue<Consumer<Boolean>> searches = new ArrayDeque<>();
-  private Compile.Method method;
-  private Gate.@Nullable Pass pass;
-  private boolean capturing;
-  private boolean plainFiles;
-  private FromLauncher.@Nullable Captured captured;
+  private final Compile.Driver driver;
+  private State state = new Unstarted();
+  private Throttle.@Nullable Permit permit;
   private @Nullable Shipment shipment;
-
-  /** The input may be good if it is preprocessed in full. */
-  private boolean unfit;
 
   CompileInput(
       LocalServer server,
@@ -51,23 +59,20 @@ final class CompileInput {
     this.compile = compile;
     this.environment = environment;
     this.toolchain = toolchain;
-    this.method =
-        toolchain.method() == Compile.Method.DIRECTIVES
-                && Stream.of("-fopenmp", "-trigraphs", "-ansi").anyMatch(compile::has)
-            ? Compile.Method.GCC
-            : toolchain.method();
+    this.driver = toolchain.driver();
   }
 
-  Compile.Method method() {
-    return method;
+  Compile.Driver driver() {
+    return driver;
   }
 
   void sendTo(Shipment next) {
     shipment = next;
-    if (captured != null) {
-      send(next, captured);
-    } else if (pass == null && !capturing) {
-      pass = server.preprocessors.enter(this::capture);
+    if (state instanceof Unstarted) {
+      state = Working.QUEUED;
+      permit = server.preprocessors.request(granted -> inspect());
+    } else {
+      deliver();
     }
   }
 
@@ -75,110 +80,115 @@ final class CompileInput {
    * A source that is a pipe could be read only once. Any trouble with the files is for the compiler
    * to put in its words.
    */
-  private void capture() {
-    capturing = true;
-    client.fetch(
-        compile.source(),
-        0,
-        0,
-        source -> plainFiles = source.kind() == FromLauncher.Fetched.Kind.FILE);
-    client.fetch(
+  private void inspect() {
+    state = Working.INSPECTING;
+    String notPlain = "it does not compile one plain file to another";
+    require(compile.source(), file -> file.kind() == Kind.FILE, notPlain);
+    require(
         compile.output(),
-        0,
-        0,
-        output ->
-            plainFiles &=
-                output.kind() == FromLauncher.Fetched.Kind.FILE
-                    || output.kind() == FromLauncher.Fetched.Kind.MISSING);
+        file -> file.kind() == Kind.FILE || file.kind() == Kind.MISSING,
+        notPlain);
+    if (driver == Compile.Driver.CLANG) {
+      compile
+          .precompiledHeaders()
+          .forEach(
+              header ->
+                  require(
+                      header, file -> file.kind() == Kind.MISSING, "it uses a precompiled header"));
+    }
+    // Answers come in order, so this one is the last.
     client.fetch(
         Paths.folder(compile.output()),
         0,
         0,
         folder -> {
-          if (!plainFiles
-              || folder.kind() != FromLauncher.Fetched.Kind.DIRECTORY
-              || !folder.writable()) {
-            requireNonNull(shipment).abort("it does not compile one plain file to another");
-          } else {
-            client.order(
-                new ToLauncher.Capture(
-                    new Program(compile.preprocessing(method), environment, Bytes.EMPTY),
-                    toolchain.stampsAt(server.services.roll().self())));
+          if (folder.kind() != Kind.DIRECTORY || !folder.writable()) {
+            finish(new Unshippable(notPlain));
+          } else if (state == Working.INSPECTING) {
+            run(compile.failsOnWarnings() ? Working.CHECKING : Working.PREPROCESSING);
           }
         });
   }
 
-  void fromLauncher(FromLauncher message) {
-    if (message instanceof FromLauncher.Captured done && capturing) {
-      pause();
-      capturing = false;
-      captured = done;
-      send(requireNonNull(shipment), done);
-    } else if (message instanceof FromLauncher.Searched searched && !searches.isEmpty()) {
-      searches.remove().accept(searched.found());
+  private void require(Bytes path, Predicate<FromLauncher.Fetched> condition, String otherwise) {
+    client.fetch(
+        path,
+        0,
+        0,
+        file -> {
+          if (!condition.test(file)) {
+            finish(new Unshippable(otherwise));
+          }
+        });
+  }
+
+  private void run(Working step) {
+    state = step;
+    List<Bytes> command =
+        step == Working.CHECKING ? compile.checking(driver) : compile.preprocessing(driver);
+    client.order(
+        new ToLauncher.Capture(
+            new Program(command, environment, Bytes.EMPTY),
+            toolchain.stampsAt(server.services.roll().self())));
+  }
+
+  void captured(FromLauncher.Captured done) {
+    if (state != Working.CHECKING && state != Working.PREPROCESSING) {
+      return;
+    }
+    if (done.stale()) {
+      toolchain.doubt(server.services.roll().self());
+      finish(new Unshippable("this host's " + compile.compiler() + " has changed"));
+    } else if (!done.clean()) {
+      finish(
+          new Unshippable(
+              state == Working.CHECKING
+                  ? "it has warnings or errors"
+                  : "its preprocessor has something to say"));
+    } else if (state == Working.CHECKING) {
+      run(Working.PREPROCESSING);
+    } else {
+      finish(new Ready(done.fd()));
     }
   }
 
-  private void send(Shipment to, FromLauncher.Captured input) {
-    if (input.stale()) {
-      toolchain.doubt(server.services.roll().self());
-      to.abort("this host's " + compile.compiler() + " has changed");
-    } else if (!input.clean()) {
-      unfit = true;
-      to.abort("its preprocessor has something to say");
-    } else if (!toolchain.equalHosts().contains(to.host())) {
+  private void finish(State outcome) {
+    if (state instanceof Working) {
+      state = outcome;
+      pause();
+      deliver();
+    }
+  }
+
+  private void deliver() {
+    Shipment to = requireNonNull(shipment);
+    if (state instanceof Unshippable unshippable) {
+      to.abort(unshippable.reason);
+    } else if (state instanceof Ready && !toolchain.equalHosts().contains(to.host())) {
       to.abort(compile.compiler() + " has changed");
-    } else {
-      Freight.Item source =
-          new Freight.Item(new Bytes("/proc/self/fd/" + input.fd()), Compile.INPUT);
+    } else if (state instanceof Ready ready) {
       to.send(
           new Freight.Files(
-              List.of(source), List.of(new Freight.Item(compile.output(), Compile.OBJECT))),
+              List.of(new Freight.Item(new Bytes("/proc/self/fd/" + ready.fd), Compile.INPUT)),
+              List.of(new Freight.Item(compile.output(), Compile.OBJECT))),
           toolchain.stampsAt(to.host()),
-          new Check());
+          new InputScan(driver)::read);
     }
   }
 
-  /** Returns whether it has changed to a method that may do better. */
-  boolean fallBack() {
-    if (!unfit || method != Compile.Method.DIRECTIVES) {
-      return false;
-    }
-    method = Compile.Method.GCC;
-    captured = null;
-    return true;
-  }
-
-  /** Gives up its place among the preprocessors. */
+  /**
+   * Gives up its place among the preprocessors, which a stopped launcher must not keep from others.
+   */
   void pause() {
-    if (pass != null) {
-      pass.leave();
+    state = state == Working.QUEUED ? new Unstarted() : state;
+    if (permit != null) {
+      permit.release();
     }
-    pass = null;
   }
 
-  private final class Check implements Shipment.Inspector {
-    private final InputScan scan = new InputScan();
-
-    @Override
-    public String read(ByteBuffer piece) {
-      String hazard = scan.read(piece);
-      unfit |= !hazard.isEmpty();
-      return hazard;
-    }
-
-    @Override
-    public void finish(Consumer<String> verdict) {
-      if (method != Compile.Method.DIRECTIVES) {
-        verdict.accept("");
-        return;
-      }
-      searches.add(
-          found -> {
-            unfit |= found;
-            verdict.accept(found ? "gcc would lose one of its pragmas" : "");
-          });
-      client.order(new ToLauncher.Search(scan.files(), "pragma", LOST_PRAGMAS));
-    }
+  /** The job is to run here, so nothing more is started. */
+  void close() {
+    state = new Unshippable("it is no longer wanted");
+    pause();
   }
 }

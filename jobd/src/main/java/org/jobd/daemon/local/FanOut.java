@@ -97,6 +97,8 @@ final class FanOut implements Client.Activity, Roll.Entry {
       branches.values().forEach(branch -> branch.send(input));
     } else if (message instanceof FromLauncher.TokenDone done) {
       prelude.tokenDone(done.trouble());
+    } else if (message instanceof FromLauncher.Failed failure) {
+      line.callerFailed(failure.reason());
     } else if (message instanceof FromLauncher.OutputFailed failed) {
       branches.values().forEach(branch -> branch.close(failed.fd()));
     }

@@ -1,6 +1,7 @@
 package org.jobd.daemon.local;
 
 import java.util.List;
+import java.util.Optional;
 import org.jobd.daemon.core.Job;
 import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Launch;
@@ -14,6 +15,6 @@ record FileCargo(Launch launch, Freight.Files files) implements Cargo {
 
   @Override
   public void load(Shipment shipment) {
-    shipment.send(files, List.of(), Shipment.Inspector.NONE);
+    shipment.send(files, List.of(), piece -> Optional.empty());
   }
 }

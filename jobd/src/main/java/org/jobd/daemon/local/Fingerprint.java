@@ -14,11 +14,11 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobd.daemon.core.Job;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
@@ -26,6 +26,7 @@ import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Stamp;
+import org.jobd.jsh.job.Text;
 import org.jobd.jsh.job.Window;
 import org.jobd.jsh.wire.FromJob;
 
@@ -33,11 +34,22 @@ import org.jobd.jsh.wire.FromJob;
  * One host's compiler, as fingerprint.sh describes it.
  *
  * @param digest of its programs and its target; empty if the host has no such compiler
- * @param method the best that it is known to be good for
+ * @param kind what the compiler's name leads to
  * @param stamps of the files that the digest depends on
  */
-record Fingerprint(String digest, Compile.Method method, List<Stamp> stamps) {
-  static final Fingerprint NONE = new Fingerprint("", Compile.Method.GCC, List.of());
+record Fingerprint(String digest, Kind kind, List<Stamp> stamps) {
+  /** Only of the first two do the options on the command line tell all that a compile does. */
+  enum Kind {
+    GCC,
+    CLANG,
+    /** A script, or a program such as ccache, that calls the compiler. */
+    WRAPPER,
+    /** A compiler that takes more options from a specs or configuration file. */
+    CONFIGURED
+  }
+
+  static final Fingerprint NONE = new Fingerprint("", Kind.WRAPPER, List.of());
+  private static final Bytes SCRIPT = readScript();
   private static final Pattern STAMP =
       Pattern.compile(
           "([0-9]{1,20}) ([0-9]{1,18}) ([0-9]{1,10})\\.([0-9]{9}) (.{1,4000})", Pattern.DOTALL);
@@ -45,18 +57,22 @@ record Fingerprint(String digest, Compile.Method method, List<Stamp> stamps) {
   private static final long PATIENCE_MILLIS = 60_000;
 
   static Program program(Bytes compiler, String language, Environment environment) {
+    return new Program(
+        List.of(
+            new Bytes("/bin/sh"),
+            new Bytes("-c"),
+            SCRIPT,
+            new Bytes("sh"),
+            compiler,
+            new Bytes(language)),
+        environment,
+        Bytes.EMPTY);
+  }
+
+  private static Bytes readScript() {
     try (InputStream script =
         requireNonNull(Fingerprint.class.getResourceAsStream("/fingerprint.sh"))) {
-      return new Program(
-          List.of(
-              new Bytes("/bin/sh"),
-              new Bytes("-c"),
-              new Bytes(new String(script.readAllBytes(), ISO_8859_1)),
-              new Bytes("sh"),
-              compiler,
-              new Bytes(language)),
-          environment,
-          Bytes.EMPTY);
+      return new Bytes(new String(script.readAllBytes(), ISO_8859_1));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -99,11 +115,10 @@ record Fingerprint(String digest, Compile.Method method, List<Stamp> stamps) {
     }
     return new Fingerprint(
         lines.get(0),
-        lines.get(1).equals("clang")
-            ? Compile.Method.CLANG
-            : lines.get(1).matches("gcc (1[2-9]|[2-9][0-9])")
-                ? Compile.Method.DIRECTIVES
-                : Compile.Method.GCC,
+        Stream.of(Kind.values())
+            .filter(kind -> Text.word(kind).equals(lines.get(1)))
+            .findAny()
+            .orElse(Kind.WRAPPER),
         stamps);
   }
 

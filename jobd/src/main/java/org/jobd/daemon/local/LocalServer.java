@@ -16,6 +16,7 @@ import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.Connection;
+import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.io.Users;
 import org.jobd.jsh.cli.Build;
 import org.jobd.jsh.cli.Commands;
@@ -29,12 +30,19 @@ public final class LocalServer {
   /** For all jobs' output together, beyond the little that each starts with. */
   private static final long OUTPUT_BYTES = 16 << 20;
 
+  /** For all the listings that wait for their readers. */
+  static final long LISTING_BYTES = Runtime.getRuntime().maxMemory() / 8;
+
   final Services services;
   final Path socket;
   final Commands commands;
   final Budget outputBudget = new Budget(OUTPUT_BYTES);
+  final Budget listingBudget = new Budget(LISTING_BYTES);
   final Map<String, RunningBuild> builds = new HashMap<>();
-  long nextWarningMillis = Long.MIN_VALUE;
+
+  /** When each kind of warning may next be given outside jmake. */
+  final Map<String, Long> nextWarningMillis = new HashMap<>();
+
   final RequestBudget requests = new RequestBudget();
   final LinkSpeeds linkSpeeds = new LinkSpeeds();
   final Toolchains toolchains;
@@ -43,9 +51,9 @@ public final class LocalServer {
    * What launchers do for shipped compiles takes no slots, so each kind has as many places as there
    * are CPUs.
    */
-  final Gate preprocessors = new Gate(Runtime.getRuntime().availableProcessors());
+  final Throttle preprocessors = new Throttle(Runtime.getRuntime().availableProcessors());
 
-  final Gate homeRuns = new Gate(Runtime.getRuntime().availableProcessors());
+  final Throttle homeRuns = new Throttle(Runtime.getRuntime().availableProcessors());
 
   private final Accounts accounts;
   private int clients;

@@ -8,6 +8,7 @@ import org.jobd.daemon.core.Job;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.wire.MalformedFrameException;
@@ -79,15 +80,31 @@ final class Prelude {
     if (why != null
         && (build != null
             ? !build.hasShipped() && build.isFirst("alone")
-            : !invocation.underMake() || isDue())) {
+            : !invocation.underMake() || isDue("alone"))) {
       client.complain("jsh", "using this host alone for all but C and C++ compiles: " + why);
     }
   }
 
-  private boolean isDue() {
+  /** Tells a person who is watching a build that one of its hosts may read old files. */
+  void warnOfCachedNames(String host, Request request, @Nullable RunningBuild build) {
+    boolean builds = invocation.underMake() || !request.freight().equals(Freight.NONE);
+    boolean watched =
+        invocation.stdio().stderr() == Invocation.FileKind.TERMINAL || request.verbose();
+    if (builds && watched && (build != null ? build.isFirst("names") : isDue("names"))) {
+      client.complain(
+          "jsh",
+          "warning: this host or "
+              + host
+              + " sees this directory through a mount that caches names, so a file that no rule names can be read old just after it is replaced; mount it with lookupcache=none, or list it as shared in jobd.conf to accept that");
+    }
+  }
+
+  private boolean isDue(String warning) {
     long now = EventLoop.millis();
-    boolean due = now >= server.nextWarningMillis;
-    server.nextWarningMillis = due ? now + WARNING_MILLIS : server.nextWarningMillis;
+    boolean due = now >= server.nextWarningMillis.getOrDefault(warning, Long.MIN_VALUE);
+    if (due) {
+      server.nextWarningMillis.put(warning, now + WARNING_MILLIS);
+    }
     return due;
   }
 }

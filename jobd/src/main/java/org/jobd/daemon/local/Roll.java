@@ -4,7 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Request;
@@ -24,9 +24,12 @@ public final class Roll {
   private final Map<Long, Entry> entries = new LinkedHashMap<>();
   private final String self;
   private final LongSupplier numbers;
-  private final Consumer<JobStatus> history;
 
-  public Roll(String self, LongSupplier numbers, Consumer<JobStatus> history) {
+  /** Takes a job that has ended, and what it was last told of that job if this is a correction. */
+  private final BiConsumer<JobStatus, Optional<JobStatus>> history;
+
+  public Roll(
+      String self, LongSupplier numbers, BiConsumer<JobStatus, Optional<JobStatus>> history) {
     this.self = self;
     this.numbers = numbers;
     this.history = history;
@@ -57,6 +60,7 @@ public final class Roll {
     private final long submittedMillis = System.currentTimeMillis();
     private long startedMillis;
     private String host = "";
+    private Optional<JobStatus> ended = Optional.empty();
 
     private Line(Request request, Entry entry) {
       this.id = number + "@" + self;
@@ -90,8 +94,37 @@ public final class Roll {
     /** Only the first call counts. The result gives the CPU time and memory. */
     void close(JobStatus.State state, String reason, int status, Result result) {
       if (entries.remove(number) != null) {
-        history.accept(status(state, reason, status, result));
+        record(status(state, reason, status, result));
       }
+    }
+
+    /**
+     * Its jsh exits with 255 by a fault of its own, as when it cannot write what the job has sent.
+     */
+    void callerFailed(String reason) {
+      close(JobStatus.State.FAILED, reason, JobStatus.LOST_STATUS, Result.ABANDONED);
+      ended
+          .filter(job -> job.status() != JobStatus.LOST_STATUS)
+          .ifPresent(
+              job ->
+                  record(
+                      new JobStatus(
+                          id,
+                          job.name(),
+                          job.user(),
+                          job.type(),
+                          JobStatus.State.FAILED,
+                          Text.shorten(reason, 400),
+                          job.host(),
+                          JobStatus.LOST_STATUS,
+                          job.attempts(),
+                          JobStatus.Tally.ofOne(JobStatus.State.FAILED),
+                          job.usage())));
+    }
+
+    private void record(JobStatus job) {
+      history.accept(job, ended);
+      ended = Optional.of(job);
     }
 
     private JobStatus status(JobStatus.State state, String reason, int status, Result result) {

@@ -4,7 +4,8 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.util.function.Consumer;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Stamp;
 import org.jobd.jsh.wire.FromJob;
@@ -29,19 +30,6 @@ final class Shipment {
     void launched();
 
     void aborted(String why);
-  }
-
-  /** Sees what is sent, and may find a reason why the job must not run. */
-  interface Inspector {
-    Inspector NONE = new Inspector() {};
-
-    default String read(ByteBuffer piece) {
-      return "";
-    }
-
-    default void finish(Consumer<String> verdict) {
-      verdict.accept("");
-    }
   }
 
   private final LocalServer server;
@@ -82,25 +70,16 @@ final class Shipment {
     return stint.host();
   }
 
-  void send(Freight.Files files, List<Stamp> expected, Inspector inspector) {
+  /** The inspector sees each piece that is sent, and may find a reason why the job must not run. */
+  void send(
+      Freight.Files files, List<Stamp> expected, Function<ByteBuffer, Optional<String>> inspector) {
     if (closed) {
       return;
     }
     gets = files.gets();
     upload =
         new Upload(
-            server,
-            client,
-            stint,
-            files.puts(),
-            inspector::read,
-            trouble -> {
-              if (trouble.isEmpty()) {
-                inspector.finish(verdict -> launch(verdict, expected));
-              } else {
-                abort(trouble);
-              }
-            });
+            server, client, stint, files.puts(), inspector, trouble -> launch(trouble, expected));
     upload.advance();
   }
 
@@ -129,6 +108,11 @@ final class Shipment {
 
   boolean launched() {
     return launched;
+  }
+
+  /** Returns whether the command has ended, and its files are on their way. */
+  boolean downloading() {
+    return announced > 0;
   }
 
   /** Returns whether the job has printed anything. */

@@ -40,6 +40,10 @@ final class Stint implements Job.Listener {
       return false;
     }
 
+    default boolean hasFallback() {
+      return false;
+    }
+
     void ended(Result result);
 
     void refused(String reason);
@@ -179,6 +183,11 @@ final class Stint implements Job.Listener {
   @Override
   public boolean mayRunTwice() {
     return owner.mayRunTwice();
+  }
+
+  @Override
+  public boolean hasFallback() {
+    return owner.hasFallback();
   }
 
   @Override

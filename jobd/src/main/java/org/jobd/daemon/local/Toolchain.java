@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.daemon.io.EventLoop;
@@ -16,6 +17,7 @@ import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Stamp;
+import org.jspecify.annotations.Nullable;
 
 /** What one user's name for a compiler leads to on each host. */
 final class Toolchain {
@@ -130,10 +132,17 @@ final class Toolchain {
     return prints.getOrDefault(host, Fingerprint.NONE);
   }
 
-  /** Returns the other hosts that are known to have the same compiler. */
+  /**
+   * Returns the other hosts that are known to have the same compiler, if that is one to ship for.
+   */
   Set<String> equalHosts() {
     Set<String> hosts = new HashSet<>(prints.keySet());
-    hosts.removeIf(host -> host.equals(self) || at(self).digest().isEmpty() || differsAt(host));
+    hosts.removeIf(
+        host ->
+            host.equals(self)
+                || at(self).digest().isEmpty()
+                || obstacle().isPresent()
+                || differsAt(host));
     return hosts;
   }
 
@@ -144,16 +153,45 @@ final class Toolchain {
         && !at(host).digest().equals(at(self).digest());
   }
 
-  Compile.Method method() {
-    return at(self).method();
+  Compile.Driver driver() {
+    return at(self).kind() == Fingerprint.Kind.CLANG ? Compile.Driver.CLANG : Compile.Driver.GCC;
+  }
+
+  /** Returns why no compile with this host's compiler can be shipped, if that is known. */
+  Optional<String> obstacle() {
+    return at(self).digest().isEmpty()
+        ? Optional.empty()
+        : switch (at(self).kind()) {
+          case GCC, CLANG -> Optional.empty();
+          case WRAPPER -> Optional.of(compiler + " is a wrapper, and not the compiler itself");
+          case CONFIGURED ->
+              Optional.of(compiler + " takes options from a specs or configuration file");
+        };
   }
 
   List<Stamp> stampsAt(String host) {
     return at(host).stamps();
   }
 
+  /**
+   * Warns once a build if a job that sees its directory is to run with another compiler than this
+   * host's.
+   */
+  void warnIfItDiffers(String host, Client client, @Nullable RunningBuild build) {
+    if (differsAt(host)
+        && (build != null ? build.isFirst("compiler " + compiler) : warningIsDue())) {
+      client.complain(
+          "jsh",
+          "warning: "
+              + compiler
+              + " on "
+              + host
+              + " differs from this host's; install the same, or leave that host out with JSH_HOSTS");
+    }
+  }
+
   /** Outside jmake there is no telling one build from the next. */
-  boolean warningIsDue() {
+  private boolean warningIsDue() {
     boolean due = EventLoop.millis() >= warningMillis;
     warningMillis = due ? EventLoop.millis() + EQUAL_MILLIS : warningMillis;
     return due;

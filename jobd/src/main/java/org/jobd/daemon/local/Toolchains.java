@@ -3,7 +3,6 @@ package org.jobd.daemon.local;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
 
 /** The compilers that have been compared lately. */
@@ -20,13 +19,13 @@ final class Toolchains {
     this.services = services;
   }
 
-  Toolchain of(String user, Compile compile, Environment environment) {
+  Toolchain of(String user, Bytes compiler, String language, Environment environment) {
     Toolchain toolchain =
         known.computeIfAbsent(
             new Key(
                 user,
-                compile.compiler(),
-                compile.language(),
+                compiler,
+                language,
                 environment.get("PATH"),
                 environment.get("LD_LIBRARY_PATH")),
             key -> new Toolchain(services, user, key.compiler, key.language));

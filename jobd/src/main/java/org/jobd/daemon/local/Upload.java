@@ -3,6 +3,7 @@ package org.jobd.daemon.local;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jobd.jsh.job.Freight;
@@ -23,7 +24,7 @@ final class Upload {
   private final Client client;
   private final Stint stint;
   private final List<Freight.Item> files;
-  private final Function<ByteBuffer, String> inspector;
+  private final Function<ByteBuffer, Optional<String>> inspector;
   private final Consumer<String> done;
   private final int window;
   private final LinkSpeeds.Transfer transfer;
@@ -41,7 +42,7 @@ final class Upload {
       Client client,
       Stint stint,
       List<Freight.Item> files,
-      Function<ByteBuffer, String> inspector,
+      Function<ByteBuffer, Optional<String>> inspector,
       Consumer<String> done) {
     this.server = server;
     this.client = client;
@@ -70,7 +71,7 @@ final class Upload {
     fetching--;
     if (!over && index == file) {
       String trouble = whyUnread(files.get(index), piece);
-      trouble = trouble.isEmpty() ? inspector.apply(piece.data()) : trouble;
+      trouble = trouble.isEmpty() ? inspector.apply(piece.data()).orElse("") : trouble;
       if (!trouble.isEmpty()) {
         finish(trouble);
         return;

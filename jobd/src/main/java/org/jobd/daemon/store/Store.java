@@ -126,8 +126,9 @@ public final class Store implements Ledger {
     within(RESULT_MILLIS);
   }
 
-  /** Adds an attached job to history. */
-  public void remember(JobStatus job) {
+  /** Adds an attached job to history, in the place of any earlier status of it. */
+  public void remember(JobStatus job, Optional<JobStatus> replaced) {
+    replaced.ifPresent(earlier -> ended.merge(earlier.state(), -1L, Long::sum));
     ended.merge(job.state(), 1L, Long::sum);
     pending.remember(job.number(), job);
     within(pending.history.size() < MOST_HISTORY_A_ROUND ? HISTORY_MILLIS : RESULT_MILLIS);

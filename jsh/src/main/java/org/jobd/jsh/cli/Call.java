@@ -2,12 +2,15 @@ package org.jobd.jsh.cli;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.Invocation.FileKind;
 import org.jobd.jsh.job.JobTypes;
@@ -46,7 +49,7 @@ final class Call {
     this.nested = invocation.environment().has("JOBD_JOB");
   }
 
-  void carryOut(Cluster cluster, Caller caller) {
+  void carryOut(Cluster cluster, Caller caller, PlusLines plusLines) {
     if (!options.user().isEmpty() && !options.user().equals(caller.user())) {
       throw new UsageException(
           "jobs run as you, "
@@ -61,26 +64,118 @@ final class Call {
           request(
               caller.user(),
               typeForAll(),
-              JshOptions.everyHost(cluster, hosts, options.requirements())),
+              JshOptions.everyHost(cluster, hosts, options.requirements()),
+              Optional.empty(),
+              Request.Fallback.NONE),
           options.has(JshOptions.Flag.GATHER));
       return;
     }
     String why = whyInPlace();
     String type = why != null ? JobTypes.LOCAL : type(cluster.typeRules());
-    if (!type.equals(JobTypes.LOCAL) || isShipped()) {
-      caller.run(
-          request(caller.user(), type.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : type, hosts));
-      return;
+    if (isShipped()) {
+      submit(cluster, caller, type.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : type, hosts);
+    } else if (type.equals(JobTypes.LOCAL)) {
+      runInPlace(
+          caller, why != null ? why : "its type is local", recipe != null && recipe.isRecursive());
+    } else if (recipe != null && recipe.hidesPlus() && !type.equals(JobTypes.GCC)) {
+      plusLines.isMarked(
+          caller,
+          recipe.form().line(),
+          marked ->
+              Jsh.guard(
+                  caller,
+                  () -> {
+                    if (marked) {
+                      runInPlace(caller, "the makefile marks it with +", true);
+                    } else {
+                      submit(cluster, caller, type, hosts);
+                    }
+                  }));
+    } else {
+      submit(cluster, caller, type, hosts);
     }
+  }
+
+  private void runInPlace(Caller caller, String why, boolean recursive) {
     if (options.has(JshOptions.Flag.VERBOSE)) {
-      caller.complain("jsh", "running in place: " + (why != null ? why : "its type is local"));
+      caller.complain("jsh", "running in place: " + why);
     }
     Program program = program();
-    if (recipe != null && recipe.isRecursive()) {
+    if (recursive
+        && recipe != null
+        && invocation.environment().has(Build.VARIABLE)
+        && !hook.equals(Hook.NONE)) {
+      SubMake subMake =
+          new SubMake(Paths.resolve(Paths.folder(invocation.argv().get(0)), new Bytes("jsh.mk")));
+      program =
+          new Call(
+                  invocation.with(subMake.environment(invocation.environment())),
+                  options,
+                  subMake.line(recipe.form()),
+                  hook)
+              .program();
+      if (SubMake.losesHook(recipe.form())) {
+        caller.warnOnce(
+            "a recipe may take MAKEFILES from its sub-make, which then builds on this host alone; pass that variable on");
+      }
+    }
+    if (recursive) {
       program = program.withEnvironment(MakeFlags.withOpenJobserver(program.environment()));
     }
     caller.exec(
         new ToLauncher.Exec(program, options.directory(), options.has(JshOptions.Flag.NO_STDIN)));
+  }
+
+  /**
+   * A job that makes code for the CPU that it runs on is kept here, unless it is plainly meant for
+   * another host's.
+   */
+  private void submit(Cluster cluster, Caller caller, String type, Set<String> hosts) {
+    HostStatus self = cluster.self();
+    boolean offeredHere = self.record() == null || self.record().capacity(type) > 0;
+    boolean builds = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
+    boolean meantForAnother =
+        options.has(JshOptions.Flag.RSH)
+            || (!options.directory().isEmpty() && options.choosesHosts())
+            || (!builds && !options.requirements().isEmpty())
+            || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
+    boolean callerCanRunIt =
+        options.directory().isEmpty()
+            && !isShipped()
+            && !options.has(JshOptions.Flag.RSH)
+            && !options.has(JshOptions.Flag.TTY);
+    Consumer<Optional<String>> run =
+        whyOnlyHere -> {
+          boolean leftToOthers =
+              !offeredHere
+                  && (builds || (recipe != null && type.equals(JobTypes.DEFAULT)))
+                  && options.requirements().isEmpty()
+                  && (hosts.isEmpty() || hosts.contains(self.name()));
+          Request.Fallback fallback =
+              callerCanRunIt && (whyOnlyHere.isPresent() || leftToOthers)
+                  ? Request.Fallback.RUN_HERE
+                  : Request.Fallback.NONE;
+          Jsh.guard(
+              caller,
+              () ->
+                  caller.run(
+                      request(
+                          caller.user(),
+                          type,
+                          whyOnlyHere.isPresent() ? Set.of(self.name()) : hosts,
+                          whyOnlyHere,
+                          fallback)));
+        };
+    if (meantForAnother) {
+      run.accept(Optional.empty());
+    } else {
+      NativeOptions.find(
+          caller,
+          form,
+          invocation.environment(),
+          builds || recipe != null || !options.choosesHosts(),
+          run);
+    }
   }
 
   private @Nullable String whyInPlace() {
@@ -162,7 +257,14 @@ final class Call {
     return form.program(refuseScripts ? Program.REFUSE_SCRIPTS : shell, environment);
   }
 
-  private Request request(String user, String type, Set<String> hosts) {
+  private Request request(
+      String user,
+      String type,
+      Set<String> hosts,
+      Optional<String> whyOnlyHere,
+      Request.Fallback fallback) {
+    List<Bytes> named =
+        isShipped() || options.has(JshOptions.Flag.RSH) ? List.of() : NamedPaths.of(form);
     boolean rsh = options.has(JshOptions.Flag.RSH);
     boolean here = options.directory().isEmpty() && !rsh && !isShipped();
     Bytes directory =
@@ -181,7 +283,10 @@ final class Call {
             invocation.umask(),
             invocation.ignoredSignals(),
             streams(type),
-            new Launch.Place(directory, isShipped() ? List.of() : hook.inputs(), List.of()));
+            new Launch.Place(
+                directory,
+                isShipped() ? List.of() : NamedPaths.inOrder(hook.inputs(), named),
+                List.of()));
     Needs needs =
         new Needs(
             user,
@@ -195,9 +300,14 @@ final class Call {
                 ? Terms.RANK
                 : Terms.requiring(options.requirements()));
     Freight freight =
-        here && !nested && !options.has(JshOptions.Flag.ALL) && !options.has(JshOptions.Flag.TTY)
-            ? compiles(program, type, hosts)
-            : options.files();
+        whyOnlyHere.isPresent() && !isShipped()
+            ? new Freight.ThisHostOnly(whyOnlyHere.get())
+            : here
+                    && !nested
+                    && !options.has(JshOptions.Flag.ALL)
+                    && !options.has(JshOptions.Flag.TTY)
+                ? compiles(program, type, hosts)
+                : options.files();
     Hook files =
         freight instanceof Freight.OneCompile one && hook.equals(Hook.NONE)
             ? Hook.of(one.compile())
@@ -209,7 +319,9 @@ final class Call {
         options.has(JshOptions.Flag.VERBOSE),
         hook.target(),
         files.foldersOutside(directory),
-        freight);
+        NamedPaths.inOrder(List.of(files.target()), named),
+        freight,
+        fallback);
   }
 
   /** A compile's options are much the same for every file, and would crowd that out of listings. */
@@ -235,17 +347,32 @@ final class Call {
     if (compile != null) {
       return new Freight.OneCompile(compile);
     }
-    return form instanceof CommandForm.Shell shell
-            && shell.hasLine()
-            && !options.has(JshOptions.Flag.NO_STDIN)
-            && shell.line().latin1().contains("-c")
-        ? Interception.of(
-            shell,
-            program.environment(),
-            options.forCompiles(type, hosts),
-            (line, environment) ->
-                line.program(JshOptions.shellOrDefault(options.shell(), environment), environment))
-        : Freight.NONE;
+    Freight intercepted =
+        form instanceof CommandForm.Shell shell
+                && shell.hasLine()
+                && !options.has(JshOptions.Flag.NO_STDIN)
+                && shell.line().latin1().contains("-c")
+            ? Interception.of(
+                shell,
+                program.environment(),
+                options.forCompiles(type, hosts),
+                (line, environment) ->
+                    line.program(
+                        JshOptions.shellOrDefault(options.shell(), environment), environment))
+            : Freight.NONE;
+    if (!intercepted.equals(Freight.NONE) || type.equals(JobTypes.DEFAULT)) {
+      return intercepted;
+    }
+    return new TypeGuess(form.commands())
+        .compiler()
+        .filter(name -> name.startsWith("/") || !name.contains("/"))
+        .<Freight>map(name -> new Freight.UsesCompiler(new Bytes(name), languageOf(name)))
+        .orElse(Freight.NONE);
+  }
+
+  private static String languageOf(String compiler) {
+    String name = compiler.substring(compiler.lastIndexOf('/') + 1);
+    return name.contains("++") ? "c++" : name.contains("fortran") ? "f95" : "c";
   }
 
   private Bytes directory() {

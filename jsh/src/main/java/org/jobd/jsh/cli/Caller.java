@@ -55,6 +55,9 @@ public interface Caller {
     write(2, UTF_8.encode(text));
   }
 
+  /** Prints a warning, unless the caller's build has had this one. */
+  void warnOnce(String message);
+
   /** Counts memory that its command will hold. Returns false if there is not so much. */
   boolean reserve(long bytes);
 

@@ -3,7 +3,6 @@ package org.jobd.jsh.cli;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
@@ -69,7 +68,6 @@ final class CompileReader {
         || new Bytes(reader.output).basename().equals(new Bytes(reader.source).basename())) {
       reader.hinder("it does not compile one file to another");
     }
-    Optional<String> forThisCpu = words.stream().filter(CompilerOptions::isForThisCpu).findFirst();
     Bytes source = new Bytes(reader.source);
     return new Compile(
         new Bytes(compiler),
@@ -79,8 +77,7 @@ final class CompileReader {
             ? Paths.withSuffix(source.basename(), ".o")
             : new Bytes(reader.output),
         reader.options,
-        forThisCpu.map(word -> quote(word) + " is for this host's CPU").orElse(reader.obstacle),
-        forThisCpu.isPresent());
+        reader.obstacle);
   }
 
   private void take(String word, Iterator<String> rest, boolean plusPlus) {
@@ -92,6 +89,8 @@ final class CompileReader {
       hinder("its options are in a file");
     } else if (!word.startsWith("-")) {
       takeSource(word, plusPlus);
+    } else if (word.equals("-Xclang")) {
+      takeForClang(value(word, rest));
     } else if (!word.equals("-c")) {
       Compile.Step step = CompilerOptions.stepOf(word);
       if (step == null) {
@@ -103,6 +102,14 @@ final class CompileReader {
         options.add(new Compile.Option(new Bytes(value(word, rest)), step));
       }
     }
+  }
+
+  private void takeForClang(String word) {
+    if (!CompilerOptions.isSafeForClang(word)) {
+      hinder(quote("-Xclang " + word) + " is not known to be safe");
+    }
+    options.add(new Compile.Option(new Bytes("-Xclang"), Compile.Step.BOTH));
+    options.add(new Compile.Option(new Bytes(word), Compile.Step.BOTH));
   }
 
   private void takeSource(String word, boolean plusPlus) {

@@ -16,12 +16,17 @@ import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Paths;
 
-/** What jsh.mk tells jsh about a recipe, through the environment. */
-record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
-  static final Hook NONE = new Hook(Bytes.EMPTY, List.of(), "", Bytes.EMPTY);
+/**
+ * What jsh.mk tells jsh about a recipe, through the environment.
+ *
+ * @param prerequisites the first hundred
+ * @param folders those that hold the prerequisites, the later and the order-only ones too
+ */
+record Hook(Bytes target, List<Bytes> prerequisites, List<Bytes> folders, String type, Bytes make) {
+  static final Hook NONE = new Hook(Bytes.EMPTY, List.of(), List.of(), "", Bytes.EMPTY);
 
   private static final List<String> VARIABLES =
-      List.of("JSH_TARGET", "JSH_PREREQS", "JSH_KIND", "JSH_MAKE");
+      List.of("JSH_TARGET", "JSH_PREREQS", "JSH_FOLDERS", "JSH_KIND", "JSH_MAKE");
   private static final String ODD = "JSH_ODD";
   private static final Pattern USABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*=");
 
@@ -29,6 +34,7 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
   private static final int MAX_ODD_BYTES = 90_000;
 
   private static final int MAX_PREREQUISITES = 100;
+  private static final int MAX_FOLDERS = 500;
 
   /** Every host has its own of these, with the same tools in them. Sources may be in /usr/src. */
   private static final Pattern SYSTEM =
@@ -36,17 +42,22 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
 
   private static final List<Bytes> TEMPORARY = Bytes.list("/tmp", "/var/tmp", "/dev/shm");
 
-  static Hook of(Environment environment) {
-    List<Bytes> prerequisites = new ArrayList<>();
-    for (String word : environment.get("JSH_PREREQS").latin1().split(" ", -1)) {
-      if (!word.isEmpty() && prerequisites.size() < MAX_PREREQUISITES) {
-        prerequisites.add(new Bytes(word));
+  private static List<Bytes> words(Bytes list, int most) {
+    List<Bytes> words = new ArrayList<>();
+    for (String word : list.latin1().split(" ", -1)) {
+      if (!word.isEmpty() && words.size() < most) {
+        words.add(new Bytes(word));
       }
     }
+    return words;
+  }
+
+  static Hook of(Environment environment) {
     String make = environment.get("JSH_MAKE").latin1().strip();
     return new Hook(
         environment.get("JSH_TARGET"),
-        prerequisites,
+        words(environment.get("JSH_PREREQS"), MAX_PREREQUISITES),
+        words(environment.get("JSH_FOLDERS"), MAX_FOLDERS),
         environment.get("JSH_KIND").toString().strip(),
         new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
   }
@@ -59,7 +70,7 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
         .filter(word -> word.startsWith("-I") && word.length() > 2)
         .limit(MAX_PREREQUISITES)
         .forEach(word -> inputs.add(new Bytes(word.substring(2) + "/header")));
-    return new Hook(compile.output(), inputs, "", Bytes.EMPTY);
+    return new Hook(compile.output(), inputs, List.of(), "", Bytes.EMPTY);
   }
 
   /** Removes what jsh.mk added. */
@@ -146,7 +157,9 @@ record Hook(Bytes target, List<Bytes> prerequisites, String type, Bytes make) {
 
   /** Returns what a network file system should ask its server about before the recipe runs. */
   List<Bytes> inputs() {
-    return Paths.withFolders(prerequisites);
+    List<Bytes> inputs = files();
+    inputs.addAll(folders);
+    return inputs;
   }
 
   private List<Bytes> files() {

@@ -62,7 +62,7 @@ final class Interception {
           at < 0 ? null : CompileReader.read(words.subList(at, words.size()), environment);
       boolean byName = compile != null && NAMES.contains(words.get(at));
       if (compile != null && (byName || (command.outermost() && startsCommand(words, at)))) {
-        first = first == null || compile.forThisCpu() ? compile : first;
+        first = first == null ? compile : first;
         insertions.put(
             command.starts().get(at),
             byName ? "" : "'" + LIBEXEC.replace("'", "'\\''") + "/jsh-cc' ");

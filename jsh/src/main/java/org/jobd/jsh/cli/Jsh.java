@@ -14,23 +14,33 @@ import org.jobd.jsh.wire.ToLauncher;
 /** Reads one call of jsh, under any of its names, and carries out what it means. */
 final class Jsh {
   private final JshParser parser = new JshParser();
+  private final PlusLines plusLines = new PlusLines();
 
   void run(Invocation invocation, Cluster cluster, Caller caller) {
+    guard(caller, () -> dispatch(invocation, cluster, caller));
+  }
+
+  private void dispatch(Invocation invocation, Cluster cluster, Caller caller) {
+    List<Bytes> words = invocation.arguments();
+    switch (invocation.name()) {
+      // It stands in for a shell, and has no options of its own.
+      case "sh" ->
+          new Call(invocation, JshOptions.NONE, CommandForm.Shell.of(words), Hook.NONE)
+              .carryOut(cluster, caller, plusLines);
+      case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller, plusLines);
+      // For programs that take the path of an rsh, and no options for it.
+      case "jsh-rsh" ->
+          rsh(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
+              .carryOut(cluster, caller, plusLines);
+      case "jsh-cc" -> compiler(invocation, words, cluster, caller);
+      default -> typed(invocation, cluster, caller);
+    }
+  }
+
+  /** Runs a step of a call, and ends the call if that finds a mistake. */
+  static void guard(Caller caller, Runnable step) {
     try {
-      List<Bytes> words = invocation.arguments();
-      switch (invocation.name()) {
-        // It stands in for a shell, and has no options of its own.
-        case "sh" ->
-            new Call(invocation, JshOptions.NONE, CommandForm.Shell.of(words), Hook.NONE)
-                .carryOut(cluster, caller);
-        case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller);
-        // For programs that take the path of an rsh, and no options for it.
-        case "jsh-rsh" ->
-            rsh(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
-                .carryOut(cluster, caller);
-        case "jsh-cc" -> compiler(invocation, words, cluster, caller);
-        default -> typed(invocation, cluster, caller);
-      }
+      step.run();
     } catch (UsageException e) {
       caller.complain("jsh", String.valueOf(e.getMessage()));
       caller.exit(Caller.FAILURE);
@@ -66,7 +76,7 @@ final class Jsh {
                       invocation.environment().get(Interception.OPTIONS).toString().split(" ")))
               .options();
       new Call(original, options, new CommandForm.Words(words), Hook.NONE)
-          .carryOut(cluster, caller);
+          .carryOut(cluster, caller, plusLines);
     } else {
       caller.exec(
           new ToLauncher.Exec(
@@ -81,7 +91,7 @@ final class Jsh {
       caller.out(options.help().get());
       caller.exit(0);
     } else if (options.has(JshOptions.Flag.RSH)) {
-      rsh(invocation, options, parsed.command()).carryOut(cluster, caller);
+      rsh(invocation, options, parsed.command()).carryOut(cluster, caller, plusLines);
     } else {
       CommandForm form = CommandForm.of(parsed.command());
       Bytes first = parsed.command().get(0);
@@ -89,7 +99,7 @@ final class Jsh {
         throw new UsageException(
             "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
       }
-      new Call(invocation, options, form, Hook.NONE).carryOut(cluster, caller);
+      new Call(invocation, options, form, Hook.NONE).carryOut(cluster, caller, plusLines);
     }
   }
 

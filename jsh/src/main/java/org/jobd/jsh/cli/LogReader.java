@@ -180,7 +180,9 @@ final class LogReader {
               false,
               Bytes.EMPTY,
               List.of(),
-              Freight.NONE));
+              List.of(),
+              Freight.NONE,
+              Request.Fallback.NONE));
     } else {
       Jobctl.fail(
           caller,

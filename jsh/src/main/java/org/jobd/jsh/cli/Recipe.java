@@ -47,6 +47,11 @@ record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
         .orElseGet(this::namesMake);
   }
 
+  /** Returns whether a {@code +} in front of the line would leave no sign here. */
+  boolean hidesPlus() {
+    return MakeFlags.jobserver(invocation.environment()).isEmpty();
+  }
+
   private boolean isOpen(MakeFlags.Jobserver jobserver) {
     Long inode = invocation.pipes().get(jobserver.readFd());
     return inode != null && inode.equals(invocation.pipes().get(jobserver.writeFd()));

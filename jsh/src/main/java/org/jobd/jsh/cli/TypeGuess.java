@@ -2,6 +2,7 @@ package org.jobd.jsh.cli;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -12,7 +13,7 @@ final class TypeGuess {
   /** With a target in front or a version behind, as in {@code aarch64-linux-gnu-gcc-12}. */
   private static final Pattern TOOL =
       Pattern.compile(
-          "(?:[\\w.-]{1,60}-)?(?:(gcc|g\\+\\+|cc|c\\+\\+|clang|clang\\+\\+|gfortran)|ar|ld(?:\\.(?:bfd|gold|lld|mold))?)(?:-[0-9.]+)?");
+          "(?:[\\w.-]{1,60}-)?(?:(gcc|g\\+\\+|cc|c\\+\\+|clang|clang\\+\\+|gfortran|gccgo|gdc|gm2)|ar|ld(?:\\.(?:bfd|gold|lld|mold))?)(?:-[0-9.]+)?");
 
   private static final Set<String> STOPS_BEFORE_LINKING = Set.of("-c", "-S", "-E");
 
@@ -52,6 +53,19 @@ final class TypeGuess {
 
   boolean isTrivial() {
     return work.isEmpty();
+  }
+
+  /** Returns the first word that names a compiler. */
+  Optional<String> compiler() {
+    for (List<String> command : work) {
+      for (String word : command) {
+        Matcher tool = word.startsWith("-") ? null : TOOL.matcher(basename(word));
+        if (tool != null && tool.matches() && tool.group(1) != null) {
+          return Optional.of(word);
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   /** Looks at every word, since wrappers such as libtool and ccache come first. */

@@ -9,7 +9,6 @@ import java.util.List;
  *
  * @param language {@code c} or {@code c++}
  * @param obstacle why it cannot be; if there is one, the other fields may be incomplete
- * @param forThisCpu it must not even go to a host that sees its directory
  */
 public record Compile(
     Bytes compiler,
@@ -17,8 +16,7 @@ public record Compile(
     Bytes source,
     Bytes output,
     List<Option> options,
-    String obstacle,
-    boolean forThisCpu) {
+    String obstacle) {
   /**
    * The names of the two files in the scratch directory. Only with this suffix does clang look for
    * the source's name inside.
@@ -34,13 +32,8 @@ public record Compile(
     BOTH
   }
 
-  /** How the input is made. */
-  public enum Method {
-    /**
-     * gcc resolves includes and conditions, and leaves macros and comments. Only so are warnings,
-     * and code without optimization, as from the source. But gcc 12 then drops some pragmas.
-     */
-    DIRECTIVES,
+  /** The family of the compiler. */
+  public enum Driver {
     GCC,
     CLANG
   }
@@ -53,24 +46,63 @@ public record Compile(
   }
 
   /**
+   * Returns whether a warning can fail it. Some are given only for the source, and not for
+   * preprocessed input.
+   */
+  public boolean failsOnWarnings() {
+    return options.stream()
+        .anyMatch(
+            option ->
+                option.word.is("-Werror")
+                    || option.word.is("-Werror=all")
+                    || option.word.is("-Werror=most"));
+  }
+
+  /**
+   * Returns the files that clang would read in place of a header that is named by {@code -include}.
+   */
+  public List<Bytes> precompiledHeaders() {
+    List<Bytes> files = new ArrayList<>();
+    for (int i = 0; i < options.size(); i++) {
+      String word = options.get(i).word.latin1();
+      if (word.startsWith("-include")) {
+        String header =
+            word.equals("-include")
+                ? options.get(i + 1).word.latin1()
+                : word.substring("-include".length());
+        files.addAll(List.of(new Bytes(header + ".pch"), new Bytes(header + ".gch")));
+      }
+    }
+    return files;
+  }
+
+  /** Returns a command that gives the source's warnings, and makes no object. */
+  public List<Bytes> checking(Driver driver) {
+    return reading(driver, "-fsyntax-only");
+  }
+
+  /**
    * Returns a command that prints the input, and writes the dependency file that the call would
    * have.
    */
-  public List<Bytes> preprocessing(Method method) {
-    boolean clang = method == Method.CLANG;
-    List<Bytes> words = words(Step.COMPILE, method);
+  public List<Bytes> preprocessing(Driver driver) {
+    return reading(driver, "-E");
+  }
+
+  private List<Bytes> reading(Driver driver, String mode) {
+    List<Bytes> words = wordsWithout(Step.COMPILE);
     boolean dependencies = has("-MD") || has("-MMD");
     if (dependencies && !has("-MF")) {
       words.addAll(List.of(new Bytes("-MF"), Paths.withSuffix(output, ".d")));
     }
     // gcc does not tell the output's name to a preprocessor that is given its options directly.
-    if ((dependencies || (clang && has("-Wp,-M"))) && !has("-MT") && !has("-MQ")) {
+    if ((dependencies || (driver == Driver.CLANG && has("-Wp,-M"))) && !has("-MT") && !has("-MQ")) {
       words.addAll(List.of(new Bytes("-MQ"), output));
     }
-    if (!clang) {
+    if (driver == Driver.GCC) {
       words.add(new Bytes("-fpch-preprocess")); // so that a precompiled header shows in the input
     }
-    words.addAll(Bytes.list("-E", "-x", language));
+    words.addAll(Bytes.list(mode, "-x", language));
     words.add(source);
     return words;
   }
@@ -79,22 +111,22 @@ public record Compile(
    * Returns a command that makes {@link #OBJECT} of {@link #INPUT}. gcc finds the directory in
    * that.
    */
-  public List<Bytes> compiling(Method method, Bytes directory) {
-    List<Bytes> words = words(Step.PREPROCESS, method);
-    if (method == Method.CLANG && has("-g")) {
-      words.add(new Bytes("-fdebug-compilation-dir=" + directory.latin1()));
+  public List<Bytes> compiling(Driver driver, Bytes directory) {
+    List<Bytes> words = wordsWithout(Step.PREPROCESS);
+    if (driver == Driver.CLANG) {
+      words.add(new Bytes("-undef")); // clang expands its own macros even in preprocessed input
+      if (has("-g")) {
+        words.add(new Bytes("-fdebug-compilation-dir=" + directory.latin1()));
+      }
     }
     words.addAll(Bytes.list("-c", "-x", language.equals("c") ? "cpp-output" : "c++-cpp-output"));
     words.addAll(List.of(INPUT, new Bytes("-o"), OBJECT));
     return words;
   }
 
-  private List<Bytes> words(Step without, Method method) {
+  private List<Bytes> wordsWithout(Step step) {
     List<Bytes> words = new ArrayList<>(List.of(compiler));
-    options.stream().filter(option -> option.step != without).map(Option::word).forEach(words::add);
-    if (method == Method.DIRECTIVES) {
-      words.add(new Bytes("-fdirectives-only"));
-    }
+    options.stream().filter(option -> option.step != step).map(Option::word).forEach(words::add);
     return words;
   }
 }

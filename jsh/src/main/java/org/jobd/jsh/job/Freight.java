@@ -9,6 +9,12 @@ public sealed interface Freight {
   /** Nothing does. */
   record None() implements Freight {}
 
+  /** Nothing does, and it is to run on the caller's host in any case, for this reason. */
+  record ThisHostOnly(String reason) implements Freight {}
+
+  /** Nothing does. It calls this compiler, which should be the same wherever it runs. */
+  record UsesCompiler(Bytes compiler, String language) implements Freight {}
+
   /** A file as the caller names it, and its path in the scratch directory. */
   record Item(Bytes here, Bytes there) {}
 

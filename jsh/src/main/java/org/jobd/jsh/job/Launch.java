@@ -29,7 +29,8 @@ public record Launch(Program program, int umask, int ignoredSignals, Streams str
   /**
    * Where the job runs.
    *
-   * @param inputs paths that a network file system should ask its server about first
+   * @param inputs paths that a network file system should ask its server about first, as it does
+   *     about the directory
    * @param checks directories that must be as expected, or the job does not start
    */
   public record Place(Bytes directory, List<Bytes> inputs, List<Directory> checks) {

@@ -1,9 +1,5 @@
 package org.jobd.jsh.job;
 
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Set;
-
 /** Work on paths that are only bytes, and may be another user's or host's. */
 public final class Paths {
   public static final int MAX_BYTES = 4096;
@@ -16,19 +12,6 @@ public final class Paths {
   public static Bytes folder(Bytes file) {
     int slash = file.latin1().lastIndexOf('/');
     return slash < 0 ? HERE : new Bytes(file.latin1().substring(0, Math.max(1, slash)));
-  }
-
-  /** Returns the working directory, then the files' directories, then the files. */
-  public static List<Bytes> withFolders(List<Bytes> files) {
-    if (files.isEmpty()) {
-      return List.of(HERE);
-    }
-    Set<Bytes> paths = new LinkedHashSet<>(List.of(HERE));
-    for (Bytes file : files) {
-      paths.add(folder(file));
-    }
-    paths.addAll(files);
-    return List.copyOf(paths);
   }
 
   /** Returns whether the path is that of this tree, or lies within it. */

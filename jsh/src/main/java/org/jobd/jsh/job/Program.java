@@ -18,6 +18,12 @@ public record Program(List<Bytes> argv, Environment environment, Bytes scriptShe
     argv = List.copyOf(argv);
   }
 
+  /** Returns the size of its arguments and environment. */
+  public int bytes() {
+    return environment.block().latin1().length()
+        + argv.stream().mapToInt(word -> word.latin1().length() + 1).sum();
+  }
+
   public Program withEnvironment(Environment changed) {
     return new Program(argv, changed, scriptShell);
   }

@@ -8,11 +8,15 @@ import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Window;
 
 /** What a launcher tells its daemon. */
 public sealed interface FromLauncher extends Message {
-  int VERSION = 1;
+  int VERSION = 2;
+
+  /** {@code jobd stop} says this in every release, so that it can stop the daemon of any other. */
+  int CONTROL_VERSION = 1;
 
   /** The first frame, and the only one of its kind. */
   record Hello(Invocation invocation) implements FromLauncher {
@@ -20,7 +24,10 @@ public sealed interface FromLauncher extends Message {
 
     @Override
     public void encode(Encoder out) {
-      out.u8(1).u32(VERSION).words(invocation.argv()).bytes(invocation.environment().block());
+      out.u8(1)
+          .u32(versionFor(invocation.argv()))
+          .words(invocation.argv())
+          .bytes(invocation.environment().block());
       Fields.write(out, invocation.directory());
       out.u32(invocation.umask()).u32(invocation.ignoredSignals());
       Invocation.Stdio stdio = invocation.stdio();
@@ -30,9 +37,15 @@ public sealed interface FromLauncher extends Message {
       invocation.pipes().forEach((fd, inode) -> out.u32(fd).u64(inode));
     }
 
+    private static int versionFor(List<Bytes> argv) {
+      return !argv.isEmpty() && argv.get(0).is("jobd") ? CONTROL_VERSION : VERSION;
+    }
+
     private static Hello decode(Decoder in) {
       int version = in.u32();
-      if (version != VERSION) {
+      int before = in.remaining();
+      List<Bytes> argv = version == VERSION || version == CONTROL_VERSION ? in.words() : List.of();
+      if (version != versionFor(argv)) {
         throw new MalformedFrameException(
             "the launcher speaks protocol "
                 + version
@@ -40,8 +53,6 @@ public sealed interface FromLauncher extends Message {
                 + VERSION
                 + "; restart jobd from the same installation");
       }
-      int before = in.remaining();
-      List<Bytes> argv = in.words();
       Environment environment = new Environment(in.bytes());
       if (before - in.remaining() > Limits.REQUEST_BYTES) {
         throw new MalformedFrameException(Limits.REQUEST_TOO_LARGE);
@@ -127,10 +138,15 @@ public sealed interface FromLauncher extends Message {
   }
 
   /** The child has ended. The launcher will end as it did, once the daemon hangs up. */
-  record ChildEnded() implements FromLauncher {
+  record ChildEnded(boolean signalled, int code) implements FromLauncher {
+    public Result result() {
+      return new Result(
+          signalled ? Result.Ending.SIGNALLED : Result.Ending.EXITED, code, 0, 0, 0, 0);
+    }
+
     @Override
     public void encode(Encoder out) {
-      out.u8(8);
+      out.u8(8).flag(signalled).u8(code);
     }
   }
 
@@ -168,11 +184,11 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
-  /** Answers {@link ToLauncher.Search}. */
-  record Searched(boolean found) implements FromLauncher {
+  /** The launcher is about to exit with 255, whatever it has been told, by a fault of its own. */
+  record Failed(String reason) implements FromLauncher {
     @Override
     public void encode(Encoder out) {
-      out.u8(11).flag(found);
+      out.u8(11).text(reason);
     }
   }
 
@@ -186,12 +202,12 @@ public sealed interface FromLauncher extends Message {
       case 5 -> new Resized(Fields.window(in));
       case 6 -> new Inspected(Fields.directory(in));
       case 7 -> new TokenDone(in.text());
-      case 8 -> new ChildEnded();
+      case 8 -> new ChildEnded(in.flag(), in.u8());
       case 9 ->
           new Fetched(
               in.choice(Fetched.Kind.values()), in.flag(), in.flag(), in.text(), Fields.chunk(in));
       case 10 -> new Captured(in.flag(), in.flag(), in.u32());
-      case 11 -> new Searched(in.flag());
+      case 11 -> new Failed(in.text());
       default -> throw Decoder.unknownType(type);
     };
   }

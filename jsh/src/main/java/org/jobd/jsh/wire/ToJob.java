@@ -19,17 +19,20 @@ public sealed interface ToJob extends Message {
    * @param deadlineMillis the end of its lease. The executing daemon sets it, by its own clock.
    * @param nice how far to lower its priority. The executing daemon sets this too.
    * @param wholly even processes that call setsid end with it. So does the executing daemon decide.
+   * @param temporaryBytes what must be free in its folder for temporary files, by the same daemon's
+   *     choice
    * @param user whom it runs as, which is also for the executing daemon to say
    */
-  record Start(long deadlineMillis, int nice, boolean wholly, String user, Launch launch)
+  record Start(
+      long deadlineMillis, int nice, boolean wholly, int temporaryBytes, String user, Launch launch)
       implements ToJob {
     /** As a submitter says it. */
     public Start(Launch launch) {
-      this(0, 0, false, "", launch);
+      this(0, 0, false, 0, "", launch);
     }
 
     public Start until(long millis) {
-      return new Start(millis, nice, wholly, user, launch);
+      return new Start(millis, nice, wholly, temporaryBytes, user, launch);
     }
 
     @Override
@@ -38,11 +41,12 @@ public sealed interface ToJob extends Message {
     }
 
     private void writeFields(Encoder out) {
-      Fields.write(out.u64(deadlineMillis).u8(nice).flag(wholly).text(user), launch);
+      Fields.write(
+          out.u64(deadlineMillis).u8(nice).flag(wholly).u32(temporaryBytes).text(user), launch);
     }
 
     private static Start read(Decoder in) {
-      return new Start(in.u64(), in.u8(), in.flag(), in.text(), Fields.launch(in));
+      return new Start(in.u64(), in.u8(), in.flag(), in.u32(), in.text(), Fields.launch(in));
     }
   }
 

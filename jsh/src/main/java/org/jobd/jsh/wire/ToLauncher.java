@@ -111,7 +111,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Have a network file system ask its server about these. */
+  /** Have a network file system ask its server about every component of these paths. */
   record Revalidate(List<Bytes> paths) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -170,17 +170,6 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /**
-   * Say whether any of these files has the marker, then blanks, then one of the words. One that
-   * cannot be read counts.
-   */
-  record Search(List<Bytes> files, String marker, List<Bytes> words) implements ToLauncher {
-    @Override
-    public void encode(Encoder out) {
-      out.u8(20).words(files).text(marker).words(words);
-    }
-  }
-
   static ToLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -203,7 +192,6 @@ public sealed interface ToLauncher extends Message {
       case 17 -> new Capture(Fields.program(in), Fields.stamps(in));
       case 18 -> new Draft(in.bytes(), in.u32(), in.flag());
       case 19 -> new Conclude(in.flag());
-      case 20 -> new Search(in.words(), in.text(), in.words());
       default -> throw Decoder.unknownType(type);
     };
   }

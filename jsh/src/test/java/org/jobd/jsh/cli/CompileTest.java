@@ -26,10 +26,10 @@ class CompileTest {
   void eachStepGetsItsOwnOptions() {
     Compile compile =
         read("g++ -O2 -I inc -DX=1 -MMD -Wa,--noexecstack -c src/a.c --param n=1 -o o.d/a.b.o");
-    assertThat(text(compile.preprocessing(Compile.Method.GCC)))
+    assertThat(text(compile.preprocessing(Compile.Driver.GCC)))
         .isEqualTo(
             "g++ -O2 -I inc -DX=1 -MMD --param n=1 -MF o.d/a.b.d -MQ o.d/a.b.o -fpch-preprocess -E -x c++ src/a.c");
-    assertThat(text(compile.compiling(Compile.Method.GCC, Bytes.of("/src"))))
+    assertThat(text(compile.compiling(Compile.Driver.GCC, Bytes.of("/src"))))
         .isEqualTo(
             "g++ -O2 -Wa,--noexecstack --param n=1 -c -x c++-cpp-output input.i -o output.o");
     assertThat(read("cc -c ../x.y.c").output()).isEqualTo(Bytes.of("x.y.o"));
@@ -49,7 +49,10 @@ class CompileTest {
         "-fstack-usage",
         "-fmodules-ts",
         "-include-pch x",
-        "-Winvalid-pch",
+        "-fno-working-directory",
+        "-fsanitize=address,undefined",
+        "-fdiagnostics-format=sarif-file",
+        "-frecord-gcc-switches",
         "-Wa,-adhln=x.lst",
         "-Wp,-C",
         "-Xclang -x",
@@ -74,6 +77,20 @@ class CompileTest {
       })
   void whatIsNotKnownToBeSafeStaysAtHome(String options) {
     assertThat(read("gcc -c a.c " + options).obstacle()).isNotEmpty();
+  }
+
+  /** What Meson, CMake and Debian's packaging pass by default, and other everyday options. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "-Ia.p -fdiagnostics-color=always -D_FILE_OFFSET_BITS=64 -Wall -Winvalid-pch -Wextra -Wpedantic -std=c11 -O0 -g -fPIC -pthread -MD -MQ a.o -MF a.o.d",
+        "-Xclang -fcolor-diagnostics -pipe -fsanitize=address -fno-omit-frame-pointer -fvisibility=hidden",
+        "-O3 -DNDEBUG -std=gnu++17 -fPIE -fvisibility-inlines-hidden -isystem /opt/x -MD -MT a.o -MF a.o.d",
+        "-Wdate-time -D_FORTIFY_SOURCE=2 -g -O2 -ffile-prefix-map=/b=. -fstack-protector-strong -fstack-clash-protection -Wformat -Werror=format-security -fcf-protection -mbranch-protection=standard",
+        "-fno-lto -fno-fat-lto-objects -fno-plt -g3 -ggdb3 -ftree-loop-vectorize -fuse-ld=lld -fsanitize=thread"
+      })
+  void everydayOptionsAreShipped(String options) {
+    assertThat(read("gcc -c a.c " + options).obstacle()).isEmpty();
   }
 
   @ParameterizedTest

@@ -84,7 +84,8 @@ class FramesTest {
             new FromLauncher.Inspected(directory),
             new FromLauncher.TokenDone("no"),
             new FromLauncher.Fetched(FromLauncher.Fetched.Kind.FILE, true, false, "no", data),
-            new FromLauncher.ChildEnded())
+            new FromLauncher.ChildEnded(true, 9),
+            new FromLauncher.Failed("cannot write"))
         .forEach(message -> cases.add(new Case(message, FromLauncher::decode)));
     Stream.of(
             new ToLauncher.Write(1, data),
@@ -108,7 +109,7 @@ class FramesTest {
             new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
-            new ToJob.Start(large, small, true, "ann", launch),
+            new ToJob.Start(large, small, true, 4096, "ann", launch),
             new ToJob.Resize(window),
             new ToJob.Look("ann", word, "t", ToJob.Look.Errand.PLACE),
             new ToJob.Terminate(),
@@ -118,7 +119,7 @@ class FramesTest {
             new ToJob.Put(Bytes.of("a/b"), true, false, data),
             new ToJob.Go(Bytes.list("a"), List.of(new Stamp(Bytes.of("/cc"), -1, large, 3))),
             new ToJob.Detach(
-                new ToJob.Start(large, small, true, "ann", launch),
+                new ToJob.Start(large, small, true, 4096, "ann", launch),
                 word,
                 new Detachment(large, word, word, Detachment.Opening.APPEND, word, data)),
             new ToJob.Input(true, data),
