@@ -64,6 +64,7 @@ public final class Daemon implements Services.Lifecycle {
   private final Site site;
   private final Desk desk;
   private final Store store;
+  private final Runs runs;
   private final Probes probes;
   private final ConsoleSwitch console;
   private long memoryBytes;
@@ -120,7 +121,7 @@ public final class Daemon implements Services.Lifecycle {
     cpus = first.cpus();
     JobNumbers numbers = new JobNumbers(layout.state());
     store = new Store(loop, layout.state(), numbers);
-    Runs runs = new Runs(loop, spawner, layout.state());
+    runs = new Runs(loop, spawner, layout.state());
     node =
         new Node(
             name,
@@ -207,7 +208,9 @@ public final class Daemon implements Services.Lifecycle {
     try {
       loop.run();
       Files.deleteIfExists(layout.boundSocket());
-      store.close(FAREWELL_MILLIS);
+      long deadline = EventLoop.millis() + FAREWELL_MILLIS;
+      store.close(deadline);
+      runs.close(deadline);
       LOG.info("stopped");
       return status;
     } catch (IOException | RuntimeException | Error e) {
@@ -268,7 +271,10 @@ public final class Daemon implements Services.Lifecycle {
   }
 
   private void endIf(boolean callersDone) {
-    if (callersDone && node.admission().idle() && (!killingDetached || node.custody().idle())) {
+    if (callersDone
+        && node.admission().idle()
+        && !runs.anyStarting()
+        && (!killingDetached || node.custody().idle())) {
       loop.stop();
     }
   }

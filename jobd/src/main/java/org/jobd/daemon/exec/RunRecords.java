@@ -131,8 +131,9 @@ final class RunRecords {
   }
 
   void create(Header header) throws IOException {
+    // A folder that was deleted gets no epoch back, so the next daemon knows that records are lost.
     if (!Files.isDirectory(folder)) {
-      Files.createDirectories(folder);
+      Files.createDirectory(folder);
     }
     write(path(header.key), header, StandardOpenOption.TRUNCATE_EXISTING);
   }

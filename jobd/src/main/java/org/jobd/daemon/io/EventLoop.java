@@ -217,7 +217,7 @@ public final class EventLoop {
   }
 
   /** A bug in one task must not take every other job down with it. */
-  private static void guarded(Runnable task) {
+  static void guarded(Runnable task) {
     try {
       task.run();
     } catch (RuntimeException e) {

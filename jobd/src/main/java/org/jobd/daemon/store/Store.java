@@ -334,7 +334,7 @@ public final class Store implements Ledger {
   }
 
   /** Writes what is left, once the loop has ended. */
-  public void close(long patienceMillis) {
+  public void close(long deadlineMillis) {
     Changes last = new Changes();
     last.inherit(pending);
     if (committing != null) {
@@ -356,7 +356,8 @@ public final class Store implements Ledger {
     }
     thread.shutdown();
     try {
-      var unused = thread.awaitTermination(patienceMillis, TimeUnit.MILLISECONDS);
+      var unused =
+          thread.awaitTermination(deadlineMillis - EventLoop.millis(), TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
