@@ -24,6 +24,7 @@ import org.jobd.daemon.exec.Runs;
 import org.jobd.daemon.exec.Site;
 import org.jobd.daemon.exec.Spawner;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.LogQueue;
 import org.jobd.daemon.io.Users;
 import org.jobd.daemon.local.LocalServer;
 import org.jobd.daemon.local.Roll;
@@ -52,6 +53,7 @@ public final class Daemon implements Services.Lifecycle {
   /** For jobs to be reaped and their submitters told, when stopping at once. */
   private static final long FAREWELL_MILLIS = 1500;
 
+  private static final long LAST_LINES_MILLIS = 1000;
   private static final long STOP_POLL_MILLIS = 20;
   private static final long SENSE_MILLIS = 2000;
   private static final int PROFILES_AT_ONCE = 8;
@@ -204,7 +206,9 @@ public final class Daemon implements Services.Lifecycle {
   }
 
   private int serve(Layout layout) throws IOException {
-    Runtime.getRuntime().addShutdownHook(new Thread(this::onSignal, "signal"));
+    // Not sooner, so that whatever goes wrong at start-up is written before the JVM ends.
+    LogQueue log = LogQueue.install();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> onExit(log), "exit"));
     try {
       loop.run();
       Files.deleteIfExists(layout.boundSocket());
@@ -221,8 +225,11 @@ public final class Daemon implements Services.Lifecycle {
     }
   }
 
-  /** Being told to stop is no failure, so the status is ours and not the JVM's 143. */
-  private void onSignal() {
+  /**
+   * Runs on a signal, and at any other exit. Being told to stop is no failure, so the status is
+   * ours and not the JVM's 143.
+   */
+  private void onExit(LogQueue log) {
     loop.soon(() -> hurry(false));
     boolean inTime = false;
     try {
@@ -230,6 +237,7 @@ public final class Daemon implements Services.Lifecycle {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    log.awaitWritten(EventLoop.millis() + LAST_LINES_MILLIS);
     Runtime.getRuntime().halt(inTime ? status : 1);
   }
 
