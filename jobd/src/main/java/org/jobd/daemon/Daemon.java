@@ -26,6 +26,7 @@ import org.jobd.daemon.exec.Spawner;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.LogQueue;
 import org.jobd.daemon.io.Users;
+import org.jobd.daemon.io.Worker;
 import org.jobd.daemon.local.LocalServer;
 import org.jobd.daemon.local.Roll;
 import org.jobd.daemon.local.Services;
@@ -121,7 +122,7 @@ public final class Daemon implements Services.Lifecycle {
     Sensor sensor = loading.join();
     Reading first = sensor.read().within(setup.settings().memoryBytes());
     cpus = first.cpus();
-    JobNumbers numbers = new JobNumbers(layout.state());
+    JobNumbers numbers = new JobNumbers(layout.state(), new Worker("numbers", 1)::offer);
     store = new Store(loop, layout.state(), numbers);
     runs = new Runs(loop, spawner, layout.state());
     node =

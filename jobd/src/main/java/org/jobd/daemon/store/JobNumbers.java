@@ -7,8 +7,10 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.concurrent.Executor;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,7 +18,8 @@ import org.slf4j.LoggerFactory;
  * Hands out job numbers that no daemon of this host has used before.
  *
  * <p>The file holds one decimal number, above all that may have been used. Numbers are reserved a
- * thousand at a time, so that jobs do not wait for the disk; a restart skips the rest of them.
+ * thousand ahead, on another thread, once half of those are used; a restart skips the rest of them.
+ * Jobs never wait for that: if the disk stalls, numbers go on past what the file says.
  */
 public final class JobNumbers {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
@@ -24,35 +27,46 @@ public final class JobNumbers {
   private static final int WIDTH = 19;
 
   private final Path path;
-  private final FileChannel file;
+  private final Executor disk;
   private long next;
-  private long reserved;
+  private long reserveAt;
+  private boolean beyondReserved;
 
-  public JobNumbers(Path state) throws IOException {
-    path = state.resolve("next-job");
-    file =
-        FileChannel.open(
-            path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.DSYNC);
+  /** What the file is to say, and what it is known to say. */
+  private volatile long wanted;
+
+  private volatile long reserved;
+
+  /** The executor does the writing after start-up. It may drop work while other work is waiting. */
+  public JobNumbers(Path state, Executor disk) throws IOException {
+    this.path = state.resolve("next-job");
+    this.disk = disk;
     String stored;
     try (InputStream in = Files.newInputStream(path)) {
       stored = new String(in.readNBytes(2 * WIDTH), US_ASCII).strip();
+    } catch (NoSuchFileException e) {
+      stored = "";
     }
     if (!stored.matches("[0-9]{0,18}")) {
       throw new IOException(
           path + " is damaged; write a number above every job id in it, or remove it");
     }
     next = stored.isEmpty() ? 1 : Long.parseLong(stored);
-    reserve();
+    plan();
+    write();
   }
 
   public long next() {
-    if (next == reserved) {
-      try {
-        reserve();
-      } catch (IOException e) {
-        LOG.warn("cannot write {}: {}; job ids may repeat after a restart", path, e.getMessage());
-      }
+    if (next >= reserveAt) {
+      reserve();
     }
+    boolean beyond = next >= reserved;
+    if (beyond && !beyondReserved) {
+      LOG.warn(
+          "{} has not been written in time, so job ids may repeat if jobd ends now; check its disk",
+          path);
+    }
+    beyondReserved = beyond;
     return next++;
   }
 
@@ -60,16 +74,47 @@ public final class JobNumbers {
   public void passOver(long used) {
     if (next <= used) {
       next = used + 1;
-      reserved = next;
+      reserve();
     }
   }
 
+  /** Writes the file again if it has been deleted. It blocks, and any thread may call it. */
+  public void restoreFile() throws IOException {
+    if (Files.notExists(path)) {
+      write();
+      LOG.warn("{} was deleted, and has been written again", path);
+    }
+  }
+
+  private void plan() {
+    wanted = next + BATCH;
+    reserveAt = next + BATCH / 2;
+  }
+
+  private void reserve() {
+    plan();
+    disk.execute(
+        () -> {
+          try {
+            write();
+          } catch (IOException e) {
+            LOG.warn(
+                "cannot write {}: {}; job ids may repeat after a restart", path, e.getMessage());
+          }
+        });
+  }
+
   /** Overwrites in place, at one width, which works on a full disk. */
-  private void reserve() throws IOException {
-    reserved = next + BATCH;
-    String digits = Long.toString(reserved);
-    file.write(
-        ByteBuffer.wrap((digits + " ".repeat(WIDTH - digits.length()) + "\n").getBytes(US_ASCII)),
-        0);
+  private synchronized void write() throws IOException {
+    long number = wanted;
+    String digits = Long.toString(number);
+    try (FileChannel file =
+        FileChannel.open(
+            path, StandardOpenOption.CREATE, StandardOpenOption.WRITE, StandardOpenOption.DSYNC)) {
+      file.write(
+          ByteBuffer.wrap((digits + " ".repeat(WIDTH - digits.length()) + "\n").getBytes(US_ASCII)),
+          0);
+    }
+    reserved = number;
   }
 }
