@@ -32,8 +32,11 @@ final class ConsoleSwitch {
     this.source = source;
   }
 
-  /** Returns the trouble, if any. The console then stays where it was. */
-  String configure(Setup setup) {
+  /**
+   * Returns the trouble, if any. The console then stays where it was. It may wait for a name
+   * server, so it is not for the running loop.
+   */
+  synchronized String configure(Setup setup) {
     Optional<Address> before = address;
     Optional<Address> wanted = setup.settings().http();
     String trouble = wanted.equals(before) ? "" : moveTo(wanted, setup);

@@ -69,7 +69,6 @@ public final class Daemon implements Services.Lifecycle {
   private final Store store;
   private final Runs runs;
   private final Probes probes;
-  private final ConsoleSwitch console;
   private long memoryBytes;
 
   private boolean killingDetached;
@@ -138,19 +137,20 @@ public final class Daemon implements Services.Lifecycle {
     Clerk clerk = new Clerk(loop, name, node.batch(), roll, store);
     links.connect(node, dialer, clerk::answer);
     runs.connect(node.custody());
+    ConsoleSwitch console = new ConsoleSwitch(this::consoleSource);
     desk =
         new Desk(
             loop,
             name,
             node,
             new Survey(loop, links),
-            new Reloader(loop, layout, watch, setup, this::apply),
+            new Reloader(loop, layout, watch, setup, this::apply, console),
             clerk,
             new Scripts(loop, PROFILES_AT_ONCE),
             enquirer -> new Intake(loop, name, node.batch(), store, numbers, enquirer));
     probes = new Probes(loop, node);
-    console = new ConsoleSwitch(() -> new Source(loop, desk, store::ended));
-    String trouble = apply(setup);
+    apply(setup);
+    String trouble = console.configure(setup);
     if (!trouble.isEmpty()) {
       throw new SetupException(trouble);
     }
@@ -171,8 +171,11 @@ public final class Daemon implements Services.Lifecycle {
         new Services(loop, node, links, desk, roll, this));
   }
 
-  /** Returns the trouble, if any. */
-  private String apply(Setup setup) {
+  private Source consoleSource() {
+    return new Source(loop, desk, store::ended);
+  }
+
+  private void apply(Setup setup) {
     memoryBytes = setup.settings().memoryBytes();
     Map<String, Site.Manner> manners = new HashMap<>();
     setup
@@ -185,7 +188,6 @@ public final class Daemon implements Services.Lifecycle {
     probes.configure(setup.settings().policy().metrics(), setup.settings().policy().owner());
     links.retrust(trust(setup));
     node.roster().list(setup.hosts());
-    return console.configure(setup);
   }
 
   private static Trust trust(Setup setup) {

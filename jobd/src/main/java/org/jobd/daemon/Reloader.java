@@ -2,8 +2,8 @@ package org.jobd.daemon;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.Watch;
@@ -21,7 +21,8 @@ final class Reloader {
   private final EventLoop loop;
   private final Layout layout;
   private final Setup started;
-  private final Function<Setup, String> apply;
+  private final Consumer<Setup> apply;
+  private final ConsoleSwitch console;
 
   /** Those who asked while a reading was under way wait for the next, which will see their edit. */
   private List<Consumer<String>> waiting = new ArrayList<>();
@@ -30,11 +31,17 @@ final class Reloader {
   private String trouble = "";
 
   Reloader(
-      EventLoop loop, Layout layout, Watch watch, Setup started, Function<Setup, String> apply) {
+      EventLoop loop,
+      Layout layout,
+      Watch watch,
+      Setup started,
+      Consumer<Setup> apply,
+      ConsoleSwitch console) {
     this.loop = loop;
     this.layout = layout;
     this.started = started;
     this.apply = apply;
+    this.console = console;
     EventLoop.repeat(
         "watch",
         LOOK_MILLIS,
@@ -66,15 +73,17 @@ final class Reloader {
     loop.offload(
         () -> Setup.read(layout),
         fresh -> {
-          String unmet =
-              apply.apply(
-                  new Setup(started.name(), started.identity(), fresh.settings(), fresh.listed()));
-          finish(
-              asked,
+          Setup inForce =
+              new Setup(started.name(), started.identity(), fresh.settings(), fresh.listed());
+          apply.accept(inForce);
+          Optional<String> fixed =
               started
                   .fixedPartChangedBy(fresh)
-                  .map(part -> "a change of " + part + " takes effect only when jobd is restarted")
-                  .orElse(unmet));
+                  .map(part -> "a change of " + part + " takes effect only when jobd is restarted");
+          loop.offload(
+              () -> console.configure(inForce),
+              unmet -> finish(asked, fixed.orElse(unmet)),
+              e -> finish(asked, "cannot move the console: " + e + "; run `jobctl reload`"));
         },
         e -> finish(asked, e.getMessage() + " (the last good settings stay in force)"));
   }
