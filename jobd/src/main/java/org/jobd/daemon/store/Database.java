@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jobd.daemon.core.Ledger;
+import org.jobd.daemon.io.Inode;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Outputs;
@@ -32,7 +33,14 @@ final class Database implements AutoCloseable {
 
   private static final int PRUNE_AFTER_ROWS = 20_000;
 
+  /** The open file, or its log, is no longer the one that the next daemon would read. */
+  static final class MovedException extends IOException {
+    private static final long serialVersionUID = 1;
+  }
+
   private final Sql sql;
+  private final Inode main;
+  private final Inode log;
   private final long highestAtOpening;
   private int rowsSincePruning = PRUNE_AFTER_ROWS;
 
@@ -47,6 +55,7 @@ final class Database implements AutoCloseable {
       Files.createFile(
           file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     }
+    main = new Inode(file);
     useInstalledLibrary(file);
     // Closing a connection that can write would move a crash's log into the damaged file.
     if (Files.exists(Path.of(file + "-wal"))) {
@@ -61,7 +70,8 @@ final class Database implements AutoCloseable {
       sql.script(
           "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8000000; PRAGMA temp_store = MEMORY");
       highestAtOpening = sql.list("SELECT max(number) FROM jobs", row -> row.getLong(1)).get(0);
-    } catch (SQLException e) {
+      log = new Inode(Path.of(file + "-wal"));
+    } catch (IOException | SQLException e) {
       sql.close();
       throw e;
     }
@@ -83,10 +93,12 @@ final class Database implements AutoCloseable {
     System.setProperty("org.sqlite.tmpdir", String.valueOf(file.getParent()));
   }
 
-  void commit(Changes changes) throws SQLException {
+  void commit(Changes changes) throws IOException, SQLException {
     if (changes.isEmpty()) {
       return;
     }
+    // Beforehand too, or a file that is put back would hold a job that was refused.
+    requireUnmoved();
     sql.transaction(
         () -> {
           for (Map.Entry<Long, Submission> job : changes.submissions.entrySet()) {
@@ -111,6 +123,13 @@ final class Database implements AutoCloseable {
             prune();
           }
         });
+    requireUnmoved();
+  }
+
+  private void requireUnmoved() throws IOException {
+    if (!main.isAtItsPath() || !log.isAtItsPath()) {
+      throw new MovedException();
+    }
   }
 
   private void write(long number, Changes.Row row) throws SQLException {

@@ -2,6 +2,7 @@ package org.jobd.daemon.store;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -44,7 +45,7 @@ public final class Store implements Ledger {
 
   /** Runs on the store's thread, and returns what is then to be done on the loop. */
   private interface Lookup {
-    Runnable run(Database database) throws SQLException;
+    Runnable run(Database database) throws IOException, SQLException;
   }
 
   /**
@@ -306,6 +307,13 @@ public final class Store implements Ledger {
   }
 
   private String explain(Throwable e) {
+    if (e instanceof Database.MovedException) {
+      return file
+          + " or its -wal was deleted or replaced while in use, so earlier jobs may be forgotten; try again, and jobd will use what is there now";
+    }
+    if (e instanceof NoSuchFileException) {
+      return "cannot write " + file + ": its folder has been deleted; start jobd again";
+    }
     String cause = Text.shorten(String.valueOf(e.getMessage()), 200);
     if (cause.matches("(?s).*(SQLITE_FULL|SQLITE_IOERR|No space|quota).*")) {
       return "cannot write " + file + ": its disk is full or failing; free some space there";
