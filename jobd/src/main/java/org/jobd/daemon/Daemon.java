@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -23,6 +24,7 @@ import org.jobd.daemon.core.Timing;
 import org.jobd.daemon.exec.Runs;
 import org.jobd.daemon.exec.Site;
 import org.jobd.daemon.exec.Spawner;
+import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.LogQueue;
 import org.jobd.daemon.io.Users;
@@ -54,6 +56,7 @@ public final class Daemon implements Services.Lifecycle {
   /** For jobs to be reaped and their submitters told, when stopping at once. */
   private static final long FAREWELL_MILLIS = 1500;
 
+  private static final long UNLINK_MILLIS = 500;
   private static final long LAST_LINES_MILLIS = 1000;
   private static final long STOP_POLL_MILLIS = 20;
   private static final long SENSE_MILLIS = 2000;
@@ -68,6 +71,7 @@ public final class Daemon implements Services.Lifecycle {
   private final Desk desk;
   private final Store store;
   private final Runs runs;
+  private final StateWatch stateWatch;
   private final Probes probes;
   private long memoryBytes;
 
@@ -82,20 +86,22 @@ public final class Daemon implements Services.Lifecycle {
     Watch watch = new Watch(layout);
     Setup setup = Setup.read(layout);
     try {
-      if (!DaemonLock.acquire(layout.state()) || DaemonClient.listens(layout.socket())) {
+      Optional<DaemonLock> lock = DaemonLock.acquire(layout.state());
+      if (lock.isEmpty() || DaemonClient.listens(layout.socket())) {
         throw new SetupException(
             "a jobd is already running on " + layout.socket() + "; stop it first with `jobd stop`");
       }
-      Daemon daemon = new Daemon(layout, watch, setup, sensor);
+      Daemon daemon = new Daemon(layout, lock.get(), watch, setup, sensor);
       LOG.info("{} is ready, on {} and {}", setup.name(), setup.listen(), layout.socket());
       setup.keyMismatch().ifPresent(LOG::warn);
-      return daemon.serve(layout);
+      return daemon.serve();
     } catch (IOException e) {
       throw SetupException.cannot("run in " + layout.state(), e);
     }
   }
 
-  private Daemon(Layout layout, Watch watch, Setup setup, CompletableFuture<Sensor> loading)
+  private Daemon(
+      Layout layout, DaemonLock lock, Watch watch, Setup setup, CompletableFuture<Sensor> loading)
       throws IOException, SetupException {
     String name = setup.name();
     UserPrincipal self = Files.getOwner(Path.of("/proc/self"));
@@ -164,11 +170,14 @@ public final class Daemon implements Services.Lifecycle {
           loop.soon(() -> node.admission().sense(reading.within(memoryBytes)));
         });
 
+    BoundSocket socket =
+        new BoundSocket(
+            loop,
+            layout.boundSocket(),
+            layout.system() ? BoundSocket.Access.EVERYONE : BoundSocket.Access.OWNER);
     new LocalServer(
-        layout.boundSocket(),
-        layout.socket(),
-        accounts,
-        new Services(loop, node, links, desk, roll, this));
+        socket, layout.socket(), accounts, new Services(loop, node, links, desk, roll, this));
+    stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> lost(loss, layout));
   }
 
   private Source consoleSource() {
@@ -208,13 +217,14 @@ public final class Daemon implements Services.Lifecycle {
     }
   }
 
-  private int serve(Layout layout) throws IOException {
+  private int serve() throws IOException {
     // Not sooner, so that whatever goes wrong at start-up is written before the JVM ends.
     LogQueue log = LogQueue.install();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> onExit(log), "exit"));
     try {
       loop.run();
-      Files.deleteIfExists(layout.boundSocket());
+      // The socket goes first, so that no client waits on a daemon that will not answer.
+      stateWatch.close(EventLoop.millis() + UNLINK_MILLIS);
       long deadline = EventLoop.millis() + FAREWELL_MILLIS;
       store.close(deadline);
       runs.close(deadline);
@@ -242,6 +252,16 @@ public final class Daemon implements Services.Lifecycle {
     }
     log.awaitWritten(EventLoop.millis() + LAST_LINES_MILLIS);
     Runtime.getRuntime().halt(inTime ? status : 1);
+  }
+
+  private void lost(StateWatch.Loss loss, Layout layout) {
+    String why = loss.explain(layout);
+    LOG.error("{}", why);
+    if (loss != StateWatch.Loss.SOCKET) {
+      store.disown(why);
+    }
+    status = 1;
+    close();
   }
 
   private void spawnerDied() {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +22,9 @@ import org.jobd.jsh.wire.DaemonClient;
 final class Background {
   private static final long READY_MILLIS = 120_000;
   private static final long POLL_MILLIS = 20;
+
+  /** Several times what a daemon takes to notice that its socket was deleted. */
+  private static final long SOCKET_MILLIS = 6000;
 
   private final Layout layout;
   private final Process process;
@@ -107,8 +111,10 @@ final class Background {
 
   /** Returns once the daemon has ended; false if none was running. */
   static boolean stop(Layout layout, boolean now) throws SetupException, InterruptedException {
+    // A system daemon's link to this may have been deleted, and only root could make it again.
+    Path socket = layout.boundSocket();
     try {
-      if (!DaemonClient.listens(layout.socket())) {
+      if (!awaitSocket(layout)) {
         // root must not write where the service user could have laid links.
         if (now && !layout.system()) {
           Orphans.kill(layout.state());
@@ -117,8 +123,8 @@ final class Background {
       }
       DaemonClient.Answer answer =
           now
-              ? DaemonClient.call(layout.socket(), "jobd", "stop", "--now")
-              : DaemonClient.call(layout.socket(), "jobd", "stop");
+              ? DaemonClient.call(socket, "jobd", "stop", "--now")
+              : DaemonClient.call(socket, "jobd", "stop");
       if (answer.status() != 0) {
         throw new SetupException(answer.err().strip().replaceFirst("^jsh: ", ""));
       }
@@ -127,5 +133,29 @@ final class Background {
     } catch (IOException e) {
       throw SetupException.cannot("stop the daemon on " + layout.socket(), e);
     }
+  }
+
+  /**
+   * Returns whether a daemon runs. One that holds the lock but has no socket is about to make one,
+   * or to end.
+   */
+  private static boolean awaitSocket(Layout layout)
+      throws IOException, SetupException, InterruptedException {
+    long deadline = EventLoop.millis() + SOCKET_MILLIS;
+    while (!DaemonClient.listens(layout.boundSocket())) {
+      if (!DaemonLock.isHeld(layout.state())) {
+        return false;
+      }
+      if (EventLoop.millis() > deadline) {
+        throw new SetupException(
+            "a jobd holds the lock in "
+                + layout.state()
+                + ", but does not listen on "
+                + layout.boundSocket()
+                + "; see its log, and try again or send it SIGTERM");
+      }
+      Thread.sleep(POLL_MILLIS);
+    }
+    return true;
   }
 }

@@ -32,6 +32,12 @@ public final class Acceptor implements EventLoop.Handler {
     this.key = loop.register(server, SelectionKey.OP_ACCEPT, this);
   }
 
+  /** Closes this socket, and returns what accepts on another in its place. */
+  Acceptor moveTo(ServerSocketChannel other) throws IOException {
+    server.close();
+    return new Acceptor(loop, other, welcome);
+  }
+
   @Override
   public void ready(SelectionKey selected) throws IOException {
     SocketChannel channel = server.accept();
@@ -52,6 +58,12 @@ public final class Acceptor implements EventLoop.Handler {
     }
     failing = true;
     key.interestOps(0);
-    loop.after(RETRY_MILLIS, () -> key.interestOps(SelectionKey.OP_ACCEPT));
+    loop.after(
+        RETRY_MILLIS,
+        () -> {
+          if (key.isValid()) {
+            key.interestOps(SelectionKey.OP_ACCEPT);
+          }
+        });
   }
 }

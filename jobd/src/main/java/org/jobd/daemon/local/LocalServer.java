@@ -1,19 +1,14 @@
 package org.jobd.daemon.local;
 
 import java.io.IOException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.HashMap;
 import java.util.Map;
 import jdk.net.ExtendedSocketOptions;
 import org.jobd.daemon.core.Accounts;
-import org.jobd.daemon.io.Acceptor;
+import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.Throttle;
@@ -58,24 +53,15 @@ public final class LocalServer {
   private final Accounts accounts;
   private int clients;
 
-  /**
-   * Binds the first path, which clients know by the second. A socket already there must be known to
-   * be stale.
-   */
-  public LocalServer(Path bound, Path socket, Accounts accounts, Services services)
+  /** Serves on a socket, which clients know by the path. */
+  public LocalServer(BoundSocket bound, Path socket, Accounts accounts, Services services)
       throws IOException {
     this.services = services;
     this.socket = socket;
     this.commands = new Commands(services.cluster());
     this.accounts = accounts;
     this.toolchains = new Toolchains(services);
-    Files.deleteIfExists(bound);
-    ServerSocketChannel server =
-        ServerSocketChannel.open(StandardProtocolFamily.UNIX)
-            .bind(UnixDomainSocketAddress.of(bound), MAX_CLIENTS);
-    Files.setPosixFilePermissions(
-        bound, PosixFilePermissions.fromString(accounts.system() ? "rw-rw-rw-" : "rw-------"));
-    new Acceptor(services.loop(), server, this::accepted);
+    bound.serve(this::accepted);
   }
 
   private void accepted(SocketChannel channel) throws IOException {

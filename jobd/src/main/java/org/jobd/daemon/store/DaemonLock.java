@@ -2,34 +2,92 @@ package org.jobd.daemon.store;
 
 import java.io.IOException;
 import java.nio.channels.FileChannel;
-import java.nio.channels.FileLock;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jobd.daemon.io.Inode;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Held by a daemon for as long as it lives, so that no second one uses the same files. */
 public final class DaemonLock {
   private static final String FILE = "lock";
 
-  /** A lock lasts only while its channel can be reached. */
-  private static final List<FileLock> HELD = new ArrayList<>();
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  private DaemonLock() {}
+  /** A lock lasts only while its channel can be reached, and must last until the process ends. */
+  private static final Set<FileChannel> OPEN = ConcurrentHashMap.newKeySet();
 
-  /** Returns false if another process holds it. */
-  public static boolean acquire(Path state) throws IOException {
+  private record Held(FileChannel channel, Inode file) {}
+
+  private final Path path;
+  private final Inode folder;
+  private Held held;
+
+  private DaemonLock(Path state, Held held) throws IOException {
+    this.path = state.resolve(FILE);
+    this.held = held;
+    OPEN.add(FileChannel.open(state));
+    this.folder = new Inode(state);
+  }
+
+  /** Returns nothing if another process holds it. */
+  public static Optional<DaemonLock> acquire(Path state) throws IOException {
     Files.createDirectories(state);
+    Optional<Held> held = take(state.resolve(FILE));
+    return held.isPresent() ? Optional.of(new DaemonLock(state, held.get())) : Optional.empty();
+  }
+
+  private static Optional<Held> take(Path path) throws IOException {
     FileChannel channel =
-        FileChannel.open(state.resolve(FILE), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-    FileLock lock = channel.tryLock();
-    if (lock == null) {
+        FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    try {
+      if (channel.tryLock() != null) {
+        Held held = new Held(channel, new Inode(path));
+        OPEN.add(channel);
+        return Optional.of(held);
+      }
+    } catch (IOException e) {
       channel.close();
+      throw e;
+    }
+    channel.close();
+    return Optional.empty();
+  }
+
+  /** Returns whether the state folder is still the one in which it was taken. It blocks. */
+  public boolean folderIsThere() throws IOException {
+    return folder.isAtItsPath();
+  }
+
+  /** Takes it again if its file has gone. Returns false if another process has. It blocks. */
+  public boolean keep() throws IOException {
+    if (held.file.isAtItsPath()) {
+      return true;
+    }
+    Optional<Held> fresh = take(path);
+    if (fresh.isPresent()) {
+      FileChannel old = held.channel;
+      held = fresh.get();
+      LOG.warn("{} was deleted, and has been made again", path);
+      OPEN.remove(old);
+      old.close();
+    }
+    return fresh.isPresent();
+  }
+
+  /** Returns whether a daemon holds it, as far as this user can tell. It is not for a daemon. */
+  public static boolean isHeld(Path state) throws IOException {
+    try (FileChannel channel = FileChannel.open(state.resolve(FILE), StandardOpenOption.WRITE)) {
+      return channel.tryLock() == null;
+    } catch (NoSuchFileException | AccessDeniedException e) {
       return false;
     }
-    return HELD.add(lock);
   }
 
   /** Returns once no daemon holds it. */

@@ -70,6 +70,9 @@ public final class Store implements Ledger {
   private String trouble = "";
   private boolean loaded;
 
+  /** Why the file is no longer this daemon's, once that is so. */
+  private volatile @Nullable String disowned;
+
   /** Only the store's thread touches this. */
   private @Nullable Database database;
 
@@ -100,6 +103,13 @@ public final class Store implements Ledger {
     } else {
       add(new Errand(unused -> () -> done.accept(""), done, false));
     }
+  }
+
+  /**
+   * Fails all further reading and writing with this reason, since the file may be another daemon's.
+   */
+  public void disown(String reason) {
+    disowned = reason;
   }
 
   @Override
@@ -296,6 +306,10 @@ public final class Store implements Ledger {
    * restart.
    */
   private String attempt(Lookup lookup, List<Runnable> results) {
+    String refusal = disowned;
+    if (refusal != null) {
+      return refusal;
+    }
     try {
       database = database != null ? database : new Database(file);
       results.add(lookup.run(database));

@@ -1,0 +1,120 @@
+package org.jobd.daemon;
+
+import java.io.IOException;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.io.BoundSocket;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Worker;
+import org.jobd.daemon.store.DaemonLock;
+import org.jobd.daemon.store.JobNumbers;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Looks, on a thread of its own, for files that were deleted under the daemon. It makes them again,
+ * or tells the loop that the daemon cannot go on.
+ */
+final class StateWatch {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+  private static final long LOOK_MILLIS = 1500;
+
+  /** What the daemon cannot get back. */
+  enum Loss {
+    FOLDER,
+    LOCK,
+    SOCKET;
+
+    String explain(Layout layout) {
+      return switch (this) {
+        case FOLDER ->
+            "the state folder "
+                + layout.state()
+                + " was deleted or replaced, so this jobd stops; start it again";
+        case LOCK ->
+            "another jobd has taken the lock in "
+                + layout.state()
+                + ", so this one stops; use that one";
+        case SOCKET ->
+            "another jobd has taken " + layout.boundSocket() + ", so this one stops; use that one";
+      };
+    }
+  }
+
+  private final EventLoop loop;
+  private final DaemonLock lock;
+  private final BoundSocket socket;
+  private final JobNumbers numbers;
+  private final Consumer<Loss> lost;
+
+  /** There is room for one look, and for the removal of the socket. */
+  private final Worker disk = new Worker("state", 2);
+
+  /** Only the worker touches this. It keeps an error that lasts from filling the log. */
+  private boolean failing;
+
+  /** The callback runs on the loop, once at most. */
+  StateWatch(
+      EventLoop loop,
+      DaemonLock lock,
+      BoundSocket socket,
+      JobNumbers numbers,
+      Consumer<Loss> lost) {
+    this.loop = loop;
+    this.lock = lock;
+    this.socket = socket;
+    this.numbers = numbers;
+    this.lost = lost;
+    lookLater();
+  }
+
+  private void lookLater() {
+    loop.after(
+        LOOK_MILLIS,
+        () ->
+            disk.offer(
+                () -> {
+                  Optional<Loss> loss = look();
+                  loop.soon(() -> loss.ifPresentOrElse(lost, this::lookLater));
+                }));
+  }
+
+  /** An error proves nothing, since a file server's may pass. */
+  private Optional<Loss> look() {
+    try {
+      if (!lock.folderIsThere()) {
+        return Optional.of(Loss.FOLDER);
+      }
+      if (!lock.keep()) {
+        return Optional.of(Loss.LOCK);
+      }
+      if (!socket.keep()) {
+        return Optional.of(Loss.SOCKET);
+      }
+      numbers.restoreFile();
+      failing = false;
+    } catch (IOException e) {
+      if (!failing) {
+        LOG.warn(
+            "cannot check or remake its files: {}; check their disk and permissions",
+            e.getMessage());
+      }
+      failing = true;
+    }
+    return Optional.empty();
+  }
+
+  /** Removes the socket, once the loop has ended. */
+  void close(long deadlineMillis) {
+    disk.offer(
+        () -> {
+          try {
+            socket.remove();
+          } catch (IOException e) {
+            LOG.warn("cannot remove its socket: {}; the next jobd will replace it", e.getMessage());
+          }
+        });
+    disk.close(deadlineMillis);
+  }
+}
