@@ -182,6 +182,25 @@ class DetachedIT extends SharedLab {
   }
 
   @Test
+  void aSlurmScriptAppendsToItsLogAndHasBothNamesOfItsId() {
+    lab.write("log", "first\n");
+    lab.write("job.sh", "#SBATCH -o log --open-mode=append\necho $SLURM_JOBID $SLURM_JOB_ID\n");
+    String job = shell.out("jobctl submit job.sh").strip();
+    assertThat(shell.out("jobctl wait " + job + " && cat log"))
+        .isEqualTo("first\n" + job + " " + job + "\n");
+  }
+
+  @Test
+  void mpirunStartsEveryRankOfAScriptThatAsksForOneNode() {
+    Machine.needsPrograms("mpirun.mpich");
+    lab.write(
+        "job.sh",
+        "#SBATCH -N 1 -n 2 -w b -o log\nmpirun.mpich sh -c 'echo $JOBD_HOST$PMI_RANK/$SLURM_NTASKS'\n");
+    assertThat(shell.words("jobctl wait $(jobctl submit job.sh) && cat log"))
+        .containsExactlyInAnyOrder("b0/2", "b1/2");
+  }
+
+  @Test
   void logDoesNotFollowWhatAnEarlierJobLeft() {
     assertThat(
             shell.words(

@@ -21,6 +21,7 @@ import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Requirement;
+import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.Sweep;
@@ -155,7 +156,10 @@ final class Rows {
         script,
         work.umask(),
         work.sequel(),
-        work.home());
+        work.home(),
+        work.options().openMode().name(),
+        work.options().requeue().name(),
+        work.options().localRanks());
   }
 
   /** Of jobs joined with plans. */
@@ -218,7 +222,11 @@ final class Rows {
         row.getInt("umask"),
         outputs(row),
         Sql.bytes(row, "sequel"),
-        Sql.bytes(row, "home"));
+        Sql.bytes(row, "home"),
+        new ScriptOptions(
+            ScriptOptions.OpenMode.valueOf(row.getString("open_mode")),
+            ScriptOptions.Requeue.valueOf(row.getString("requeue")),
+            row.getInt("local_ranks")));
   }
 
   static void write(Sql sql, long number, TaskStatus task) throws SQLException {

@@ -52,6 +52,11 @@ final class Schema {
       ALTER TABLE works DROP limit_ms;
       ALTER TABLE tasks ADD excused INTEGER NOT NULL DEFAULT 0;
       ALTER TABLE tasks ADD shares TEXT NOT NULL DEFAULT '';
+      """,
+          """
+      ALTER TABLE works ADD open_mode TEXT NOT NULL DEFAULT 'AUTOMATIC';
+      ALTER TABLE works ADD requeue TEXT NOT NULL DEFAULT 'ALLOWED';
+      ALTER TABLE works ADD local_ranks INTEGER NOT NULL DEFAULT 0;
       """);
 
   private Schema() {}

@@ -30,6 +30,7 @@ import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Requirement;
+import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.Sweep;
@@ -82,17 +83,22 @@ class DatabaseTest {
         9);
   }
 
-  private static final Work WORK =
-      new Work(
-          new Program(
-              List.of(new Bytes("x\377"), Bytes.EMPTY),
-              Environment.EMPTY.with("A", "1"),
-              Bytes.of("/bin/sh")),
-          ByteBuffer.wrap(new byte[] {0, -1}),
-          022,
-          new Outputs(new Bytes("/d\377"), Bytes.of("o.%a"), Bytes.of("e")),
-          Bytes.of("echo"),
-          Bytes.of("/h"));
+  private static Work work(ScriptOptions options) {
+    return new Work(
+        new Program(
+            List.of(new Bytes("x\377"), Bytes.EMPTY),
+            Environment.EMPTY.with("A", "1"),
+            Bytes.of("/bin/sh")),
+        ByteBuffer.wrap(new byte[] {0, -1}),
+        022,
+        new Outputs(new Bytes("/d\377"), Bytes.of("o.%a"), Bytes.of("e")),
+        Bytes.of("echo"),
+        Bytes.of("/h"),
+        options);
+  }
+
+  private static final ScriptOptions OPTIONS =
+      new ScriptOptions(ScriptOptions.OpenMode.APPEND, ScriptOptions.Requeue.FORBIDDEN, 3);
   private static final TaskStatus FAILED =
       new TaskStatus(0, "1", JobStatus.State.FAILED, "no", "b", -8, 3, 2, 6, 4, 5, 0, List.of());
   private static final TaskStatus RUNNING =
@@ -110,23 +116,24 @@ class DatabaseTest {
   }
 
   private void assertWhole() throws IOException, SQLException {
-    assertWhole(TERMS, RUNNING);
+    assertWhole(TERMS, RUNNING, OPTIONS);
   }
 
-  private void assertWhole(Terms terms, TaskStatus running) throws IOException, SQLException {
+  private void assertWhole(Terms terms, TaskStatus running, ScriptOptions options)
+      throws IOException, SQLException {
     try (Database database = new Database(file())) {
       assertThat(database.unfinished())
           .containsExactly(
               new Ledger.Saved(
                   JOB, plan(terms), CONTROLS, BitSet.valueOf(new long[] {1}), List.of(running)));
-      assertThat(database.work(7)).contains(WORK);
+      assertThat(database.work(7)).contains(work(options));
       assertThat(database.detail(7, 0).tasks()).containsExactly(FAILED, running);
     }
   }
 
   private void store() throws IOException, SQLException {
     Changes changes = new Changes();
-    changes.submissions.put(7L, new Submission(plan(TERMS), CONTROLS, WORK));
+    changes.submissions.put(7L, new Submission(plan(TERMS), CONTROLS, work(OPTIONS)));
     changes.jobs.put(7L, new Changes.Row(JOB, CONTROLS));
     Stream.of(FAILED, RUNNING)
         .forEach(task -> changes.tasks.put(new Changes.TaskKey(7, task.ordinal()), task));
@@ -143,16 +150,27 @@ class DatabaseTest {
         .isEqualTo(PosixFilePermissions.fromString("rw-------"));
   }
 
-  /** version-1.sql is a dump of what that version wrote, and must never change. */
-  @Test
-  void version1OpensWhole() throws IOException, SQLException {
+  /** Each version-N.sql is a dump of what that version wrote, and must never change. */
+  private void restore(int version) throws IOException, SQLException {
     try (Sql sql = new Sql(file(), false);
-        InputStream dump = getClass().getResourceAsStream("/version-1.sql")) {
+        InputStream dump = getClass().getResourceAsStream("/version-" + version + ".sql")) {
       sql.script(new String(dump.readAllBytes(), UTF_8));
     }
+  }
+
+  @Test
+  void version1OpensWhole() throws IOException, SQLException {
+    restore(1);
     assertWhole(
         new Terms(1, 0, false, 60_000, 0, 0, false, List.of(), Checkpoint.NONE),
-        running(0, List.of()));
+        running(0, List.of()),
+        ScriptOptions.DEFAULT);
+  }
+
+  @Test
+  void version2OpensWhole() throws IOException, SQLException {
+    restore(2);
+    assertWhole(TERMS, RUNNING, ScriptOptions.DEFAULT);
   }
 
   @Test

@@ -18,6 +18,7 @@ final class Directives {
 
   final SubmitOptions options = new SubmitOptions();
   final List<String> warnings = new ArrayList<>();
+  final Sbatch sbatch;
   boolean forSlurm;
 
   /**
@@ -26,6 +27,7 @@ final class Directives {
    * @throws UsageException with the script's name and line
    */
   Directives(String name, Bytes script, Sbatch.Names names) {
+    sbatch = new Sbatch(options, names, warnings);
     CommandLine parser = null;
     int number = 0;
     int bytes = 0;
@@ -46,10 +48,11 @@ final class Directives {
         List<String> words = words(directive.group(2));
         if (directive.group(1).equals("SBATCH")) {
           forSlurm = true;
-          words = Sbatch.translate(words, names, warning -> warnings.add(place + warning));
+          sbatch.read(words, place);
+        } else {
+          parser = parser != null ? parser : Parsers.create(new SubmitOptions.Declared());
+          options.add(SubmitOptions.of(parser.parseArgs(words.toArray(String[]::new))));
         }
-        parser = parser != null ? parser : Parsers.create(new SubmitOptions.Declared());
-        options.add(SubmitOptions.of(parser.parseArgs(words.toArray(String[]::new))));
       } catch (ParameterException e) {
         throw new UsageException(
             place

@@ -3,7 +3,6 @@ package org.jobd.jsh.cli;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -43,46 +42,62 @@ final class Draft {
           "JOBD_CHECKPOINT_DIR",
           Work.HOST_FILE);
 
-  private static final Map<String, String> SLURM_COUNTS =
-      Map.of("-n", "SLURM_NTASKS", "--cpus", "SLURM_CPUS_PER_TASK");
-
   private final Invocation invocation;
   private final String user;
   private final List<Bytes> command;
   private final Bytes script;
   private final Directives directives;
+
+  /** What the command line, the script and the job's type ask, the first being the strongest. */
+  private final SubmitOptions asked;
+
+  /**
+   * The same, once {@code #SBATCH} lines that depend on them and the profile script are applied.
+   */
   private final SubmitOptions options;
+
   private final Submission submission;
 
   /**
    * Works the submission out.
    *
+   * @param changes those of the profile script
    * @throws UsageException if it can be seen to fail
    */
-  Draft(Caller caller, Cluster cluster, SubmitOptions typed, List<Bytes> command, FirstWord first) {
+  Draft(
+      Caller caller,
+      Cluster cluster,
+      SubmitOptions changes,
+      SubmitOptions typed,
+      List<Bytes> command,
+      FirstWord first) {
     this.invocation = caller.invocation();
     this.user = caller.user();
     this.command = command;
     this.script = first.script().orElse(Bytes.EMPTY);
     // A file's name in one directive can depend on those after it, hence two readings.
     SubmitOptions foreseen =
-        new SubmitOptions().over(typed).over(read(new Sbatch.Names("x", user, false)).options);
+        new SubmitOptions()
+            .over(changes)
+            .over(typed)
+            .over(read(new Sbatch.Names("x", user, false)).options);
     this.directives =
         read(
             new Sbatch.Names(
                 (foreseen.has("-J") ? foreseen.get("-J") : command.get(0).basename()).latin1(),
                 user,
                 foreseen.has("--array")));
-    this.options = new SubmitOptions().over(typed).over(directives.options);
+    this.asked = new SubmitOptions().over(typed).over(directives.options);
     CommandForm form =
         script.isEmpty() && (command.size() > 1 || first.equals(FirstWord.MISSING))
             ? CommandForm.plain(command)
             : new CommandForm.Words(command);
+    String type = type(cluster, form, new SubmitOptions().over(changes).over(asked));
+    asked.over(Templates.defaults(cluster.hosts(), type));
+    this.options = new SubmitOptions().over(changes).over(directives.sbatch.settle(asked));
     if (form instanceof CommandForm.Words) {
       requireRunnable(first);
     }
-    String type = type(cluster, form);
-    options.over(Templates.defaults(cluster.hosts(), type));
     Work work = work(form);
     if (work.bytes() > Limits.REQUEST_BYTES) {
       throw new UsageException(
@@ -202,15 +217,15 @@ final class Draft {
         work.bytes());
   }
 
-  private String type(Cluster cluster, CommandForm form) {
-    String given = options.get("-t").toString();
+  private String type(Cluster cluster, CommandForm form, SubmitOptions chosen) {
+    String given = chosen.get("-t").toString();
     if (given.equals(JobTypes.LOCAL)) {
       throw new UsageException("a detached job cannot run in place; name this host with -H");
     }
     given = JshOptions.typeOrDefault(given, invocation.environment());
     return !given.isEmpty() && !given.equals(JobTypes.LOCAL)
         ? given
-        : options.has("--all")
+        : chosen.has("--all")
             ? JobTypes.DEFAULT
             : TypeRules.typeOf(form, cluster.typeRules(), false);
   }
@@ -239,7 +254,8 @@ final class Draft {
         invocation.umask(),
         outputs,
         options.get("--then"),
-        home);
+        home,
+        directives.sbatch.scriptOptions(asked, options));
   }
 
   private Program program(CommandForm form, Environment environment) {
@@ -253,6 +269,10 @@ final class Draft {
       argv.add(0, shell);
     }
     return new Program(argv, environment, Bytes.EMPTY);
+  }
+
+  private static Environment withOrWithout(Environment environment, String name, Bytes value) {
+    return value.isEmpty() ? environment.without(name) : environment.with(name, value);
   }
 
   private Environment environment(Bytes home, Bytes directory) {
@@ -273,12 +293,16 @@ final class Draft {
               .with(
                   "SLURM_JOB_NAME",
                   options.has("-J") ? options.get("-J") : command.get(0).basename());
-      for (Map.Entry<String, String> count : SLURM_COUNTS.entrySet()) {
-        environment =
-            options.has(count.getKey())
-                ? environment.with(count.getValue(), options.get(count.getKey()))
-                : environment.without(count.getValue());
-      }
+      // Ranks on one host are scheduled as one wide job, but the script is told what it asked for.
+      int localRanks = directives.sbatch.localRanks(asked);
+      environment =
+          withOrWithout(
+              environment,
+              "SLURM_NTASKS",
+              localRanks > 0 ? Bytes.of(Integer.toString(localRanks)) : options.get("-n"));
+      environment =
+          withOrWithout(
+              environment, "SLURM_CPUS_PER_TASK", (localRanks > 0 ? asked : options).get("--cpus"));
       for (String name : Work.SLURM_IDS) {
         environment =
             options.has("--array") || !name.contains("ARRAY")

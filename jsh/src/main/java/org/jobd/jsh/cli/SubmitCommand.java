@@ -52,8 +52,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
                         cluster,
                         caller,
                         command,
-                        changes ->
-                            new Draft(caller, cluster, changes.over(typed), command, first))));
+                        changes -> new Draft(caller, cluster, changes, typed, command, first))));
   }
 
   /** The function drafts the job with some options changed. */

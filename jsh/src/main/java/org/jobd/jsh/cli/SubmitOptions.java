@@ -2,6 +2,7 @@ package org.jobd.jsh.cli;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -110,6 +111,9 @@ final class SubmitOptions {
   /** Each value has one character a byte. */
   private final Map<String, List<String>> given = new HashMap<>();
 
+  /** Those that were turned off, and so take no value from weaker options. */
+  private final Set<String> unset = new HashSet<>();
+
   /**
    * Takes the options that were given.
    *
@@ -148,7 +152,13 @@ final class SubmitOptions {
 
   /** Takes those of the others' options that these lack. */
   SubmitOptions over(SubmitOptions weaker) {
-    weaker.given.forEach(given::putIfAbsent);
+    weaker.given.forEach(
+        (name, values) -> {
+          if (!unset.contains(name)) {
+            given.putIfAbsent(name, values);
+          }
+        });
+    unset.addAll(weaker.unset);
     return this;
   }
 
@@ -160,6 +170,23 @@ final class SubmitOptions {
                 name,
                 values,
                 (one, other) -> Stream.concat(one.stream(), other.stream()).toList()));
+  }
+
+  /**
+   * Takes one more, whose value has one character a byte.
+   *
+   * @throws UsageException if the value is wrong
+   */
+  void add(String option, String value) {
+    SubmitOptions one = new SubmitOptions();
+    one.given.put(option, List.of(value));
+    add(one.checked());
+  }
+
+  /** Forgets the values so far, and keeps out those of weaker options. */
+  void unset(String option) {
+    given.remove(option);
+    unset.add(option);
   }
 
   boolean has(String option) {

@@ -89,7 +89,7 @@ final class TermOptions {
         options.read("--checkpoint", Checkpoint.NONE, TermOptions::checkpoint));
   }
 
-  private static long size(String text) {
+  static long size(String text) {
     Matcher size = SIZE.matcher(text);
     if (!size.matches()) {
       throw new IllegalArgumentException(

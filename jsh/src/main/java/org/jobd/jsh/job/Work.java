@@ -10,19 +10,34 @@ import java.util.List;
  * @param home the directory of submission, where that line runs
  */
 public record Work(
-    Program program, ByteBuffer script, int umask, Outputs outputs, Bytes sequel, Bytes home) {
+    Program program,
+    ByteBuffer script,
+    int umask,
+    Outputs outputs,
+    Bytes sequel,
+    Bytes home,
+    ScriptOptions options) {
   /**
-   * Slurm's names for the job, as in its %j, and for the array and the task. Each is filled in if
-   * it is there and empty.
+   * Slurm's two names for the job, as in its %j, and for the array and the task. Each is filled in
+   * if it is there and empty.
    */
   public static final List<String> SLURM_IDS =
-      List.of("SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID");
+      List.of("SLURM_JOB_ID", "SLURM_JOBID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID");
 
   /** The variable that marks a job over several hosts, and all that it starts. */
   public static final String HOST_FILE = "JOBD_HOSTFILE";
 
   /** A share outlasts its job's time limit by this much, so that it is not the first to end. */
   private static final long SHARE_MARGIN_MILLIS = 10_000;
+
+  private static final String NOT_REQUEUED =
+      "echo 'jobd: this job was interrupted, and #SBATCH --no-requeue forbids a second start; submit it again' >&2; exit 255";
+
+  /** Of a job with no {@code #SBATCH} lines. */
+  public Work(
+      Program program, ByteBuffer script, int umask, Outputs outputs, Bytes sequel, Bytes home) {
+    this(program, script, umask, outputs, sequel, home, ScriptOptions.DEFAULT);
+  }
 
   /** One attempt at one task, as its host is sent it. */
   public record Start(Launch launch, Detachment detachment) {}
@@ -43,8 +58,8 @@ public record Work(
     if (plan.sweep().isArray()) {
       environment = environment.with("JOBD_TASK", task.label());
     }
-    List<String> values =
-        List.of(plan.sweep().isArray() ? id + "_" + task.label() : id, id, task.label());
+    String taskId = plan.sweep().isArray() ? id + "_" + task.label() : id;
+    List<String> values = List.of(taskId, taskId, id, task.label());
     for (int i = 0; i < SLURM_IDS.size(); i++) {
       String name = SLURM_IDS.get(i);
       environment =
@@ -52,18 +67,37 @@ public record Work(
               ? environment.with(name, values.get(i))
               : environment;
     }
-    if (!task.shares().isEmpty()) {
+    if (!ranks(task).isEmpty()) {
       environment = environment.with(HOST_FILE, Detachment.HOST_FILE);
     }
-    boolean own =
-        task.attempts() == 1 && isOwn(outputs.stdout(), plan) && isOwn(outputs.stderr(), plan);
+    long limitMillis = plan.needs().terms().limitMillis();
+    if (task.attempts() > 1 && options.requeue() == ScriptOptions.Requeue.FORBIDDEN) {
+      // A workstation evicts any job when its owner returns, and the task is then queued again.
+      Program refusal =
+          new Program(Bytes.list("/bin/sh", "-c", NOT_REQUEUED), environment, Bytes.EMPTY);
+      return start(id, task, refusal, place, limitMillis, Detachment.Opening.APPEND);
+    }
     return start(
-        id,
-        task,
-        program.withEnvironment(environment),
-        place,
-        plan.needs().terms().limitMillis(),
-        own ? Detachment.Opening.TRUNCATE : Detachment.Opening.APPEND);
+        id, task, program.withEnvironment(environment), place, limitMillis, opening(plan, task));
+  }
+
+  private List<Share> ranks(TaskStatus task) {
+    return task.shares().isEmpty() && options.localRanks() > 0
+        ? List.of(new Share(task.host(), options.localRanks()))
+        : task.shares();
+  }
+
+  private Detachment.Opening opening(Plan plan, TaskStatus task) {
+    boolean truncate =
+        switch (options.openMode()) {
+          case APPEND -> false;
+          case TRUNCATE -> true;
+          case AUTOMATIC ->
+              task.attempts() == 1
+                  && isOwn(outputs.stdout(), plan)
+                  && isOwn(outputs.stderr(), plan);
+        };
+    return truncate ? Detachment.Opening.TRUNCATE : Detachment.Opening.APPEND;
   }
 
   /** No task may wipe out what another has written. */
@@ -131,7 +165,7 @@ public record Work(
     return new Start(
         new Launch(command, umask, 0, streams, place),
         new Detachment(
-            limitMillis, stdout, stderr, opening, Bytes.of(Share.hostFile(task.shares())), script));
+            limitMillis, stdout, stderr, opening, Bytes.of(Share.hostFile(ranks(task))), script));
   }
 
   /**

@@ -18,12 +18,17 @@ import org.jobd.jsh.job.Detachment;
 import org.jobd.jsh.job.HostRecord;
 import org.jobd.jsh.job.HostStatus;
 import org.jobd.jsh.job.JobId;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.TaskStatus;
 import org.jobd.jsh.job.Template;
 import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Traits;
+import org.jobd.jsh.job.Work;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -120,6 +125,39 @@ class SubmitTest {
         "#SBATCH -n many | whole number",
         "#JSH -H n[2-1] | backwards",
         "#SBATCH -t soon | not a time",
+        "#SBATCH -d afternotok:1 | '-d afternotok:1' cannot be obeyed here; use afterany",
+        "#SBATCH -d after:1 | only afterok",
+        "#SBATCH --dep=aftercorr:1 | only afterok",
+        "#SBATCH -d afterok:1,singleton | --queue",
+        "#SBATCH -d afterok:1?afterok:2 | only afterok",
+        "#SBATCH -d afterany:1+5 | only afterok",
+        "#SBATCH -d afterok:1 -d afterok:2 | join the two",
+        "#SBATCH --constraint=avx | '--constraint' cannot be obeyed here; ask for a host's labels",
+        "#SBATCH -C avx | #JSH --require",
+        "#SBATCH --gres gpu:1 | '--gres' cannot",
+        "#SBATCH -x a | #JSH -H",
+        "#SBATCH --beg=now+1hour | jobctl release",
+        "#SBATCH --test-only | '--test-only' cannot",
+        "#SBATCH --never-heard-of | '--never-heard-of' cannot",
+        "#SBATCH -Z | '-Z' cannot",
+        "#SBATCH -- | '--' cannot",
+        "#SBATCH --ex | --exclude or --exclusive",
+        "#SBATCH --exclusive=user | with no value",
+        "#SBATCH --hold=no | with no value",
+        "#SBATCH -vW | jobctl wait",
+        "#SBATCH --requeue stray | not an option",
+        "#SBATCH --nice=much | whole number",
+        "#SBATCH --export=NONE | all of your environment",
+        "#SBATCH --export=ALL,A=1 | all of your environment",
+        "#SBATCH -i data | exec <FILE",
+        "#SBATCH --kill-on-invalid-dep=no | always cancelled",
+        "#SBATCH --open-mode=keep | append or truncate",
+        "#SBATCH -N 2 | one node",
+        "#SBATCH -n 4 --ntasks-per-node=2 | only on one host",
+        "#SBATCH -n 4 --mem-per-cpu=1G | add -N 1",
+        "#SBATCH -w a,b | all of those hosts",
+        "#SBATCH -o %h | %A, %a",
+        "#SBATCH -o %12j | 9 digits",
         "#SBATCH -o | needs a value",
         "#SBATCH -J a b | not an option"
       })
@@ -178,6 +216,110 @@ class SubmitTest {
     assertThat(terms("#SBATCH -n 4 --cpus-per-task=2 --mem 300 --exclusive --nice=7\ntrue"))
         .isEqualTo(new Terms(2, 300L << 20, true, 0, 4, -7, false, List.of(), Checkpoint.NONE));
     assertThat(call.err).isEmpty();
+  }
+
+  @Test
+  void optionsThatChangeNothingAreIgnoredInEverySpelling() {
+    Submission plain = submit("#SBATCH -J x\ntrue");
+    Submission job = submit("#SBATCH -A a -qb --part c --mail-u=d --comment= --wck e -vQJx\ntrue");
+    assertThat(job.plan().needs()).isEqualTo(plain.plan().needs());
+    assertThat(job.plan().name()).isEqualTo("x");
+    assertThat(call.err.lines()).hasSize(8).allMatch(line -> line.endsWith("is ignored"));
+  }
+
+  @Test
+  void optionsThatAskForWhatHappensAnywayPassInSilence() {
+    assertThat(
+            submit(
+                    "#SBATCH --export=ALL -i /dev/null --kill-on-invalid-dep=yes -N1 --ignore-pbs\ntrue")
+                .work()
+                .options())
+        .isEqualTo(ScriptOptions.DEFAULT);
+    assertThat(call.err).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-N 1 -n 3 -c 2, '', 3",
+    "--ntasks-per-node=3 --cpus-per-t=2, '', 3",
+    "-N1-1 --ntasks-per-node 8 -n 3 -c 2, '', 3",
+    "-N 1 -n 3 -c 2, -n=5, 5"
+  })
+  void ranksOnOneNodeTakeTheSlotsOfOneHost(String directive, String typed, int ranks) {
+    Submission job =
+        submit(
+            "#SBATCH --mem-per-cpu=100\n#SBATCH " + directive + "\ntrue",
+            typed.isEmpty() ? new String[0] : new String[] {typed});
+    assertThat(job.plan().needs().terms())
+        .extracting(Terms::ranks, Terms::cpus, Terms::memoryBytes)
+        .containsExactly(0, 2 * ranks, ranks * (200L << 20));
+    assertThat(job.work().options().localRanks()).isEqualTo(ranks);
+    assertThat(
+            Stream.of("SLURM_NTASKS", "SLURM_CPUS_PER_TASK")
+                .map(job.work().program().environment()::get))
+        .containsExactly(Bytes.of("" + ranks), Bytes.of("2"));
+  }
+
+  @Test
+  void aLaterSlurmOptionUndoesAnEarlierOne() {
+    assertThat(terms("#SBATCH -t 10\n#SBATCH -t 0\ntrue").limitMillis()).isZero();
+    assertThat(terms("#SBATCH -t 10 --time=UNLIMITED -t 1\ntrue").limitMillis()).isEqualTo(60_000);
+    assertThat(terms("#SBATCH -t 0\ntrue", "--time=5s").limitMillis()).isEqualTo(5000);
+    assertThat(terms("#SBATCH --mem=9G --mem-per-cpu=1G -c 2\ntrue").memoryBytes())
+        .isEqualTo(2L << 30);
+    assertThat(terms("#SBATCH --mem-per-cpu=1G --mem=9G -c 2\ntrue").memoryBytes())
+        .isEqualTo(9L << 30);
+    assertThat(submit("#SBATCH -Ht5 -w a,b -N 1\ntrue"))
+        .extracting(
+            job -> job.controls().held(),
+            job -> job.plan().needs().terms().limitMillis(),
+            job -> job.plan().needs().hosts().size())
+        .containsExactly(true, 300_000L, 2);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      quoteCharacter = '`',
+      value = {"%4j-%3t-%2N, %4j-000-%h", "%03a%%, %3a%%", "'a\\%j', a%%j"})
+  void slurmsFileNamesKeepTheirWidthsAndBackslashes(String slurms, String ours) {
+    assertThat(submit("#SBATCH -o " + slurms + "\ntrue").work().outputs().stdout())
+        .isEqualTo(Bytes.of(ours));
+  }
+
+  private static Work.Start attempt(Submission job, int number) {
+    TaskStatus task =
+        new TaskStatus(
+            0, "", JobStatus.State.RUNNING, "", "b", 1, -1, number, 0, 0, 0, 0, List.of());
+    return job.work().task("1@a", job.plan(), task, Launch.Place.of(Bytes.of("/src")));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-J x, TRUNCATE, APPEND",
+    "--open-mode=append, APPEND, APPEND",
+    "--open truncate, TRUNCATE, TRUNCATE"
+  })
+  void theOpenModeHoldsForEveryAttempt(
+      String directive, Detachment.Opening first, Detachment.Opening second) {
+    Submission job = submit("#SBATCH " + directive + "\ntrue");
+    assertThat(Stream.of(1, 2).map(number -> attempt(job, number).detachment().opening()))
+        .containsExactly(first, second);
+  }
+
+  @Test
+  void aScriptThatMustNotBeRequeuedStartsOnce() {
+    String script = "#!/bin/sh\n#JSH --retries 2 --preemptible\n#SBATCH --no-requeue\ntrue";
+    Submission job = submit(script);
+    assertThat(job.plan().retries()).isZero();
+    assertThat(job.plan().needs().terms().preemptible()).isFalse();
+    assertThat(attempt(job, 1).launch().program().argv()).startsWith(Detachment.SCRIPT);
+    assertThat(attempt(job, 2).launch().program().argv())
+        .doesNotContain(Detachment.SCRIPT)
+        .last()
+        .asString()
+        .contains("--no-requeue", "exit 255");
+    assertThat(attempt(submit(script, "--retries=1"), 2).launch().program().argv())
+        .startsWith(Detachment.SCRIPT);
   }
 
   private void offer(Template template) {
