@@ -4,14 +4,17 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
+#include <shadow.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "spawn.h"
+#include "uids.h"
 
 static bool system_mode;
 static uid_t min_uid, service_uid;
@@ -39,6 +42,28 @@ void serve_everyone(const char *service_user, const char *lowest, struct account
   system_mode = true;
 }
 
+static const char *find_ordinary(const char *name, struct account *account) {
+  const char *trouble = resolve(name, account);
+  if (trouble) return trouble;
+  return is_ordinary_uid(account->uid, min_uid) && account->uid != service_uid
+             ? NULL
+             : "root and system users cannot run jobs; use an ordinary account";
+}
+
+// Judges as pam_unix does at a login. The fields count days, and are -1 if they are empty.
+static const char *why_expired(const char *name) {
+  struct spwd *entry = getspnam(name);
+  if (!entry) return NULL;
+  long today = time(NULL) / (24 * 60 * 60);
+  if (entry->sp_expire >= 0 && today >= entry->sp_expire)
+    return "the account has expired; ask root to renew it with `chage -E`";
+  if (entry->sp_lstchg > 0 && entry->sp_max >= 0 && entry->sp_inact >= 0 &&
+      today - entry->sp_lstchg > entry->sp_max + entry->sp_inact)
+    return "the account is inactive, since its password expired too long ago; ask root to set a "
+           "new one";
+  return NULL;
+}
+
 const char *find_account(const char *name, struct account *account) {
   account->other = false;
   if (!system_mode) {
@@ -46,11 +71,7 @@ const char *find_account(const char *name, struct account *account) {
     snprintf(account->home, sizeof account->home, "%s", self ? self->pw_dir : getenv("HOME") ?: "/");
     return NULL;
   }
-  const char *trouble = resolve(name, account);
-  if (trouble) return trouble;
-  bool ordinary = account->uid != 0 && account->uid != (uid_t)-1 && account->uid >= min_uid &&
-                  account->uid != service_uid;
-  return ordinary ? NULL : "root and system users cannot run jobs";
+  return find_ordinary(name, account) ?: why_expired(name);
 }
 
 bool become_account(const struct account *account) {
@@ -60,12 +81,13 @@ bool become_account(const struct account *account) {
           setresuid(account->uid, account->uid, account->uid) == 0 && geteuid() == account->uid);
 }
 
+// What an expired account has left behind must still be cleared away.
 bool find_owner(uid_t uid, struct account *account) {
   if (!system_mode) return uid == geteuid() && !find_account("", account);
   struct passwd *user = getpwuid(uid);
   char name[256];
   return user && snprintf(name, sizeof name, "%s", user->pw_name) > 0 &&
-         !find_account(name, account);
+         !find_ordinary(name, account);
 }
 
 void act_as(const struct account *account) {

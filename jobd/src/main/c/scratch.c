@@ -136,9 +136,15 @@ static int remove_entry(const char *name, const struct stat *file, int kind, str
 static void remove_by_force(const char *name, const struct account *owner) {
   pid_t pid = fork();
   if (pid == 0) {
-    if (become_account(owner))
-      execl("/bin/sh", "sh", "-c",
-            "exec 2>&-; [ -h \"$0\" ] || chmod -R u+rwX \"$0\"; rm -rf \"$0\"", name, NULL);
+    // Another user could read the daemon's environment from the process, and write to its log.
+    char *clean[] = {"PATH=/usr/bin:/bin", NULL};
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = 0; fd < 3; fd++) {
+      if (dup2(null, fd) < 0) close(fd);
+    }
+    if (chdir("/") == 0 && become_account(owner))
+      execle("/bin/sh", "sh", "-c", "[ -h \"$0\" ] || chmod -R u+rwX \"$0\"; rm -rf \"$0\"", name,
+             NULL, owner->other ? clean : environ);
     _exit(0);
   }
   if (pid > 0) waitpid(pid, NULL, 0);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "launcher.h"
+#include "uids.h"
 
 static const char SYSTEM_SOCKET[] = "/run/jobd/jobd.sock";
 
@@ -126,6 +127,6 @@ int connect_daemon(char **argv, bool *wary) {
     no_daemon(argv, "the jobd at %s belongs to another user; start your own with `jobd start`",
               path);
   }
-  *wary = owner.uid != geteuid() && (geteuid() == 0 || geteuid() < min_uid);
+  *wary = owner.uid != geteuid() && !is_ordinary_uid(geteuid(), min_uid);
   return fd;
 }

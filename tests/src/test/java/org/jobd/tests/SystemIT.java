@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -124,6 +125,78 @@ class SystemIT {
   }
 
   @Test
+  void theUidsOfServicesRunNothing() {
+    for (String uid : List.of("60000", "65535", "4294967294")) {
+      assertRefused(
+          lab.on("a").through("setpriv", "--reuid", uid, "--regid", uid, "--clear-groups"),
+          "jsh touch ran",
+          "no jobs for root or system users");
+    }
+  }
+
+  /**
+   * Starts a system daemon that sees a file of the work directory in place of one of the system's.
+   */
+  private static Shell startWith(Lab own, String file, String inPlaceOf) {
+    Lab.Host host = own.host("a");
+    host.shell =
+        host.shell.through(
+            "unshare",
+            "-m",
+            "sh",
+            "-ec",
+            "mount --bind " + own.work.resolve(file) + " " + inPlaceOf + "; exec \"$@\"",
+            "sh");
+    return own.up()
+        .on("a")
+        .through("setpriv", "--reuid", "games", "--regid", "games", "--init-groups");
+  }
+
+  @Test
+  void anAccountRunsJobsOnlyWhileItHasNotExpired() {
+    try (Lab own = new Lab("a", "min-uid = 5", "a")) {
+      own.write("shadow", "");
+      Shell games = startWith(own, "shadow", "/etc/shadow");
+      Map.of(
+              "19000:0:99999:7::0:",
+              "has expired",
+              "19000:0:99999:7::19001:",
+              "has expired",
+              "19000:0:10:7:10::",
+              "is inactive")
+          .forEach(
+              (ages, cause) -> {
+                // A password that is merely due for a change does not count.
+                own.on("a").out("echo 'games:*:19000:0:10:7::99999:' >shadow");
+                Wait.until("a job runs", () -> games.run("jsh true").status() == 0);
+                own.on("a").out("echo 'games:*:" + ages + "' >shadow");
+                Shell.Outcome outcome = games.run("jsh touch ran");
+                assertThat(outcome.status()).isEqualTo(255);
+                assertThat(outcome.err()).contains(cause, "ask root").hasLineCount(1);
+              });
+      assertThat(own.work.resolve("ran")).doesNotExist();
+    }
+  }
+
+  @Test
+  void cleaningUpAsAUserRevealsNothingOfTheDaemonsEnvironment() {
+    try (Lab own = new Lab("a", "min-uid = 5", "a")) {
+      own.write(
+          "spy",
+          "#!/bin/sh\nW="
+              + own.work
+              + "\n$W/chmod \"$@\"\n[ $(id -un) != games ] || { env >$W/new; mv $W/new $W/seen; }\n");
+      own.on("a").out("cp /bin/chmod .; chmod 755 spy chmod");
+      startWith(own, "spy", "/bin/chmod")
+          .out("jsh --get out -c \"mkdir d; touch d/f out; $PWD/chmod 555 d\"");
+      Wait.until("the clean-up has run", () -> Files.exists(own.work.resolve("seen")));
+      assertThat(own.read("seen"))
+          .contains("PATH=/usr/bin:/bin\n")
+          .doesNotContain("ONLY_IN_DAEMON");
+    }
+  }
+
+  @Test
   void onlyRootControlsTheDaemons() {
     assertRefused(as("games", "a"), "jobctl drain b", "only root");
     assertRefused(as("games", "a"), "jobd stop --system --dir ../a", "only root");
@@ -170,7 +243,14 @@ class SystemIT {
 
   /** The JVM is played by a test program here, which asks for what no daemon would. */
   @ParameterizedTest
-  @CsvSource({"root,USER", "daemon,USER", "nobody,USER", "no-such-user,USER", "games,ran"})
+  @CsvSource({
+    "root,USER",
+    "daemon,USER",
+    "news,USER",
+    "nobody,USER",
+    "no-such-user,USER",
+    "games,ran"
+  })
   void theSpawnerItselfRefusesRootSystemUsersAndTheServiceUser(String user, String outcome) {
     String classes = lab.root + "/classes";
     lab.on("a")
@@ -183,7 +263,7 @@ class SystemIT {
                 + classes);
     String jvm =
         "$JAVA_HOME/bin/java -cp " + classes + ":../dist/lib/jobd.jar " + RogueJvm.class.getName();
-    assertThat(lab.on("a").out("../dist/libexec/jobd-spawn --system nobody 5 " + jvm + " " + user))
+    assertThat(lab.on("a").out("../dist/libexec/jobd-spawn --system news 5 " + jvm + " " + user))
         .isEqualTo(outcome + "\n");
   }
 

@@ -7,6 +7,12 @@ package org.jobd.daemon.core;
  * @param own the user that the JVM runs as
  */
 public record Accounts(boolean system, String own, long minUid) {
+  private static final long FIRST_SERVICE_UID = 60_000;
+  private static final long LAST_SERVICE_UID = 65_535;
+
+  /** This is -2, which some systems give to nobody. */
+  private static final long HIGH_NOBODY_UID = 0xFFFF_FFFEL;
+
   /** A user that a job may run as, or else why there is none. */
   public record Choice(String user, String refusal) {
     static Choice of(String user) {
@@ -47,7 +53,14 @@ public record Accounts(boolean system, String own, long minUid) {
     }
     return uid == 0
         ? Role.ADMINISTRATOR
-        : uid < minUid || user.equals(own) ? Role.ONLOOKER : Role.USER;
+        : isOrdinary(uid) && !user.equals(own) ? Role.USER : Role.ONLOOKER;
+  }
+
+  /** uids.h has the same rule, and jobd-spawn enforces it. */
+  private boolean isOrdinary(long uid) {
+    return uid >= minUid
+        && (uid < FIRST_SERVICE_UID || uid > LAST_SERVICE_UID)
+        && uid < HIGH_NOBODY_UID;
   }
 
   /**

@@ -39,7 +39,18 @@ class AccountsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"root,0,ADMINISTRATOR", "mail,999,ONLOOKER", "jobd,5000,ONLOOKER", "ann,1000,USER"})
+  @CsvSource({
+    "root,0,ADMINISTRATOR",
+    "mail,999,ONLOOKER",
+    "jobd,5000,ONLOOKER",
+    "ann,1000,USER",
+    "ann,59999,USER",
+    "service,60000,ONLOOKER",
+    "nobody,65534,ONLOOKER",
+    "service,65535,ONLOOKER",
+    "ann,65536,USER",
+    "nfsnobody,4294967294,ONLOOKER"
+  })
   void roles(String user, long uid, Accounts.Role role) {
     assertThat(new Accounts(true, "jobd", 1000).roleOf(user, uid)).isEqualTo(role);
     assertThat(new Accounts(false, "bob", 1000).roleOf(user, uid))
