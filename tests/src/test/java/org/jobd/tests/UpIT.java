@@ -10,10 +10,10 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code jobd up}, against real OpenSSH servers and a real Slurm. */
-@ExtendWith(DefaultPortTaken.class)
 class UpIT {
   private static final String BURST =
       "for i in $(seq 12); do jsh -c 'echo $JOBD_HOST >>met; until [ $(sort -u met | wc -l) -ge %d ]; do sleep 0.05; done' & done; wait; sort -u met; rm met";
@@ -125,6 +125,78 @@ class UpIT {
     up.signalGroup("INT");
     assertThat(outcome.status()).isEqualTo(130);
     assertThat(outcome.err()).contains("interrupted", "`jobd down`");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"--wai", "-vW", "--test-only", "--arr=1-2", "-Q"})
+  void optionsWithWhichSbatchPrintsNoSingleIdAreRefused(String option) {
+    // Should the refusal fail, no real Slurm is asked.
+    lab.write("bin/sbatch", "#!/bin/sh\nexit 1\n");
+    Shell.Outcome outcome =
+        shell.run("chmod +x bin/*; PATH=$PWD/bin:$PATH jobd up $UP --slurm 1 -- " + option);
+    assertThat(outcome.status()).isEqualTo(1);
+    assertThat(outcome.err()).contains("leave out").hasLineCount(1);
+  }
+
+  /**
+   * Several clusters need an accounting database, which the lab lacks. So wrappers make its one
+   * cluster answer as "far" would, and note each command that was meant for another.
+   */
+  @Test
+  void aJobIsFollowedInItsOwnClusterWhateverTheEnvironmentSays() {
+    try (Rival slurm = Rival.slurm(lab, 1)) {
+      String wrapper =
+          """
+          #!/bin/bash
+          name=${0##*/}
+          if [[ $name == sbatch ]]; then
+            id=$(PATH=${PATH#*:} env -u SLURM_CLUSTERS sbatch "$@") && echo "$id;$SLURM_CLUSTERS"
+            exit
+          fi
+          if [[ $1 == --clusters=far && ! $SLURM_CLUSTERS ]]; then
+            shift
+            [[ $name != squeue ]] || echo 'CLUSTER: far'
+          else
+            echo "$name $*" >>${0%/*}/../elsewhere
+          fi
+          PATH=${PATH#*:} exec $name "$@"
+          """;
+      List.of("sbatch", "squeue", "scancel", "scontrol")
+          .forEach(name -> lab.write("bin/" + name, wrapper));
+      lab.write("elsewhere", "");
+      shell = shell.through(slurm.directory() + "/bin/slurm-lab-run");
+      shell.out("chmod +x bin/*");
+      Shell user =
+          shell
+              .with("PATH", lab.work + "/bin:" + shell.out("echo $PATH").strip())
+              .with("SLURM_CLUSTERS", "far")
+              .with("SQUEUE_PARTITION", "other")
+              .with("SQUEUE_STATES", "FAILED")
+              .with("SCANCEL_STATE", "PENDING")
+              .with("SBATCH_WAIT", "1")
+              .with("SBATCH_ARRAY_INX", "1-2");
+      try {
+        user.out("jobd up $UP --slurm 1");
+        assertThat(hosts()).containsExactly("node1 up");
+        assertThat(user.run("jobd up $UP --slurm 1").err()).contains("of cluster far is a part");
+        shell.out("scancel --name=jobd");
+        Wait.until(
+            "the watcher removes the node",
+            () -> hosts().isEmpty() && !Files.exists(lab.root.resolve("up/state/joined/slurm")));
+
+        user.out("jobd up $UP --slurm 1 && jobd down $UP");
+        assertThat(shell.out("squeue -h") + lab.read("elsewhere")).isEmpty();
+
+        // With no cluster named, the id is a number alone, as it always was in version 0.1.0.
+        shell.out("jobd up $UP --slurm 1");
+        assertThat(shell.out("cat ../up/state/joined/slurm/id")).matches("[0-9]+");
+        user.out("jobd down $UP");
+        assertThat(shell.out("squeue -h")).isEmpty();
+      } finally {
+        user.out("jobd down $UP");
+      }
+      Wait.until("nothing is left", () -> leftOver().isEmpty());
+    }
   }
 
   @Test

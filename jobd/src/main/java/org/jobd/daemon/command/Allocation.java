@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.daemon.config.AddedLines;
@@ -35,6 +35,13 @@ final class Allocation {
   private static final int NOT_FOUND = 127;
   private static final String SCRIPT = Programs.HOME.resolve("libexec/jobd-slurm").toString();
 
+  /**
+   * With these, sbatch would not submit one job and print its id at once. It takes the start of a
+   * long name, and several short options in one word.
+   */
+  private static final Pattern UNFIT_OPTION =
+      Pattern.compile("-[HOsv]*[WQa].*|--(wa|wai|wait|qu|qui|quie|quiet)|--(ar|wr|te).*");
+
   private final Home home;
   private final Path folder;
   private final AddedLines lines;
@@ -50,8 +57,9 @@ final class Allocation {
   }
 
   /** Returns nothing if Slurm never took it. */
-  String id() throws IOException {
-    return Files.exists(folder.resolve("id")) ? Files.readString(folder.resolve("id")) : "";
+  Optional<SlurmJob> job() throws IOException {
+    Path file = folder.resolve("id");
+    return Files.exists(file) ? SlurmJob.parse(Files.readString(file)) : Optional.empty();
   }
 
   /**
@@ -60,22 +68,22 @@ final class Allocation {
    */
   Map<String, String> up(int nodes, List<String> options)
       throws SetupException, IOException, InterruptedException {
-    if (options.stream().anyMatch(word -> word.matches("-W|--wait|(-a|--array|--wrap).*"))) {
+    if (options.stream().anyMatch(UNFIT_OPTION.asMatchPredicate())) {
       throw new SetupException(
-          "jobd submits one script of its own; leave out --wait, --array and --wrap");
+          "jobd submits one script of its own, and needs its id; leave out --wait, --array, --wrap, --test-only and --quiet");
     }
-    if (exists() && !state().matches("|COMPLETING.*")) {
+    Optional<SlurmJob> earlier = job();
+    if (earlier.isPresent()
+        && earlier.get().state().filter(state -> !state.startsWith("COMPLETING")).isPresent()) {
       throw new SetupException(
-          "Slurm job "
-              + id()
-              + " is a part of this cluster already; end it first with `jobd down`");
+          earlier.get() + " is a part of this cluster already; end it first with `jobd down`");
     }
     down();
     Setup setup = home.prepare(false);
     Thread undo = new Thread(this::downQuietly);
     Runtime.getRuntime().addShutdownHook(undo);
-    submit(nodes, options, setup);
-    Map<String, String> joined = awaitLines(nodes);
+    SlurmJob job = submit(nodes, options, setup);
+    Map<String, String> joined = awaitLines(job, nodes);
     lines.replace(joined.values());
     String own =
         setup.name()
@@ -99,7 +107,13 @@ final class Allocation {
     }
     List<String> watcher =
         new ArrayList<>(
-            List.of("setsid", SCRIPT, "watch", Programs.HOME.toString(), folder.toString(), id()));
+            List.of(
+                "setsid",
+                SCRIPT,
+                "watch",
+                Programs.HOME.toString(),
+                folder.toString(),
+                job.parsable()));
     watcher.addAll(home.arguments());
     ProcessBuilder builder = new ProcessBuilder(watcher);
     builder.environment().put("JOBD_SOCKET", home.layout.socket().toString());
@@ -116,13 +130,11 @@ final class Allocation {
   }
 
   /** Ctrl-C neither reaches sbatch nor overtakes it, or the job's id would be lost. */
-  private synchronized void submit(int nodes, List<String> options, Setup setup)
+  private synchronized SlurmJob submit(int nodes, List<String> options, Setup setup)
       throws IOException, InterruptedException, SetupException {
     Files.createDirectories(folder);
     Files.write(folder.resolve("taken"), setup.hosts().stream().map(KnownHost::name).toList());
-    List<String> command =
-        new ArrayList<>(
-            List.of("setsid", "sbatch", "--parsable", "--job-name=jobd", "--no-requeue"));
+    List<String> command = new ArrayList<>(List.of("--job-name=jobd", "--no-requeue"));
     command.addAll(options);
     command.addAll(
         List.of(
@@ -133,21 +145,23 @@ final class Allocation {
             "batch",
             Programs.HOME.toString(),
             folder.toString()));
-    Programs.Outcome outcome = Programs.run(command.toArray(String[]::new));
+    Programs.Outcome outcome = SlurmJob.sbatch(command);
     if (outcome.status() == NOT_FOUND) {
       throw new SetupException("cannot run sbatch; run this on a host that can submit to Slurm");
     }
-    if (outcome.status() != 0 || !outcome.lastLine().matches("[0-9]+(;.*)?")) {
+    Optional<SlurmJob> job = SlurmJob.parse(outcome.lastLine());
+    if (outcome.status() != 0 || job.isEmpty()) {
       throw new SetupException(
           "Slurm refused: "
               + Text.shorten(String.join(" ", outcome.output().lines().toList()), 400)
               + "; ask for fewer nodes, or change the options after --");
     }
-    Files.writeString(folder.resolve("id"), outcome.lastLine().replaceFirst(";.*", ""));
+    Files.writeString(folder.resolve("id"), job.get().parsable());
+    return job.get();
   }
 
   /** Returns the nodes' lines for jobd.hosts, by their names. */
-  private Map<String, String> awaitLines(int nodes)
+  private Map<String, String> awaitLines(SlurmJob job, int nodes)
       throws IOException, InterruptedException, SetupException {
     String told = "";
     for (long askMillis = EventLoop.millis() + ASK_MILLIS;
@@ -155,15 +169,15 @@ final class Allocation {
         Thread.sleep(POLL_MILLIS)) {
       if (EventLoop.millis() >= askMillis) {
         askMillis = EventLoop.millis() + ASK_MILLIS;
-        String state = state();
-        if (state.isEmpty()) {
-          throw new SetupException(
-              "Slurm job " + id() + " ended before its daemons were up: " + lastWords());
+        Optional<String> answer = job.state();
+        if (answer.isEmpty()) {
+          throw new SetupException(job + " ended before its daemons were up: " + lastWords());
         }
+        String state = answer.get();
         if (!state.startsWith("RUNNING") && !state.equals(told)) {
           System.err.println(
-              "jobd: waiting for Slurm job "
-                  + id()
+              "jobd: waiting for "
+                  + job
                   + ": "
                   + Text.printable(state)
                   + (state.matches(".*\\(Partition(.*Limit|Config)\\)")
@@ -177,15 +191,11 @@ final class Allocation {
     for (Path file : nodeFiles()) {
       String node = file.getFileName().toString().replaceFirst("\\.line$", "");
       List<String> words = List.of(Files.readString(file).strip().split(" "));
-      Matcher address =
-          Pattern.compile("NodeAddr=(\\S+)")
-              .matcher(Programs.run("scontrol", "show", "node", node).output());
       joined.put(
           words.get(0),
           words.get(0)
               + " "
-              + new Address(
-                  address.find() ? address.group(1) : node, Address.parse(words.get(1)).port())
+              + new Address(job.addressOf(node), Address.parse(words.get(1)).port())
               + " "
               + words.get(2)
               + " "
@@ -211,32 +221,19 @@ final class Allocation {
             400);
   }
 
-  /** Returns the job's state and its reason, or nothing once it has ended. */
-  private String state() throws IOException, InterruptedException {
-    if (id().isEmpty()) {
-      return "";
-    }
-    Programs.Outcome outcome =
-        Programs.run("squeue", "--noheader", "--jobs=" + id(), "--format=%T (%r)");
-    return outcome.output().contains("Invalid job id") ? "" : outcome.lastLine();
-  }
-
   void down() throws IOException, InterruptedException, SetupException {
     if (!exists()) {
       return;
     }
-    if (!state().isEmpty()) {
-      Programs.Outcome cancelled = Programs.run("scancel", id());
+    SlurmJob job = job().orElse(null);
+    if (job != null && job.state().isPresent()) {
+      Programs.Outcome cancelled = job.cancel();
       if (cancelled.status() != 0) {
         throw new SetupException(
-            "cannot cancel Slurm job "
-                + id()
-                + ": "
-                + cancelled.lastLine()
-                + "; run `jobd down` again");
+            "cannot cancel " + job + ": " + cancelled.lastLine() + "; run `jobd down` again");
       }
       for (long deadline = EventLoop.millis() + END_MILLIS;
-          !state().isEmpty() && EventLoop.millis() < deadline; ) {
+          job.state().isPresent() && EventLoop.millis() < deadline; ) {
         Thread.sleep(5 * POLL_MILLIS);
       }
     }

@@ -28,7 +28,7 @@ final class DownCommand implements Main.Subcommand {
     SshCluster ssh = new SshCluster(home);
     try {
       if (!ended.isEmpty()) {
-        if (ended.equals(allocation.id())) {
+        if (allocation.job().filter(job -> job.parsable().equals(ended)).isPresent()) {
           allocation.down();
         }
         return 0;

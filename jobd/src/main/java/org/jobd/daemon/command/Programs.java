@@ -20,11 +20,12 @@ final class Programs {
   private Programs() {}
 
   static Outcome run(String... command) throws IOException, InterruptedException {
+    return run(new ProcessBuilder(command));
+  }
+
+  static Outcome run(ProcessBuilder builder) throws IOException, InterruptedException {
     Process process =
-        new ProcessBuilder(command)
-            .redirectInput(new File("/dev/null"))
-            .redirectErrorStream(true)
-            .start();
+        builder.redirectInput(new File("/dev/null")).redirectErrorStream(true).start();
     String output = new String(process.getInputStream().readNBytes(4 << 20), UTF_8);
     process.getInputStream().close();
     return new Outcome(process.waitFor(), output);
