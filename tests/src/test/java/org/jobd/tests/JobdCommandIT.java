@@ -10,10 +10,8 @@ import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 
 /** Setting up, starting and stopping, as a user with an empty home does it. */
-@ExtendWith(DefaultPortTaken.class)
 class JobdCommandIT {
   private final Path home = Disk.scratch();
   private final Shell shell = new Shell(home, home);
@@ -48,6 +46,23 @@ class JobdCommandIT {
     assertThat(job.outcome()).isEqualTo(new Shell.Outcome(0, "finished\n", ""));
     assertThat(stop.outcome()).isEqualTo(new Shell.Outcome(0, "", ""));
     assertOneLine("jsh true", "jobd start");
+  }
+
+  @Test
+  void daemonsThatAreSetUpAtOnceChooseDifferentPorts() {
+    Machine.needsRoot();
+    Machine.needsPrograms("unshare", "ip");
+    // In a network of their own, the default port is sure to be free.
+    List<String> ports =
+        shell
+            .through("unshare", "-n")
+            .words(
+                """
+                ip link set lo up
+                for d in a b c; do jobd start --dir $d && touch $d/up & done; wait
+                for d in a b c; do [ -e $d/up ] && jobd check --dir $d | grep -o '127.0.0.1:[0-9]*' && jobd stop --now --dir $d; done
+                """);
+    assertThat(ports).hasSize(3).doesNotHaveDuplicates().contains("127.0.0.1:7022");
   }
 
   @Test

@@ -6,12 +6,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each way to install, away from the checkout: install, start, run a job. */
-@ExtendWith(DefaultPortTaken.class)
 class PackagesIT {
   private static final Path TARGET = Path.of("../target").toAbsolutePath().normalize();
   private static final String AS_NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups ";

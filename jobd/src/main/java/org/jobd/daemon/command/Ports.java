@@ -1,13 +1,20 @@
 package org.jobd.daemon.command;
 
 import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.DatagramChannel;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.core.Address;
 import org.jobd.daemon.peer.ssh.SshListener;
 
-/** Finds ports that nothing listens on. */
+/**
+ * Finds ports that nothing listens on, and that no other jobd has chosen. A daemon listens only
+ * some time after its port is chosen, so the process that chooses holds the UDP port of the same
+ * number until it exits.
+ */
 final class Ports {
   static final String LOOPBACK = "127.0.0.1";
   static final String EVERY = "0.0.0.0";
@@ -17,11 +24,14 @@ final class Ports {
 
   private static final int END = 32_000;
 
+  /** Never closed. */
+  private static final List<DatagramChannel> CLAIMS = new ArrayList<>();
+
   private Ports() {}
 
   static Address preferringDefault(String host) throws SetupException {
     Address usual = new Address(host, Address.DEFAULT_PORT);
-    return isFree(usual) ? usual : free(host, 1).get(0);
+    return claim(usual) ? usual : free(host, 1).get(0);
   }
 
   static List<Address> free(String host, int count) throws SetupException {
@@ -30,7 +40,7 @@ final class Ports {
             .ints(1000, FIRST, END)
             .distinct()
             .mapToObj(port -> new Address(host, port))
-            .filter(Ports::isFree)
+            .filter(Ports::claim)
             .limit(count)
             .toList();
     if (found.size() < count) {
@@ -38,6 +48,27 @@ final class Ports {
           "cannot listen on " + host + "; check that the loopback interface is up");
     }
     return found;
+  }
+
+  /** The claim comes first, since whoever held it last may have started a daemon just now. */
+  private static boolean claim(Address address) {
+    try {
+      DatagramChannel claim = DatagramChannel.open();
+      try {
+        claim.bind(new InetSocketAddress(address.port()));
+        if (isFree(address)) {
+          CLAIMS.add(claim);
+          return true;
+        }
+        return false;
+      } finally {
+        if (!CLAIMS.contains(claim)) {
+          claim.close();
+        }
+      }
+    } catch (IOException e) {
+      return false;
+    }
   }
 
   static boolean isFree(Address address) {
