@@ -15,6 +15,7 @@ import org.jobd.jsh.job.Detachment;
 import org.jobd.jsh.job.Environment;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.NamedPaths;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Work;
 import org.jobd.jsh.wire.ToJob;
@@ -110,7 +111,14 @@ public final class Site {
    * through jobd-append.
    */
   ToJob.Start start(Work.Start work, Slot slot) {
-    ToJob.Start start = start(work.launch(), slot);
+    Launch launch = work.launch();
+    Launch.Place place = launch.place();
+    List<Bytes> named = NamedPaths.inOrder(NamedPaths.of(launch.program().argv(), true), List.of());
+    ToJob.Start start =
+        start(
+            launch.with(
+                launch.program(), new Launch.Place(place.directory(), named, place.checks())),
+            slot);
     Detachment files = work.detachment();
     if (files.opening() != Detachment.Opening.APPEND
         || Stream.of(files.stdout(), files.stderr())

@@ -291,6 +291,13 @@ final class Client implements Connection.Listener, Caller {
   }
 
   @Override
+  public void revalidate(List<Bytes> paths) {
+    if (role.runsJobs()) {
+      order(new ToLauncher.Revalidate(paths));
+    }
+  }
+
+  @Override
   public void exit(int status) {
     end(new ToLauncher.Exit(status));
   }

@@ -16,6 +16,7 @@ import org.jobd.jsh.job.Invocation.FileKind;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Launch.Plumbing;
+import org.jobd.jsh.job.NamedPaths;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
@@ -264,7 +265,9 @@ final class Call {
       Optional<String> whyOnlyHere,
       Request.Fallback fallback) {
     List<Bytes> named =
-        isShipped() || options.has(JshOptions.Flag.RSH) ? List.of() : NamedPaths.of(form);
+        isShipped() || options.has(JshOptions.Flag.RSH)
+            ? List.of()
+            : NamedPaths.of(form.summary(), form instanceof CommandForm.Shell);
     boolean rsh = options.has(JshOptions.Flag.RSH);
     boolean here = options.directory().isEmpty() && !rsh && !isShipped();
     Bytes directory =

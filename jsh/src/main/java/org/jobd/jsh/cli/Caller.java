@@ -64,6 +64,9 @@ public interface Caller {
   /** Has it look at a file, as its user. Answers come in the order of asking, or never. */
   void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer);
 
+  /** Has it ask a file server about these paths, which a job on another host may have written. */
+  void revalidate(List<Bytes> paths);
+
   void exit(int status);
 
   /** Has the caller become the program. */

@@ -7,6 +7,8 @@ import java.util.Queue;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Outputs;
+import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Query;
 import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Text;
@@ -59,7 +61,13 @@ final class WaitCommand implements Jobctl.Subcommand {
         lastTrouble = "";
         draw(reply.job());
         if (reply.job().state().ended()) {
-          ended(reply.job());
+          revalidateOutput(
+              jobs.element(),
+              () -> {
+                ended(reply.job());
+                ask();
+              });
+          return;
         }
       } else if (!reply.passing()) {
         say(reply.trouble());
@@ -69,6 +77,21 @@ final class WaitCommand implements Jobctl.Subcommand {
         say(lastTrouble + "; still waiting");
       }
       ask();
+    }
+
+    /** Whoever waits for a job is likely to read its output next. */
+    private void revalidateOutput(JobId job, Runnable next) {
+      cluster.ask(
+          job.host(),
+          new Query(Query.Verb.SHOW, caller.asker(), job.number(), "", Integer.MAX_VALUE),
+          reply -> {
+            Outputs files = reply.outputs();
+            caller.revalidate(
+                List.of(
+                    Paths.resolve(files.directory(), files.stdout()),
+                    Paths.resolve(files.directory(), files.stderr())));
+            next.run();
+          });
     }
 
     private void ended(JobStatus job) {

@@ -132,6 +132,9 @@ final class Typed implements Caller, Cluster {
   public void requireJobs() {}
 
   @Override
+  public void revalidate(List<Bytes> paths) {}
+
+  @Override
   public void warnOnce(String message) {
     err += message + "\n";
   }

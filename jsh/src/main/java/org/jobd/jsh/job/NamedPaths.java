@@ -1,17 +1,15 @@
-package org.jobd.jsh.cli;
+package org.jobd.jsh.job;
 
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Paths;
 
 /**
  * The paths that a command seems to name. Before and after a job, a network file system is made to
  * ask its server about each, so a word that is no path costs one lookup and does no harm.
  */
-final class NamedPaths {
+public final class NamedPaths {
   private static final int MOST_PATHS = 200;
   private static final String SEPARATORS = "\n;&|()<>'\"`=,";
   private static final List<String> OPTIONS =
@@ -19,10 +17,11 @@ final class NamedPaths {
 
   private NamedPaths() {}
 
-  static List<Bytes> of(CommandForm form) {
+  /** Takes a program's arguments, or lines for a shell, in which blanks separate too. */
+  public static List<Bytes> of(List<Bytes> words, boolean forShell) {
     List<Bytes> paths = new ArrayList<>();
-    String separators = form instanceof CommandForm.Shell ? SEPARATORS + " \t" : SEPARATORS;
-    for (Bytes word : form.summary()) {
+    String separators = forShell ? SEPARATORS + " \t" : SEPARATORS;
+    for (Bytes word : words) {
       String text = word.latin1();
       for (int start = 0, end = 0; end <= text.length() && paths.size() < MOST_PATHS; end++) {
         if (end == text.length() || separators.indexOf(text.charAt(end)) >= 0) {
@@ -48,7 +47,7 @@ final class NamedPaths {
    * Returns the paths in an order that puts those with the same folders together, so that each
    * folder is asked about once.
    */
-  static List<Bytes> inOrder(List<Bytes> some, List<Bytes> others) {
+  public static List<Bytes> inOrder(List<Bytes> some, List<Bytes> others) {
     Set<String> sorted = new TreeSet<>();
     some.forEach(path -> sorted.add(path.latin1()));
     others.forEach(path -> sorted.add(path.latin1()));
