@@ -303,6 +303,10 @@ final class Draft {
       environment =
           withOrWithout(
               environment, "SLURM_CPUS_PER_TASK", (localRanks > 0 ? asked : options).get("--cpus"));
+      // Open MPI takes SLURM_JOBID for a sign that Slurm is there to start its ranks.
+      for (String name : List.of("OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm")) {
+        environment = environment.has(name) ? environment : environment.with(name, "^slurm");
+      }
       for (String name : Work.SLURM_IDS) {
         environment =
             options.has("--array") || !name.contains("ARRAY")
