@@ -34,7 +34,7 @@ final class RogueJvm {
             0,
             new Launch.Streams(none, none, none, Window.NONE),
             Launch.Place.of(Bytes.of("/")));
-    supervisor.write(new ToJob.Start(Long.MAX_VALUE, 0, false, args[0], launch).toFrame());
+    supervisor.write(new ToJob.Start(Long.MAX_VALUE, 0, false, 0, args[0], launch).toFrame());
 
     FrameReader frames = new FrameReader();
     for (ByteBuffer input = ByteBuffer.allocate(1); supervisor.read(input.clear()) > 0; ) {
