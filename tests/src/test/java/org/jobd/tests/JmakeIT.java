@@ -61,6 +61,22 @@ class JmakeIT extends SharedLab {
   }
 
   @Test
+  void aPlusLineRunsInPlaceWithJshAsTheShell() {
+    lab.write(
+        "rules.mk",
+        "all:\n\t+@echo marked $${JOBD_JOB:-local}\n\t@echo plain $${JOBD_JOB:+remote}\n");
+    lab.write("top.mk", "include rules.mk\n");
+    assertThat(make.out("$JMAKE_MAKE -j2 -sf top.mk SHELL=jsh"))
+        .isEqualTo("marked local\nplain remote\n");
+  }
+
+  @Test
+  void aSubMakeThatLosesTheHookIsWarnedOfOnce() {
+    lab.write("Makefile", "all: 1 2\n1 2:\n\t@unset MAKEFILES; $(MAKE) -s sub\nsub: ; @:\n");
+    assertThat(make.run("jmake").err()).contains("MAKEFILES", "this host alone").hasLineCount(1);
+  }
+
+  @Test
   void guessesTypesAndKeepsTrivialLinesHere() {
     lab.write("x.c", "int main(void) { return 0; }\n");
     lab.write(
