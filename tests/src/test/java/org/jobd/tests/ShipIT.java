@@ -6,13 +6,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
@@ -129,7 +132,9 @@ class ShipIT {
   @ValueSource(
       strings = {
         "gcc -O0 -c src/a.c -o o/a.o",
-        "gcc -include inc/p.h -c src/a.c -o o/a.o",
+        "gcc -imacros inc/p.h -c src/a.c -o o/a.o",
+        "gcc -Werror -g3 -Winvalid-pch -fno-lto -MD -c src/a.c -o o/a.o",
+        "clang -fsanitize=address -Xclang -fcolor-diagnostics -c src/a.c -o o/a.o",
         "gcc -MMD -MP -c src/a.c -o 'o/a $.o'",
         "gcc -Wp,-MD,o/dep -c src/a.c -o o/a.o",
         "g++ -MD -MT x -MF o/dep -c $PWD/src/a.c -oo/a.o",
@@ -141,12 +146,12 @@ class ShipIT {
     lab.write("inc/n.h", "#include <stdio.h>\nstatic int n(void) { return puts(__FILE__); }\n");
     lab.write(
         "src/a.c",
-        "#include \"n.h\"\n#define TWICE(x) do { if (x) continue; x++; } while (0)\nint f(int x) { switch (x) { case 1: TWICE(x); /* fall through */ default: return n() + puts(__FILE__); } }\n");
+        "#include \"n.h\"\n#define TWICE(x) do { if (x) continue; x++; } while (0)\nint f(int x) { switch (x) { case 1: TWICE(x); /* fall through */ default: return n() + puts(__FILE__); } }\n#ifdef EXTRA\nint extra = EXTRA;\n#endif\n");
     lab.write(
         "inc/p.h",
-        "#define A 1\n#pragma push_macro(\"A\")\n#undef A\n#pragma  pop_macro(\"A\")\n#ifdef A\n#pragma redefine_extname g h\nint g(void) { return A; }\n#endif\n");
+        "#define A 1\n#pragma push_macro(\"A\")\n#undef A\n#pragma  pop_macro(\"A\")\n#ifdef A\n#define EXTRA A\n#endif\n");
     String describe =
-        (call.contains("-O0") ? " -Wextra" : " -O2")
+        (call.contains("-O0") ? "" : " -O2")
             + " -Wall -g -Iinc && readelf --debug-dump=info o/*.o | grep -m2 -E 'AT_(name|comp_dir)' | sed 's/.*: //' && objcopy -g o/*.o && stat -c '%a %n' o/* && cksum o/* && rm -r o";
     String local = shell.out("mkdir o; " + call + describe);
     Shell.Outcome shipped = shell.run("mkdir o; jsh -v " + call + describe);
@@ -176,10 +181,71 @@ class ShipIT {
         .containsPattern("not shipped: .*" + Pattern.quote(why));
   }
 
+  /** Each is a call, then a source whose program's status shows how it was compiled. */
+  static Stream<Arguments> traps() {
+    String eight = "int main(void) { return 8; }\n";
+    return Stream.of(
+        Arguments.of(
+            "gcc -w",
+            "#ifdef NEVER\n don't\n#endif\n#define WIDE 8\n#ifdef NEVER\n it's\n#endif\n#ifndef WIDE\n#define WIDE 4\n#endif\nint main(void) { return WIDE; }\n"),
+        Arguments.of(
+            "clang",
+            "#define WIRE 1\n#pragma pack(push, WIRE)\nstruct s { char c; int i; };\nint main(void) { return sizeof(struct s); }\n"),
+        Arguments.of("clang", "#undef unix\nint main(void) { return unix; }\n"),
+        Arguments.of("gcc", "#pragma GCC poison main\n" + eight),
+        Arguments.of("gcc", "#pragma GCC target(\"avx2\")\n#ifdef __AVX2__\n" + eight + "#endif\n"),
+        Arguments.of(
+            "gcc", "#pragma GCC diagnostic error \"-Wundef\"\n#if NEVER\n#endif\n" + eight),
+        Arguments.of(
+            "gcc -Wall -Werror",
+            "int main(int n, char **v) {\n  if (n)\n    n++;\n    n++;\n  return n;\n}\n"),
+        Arguments.of(
+            "PATH=/usr/lib/ccache:$PATH CCACHE_RECACHE=1 gcc",
+            "int limit = 1;\n#define limit 100\nint main(void) { return limit; }\n"),
+        Arguments.of("$OUTSIDE/covering-gcc", eight));
+  }
+
+  @ParameterizedTest
+  @MethodSource("traps")
+  void theResultIsTheLocalOne(String call, String source) {
+    Machine.needsPrograms("ccache");
+    lab.write("t.c", source);
+    shell.out(
+        "printf '#!/bin/sh\\nexec gcc --coverage \"$@\"\\n' >$OUTSIDE/covering-gcc; chmod +x $OUTSIDE/*");
+    String look =
+        " -c t.c; echo $?; ls; cc t.o -o t 2>/dev/null && ./t; echo $?; rm -f t t.o t.gc??";
+    Shell.Outcome local = shell.run(call + look);
+    assertThat(shell.run(call.replaceFirst("(\\S+=\\S+ )*", "$0jsh -H b ") + look))
+        .isEqualTo(local);
+  }
+
+  @Test
+  void whatCannotBeShippedRunsHereWithNoSlotAndIsInHistory() {
+    lab.write("t.c", "int x;\n");
+    lab.write(
+        "Makefile",
+        "all:\n\tgcc -E t.c -o t.i\n\tgcc -S t.c\n\tcd . && env gcc -S t.c -o u.s\n\tgcc -S missing.c\n");
+    assertThat(shell.run("jmake -s").err()).contains("missing.c").doesNotContain("jsh:");
+    assertThat(shell.words("ls")).contains("t.i", "t.s", "u.s");
+    assertThat(shell.json("jobctl history -n 1 --json").get(0))
+        .extracting(job -> job.get("host").asText() + " " + job.get("status"))
+        .isEqualTo("a 1");
+  }
+
+  @Test
+  void stoppingAndContinuingNeverHangsACompileThatCannotBeShipped() {
+    assertThat(
+            shell.words(
+                "for n in $(seq 60); do jsh -H b gcc -c missing.c 2>/dev/null & while kill -TSTP $! && kill -CONT $!; do sleep 0.00$((n % 9)); kill -CONT $!; done 2>/dev/null; wait $!; echo $?; done"))
+        .hasSize(60)
+        .containsOnly("1");
+  }
+
   @Test
   void onlyAHostWithTheSameCompilerIsShippedToAndAChangeIsNoticed() {
+    // gcc finds its other programs from where it lies, so it is the assembler that differs.
     String install =
-        "printf '#!/bin/sh\\nexec /usr/bin/gcc %s \"$@\"\\n' >%s/gcc; chmod +x %<s/gcc; ";
+        "printf '#!/bin/sh\\n#%s\\nexec /usr/bin/as \"$@\"\\n' >%s/as; chmod +x %<s/as; ";
     String toolsOfB = "/proc/" + lab.host("b").jvm() + "/root$TOOLS";
     Shell caller = shell.with("PATH", lab.root + "/tools:" + Shell.DIST + "/bin:/usr/bin:/bin");
     lab.write("a.c", "int x = 1;\n");
@@ -193,6 +259,12 @@ class ShipIT {
     assertThat(
             caller.out(
                 "cp a.c $OUTSIDE; cd $OUTSIDE; for n in 1 2; do jsh -H b gcc -c a.c; done 2>&1"))
+        .contains("warning: gcc on b differs")
+        .hasLineCount(1);
+    assertThat(
+            caller.out(
+                "cd $OUTSIDE; echo 'int main() {}' >m.c; JSH_HOSTS=b jmake -sf /dev/null --eval '1 2: ; gcc m.c -o $@' 1 2 2>&1"))
+        .as("a line that also links")
         .contains("warning: gcc on b differs")
         .hasLineCount(1);
   }
