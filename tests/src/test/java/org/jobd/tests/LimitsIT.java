@@ -157,6 +157,19 @@ class LimitsIT {
   }
 
   @Test
+  void stalledReadersOfHistoryAreRefusedOnceTheyHoldTooMuch() {
+    shell.out("seq 1500 | xargs -P4 -n1 jsh true " + "x".repeat(150));
+    shell.start(
+        "for i in $(seq 120); do jobctl history -n 1500 --json 2>>refused | { head -c 1 >/dev/null; echo >>answered; sleep 100; } & done; wait");
+    Wait.until("each has had an answer", () -> lab.read("answered").length() == 120);
+    assertThat(lab.read("refused").lines())
+        .isNotEmpty()
+        .allMatch(line -> line.contains("no memory left for this listing"));
+    assertThat(shell.out("jobctl history -n 5")).hasLineCount(6);
+    shell.killAll();
+  }
+
+  @Test
   void noiseOnEitherSocketHarmsNothing() throws IOException {
     Random random = new Random(1);
     for (int i = 0; i < 200; i++) {

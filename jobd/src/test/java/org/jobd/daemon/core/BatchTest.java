@@ -157,6 +157,36 @@ class BatchTest {
   }
 
   @Test
+  void aRetryAvoidsTheHostsWhereItFailedWhileAnotherIsUp() {
+    cluster.host("c").keeper.status = run -> 1;
+    cluster.host("c").keeper.millis = () -> 1;
+    long sweep = submit(plan("1-100", "", 1));
+    cluster.run(20_000);
+    assertThat(stored(sweep).tally().finished()).isEqualTo(100);
+
+    cluster.host("b").crash();
+    long alone = cluster.run(1000).host("a").ledger.submit(plan("", "", 2, "b", "c"), FREE);
+    cluster.run(5000);
+    assertThat(stored(alone))
+        .extracting(JobStatus::state, JobStatus::attempts)
+        .containsExactly(JobStatus.State.FAILED, 3);
+  }
+
+  @Test
+  void onlyAFewLargeScriptsAreOnTheirWayAtOnceAndSmallOnesPass() {
+    cluster = Simulation.of(3, 20);
+    a().sendingMillis = 5000;
+    Plan small = plan("", "", 0);
+    IntStream.range(0, 30)
+        .forEach(
+            n -> submit(new Plan("large", small.needs(), Sweep.NONE, false, 0, false, 4 << 20)));
+    long last = submit(small);
+    cluster.run(1000);
+    assertThat(cluster.runs).hasSize(5 + 1);
+    assertThat(stored(last).state()).isEqualTo(JobStatus.State.FINISHED);
+  }
+
+  @Test
   void aRetryKeepsItsPlaceInAQueue() {
     cluster = Simulation.of(1, 2);
     a().keeper.status = run -> run.attempt() == 1 ? 1 : 0;
