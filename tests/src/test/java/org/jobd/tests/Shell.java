@@ -31,8 +31,12 @@ final class Shell {
   /** A line that has been started. Begin it with {@code exec} to signal the command itself. */
   record Started(String line, Process process, Path outFile, Path errFile) {
     Outcome outcome() {
+      return outcome(PATIENCE_SECONDS);
+    }
+
+    Outcome outcome(long patienceSeconds) {
       try {
-        assertThat(process.waitFor(PATIENCE_SECONDS, TimeUnit.SECONDS))
+        assertThat(process.waitFor(patienceSeconds, TimeUnit.SECONDS))
             .as("%s ends; it said: %s", line, Disk.read(errFile))
             .isTrue();
       } catch (InterruptedException e) {

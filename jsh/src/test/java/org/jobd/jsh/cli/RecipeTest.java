@@ -10,6 +10,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Request;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -95,6 +96,20 @@ class RecipeTest {
             .recipe("cc x");
     assertThat(call.program().environment().block())
         .hasToString("MAKELEVEL=1\0MAKEFILES=mine.mk\0");
+  }
+
+  @Test
+  void everyPathThatARecipeNamesIsRevalidated() {
+    Request job =
+        new Typed()
+            .with("JSH_TARGET", "obj/a.o")
+            .with("JSH_PREREQS", "a.c")
+            .with("JSH_FOLDERS", "./ gen/")
+            .recipe("cc -Iinc -Wp,-MD,deps/a.d a.c >log")
+            .request;
+    assertThat(job.launch().place().inputs())
+        .containsAll(Bytes.list("obj/a.o", "a.c", "gen/", "inc"));
+    assertThat(job.possibleOutputs()).containsAll(Bytes.list("obj/a.o", "deps/a.d", "log"));
   }
 
   @Test
