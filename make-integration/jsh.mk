@@ -6,6 +6,7 @@ jsh.self := $(lastword $(MAKEFILE_LIST))
 MAKEFILE_LIST := $(filter-out $(jsh.self),$(MAKEFILE_LIST))
 
 # make tries to remake every makefile, and would use a catch-all rule for this one.
+jsh.seen ?=
 ifeq ($(filter $(jsh.self),$(jsh.seen)),)
 jsh.seen += $(jsh.self)
 unexport jsh.seen
