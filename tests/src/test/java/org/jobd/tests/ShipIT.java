@@ -2,6 +2,7 @@ package org.jobd.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -131,10 +132,9 @@ class ShipIT {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "gcc -O0 -c src/a.c -o o/a.o",
         "gcc -imacros inc/p.h -c src/a.c -o o/a.o",
         "gcc -Werror -g3 -Winvalid-pch -fno-lto -MD -c src/a.c -o o/a.o",
-        "clang -fsanitize=address -Xclang -fcolor-diagnostics -c src/a.c -o o/a.o",
+        "clang -Xclang -fcolor-diagnostics -c src/a.c -o o/a.o",
         "gcc -MMD -MP -c src/a.c -o 'o/a $.o'",
         "gcc -Wp,-MD,o/dep -c src/a.c -o o/a.o",
         "g++ -MD -MT x -MF o/dep -c $PWD/src/a.c -oo/a.o",
@@ -151,11 +151,23 @@ class ShipIT {
         "inc/p.h",
         "#define A 1\n#pragma push_macro(\"A\")\n#undef A\n#pragma  pop_macro(\"A\")\n#ifdef A\n#define EXTRA A\n#endif\n");
     String describe =
-        (call.contains("-O0") ? "" : " -O2")
-            + " -Wall -g -Iinc && readelf --debug-dump=info o/*.o | grep -m2 -E 'AT_(name|comp_dir)' | sed 's/.*: //' && objcopy -g o/*.o && stat -c '%a %n' o/* && cksum o/* && rm -r o";
+        " -O2 -Wall -g -Iinc && readelf --debug-dump=info o/*.o | grep -m2 -E 'AT_(name|comp_dir)' | sed 's/.*: //' && objcopy -g o/*.o && stat -c '%a %n' o/* && cksum o/* && rm -r o";
     String local = shell.out("mkdir o; " + call + describe);
     Shell.Outcome shipped = shell.run("mkdir o; jsh -v " + call + describe);
     assertThat(shipped.out()).isEqualTo(local);
+    assertThat(shipped.err()).contains("is shipped to").doesNotContain("not shipped");
+  }
+
+  /** With these options an object depends on columns in the source, which preprocessing changes. */
+  @ParameterizedTest
+  @ValueSource(strings = {"gcc -O0 -g", "gcc -O1 -fsanitize=address"})
+  void anObjectThatRecordsColumnsGivesTheSameProgram(String compiler) {
+    lab.write(
+        "a.c",
+        "#include <stdio.h>\n#define ONCE(x) do { if (x) continue; x += 7; } while (0)\nint main(int n, char **v) { n--; ONCE(n); printf(\"%d %s %d\\n\", n, __FILE__, __LINE__); }\n");
+    String run = " -c a.c && nm -j a.o && " + compiler + " a.o && ./a.out && ./a.out x && rm a.o";
+    Shell.Outcome shipped = shell.run("jsh -v " + compiler + run);
+    assertThat(shipped.out()).isEqualTo(shell.out(compiler + run)).endsWith("7 a.c 3\n1 a.c 3\n");
     assertThat(shipped.err()).contains("is shipped to").doesNotContain("not shipped");
   }
 
@@ -227,9 +239,9 @@ class ShipIT {
         "all:\n\tgcc -E t.c -o t.i\n\tgcc -S t.c\n\tcd . && env gcc -S t.c -o u.s\n\tgcc -S missing.c\n");
     assertThat(shell.run("jmake -s").err()).contains("missing.c").doesNotContain("jsh:");
     assertThat(shell.words("ls")).contains("t.i", "t.s", "u.s");
-    assertThat(shell.json("jobctl history -n 1 --json").get(0))
-        .extracting(job -> job.get("host").asText() + " " + job.get("status"))
-        .isEqualTo("a 1");
+    JsonNode last = shell.json("jobctl history -n 1 --json").get(0);
+    assertThat(last.get("host").asText()).isEqualTo("a");
+    assertThat(last.get("status").asInt()).isEqualTo(1);
   }
 
   @Test
