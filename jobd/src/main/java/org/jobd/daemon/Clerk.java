@@ -7,9 +7,11 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.Batch;
+import org.jobd.daemon.core.attached.AttachedJob;
+import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.attached.Reason;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Throttle;
-import org.jobd.daemon.local.Roll;
 import org.jobd.daemon.store.Store;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Query;
@@ -27,13 +29,13 @@ final class Clerk {
   private final EventLoop loop;
   private final String self;
   private final Batch batch;
-  private final Roll roll;
+  private final AttachedJobs roll;
   private final Store store;
 
   /** A page of history or of tasks can take megabytes until it has been answered. */
   private final Throttle readings = new Throttle(2);
 
-  Clerk(EventLoop loop, String self, Batch batch, Roll roll, Store store) {
+  Clerk(EventLoop loop, String self, Batch batch, AttachedJobs roll, Store store) {
     this.loop = loop;
     this.self = self;
     this.batch = batch;
@@ -83,12 +85,12 @@ final class Clerk {
   }
 
   private Stream<JobStatus> live(String owner) {
-    return Stream.concat(roll.all().stream().map(Roll.Entry::status), batch.statuses(owner))
+    return Stream.concat(roll.all().stream().map(AttachedJob::status), batch.statuses(owner))
         .filter(job -> owner.isEmpty() || job.user().equals(owner));
   }
 
   private Optional<JobStatus> live(long number) {
-    return roll.find(number).map(Roll.Entry::status).or(() -> batch.find(number));
+    return roll.find(number).map(AttachedJob::status).or(() -> batch.find(number));
   }
 
   private Reply listing(Stream<JobStatus> all, String trouble) {
@@ -197,7 +199,7 @@ final class Clerk {
           if (!refusal.isEmpty() || found.job().state().ended()) {
             answer.accept(Reply.refusal(refusal));
           } else if (roll.find(query.number()).isPresent()) {
-            roll.find(query.number()).orElseThrow().cancel(cancellation(query));
+            roll.find(query.number()).orElseThrow().cancel(query.asker().user());
             answer.accept(Reply.of(List.of()));
           } else {
             if (query.verb() == Query.Verb.CANCEL) {
@@ -225,7 +227,7 @@ final class Clerk {
   }
 
   private void cancelAll(Query query, String trouble, Consumer<Reply> answer) {
-    List<Roll.Entry> attached =
+    List<AttachedJob> attached =
         roll.all().stream().filter(entry -> entry.status().user().equals(query.owner())).toList();
     List<Long> detached = batch.numbersOf(query.owner());
     if (attached.isEmpty() && detached.isEmpty()) {
@@ -245,13 +247,12 @@ final class Clerk {
     // One of the jobs shows the asker that the name was no mistake.
     List<JobStatus> sample = live(query.owner()).limit(1).toList();
     batch.cancel(detached, cancellation(query));
-    attached.forEach(entry -> entry.cancel(cancellation(query)));
+    attached.forEach(entry -> entry.cancel(query.asker().user()));
     confirm(reply -> answer.accept(new Reply(reply.trouble(), reply.passing(), sample)));
   }
 
   private static String cancellation(Query query) {
-    return "cancelled by "
-        + (query.asker().user().isEmpty() ? "an administrator" : query.asker().user());
+    return new Reason.Cancelled(query.asker().user()).text();
   }
 
   private void confirm(Consumer<Reply> answer) {

@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.jobd.daemon.attached.JobResources;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
@@ -29,9 +30,8 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.LogQueue;
 import org.jobd.daemon.io.Users;
 import org.jobd.daemon.io.Worker;
+import org.jobd.daemon.local.Lifecycle;
 import org.jobd.daemon.local.LocalServer;
-import org.jobd.daemon.local.Roll;
-import org.jobd.daemon.local.Services;
 import org.jobd.daemon.peer.Links;
 import org.jobd.daemon.peer.Survey;
 import org.jobd.daemon.peer.Trust;
@@ -50,7 +50,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Builds the core and its adapters, joins them, and runs them until told to stop. */
-public final class Daemon implements Services.Lifecycle {
+public final class Daemon implements Lifecycle {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   /** For jobs to be reaped and their submitters told, when stopping at once. */
@@ -138,9 +138,8 @@ public final class Daemon implements Services.Lifecycle {
             first,
             new SystemClock(),
             new Random(),
-            new Node.Ports(links, store, runs));
-    Roll roll = new Roll(name, numbers::next, store::remember);
-    Clerk clerk = new Clerk(loop, name, node.batch(), roll, store);
+            new Node.Ports(links, store, runs, store));
+    Clerk clerk = new Clerk(loop, name, node.batch(), node.attached(), store);
     links.connect(node, dialer, clerk::answer);
     runs.connect(node.custody());
     ConsoleSwitch console = new ConsoleSwitch(this::consoleSource);
@@ -176,7 +175,7 @@ public final class Daemon implements Services.Lifecycle {
             layout.boundSocket(),
             layout.system() ? BoundSocket.Access.EVERYONE : BoundSocket.Access.OWNER);
     new LocalServer(
-        socket, layout.socket(), accounts, new Services(loop, node, links, desk, roll, this));
+        socket, accounts, new JobResources(loop, node, links, layout.socket()), desk, this);
     stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> lost(loss, layout));
   }
 

@@ -160,7 +160,7 @@ public final class Batch {
         dispatch.restore(task);
       } else {
         if (open.attempts() > open.excused()) {
-          task.failedAt.add(open.host());
+          task.retries.failedOn(open.host());
         }
         task.strand.takeBack(task, true);
       }
@@ -361,14 +361,12 @@ public final class Batch {
       task.excused += excused ? 1 : 0;
       boolean again = excused || (result.status() != 0 && task.mayRetry());
       if (again && !excused) {
-        task.failedAt.add(task.host);
+        task.retries.failedOn(task.host);
       }
       JobStatus.State state =
           again
               ? JobStatus.State.QUEUED
-              : task.job().controls.cancelled()
-                  ? JobStatus.State.CANCELLED
-                  : JobStatus.State.of(result.status());
+              : JobStatus.State.of(result.status(), task.job().controls.cancelled());
       if (!task.job().isSequel(task.ordinal)) {
         task.job().used(result);
       }

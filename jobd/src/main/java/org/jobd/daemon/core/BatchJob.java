@@ -177,7 +177,7 @@ final class BatchJob {
                   + (task.reason().isEmpty() ? "status " + task.status() : task.reason());
       return;
     }
-    status = Math.max(status, task.status());
+    status = JobStatus.worst(status, task.status());
     finished += task.state() == JobStatus.State.FINISHED ? 1 : 0;
     failed += task.state() == JobStatus.State.FAILED ? 1 : 0;
     if (!task.reason().isEmpty() && !controls.cancelled()) {
@@ -190,7 +190,7 @@ final class BatchJob {
     JobStatus.State state =
         !ended
             ? (running > 0 || tasksEnded() ? JobStatus.State.RUNNING : JobStatus.State.QUEUED)
-            : controls.cancelled() ? JobStatus.State.CANCELLED : JobStatus.State.of(status);
+            : JobStatus.State.of(status, controls.cancelled());
     JobStatus.Usage sofar =
         ended && tasks == 1 && usage.peakMemoryBytes() > 0 ? usage : usage(wallMillis);
     return new JobStatus(

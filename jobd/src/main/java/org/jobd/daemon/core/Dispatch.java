@@ -24,7 +24,6 @@ import org.jobd.jsh.wire.FromJob;
  * by the inventory that opens each link.
  */
 final class Dispatch implements Roster.Watcher, Waiting.Listener {
-  private static final int MAX_SETBACKS = 20;
 
   /** Is told what becomes of a task that is out. */
   interface Listener {
@@ -213,11 +212,11 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
           cancel(task);
         }
       } else if (task.grant == null && !task.host.equals(peer.name)) {
-        breakUp(task, peer.name, Result.Ending.ABANDONED, "came back without it");
+        lose(task, peer.name, HostLoss.RESTARTED);
       } else if (task.epoch == post.epoch || task.grant != null) {
         neverStarted(task, "");
       } else {
-        lose(task, peer.name + " came back without it");
+        lose(task, peer.name, HostLoss.RESTARTED);
       }
     }
     // These were given up on. But those of a database that has been moved away are left in peace.
@@ -310,7 +309,9 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
                       + refusal.reason()
                       + "; name another file with -o or -e";
           case DIRECTORY ->
-              provable && ++task.setbacks < MAX_SETBACKS
+              provable
+                      && task.retries.notStarted(
+                          peer.name, refusal.obstacle(), roster.peers().size())
                   ? ""
                   : "cannot enter its directory on "
                       + peer.name
@@ -339,9 +340,14 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
     }
   }
 
-  private void lose(Task task, String why) {
-    unpost(task);
-    listener.ended(task, Result.ABANDONED, "lost: " + why);
+  /** The host is the one that runs the task, or one that keeps slots for it. */
+  private void lose(Task task, String host, HostLoss loss) {
+    if (task.host.equals(host)) {
+      unpost(task);
+      listener.ended(task, Result.ABANDONED, "lost: " + host + " " + loss.words());
+    } else {
+      breakUp(task, host, Result.Ending.ABANDONED, loss.words());
+    }
   }
 
   void tick() {
@@ -362,8 +368,7 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
     } else if (peer != null) {
       roster.want(peer);
     }
-    if (peer == null
-        || now - post.heardMillis >= roster.lostAfterMillis() + Timing.LEASE_MARGIN_MILLIS) {
+    if (peer == null || HostLoss.isCertain(now - post.heardMillis, roster.lostAfterMillis())) {
       post.tasks.values().stream()
           .filter(
               task ->
@@ -373,15 +378,7 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
                           || task.excuses(Result.Ending.ABANDONED)
                           || task.job().controls.cancelled()))
           .toList()
-          .forEach(
-              task -> {
-                String what = peer == null ? "is no longer in jobd.hosts" : "fell silent";
-                if (task.host.equals(host)) {
-                  lose(task, host + " " + what);
-                } else {
-                  breakUp(task, host, Result.Ending.ABANDONED, what);
-                }
-              });
+          .forEach(task -> lose(task, host, peer == null ? HostLoss.UNLISTED : HostLoss.SILENT));
     }
   }
 

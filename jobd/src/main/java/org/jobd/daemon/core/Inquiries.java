@@ -97,9 +97,8 @@ final class Inquiries {
     List<Peer> unasked = new ArrayList<>();
     for (Peer peer : roster.peers()) {
       if (peer.linked()
-          && needs.allows(peer.name)
-          && peer.available(now)
-          && peer.capacity(needs) > 0
+          && peer.isCandidate(needs, now)
+          && !peer.isAvoided(now)
           && sharing.view(peer, needs.user(), directory) == Sights.Open.UNKNOWN
           && sharing.unseen(peer, needs) == null) {
         unasked.add(peer);

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 public final class Job {
   /** Is told what becomes of a job. No method may call back into the core before it returns. */
   public interface Listener {
-    /** A host is holding a slot. It may be called again after {@link Placement#notStarted}. */
+    /** A host is holding a slot. It may be called again after {@link Placement#requeue}. */
     void granted(Grant grant);
 
     /** The job never ran, and never will. A detached job waits instead. */
@@ -20,9 +20,12 @@ public final class Job {
       throw new IllegalStateException(reason);
     }
 
-    /** The job may have run, and is dead by now. A detached job is no longer watched by then. */
-    default void lost(String reason) {
-      throw new IllegalStateException(reason);
+    /**
+     * The job may have run, and is dead by now unless it may run twice. A detached job is no longer
+     * watched by then.
+     */
+    default void lost(String cause) {
+      throw new IllegalStateException(cause);
     }
 
     /**
@@ -76,8 +79,6 @@ public final class Job {
 
   /** A detached task has waited for as long as its job has. */
   long submittedMillis = Long.MAX_VALUE;
-
-  int setbacks;
 
   /** Its launcher was too slow with a token. */
   boolean stuck;

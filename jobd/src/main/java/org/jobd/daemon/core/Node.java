@@ -1,6 +1,7 @@
 package org.jobd.daemon.core;
 
 import java.util.Random;
+import org.jobd.daemon.core.attached.AttachedJobs;
 
 /**
  * One host's whole state. As a submitter it knows a {@link Roster}, does {@link Placement} and has
@@ -14,12 +15,14 @@ public final class Node {
   private final Placement placement;
   private final Admission admission;
   private final Sharing sharing;
+  private final AttachedJobs attached;
   private final Batch batch;
   private final Custody custody;
   private final Workstation workstation;
 
   /** The core's ways to have an effect. */
-  public record Ports(Network network, Ledger ledger, Keeper keeper) {}
+  public record Ports(
+      Network network, Ledger ledger, Keeper keeper, AttachedJobs.History history) {}
 
   private long tickedMillis;
 
@@ -39,6 +42,7 @@ public final class Node {
     Prospects prospects = new Prospects(roster, sharing, clock);
     this.placement = new Placement(roster, sharing, prospects, clock, random, network);
     this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
+    this.attached = new AttachedJobs(name, placement, clock, ports.history);
     this.batch = new Batch(roster, placement, prospects, ports.ledger, network, clock);
     this.custody = new Custody(admission, network, ports.keeper);
     this.workstation = new Workstation(name, clock, admission, custody, network);
@@ -57,6 +61,14 @@ public final class Node {
 
   public Admission admission() {
     return admission;
+  }
+
+  public String name() {
+    return roster.self();
+  }
+
+  public AttachedJobs attached() {
+    return attached;
   }
 
   public Batch batch() {
@@ -112,6 +124,7 @@ public final class Node {
     } else {
       placement.plan();
     }
+    attached.advance();
     batch.advance();
   }
 
@@ -152,6 +165,7 @@ public final class Node {
     roster.tick();
     placement.tick();
     admission.tick();
+    attached.advance();
     batch.tick();
     batch.advance();
   }

@@ -137,15 +137,27 @@ final class Peer {
     return state == HostStatus.State.UP || (own && state == HostStatus.State.OWNER_ACTIVE);
   }
 
-  boolean available(long nowMillis) {
-    return nowMillis >= avoidUntilMillis && isUp(nowMillis);
+  /**
+   * The one rule for whether a host would take a job once it had room, directories aside. A host
+   * that drains still takes the ranks of the jobs that it runs.
+   */
+  boolean isCandidate(Needs needs, long nowMillis) {
+    return needs.allows(name)
+        && (isUp(nowMillis) || (needs.isRank() && state(nowMillis) == HostStatus.State.DRAINING))
+        && capacity(needs) > 0
+        && whyNotNow(needs) == null;
   }
 
-  /** A host that drains still takes the ranks of jobs that it runs. */
-  boolean finishes(Needs needs, long nowMillis) {
-    return needs.isRank()
-        && nowMillis >= avoidUntilMillis
-        && state(nowMillis) == HostStatus.State.DRAINING;
+  /**
+   * Returns whether it is left alone for a moment, because it has refused a ticket or could not
+   * start a job.
+   */
+  boolean isAvoided(long nowMillis) {
+    return nowMillis < avoidUntilMillis;
+  }
+
+  boolean available(long nowMillis) {
+    return !isAvoided(nowMillis) && isUp(nowMillis);
   }
 
   /** Returns, in words, a requirement that one of its metrics does not meet now; or else null. */

@@ -18,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds a host for each job submitted here, and says when one is refused or lost. */
 public final class Placement {
-  /** A job that this many grants, and one more a host, could not start is not going to. */
-  private static final int MAX_SETBACKS = 10;
 
   private final Roster roster;
   private final Clock clock;
@@ -73,20 +71,12 @@ public final class Placement {
   }
 
   /** The host that gave the grant could not start the job, which keeps its place in the queue. */
-  public void notStarted(Job job, FromJob.NotStarted refusal) {
-    Peer peer = requireNonNull(job.placed).peer();
-    heed(peer, job.needs, refusal);
-    if (refusal.obstacle() == FromJob.Obstacle.RESOURCES) {
-      job.needs = job.needs.avoiding(List.of(peer.name));
-    }
-    retry(
-        job,
-        switch (refusal.obstacle()) {
-          case USER -> refusal.reason();
-          case DIRECTORY -> "the directory keeps changing on " + peer.name + "; check its mounts";
-          default ->
-              peer.name + " cannot start the job: " + refusal.reason() + "; see jobd's log there";
-        });
+  public void requeue(Job job, FromJob.NotStarted refusal, Needs needs) {
+    heed(requireNonNull(job.placed).peer(), job.needs, refusal);
+    running.remove(job);
+    job.placed = null;
+    job.needs = needs;
+    enqueue(job);
   }
 
   /** Learns from a job that a host did not start. */
@@ -98,14 +88,15 @@ public final class Placement {
     }
   }
 
-  private void retry(Job job, String lastResort) {
-    running.remove(job);
-    job.placed = null;
-    if (++job.setbacks < MAX_SETBACKS + roster.peers().size()) {
-      enqueue(job);
-    } else {
-      job.listener.refused(lastResort);
-    }
+  public int listedHosts() {
+    return roster.peers().size();
+  }
+
+  /**
+   * Returns the other hosts that would take such a job, whether or not they see its directories.
+   */
+  public List<String> otherCandidates(Needs needs) {
+    return prospects.offering(needs).filter(peer -> !peer.own).map(peer -> peer.name).toList();
   }
 
   /** A job's launcher has placed or removed a token, unless the trouble says why not. */
@@ -120,8 +111,8 @@ public final class Placement {
   }
 
   /** Returns why a job has only this host to run on, if unshared directories are the reason. */
-  public @Nullable String whyAlone(Job job) {
-    return prospects.whyAlone(job.needs);
+  public @Nullable String whyAlone(Needs needs) {
+    return prospects.whyAlone(needs);
   }
 
   /** Returns why a host is known not to take jobs now, or null if it may. */
@@ -265,10 +256,14 @@ public final class Placement {
       // A job on this host has no lease to wait for: it is killed when its link closes.
       long lease =
           placed.peer().own && placed.peer().link != placed.link() ? 0 : placed.leaseMillis();
-      if (silence >= lease + Timing.LEASE_MARGIN_MILLIS
+      if (HostLoss.isCertain(silence, lease)
           || ((silence >= Timing.SUSPECT_MILLIS || placed.peer().link != placed.link())
               && job.listener.mayRunTwice())) {
-        lose(job, placed.peer().link == placed.link() ? "it fell silent" : placed.peer().trouble);
+        lose(
+            job,
+            placed.peer().link == placed.link()
+                ? "it " + HostLoss.SILENT.words()
+                : placed.peer().trouble);
       }
     }
     lanes.values().forEach(this::refuseStranded);
@@ -317,12 +312,7 @@ public final class Placement {
 
   private void lose(Job job, String cause) {
     running.remove(job);
-    job.listener.lost(
-        "lost host "
-            + requireNonNull(job.placed).peer().name
-            + " while it ran this job ("
-            + cause
-            + ")");
+    job.listener.lost(cause);
   }
 
   Roster.Watcher watcher() {

@@ -140,15 +140,7 @@ final class Prospects {
   /** Only the working directory counts. A job with other files elsewhere is one among many. */
   @Nullable String whyAlone(Needs needs) {
     Needs working = needs.seeing(needs.directories().stream().limit(1).toList());
-    long now = clock.millis();
-    List<Peer> others =
-        allowed(working)
-            .filter(
-                peer ->
-                    !peer.name.equals(roster.self())
-                        && peer.available(now)
-                        && peer.capacity(working) > 0)
-            .toList();
+    List<Peer> others = offering(working).filter(peer -> !peer.own).toList();
     if (others.isEmpty()
         || others.stream().anyMatch(peer -> sharing.unseen(peer, working) == null)) {
       return null;
@@ -329,14 +321,13 @@ final class Prospects {
 
   /** Returns the hosts that would take such a job, once they had room. */
   Stream<Peer> candidates(Needs needs) {
+    return offering(needs).filter(peer -> sharing.obstacle(peer, needs) == null);
+  }
+
+  /** The same, whether or not they see its directories. */
+  Stream<Peer> offering(Needs needs) {
     long now = clock.millis();
-    return allowed(needs)
-        .filter(
-            peer ->
-                (peer.isUp(now) || peer.finishes(needs, now))
-                    && peer.capacity(needs) > 0
-                    && peer.whyNotNow(needs) == null
-                    && sharing.obstacle(peer, needs) == null);
+    return roster.peers().stream().filter(peer -> peer.isCandidate(needs, now));
   }
 
   private static String names(Stream<Peer> peers) {
@@ -344,11 +335,8 @@ final class Prospects {
   }
 
   List<String> blindHosts(Needs needs) {
-    long now = clock.millis();
-    return allowed(needs)
-        .filter(
-            peer ->
-                peer.isUp(now) && peer.capacity(needs) > 0 && sharing.unseen(peer, needs) != null)
+    return offering(needs)
+        .filter(peer -> sharing.unseen(peer, needs) != null)
         .map(peer -> peer.name)
         .toList();
   }

@@ -1,8 +1,6 @@
 package org.jobd.daemon.core;
 
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Result;
@@ -17,14 +15,10 @@ final class Task {
   final int ordinal;
   int attempts;
 
-  /** How often a host has not found its directory after all. */
-  int setbacks;
+  final Retries retries;
 
   /** No host that could take it sees its directory, so it runs in an empty one. */
   boolean homeless;
-
-  /** The hosts where it has failed or been lost. */
-  final Set<String> failedAt = new HashSet<>();
 
   /** How many of its attempts do not count against its retries. */
   int excused;
@@ -49,6 +43,7 @@ final class Task {
   Task(Strand strand, int ordinal) {
     this.strand = strand;
     this.ordinal = ordinal;
+    this.retries = new Retries(strand.job.plan.retries());
   }
 
   BatchJob job() {
@@ -57,8 +52,7 @@ final class Task {
 
   /** Returns what its next attempt asks of a host. */
   Needs needs() {
-    Needs needs = homeless ? strand.needs.seeing(List.of()) : strand.needs;
-    return failedAt.isEmpty() ? needs : needs.avoiding(failedAt);
+    return retries.forNextAttempt(homeless ? strand.needs.seeing(List.of()) : strand.needs);
   }
 
   RunId run() {
@@ -66,7 +60,7 @@ final class Task {
   }
 
   boolean mayRetry() {
-    return attempts - excused <= job().plan.retries()
+    return retries.allowsAnother(attempts - excused)
         && !job().isSequel(ordinal)
         && !job().controls.cancelled();
   }

@@ -149,11 +149,9 @@ final class Tickets {
   /** A host that we have no link to cannot be asked about directories yet, and is worth one. */
   private boolean canTake(Peer peer, Lane lane, long now) {
     Needs needs = lane.needs();
-    return needs.allows(peer.name)
+    return peer.isCandidate(needs, now)
+        && !peer.isAvoided(now)
         && !lane.passedOver.contains(peer.name)
-        && (peer.available(now) || peer.finishes(needs, now))
-        && peer.capacity(needs) > 0
-        && peer.whyNotNow(needs) == null
         && (peer.linked()
             ? sharing.checks(peer, needs) != null
             : sharing.unseen(peer, needs) == null);

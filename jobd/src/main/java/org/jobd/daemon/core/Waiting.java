@@ -155,7 +155,7 @@ final class Waiting {
     @Override
     public void unshared(String reason, boolean workingDirectory) {
       if (singles.remove(task) != null) {
-        task.homeless = !task.strand.pin().isEmpty();
+        task.homeless = task.strand.needs.mayUseEmptyDirectory();
         listener.left(task, task.homeless ? "" : reason + "; name another directory with -C");
       }
     }

@@ -7,11 +7,15 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
 import java.util.function.Consumer;
+import org.jobd.daemon.attached.JobDriver;
+import org.jobd.daemon.attached.JobResources;
 import org.jobd.daemon.core.Accounts;
+import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.daemon.launcher.RunningBuild;
 import org.jobd.jsh.cli.Build;
-import org.jobd.jsh.cli.Caller;
 import org.jobd.jsh.cli.Cluster;
 import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.cli.UsageException;
@@ -28,7 +32,7 @@ import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /** One launcher's connection, from its hello to the order that ends it. */
-final class Client implements Connection.Listener, Caller {
+final class Client implements Connection.Listener, Launcher {
   private static final long HELLO_MILLIS = 10_000;
 
   /** How long a launcher that was told to die may go on waiting for its reader. */
@@ -46,14 +50,19 @@ final class Client implements Connection.Listener, Caller {
   /** Signals and the like have no window. No person or program means to send more in a second. */
   private static final int MAX_NOTICES = 2000;
 
-  /** What a launcher stays connected for: a job or a build. */
-  interface Activity {
-    void fromLauncher(FromLauncher message);
+  /** What all launchers of a daemon share. */
+  record Shared(
+      JobResources jobs,
+      Commands commands,
+      RequestBudget requests,
+      Budget listings,
+      Lifecycle lifecycle) {}
 
-    void callerGone();
-  }
+  /** For all the listings that wait for their readers. */
+  static final long LISTING_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
-  private final LocalServer server;
+  private final Shared server;
+  private final Runnable onClose;
   private final Connection connection;
   private final String user;
   private final Accounts.Role role;
@@ -75,7 +84,8 @@ final class Client implements Connection.Listener, Caller {
   private int notices;
   private long noticesSecond;
 
-  Client(LocalServer server, Connection connection, String user, Accounts.Role role) {
+  Client(Shared server, Connection connection, String user, Accounts.Role role, Runnable onClose) {
+    this.onClose = onClose;
     this.server = server;
     this.connection = connection;
     this.user = user;
@@ -93,9 +103,13 @@ final class Client implements Connection.Listener, Caller {
     fail(reason);
   }
 
+  private EventLoop loop() {
+    return server.jobs.loop();
+  }
+
   private void expectHello() {
     if (invocation == null && !waiting && !over) {
-      helloDeadline = server.services.loop().after(HELLO_MILLIS, this::hangUp);
+      helloDeadline = loop().after(HELLO_MILLIS, this::hangUp);
     }
   }
 
@@ -207,7 +221,7 @@ final class Client implements Connection.Listener, Caller {
       fail("only root may stop a system daemon; use sudo");
     } else if (now || words.equals(Bytes.list("stop"))) {
       exit(0);
-      server.services.lifecycle().stop(now);
+      server.lifecycle.stop(now);
     } else {
       fail("the launcher is not jobd; call it jsh or jobctl");
     }
@@ -216,10 +230,10 @@ final class Client implements Connection.Listener, Caller {
   @Override
   public void closed(String reason) {
     over = true;
-    server.left();
+    onClose.run();
     stopExpectingHello();
     server.requests.release(this);
-    server.listingBudget.giveBack(listingBytes);
+    server.listings.giveBack(listingBytes);
     if (activity != null) {
       activity.callerGone();
     }
@@ -265,10 +279,10 @@ final class Client implements Connection.Listener, Caller {
 
   @Override
   public void write(int fd, ByteBuffer data) {
-    long bytes = Math.min(data.remaining(), LocalServer.LISTING_BYTES);
+    long bytes = Math.min(data.remaining(), LISTING_BYTES);
     if (bytes <= Limits.CHUNK_BYTES || over) {
       write(fd, data, null);
-    } else if (server.listingBudget.tryTake(bytes)) {
+    } else if (server.listings.tryTake(bytes)) {
       listingBytes += bytes;
       write(fd, data, null);
     } else {
@@ -279,8 +293,8 @@ final class Client implements Connection.Listener, Caller {
     }
   }
 
-  /** The callback runs once it is all in the launcher's socket. */
-  void write(int fd, ByteBuffer data, @Nullable Runnable written) {
+  @Override
+  public void write(int fd, ByteBuffer data, @Nullable Runnable written) {
     hasWritten = true;
     for (int start = data.position(), end; start < data.limit(); start = end) {
       end = Math.min(data.limit(), start + Limits.CHUNK_BYTES);
@@ -304,32 +318,30 @@ final class Client implements Connection.Listener, Caller {
 
   @Override
   public void exec(ToLauncher.Exec program) {
-    RunningBuild build = server.buildOf(requireNonNull(invocation), user);
-    if (build != null) {
-      build.ranInPlace();
-    }
+    server.jobs.builds().of(this).ifPresent(RunningBuild::ranInPlace);
     end(program);
   }
 
   @Override
   public void build(Build build) {
-    RunningBuild running = new RunningBuild(server, this, build);
-    activity = running;
-    running.start();
+    activity = server.jobs.builds().start(this, build);
   }
 
   @Override
   public void run(Request request) {
     if (!isRefused()) {
-      AttachedJob job = new AttachedJob(server, this, invocation(), request);
-      activity = job;
-      job.submit();
+      begin(JobDriver.forOneHost(server.jobs, this, request));
     }
+  }
+
+  private void begin(JobDriver job) {
+    activity = job;
+    job.begin();
   }
 
   @Override
   public void runEverywhere(Request request, boolean gather) {
-    String never = server.services.node().placement().whyNever(request.needs());
+    String never = server.jobs.node().placement().whyNever(request.needs());
     if (never != null) {
       fail(never);
     } else if (!reserve(
@@ -339,16 +351,13 @@ final class Client implements Connection.Listener, Caller {
       fail(
           "jobd has no memory left to send so large a command and environment to so many hosts; pass less, or name fewer with -H");
     } else if (!isRefused()) {
-      FanOut job = new FanOut(server, this, invocation(), request, gather);
-      activity = job;
-      job.start();
+      begin(JobDriver.forEveryHost(server.jobs, this, request, gather));
     }
   }
 
   @Override
   public void warnOnce(String message) {
-    RunningBuild build = server.buildOf(invocation(), user);
-    if (build == null || build.isFirst(message)) {
+    if (server.jobs.builds().isWarningDue(this, message, 0)) {
       complain("jsh", "warning: " + message);
     }
   }
@@ -358,33 +367,32 @@ final class Client implements Connection.Listener, Caller {
   public void display(Painter painter) {
     activity =
         new LiveScreen(
-            server.services.loop(),
+            loop(),
             this,
             painter,
             role.runsJobs() && invocation().stdio().stdin() == Invocation.FileKind.TERMINAL);
   }
 
   private boolean isRefused() {
-    if (server.services.node().admission().closed()) {
+    if (server.jobs.node().admission().closed()) {
       fail(Cluster.STOPPING);
     }
     return over;
   }
 
-  /** Has the launcher end as its job did: by a signal if it is to die, or else with its status. */
-  void endAs(int status, int dieBy, boolean interrupted) {
-    if (dieBy == 0) {
-      // A launcher that has passed on a signal takes our hanging up as leave to drop its output.
-      // One
-      // that has something to write may yet tell us that it could not.
-      order(new ToLauncher.Exit(status));
-      if (!interrupted && !hasWritten) {
-        finish();
-      }
+  @Override
+  public void endJob(ToLauncher last, boolean interrupted) {
+    if (last instanceof ToLauncher.Exec program) {
+      exec(program);
+    } else if (last instanceof ToLauncher.Exit && (interrupted || hasWritten)) {
+      // To hang up would make an interrupted launcher drop its output. And one that has something
+      // to
+      // write may yet tell us that it could not.
+      order(last);
     } else {
-      end(new ToLauncher.Die(dieBy));
+      end(last);
       if (interrupted) {
-        server.services.loop().after(LAST_OUTPUT_MILLIS, this::hangUp);
+        loop().after(LAST_OUTPUT_MILLIS, this::hangUp);
       }
     }
   }
@@ -395,24 +403,26 @@ final class Client implements Connection.Listener, Caller {
     exit(FAILURE);
   }
 
-  void order(ToLauncher order) {
+  @Override
+  public void order(ToLauncher order) {
     hasWritten |= order instanceof ToLauncher.Draft;
     connection.send(order, null);
   }
 
-  /** Gives the last order. */
-  void end(ToLauncher order) {
+  @Override
+  public void end(ToLauncher order) {
     order(order);
     finish();
   }
 
-  /** Hangs up once the launcher has been sent all its orders. */
-  void finish() {
+  @Override
+  public void finish() {
     over = true;
     connection.finish();
   }
 
-  void hangUp() {
+  @Override
+  public void hangUp() {
     connection.close("hung up");
   }
 }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.launcher.Launcher;
 import org.jobd.jsh.cli.Caller;
 import org.jobd.jsh.job.Signals;
 import org.jobd.jsh.job.Window;
@@ -16,19 +17,19 @@ import org.jobd.jsh.wire.ToLauncher;
  * Keeps a launcher's terminal drawn, until it is told to quit. It changes no mode that would
  * outlast it.
  */
-final class LiveScreen implements Client.Activity {
+final class LiveScreen implements Launcher.Activity {
   private static final long PERIOD_MILLIS = 1000;
 
   /** In raw mode, Ctrl-C and Ctrl-D come as bytes. */
   private static final String QUIT_KEYS = "qQ\3\4";
 
   private final EventLoop loop;
-  private final Client client;
+  private final Launcher client;
   private final Caller.Painter painter;
   private Window window;
   private boolean cleared;
 
-  LiveScreen(EventLoop loop, Client client, Caller.Painter painter, boolean readKeys) {
+  LiveScreen(EventLoop loop, Launcher client, Caller.Painter painter, boolean readKeys) {
     this.loop = loop;
     this.client = client;
     this.painter = painter;

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.launcher.Launcher;
 
 /**
  * Bounds the memory of all launchers' requests together. One that does not fit is not read until
@@ -19,14 +20,14 @@ final class RequestBudget {
 
   private final long totalBytes = Runtime.getRuntime().maxMemory() / 3;
   private final Budget budget = new Budget(totalBytes);
-  private final Map<Client, Long> held = new HashMap<>();
-  private final Map<Client, Waiter> waiting = new LinkedHashMap<>();
+  private final Map<Launcher, Long> held = new HashMap<>();
+  private final Map<Launcher, Waiter> waiting = new LinkedHashMap<>();
 
   /**
    * Returns true if a frame this long may be read now. Otherwise the callback runs when it may. A
    * small one does not wait behind a large one.
    */
-  boolean admit(Client client, int frameBytes, Runnable later) {
+  boolean admit(Launcher client, int frameBytes, Runnable later) {
     long bytes = Math.min(totalBytes, (long) COPIES * frameBytes);
     if (budget.tryTake(bytes)) {
       held.put(client, bytes);
@@ -39,7 +40,7 @@ final class RequestBudget {
   /**
    * Counts what a request turns out to need beyond its bytes. Returns false if that is not there.
    */
-  boolean charge(Client client, long bytes) {
+  boolean charge(Launcher client, long bytes) {
     if (!budget.tryTake(bytes)) {
       return false;
     }
@@ -47,11 +48,12 @@ final class RequestBudget {
     return true;
   }
 
-  void release(Client client) {
+  void release(Launcher client) {
     waiting.remove(client);
     budget.giveBack(Objects.requireNonNullElse(held.remove(client), 0L));
-    for (Iterator<Map.Entry<Client, Waiter>> all = waiting.entrySet().iterator(); all.hasNext(); ) {
-      Map.Entry<Client, Waiter> next = all.next();
+    for (Iterator<Map.Entry<Launcher, Waiter>> all = waiting.entrySet().iterator();
+        all.hasNext(); ) {
+      Map.Entry<Launcher, Waiter> next = all.next();
       if (budget.tryTake(next.getValue().bytes)) {
         held.put(next.getKey(), next.getValue().bytes);
         next.getValue().admit.run();

@@ -1,4 +1,7 @@
-/** The Unix socket: launchers, the commands that they carry, and the jobs that they wait for. */
+/**
+ * The Unix socket: it accepts launchers, and hands each to the command that it carries. It may use
+ * every package that serves a launcher.
+ */
 @NullMarked
 package org.jobd.daemon.local;
 

@@ -15,6 +15,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.Ledger;
+import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.JobStatus;
@@ -32,7 +33,7 @@ import org.slf4j.LoggerFactory;
  * The loop's side of jobs.db. A thread of its own does one round at a time: it commits all that has
  * gathered, with one sync, and then does the reading that was waiting for that.
  */
-public final class Store implements Ledger {
+public final class Store implements Ledger, AttachedJobs.History {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   /** How long a result may wait for company, and how long mere history. */
@@ -137,8 +138,13 @@ public final class Store implements Ledger {
     within(RESULT_MILLIS);
   }
 
-  /** Adds an attached job to history, in the place of any earlier status of it. */
-  public void remember(JobStatus job, Optional<JobStatus> replaced) {
+  @Override
+  public long nextNumber() {
+    return numbers.next();
+  }
+
+  @Override
+  public void add(JobStatus job, Optional<JobStatus> replaced) {
     replaced.ifPresent(earlier -> ended.merge(earlier.state(), -1L, Long::sum));
     ended.merge(job.state(), 1L, Long::sum);
     pending.remember(job.number(), job);

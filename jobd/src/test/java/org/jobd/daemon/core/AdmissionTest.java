@@ -58,7 +58,7 @@ class AdmissionTest {
   void aJobThatWaitsBesideFreeSlotsIsToldOfItsTypesLimit() {
     SimJob second = a.burst(2, "link", 1000).get(1);
     cluster.run(500);
-    assertThat(a.node.placement().whyWaiting(second.job.needs))
+    assertThat(a.node.placement().whyWaiting(second.needs))
         .isEqualTo("waiting for a slot of type link");
   }
 
@@ -67,8 +67,7 @@ class AdmissionTest {
     List<SimJob> jobs = a.burst(2, "big", 20_000);
     cluster.run(19_000);
     assertThat(jobs).extracting(SimJob::started).containsExactly(true, false);
-    assertThat(a.node.placement().whyWaiting(jobs.get(1).job.needs))
-        .isEqualTo("waiting for memory");
+    assertThat(a.node.placement().whyWaiting(jobs.get(1).needs)).isEqualTo("waiting for memory");
   }
 
   @Test
@@ -135,7 +134,7 @@ class AdmissionTest {
     List<SimJob> outer = a.burst(2, "gcc", 1000);
     cluster.run(5);
     SimJob recipe = a.submit("gcc", 10);
-    Runnable takeBack = worker.node.admission().lend(outer.get(0).job.id, "ann");
+    Runnable takeBack = worker.node.admission().lend(outer.get(0).attached.id(), "ann");
     cluster.run(20);
     assertThat(recipe.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
     takeBack.run();

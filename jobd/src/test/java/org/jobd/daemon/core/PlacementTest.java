@@ -148,7 +148,7 @@ class PlacementTest {
     a().burst(12, "gcc", 100);
     SimJob job = a().submit("gcc", 1);
     cluster.run(50);
-    job.cancel();
+    job.killCaller();
     cluster.run(1000);
     assertThat(job.started()).isFalse();
   }

@@ -63,7 +63,7 @@ class PromiseTest {
     } else if (dice < 14) {
       host.node.admission().drain(dice == 9);
     } else if (dice < 20) {
-      host.submitted.stream().findFirst().ifPresent(SimJob::cancel);
+      host.submitted.stream().findFirst().ifPresent(SimJob::killCaller);
     } else {
       long millis = random.nextInt(3) == 0 ? random.nextInt(15_000) : random.nextInt(500);
       host.submit(

@@ -93,7 +93,7 @@ class SharingTest {
   void anotherJobTakesOverFromOneThatIsCancelledMidProof() {
     SimJob first = a.submitIn("/src", "b");
     SimJob second = a.submitIn("/src", "b");
-    cluster.afterMicros(300, first::cancel);
+    cluster.afterMicros(300, first::killCaller);
     cluster.run(5);
     assertThat(second.host).isEqualTo("b");
   }

@@ -1,5 +1,7 @@
 package org.jobd.daemon.core;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -7,13 +9,18 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.HostStatus;
+import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Template;
@@ -22,7 +29,7 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
 /** A real {@link Node} inside a fake of the adapters round it. */
-final class SimHost implements Network {
+final class SimHost implements Network, AttachedJobs.History {
   private static final long DIAL_MILLIS = 2500;
 
   final Simulation simulation;
@@ -100,7 +107,7 @@ final class SimHost implements Network {
 
   SimJob submitIn(String path, String... hosts) {
     return submit(
-        new Needs("ann", "gcc", Set.copyOf(List.of(hosts)), 1, List.of(directory(path))), 10);
+        new Needs("ann", "default", Set.copyOf(List.of(hosts)), 1, List.of(directory(path))), 10);
   }
 
   String disk(String path) {
@@ -137,11 +144,25 @@ final class SimHost implements Network {
   }
 
   SimJob submit(Needs needs, long millis) {
-    SimJob job = new SimJob(this, needs, millis);
+    return submit(needs, Freight.NONE, JobKind.UNDER_MAKE, millis);
+  }
+
+  SimJob submit(Needs needs, Freight freight, JobKind kind, long millis) {
+    SimJob job = new SimJob(this, needs, freight, kind, millis);
     simulation.jobs.add(job);
     submitted.add(job);
-    node.placement().submit(job.job);
+    job.attached.begin();
     return job;
+  }
+
+  @Override
+  public long nextNumber() {
+    return simulation.jobs.size();
+  }
+
+  @Override
+  public void add(JobStatus job, Optional<JobStatus> replaced) {
+    assertThat(job.state().ended()).as("history has only jobs that have ended").isTrue();
   }
 
   List<SimJob> burst(int count, String type, long millis) {
@@ -157,7 +178,7 @@ final class SimHost implements Network {
             reading,
             simulation,
             simulation.random,
-            new Node.Ports(this, ledger, keeper));
+            new Node.Ports(this, ledger, keeper, this));
     node = booted;
     keeper.handOver();
     booted.roster().list(simulation.listed());
@@ -189,7 +210,7 @@ final class SimHost implements Network {
     frozen = false;
     onThaw.clear();
     List.copyOf(processes).forEach(SimProcess::kill);
-    List.copyOf(submitted).forEach(job -> job.end(SimJob.Outcome.CALLER_GONE, ""));
+    List.copyOf(submitted).forEach(SimJob::daemonDied);
     List.copyOf(outbound.keySet()).forEach(this::hangUp);
     inbound
         .values()

@@ -2,30 +2,64 @@ package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import org.jobd.jsh.job.Directory;
+import org.jobd.daemon.core.attached.AttachedJob;
+import org.jobd.daemon.core.attached.Event;
+import org.jobd.daemon.core.attached.JobEnding;
+import org.jobd.daemon.core.attached.JobKind;
+import org.jobd.daemon.core.attached.Order;
+import org.jobd.daemon.core.attached.Reason;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.job.Window;
 import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToLauncher;
 
-/** A caller and its job. */
-final class SimJob implements Job.Listener {
+/**
+ * A caller and its job. It carries out the orders of a real {@link AttachedJob} as the daemon's
+ * adapters do, and fails the test at the first order that breaks a promise.
+ */
+final class SimJob implements AttachedJob.Driver {
   enum Outcome {
     SUCCEEDED,
+    FAILED,
     REFUSED,
     LOST,
     UNSHARED,
-    CALLER_GONE
+    STOPPED
   }
 
   static final FromJob.NotStarted LAPSED =
       new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed");
 
+  private static final Launch LAUNCH =
+      new Launch(
+          new Program(Bytes.list("work"), Environment.EMPTY, Bytes.EMPTY),
+          0,
+          0,
+          new Launch.Streams(
+              Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Window.NONE),
+          Launch.Place.of(Bytes.of("/")));
+
   final SimHost origin;
-  final Job job;
+  final Needs needs;
   final long millis;
   final long submittedMicros;
+  final AttachedJob attached;
+  final List<SimAttempt> attempts = new ArrayList<>();
   long startedMicros = -1;
   long endedMicros;
   String host = "";
@@ -33,15 +67,48 @@ final class SimJob implements Job.Listener {
   String message;
   SimProcess process;
   boolean readOnly;
+  boolean ranHere;
+
+  /** What its command exits with. */
+  int status;
+
+  private final Node daemon;
+  private final int taskCount;
+  private final Map<Integer, SimAttempt> current = new HashMap<>();
+
+  /** For each task that has had effects, the attempt that had them, or this job if it ran here. */
+  private final Map<Integer, Object> effects = new HashMap<>();
+
+  /** The tasks whose command has exited with 0, and whose files the caller has. */
+  private final Set<Integer> succeeded = new HashSet<>();
+
   private Runnable removeToken = () -> {};
   private int tokenOrders;
-  private Runnable kill = () -> {};
+  private Object cpuRequest;
 
-  SimJob(SimHost origin, Needs needs, long millis) {
+  SimJob(SimHost origin, Needs needs, Freight freight, JobKind kind, long millis) {
     this.origin = origin;
-    this.job = new Job(origin.simulation.jobs.size() + "@" + origin.name, "job", needs, this);
+    this.daemon = origin.node;
+    this.needs = needs;
     this.millis = millis;
     this.submittedMicros = origin.simulation.micros();
+    this.taskCount = kind == JobKind.EVERY_HOST ? needs.hosts().size() : 1;
+    this.attached =
+        daemon
+            .attached()
+            .create(
+                new Request(
+                    "job",
+                    needs,
+                    LAUNCH,
+                    false,
+                    Bytes.EMPTY,
+                    List.of(),
+                    List.of(),
+                    freight,
+                    Request.Fallback.NONE),
+                kind,
+                this);
   }
 
   boolean started() {
@@ -52,101 +119,162 @@ final class SimJob implements Job.Listener {
     return (startedMicros - submittedMicros) / 1000;
   }
 
-  void cancel() {
-    origin.node.placement().remove(job);
-    kill.run();
-    end(Outcome.CALLER_GONE, "");
+  void killCaller() {
+    attached.callerGone();
+  }
+
+  /** Its daemon has died, so the launcher exits with 255. */
+  void daemonDied() {
+    end(Outcome.STOPPED, "");
+  }
+
+  /** Notes that the command of a task is changing what its caller can see. */
+  void hasEffects(int task, Object source) {
+    assertThat(effects.computeIfAbsent(task, first -> source))
+        .as("a task has its effects once")
+        .isSameAs(source);
+    assertThat(outcome).as("a job that was given up stays dead").isIn(null, Outcome.STOPPED);
   }
 
   @Override
-  public void granted(Job.Grant grant) {
-    SimLink link = origin.outbound.get(grant.host());
-    link.toExecutor(() -> SimProcess.start(this, link, grant));
-    kill =
-        () ->
-            link.toExecutor(
-                () ->
-                    Optional.ofNullable(link.processes.get(grant.ticket()))
-                        .ifPresent(SimProcess::kill));
-  }
-
-  void notStarted() {
-    if (outcome == null) {
-      origin.node.placement().notStarted(job, LAPSED);
+  public void carryOut(int task, Order order) {
+    assertThat(outcome).as("a job that has ended gives no order, such as %s", order).isNull();
+    if (order instanceof Order.Prepare prepare) {
+      prepare(task, prepare.needs());
+    } else if (order instanceof Order.Start start) {
+      SimAttempt attempt = new SimAttempt(this, task, start);
+      assertThat(current.put(task, attempt)).as("a task has one attempt at a time").isNull();
+      attempts.add(attempt);
+    } else if (order instanceof Order.Run) {
+      current.get(task).run();
+    } else if (order instanceof Order.Signal signal) {
+      current.get(task).signal(signal.number());
+    } else if (order instanceof Order.Kill) {
+      current.get(task).signal(Signals.KILL);
+    } else if (order instanceof Order.Discard) {
+      current.remove(task).discard();
+    } else if (order instanceof Order.Deliver deliver) {
+      deliver(task, deliver);
+    } else if (order instanceof Order.AwaitCpu) {
+      awaitCpu(task);
+    } else if (order instanceof Order.ReleaseCpu) {
+      cpuRequest = null;
+    } else if (order instanceof Order.SpawnHere) {
+      spawnHere(task);
+    } else if (order instanceof Order.PlaceToken token) {
+      placeToken(task, token);
+    } else if (order instanceof Order.RemoveToken) {
+      removeToken.run();
+      tokenDone(task, "");
+    } else if (order instanceof Order.End end) {
+      taskEnded(task, end);
     }
   }
 
-  void notThere() {
-    if (outcome == null) {
-      origin
-          .node
-          .placement()
-          .notStarted(job, new FromJob.NotStarted(FromJob.Obstacle.DIRECTORY, "not there"));
+  private void prepare(int task, Needs asked) {
+    attached.handle(task, new Event.Prepared(asked, Optional.empty()));
+  }
+
+  private void deliver(int task, Order.Deliver order) {
+    SimAttempt attempt = current.get(task);
+    if (order.keepFiles() && attempt.shipped) {
+      hasEffects(task, attempt);
+    }
+    if (attempt.exitedWithZero && (order.keepFiles() || !attempt.shipped)) {
+      succeeded.add(task);
     }
   }
 
-  @Override
-  public void unshared(String reason, boolean workingDirectory) {
-    end(Outcome.UNSHARED, reason);
+  private void awaitCpu(int task) {
+    Object request = new Object();
+    cpuRequest = request;
+    later(
+        1000L * origin.simulation.random.nextInt(200),
+        () -> {
+          if (cpuRequest == request) {
+            attached.handle(task, new Event.CpuFree());
+          }
+        });
   }
 
-  @Override
-  public void placeToken(Directory directory, String token) {
+  private void spawnHere(int task) {
+    assertThat(ranHere).as("a job is run here once").isFalse();
+    hasEffects(task, this);
+    ranHere = true;
+    later(
+        1000 * millis,
+        () -> {
+          if (status == 0) {
+            succeeded.add(task);
+          }
+          attached.handle(task, new Event.ChildEnded(SimProcess.exit(status)));
+        });
+  }
+
+  private void placeToken(int task, Order.PlaceToken token) {
     if (!readOnly) {
       Set<String> disk =
           origin.simulation.tokens.computeIfAbsent(
-              origin.disk(directory.path().toString()), name -> new HashSet<>());
-      disk.add(token);
+              origin.disk(token.directory().path().toString()), name -> new HashSet<>());
+      disk.add(token.name());
       origin.simulation.tokensWritten++;
-      removeToken = () -> disk.remove(token);
+      removeToken = () -> disk.remove(token.name());
     }
-    tokenDone(readOnly ? "Read-only file system" : "");
+    tokenDone(task, readOnly ? "Read-only file system" : "");
   }
 
-  @Override
-  public void removeToken() {
-    removeToken.run();
-    tokenDone("");
-  }
-
-  private void tokenDone(String trouble) {
-    Node daemon = origin.node;
+  private void tokenDone(int task, String error) {
     int order = ++tokenOrders;
-    origin.simulation.afterMicros(
+    later(
         50,
-        () ->
-            origin.whenAwake(
-                daemon,
-                () -> {
-                  if (order == tokenOrders) {
-                    daemon.placement().tokenDone(job, trouble);
-                  }
-                }));
+        () -> {
+          if (order == tokenOrders) {
+            attached.tokenDone(task, error);
+          }
+        });
   }
 
-  void reaped(boolean completed) {
-    if (outcome == null) {
-      origin.node.placement().remove(job);
-      end(completed ? Outcome.SUCCEEDED : Outcome.LOST, "ended by " + host);
+  /** Runs the action in the job's daemon, unless that has died by then. */
+  void later(long micros, Runnable action) {
+    origin.simulation.afterMicros(micros, () -> origin.whenAwake(daemon, action));
+  }
+
+  private void taskEnded(int task, Order.End end) {
+    assertThat(current).as("a task that has ended has no attempt").doesNotContainKey(task);
+    assertThat(cpuRequest).as("a task that has ended holds no CPU").isNull();
+    if (end.outcome() instanceof org.jobd.daemon.core.attached.Outcome.Lost) {
+      assertThat(attempts)
+          .as("a task that is reported lost can change no more files")
+          .noneMatch(attempt -> attempt.task == task && attempt.isAlive() && !attempt.shipped);
+    } else if (end.outcome() instanceof org.jobd.daemon.core.attached.Outcome.Failed) {
+      assertThat(effects).as("a task that was refused never ran").doesNotContainKey(task);
     }
   }
 
   @Override
-  public void refused(String reason) {
-    assertThat(started()).as("a refused job never ran").isFalse();
-    end(Outcome.REFUSED, reason);
+  public void finish(JobEnding ending) {
+    if (ending.lastOrder().equals(new ToLauncher.Exit(0))
+        || ending.state() == JobStatus.State.FINISHED) {
+      assertThat(succeeded).as("a job succeeds only if every task has").hasSize(taskCount);
+    }
+    end(outcomeOf(ending), ending.message().orElse(""));
   }
 
-  @Override
-  public void lost(String reason) {
-    assertThat(process != null && process.alive)
-        .as("a job that is reported lost is dead")
-        .isFalse();
-    kill.run();
-    end(Outcome.LOST, reason);
+  private Outcome outcomeOf(JobEnding ending) {
+    Reason reason = ending.reason().orElse(null);
+    if (ending.state() == JobStatus.State.FINISHED) {
+      return Outcome.SUCCEEDED;
+    } else if (ending.state() == JobStatus.State.CANCELLED) {
+      return Outcome.STOPPED;
+    } else if (reason instanceof Reason.Unshared) {
+      return Outcome.UNSHARED;
+    } else if (reason instanceof Reason.HostLost || reason instanceof Reason.EndedByHost) {
+      return Outcome.LOST;
+    }
+    return effects.isEmpty() ? Outcome.REFUSED : Outcome.FAILED;
   }
 
-  void end(Outcome how, String why) {
+  private void end(Outcome how, String why) {
     assertThat(outcome).as("a job ends once").isNull();
     removeToken.run();
     outcome = how;

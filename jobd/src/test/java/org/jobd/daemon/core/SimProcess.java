@@ -2,14 +2,20 @@ package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Optional;
 import java.util.function.Predicate;
+import org.jobd.daemon.core.attached.Event;
+import org.jobd.daemon.core.attached.FileAccess;
 import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.wire.FromJob;
 
 /** A job's process under its supervisor, which keeps the lease whatever becomes of the JVM. */
 final class SimProcess {
   boolean alive = true;
   boolean lowered;
 
+  private final SimAttempt attempt;
   private final SimJob job;
   private final SimLink link;
   private final SimHost host;
@@ -17,58 +23,88 @@ final class SimProcess {
   private final Slot slot;
   private long deadlineMillis;
 
-  private SimProcess(SimJob job, SimLink link, Slot slot) {
-    this.job = job;
-    this.link = link;
+  private SimProcess(SimAttempt attempt, Slot slot) {
+    this.attempt = attempt;
+    this.job = attempt.job;
+    this.link = attempt.link;
     this.host = link.executor;
     this.daemon = host.node;
     this.slot = slot;
     this.deadlineMillis = slot.deadlineMillis(Long.MIN_VALUE);
   }
 
-  static void start(SimJob job, SimLink link, Job.Grant grant) {
+  static Result exit(int status) {
+    return new Result(Result.Ending.EXITED, status, 0, 0, 0, 0);
+  }
+
+  /** Returns null if the host does not start it. */
+  static SimProcess start(SimAttempt attempt) {
+    SimLink link = attempt.link;
     Admission admission = link.executor.node.admission();
     Slot slot =
         admission.claim(
-            link.submitter.name, grant.ticket(), new Slot.Holder(job.job.id, "ann", false));
-    boolean there = grant.checks().stream().allMatch(link.executor::finds);
+            link.submitter.name,
+            attempt.grant.ticket(),
+            new Slot.Holder(attempt.job.attached.id(), "ann", false));
+    boolean there = attempt.grant.checks().stream().allMatch(link.executor::finds);
     if (there
         && slot != null
         && slot.deadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
-      new SimProcess(job, link, slot).run();
-      return;
+      SimProcess process = new SimProcess(attempt, slot);
+      process.begin();
+      return process;
     }
-    link.toSubmitter(there ? job::notStarted : job::notThere);
+    FromJob.NotStarted refusal =
+        there ? SimJob.LAPSED : new FromJob.NotStarted(FromJob.Obstacle.DIRECTORY, "not there");
+    link.toSubmitter(() -> attempt.report(new Event.NotStarted(refusal)));
     if (slot != null) {
       admission.release(slot);
     }
+    return null;
   }
 
-  private void run() {
-    assertThat(job.started()).as("a job runs once").isFalse();
-    assertThat(job.outcome)
-        .as("a job that was given up stays dead")
-        .isIn(null, SimJob.Outcome.CALLER_GONE);
-    for (Directory directory : job.job.needs.directories()) {
-      String path = directory.path().toString();
-      if (host.declared.isEmpty() && job.origin.declared.isEmpty()) {
-        assertThat(host.disk(path))
-            .as("a job never runs in another copy")
-            .isEqualTo(job.origin.disk(path));
-      }
-    }
-    job.process = this;
-    job.host = host.name;
-    job.startedMicros = host.simulation.micros();
+  private void begin() {
+    assertThat(slot.ticket.user()).as("a job runs as its own user").isEqualTo(job.needs.user());
     host.processes.add(this);
     link.processes.put(slot.ticket.id(), this);
     assertThat(slotsUsed(type -> true)).isLessThanOrEqualTo(host.slots);
     assertThat(slotsUsed(slot.type()::equals))
         .isLessThanOrEqualTo(host.types.get(slot.type()).slots());
+    keepLease();
+    if (!attempt.shipped) {
+      job.hasEffects(attempt.task, attempt);
+      assertSameDirectories();
+      run();
+    }
+  }
+
+  private void assertSameDirectories() {
+    if (attempt.access instanceof FileAccess.Empty
+        || !host.declared.isEmpty()
+        || !job.origin.declared.isEmpty()) {
+      return;
+    }
+    for (Directory directory : job.needs.directories()) {
+      String path = directory.path().toString();
+      assertThat(host.disk(path))
+          .as("a job never runs in another copy")
+          .isEqualTo(job.origin.disk(path));
+    }
+  }
+
+  void run() {
+    if (!alive) {
+      return;
+    }
+    job.process = this;
+    job.host = host.name;
+    job.startedMicros = host.simulation.micros();
+    if (attempt.access instanceof FileAccess.Scratch && host.simulation.random.nextInt(4) == 0) {
+      link.toSubmitter(attempt::printedMuch);
+    }
     host.simulation.afterMicros(
         (long) (1000 * job.millis / host.pace(Math.min(host.slots, host.processes.size()))),
-        () -> end(true));
-    keepLease();
+        () -> end(exit(job.status)));
   }
 
   private int slotsUsed(Predicate<String> type) {
@@ -91,23 +127,32 @@ final class SimProcess {
     }
   }
 
+  /** Its supervisor ends it. */
   void kill() {
-    end(false);
+    end(Result.ABANDONED);
   }
 
-  private void end(boolean completed) {
+  void die(int signal) {
+    end(new Result(Result.Ending.SIGNALLED, signal, 0, 0, 0, 0));
+  }
+
+  private void end(Result result) {
     if (alive) {
       alive = false;
+      attempt.exitedWithZero = result.status() == 0;
       host.processes.remove(this);
       link.processes.remove(slot.ticket.id());
-      host.whenAwake(
-          daemon,
-          () -> {
-            if (host.inbound.get(link.submitter.name) == link) {
-              link.toSubmitter(() -> job.reaped(completed));
-            }
-            daemon.admission().release(slot);
-          });
+      host.whenAwake(daemon, () -> reaped(result));
     }
+  }
+
+  private void reaped(Result result) {
+    if (host.inbound.get(link.submitter.name) == link) {
+      if (attempt.shipped && attempt.exitedWithZero) {
+        link.toSubmitter(() -> attempt.report(new Event.DownloadBegan()));
+      }
+      link.toSubmitter(() -> attempt.report(new Event.Exited(result, false, Optional.empty())));
+    }
+    daemon.admission().release(slot);
   }
 }

@@ -329,10 +329,7 @@ final class Call {
 
   /** A compile's options are much the same for every file, and would crowd that out of listings. */
   private String name(Freight freight) {
-    Compile compile =
-        freight instanceof Freight.OneCompile one
-            ? one.compile()
-            : freight instanceof Freight.CompileLine line ? line.compile() : null;
+    Compile compile = freight instanceof Freight.HasCompile has ? has.compile() : null;
     String whole = form.name();
     return compile == null || compile.source().isEmpty() || whole.length() <= LONGEST_PLAIN_NAME
         ? whole

@@ -12,12 +12,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.JobTypes;
 import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Paths;
 import org.jobd.jsh.job.Program;
@@ -172,17 +169,7 @@ final class LogReader {
               0,
               streams,
               Launch.Place.of(new Bytes("/")));
-      caller.run(
-          new Request(
-              "jobctl log " + id,
-              new Needs(caller.user(), JobTypes.DEFAULT, Set.of(first.host), 0, List.of()),
-              launch,
-              false,
-              Bytes.EMPTY,
-              List.of(),
-              List.of(),
-              Freight.NONE,
-              Request.Fallback.NONE));
+      caller.run(Request.withNoSlot("jobctl log " + id, caller.user(), first.host, launch));
     } else {
       Jobctl.fail(
           caller,

@@ -103,7 +103,7 @@ final class WaitCommand implements Jobctl.Subcommand {
 
     private void next(int jobStatus) {
       endBar();
-      status = Math.max(status, jobStatus);
+      status = JobStatus.worst(status, jobStatus);
       jobs.remove();
     }
 

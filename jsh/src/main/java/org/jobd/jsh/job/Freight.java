@@ -12,8 +12,30 @@ public sealed interface Freight {
   /** Nothing does, and it is to run on the caller's host in any case, for this reason. */
   record ThisHostOnly(String reason) implements Freight {}
 
-  /** Nothing does. It calls this compiler, which should be the same wherever it runs. */
-  record UsesCompiler(Bytes compiler, String language) implements Freight {}
+  /** It calls a compiler, which should be the same wherever it runs. */
+  sealed interface CallsCompiler extends Freight {
+    Bytes compiler();
+
+    String language();
+  }
+
+  /** It calls a compiler, but not in a way that can be shipped. */
+  record UsesCompiler(Bytes compiler, String language) implements CallsCompiler {}
+
+  /** It has a compile in it that may be shipped. */
+  sealed interface HasCompile extends CallsCompiler {
+    Compile compile();
+
+    @Override
+    default Bytes compiler() {
+      return compile().compiler();
+    }
+
+    @Override
+    default String language() {
+      return compile().language();
+    }
+  }
 
   /** A file as the caller names it, and its path in the scratch directory. */
   record Item(Bytes here, Bytes there) {}
@@ -22,12 +44,12 @@ public sealed interface Freight {
   record Files(List<Item> puts, List<Item> gets) implements Freight {}
 
   /** It is one compile, whose input may be shipped. */
-  record OneCompile(Compile compile) implements Freight {}
+  record OneCompile(Compile compile) implements HasCompile {}
 
   /**
    * It is a shell line with a compile in it.
    *
    * @param inPlace the same line, changed so that each compile in it becomes a job of its own
    */
-  record CompileLine(Compile compile, Program inPlace) implements Freight {}
+  record CompileLine(Compile compile, Program inPlace) implements HasCompile {}
 }

@@ -33,8 +33,9 @@ public record JobStatus(
     FAILED,
     CANCELLED;
 
-    public static State of(int status) {
-      return status == 0 ? FINISHED : FAILED;
+    /** Returns the state of a job or task that has ended. */
+    public static State of(int status, boolean cancelled) {
+      return cancelled ? CANCELLED : status == 0 ? FINISHED : FAILED;
     }
 
     public boolean ended() {
@@ -75,6 +76,11 @@ public record JobStatus(
 
   public JobStatus {
     status = state.shown(status);
+  }
+
+  /** The one rule for the status of several tasks, hosts or jobs together. */
+  public static int worst(int status, int other) {
+    return Math.max(status, other);
   }
 
   /** Returns the status that a shell gives for death by a signal. */

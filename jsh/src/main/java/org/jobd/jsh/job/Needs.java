@@ -58,6 +58,14 @@ public record Needs(
     return slots == 0 && terms.ranks() > 0;
   }
 
+  /**
+   * The one rule for a job whose hosts do not see its directory: it runs in an empty one only if it
+   * names one host.
+   */
+  public boolean mayUseEmptyDirectory() {
+    return hosts.size() == 1;
+  }
+
   public boolean allows(String host) {
     return hosts.isEmpty() || hosts.contains(host);
   }

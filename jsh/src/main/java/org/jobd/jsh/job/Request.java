@@ -1,6 +1,7 @@
 package org.jobd.jsh.job;
 
 import java.util.List;
+import java.util.Set;
 
 /**
  * A job as its caller asks for it.
@@ -26,5 +27,21 @@ public record Request(
   public enum Fallback {
     NONE,
     RUN_HERE
+  }
+
+  /**
+   * Returns a small errand for one host, which starts at once and needs none of the caller's files.
+   */
+  public static Request withNoSlot(String name, String user, String host, Launch launch) {
+    return new Request(
+        name,
+        new Needs(user, JobTypes.DEFAULT, Set.of(host), 0, List.of()),
+        launch,
+        false,
+        Bytes.EMPTY,
+        List.of(),
+        List.of(),
+        Freight.NONE,
+        Fallback.NONE);
   }
 }

@@ -1,0 +1,75 @@
+package org.jobd.daemon.attached;
+
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToLauncher;
+
+/**
+ * Has a launcher describe the directories that its job needs, and write the tokens that prove them
+ * to be shared.
+ */
+final class DirectoryResolver {
+  private final Launcher launcher;
+  private final Set<Directory> directories;
+  private final List<Consumer<List<Directory>>> waiting = new ArrayList<>();
+  private int undescribed;
+  private int unansweredTokenOrders;
+  private int tokenTask;
+
+  DirectoryResolver(Launcher launcher, Request request) {
+    this.launcher = launcher;
+    this.directories = new LinkedHashSet<>(request.needs().directories());
+    this.undescribed = request.otherPaths().size();
+    request.otherPaths().forEach(path -> launcher.order(new ToLauncher.Inspect(path)));
+  }
+
+  /** Calls back once all have been described, with the working directory first. */
+  void whenResolved(Consumer<List<Directory>> resolved) {
+    if (undescribed == 0) {
+      resolved.accept(List.copyOf(directories));
+    } else {
+      waiting.add(resolved);
+    }
+  }
+
+  void described(Directory directory) {
+    if (undescribed-- <= 0) {
+      throw new MalformedFrameException("a directory was described unasked");
+    }
+    if (!directory.identity().equals(Directory.Identity.NONE)) {
+      directories.add(directory);
+    }
+    if (undescribed == 0) {
+      waiting.forEach(this::whenResolved);
+    }
+  }
+
+  /** The working directory is not reached by its path, which may lead elsewhere by now. */
+  void placeToken(int task, Directory directory, String token) {
+    tokenTask = task;
+    unansweredTokenOrders++;
+    launcher.order(
+        new ToLauncher.PlaceToken(
+            directory.equals(launcher.invocation().directory()) ? new Bytes(".") : directory.path(),
+            token));
+  }
+
+  void removeToken() {
+    unansweredTokenOrders++;
+    launcher.order(new ToLauncher.RemoveToken());
+  }
+
+  /** Returns the task that waits for this answer. Only that to the latest order counts. */
+  OptionalInt tokenDone() {
+    return --unansweredTokenOrders == 0 ? OptionalInt.of(tokenTask) : OptionalInt.empty();
+  }
+}

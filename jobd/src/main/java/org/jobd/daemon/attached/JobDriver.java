@@ -1,0 +1,324 @@
+package org.jobd.daemon.attached;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jobd.daemon.compile.Compilation;
+import org.jobd.daemon.core.attached.AttachedJob;
+import org.jobd.daemon.core.attached.Event;
+import org.jobd.daemon.core.attached.FileAccess;
+import org.jobd.daemon.core.attached.JobEnding;
+import org.jobd.daemon.core.attached.JobKind;
+import org.jobd.daemon.core.attached.Order;
+import org.jobd.daemon.core.attached.Outcome;
+import org.jobd.daemon.core.attached.Reason;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.daemon.launcher.RunningBuild;
+import org.jobd.daemon.stream.DirectStreams;
+import org.jobd.daemon.stream.JobStreams;
+import org.jobd.daemon.stream.MergedOutput;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.ToJob;
+import org.jobd.jsh.wire.ToLauncher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Joins a launcher to its attached job: turns the launcher's messages into events, and the job's
+ * orders into actions.
+ */
+public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
+  private final JobResources resources;
+  private final Launcher launcher;
+  private final Request request;
+  private final JobKind kind;
+  private final JobStreams streams;
+  private final DirectoryResolver directories;
+  private final Optional<Compilation> compilation;
+  private final Optional<RunningBuild> build;
+  private final AttachedJob job;
+
+  /** The hosts of {@code --all}, by the numbers of their tasks. */
+  private final List<String> hosts;
+
+  private final Map<Integer, Attempt> attempts = new HashMap<>();
+
+  /** The descriptors that the launcher can no longer write to. */
+  private final Set<Integer> closedOutputs = new HashSet<>();
+
+  private final long submittedNanos = System.nanoTime();
+  private Needs needs;
+  private RunningBuild.@Nullable Run traced;
+  private Throttle.@Nullable Permit cpu;
+  private boolean interrupted;
+
+  /** Prepares a job for the best host. */
+  public static JobDriver forOneHost(JobResources resources, Launcher launcher, Request request) {
+    return new JobDriver(
+        resources,
+        launcher,
+        request,
+        launcher.invocation().underMake() ? JobKind.UNDER_MAKE : JobKind.COMMAND,
+        new DirectStreams(launcher, request, resources.outputBudget()));
+  }
+
+  /** Prepares a job for each of the request's hosts. */
+  public static JobDriver forEveryHost(
+      JobResources resources, Launcher launcher, Request request, boolean gather) {
+    return new JobDriver(
+        resources,
+        launcher,
+        request,
+        JobKind.EVERY_HOST,
+        new MergedOutput(resources.loop(), launcher, request, resources.outputBudget(), gather));
+  }
+
+  private JobDriver(
+      JobResources resources,
+      Launcher launcher,
+      Request request,
+      JobKind kind,
+      JobStreams streams) {
+    this.resources = resources;
+    this.launcher = launcher;
+    this.request = request;
+    this.kind = kind;
+    this.streams = streams;
+    this.needs = request.needs();
+    this.hosts = List.copyOf(needs.hosts());
+    this.directories = new DirectoryResolver(launcher, request);
+    this.compilation =
+        Compilation.of(resources.toolchains(), resources.builds(), launcher, request);
+    this.build = kind == JobKind.EVERY_HOST ? Optional.empty() : resources.builds().of(launcher);
+    this.job = resources.node().attached().create(request, kind, this);
+  }
+
+  public void begin() {
+    if (request.freight() instanceof Freight.ThisHostOnly only) {
+      resources.builds().notShipped(launcher, request, only.reason());
+    }
+    job.begin();
+  }
+
+  @Override
+  public void fromLauncher(FromLauncher message) {
+    if (message instanceof FromLauncher.Signal signal) {
+      signalled(signal.number());
+    } else if (message instanceof FromLauncher.Failed failure) {
+      job.callerFailed(failure.reason());
+    } else if (job.hasEnded()) {
+      return;
+    } else if (message instanceof FromLauncher.Input input) {
+      streams.input(input.data());
+    } else if (message instanceof FromLauncher.Inspected inspected) {
+      directories.described(inspected.directory());
+    } else if (message instanceof FromLauncher.TokenDone done) {
+      directories.tokenDone().ifPresent(task -> job.tokenDone(task, done.trouble()));
+    } else if (message instanceof FromLauncher.OutputFailed failed) {
+      closedOutputs.add(failed.fd());
+      attempts.values().forEach(attempt -> attempt.send(new ToJob.CloseOutput(failed.fd())));
+    } else if (message instanceof FromLauncher.Resized resized) {
+      attempts.values().forEach(attempt -> attempt.send(new ToJob.Resize(resized.window())));
+    } else if (message instanceof FromLauncher.Captured captured) {
+      compilation.ifPresent(compile -> compile.captured(captured));
+    } else if (message instanceof FromLauncher.ChildEnded child) {
+      job.handle(0, new Event.ChildEnded(child.result()));
+    }
+  }
+
+  /** A signal after the job's end is for a launcher that is still writing its output. */
+  private void signalled(int number) {
+    boolean late = job.hasEnded();
+    interrupted |= Signals.isEnding(number);
+    job.signalled(number);
+    if (Signals.isEnding(number) && late) {
+      launcher.hangUp();
+    } else if (Signals.isEnding(number)) {
+      launcher.order(new ToLauncher.Noted());
+    }
+  }
+
+  @Override
+  public void callerGone() {
+    job.callerGone();
+    streams.close();
+  }
+
+  @Override
+  public void carryOut(int task, Order order) {
+    if (order instanceof Order.Prepare prepare) {
+      prepare(task, prepare.needs());
+    } else if (order instanceof Order.Start start) {
+      start(task, start);
+    } else if (order instanceof Order.Run) {
+      attempt(task).run();
+    } else if (order instanceof Order.Deliver deliver) {
+      deliver(attempt(task), deliver);
+    } else if (order instanceof Order.Discard) {
+      requireNonNull(attempts.remove(task)).discard();
+      compilation.ifPresent(Compilation::pause);
+    } else if (order instanceof Order.End end) {
+      ended(task, end.outcome());
+    } else if (order instanceof Order.Signal signal) {
+      attempt(task).send(new ToJob.Signal(signal.number()));
+    } else if (order instanceof Order.Kill) {
+      attempt(task).send(new ToJob.Kill());
+    } else if (order instanceof Order.PlaceToken token) {
+      directories.placeToken(task, token.directory(), token.name());
+    } else if (order instanceof Order.RemoveToken) {
+      directories.removeToken();
+    } else if (order instanceof Order.DistrustCompiler distrust) {
+      compilation.ifPresent(compile -> compile.distrust(distrust.host()));
+    } else if (order instanceof Order.StayHere stay) {
+      stayHere(stay.why());
+    } else if (order instanceof Order.AwaitCpu) {
+      cpu = resources.localCpus().request(permit -> job.handle(task, new Event.CpuFree()));
+    } else if (order instanceof Order.ReleaseCpu && cpu != null) {
+      cpu.release();
+    } else if (order instanceof Order.SpawnHere) {
+      launcher.order(new ToLauncher.Spawn(request.launch().program()));
+    } else if (order instanceof Order.Tell tell) {
+      streams.complain(tell.message());
+    }
+  }
+
+  private Attempt attempt(int task) {
+    return requireNonNull(attempts.get(task));
+  }
+
+  private void prepare(int task, Needs asked) {
+    directories.whenResolved(
+        resolved -> {
+          needs =
+              (build.filter(RunningBuild::slotless).isPresent() ? asked.withoutSlot() : asked)
+                  .seeing(resolved);
+          compilation.ifPresentOrElse(
+              compile -> compile.prepare(needs, event -> job.handle(task, event)),
+              () -> job.handle(task, new Event.Prepared(needs, Optional.empty())));
+        });
+  }
+
+  private void start(int task, Order.Start start) {
+    String host = start.grant().host();
+    FileAccess access = start.access();
+    if (kind != JobKind.EVERY_HOST) {
+      if (request.verbose()) {
+        job.explainPlacement(task).forEach(streams::complain);
+      }
+      new Warnings(resources, launcher, request).granted(start.grant(), needs);
+    }
+    trace(build.map(running -> running.granted(host, submittedNanos)).orElse(null));
+    Attempt attempt =
+        new Attempt(
+            resources,
+            launcher,
+            job.id(),
+            start,
+            launch(host, access),
+            streams,
+            event -> job.handle(task, event));
+    attempts.put(task, attempt);
+    if (access instanceof FileAccess.Scratch scratch) {
+      attempt
+          .shipment()
+          .orElseThrow()
+          .upload(scratch.files(), List.of(), piece -> Optional.empty());
+    } else if (access instanceof FileAccess.Preprocessed) {
+      compilation.orElseThrow().upload(attempt.shipment().orElseThrow());
+    } else {
+      compilation.ifPresent(compile -> compile.startsUnshipped(host, needs));
+      closedOutputs.forEach(fd -> attempt.send(new ToJob.CloseOutput(fd)));
+      if (!request.target().isEmpty()) {
+        launcher.order(new ToLauncher.Guard(request.target()));
+      }
+      if (hasTerminal()) {
+        launcher.order(new ToLauncher.Raw(true));
+      }
+    }
+  }
+
+  private Launch launch(String host, FileAccess access) {
+    Launch asked = request.launch();
+    if (access instanceof FileAccess.Preprocessed) {
+      return compilation.orElseThrow().shippedLaunch(host);
+    }
+    return access instanceof FileAccess.Empty
+        ? asked.with(asked.program(), Launch.Place.of(Launch.Place.NOWHERE))
+        : asked;
+  }
+
+  private void deliver(Attempt attempt, Order.Deliver order) {
+    streams.seekInput(order.result().inputBytes());
+    if (attempt.shipment().isPresent()) {
+      attempt.shipment().get().deliver(order.keepFiles());
+      build.ifPresent(RunningBuild::shipped);
+    } else if (kind != JobKind.EVERY_HOST && !attempt.host().equals(resources.node().name())) {
+      launcher.revalidate(request.possibleOutputs());
+    }
+  }
+
+  private void stayHere(Reason why) {
+    trace(null);
+    compilation.ifPresent(Compilation::close);
+    if (request.freight() instanceof Freight.OneCompile) {
+      resources.builds().notShipped(launcher, request, why.text());
+    } else if (request.verbose()) {
+      streams.complain("running here, with no slot: " + why.text());
+    }
+  }
+
+  /** The build's trace shows only a job's last attempt. */
+  private void trace(RunningBuild.@Nullable Run next) {
+    if (traced != null) {
+      traced.discard();
+    }
+    traced = next;
+  }
+
+  private void ended(int task, Outcome outcome) {
+    if (kind == JobKind.EVERY_HOST) {
+      streams.taskEnded(hosts.get(task));
+    }
+    if (traced != null && !(outcome instanceof Outcome.Failed)) {
+      traced.ended(
+          job.id(),
+          request,
+          outcome
+              .ran()
+              .map(
+                  result ->
+                      (result.ending() == Result.Ending.EXITED ? "status " : "signal ")
+                          + result.code())
+              .orElse(
+                  outcome instanceof Outcome.Lost
+                      ? "lost"
+                      : outcome.cause().map(Reason::text).orElse("")));
+      traced = null;
+    }
+    trace(null);
+  }
+
+  @Override
+  public void finish(JobEnding ending) {
+    if (ending.message().isPresent() && hasTerminal()) {
+      launcher.order(new ToLauncher.Raw(false));
+    }
+    ending.message().ifPresent(streams::complain);
+    streams.flush(() -> launcher.endJob(ending.lastOrder(), interrupted));
+  }
+
+  private boolean hasTerminal() {
+    return request.launch().streams().stdin() == Launch.Plumbing.TERMINAL;
+  }
+}

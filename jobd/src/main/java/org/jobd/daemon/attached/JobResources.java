@@ -1,0 +1,45 @@
+package org.jobd.daemon.attached;
+
+import java.nio.file.Path;
+import org.jobd.daemon.compile.Toolchains;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.Node;
+import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.daemon.launcher.Builds;
+import org.jobd.daemon.transfer.LinkSpeeds;
+import org.jobd.daemon.transfer.Shipment;
+
+/**
+ * What all the attached jobs of a daemon share.
+ *
+ * @param localCpus one place for each CPU, for jobs that run as their callers' children with no
+ *     slot
+ */
+public record JobResources(
+    EventLoop loop,
+    Node node,
+    JobPort.Remote remote,
+    Builds builds,
+    Toolchains toolchains,
+    Shipment.Resources shipping,
+    Throttle localCpus) {
+  /** For all jobs' output together, beyond the little that each starts with. */
+  private static final long OUTPUT_BYTES = 16 << 20;
+
+  public JobResources(EventLoop loop, Node node, JobPort.Remote remote, Path socket) {
+    this(
+        loop,
+        node,
+        remote,
+        new Builds(node.admission(), socket),
+        new Toolchains(loop, node, remote),
+        new Shipment.Resources(new Budget(OUTPUT_BYTES), new LinkSpeeds()),
+        new Throttle(Runtime.getRuntime().availableProcessors()));
+  }
+
+  Budget outputBudget() {
+    return shipping.memory();
+  }
+}

@@ -1,0 +1,53 @@
+package org.jobd.daemon.attached;
+
+import org.jobd.daemon.core.Job;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.daemon.launcher.RunningBuild;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Request;
+
+/**
+ * Tells a person who is watching a job what makes its cluster slower or less safe than they may
+ * think.
+ */
+record Warnings(JobResources resources, Launcher launcher, Request request) {
+  /** Under plain make each recipe is a caller, and once in a while is enough. */
+  private static final long PERIOD_MILLIS = 60_000;
+
+  private enum Subject {
+    ALONE,
+    CACHED_NAMES
+  }
+
+  void granted(Job.Grant grant, Needs needs) {
+    boolean onTerminal = launcher.invocation().stdio().stderr() == Invocation.FileKind.TERMINAL;
+    if (onTerminal && !request.verbose()) {
+      warnIfAlone(needs);
+    }
+    boolean builds = launcher.invocation().underMake() || !request.freight().equals(Freight.NONE);
+    if (grant.cachesNames()
+        && builds
+        && (onTerminal || request.verbose())
+        && isDue(Subject.CACHED_NAMES)) {
+      launcher.complain(
+          "jsh",
+          "warning: this host or "
+              + grant.host()
+              + " sees this directory through a mount that caches names, so a file that no rule names can be read old just after it is replaced; mount it with lookupcache=none, or list it as shared in jobd.conf to accept that");
+    }
+  }
+
+  private void warnIfAlone(Needs needs) {
+    String why = resources.node().placement().whyAlone(needs);
+    boolean ships = resources.builds().of(launcher).filter(RunningBuild::hasShipped).isPresent();
+    if (why != null && !ships && (!launcher.invocation().underMake() || isDue(Subject.ALONE))) {
+      launcher.complain("jsh", "using this host alone for all but C and C++ compiles: " + why);
+    }
+  }
+
+  private boolean isDue(Subject subject) {
+    return resources.builds().isWarningDue(launcher, subject, PERIOD_MILLIS);
+  }
+}

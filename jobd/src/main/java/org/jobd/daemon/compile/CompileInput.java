@@ -1,0 +1,195 @@
+package org.jobd.daemon.compile;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.function.Predicate;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.daemon.transfer.Shipment;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Compile;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.Paths;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.FromLauncher.Fetched.Kind;
+import org.jobd.jsh.wire.ToLauncher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Has a launcher preprocess a compile, when there is a CPU for that, and ships what comes out. That
+ * is done once, however many hosts are tried, and goes on while the job has no host.
+ */
+final class CompileInput {
+  private sealed interface State {}
+
+  private record Unstarted() implements State {}
+
+  /** It waits for a CPU, or the launcher is at work. */
+  private enum Working implements State {
+    QUEUED,
+    INSPECTING,
+    CHECKING,
+    PREPROCESSING
+  }
+
+  /** The launcher holds the input open at this descriptor. */
+  private record Ready(int fd) implements State {}
+
+  private record Unshippable(String reason) implements State {}
+
+  private final Throttle preprocessors;
+  private final Launcher client;
+  private final Compile compile;
+  private final Environment environment;
+  private final Toolchain toolchain;
+  private final Compile.Driver driver;
+  private State state = new Unstarted();
+  private Throttle.@Nullable Permit permit;
+  private @Nullable Shipment shipment;
+
+  CompileInput(
+      Throttle preprocessors,
+      Launcher client,
+      Compile compile,
+      Environment environment,
+      Toolchain toolchain) {
+    this.preprocessors = preprocessors;
+    this.client = client;
+    this.compile = compile;
+    this.environment = environment;
+    this.toolchain = toolchain;
+    this.driver = toolchain.driver();
+  }
+
+  Compile.Driver driver() {
+    return driver;
+  }
+
+  void sendTo(Shipment next) {
+    shipment = next;
+    if (state instanceof Unstarted) {
+      state = Working.QUEUED;
+      permit = preprocessors.request(granted -> inspect());
+    } else {
+      deliver();
+    }
+  }
+
+  /**
+   * A source that is a pipe could be read only once. Any trouble with the files is for the compiler
+   * to put in its words.
+   */
+  private void inspect() {
+    state = Working.INSPECTING;
+    String notPlain = "it does not compile one plain file to another";
+    require(compile.source(), file -> file.kind() == Kind.FILE, notPlain);
+    require(
+        compile.output(),
+        file -> file.kind() == Kind.FILE || file.kind() == Kind.MISSING,
+        notPlain);
+    if (driver == Compile.Driver.CLANG) {
+      compile
+          .precompiledHeaders()
+          .forEach(
+              header ->
+                  require(
+                      header, file -> file.kind() == Kind.MISSING, "it uses a precompiled header"));
+    }
+    // Answers come in order, so this one is the last.
+    client.fetch(
+        Paths.folder(compile.output()),
+        0,
+        0,
+        folder -> {
+          if (folder.kind() != Kind.DIRECTORY || !folder.writable()) {
+            finish(new Unshippable(notPlain));
+          } else if (state == Working.INSPECTING) {
+            run(compile.failsOnWarnings() ? Working.CHECKING : Working.PREPROCESSING);
+          }
+        });
+  }
+
+  private void require(Bytes path, Predicate<FromLauncher.Fetched> condition, String otherwise) {
+    client.fetch(
+        path,
+        0,
+        0,
+        file -> {
+          if (!condition.test(file)) {
+            finish(new Unshippable(otherwise));
+          }
+        });
+  }
+
+  private void run(Working step) {
+    state = step;
+    List<Bytes> command =
+        step == Working.CHECKING ? compile.checking(driver) : compile.preprocessing(driver);
+    client.order(
+        new ToLauncher.Capture(
+            new Program(command, environment, Bytes.EMPTY), toolchain.ownStamps()));
+  }
+
+  void captured(FromLauncher.Captured done) {
+    if (state != Working.CHECKING && state != Working.PREPROCESSING) {
+      return;
+    }
+    if (done.stale()) {
+      toolchain.doubtOwn();
+      finish(new Unshippable("this host's " + compile.compiler() + " has changed"));
+    } else if (!done.clean()) {
+      finish(
+          new Unshippable(
+              state == Working.CHECKING
+                  ? "it has warnings or errors"
+                  : "its preprocessor has something to say"));
+    } else if (state == Working.CHECKING) {
+      run(Working.PREPROCESSING);
+    } else {
+      finish(new Ready(done.fd()));
+    }
+  }
+
+  private void finish(State outcome) {
+    if (state instanceof Working) {
+      state = outcome;
+      pause();
+      deliver();
+    }
+  }
+
+  private void deliver() {
+    Shipment to = requireNonNull(shipment);
+    if (state instanceof Unshippable unshippable) {
+      to.abort(unshippable.reason);
+    } else if (state instanceof Ready && !toolchain.equalHosts().contains(to.host())) {
+      to.abort(compile.compiler() + " has changed");
+    } else if (state instanceof Ready ready) {
+      to.upload(
+          new Freight.Files(
+              List.of(new Freight.Item(new Bytes("/proc/self/fd/" + ready.fd), Compile.INPUT)),
+              List.of(new Freight.Item(compile.output(), Compile.OBJECT))),
+          toolchain.stampsAt(to.host()),
+          new InputScan(driver)::read);
+    }
+  }
+
+  /**
+   * Gives up its place among the preprocessors, which a stopped launcher must not keep from others.
+   */
+  void pause() {
+    state = state == Working.QUEUED ? new Unstarted() : state;
+    if (permit != null) {
+      permit.release();
+    }
+  }
+
+  /** The job is to run here, so nothing more is started. */
+  void close() {
+    state = new Unshippable("it is no longer wanted");
+    pause();
+  }
+}

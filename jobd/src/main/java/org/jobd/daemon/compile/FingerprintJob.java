@@ -1,0 +1,122 @@
+package org.jobd.daemon.compile;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.attached.AttachedJob;
+import org.jobd.daemon.core.attached.Event;
+import org.jobd.daemon.core.attached.JobEnding;
+import org.jobd.daemon.core.attached.JobKind;
+import org.jobd.daemon.core.attached.Order;
+import org.jobd.daemon.core.attached.Outcome;
+import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.stream.RemoteProcess;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Window;
+import org.jobd.jsh.wire.FromJob;
+import org.jspecify.annotations.Nullable;
+
+/** Runs fingerprint.sh on one host, as an attached job with no slot whose caller is the daemon. */
+final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener {
+  /** What it takes to run jobs on other hosts. */
+  record Runner(EventLoop loop, Node node, JobPort.Remote remote) {}
+
+  private static final int MOST_BYTES = 48 << 10;
+  private static final long TIMEOUT_MILLIS = 60_000;
+
+  private final Runner runner;
+  private final Launch launch;
+  private final AttachedJob job;
+  private final EventLoop.Timer deadline;
+  private final Consumer<Optional<Fingerprint>> answer;
+  private final StringBuilder text = new StringBuilder();
+  private @Nullable RemoteProcess process;
+
+  /** The answer comes on a later turn, and is empty if the host could not be asked. */
+  static void run(
+      Runner runner,
+      String user,
+      String host,
+      Program program,
+      Consumer<Optional<Fingerprint>> answer) {
+    new FingerprintJob(runner, user, host, program, answer).job.begin();
+  }
+
+  private FingerprintJob(
+      Runner runner,
+      String user,
+      String host,
+      Program program,
+      Consumer<Optional<Fingerprint>> answer) {
+    Launch.Streams streams =
+        new Launch.Streams(
+            Launch.Plumbing.DEV_NULL, Launch.Plumbing.PIPE, Launch.Plumbing.DEV_NULL, Window.NONE);
+    this.runner = runner;
+    this.answer = answer;
+    this.launch = new Launch(program, 077, 0, streams, Launch.Place.of(new Bytes("/")));
+    this.job =
+        runner
+            .node
+            .attached()
+            .create(Request.withNoSlot("fingerprint", user, host, launch), JobKind.INTERNAL, this);
+    this.deadline = runner.loop.after(TIMEOUT_MILLIS, job::callerGone);
+  }
+
+  @Override
+  public void carryOut(int task, Order order) {
+    if (order instanceof Order.Prepare prepare) {
+      job.handle(task, new Event.Prepared(prepare.needs(), Optional.empty()));
+    } else if (order instanceof Order.Start start) {
+      process =
+          new RemoteProcess(runner.remote, start.grant(), job.id(), launch, new Budget(0), this);
+    } else if (order instanceof Order.Discard) {
+      requireNonNull(process).close();
+    } else if (order instanceof Order.End end) {
+      deadline.cancel();
+      runner.loop.soon(() -> answer.accept(fingerprint(end.outcome())));
+    }
+  }
+
+  /** A script that failed, hung or printed too much has found no compiler. */
+  private Optional<Fingerprint> fingerprint(Outcome outcome) {
+    if (outcome instanceof Outcome.Exited exited
+        && exited.result().ending() == Result.Ending.EXITED) {
+      return Optional.of(
+          outcome.status() == 0 ? Fingerprint.parse(text.toString()) : Fingerprint.NONE);
+    }
+    return outcome instanceof Outcome.Stopped ? Optional.of(Fingerprint.NONE) : Optional.empty();
+  }
+
+  @Override
+  public void finish(JobEnding ending) {
+    // There is no launcher to end.
+  }
+
+  @Override
+  public void output(FromJob.Output piece, Runnable delivered) {
+    text.append(ISO_8859_1.decode(piece.data()));
+    if (text.length() > MOST_BYTES) {
+      job.callerGone();
+    } else {
+      delivered.run();
+    }
+  }
+
+  @Override
+  public void message(FromJob message) {
+    if (message instanceof FromJob.Ended ended) {
+      job.handle(0, new Event.Exited(ended.result(), false, Optional.empty()));
+    } else if (message instanceof FromJob.NotStarted refusal) {
+      job.handle(0, new Event.NotStarted(refusal));
+    }
+  }
+}

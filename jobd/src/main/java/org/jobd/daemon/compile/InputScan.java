@@ -1,0 +1,122 @@
+package org.jobd.daemon.compile;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.nio.ByteBuffer;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Compile;
+import org.jobd.jsh.job.Text;
+
+/**
+ * Reads a compile's preprocessed input, a piece at a time, for what would make another object than
+ * its source does.
+ */
+final class InputScan {
+  /** Text that the compiler or the assembler acts on after preprocessing, and why that matters. */
+  private static final Map<String, String> HAZARDS =
+      Map.of(
+          "incbin", "it uses .incbin",
+          "INCBIN", "it uses .incbin",
+          ".include ", "its assembly may include a file",
+          ".include\\", "its assembly may include a file",
+          "__builtin_COLUMN", "it records columns",
+          "__builtin_source_location", "it records columns",
+          "__builtin_LINE", "it records where it is called from",
+          "__builtin_FILE", "it records where it is called from");
+
+  /**
+   * The pragmas that mean the same after preprocessing. Any other may name a macro that is no
+   * longer defined, or change what the preprocessor would have done. Both compilers expand those of
+   * OpenMP.
+   */
+  private static final Pattern SAFE_PRAGMA =
+      Pattern.compile(
+          "pragma\\s+((GCC|clang)\\s+diagnostic\\s+(push|pop|ignored\\s.*|warning\\s+\"-W(?!undef|unused-macros).*)"
+              + "|GCC\\s+visibility\\s+(pop|push\\s*\\(\\s*(default|hidden|internal|protected)\\s*\\))"
+              + "|pack\\s*\\((\\s|,|[0-9]|\\bpush\\b|\\bpop\\b)*+\\)|GCC\\s+ivdep|(GCC\\s+)?unroll(\\s+[0-9]+)?|omp\\s.*|(end)?region\\b.*|mark\\b.*)\\s*");
+
+  /** These change predefined macros, which the compiler's own headers allow for. */
+  private static final Pattern PRAGMA_FOR_COMPILERS_HEADERS =
+      Pattern.compile(
+          "pragma (GCC (push_options|pop_options|target|optimize)|clang attribute)\\b.*");
+
+  private static final Pattern COMPILERS_HEADER =
+      Pattern.compile("/lib(64)?/(gcc|gcc-cross|clang)/.*\"( [12])? 3");
+  private static final int LONGEST_DIRECTIVE = 8 << 10;
+
+  private final Compile.Driver driver;
+
+  /** The last line, as far as it has come, or the end of a long one. */
+  private String unfinished = "";
+
+  /** The last line marker, which names the file that the present lines are from. */
+  private String marker = "";
+
+  InputScan(Compile.Driver driver) {
+    this.driver = driver;
+  }
+
+  /** Returns why the input must not be compiled elsewhere, if this piece shows a reason. */
+  Optional<String> read(ByteBuffer piece) {
+    String text =
+        unfinished.concat(
+            new String(
+                piece.array(),
+                piece.arrayOffset() + piece.position(),
+                piece.remaining(),
+                ISO_8859_1));
+    for (Map.Entry<String, String> hazard : HAZARDS.entrySet()) {
+      if (text.contains(hazard.getKey())) {
+        return Optional.of(hazard.getValue());
+      }
+    }
+    int whole = text.lastIndexOf('\n') + 1;
+    for (int hash = text.indexOf('#'); hash >= 0 && hash < whole; ) {
+      int end = text.indexOf('\n', hash);
+      if (startsLine(text, hash) && !isSafe(text.substring(hash + 1, end))) {
+        return Optional.of(refusal(text.substring(hash, end)));
+      }
+      hash = text.indexOf('#', end);
+    }
+    unfinished = text.substring(whole);
+    if (unfinished.length() > LONGEST_DIRECTIVE) {
+      if (unfinished.stripLeading().startsWith("#")) {
+        return Optional.of(refusal(unfinished.stripLeading()));
+      }
+      unfinished = "..." + unfinished.substring(unfinished.length() - LONGEST_DIRECTIVE / 2);
+    }
+    return Optional.empty();
+  }
+
+  private static boolean startsLine(String text, int at) {
+    int start = at;
+    while (start > 0 && (text.charAt(start - 1) == ' ' || text.charAt(start - 1) == '\t')) {
+      start--;
+    }
+    return start == 0 || text.charAt(start - 1) == '\n';
+  }
+
+  private boolean isSafe(String directive) {
+    if (directive.length() > 1
+        && directive.charAt(0) == ' '
+        && Character.isDigit(directive.charAt(1))) {
+      marker = directive;
+      return true;
+    }
+    if (directive.startsWith("define ") || directive.startsWith("undef ")) {
+      return driver == Compile.Driver.GCC; // it leaves these for -g3, and expands none
+    }
+    return SAFE_PRAGMA.matcher(directive).matches()
+        || (PRAGMA_FOR_COMPILERS_HEADERS.matcher(directive).matches()
+            && COMPILERS_HEADER.matcher(marker).find());
+  }
+
+  private static String refusal(String line) {
+    return line.contains("pch_preprocess")
+        ? "it uses a precompiled header"
+        : Text.quote(new Bytes(Text.shorten(line, 40)).toString()) + " is not known to be safe";
+  }
+}

@@ -1,0 +1,44 @@
+package org.jobd.daemon.compile;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.Node;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Environment;
+
+/** The compilers that have been compared lately, and what all compiles share. */
+public final class Toolchains {
+  private static final int MOST_KEPT = 64;
+
+  /** All that decides which files a compiler's name leads to. */
+  private record Key(String user, Bytes compiler, String language, Bytes path, Bytes libraryPath) {}
+
+  /** Preprocessing takes no slot, so it has as many places as there are CPUs. */
+  final Throttle preprocessors = new Throttle(Runtime.getRuntime().availableProcessors());
+
+  final FingerprintJob.Runner runner;
+  private final Map<Key, Toolchain> known = new LinkedHashMap<>(16, 0.75f, true);
+
+  public Toolchains(EventLoop loop, Node node, JobPort.Remote remote) {
+    this.runner = new FingerprintJob.Runner(loop, node, remote);
+  }
+
+  Toolchain of(String user, Bytes compiler, String language, Environment environment) {
+    Toolchain toolchain =
+        known.computeIfAbsent(
+            new Key(
+                user,
+                compiler,
+                language,
+                environment.get("PATH"),
+                environment.get("LD_LIBRARY_PATH")),
+            key -> new Toolchain(runner, user, key.compiler, key.language));
+    if (known.size() > MOST_KEPT) {
+      known.remove(known.keySet().iterator().next());
+    }
+    return toolchain;
+  }
+}

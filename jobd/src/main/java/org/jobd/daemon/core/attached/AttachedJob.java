@@ -1,0 +1,317 @@
+package org.jobd.daemon.core.attached;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Placement;
+import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.HostNames;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.job.Text;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job that a caller waits for. It passes events to its tasks, of which {@code --all} has one for
+ * each host and any other job has one. It takes their orders to placement or to its driver, and
+ * ends when they all have.
+ */
+public final class AttachedJob {
+  /** Does for a job all that is not deciding. Its methods may report events before they return. */
+  public interface Driver {
+    /** Tasks are numbered from 0, in the order of the request's hosts. */
+    void carryOut(int task, Order order);
+
+    void finish(JobEnding ending);
+  }
+
+  private static final int LONGEST_HOST_LIST = 200;
+
+  private final JobRecord record;
+  private final Request request;
+  private final JobKind kind;
+  private final Placement placement;
+  private final EventQueue events;
+  private final Driver driver;
+  private final Runnable unlist;
+  private final List<Member> tasks = new ArrayList<>();
+  private final List<Outcome> outcomes = new ArrayList<>();
+
+  /** The last signal that would have ended the caller. */
+  private OptionalInt signal = OptionalInt.empty();
+
+  /** Why the job as a whole counts as cancelled, whatever its tasks then do. */
+  private Optional<Reason> cancellation = Optional.empty();
+
+  AttachedJob(
+      JobRecord record,
+      Request request,
+      JobKind kind,
+      Placement placement,
+      EventQueue events,
+      Driver driver,
+      Runnable unlist) {
+    this.record = record;
+    this.request = request;
+    this.kind = kind;
+    this.placement = placement;
+    this.events = events;
+    this.driver = driver;
+    this.unlist = unlist;
+    if (kind == JobKind.EVERY_HOST) {
+      request.needs().hosts().forEach(host -> tasks.add(new Member(request.needs().on(host))));
+      record.startedOn(Text.shorten(HostNames.fold(request.needs().hosts()), LONGEST_HOST_LIST));
+    } else {
+      tasks.add(new Member(request.needs()));
+    }
+  }
+
+  public String id() {
+    return record.id;
+  }
+
+  public boolean hasEnded() {
+    return outcomes.size() == tasks.size();
+  }
+
+  public void begin() {
+    tasks.forEach(task -> events.add(() -> task.carryOut(task.machine.begin())));
+    events.run();
+  }
+
+  /** Takes an event of one task. */
+  public void handle(int task, Event event) {
+    events.add(() -> tasks.get(task).handle(event));
+    events.run();
+  }
+
+  public void signalled(int number) {
+    signal = Signals.isEnding(number) ? OptionalInt.of(number) : signal;
+    tellAll(new Event.Signalled(number));
+  }
+
+  /** The user is empty for the administrator of another host. */
+  public void cancel(String user) {
+    Reason.Cancelled reason = new Reason.Cancelled(user);
+    if (kind == JobKind.EVERY_HOST && cancellation.isEmpty()) {
+      driver.carryOut(0, new Order.Tell(reason.text()));
+    }
+    cancellation = Optional.of(reason);
+    tellAll(new Event.Cancelled(reason));
+  }
+
+  public void callerGone() {
+    cancellation = cancellation.or(() -> Optional.of(new Reason.CallerKilled()));
+    tellAll(new Event.CallerGone());
+  }
+
+  /**
+   * The caller is about to exit with 255 by a fault of its own, which may be after the job has
+   * ended.
+   */
+  public void callerFailed(String cause) {
+    callerGone();
+    record.callerFailed(cause);
+  }
+
+  /**
+   * The caller has carried out the last of a task's orders about a token, or says why it could not.
+   */
+  public void tokenDone(int task, String error) {
+    events.add(
+        () -> tasks.get(task).queued().ifPresent(queued -> placement.tokenDone(queued, error)));
+    events.run();
+  }
+
+  private void tellAll(Event event) {
+    tasks.forEach(task -> events.add(() -> task.handle(event)));
+    events.run();
+  }
+
+  public JobStatus status() {
+    return record.status(tasks.get(0)::whyWaiting);
+  }
+
+  /** Returns lines that say where a task has just been placed, and why not elsewhere. */
+  public List<String> explainPlacement(int task) {
+    return placement.explain(tasks.get(task).queued().orElseThrow());
+  }
+
+  private void taskEnded(Member task, Outcome outcome) {
+    outcomes.add(outcome);
+    if (kind == JobKind.EVERY_HOST
+        && (outcome instanceof Outcome.Failed || outcome instanceof Outcome.Lost)) {
+      driver.carryOut(
+          task.number,
+          new Order.Tell(
+              task.host()
+                  + ": "
+                  + outcome.cause().orElseThrow().text()
+                  + (outcome instanceof Outcome.Lost ? "; its effects there may be partial" : "")));
+    }
+    driver.carryOut(task.number, new Order.End(outcome));
+    if (hasEnded()) {
+      JobEnding ending =
+          kind == JobKind.EVERY_HOST
+              ? JobEnding.ofAll(outcomes, cancellation, emptyDirectories(), signal)
+              : JobEnding.ofOne(record.id, outcome, kind, !request.target().isEmpty(), signal);
+      unlist.run();
+      if (!(outcome instanceof Outcome.InPlace)) {
+        record.ended(ending);
+      }
+      driver.finish(ending);
+    }
+  }
+
+  private Optional<String> emptyDirectories() {
+    List<String> hosts =
+        tasks.stream().filter(task -> task.machine.inEmptyDirectory()).map(Member::host).toList();
+    return hosts.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            HostNames.fold(hosts)
+                + (hosts.size() == 1 ? " does" : " do")
+                + " not see "
+                + request.launch().place().directory()
+                + ", so the job ran there in an empty read-only directory; name another with -C");
+  }
+
+  /** One task's machine, and its side of placement. */
+  private final class Member implements Job.Listener {
+    final int number = tasks.size();
+    final Needs needs;
+    final AttachedTask machine;
+
+    /** What stands for it in placement, from its enqueueing to its attempt's end. */
+    private @Nullable Job queued;
+
+    Member(Needs needs) {
+      this.needs = needs;
+      this.machine = new AttachedTask(request, needs, kind, placement.listedHosts());
+    }
+
+    /** Of a task of {@code --all}. */
+    String host() {
+      return needs.hosts().iterator().next();
+    }
+
+    Optional<Job> queued() {
+      return Optional.ofNullable(queued);
+    }
+
+    void handle(Event event) {
+      carryOut(machine.handle(event));
+    }
+
+    void carryOut(List<Order> orders) {
+      noteState(machine.state(), orders);
+      for (Order order : orders) {
+        if (order instanceof Order.Enqueue enqueue) {
+          enqueue(enqueue.needs());
+        } else if (order instanceof Order.Requeue requeue) {
+          placement.requeue(queued().orElseThrow(), requeue.refusal(), requeue.needs());
+        } else if (order instanceof Order.Dequeue) {
+          queued().ifPresent(placement::remove);
+          queued = null;
+        } else if (order instanceof Order.End end) {
+          taskEnded(this, end.outcome());
+        } else {
+          driver.carryOut(number, order);
+        }
+      }
+    }
+
+    private void noteState(TaskState state, List<Order> orders) {
+      if (kind == JobKind.EVERY_HOST || orders.isEmpty()) {
+        return;
+      }
+      if (orders.get(0) instanceof Order.Start start) {
+        record.startedOn(start.grant().host());
+      } else if (orders.get(0) instanceof Order.SpawnHere) {
+        record.startedHere();
+      } else if (!(state instanceof TaskState.OnHost
+          || state instanceof TaskState.RunningHere
+          || state instanceof TaskState.Ended)) {
+        record.waitsAgain();
+      }
+    }
+
+    /** {@code --all} does not wait for a host that is known to be away. */
+    private void enqueue(Needs wanted) {
+      queued = new Job(record.id, request.name(), wanted, this);
+      String absence = kind == JobKind.EVERY_HOST ? placement.whyAbsent(host()) : null;
+      if (absence != null) {
+        refused("it is " + absence);
+      } else {
+        placement.submit(queued);
+      }
+    }
+
+    String whyWaiting() {
+      TaskState state = machine.state();
+      if (state instanceof TaskState.Suspended) {
+        return "its caller is stopped";
+      } else if (state instanceof TaskState.WaitingForCpu) {
+        return "waiting for a CPU of this host";
+      }
+      return queued == null
+          ? "finding out which hosts can take it"
+          : placement.whyWaiting(queued.needs());
+    }
+
+    /** Placement must finish its own work first. By then the task may have left it. */
+    private void report(Event event) {
+      Job reporter = queued;
+      events.add(
+          () -> {
+            if (reporter == queued) {
+              handle(event);
+            }
+          });
+    }
+
+    @Override
+    public void granted(Job.Grant grant) {
+      report(new Event.Granted(grant));
+    }
+
+    @Override
+    public void refused(String reason) {
+      report(new Event.Refused(reason));
+    }
+
+    @Override
+    public void lost(String cause) {
+      report(new Event.HostLost(cause));
+    }
+
+    @Override
+    public void unshared(String reason, boolean workingDirectory) {
+      report(new Event.Unshared(reason, workingDirectory));
+    }
+
+    @Override
+    public boolean mayRunTwice() {
+      return machine.mayRunTwice();
+    }
+
+    @Override
+    public boolean hasFallback() {
+      return request.fallback() == Request.Fallback.RUN_HERE;
+    }
+
+    @Override
+    public void placeToken(Directory directory, String token) {
+      driver.carryOut(number, new Order.PlaceToken(directory, token));
+    }
+
+    @Override
+    public void removeToken() {
+      driver.carryOut(number, new Order.RemoveToken());
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package org.jobd.daemon.core.attached;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jobd.daemon.core.Clock;
+import org.jobd.daemon.core.Placement;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Request;
+
+/** The attached jobs that were submitted here and have not ended. */
+public final class AttachedJobs {
+  /** Where jobs get their numbers, and where they go once they have ended. */
+  public interface History {
+    long nextNumber();
+
+    /** The second is what was last added for that job, if this is a correction. */
+    void add(JobStatus job, Optional<JobStatus> replaced);
+  }
+
+  private final String self;
+  private final Placement placement;
+  private final Clock clock;
+  private final History history;
+  private final Map<Long, AttachedJob> jobs = new LinkedHashMap<>();
+  private final EventQueue events = new EventQueue();
+
+  public AttachedJobs(String self, Placement placement, Clock clock, History history) {
+    this.self = self;
+    this.placement = placement;
+    this.clock = clock;
+    this.history = history;
+  }
+
+  /** The job gives its first order at {@link AttachedJob#begin}. */
+  public AttachedJob create(Request request, JobKind kind, AttachedJob.Driver driver) {
+    if (kind == JobKind.INTERNAL) {
+      return new AttachedJob(
+          new JobRecord(request.name(), self, request, clock, (job, replaced) -> {}),
+          request,
+          kind,
+          placement,
+          events,
+          driver,
+          () -> {});
+    }
+    long number = history.nextNumber();
+    AttachedJob job =
+        new AttachedJob(
+            new JobRecord(number + "@" + self, self, request, clock, history::add),
+            request,
+            kind,
+            placement,
+            events,
+            driver,
+            () -> jobs.remove(number));
+    jobs.put(number, job);
+    return job;
+  }
+
+  /** Returns the oldest first. */
+  public List<AttachedJob> all() {
+    return List.copyOf(jobs.values());
+  }
+
+  public Optional<AttachedJob> find(long number) {
+    return Optional.ofNullable(jobs.get(number));
+  }
+
+  /** Handles the events that placement has reported. */
+  public void advance() {
+    events.run();
+  }
+}

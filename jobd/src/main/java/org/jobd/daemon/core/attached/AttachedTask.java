@@ -1,0 +1,367 @@
+package org.jobd.daemon.core.attached;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Retries;
+import org.jobd.daemon.core.attached.TaskState.OnHost;
+import org.jobd.daemon.core.attached.TaskState.Phase;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.JobTypes;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.wire.FromJob;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The state machine of an attached job on one host at a time. It only decides: each event changes
+ * the state and yields orders, and nothing here has any other effect.
+ *
+ * <p>Its promise is that the command has its effects at most once. So a second attempt follows only
+ * one that never started, or one that was shipped and of which the caller has seen nothing.
+ */
+final class AttachedTask {
+  /** A shipped job that loses one host more than this may be what kills them. */
+  private static final int RETRIES_AFTER_LOSS = 2;
+
+  private final Request request;
+  private final Needs needs;
+  private final JobKind kind;
+  private final int listedHosts;
+  private final Retries retries = new Retries(RETRIES_AFTER_LOSS);
+  private List<Order> orders = new ArrayList<>();
+  private TaskState state = new TaskState.Suspended();
+
+  /** The answer to the last {@link Order.Prepare}. */
+  private Event.Prepared prepared;
+
+  /** Set once the task is no longer wanted. A command that runs is still left to end. */
+  private @Nullable Reason stop;
+
+  private boolean callerStopped;
+  private boolean inEmptyDirectory;
+  private int losses;
+
+  /** The needs are the request's, or for {@code --all} those on one of its hosts. */
+  AttachedTask(Request request, Needs needs, JobKind kind, int listedHosts) {
+    this.request = request;
+    this.needs = needs;
+    this.kind = kind;
+    this.listedHosts = listedHosts;
+    this.prepared = new Event.Prepared(needs, Optional.empty());
+  }
+
+  TaskState state() {
+    return state;
+  }
+
+  boolean inEmptyDirectory() {
+    return inEmptyDirectory;
+  }
+
+  boolean mayRunTwice() {
+    return state instanceof OnHost attempt && attempt.repeatable();
+  }
+
+  List<Order> begin() {
+    prepare();
+    return takeOrders();
+  }
+
+  List<Order> handle(Event event) {
+    if (state instanceof TaskState.Ended) {
+      return List.of();
+    } else if (event instanceof Event.Signalled signal) {
+      signalled(signal.number());
+    } else if (event instanceof Event.Cancelled cancelled) {
+      cancelled(cancelled.reason());
+    } else if (event instanceof Event.CallerGone) {
+      end(new Outcome.Stopped(new Reason.CallerKilled()));
+    } else if (state instanceof TaskState.Preparing && event instanceof Event.Prepared answer) {
+      prepared(answer);
+    } else if (state instanceof TaskState.Queued) {
+      whileQueued(event);
+    } else if (state instanceof OnHost attempt) {
+      whileOnHost(attempt, event);
+    } else if (state instanceof TaskState.WaitingForCpu waiting && event instanceof Event.CpuFree) {
+      enter(new TaskState.RunningHere(waiting.why()), new Order.SpawnHere());
+    } else if (state instanceof TaskState.RunningHere here
+        && event instanceof Event.ChildEnded child) {
+      end(new Outcome.ExitedHere(child.result(), here.why()));
+    }
+    return takeOrders();
+  }
+
+  private void prepare() {
+    leave();
+    enter(new TaskState.Preparing(), new Order.Prepare(needs));
+  }
+
+  private void prepared(Event.Prepared answer) {
+    prepared = answer;
+    if (callerStopped) {
+      enter(new TaskState.Suspended());
+    } else {
+      enter(new TaskState.Queued(), new Order.Enqueue(nextNeeds()));
+    }
+  }
+
+  private Needs nextNeeds() {
+    return retries.forNextAttempt(
+        inEmptyDirectory ? prepared.needs().seeing(List.of()) : prepared.needs());
+  }
+
+  private void whileQueued(Event event) {
+    if (event instanceof Event.Granted granted) {
+      start(granted.grant());
+    } else if (event instanceof Event.Refused refused) {
+      noHost(new Reason.NoHost(refused.explanation()));
+    } else if (event instanceof Event.Unshared unshared) {
+      unshared(unshared.explanation(), unshared.workingDirectory());
+    }
+  }
+
+  private void start(Job.Grant grant) {
+    FileAccess access = accessFor(grant);
+    boolean shipped = access.isShipped();
+    enter(
+        new OnHost(grant.host(), access, shipped ? Phase.UPLOADING : Phase.RUNNING, shipped),
+        new Order.Start(grant, access));
+    if (!shipped) {
+      orders.add(new Order.Run());
+    }
+  }
+
+  /** A grant has directories to check only if its host sees them. */
+  private FileAccess accessFor(Job.Grant grant) {
+    if (request.freight() instanceof Freight.Files files) {
+      return new FileAccess.Scratch(files);
+    } else if (inEmptyDirectory) {
+      return new FileAccess.Empty();
+    } else if (prepared.needs().directories().isEmpty()) {
+      return new FileAccess.Named();
+    }
+    return grant.checks().isEmpty() ? new FileAccess.Preprocessed() : new FileAccess.Shared();
+  }
+
+  private void noHost(Reason reason) {
+    if (request.fallback() == Request.Fallback.RUN_HERE || (losses > 0 && isCompile())) {
+      runHere(reason instanceof Reason.NoHost ? new Reason.NoHostNow() : reason);
+    } else {
+      end(new Outcome.Failed(reason));
+    }
+  }
+
+  private void unshared(String explanation, boolean workingDirectory) {
+    boolean underMake = kind == JobKind.UNDER_MAKE;
+    if (isCompile()
+        || request.fallback() == Request.Fallback.RUN_HERE
+        || (underMake && needs.type().equals(JobTypes.GCC))) {
+      runHere(new Reason.NotShipped(prepared.whyNotShipped().orElse(explanation)));
+    } else if (!workingDirectory) {
+      end(new Outcome.InPlace(request.launch().program()));
+    } else if (needs.mayUseEmptyDirectory() && !underMake) {
+      if (kind != JobKind.EVERY_HOST) {
+        orders.add(
+            new Order.Tell(
+                explanation
+                    + ", so the job runs in an empty read-only directory; name another with -C"));
+      }
+      inEmptyDirectory = true;
+      prepare();
+    } else {
+      end(new Outcome.Failed(new Reason.Unshared(explanation)));
+    }
+  }
+
+  private void whileOnHost(OnHost attempt, Event event) {
+    if (event instanceof Event.Exited exited) {
+      exited(attempt, exited);
+    } else if (event instanceof Event.Uploaded && attempt.phase() == Phase.UPLOADING) {
+      enter(attempt.in(Phase.RUNNING), new Order.Run());
+    } else if (event instanceof Event.UploadFailed failed && attempt.phase() == Phase.UPLOADING) {
+      shippingFailed(attempt, new Reason.NotShipped(failed.cause()));
+    } else if (event instanceof Event.NotStarted notStarted) {
+      notStarted(attempt, notStarted.refusal());
+    } else if (event instanceof Event.EffectsShown) {
+      enter(new OnHost(attempt.host(), attempt.access(), attempt.phase(), false));
+    } else if (event instanceof Event.DownloadBegan) {
+      enter(attempt.in(Phase.DOWNLOADING));
+    } else if (event instanceof Event.HostLost lost) {
+      lost(attempt, new Reason.HostLost(attempt.host(), lost.cause()));
+    }
+  }
+
+  private void notStarted(OnHost attempt, FromJob.NotStarted refusal) {
+    if (stop != null) {
+      end(new Outcome.Stopped(stop));
+    } else if (callerStopped) {
+      suspend();
+    } else if (refusal.obstacle() == FromJob.Obstacle.TOOLS) {
+      orders.add(new Order.DistrustCompiler(attempt.host()));
+      shippingFailed(attempt, new Reason.CompilerChanged(attempt.host()));
+    } else if (refusal.obstacle() == FromJob.Obstacle.DIRECTORY
+        && nextNeeds().directories().isEmpty()) {
+      end(
+          new Outcome.Failed(
+              new Reason.CannotEnter(
+                  request.launch().place().directory(), attempt.host(), refusal.reason())));
+    } else if (retries.notStarted(attempt.host(), refusal.obstacle(), listedHosts)) {
+      enter(new TaskState.Queued(), new Order.Discard(), new Order.Requeue(nextNeeds(), refusal));
+    } else {
+      noHost(new Reason.CannotStart(attempt.host(), refusal));
+    }
+  }
+
+  /**
+   * Of a shipped compile only a silent success counts, so that whatever its user reads is from a
+   * local compiler.
+   */
+  private void exited(OnHost attempt, Event.Exited exited) {
+    Result result = exited.result();
+    boolean succeeded = result.status() == 0;
+    boolean preprocessed = attempt.access() instanceof FileAccess.Preprocessed;
+    if (result.ending() == Result.Ending.ABANDONED) {
+      lost(attempt, new Reason.EndedByHost(attempt.host()));
+    } else if (preprocessed && (!succeeded || exited.printed())) {
+      shippingFailed(attempt, succeeded ? new Reason.WarnedThere() : new Reason.FailedThere());
+    } else if (succeeded && exited.missingFile().isPresent()) {
+      orders.add(new Order.Deliver(result, false));
+      shippingFailed(attempt, new Reason.MissingFile(exited.missingFile().get()));
+    } else {
+      // make may have deleted the target of an interrupted recipe, which must not reappear.
+      boolean targetDeleted = stop instanceof Reason.Interrupted && !request.target().isEmpty();
+      orders.add(new Order.Deliver(result, succeeded && !targetDeleted));
+      end(new Outcome.Exited(result));
+    }
+  }
+
+  private void shippingFailed(OnHost attempt, Reason reason) {
+    if (stop != null) {
+      end(new Outcome.Stopped(stop));
+    } else if (attempt.access() instanceof FileAccess.Preprocessed) {
+      runHere(reason);
+    } else {
+      end(new Outcome.Failed(reason));
+    }
+  }
+
+  private void lost(OnHost attempt, Reason reason) {
+    if (stop != null && (stop instanceof Reason.Cancelled || attempt.access().isShipped())) {
+      end(new Outcome.Stopped(stop));
+    } else if (!attempt.repeatable()) {
+      end(new Outcome.Lost(reason));
+    } else if (retries.allowsAnother(++losses)) {
+      retries.failedOn(attempt.host());
+      prepare();
+    } else {
+      noHost(new Reason.TooManyLosses(reason, losses - 1));
+    }
+  }
+
+  /** A line with compiles in it runs in place, where each of those becomes a job of its own. */
+  private void runHere(Reason why) {
+    if (request.freight() instanceof Freight.CompileLine line) {
+      if (request.verbose()) {
+        orders.add(new Order.Tell("running in place, with each compile a job of its own"));
+      }
+      end(new Outcome.InPlace(line.inPlace()));
+      return;
+    }
+    leave();
+    enter(new TaskState.WaitingForCpu(why), new Order.StayHere(why));
+    if (!callerStopped) {
+      orders.add(new Order.AwaitCpu());
+    }
+  }
+
+  private boolean isCompile() {
+    return request.freight() instanceof Freight.HasCompile;
+  }
+
+  private void signalled(int number) {
+    boolean ending = Signals.isEnding(number);
+    boolean wasStopped = callerStopped;
+    callerStopped = number == Signals.TSTP || (callerStopped && number != Signals.CONT);
+    if (ending && !(stop instanceof Reason.Cancelled)) {
+      stop = new Reason.Interrupted(number);
+    }
+    if (state instanceof OnHost attempt
+        && (attempt.phase() == Phase.RUNNING
+            || (attempt.phase() == Phase.DOWNLOADING && !ending))) {
+      orders.add(new Order.Signal(number));
+    } else if (ending) {
+      end(new Outcome.Stopped(requireNonNull(stop)));
+    } else if (callerStopped && !wasStopped) {
+      callerStops();
+    } else if (wasStopped && !callerStopped) {
+      callerContinues();
+    }
+  }
+
+  /** A task must not start while its caller is stopped, nor keep a CPU from other builds. */
+  private void callerStops() {
+    if (state instanceof TaskState.Queued || state instanceof OnHost) {
+      suspend();
+    } else if (state instanceof TaskState.WaitingForCpu || state instanceof TaskState.RunningHere) {
+      orders.add(new Order.ReleaseCpu());
+    }
+  }
+
+  private void callerContinues() {
+    if (state instanceof TaskState.Suspended) {
+      prepare();
+    } else if (state instanceof TaskState.WaitingForCpu) {
+      orders.add(new Order.AwaitCpu());
+    }
+  }
+
+  private void cancelled(Reason.Cancelled reason) {
+    stop = reason;
+    if (state instanceof OnHost attempt && attempt.phase() != Phase.UPLOADING) {
+      orders.add(new Order.Kill());
+    } else {
+      end(new Outcome.Stopped(reason));
+    }
+  }
+
+  private void suspend() {
+    leave();
+    enter(new TaskState.Suspended());
+  }
+
+  private void end(Outcome outcome) {
+    leave();
+    enter(new TaskState.Ended(outcome), new Order.End(outcome));
+  }
+
+  /** Gives up whatever the present state holds. */
+  private void leave() {
+    if (state instanceof OnHost) {
+      orders.add(new Order.Discard());
+    }
+    if (state instanceof OnHost || state instanceof TaskState.Queued) {
+      orders.add(new Order.Dequeue());
+    }
+    if (state instanceof TaskState.WaitingForCpu || state instanceof TaskState.RunningHere) {
+      orders.add(new Order.ReleaseCpu());
+    }
+  }
+
+  private void enter(TaskState next, Order... onEntry) {
+    state = next;
+    Collections.addAll(orders, onEntry);
+  }
+
+  private List<Order> takeOrders() {
+    List<Order> taken = orders;
+    orders = new ArrayList<>();
+    return taken;
+  }
+}

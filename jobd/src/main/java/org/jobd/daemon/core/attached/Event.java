@@ -1,0 +1,73 @@
+package org.jobd.daemon.core.attached;
+
+import java.util.Optional;
+import org.jobd.daemon.core.Job;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.wire.FromJob;
+
+/**
+ * Something that happens to an attached task. One that does not fit the task's state is ignored.
+ */
+public sealed interface Event {
+  // From the caller's side.
+
+  /**
+   * Answers {@link Order.Prepare}.
+   *
+   * @param whyNotShipped what keeps a compile from hosts that do not see its directory
+   */
+  record Prepared(Needs needs, Optional<String> whyNotShipped) implements Event {}
+
+  /** The caller has caught a signal. */
+  record Signalled(int number) implements Event {}
+
+  record Cancelled(Reason.Cancelled reason) implements Event {}
+
+  /** The caller has ended, and will see nothing more. */
+  record CallerGone() implements Event {}
+
+  /** Answers {@link Order.AwaitCpu}. */
+  record CpuFree() implements Event {}
+
+  /** Answers {@link Order.SpawnHere}. */
+  record ChildEnded(Result result) implements Event {}
+
+  // From placement.
+
+  record Granted(Job.Grant grant) implements Event {}
+
+  /** No host will take the task. */
+  record Refused(String explanation) implements Event {}
+
+  /**
+   * No host that could take the task sees its directories. The flag is false if some host sees the
+   * working one.
+   */
+  record Unshared(String explanation, boolean workingDirectory) implements Event {}
+
+  record HostLost(String cause) implements Event {}
+
+  // From an attempt on a host.
+
+  /** The files of a shipped attempt have all been sent. */
+  record Uploaded() implements Event {}
+
+  record UploadFailed(String cause) implements Event {}
+
+  record NotStarted(FromJob.NotStarted refusal) implements Event {}
+
+  /** The caller has seen a shipped attempt's output, or cannot give it the same stdin again. */
+  record EffectsShown() implements Event {}
+
+  /** A shipped attempt has succeeded, and the first of its files is arriving. */
+  record DownloadBegan() implements Event {}
+
+  /**
+   * The attempt is over, and all that it had to send has arrived.
+   *
+   * @param printed a shipped attempt wrote to stdout or stderr
+   * @param missingFile which of a shipped attempt's files did not come back whole, and why
+   */
+  record Exited(Result result, boolean printed, Optional<String> missingFile) implements Event {}
+}

@@ -1,0 +1,26 @@
+package org.jobd.daemon.core.attached;
+
+import org.jobd.jsh.job.Freight;
+
+/** How one attempt at a job gets its files. */
+public sealed interface FileAccess {
+  /** The host sees the caller's own directories, and checks that as it starts the job. */
+  record Shared() implements FileAccess {}
+
+  /** The job runs in a directory of the executing host: that of {@code -C}, or the user's home. */
+  record Named() implements FileAccess {}
+
+  /** The host does not see the caller's directory, and the job runs in an empty, read-only one. */
+  record Empty() implements FileAccess {}
+
+  /** These files are copied to a scratch directory, and back from it. */
+  record Scratch(Freight.Files files) implements FileAccess {}
+
+  /** The compile is preprocessed by its caller, and its object is copied back. */
+  record Preprocessed() implements FileAccess {}
+
+  /** Returns whether the attempt works on copies, and so has no effect until its files are kept. */
+  default boolean isShipped() {
+    return this instanceof Scratch || this instanceof Preprocessed;
+  }
+}

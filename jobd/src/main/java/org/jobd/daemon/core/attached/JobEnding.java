@@ -1,0 +1,87 @@
+package org.jobd.daemon.core.attached;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.wire.ToLauncher;
+
+/**
+ * How an attached job ends once all its tasks have, both for its caller and in history.
+ *
+ * @param message a line for the caller's stderr
+ * @param lastOrder how the caller is to end
+ * @param usage the CPU time of all its tasks, and the memory of the largest
+ */
+public record JobEnding(
+    JobStatus.State state,
+    int status,
+    Optional<Reason> reason,
+    Optional<String> message,
+    ToLauncher lastOrder,
+    Result usage) {
+
+  /** Of a job with one task. The signal is the last that would have ended its caller. */
+  static JobEnding ofOne(
+      String id, Outcome outcome, JobKind kind, boolean hasTarget, OptionalInt signal) {
+    Result usage = outcome.ran().orElse(Result.ABANDONED);
+    Reason reason = outcome.cause().orElse(null);
+    int status = outcome.status();
+    ToLauncher last = new ToLauncher.Exit(status);
+    String message = null;
+    if (outcome instanceof Outcome.InPlace inPlace) {
+      last = new ToLauncher.Exec(inPlace.program(), Bytes.EMPTY, false);
+    } else if (signal.isPresent()
+        && (reason instanceof Reason.Interrupted || (hasTarget && outcome.ran().isPresent()))) {
+      // An interrupted recipe has failed whatever it says, since make may have deleted its target.
+      status = JobStatus.ofSignal(signal.getAsInt());
+      last = new ToLauncher.Die(signal.getAsInt());
+    } else if (usage.ending() == Result.Ending.SIGNALLED) {
+      last = new ToLauncher.Die(usage.code());
+    } else if (outcome instanceof Outcome.Failed failed) {
+      message = failed.reason().text();
+    } else if (outcome instanceof Outcome.Lost || reason instanceof Reason.Cancelled) {
+      String text = requireNonNull(reason).text();
+      message =
+          outcome instanceof Outcome.Lost
+              ? text + "; its effects may be partial, so check them and run it again"
+              : "job " + id + " was " + text;
+      last = kind == JobKind.UNDER_MAKE ? new ToLauncher.Die(Signals.HUP) : last;
+    }
+    return new JobEnding(
+        JobStatus.State.of(status, outcome instanceof Outcome.Stopped),
+        status,
+        outcome.cause(),
+        Optional.ofNullable(message),
+        last,
+        usage);
+  }
+
+  /** Of {@code --all}. Its caller has been told of each task's failure already. */
+  static JobEnding ofAll(
+      List<Outcome> outcomes, Optional<Reason> stop, Optional<String> message, OptionalInt signal) {
+    List<Result> results = outcomes.stream().flatMap(outcome -> outcome.ran().stream()).toList();
+    int worst = outcomes.stream().mapToInt(Outcome::status).reduce(0, JobStatus::worst);
+    JobStatus.State state = JobStatus.State.of(worst, stop.isPresent());
+    int status = state.shown(worst);
+    boolean interrupted = signal.isPresent() && status == JobStatus.ofSignal(signal.getAsInt());
+    return new JobEnding(
+        state,
+        status,
+        stop,
+        message,
+        interrupted ? new ToLauncher.Die(signal.getAsInt()) : new ToLauncher.Exit(status),
+        new Result(
+            Result.Ending.EXITED,
+            0,
+            0,
+            0,
+            results.stream().mapToLong(Result::cpuMicros).sum(),
+            results.stream().mapToLong(Result::peakMemoryBytes).max().orElse(0)));
+  }
+}

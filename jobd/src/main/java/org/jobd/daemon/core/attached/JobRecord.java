@@ -1,0 +1,113 @@
+package org.jobd.daemon.core.attached;
+
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import org.jobd.daemon.core.Clock;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Text;
+
+/** What listings and history show of an attached job. */
+final class JobRecord {
+  private static final int LONGEST_REASON = 400;
+
+  final String id;
+  private final String self;
+  private final Request request;
+  private final Clock clock;
+  private final BiConsumer<JobStatus, Optional<JobStatus>> history;
+  private final long submittedMillis;
+  private long startedMillis;
+
+  /** Where it runs or ran, as a pattern if that is several hosts. */
+  private Optional<String> hosts = Optional.empty();
+
+  private Optional<JobStatus> ended = Optional.empty();
+
+  JobRecord(
+      String id,
+      String self,
+      Request request,
+      Clock clock,
+      BiConsumer<JobStatus, Optional<JobStatus>> history) {
+    this.id = id;
+    this.self = self;
+    this.request = request;
+    this.clock = clock;
+    this.history = history;
+    this.submittedMillis = clock.wallMillis();
+  }
+
+  void startedOn(String where) {
+    hosts = Optional.of(where);
+    startedMillis = clock.wallMillis();
+  }
+
+  void startedHere() {
+    startedOn(self);
+  }
+
+  void waitsAgain() {
+    hosts = Optional.empty();
+  }
+
+  JobStatus status(Supplier<String> whyWaiting) {
+    return hosts.isEmpty()
+        ? status(
+            JobStatus.State.QUEUED, whyWaiting.get(), JobStatus.NO_STATUS, usage(Result.ABANDONED))
+        : status(JobStatus.State.RUNNING, "", JobStatus.NO_STATUS, usage(Result.ABANDONED));
+  }
+
+  void ended(JobEnding ending) {
+    addToHistory(
+        status(
+            ending.state(),
+            ending.reason().map(Reason::text).orElse(""),
+            ending.status(),
+            usage(ending.usage())));
+  }
+
+  /**
+   * Its caller exits with 255 by a fault of its own, as when it cannot write what the job has sent.
+   */
+  void callerFailed(String cause) {
+    ended.ifPresent(
+        job ->
+            addToHistory(
+                status(JobStatus.State.FAILED, cause, JobStatus.LOST_STATUS, job.usage())));
+  }
+
+  private void addToHistory(JobStatus job) {
+    history.accept(job, ended);
+    ended = Optional.of(job);
+  }
+
+  private JobStatus.Usage usage(Result used) {
+    long now = clock.wallMillis();
+    long started = hosts.isEmpty() ? now : startedMillis;
+    return new JobStatus.Usage(
+        submittedMillis,
+        Math.max(0, started - submittedMillis),
+        Math.max(0, now - started),
+        used.cpuMicros(),
+        used.peakMemoryBytes());
+  }
+
+  private JobStatus status(
+      JobStatus.State state, String reason, int status, JobStatus.Usage usage) {
+    return new JobStatus(
+        id,
+        request.name(),
+        request.needs().user(),
+        request.needs().type(),
+        state,
+        Text.shorten(reason, LONGEST_REASON),
+        hosts.orElse(""),
+        status,
+        hosts.isEmpty() ? 0 : 1,
+        JobStatus.Tally.ofOne(state),
+        usage);
+  }
+}

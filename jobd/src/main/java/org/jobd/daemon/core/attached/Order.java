@@ -1,0 +1,71 @@
+package org.jobd.daemon.core.attached;
+
+import org.jobd.daemon.core.Job;
+import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.wire.FromJob;
+
+/** What an attached task asks to have done. */
+public sealed interface Order {
+  /** These three are for placement, and {@link AttachedJob} carries them out itself. */
+  record Enqueue(Needs needs) implements Order {}
+
+  /** Ask for another grant, from the same place in the queue. */
+  record Requeue(Needs needs, FromJob.NotStarted refusal) implements Order {}
+
+  record Dequeue() implements Order {}
+
+  /**
+   * Complete these needs with the task's directories and compilers. {@link Event.Prepared} must
+   * follow.
+   */
+  record Prepare(Needs needs) implements Order {}
+
+  /** Have the caller write an empty file, with which a directory is proved to be shared. */
+  record PlaceToken(Directory directory, String name) implements Order {}
+
+  record RemoveToken() implements Order {}
+
+  /**
+   * Send the command to a host. If it is shipped, send its files too, and it waits for {@link Run}.
+   */
+  record Start(Job.Grant grant, FileAccess access) implements Order {}
+
+  /** Let the command run, and give it the caller's stdin. */
+  record Run() implements Order {}
+
+  record Signal(int number) implements Order {}
+
+  /** Kill the attempt. {@link Event.Exited} follows once it is dead. */
+  record Kill() implements Order {}
+
+  /** Forget the attempt and all that it has sent, and kill it if it still runs. */
+  record Discard() implements Order {}
+
+  /**
+   * Give the caller what the attempt has sent: its output in any case, and its files if they are to
+   * be kept.
+   */
+  record Deliver(Result result, boolean keepFiles) implements Order {}
+
+  /** This host's compiler is no longer the one that was compared. */
+  record DistrustCompiler(String host) implements Order {}
+
+  /** The task is to run as its caller's child. */
+  record StayHere(Reason why) implements Order {}
+
+  /** {@link Event.CpuFree} must follow, unless {@link ReleaseCpu} comes first. */
+  record AwaitCpu() implements Order {}
+
+  record ReleaseCpu() implements Order {}
+
+  /** Have the caller start the command as its child. */
+  record SpawnHere() implements Order {}
+
+  /** Print a line for the caller. */
+  record Tell(String message) implements Order {}
+
+  /** The task has ended, and gives no more orders. */
+  record End(Outcome outcome) implements Order {}
+}

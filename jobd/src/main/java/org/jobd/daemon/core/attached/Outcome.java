@@ -1,0 +1,57 @@
+package org.jobd.daemon.core.attached;
+
+import java.util.Optional;
+import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.job.Result;
+import org.jobd.jsh.job.Signals;
+
+/** How an attached task has ended. */
+public sealed interface Outcome {
+  /** Its command ran to its end on a host. */
+  record Exited(Result result) implements Outcome {}
+
+  /** Its command ran to its end as the caller's child. */
+  record ExitedHere(Result result, Reason why) implements Outcome {}
+
+  /** It has had no effect, and will have none. */
+  record Failed(Reason reason) implements Outcome {}
+
+  /** It may have run in part, and is dead. */
+  record Lost(Reason reason) implements Outcome {}
+
+  /** It was ended before its command was, by its caller or by {@code jobctl cancel}. */
+  record Stopped(Reason reason) implements Outcome {}
+
+  /** It turned out to be no job: its caller is to become this program. */
+  record InPlace(Program program) implements Outcome {}
+
+  /** Returns how its command ended, if that is known. */
+  default Optional<Result> ran() {
+    return this instanceof Exited exited
+        ? Optional.of(exited.result)
+        : this instanceof ExitedHere here ? Optional.of(here.result) : Optional.empty();
+  }
+
+  /** Returns why it did not simply run on a host. */
+  default Optional<Reason> cause() {
+    if (this instanceof Failed failed) {
+      return Optional.of(failed.reason);
+    } else if (this instanceof Lost lost) {
+      return Optional.of(lost.reason);
+    } else if (this instanceof Stopped stopped) {
+      return Optional.of(stopped.reason);
+    }
+    return this instanceof ExitedHere here ? Optional.of(here.why) : Optional.empty();
+  }
+
+  default int status() {
+    Reason reason = this instanceof Stopped stopped ? stopped.reason : null;
+    if (reason instanceof Reason.Interrupted interrupted) {
+      return JobStatus.ofSignal(interrupted.signal());
+    }
+    return reason instanceof Reason.CallerKilled
+        ? JobStatus.ofSignal(Signals.KILL)
+        : ran().map(Result::status).orElse(JobStatus.LOST_STATUS);
+  }
+}

@@ -1,0 +1,90 @@
+package org.jobd.daemon.launcher;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jobd.daemon.core.Admission;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.cli.Build;
+import org.jobd.jsh.cli.Caller;
+import org.jobd.jsh.job.Request;
+
+/** The builds that jmake is running here. They are what a warning is given once for. */
+public final class Builds {
+  private static final int MOST_SUBJECTS = 256;
+
+  private record Key(String user, Object subject) {}
+
+  private final Admission admission;
+  private final Path socket;
+  private final Map<Key, RunningBuild> running = new HashMap<>();
+  private final Map<Key, Long> nextWarningMillis = new HashMap<>();
+
+  /** The socket is the one that recipes are to use. */
+  public Builds(Admission admission, Path socket) {
+    this.admission = admission;
+    this.socket = socket;
+  }
+
+  /** Has the launcher run make as its child. */
+  public Launcher.Activity start(Launcher launcher, Build build) {
+    String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
+    Key key = new Key(launcher.user(), id);
+    Runnable takeSlotBack = admission.lend(build.insideJob(), launcher.user());
+    RunningBuild started =
+        new RunningBuild(
+            launcher,
+            build,
+            admission.isNested(build.insideJob(), launcher.user()),
+            () -> {
+              running.remove(key);
+              takeSlotBack.run();
+            });
+    running.put(key, started);
+    // Recipes must find this daemon whatever the makefile does to their directory or their HOME.
+    started.spawn(
+        build.make().environment().with(Build.VARIABLE, id).with("JOBD_SOCKET", socket.toString()));
+    return started;
+  }
+
+  /** Returns the build that a caller is a part of. */
+  public Optional<RunningBuild> of(Caller caller) {
+    return running.isEmpty()
+        ? Optional.empty()
+        : Optional.ofNullable(
+            running.get(
+                new Key(
+                    caller.user(),
+                    caller.invocation().environment().get(Build.VARIABLE).latin1())));
+  }
+
+  /** Notes why a compile did not go to the hosts that do not see its directory. */
+  public void notShipped(Caller caller, Request request, String why) {
+    if (request.verbose()) {
+      caller.complain("jsh", "not shipped: " + why);
+    }
+    of(caller).ifPresent(build -> build.stayed(why));
+  }
+
+  /**
+   * Returns true once for each subject in a build. Outside jmake, where one build cannot be told
+   * from the next, it does so once in a period.
+   */
+  public boolean isWarningDue(Caller caller, Object subject, long periodMillis) {
+    Optional<RunningBuild> build = of(caller);
+    if (build.isPresent()) {
+      return build.get().isFirst(subject);
+    }
+    if (nextWarningMillis.size() >= MOST_SUBJECTS) {
+      nextWarningMillis.clear();
+    }
+    Key key = new Key(caller.user(), subject);
+    boolean due = EventLoop.millis() >= nextWarningMillis.getOrDefault(key, Long.MIN_VALUE);
+    if (due) {
+      nextWarningMillis.put(key, EventLoop.millis() + periodMillis);
+    }
+    return due;
+  }
+}

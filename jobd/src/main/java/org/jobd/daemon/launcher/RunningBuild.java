@@ -1,0 +1,137 @@
+package org.jobd.daemon.launcher;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jobd.jsh.cli.Build;
+import org.jobd.jsh.cli.BuildReport;
+import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Text;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.ToLauncher;
+
+/** A make that a launcher runs as its child, and the jobs that it has caused. */
+public final class RunningBuild implements Launcher.Activity {
+  private static final int MOST_WARNINGS = 10;
+
+  private final Launcher client;
+  private final Build build;
+  private final BuildReport report = new BuildReport();
+  private final long startNanos = System.nanoTime();
+  private final Runnable ended;
+  private final boolean slotless;
+  private final Set<Object> warnings = new HashSet<>();
+
+  /** One job's time on a host. */
+  public final class Run {
+    private final String host;
+    private final long askedMicros;
+    private final long startMicros = micros(System.nanoTime());
+    private final int row;
+
+    private Run(String host, long askedNanos) {
+      this.host = host;
+      this.askedMicros = micros(askedNanos);
+      this.row = report.takeRow(host);
+    }
+
+    public void discard() {
+      report.freeRow(host, row);
+    }
+
+    public void ended(String jobId, Request request, String outcome) {
+      report.freeRow(host, row);
+      BuildReport.Span span =
+          new BuildReport.Span(
+              jobId,
+              Text.shorten(request.target().toString(), 200),
+              request.name(),
+              request.needs().type(),
+              host,
+              row,
+              startMicros - askedMicros,
+              startMicros,
+              micros(System.nanoTime()),
+              outcome);
+      report.add(span);
+      trace(() -> report.traceEvent(span));
+    }
+  }
+
+  RunningBuild(Launcher client, Build build, boolean slotless, Runnable ended) {
+    this.client = client;
+    this.build = build;
+    this.slotless = slotless;
+    this.ended = ended;
+  }
+
+  void spawn(Environment environment) {
+    if (!build.traceFile().isEmpty()) {
+      client.order(new ToLauncher.Open(build.traceFile()));
+    }
+    trace(() -> BuildReport.TRACE_START);
+    client.order(new ToLauncher.Spawn(build.make().withEnvironment(environment)));
+  }
+
+  /**
+   * Inside a nested job there is no slot to lend, and recipes that waited for one might wait for
+   * ever.
+   */
+  public boolean slotless() {
+    return slotless;
+  }
+
+  public Run granted(String host, long askedNanos) {
+    return new Run(host, askedNanos);
+  }
+
+  public void ranInPlace() {
+    report.addInPlace();
+  }
+
+  /** Returns true once for each subject, so that a build is warned of it once. */
+  boolean isFirst(Object subject) {
+    return warnings.size() < MOST_WARNINGS && warnings.add(subject);
+  }
+
+  public boolean hasShipped() {
+    return report.hasShipped();
+  }
+
+  public void shipped() {
+    report.addShipped();
+  }
+
+  void stayed(String why) {
+    report.addStayed(why);
+  }
+
+  @Override
+  public void fromLauncher(FromLauncher message) {
+    if (message instanceof FromLauncher.ChildEnded) {
+      trace(report::traceEnd);
+      if (build.summarize()) {
+        client.err(report.summary(micros(System.nanoTime())));
+      }
+      client.finish();
+    }
+  }
+
+  @Override
+  public void callerGone() {
+    ended.run();
+  }
+
+  private void trace(Supplier<String> text) {
+    if (!build.traceFile().isEmpty()) {
+      client.write(ToLauncher.Write.FILE, UTF_8.encode(text.get()));
+    }
+  }
+
+  private long micros(long nanos) {
+    return (nanos - startNanos) / 1000;
+  }
+}

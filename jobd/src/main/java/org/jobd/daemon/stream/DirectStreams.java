@@ -1,0 +1,80 @@
+package org.jobd.daemon.stream;
+
+import java.nio.ByteBuffer;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.wire.FromJob;
+
+/** The streams of a job with one task, which pass unchanged. */
+public final class DirectStreams implements JobStreams {
+  private final Launcher launcher;
+  private final Budget budget;
+  private final StdinFeed stdin;
+  private final boolean takesInput;
+
+  public DirectStreams(Launcher launcher, Request request, Budget budget) {
+    Launch.Plumbing input = request.launch().streams().stdin();
+    this.launcher = launcher;
+    this.budget = budget;
+    this.takesInput = input == Launch.Plumbing.TERMINAL || input == Launch.Plumbing.PIPE;
+    this.stdin =
+        new StdinFeed(
+            input == Launch.Plumbing.TERMINAL
+                ? Invocation.FileKind.TERMINAL
+                : launcher.invocation().stdio().stdin(),
+            request.freight() instanceof Freight.Files,
+            launcher::order);
+  }
+
+  @Override
+  public Budget outputBudget() {
+    return budget;
+  }
+
+  @Override
+  public void attach(String host, JobPort command) {
+    if (takesInput) {
+      stdin.attach(command);
+    }
+  }
+
+  @Override
+  public void detach(String host) {
+    stdin.detach();
+  }
+
+  @Override
+  public void input(ByteBuffer piece) {
+    stdin.arrived(piece);
+  }
+
+  @Override
+  public void inputTaken(String host, long bytes) {
+    stdin.taken(bytes);
+  }
+
+  @Override
+  public boolean canRepeatInput() {
+    return stdin.canRepeat();
+  }
+
+  @Override
+  public void output(String host, FromJob.Output piece, Runnable delivered) {
+    launcher.write(piece.fd(), piece.data(), delivered);
+  }
+
+  @Override
+  public void seekInput(long readBytes) {
+    stdin.finish(readBytes);
+  }
+
+  @Override
+  public void complain(String message) {
+    launcher.complain("jsh", message);
+  }
+}

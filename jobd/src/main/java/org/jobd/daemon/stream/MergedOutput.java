@@ -1,0 +1,210 @@
+package org.jobd.daemon.stream;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.function.IntFunction;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.Text;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The streams of {@code --all}. Each host may get a copy of stdin, and output is printed as whole
+ * lines when they come, or gathered.
+ */
+public final class MergedOutput implements JobStreams {
+  /** For all its hosts' windows, beyond the little that each starts with. */
+  private static final long WINDOW_BYTES = 512 << 10;
+
+  private static final long STALL_MILLIS = 3000;
+
+  private final EventLoop loop;
+  private final Budget windows = new Budget(WINDOW_BYTES);
+  private final StdinTee stdin;
+  private final Map<String, JobPort> running = new HashMap<>();
+  private EventLoop.Timer watchdog;
+  private final List<Lines> streams;
+  private final Lines.Source complaints;
+  private final Map<String, Feed> feeds = new LinkedHashMap<>();
+  private @Nullable Gathering gathering;
+  private @Nullable Runnable whenPrinted;
+
+  /** One host's output. */
+  private final class Feed {
+    private final String host;
+    private final List<Lines.Source> sources;
+    private boolean ended;
+
+    /** What has come while the gathered part of its stdout is still being printed. */
+    private @Nullable Queue<Runnable> backlog;
+
+    private Feed(String host) {
+      this.host = host;
+      this.sources = streams.stream().map(stream -> stream.source(host + ": ")).toList();
+    }
+
+    /** The callback runs once the piece takes no more room in the host's window. */
+    void add(int fd, byte[] data, Runnable delivered) {
+      if (fd == 1 && gathering != null) {
+        if (gathering.add(host, data)) {
+          delivered.run();
+          return;
+        }
+        spill(gathering);
+      }
+      inOrder(() -> sources.get(fd - 1).add(data, delivered));
+    }
+
+    void end() {
+      ended = true;
+      inOrder(() -> sources.forEach(Lines.Source::end));
+    }
+
+    private void catchUp(byte[] gathered) {
+      Queue<Runnable> later =
+          new ArrayDeque<>(ended ? List.of(sources.get(0)::end) : List.<Runnable>of());
+      backlog = later;
+      Gathering.feed(
+          sources.get(0),
+          gathered,
+          0,
+          () -> {
+            backlog = null;
+            later.forEach(Runnable::run);
+            finishIfDue();
+          });
+    }
+
+    private void inOrder(Runnable writing) {
+      if (backlog != null) {
+        backlog.add(writing);
+      } else {
+        writing.run();
+      }
+    }
+  }
+
+  /** The budget is for the lines that are held back. */
+  public MergedOutput(
+      EventLoop loop, Launcher client, Request request, Budget budget, boolean gather) {
+    Collection<String> hosts = request.needs().hosts();
+    this.loop = loop;
+    stdin =
+        new StdinTee(
+            request.launch().streams().stdin() == Launch.Plumbing.PIPE ? hosts : List.of(),
+            client::order);
+    IntFunction<Lines> lines =
+        fd -> new Lines((data, written) -> client.write(fd, data, written), loop::soon, budget);
+    Lines stdout = lines.apply(1);
+    streams = List.of(stdout, client.invocation().stdio().merged() ? stdout : lines.apply(2));
+    complaints = streams.get(1).source("jsh: ");
+    gathering = gather ? new Gathering(hosts, budget, stdout) : null;
+    hosts.forEach(host -> feeds.put(host, new Feed(host)));
+    stdin.ask();
+    watchdog = loop.after(STALL_MILLIS, this::watch);
+  }
+
+  @Override
+  public Budget outputBudget() {
+    return windows;
+  }
+
+  @Override
+  public void attach(String host, JobPort command) {
+    running.put(host, command);
+    stdin.missed().ifPresent(command::send);
+  }
+
+  @Override
+  public void detach(String host) {
+    running.remove(host);
+  }
+
+  @Override
+  public void input(ByteBuffer piece) {
+    ToJob.Input input = stdin.arrived(piece);
+    running.values().forEach(command -> command.send(input));
+  }
+
+  @Override
+  public void inputTaken(String host, long bytes) {
+    stdin.taken(host, bytes);
+  }
+
+  @Override
+  public void output(String host, FromJob.Output piece, Runnable delivered) {
+    byte[] data = new byte[piece.data().remaining()];
+    piece.data().get(data);
+    requireNonNull(feeds.get(host)).add(piece.fd(), data, delivered);
+  }
+
+  @Override
+  public void taskEnded(String host) {
+    requireNonNull(feeds.get(host)).end();
+    stdin.ended(host);
+  }
+
+  @Override
+  public void complain(String message) {
+    complaints.add((Text.printable(message) + "\n").getBytes(UTF_8), () -> {});
+  }
+
+  private void watch() {
+    if (streams.stream().distinct().anyMatch(Lines::stalled)) {
+      streams.forEach(Lines::split);
+      complain("lines are over the limit of 16 MiB and hold each other up, so they are split");
+    } else {
+      watchdog = loop.after(STALL_MILLIS, this::watch);
+    }
+  }
+
+  /**
+   * There is no room to gather more, so from here on each host's lines are printed as they come.
+   */
+  private void spill(Gathering full) {
+    gathering = null;
+    complain("the outputs are over the limit of 16 MiB for --gather, so they are not merged");
+    feeds.forEach((host, feed) -> feed.catchUp(full.take(host)));
+    full.close();
+  }
+
+  @Override
+  public void flush(Runnable printed) {
+    if (gathering != null) {
+      gathering.print(printed);
+    } else {
+      whenPrinted = printed;
+      finishIfDue();
+    }
+  }
+
+  private void finishIfDue() {
+    if (whenPrinted != null && feeds.values().stream().allMatch(feed -> feed.backlog == null)) {
+      whenPrinted.run();
+    }
+  }
+
+  @Override
+  public void close() {
+    watchdog.cancel();
+    streams.forEach(Lines::close);
+    if (gathering != null) {
+      gathering.close();
+    }
+  }
+}

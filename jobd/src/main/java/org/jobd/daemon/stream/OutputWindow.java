@@ -1,0 +1,53 @@
+package org.jobd.daemon.stream;
+
+import org.jobd.daemon.io.Budget;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToJob;
+
+/**
+ * Bounds the output that one job has on its way to its launcher.
+ *
+ * <p>Most jobs print little, so the window starts small. It grows, out of a budget that all jobs
+ * share, only while the reader keeps up. A reader that stalls therefore stops its own job alone.
+ */
+final class OutputWindow {
+  private static final int MAX_BYTES = 1 << 20;
+
+  private final Budget budget;
+  private int size = ToJob.Credit.INITIAL_BYTES;
+  private int used;
+  private int delivered;
+
+  OutputWindow(Budget budget) {
+    this.budget = budget;
+  }
+
+  /** Counts a piece of output, and returns its cost. */
+  int receive(int bytes) {
+    if (used + bytes > size) {
+      throw new MalformedFrameException("a job sent more output than it had credit for");
+    }
+    int cost = bytes + ToJob.Credit.FRAME_COST_BYTES;
+    used += cost;
+    return cost;
+  }
+
+  /** A piece has reached the launcher. Returns the credit to give now, if any. */
+  int deliver(int cost) {
+    delivered += cost;
+    if (delivered < size / 2) {
+      return 0;
+    }
+    int growth = size < MAX_BYTES && budget.tryTake(size) ? size : 0;
+    int credit = delivered + growth;
+    size += growth;
+    used -= delivered;
+    delivered = 0;
+    return credit;
+  }
+
+  void close() {
+    budget.giveBack(size - ToJob.Credit.INITIAL_BYTES);
+    size = ToJob.Credit.INITIAL_BYTES;
+  }
+}

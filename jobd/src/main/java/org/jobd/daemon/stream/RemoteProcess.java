@@ -1,0 +1,84 @@
+package org.jobd.daemon.stream;
+
+import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.io.Budget;
+import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.job.Program;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
+
+/**
+ * The connection to one attempt's command on its host. It gives credit for output as fast as that
+ * is delivered.
+ */
+public final class RemoteProcess implements JobPort {
+  /** Is told what the command says, until the connection is closed. */
+  public interface Listener {
+    /** The callback is to run once the piece takes no more room here. */
+    void output(FromJob.Output piece, Runnable delivered);
+
+    void message(FromJob message);
+  }
+
+  private final OutputWindow window;
+  private final Listener listener;
+  private final JobPort port;
+  private boolean closed;
+
+  /**
+   * Uses a grant, which must be done in the turn that it arrived in. The budget is for the output
+   * on its way.
+   */
+  public RemoteProcess(
+      JobPort.Remote remote,
+      Job.Grant grant,
+      String jobId,
+      Launch launch,
+      Budget budget,
+      Listener listener) {
+    this.window = new OutputWindow(budget);
+    this.listener = listener;
+    Program program = launch.program();
+    this.port =
+        remote.start(
+            grant,
+            launch.with(
+                program.withEnvironment(program.environment().with("JOBD_JOB", jobId)),
+                launch.place().checking(grant.checks())),
+            this::received);
+  }
+
+  @Override
+  public void send(ToJob message) {
+    if (!closed) {
+      port.send(message);
+    }
+  }
+
+  private void received(FromJob message) {
+    if (closed) {
+      return;
+    }
+    if (message instanceof FromJob.Output piece) {
+      int cost = window.receive(piece.data().remaining());
+      listener.output(piece, () -> delivered(cost));
+    } else {
+      listener.message(message);
+    }
+  }
+
+  private void delivered(int cost) {
+    int credit = closed ? 0 : window.deliver(cost);
+    if (credit > 0) {
+      send(new ToJob.Credit(credit));
+    }
+  }
+
+  /** Kills the command if it still runs. */
+  public void close() {
+    send(new ToJob.Kill());
+    closed = true;
+    window.close();
+  }
+}

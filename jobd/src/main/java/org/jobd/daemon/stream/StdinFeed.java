@@ -1,0 +1,115 @@
+package org.jobd.daemon.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.JobPort;
+import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.wire.Limits;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToJob;
+import org.jobd.jsh.wire.ToLauncher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a job its caller's stdin without taking more of it than the job reads.
+ *
+ * <p>At first the launcher only peeks, and consumes a piece once the job has read all of it. That
+ * is exact, but costs a round trip a piece, so a job that reads past 64 KiB is streamed to. So is
+ * one whose stdin cannot be peeked at.
+ */
+final class StdinFeed {
+  private static final int EXACT_BYTES = 64 << 10;
+  private static final int MOST_KEPT = 1000;
+
+  private final Consumer<ToLauncher> launcher;
+  private final boolean peekable;
+  private boolean peeking;
+  private @Nullable JobPort job;
+  private boolean asked;
+  private boolean ended;
+  private long sent;
+  private long taken;
+
+  /** Whether to keep what a job has read, and not only what none has been seen to. */
+  private final boolean repeatable;
+
+  /** All the pieces so far, in case the job has to start again; null once it cannot. */
+  private @Nullable List<ByteBuffer> kept = new ArrayList<>();
+
+  StdinFeed(Invocation.FileKind kind, boolean repeatable, Consumer<ToLauncher> launcher) {
+    this.repeatable = repeatable;
+    this.launcher = launcher;
+    this.peekable =
+        kind == Invocation.FileKind.REGULAR
+            || kind == Invocation.FileKind.PIPE
+            || kind == Invocation.FileKind.SOCKET;
+    this.peeking = peekable;
+  }
+
+  void attach(JobPort started) {
+    job = started;
+    taken = 0;
+    for (ByteBuffer piece : requireNonNull(kept)) {
+      started.send(new ToJob.Input(!peeking, piece));
+    }
+    ask();
+  }
+
+  boolean canRepeat() {
+    return kept != null;
+  }
+
+  /** The job did not start after all. */
+  void detach() {
+    job = null;
+  }
+
+  void arrived(ByteBuffer piece) {
+    if (!asked) {
+      throw new MalformedFrameException("stdin was sent unasked");
+    }
+    asked = false;
+    sent += piece.remaining();
+    ended = !piece.hasRemaining();
+    if (kept != null) {
+      kept.add(piece);
+    }
+    if (job != null) {
+      job.send(new ToJob.Input(!peeking, piece));
+      ask();
+    }
+  }
+
+  void taken(long totalBytes) {
+    taken = totalBytes;
+    kept =
+        repeatable && kept != null && kept.size() < MOST_KEPT && taken <= ToJob.Input.WINDOW_BYTES
+            ? kept
+            : null;
+    if (peeking && taken == sent) {
+      launcher.accept(new ToLauncher.Settle(taken));
+      peeking = taken <= EXACT_BYTES;
+    }
+    ask();
+  }
+
+  void finish(long readBytes) {
+    if (peekable && sent > 0) {
+      launcher.accept(new ToLauncher.Settle(readBytes));
+    }
+  }
+
+  private void ask() {
+    boolean oneAtATime = peeking || taken == 0;
+    boolean room =
+        oneAtATime ? sent == taken : sent - taken + Limits.CHUNK_BYTES <= ToJob.Input.WINDOW_BYTES;
+    if (room && !asked && !ended) {
+      asked = true;
+      launcher.accept(new ToLauncher.Read(peeking));
+    }
+  }
+}

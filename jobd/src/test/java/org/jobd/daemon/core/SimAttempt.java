@@ -1,0 +1,79 @@
+package org.jobd.daemon.core;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.attached.Event;
+import org.jobd.daemon.core.attached.FileAccess;
+import org.jobd.daemon.core.attached.Order;
+import org.jobd.jsh.job.Signals;
+
+/** The submitting host's side of one attempt: it turns orders into messages, and back to events. */
+final class SimAttempt {
+  private static final int LONGEST_UPLOAD_MILLIS = 300;
+
+  final SimJob job;
+  final int task;
+  final SimLink link;
+  final Job.Grant grant;
+  final FileAccess access;
+  final boolean shipped;
+  boolean exitedWithZero;
+
+  private SimProcess process;
+  private boolean discarded;
+
+  SimAttempt(SimJob job, int task, Order.Start start) {
+    this.job = job;
+    this.task = task;
+    this.grant = start.grant();
+    this.access = start.access();
+    this.shipped = access.isShipped();
+    this.link = job.origin.outbound.get(grant.host());
+    link.toExecutor(() -> process = SimProcess.start(this));
+    if (shipped) {
+      job.later(
+          1000L * job.origin.simulation.random.nextInt(LONGEST_UPLOAD_MILLIS),
+          () -> report(new Event.Uploaded()));
+    }
+  }
+
+  boolean isAlive() {
+    return process != null && process.alive;
+  }
+
+  /** A command that is not shipped runs as soon as it arrives. */
+  void run() {
+    if (shipped) {
+      toProcess(SimProcess::run);
+    }
+  }
+
+  void signal(int number) {
+    if (Signals.isEnding(number) || number == Signals.KILL) {
+      toProcess(running -> running.die(number));
+    }
+  }
+
+  void discard() {
+    discarded = true;
+    toProcess(SimProcess::kill);
+  }
+
+  private void toProcess(Consumer<SimProcess> message) {
+    link.toExecutor(() -> Optional.ofNullable(process).ifPresent(message));
+  }
+
+  /** A shipped command has printed more than can be held back. */
+  void printedMuch() {
+    if (!discarded) {
+      job.hasEffects(task, this);
+      report(new Event.EffectsShown());
+    }
+  }
+
+  void report(Event event) {
+    if (!discarded) {
+      job.attached.handle(task, event);
+    }
+  }
+}
