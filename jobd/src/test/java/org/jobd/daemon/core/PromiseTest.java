@@ -5,13 +5,25 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
+import org.jobd.daemon.core.attached.JobKind;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.Compile;
+import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Needs;
+import org.jobd.jsh.job.Shipping;
+import org.jobd.jsh.job.Signals;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random work under random faults. The simulation checks the promises as each step happens. */
 class PromiseTest {
+  private static final Freight FILES = new Freight.Files(List.of(), List.of());
+  private static final Freight COMPILE =
+      new Freight.OneCompile(
+          new Compile(Bytes.of("cc"), "c", Bytes.of("a.c"), Bytes.of("a.o"), List.of(), ""));
+
   static IntStream seeds() {
     return IntStream.range(0, Integer.getInteger("seeds", 60));
   }
@@ -42,7 +54,10 @@ class PromiseTest {
     cluster.run(300_000).assertSettles();
     assertThat(cluster.jobs)
         .anyMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED)
-        .anyMatch(job -> job.outcome == SimJob.Outcome.LOST);
+        .anyMatch(job -> job.outcome == SimJob.Outcome.LOST)
+        .anyMatch(job -> job.outcome == SimJob.Outcome.STOPPED)
+        .anyMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED && job.attempts.size() > 1)
+        .anyMatch(job -> job.ranHere);
   }
 
   private static void act(Simulation cluster, SimHost host, String other) {
@@ -62,18 +77,56 @@ class PromiseTest {
       cluster.heal();
     } else if (dice < 14) {
       host.node.admission().drain(dice == 9);
-    } else if (dice < 20) {
-      host.submitted.stream().findFirst().ifPresent(SimJob::killCaller);
+    } else if (dice < 26) {
+      List<SimJob> jobs = List.copyOf(host.submitted);
+      if (!jobs.isEmpty()) {
+        disturb(jobs.get(random.nextInt(jobs.size())), random);
+      }
     } else {
-      long millis = random.nextInt(3) == 0 ? random.nextInt(15_000) : random.nextInt(500);
-      host.submit(
-          new Needs(
-              "ann",
-              dice % 5 == 0 ? "link" : "gcc",
-              dice % 4 == 0 ? Set.of(other) : Set.of(),
-              dice % 13 == 0 ? 0 : 1,
-              List.of(host.directory(dice % 3 == 0 ? "/own/d" : "/d" + dice % 4))),
-          millis);
+      submit(host, other, random);
     }
+  }
+
+  private static void disturb(SimJob job, Random random) {
+    switch (random.nextInt(6)) {
+      case 0 -> job.killCaller();
+      case 1 -> job.attached.cancel("ann");
+      case 2 -> job.attached.signalled(Signals.INT);
+      default -> {
+        job.attached.signalled(Signals.TSTP);
+        job.later(1000L * random.nextInt(5000), () -> job.attached.signalled(Signals.CONT));
+      }
+    }
+  }
+
+  private static void submit(SimHost host, String other, Random random) {
+    long millis = random.nextInt(3) == 0 ? random.nextInt(15_000) : random.nextInt(500);
+    Needs needs =
+        new Needs(
+            random.nextBoolean() ? "ann" : "bob",
+            random.nextInt(5) == 0 ? "link" : "gcc",
+            random.nextInt(4) == 0 ? Set.of(other) : Set.of(),
+            random.nextInt(13) == 0 ? 0 : 1,
+            List.of(host.directory(random.nextInt(3) == 0 ? "/own/d" : "/d" + random.nextInt(4))));
+    Set<String> everyHost = new TreeSet<>(host.simulation.hosts.keySet());
+    SimJob job =
+        switch (random.nextInt(8)) {
+          case 0 -> host.submit(needs, Freight.NONE, JobKind.COMMAND, millis);
+          case 1 -> host.submit(needs.seeing(List.of()), FILES, JobKind.COMMAND, millis);
+          case 2, 3 ->
+              host.submit(
+                  needs.shipping(new Shipping(everyHost, false)),
+                  COMPILE,
+                  JobKind.UNDER_MAKE,
+                  millis);
+          case 4 ->
+              host.submit(
+                  new Needs(needs.user(), "gcc", everyHost, 0, needs.directories()),
+                  Freight.NONE,
+                  JobKind.EVERY_HOST,
+                  millis);
+          default -> host.submit(needs, millis);
+        };
+    job.status = random.nextInt(10) == 0 ? 1 : 0;
   }
 }
