@@ -11,7 +11,8 @@ manuals:
 	$(JAVA) -XX:TieredStopAtLevel=1 -cp target/classes:$(DIST)/lib/jobd.jar org.jobd.packaging.Manuals $(DIST)/share $(VERSION)
 	install -m 644 jmake.1 $(DIST)/share/man/man1
 	install -D -m 644 -t $(DIST)/share/doc/jobd ../README.md ../jobd.hosts.example
-	install -D -m 644 -t $(DIST)/share/doc/jobd/docs ../docs/*
+	rm -rf $(DIST)/share/doc/jobd/docs
+	cp -R ../docs $(DIST)/share/doc/jobd
 	chmod -R u=rwX,go=rX $(DIST)
 
 tarball: manuals
