@@ -6,7 +6,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs each command of docs/make.md's recipes, as it is written there. */
+/** Runs the command for each build tool in docs/guides/builds.md, as it is written there. */
 class RecipesIT extends SharedLab {
   private static final String FILES =
       """
@@ -24,7 +24,7 @@ class RecipesIT extends SharedLab {
   /** Returns the commands in the table's row of that name. */
   private static String recipe(String name) {
     String row =
-        Disk.read(Shell.DIST.resolve("../../docs/make.md"))
+        Disk.read(Shell.DIST.resolve("../../docs/guides/builds.md"))
             .lines()
             .filter(line -> line.startsWith("| " + name + " |"))
             .findFirst()
