@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Each rule of docs/scheduling.md, once on real daemons. */
+/** Each rule of docs/guides/scheduling.md, once on real daemons. */
 class PolicyIT {
   private static final String BLOCK = "until [ -e go ]; do sleep 0.02; done";
   private static Lab lab;
