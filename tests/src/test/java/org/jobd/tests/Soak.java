@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * Many jobs under random faults. Its name keeps it out of {@code mvn verify}; docs/failures.md says
+ * Many jobs under random faults. Its name keeps it out of {@code mvn verify}; docs/testing.md says
  * how to run it. Only c is ever killed, so that a and b can show whether they leak.
  */
 class Soak {
