@@ -39,7 +39,7 @@ class ApiIT extends SharedLab {
 
   @Test
   void theExampleInTheDocsRuns() {
-    String page = Disk.read(Path.of("../docs/java.md"));
+    String page = Disk.read(Path.of("../docs/reference/java.md"));
     lab.write(
         "Example.java",
         page.substring(

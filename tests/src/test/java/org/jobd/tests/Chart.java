@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
-/** Draws the latencies as bars on a logarithmic scale, for docs/performance.md. */
+/** Draws the latencies as bars on a logarithmic scale, for docs/reference/performance.md. */
 final class Chart {
   private static final int LEFT = 170;
   private static final int DECADE = 150;
