@@ -79,6 +79,7 @@ class PackagesIT {
         mount -t tmpfs -o mode=755 tmpfs /run
         ip link set lo up
         unset JAVA_HOME
+        useradd --no-create-home builder
         dpkg -i $TARGET/jobd_*.deb >&2
         systemd-analyze verify /lib/systemd/system/jobd.service
         grep -x KillMode=process /lib/systemd/system/jobd.service
@@ -89,8 +90,9 @@ class PackagesIT {
         start
         ps -o user= -p $(pgrep -P $main java)
         cd $(mktemp -d -p $HOME) && chmod 777 .
-        NOBODY jsh id -un
-        job=$(NOBODY jobctl submit 'touch began; until [ -e go ]; do sleep 0.05; done')
+        as_builder() { setpriv --reuid=builder --regid=builder --clear-groups "$@"; }
+        as_builder jsh id -un
+        job=$(as_builder jobctl submit 'touch began; until [ -e go ]; do sleep 0.05; done')
         until [ -e began ]; do sleep 0.05; done
         kill $main && wait $main
         echo 'slots = 3' >>/etc/jobd.conf
@@ -102,10 +104,9 @@ class PackagesIT {
         dpkg --purge jobd >&2
         wait $main
         ls -d /etc/jobd* /var/lib/jobd /usr/bin/jsh 2>/dev/null || echo gone
-        """
-            .replace("NOBODY ", AS_NOBODY));
+        """);
     assertThat(shell.words("mkdir layers; unshare -m -n bash script"))
-        .containsExactly("KillMode=process", "jobd", "nobody", "3", "gone");
+        .containsExactly("KillMode=process", "jobd", "builder", "3", "gone");
   }
 
   /** It installs what is committed. Maven works offline, from what this build has fetched. */
