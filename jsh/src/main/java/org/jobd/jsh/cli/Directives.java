@@ -66,42 +66,14 @@ final class Directives {
 
   /** Splits as sh does, with quotes and comments, but expands nothing. */
   static List<String> words(String line) {
-    List<String> words = new ArrayList<>();
-    StringBuilder word = null;
-    char quote = 0;
-    for (int i = 0; i < line.length(); i++) {
-      char c = line.charAt(i);
-      if (quote == 0 && word == null && c == '#') {
-        break;
-      }
-      if (quote == 0 && (c == ' ' || c == '\t')) {
-        if (word != null) {
-          words.add(word.toString());
-        }
-        word = null;
-        continue;
-      }
-      word = word != null ? word : new StringBuilder();
-      if (c == '\\'
-          && quote != '\''
-          && i + 1 < line.length()
-          && (quote == 0 || "\"\\$`".indexOf(line.charAt(i + 1)) >= 0)) {
-        word.append(line.charAt(++i));
-      } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
-        quote = quote == 0 ? c : 0;
-      } else {
-        word.append(c);
-      }
+    List<ShellLexer.Word> words =
+        ShellLexer.split(line).stream().takeWhile(word -> !word.source().startsWith("#")).toList();
+    if (!words.stream().allMatch(ShellLexer.Word::closed)) {
+      throw new UsageException("a quote is not closed; close it on this line");
     }
-    if (quote != 0 || line.indexOf('\0') >= 0) {
-      throw new UsageException(
-          quote != 0
-              ? "a quote is not closed; close it on this line"
-              : "this line holds a NUL; remove it");
+    if (line.indexOf('\0') >= 0) {
+      throw new UsageException("this line holds a NUL; remove it");
     }
-    if (word != null) {
-      words.add(word.toString());
-    }
-    return words;
+    return words.stream().map(ShellLexer.Word::text).toList();
   }
 }

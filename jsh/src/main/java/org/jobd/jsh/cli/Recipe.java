@@ -88,29 +88,16 @@ record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
   }
 
   private static boolean isSimple(String line) {
-    for (int i = 0; i < line.length(); i++) {
-      char c = line.charAt(i);
-      if (c == '\\') {
-        i++;
-      } else if (c == '\''
-          ? (i = line.indexOf('\'', i + 1)) < 0
-          : SHELL_CHARACTERS.indexOf(c) >= 0) {
-        return false;
-      }
+    List<ShellLexer.Word> words = ShellLexer.split(line);
+    if (words.isEmpty() || words.stream().anyMatch(Recipe::needsShell)) {
+      return false;
     }
-    String first = firstWord(line);
-    return !first.isEmpty()
-        && first.indexOf('=') < 0
-        && first.indexOf('\\') < 0
-        && !SHELL_WORDS.contains(first);
+    String first = words.get(0).source();
+    return first.indexOf('=') < 0 && first.indexOf('\\') < 0 && !SHELL_WORDS.contains(first);
   }
 
-  private static String firstWord(String line) {
-    String rest = line.stripLeading();
-    int end = 0;
-    while (end < rest.length() && rest.charAt(end) != ' ' && rest.charAt(end) != '\t') {
-      end++;
-    }
-    return rest.substring(0, end);
+  private static boolean needsShell(ShellLexer.Word word) {
+    return !word.closed()
+        || word.unprotected().chars().anyMatch(c -> SHELL_CHARACTERS.indexOf(c) >= 0);
   }
 }

@@ -3,6 +3,7 @@ package org.jobd.jsh.cli;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finds the simple commands in a shell line, those inside {@code $(...)} and backquotes included.
@@ -17,6 +18,7 @@ final class ShellLine {
   private static final int MAX_LENGTH = 32 << 10;
 
   private static final String UNREAD = "...";
+  private static final String DELIMITERS = " \t\n;&|()<>";
   private static final Pattern PLAIN_BRACES = Pattern.compile("\\$\\{[^\\s'\"`;&|()<>{}]*}");
 
   /**
@@ -27,16 +29,14 @@ final class ShellLine {
    */
   record Command(List<String> words, List<Integer> starts, boolean outermost) {}
 
-  private final String line;
+  private final ShellLexer lexer;
   private final List<Command> commands = new ArrayList<>();
 
   /** Something has been read that may have thrown the reading off. */
   private boolean unsure;
 
-  private int at;
-
   private ShellLine(String line) {
-    this.line = line;
+    this.lexer = new ShellLexer(line);
   }
 
   static List<List<String>> commands(String line) {
@@ -44,57 +44,54 @@ final class ShellLine {
   }
 
   static List<Command> parse(String line) {
-    ShellLine lexer = new ShellLine(line.substring(0, Math.min(line.length(), MAX_LENGTH)));
-    lexer.list('\0', 0, true);
+    ShellLine parser = new ShellLine(line.substring(0, Math.min(line.length(), MAX_LENGTH)));
+    parser.list("", 0, true);
     if (line.length() > MAX_LENGTH) {
-      lexer.commands.add(new Command(List.of(UNREAD), List.of(MAX_LENGTH), false));
+      parser.commands.add(new Command(List.of(UNREAD), List.of(MAX_LENGTH), false));
     }
-    return lexer.commands;
+    return parser.commands;
   }
 
-  /** Reads commands up to the given character. */
-  private void list(char closer, int depth, boolean outermost) {
+  /** Reads commands up to the closing character, or to the end if that is empty. */
+  private void list(String closer, int depth, boolean outermost) {
     List<String> words = new ArrayList<>();
     List<Integer> starts = new ArrayList<>();
     if (depth > MAX_DEPTH) {
       words.add(UNREAD);
-      starts.add(at);
+      starts.add(lexer.position());
       unsure = true;
-      at = line.length();
+      lexer.skipToEnd();
     }
-    while (at < line.length() && !skip(closer)) {
-      char c = line.charAt(at);
-      if (skip(' ') || skip('\t') || skip("\\\n")) {
+    while (!lexer.atEnd() && !lexer.skipAnyOf(closer)) {
+      char next = lexer.peek();
+      if (lexer.skipAnyOf(" \t") || lexer.skip("\\\n")) {
         continue;
       }
-      if (c == '#') {
-        at = line.indexOf('\n', at) < 0 ? line.length() : line.indexOf('\n', at);
-      } else if (";&|()\n".indexOf(c) >= 0) {
-        at++;
-        end(words, starts, outermost);
-        if (c == '(') {
-          list(')', depth + 1, outermost);
+      if (next == '#') {
+        lexer.skipComment();
+      } else if (lexer.skipAnyOf(";&|()\n")) {
+        endCommand(words, starts, outermost);
+        if (next == '(') {
+          list(")", depth + 1, outermost);
         }
-      } else if (c == '<' || c == '>') {
-        redirection(closer, depth);
+      } else if (next == '<' || next == '>') {
+        skipRedirection(closer, depth);
       } else {
-        int start = at;
+        int start = lexer.position();
         String word = word(closer, depth);
         unsure |= word.equals("case") || word.equals("[[");
-        boolean descriptor =
-            word.length() == 1
-                && Character.isDigit(c)
-                && (line.startsWith("<", at) || line.startsWith(">", at));
-        if (!descriptor) {
+        boolean isDescriptor =
+            word.length() == 1 && Character.isDigit(next) && (lexer.isAt("<") || lexer.isAt(">"));
+        if (!isDescriptor) {
           words.add(word);
           starts.add(start);
         }
       }
     }
-    end(words, starts, outermost);
+    endCommand(words, starts, outermost);
   }
 
-  private void end(List<String> words, List<Integer> starts, boolean outermost) {
+  private void endCommand(List<String> words, List<Integer> starts, boolean outermost) {
     if (!words.isEmpty()) {
       commands.add(new Command(List.copyOf(words), List.copyOf(starts), outermost && !unsure));
     }
@@ -102,63 +99,36 @@ final class ShellLine {
     starts.clear();
   }
 
-  private void redirection(char closer, int depth) {
-    while (at < line.length() && "<>&| \t".indexOf(line.charAt(at)) >= 0) {
-      at++;
+  private void skipRedirection(String closer, int depth) {
+    while (lexer.skipAnyOf("<>&| \t")) {
+      // The operator, and the blanks before its file.
     }
     word(closer, depth);
   }
 
-  private String word(char closer, int depth) {
-    StringBuilder word = new StringBuilder();
-    boolean quoted = false;
-    while (at < line.length()) {
-      char c = line.charAt(at);
-      if (!quoted && (c == closer || " \t\n;&|()<>".indexOf(c) >= 0)) {
-        break;
-      }
-      // Within braces, and in bash's $'...' and arrays, blanks and quotes have other rules.
-      unsure |=
-          line.startsWith("$'", at)
-              || line.startsWith("=(", at)
-              || (line.startsWith("${", at)
-                  && !PLAIN_BRACES.matcher(line).region(at, line.length()).lookingAt());
-      if (skip("$((")) {
-        upTo("))");
-      } else if (skip("$(")) {
-        list(')', depth + 1, false);
-        word.append('$');
-      } else if (skip('`')) {
-        list('`', depth + 1, false);
-        word.append('$');
-      } else if (!quoted && skip('\'')) {
-        word.append(upTo("'"));
-      } else if (skip('"')) {
-        quoted = !quoted;
-      } else if (!skip("\\\n")) {
-        at += c == '\\' && at + 1 < line.length() ? 1 : 0;
-        word.append(line.charAt(at++));
-      }
+  private String word(String closer, int depth) {
+    return lexer
+        .word(closer.equals("`") ? DELIMITERS + "`" : DELIMITERS, () -> substitution(depth))
+        .text();
+  }
+
+  /** A command substitution stands in its word as a dollar sign. */
+  private @Nullable String substitution(int depth) {
+    if ("$=`".indexOf(lexer.peek()) < 0) {
+      return null;
     }
-    return word.toString();
-  }
-
-  private String upTo(String end) {
-    int found = line.indexOf(end, at);
-    String text = line.substring(at, found < 0 ? line.length() : found);
-    at = found < 0 ? line.length() : found + end.length();
-    return text;
-  }
-
-  private boolean skip(char c) {
-    boolean here = at < line.length() && line.charAt(at) == c;
-    at += here ? 1 : 0;
-    return here;
-  }
-
-  private boolean skip(String text) {
-    boolean here = line.startsWith(text, at);
-    at += here ? text.length() : 0;
-    return here;
+    // Within braces, and in bash's $'...' and arrays, blanks and quotes have other rules.
+    unsure |=
+        lexer.isAt("$'") || lexer.isAt("=(") || (lexer.isAt("${") && !lexer.isAt(PLAIN_BRACES));
+    if (lexer.skip("$((")) {
+      lexer.readThrough("))");
+      return "";
+    }
+    String closer = lexer.skip("$(") ? ")" : lexer.skip("`") ? "`" : null;
+    if (closer == null) {
+      return null;
+    }
+    list(closer, depth + 1, false);
+    return "$";
   }
 }
