@@ -160,6 +160,7 @@ public final class Daemon implements Lifecycle {
       throw new SetupException(trouble);
     }
     store.open(node.batch()::restore);
+    loop.endOn(Node::isInterruptedBy);
     loop.every(Timing.TICK_MILLIS, node::tick);
     EventLoop.repeat(
         "sensor",

@@ -1,5 +1,6 @@
 package org.jobd.daemon.core;
 
+import java.util.Arrays;
 import java.util.Random;
 import org.jobd.daemon.core.attached.AttachedJobs;
 
@@ -49,6 +50,16 @@ public final class Node {
     this.tickedMillis = clock.millis();
     roster.watch(placement.watcher());
     configure(offer);
+  }
+
+  /**
+   * Returns whether an exception was thrown while the core was handling an event. Its state may
+   * then be half changed, and no promise could be kept with it, so the daemon must end.
+   */
+  public static boolean isInterruptedBy(RuntimeException bug) {
+    String core = Node.class.getPackageName() + ".";
+    return Arrays.stream(bug.getStackTrace())
+        .anyMatch(frame -> frame.getClassName().startsWith(core));
   }
 
   public Roster roster() {

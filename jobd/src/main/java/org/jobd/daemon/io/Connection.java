@@ -153,8 +153,8 @@ public final class Connection implements EventLoop.Handler {
 
   @Override
   public void failed(Exception cause) {
-    if (!(cause instanceof IOException || cause instanceof MalformedFrameException)) {
-      LOG.error("internal error; please report it", cause);
+    if (cause instanceof RuntimeException bug && !(cause instanceof MalformedFrameException)) {
+      loop.reportBug(bug);
     }
     close(
         Objects.requireNonNullElse(cause.getMessage(), cause.toString()).toLowerCase(Locale.ROOT));

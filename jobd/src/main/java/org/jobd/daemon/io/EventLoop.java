@@ -17,6 +17,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -75,6 +76,8 @@ public final class EventLoop {
           work -> daemonThread("helper", work));
   private final Thread thread = Thread.currentThread();
   private boolean stopped;
+  private Predicate<RuntimeException> isFatal = bug -> false;
+  private @Nullable RuntimeException fatal;
 
   /** The calling thread is the loop's. */
   public EventLoop() throws IOException {
@@ -154,7 +157,24 @@ public final class EventLoop {
     }
   }
 
-  /** Runs until {@link #stop}. */
+  /** Says which bugs are to end {@link #run}. Any other is logged, and costs only its own event. */
+  public void endOn(Predicate<RuntimeException> fatalBugs) {
+    isFatal = fatalBugs;
+  }
+
+  /** Takes an exception that only a bug explains, from a handler that has caught it. */
+  public void reportBug(RuntimeException bug) {
+    logBug(bug);
+    if (fatal == null && isFatal.test(bug)) {
+      fatal = bug;
+    }
+  }
+
+  /**
+   * Runs until {@link #stop}.
+   *
+   * @throws IllegalStateException after a fatal bug, without handling another event
+   */
   public void run() throws IOException {
     while (true) {
       for (Runnable task; (task = posted.poll()) != null; ) {
@@ -162,6 +182,9 @@ public final class EventLoop {
       }
       runDeferred();
       long wait = runTimers();
+      if (fatal != null) {
+        throw new IllegalStateException("jobd has stopped after an internal error", fatal);
+      }
       if (stopped) {
         return;
       }
@@ -185,17 +208,17 @@ public final class EventLoop {
   private void dispatch(SelectionKey key) {
     Handler handler = (Handler) key.attachment();
     try {
-      if (key.isValid()) {
+      if (key.isValid() && fatal == null) {
         handler.ready(key);
       }
     } catch (IOException | RuntimeException e) {
-      guarded(() -> handler.failed(e));
+      runTask(() -> handler.failed(e));
     }
   }
 
   private void runDeferred() {
     for (Runnable task; (task = deferred.poll()) != null; ) {
-      guarded(task);
+      runTask(task);
     }
   }
 
@@ -209,19 +232,33 @@ public final class EventLoop {
       }
       timers.remove();
       if (task != null) {
-        guarded(task);
+        runTask(task);
         runDeferred();
       }
     }
     return 0;
   }
 
-  /** A bug in one task must not take every other job down with it. */
-  static void guarded(Runnable task) {
+  private void runTask(Runnable task) {
     try {
-      task.run();
+      if (fatal == null) {
+        task.run();
+      }
     } catch (RuntimeException e) {
-      LOG.error("internal error; please report it", e);
+      reportBug(e);
     }
+  }
+
+  /** Runs work on another thread than the loop's, which a bug in the work must not end. */
+  static void guarded(Runnable work) {
+    try {
+      work.run();
+    } catch (RuntimeException e) {
+      logBug(e);
+    }
+  }
+
+  private static void logBug(RuntimeException bug) {
+    LOG.error("internal error; please report it", bug);
   }
 }

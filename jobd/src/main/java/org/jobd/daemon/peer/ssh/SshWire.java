@@ -19,14 +19,10 @@ import org.jobd.jsh.wire.FrameReader;
 import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Frames over an open channel. All that is sent in one turn of the loop shares one packet. */
 final class SshWire implements Wire {
   static final String CHANNEL_TYPE = "link@jobd";
-
-  private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   /** Enough to keep the socket busy, and little for a heartbeat or a short job to wait behind. */
   private static final long CONGESTED_BYTES = 256 << 10;
@@ -108,7 +104,7 @@ final class SshWire implements Wire {
     } catch (MalformedFrameException e) {
       close(String.valueOf(e.getMessage()));
     } catch (RuntimeException e) {
-      LOG.error("internal error; please report it", e);
+      loop.reportBug(e);
       close("internal error");
     }
     channel.getLocalWindow().release(length);

@@ -1,0 +1,37 @@
+package org.jobd.daemon.io;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jobd.daemon.core.Batch;
+import org.jobd.daemon.core.Node;
+import org.junit.jupiter.api.Test;
+
+class EventLoopTest {
+  private final List<String> handled = new ArrayList<>();
+
+  private EventLoop loopThatRuns(Runnable buggy) throws IOException {
+    EventLoop loop = new EventLoop();
+    loop.endOn(Node::isInterruptedBy);
+    loop.soon(buggy);
+    loop.soon(() -> handled.add("next"));
+    loop.soon(loop::stop);
+    return loop;
+  }
+
+  @Test
+  void aBugInAnAdapterCostsOnlyItsOwnEvent() throws IOException {
+    loopThatRuns(() -> List.of().get(0)).run();
+    assertThat(handled).containsExactly("next");
+  }
+
+  @Test
+  void aBugInTheCoreEndsTheLoopBeforeAnotherEvent() throws IOException {
+    EventLoop loop = loopThatRuns(() -> Batch.failure(null));
+    assertThatThrownBy(loop::run).hasCauseInstanceOf(NullPointerException.class);
+    assertThat(handled).isEmpty();
+  }
+}
