@@ -12,6 +12,7 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.store.JobNumbers;
 import org.jobd.daemon.store.Store;
 import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Plan;
@@ -110,7 +111,7 @@ final class Intake {
             JobStatus.State.QUEUED,
             "",
             "",
-            JobStatus.NO_STATUS,
+            ExitStatus.NONE,
             0,
             new JobStatus.Tally(plan.tasks(), 0, 0, 0),
             new JobStatus.Usage(System.currentTimeMillis(), 0, 0, 0, 0));

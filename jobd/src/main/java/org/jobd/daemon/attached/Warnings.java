@@ -1,6 +1,6 @@
 package org.jobd.daemon.attached;
 
-import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Grant;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.launcher.RunningBuild;
 import org.jobd.jsh.job.Freight;
@@ -21,7 +21,7 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
     CACHED_NAMES
   }
 
-  void granted(Job.Grant grant, Needs needs) {
+  void granted(Grant grant, Needs needs) {
     boolean onTerminal = launcher.invocation().stdio().stderr() == Invocation.FileKind.TERMINAL;
     if (onTerminal && !request.verbose()) {
       warnIfAlone(needs);

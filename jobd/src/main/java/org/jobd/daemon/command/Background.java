@@ -41,7 +41,7 @@ final class Background {
           "a jobd is already running on "
               + layout.socket()
               + "; end it first with `jobd "
-              + (new LocalCluster(layout).exists() ? "down`" : "stop`"));
+              + (Files.isDirectory(layout.localCluster()) ? "down`" : "stop`"));
     }
   }
 

@@ -24,7 +24,7 @@ final class LocalCluster {
 
   LocalCluster(Layout layout) {
     this.layout = layout;
-    this.root = layout.state().resolve("up");
+    this.root = layout.localCluster();
   }
 
   boolean exists() {

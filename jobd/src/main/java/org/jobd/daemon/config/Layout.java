@@ -70,6 +70,11 @@ public record Layout(Path config, Path key, Path state, Path socket, boolean sys
     return config.resolve("jobd.conf");
   }
 
+  /** Returns the folder that holds the daemons of {@code jobd up --local}, while there are any. */
+  public Path localCluster() {
+    return state.resolve("up");
+  }
+
   public Path hosts() {
     return config.resolve("jobd.hosts");
   }

@@ -15,6 +15,7 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Plan;
@@ -331,7 +332,7 @@ public final class Batch {
 
   private JobStatus status(BatchJob job) {
     JobStatus status = job.status(clock.wallMillis(), Text.shorten(delays.why(job), 400));
-    return status.withStatus(JobStatus.NO_STATUS);
+    return status.withStatus(ExitStatus.NONE);
   }
 
   private final class Bookkeeper implements Dispatch.Listener {
@@ -377,7 +378,7 @@ public final class Batch {
     public void failed(Task task, String reason) {
       close(
           task,
-          task.status(JobStatus.State.FAILED, reason, JobStatus.LOST_STATUS, Result.ABANDONED),
+          task.status(JobStatus.State.FAILED, reason, ExitStatus.LOST, Result.ABANDONED),
           false);
     }
 

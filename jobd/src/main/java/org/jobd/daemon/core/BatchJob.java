@@ -8,6 +8,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.HostNames;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.JobTypes;
@@ -177,7 +178,7 @@ final class BatchJob {
                   + (task.reason().isEmpty() ? "status " + task.status() : task.reason());
       return;
     }
-    status = JobStatus.worst(status, task.status());
+    status = ExitStatus.worst(status, task.status());
     finished += task.state() == JobStatus.State.FINISHED ? 1 : 0;
     failed += task.state() == JobStatus.State.FAILED ? 1 : 0;
     if (!task.reason().isEmpty() && !controls.cancelled()) {

@@ -142,7 +142,7 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
 
   @SuppressWarnings("ReferenceEquality") // an equal grant could be a later one
   private void committed(Task task, List<Gang.Held> grants, Optional<Work> work, boolean safe) {
-    Job.Grant grant = grants.get(0).grant();
+    Grant grant = grants.get(0).grant();
     if (task.grant == grant
         && grants.stream().allMatch(Gang.Held::isGood)
         && work.isPresent()
@@ -189,7 +189,7 @@ final class Dispatch implements Roster.Watcher, Waiting.Listener {
             held -> network.send(held.peer().name, new ToExecutor.Withdraw(held.grant().ticket())));
   }
 
-  private static Work.Start start(Task task, Job.Grant grant, Work work) {
+  private static Work.Start start(Task task, Grant grant, Work work) {
     BatchJob job = task.job();
     TaskStatus status = task.status(JobStatus.State.RUNNING);
     return job.isSequel(task.ordinal)

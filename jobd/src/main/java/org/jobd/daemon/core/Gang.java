@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Gang {
   /** A grant, and the link that it is good on. */
-  record Held(Job.Grant grant, Peer peer, Link link) {
+  record Held(Grant grant, Peer peer, Link link) {
     boolean isGood() {
       return peer.link == link;
     }
@@ -107,7 +107,7 @@ final class Gang {
             .sum();
   }
 
-  void granted(Job.Grant grant) {
+  void granted(Grant grant) {
     Peer peer = requireNonNull(means.roster.find(grant.host()));
     held.add(new Held(grant, peer, requireNonNull(peer.link)));
     asking = null;

@@ -1,6 +1,5 @@
 package org.jobd.daemon.core;
 
-import java.util.List;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
 import org.jspecify.annotations.Nullable;
@@ -57,15 +56,6 @@ public final class Job {
     /** The caller is to remove it; {@link Placement#tokenDone} must follow. */
     void removeToken();
   }
-
-  /**
-   * A host's promise to start a job on one of our tickets, if it finds these directories. It has
-   * none to find if the job is to be shipped.
-   *
-   * @param cachesNames it is another host, and it or this one sees a directory through a mount that
-   *     caches names
-   */
-  public record Grant(String host, long ticket, List<Directory> checks, boolean cachesNames) {}
 
   /** Where a job runs, and on what terms. */
   record Placed(Peer peer, Link link, long leaseMillis, long sinceMillis) {}

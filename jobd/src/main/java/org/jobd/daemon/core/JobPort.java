@@ -31,6 +31,6 @@ public interface JobPort {
   /** Reaches other hosts on behalf of callers here. */
   interface Remote {
     /** Uses a grant, which must be done in the turn that it arrived in. */
-    JobPort start(Job.Grant grant, Launch launch, Consumer<FromJob> listener);
+    JobPort start(Grant grant, Launch launch, Consumer<FromJob> listener);
   }
 }

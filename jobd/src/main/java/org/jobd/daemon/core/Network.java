@@ -35,7 +35,7 @@ public interface Network {
    *
    * @param sent runs on a later turn, once the start takes no more memory here
    */
-  void detach(Job.Grant grant, RunId run, Work.Start start, Runnable sent);
+  void detach(Grant grant, RunId run, Work.Start start, Runnable sent);
 
   /** Returns whether a submitter's link is busy with a large message, or with streams. */
   boolean isReceivingBulk(String submitter);

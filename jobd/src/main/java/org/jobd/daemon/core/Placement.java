@@ -182,7 +182,7 @@ public final class Placement {
       running.add(job);
     }
     job.listener.granted(
-        new Job.Grant(
+        new Grant(
             stub.peer.name, stub.id, checks, sharing.cachesNames(stub.peer, job.needs, checks)));
   }
 

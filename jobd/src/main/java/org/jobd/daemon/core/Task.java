@@ -1,6 +1,7 @@
 package org.jobd.daemon.core;
 
 import java.util.List;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Result;
@@ -33,7 +34,7 @@ final class Task {
   record Break(Result.Ending ending, String reason) {}
 
   /** Its grant, from when that arrives until its start is on disk and has been sent. */
-  Job.@Nullable Grant grant;
+  @Nullable Grant grant;
 
   /** Where it is or was last, and that host's epoch at the time. */
   String host = "";
@@ -66,7 +67,7 @@ final class Task {
   }
 
   TaskStatus status(JobStatus.State state) {
-    return status(state, "", JobStatus.NO_STATUS, Result.ABANDONED);
+    return status(state, "", ExitStatus.NONE, Result.ABANDONED);
   }
 
   TaskStatus status(JobStatus.State state, String reason, int status, Result result) {

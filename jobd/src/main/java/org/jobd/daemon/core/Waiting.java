@@ -140,7 +140,7 @@ final class Waiting {
     }
 
     @Override
-    public void granted(Job.Grant grant) {
+    public void granted(Grant grant) {
       if (singles.remove(task) != null) {
         Peer peer = requireNonNull(means.roster().find(grant.host()));
         listener.granted(

@@ -9,7 +9,7 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jobd.daemon.core.Accounts;
-import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Grant;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.KnownHost;
 import org.jobd.daemon.core.Network;
@@ -138,7 +138,7 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void detach(Job.Grant grant, RunId run, Work.Start start, Runnable sent) {
+  public void detach(Grant grant, RunId run, Work.Start start, Runnable sent) {
     requireNonNull(outbound.get(grant.host()))
         .send(run, new Upstream.Detach(grant.ticket(), run, start), () -> loop.soon(sent));
   }
@@ -213,7 +213,7 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public JobPort start(Job.Grant grant, Launch launch, Consumer<FromJob> listener) {
+  public JobPort start(Grant grant, Launch launch, Consumer<FromJob> listener) {
     return requireNonNull(outbound.get(grant.host())).start(grant.ticket(), launch, listener);
   }
 

@@ -1,6 +1,6 @@
 package org.jobd.daemon.stream;
 
-import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Grant;
 import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.io.Budget;
 import org.jobd.jsh.job.Launch;
@@ -32,7 +32,7 @@ public final class RemoteProcess implements JobPort {
    */
   public RemoteProcess(
       JobPort.Remote remote,
-      Job.Grant grant,
+      Grant grant,
       String jobId,
       Launch launch,
       Budget budget,

@@ -14,7 +14,7 @@ final class SimAttempt {
   final SimJob job;
   final int task;
   final SimLink link;
-  final Job.Grant grant;
+  final Grant grant;
   final FileAccess access;
   final boolean shipped;
   boolean exitedWithZero;

@@ -319,7 +319,7 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void detach(Job.Grant grant, RunId run, Work.Start start, Runnable sent) {
+  public void detach(Grant grant, RunId run, Work.Start start, Runnable sent) {
     Node daemon = node;
     simulation.after(sendingMillis, () -> whenAwake(daemon, sent));
     SimLink link = outbound.get(grant.host());

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Controls;
 import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
@@ -61,7 +62,7 @@ final class SimLedger implements Ledger {
             JobStatus.State.QUEUED,
             "",
             "",
-            JobStatus.NO_STATUS,
+            ExitStatus.NONE,
             0,
             new JobStatus.Tally(plan.tasks(), 0, 0, 0),
             new JobStatus.Usage(host.simulation.millis(), 0, 0, 0, 0));

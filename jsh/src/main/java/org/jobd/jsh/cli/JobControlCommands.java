@@ -100,7 +100,7 @@ final class JobControlCommands {
           "that is over the limit of 1,000 ids; give them in parts, or use -u");
     }
     List<Reply> replies = new ArrayList<>();
-    List<JobId> jobs = ids.stream().map(Jobctl::id).toList();
+    List<JobId> jobs = ids.stream().map(Parsers::jobId).toList();
     for (JobId job : jobs) {
       cluster.ask(
           job.host(),

@@ -6,6 +6,7 @@ import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import org.jobd.jsh.job.Durations;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.TaskStatus;
 import org.jobd.jsh.job.Text;
@@ -142,7 +143,7 @@ final class JobViews {
   }
 
   static String status(int status) {
-    return status == JobStatus.NO_STATUS ? "-" : Integer.toString(status);
+    return status == ExitStatus.NONE ? "-" : Integer.toString(status);
   }
 
   private static String host(JobStatus job) {

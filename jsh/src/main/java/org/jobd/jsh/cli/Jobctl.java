@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.Optional;
 import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.Text;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -86,14 +85,6 @@ final class Jobctl {
   static void fail(Caller caller, String trouble) {
     caller.complain("jobctl", trouble);
     caller.exit(FAILED);
-  }
-
-  static JobId id(String argument) {
-    try {
-      return JobId.parse(new Bytes(argument).toString());
-    } catch (IllegalArgumentException e) {
-      throw new UsageException(String.valueOf(e.getMessage()));
-    }
   }
 
   static String user(String argument) {

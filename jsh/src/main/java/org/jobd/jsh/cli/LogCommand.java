@@ -18,6 +18,6 @@ final class LogCommand implements Jobctl.Subcommand {
   @Override
   public void run(Cluster cluster, Caller caller) {
     caller.requireJobs();
-    new LogReader(cluster, caller, Jobctl.id(id), follow).list(0);
+    new LogReader(cluster, caller, Parsers.jobId(id), follow).list(0);
   }
 }

@@ -2,6 +2,8 @@ package org.jobd.jsh.cli;
 
 import java.util.Objects;
 import java.util.Optional;
+import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.JobId;
 import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
@@ -33,6 +35,15 @@ public final class Parsers {
       }
     }
     return Optional.empty();
+  }
+
+  /** Reads an argument that names a job. */
+  public static JobId jobId(String argument) {
+    try {
+      return JobId.parse(new Bytes(argument).toString());
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(String.valueOf(e.getMessage()));
+    }
   }
 
   /** Returns one line on what is wrong and where to look. */

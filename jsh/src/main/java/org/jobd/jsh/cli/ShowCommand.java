@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Durations;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Outputs;
@@ -31,7 +32,7 @@ final class ShowCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    JobId job = Jobctl.id(id);
+    JobId job = Parsers.jobId(id);
     boolean asJson = json;
     cluster.ask(
         job.host(),
@@ -67,7 +68,7 @@ final class ShowCommand implements Jobctl.Subcommand {
     facts.put("needs", TermOptions.show(reply.terms()));
     facts.put("state", Text.word(job.state()));
     facts.put("reason", job.reason());
-    facts.put("status", job.status() == JobStatus.NO_STATUS ? "" : JobViews.status(job.status()));
+    facts.put("status", job.status() == ExitStatus.NONE ? "" : JobViews.status(job.status()));
     facts.put("host", job.host());
     facts.put("tasks", job.tally().tasks() > 1 ? JobViews.progress(job.tally()) : "");
     facts.put("attempts", ran ? Integer.toString(job.attempts()) : "");

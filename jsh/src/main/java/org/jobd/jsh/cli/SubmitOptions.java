@@ -275,7 +275,8 @@ final class SubmitOptions {
     for (String option : List.of("--after", "--after-any")) {
       all(option).stream()
           .flatMap(ids -> Stream.of(ids.split(",", -1)))
-          .forEach(id -> all.add(new Controls.Dependency(Jobctl.id(id), option.equals("--after"))));
+          .forEach(
+              id -> all.add(new Controls.Dependency(Parsers.jobId(id), option.equals("--after"))));
     }
     if (all.size() > MAX_DEPENDENCIES) {
       throw new UsageException("a job can wait for 1,000 others at most; submit those as an array");

@@ -4,6 +4,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.Invocation;
 import org.jobd.jsh.job.JobId;
 import org.jobd.jsh.job.JobStatus;
@@ -25,7 +26,7 @@ final class WaitCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    new Vigil(cluster, caller, new ArrayDeque<>(ids.stream().map(Jobctl::id).toList())).ask();
+    new Vigil(cluster, caller, new ArrayDeque<>(ids.stream().map(Parsers::jobId).toList())).ask();
   }
 
   private static final class Vigil {
@@ -103,7 +104,7 @@ final class WaitCommand implements Jobctl.Subcommand {
 
     private void next(int jobStatus) {
       endBar();
-      status = JobStatus.worst(status, jobStatus);
+      status = ExitStatus.worst(status, jobStatus);
       jobs.remove();
     }
 

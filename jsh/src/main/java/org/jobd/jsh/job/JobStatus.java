@@ -19,11 +19,6 @@ public record JobStatus(
     int attempts,
     Tally tally,
     Usage usage) {
-  /** Of a job that has not ended. */
-  public static final int NO_STATUS = -1;
-
-  /** Of a job that was lost, could not be started, or was cancelled and has no other status. */
-  public static final int LOST_STATUS = 255;
 
   /** The order is the protocol's, and the names are the database's. */
   public enum State {
@@ -47,7 +42,7 @@ public record JobStatus(
      * never have run.
      */
     public int shown(int status) {
-      return (this == FAILED || this == CANCELLED) && status <= 0 ? LOST_STATUS : status;
+      return (this == FAILED || this == CANCELLED) && status <= 0 ? ExitStatus.LOST : status;
     }
   }
 
@@ -76,16 +71,6 @@ public record JobStatus(
 
   public JobStatus {
     status = state.shown(status);
-  }
-
-  /** The one rule for the status of several tasks, hosts or jobs together. */
-  public static int worst(int status, int other) {
-    return Math.max(status, other);
-  }
-
-  /** Returns the status that a shell gives for death by a signal. */
-  public static int ofSignal(int number) {
-    return 128 + number;
   }
 
   public long number() {

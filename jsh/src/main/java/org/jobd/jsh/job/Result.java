@@ -31,8 +31,8 @@ public record Result(
   public int status() {
     return switch (ending) {
       case EXITED -> code;
-      case SIGNALLED -> JobStatus.ofSignal(code);
-      case ABANDONED, EVICTED -> JobStatus.LOST_STATUS;
+      case SIGNALLED -> ExitStatus.ofSignal(code);
+      case ABANDONED, EVICTED -> ExitStatus.LOST;
       case TIMED_OUT -> 124;
     };
   }

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.jobd.daemon.core.Grant;
 import org.jobd.daemon.core.Job;
 import org.jobd.daemon.core.Placement;
 import org.jobd.jsh.job.Directory;
@@ -275,7 +276,7 @@ public final class AttachedJob {
     }
 
     @Override
-    public void granted(Job.Grant grant) {
+    public void granted(Grant grant) {
       report(new Event.Granted(grant));
     }
 

@@ -6,7 +6,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Grant;
 import org.jobd.daemon.core.Retries;
 import org.jobd.daemon.core.attached.TaskState.OnHost;
 import org.jobd.daemon.core.attached.TaskState.Phase;
@@ -127,7 +127,7 @@ final class AttachedTask {
     }
   }
 
-  private void start(Job.Grant grant) {
+  private void start(Grant grant) {
     FileAccess access = accessFor(grant);
     boolean shipped = access.isShipped();
     enter(
@@ -139,7 +139,7 @@ final class AttachedTask {
   }
 
   /** A grant has directories to check only if its host sees them. */
-  private FileAccess accessFor(Job.Grant grant) {
+  private FileAccess accessFor(Grant grant) {
     if (request.freight() instanceof Freight.Files files) {
       return new FileAccess.Scratch(files);
     } else if (inEmptyDirectory) {

@@ -1,7 +1,7 @@
 package org.jobd.daemon.core.attached;
 
 import java.util.Optional;
-import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Grant;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.wire.FromJob;
@@ -35,7 +35,7 @@ public sealed interface Event {
 
   // From placement.
 
-  record Granted(Job.Grant grant) implements Event {}
+  record Granted(Grant grant) implements Event {}
 
   /** No host will take the task. */
   record Refused(String explanation) implements Event {}

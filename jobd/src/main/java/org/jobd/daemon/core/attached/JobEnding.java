@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Signals;
@@ -39,7 +40,7 @@ public record JobEnding(
     } else if (signal.isPresent()
         && (reason instanceof Reason.Interrupted || (hasTarget && outcome.ran().isPresent()))) {
       // An interrupted recipe has failed whatever it says, since make may have deleted its target.
-      status = JobStatus.ofSignal(signal.getAsInt());
+      status = ExitStatus.ofSignal(signal.getAsInt());
       last = new ToLauncher.Die(signal.getAsInt());
     } else if (usage.ending() == Result.Ending.SIGNALLED) {
       last = new ToLauncher.Die(usage.code());
@@ -66,10 +67,10 @@ public record JobEnding(
   static JobEnding ofAll(
       List<Outcome> outcomes, Optional<Reason> stop, Optional<String> message, OptionalInt signal) {
     List<Result> results = outcomes.stream().flatMap(outcome -> outcome.ran().stream()).toList();
-    int worst = outcomes.stream().mapToInt(Outcome::status).reduce(0, JobStatus::worst);
+    int worst = outcomes.stream().mapToInt(Outcome::status).reduce(0, ExitStatus::worst);
     JobStatus.State state = JobStatus.State.of(worst, stop.isPresent());
     int status = state.shown(worst);
-    boolean interrupted = signal.isPresent() && status == JobStatus.ofSignal(signal.getAsInt());
+    boolean interrupted = signal.isPresent() && status == ExitStatus.ofSignal(signal.getAsInt());
     return new JobEnding(
         state,
         status,

@@ -4,6 +4,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.jobd.daemon.core.Clock;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Result;
@@ -55,9 +56,8 @@ final class JobRecord {
 
   JobStatus status(Supplier<String> whyWaiting) {
     return hosts.isEmpty()
-        ? status(
-            JobStatus.State.QUEUED, whyWaiting.get(), JobStatus.NO_STATUS, usage(Result.ABANDONED))
-        : status(JobStatus.State.RUNNING, "", JobStatus.NO_STATUS, usage(Result.ABANDONED));
+        ? status(JobStatus.State.QUEUED, whyWaiting.get(), ExitStatus.NONE, usage(Result.ABANDONED))
+        : status(JobStatus.State.RUNNING, "", ExitStatus.NONE, usage(Result.ABANDONED));
   }
 
   void ended(JobEnding ending) {
@@ -74,9 +74,7 @@ final class JobRecord {
    */
   void callerFailed(String cause) {
     ended.ifPresent(
-        job ->
-            addToHistory(
-                status(JobStatus.State.FAILED, cause, JobStatus.LOST_STATUS, job.usage())));
+        job -> addToHistory(status(JobStatus.State.FAILED, cause, ExitStatus.LOST, job.usage())));
   }
 
   private void addToHistory(JobStatus job) {

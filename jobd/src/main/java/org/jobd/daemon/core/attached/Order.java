@@ -1,6 +1,6 @@
 package org.jobd.daemon.core.attached;
 
-import org.jobd.daemon.core.Job;
+import org.jobd.daemon.core.Grant;
 import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Result;
@@ -30,7 +30,7 @@ public sealed interface Order {
   /**
    * Send the command to a host. If it is shipped, send its files too, and it waits for {@link Run}.
    */
-  record Start(Job.Grant grant, FileAccess access) implements Order {}
+  record Start(Grant grant, FileAccess access) implements Order {}
 
   /** Let the command run, and give it the caller's stdin. */
   record Run() implements Order {}

@@ -1,7 +1,7 @@
 package org.jobd.daemon.core.attached;
 
 import java.util.Optional;
-import org.jobd.jsh.job.JobStatus;
+import org.jobd.jsh.job.ExitStatus;
 import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Result;
 import org.jobd.jsh.job.Signals;
@@ -48,10 +48,10 @@ public sealed interface Outcome {
   default int status() {
     Reason reason = this instanceof Stopped stopped ? stopped.reason : null;
     if (reason instanceof Reason.Interrupted interrupted) {
-      return JobStatus.ofSignal(interrupted.signal());
+      return ExitStatus.ofSignal(interrupted.signal());
     }
     return reason instanceof Reason.CallerKilled
-        ? JobStatus.ofSignal(Signals.KILL)
-        : ran().map(Result::status).orElse(JobStatus.LOST_STATUS);
+        ? ExitStatus.ofSignal(Signals.KILL)
+        : ran().map(Result::status).orElse(ExitStatus.LOST);
   }
 }
