@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
-import org.jobd.daemon.core.Address;
+import org.jobd.daemon.model.Address;
 import org.jobd.jsh.wire.DaemonClient;
 
 /** Real daemons on loopback, named by single letters, with a work directory that they all see. */

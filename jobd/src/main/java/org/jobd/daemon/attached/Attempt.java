@@ -9,7 +9,7 @@ import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.stream.JobStreams;
 import org.jobd.daemon.stream.RemoteProcess;
 import org.jobd.daemon.transfer.Shipment;
-import org.jobd.jsh.job.Launch;
+import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;

@@ -7,9 +7,9 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jobd.daemon.launcher.Launcher;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Directory;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToLauncher;
 

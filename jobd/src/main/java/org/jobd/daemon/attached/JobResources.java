@@ -2,8 +2,8 @@ package org.jobd.daemon.attached;
 
 import java.nio.file.Path;
 import org.jobd.daemon.compile.Toolchains;
-import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Throttle;

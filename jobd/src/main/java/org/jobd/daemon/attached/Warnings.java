@@ -1,12 +1,12 @@
 package org.jobd.daemon.attached;
 
-import org.jobd.daemon.core.Grant;
+import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.launcher.RunningBuild;
 import org.jobd.jsh.job.Freight;
-import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.resource.Needs;
 
 /**
  * Tells a person who is watching a job what makes its cluster slower or less safe than they may

@@ -3,6 +3,7 @@ package org.jobd.daemon.command;
 import static java.util.stream.Collectors.joining;
 
 import java.util.Optional;
+import org.jobd.daemon.command.control.Where;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;

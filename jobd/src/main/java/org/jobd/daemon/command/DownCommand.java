@@ -3,6 +3,11 @@ package org.jobd.daemon.command;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Map;
+import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.command.up.Allocation;
+import org.jobd.daemon.command.up.Home;
+import org.jobd.daemon.command.up.LocalCluster;
+import org.jobd.daemon.command.up.SshCluster;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -23,7 +28,7 @@ final class DownCommand implements Main.Subcommand {
   @Override
   public int run() throws SetupException, InterruptedException {
     Home home = new Home(where);
-    LocalCluster local = new LocalCluster(home.layout);
+    LocalCluster local = new LocalCluster(home.layout());
     Allocation allocation = new Allocation(home);
     SshCluster ssh = new SshCluster(home);
     try {
@@ -33,8 +38,8 @@ final class DownCommand implements Main.Subcommand {
         }
         return 0;
       }
-      if (!local.exists() && !Files.exists(home.notes)) {
-        System.err.println("jobd: no cluster from `jobd up` is in " + home.layout.state());
+      if (!local.exists() && !Files.exists(home.notes())) {
+        System.err.println("jobd: no cluster from `jobd up` is in " + home.layout().state());
       }
       local.down();
       Map<String, String> failures = ssh.down();
@@ -46,7 +51,7 @@ final class DownCommand implements Main.Subcommand {
       home.release();
       return Main.report(failures);
     } catch (IOException e) {
-      throw SetupException.cannot("clear " + home.layout.state(), e);
+      throw SetupException.cannot("clear " + home.layout().state(), e);
     }
   }
 }

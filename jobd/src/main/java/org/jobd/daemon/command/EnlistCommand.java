@@ -1,11 +1,13 @@
 package org.jobd.daemon.command;
 
 import java.util.Optional;
+import org.jobd.daemon.command.control.Ports;
+import org.jobd.daemon.command.control.Where;
 import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
-import org.jobd.daemon.core.Address;
+import org.jobd.daemon.model.Address;
 import org.jobd.jsh.wire.DaemonClient;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -2,13 +2,14 @@ package org.jobd.daemon.command;
 
 import java.util.Optional;
 import java.util.function.Function;
+import org.jobd.daemon.command.control.Where;
 import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
-import org.jobd.daemon.core.Address;
-import org.jobd.jsh.job.HostNames;
+import org.jobd.daemon.model.Address;
+import org.jobd.jsh.text.HostNames;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

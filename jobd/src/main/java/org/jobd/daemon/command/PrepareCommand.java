@@ -1,5 +1,6 @@
 package org.jobd.daemon.command;
 
+import org.jobd.daemon.command.control.Where;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.config.SetupException;

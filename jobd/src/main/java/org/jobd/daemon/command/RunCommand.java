@@ -1,6 +1,7 @@
 package org.jobd.daemon.command;
 
 import org.jobd.daemon.Daemon;
+import org.jobd.daemon.command.control.Where;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -1,6 +1,9 @@
 package org.jobd.daemon.command;
 
 import java.nio.file.Files;
+import org.jobd.daemon.command.control.Background;
+import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.command.up.LocalCluster;
 import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;

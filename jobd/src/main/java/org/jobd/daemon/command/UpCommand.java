@@ -5,6 +5,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.command.up.Allocation;
+import org.jobd.daemon.command.up.Home;
+import org.jobd.daemon.command.up.LocalCluster;
+import org.jobd.daemon.command.up.SshCluster;
 import org.jobd.daemon.config.SetupException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -62,7 +67,7 @@ final class UpCommand implements Main.Subcommand {
     try {
       Map<String, String> failures = Map.of();
       if (local != null) {
-        new LocalCluster(home.layout).up(within(local, MAX_LOCAL_HOSTS, "--local"));
+        new LocalCluster(home.layout()).up(within(local, MAX_LOCAL_HOSTS, "--local"));
       } else if (slurm != null) {
         failures = new Allocation(home).up(within(slurm, MAX_NODES, "--slurm"), words);
       } else {
@@ -71,11 +76,11 @@ final class UpCommand implements Main.Subcommand {
       }
       System.out.print(home.table());
       if (!where.arguments().isEmpty()) {
-        System.out.println("To use it, set JOBD_SOCKET=" + home.layout.socket());
+        System.out.println("To use it, set JOBD_SOCKET=" + home.layout().socket());
       }
       return Main.report(failures);
     } catch (IOException e) {
-      throw SetupException.cannot("set up " + home.layout.state(), e);
+      throw SetupException.cannot("set up " + home.layout().state(), e);
     }
   }
 

@@ -12,11 +12,11 @@ import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Stamp;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Stamp;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
 
 /**
  * One host's compiler, as fingerprint.sh describes it.

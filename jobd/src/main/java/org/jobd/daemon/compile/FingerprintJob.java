@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.core.attached.AttachedJob;
 import org.jobd.daemon.core.attached.Event;
 import org.jobd.daemon.core.attached.JobEnding;
@@ -16,12 +16,12 @@ import org.jobd.daemon.core.attached.Outcome;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.stream.RemoteProcess;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Program;
 import org.jobd.jsh.job.Request;
-import org.jobd.jsh.job.Result;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 

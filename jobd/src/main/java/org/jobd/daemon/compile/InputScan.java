@@ -6,9 +6,9 @@ import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
 
 /**
  * Reads a compile's preprocessed input, a piece at a time, for what would make another object than

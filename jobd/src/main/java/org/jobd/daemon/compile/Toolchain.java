@@ -1,6 +1,5 @@
 package org.jobd.daemon.compile;
 
-
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -10,11 +9,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Stamp;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Stamp;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.text.Bytes;
 
 /** What one user's name for a compiler leads to on each host. */
 final class Toolchain {

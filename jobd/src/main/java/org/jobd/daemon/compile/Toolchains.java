@@ -2,12 +2,12 @@ package org.jobd.daemon.compile;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jobd.daemon.core.JobPort;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Throttle;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.text.Bytes;
 
 /** The compilers that have been compared lately, and what all compiles share. */
 public final class Toolchains {

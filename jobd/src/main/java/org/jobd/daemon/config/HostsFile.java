@@ -16,11 +16,11 @@ import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.jobd.daemon.core.Address;
-import org.jobd.daemon.core.HostKey;
-import org.jobd.daemon.core.KnownHost;
-import org.jobd.jsh.job.HostNames;
-import org.jobd.jsh.job.Text;
+import org.jobd.daemon.model.Address;
+import org.jobd.daemon.model.HostKey;
+import org.jobd.daemon.model.KnownHost;
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.text.Text;
 
 /** Reads jobd.hosts: {@code NAME [ADDRESS[:PORT]] [user=ACCOUNT] [KEYTYPE KEY [comment]]}. */
 final class HostsFile {

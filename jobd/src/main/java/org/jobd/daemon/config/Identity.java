@@ -6,7 +6,7 @@ import java.security.SecureRandom;
 import java.util.Base64;
 import org.bouncycastle.crypto.params.Ed25519PrivateKeyParameters;
 import org.bouncycastle.crypto.util.OpenSSHPrivateKeyUtil;
-import org.jobd.daemon.core.HostKey;
+import org.jobd.daemon.model.HostKey;
 
 /** This host's private key, kept in host_key in OpenSSH's format. */
 public final class Identity {

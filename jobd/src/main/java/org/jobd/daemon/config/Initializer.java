@@ -13,7 +13,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.attribute.UserPrincipal;
 import java.util.List;
 import java.util.Optional;
-import org.jobd.daemon.core.Address;
+import org.jobd.daemon.model.Address;
 import org.jspecify.annotations.Nullable;
 
 /** Writes those of a daemon's three files that are missing, and never touches one that is there. */

@@ -4,13 +4,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.jobd.daemon.core.Probe;
-import org.jobd.jsh.cli.Templates;
-import org.jobd.jsh.job.Durations;
-import org.jobd.jsh.job.Requirement;
-import org.jobd.jsh.job.Template;
-import org.jobd.jsh.job.Text;
-import org.jobd.jsh.job.Traits;
+import org.jobd.daemon.model.Probe;
+import org.jobd.jsh.cli.submit.Templates;
+import org.jobd.jsh.host.Traits;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.text.Durations;
+import org.jobd.jsh.text.Text;
 
 /**
  * What jobd.conf says about who runs here, beyond slots and types.

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /** One object of jobd.conf, whose every mistake is reported with its file and line. */

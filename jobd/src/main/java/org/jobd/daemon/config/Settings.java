@@ -13,13 +13,13 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
-import org.jobd.daemon.core.Address;
-import org.jobd.daemon.core.Offer;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.HostNames;
-import org.jobd.jsh.job.JobTypes;
-import org.jobd.jsh.job.Template;
-import org.jobd.jsh.job.Text;
+import org.jobd.daemon.model.Address;
+import org.jobd.daemon.model.Offer;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.text.Text;
 
 /** jobd.conf. What it leaves out has a default that depends on the machine. */
 public record Settings(

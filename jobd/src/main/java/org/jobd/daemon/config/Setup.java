@@ -6,10 +6,10 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jobd.daemon.core.Address;
-import org.jobd.daemon.core.HostKey;
-import org.jobd.daemon.core.KnownHost;
-import org.jobd.jsh.job.HostNames;
+import org.jobd.daemon.model.Address;
+import org.jobd.daemon.model.HostKey;
+import org.jobd.daemon.model.KnownHost;
+import org.jobd.jsh.text.HostNames;
 
 /**
  * A daemon's three files, read and checked together.

@@ -6,7 +6,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.text.Text;
 
 /** Something that the user must mend. The message is one line, with cause and remedy. */
 public final class SetupException extends Exception {

@@ -2,7 +2,26 @@ package org.jobd.daemon.core;
 
 import java.util.Arrays;
 import java.util.Random;
+import org.jobd.daemon.core.admission.Admission;
+import org.jobd.daemon.core.admission.Capacity;
+import org.jobd.daemon.core.admission.Custody;
+import org.jobd.daemon.core.admission.Keeper;
+import org.jobd.daemon.core.admission.Workstation;
 import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.batch.Batch;
+import org.jobd.daemon.core.batch.Ledger;
+import org.jobd.daemon.core.cluster.Peer;
+import org.jobd.daemon.core.cluster.Roster;
+import org.jobd.daemon.core.placement.Placement;
+import org.jobd.daemon.core.placement.Prospects;
+import org.jobd.daemon.core.placement.Sharing;
+import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.model.Clock;
+import org.jobd.daemon.model.Offer;
+import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.Timing;
 
 /**
  * One host's whole state. As a submitter it knows a {@link Roster}, does {@link Placement} and has
@@ -112,7 +131,7 @@ public final class Node {
       roster.learn(peer, answer.record());
       placement.answered(peer, answer);
       if (answer.verdict() == ToSubmitter.Verdict.REFUSED) {
-        batch.dispatch().waiting.refused(peer, answer.ticket());
+        batch.dispatch().refused(peer, answer.ticket());
       }
     } else if (message instanceof ToSubmitter.Report report) {
       roster.learn(peer, report.record());

@@ -8,16 +8,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import org.jobd.daemon.core.Slot;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Checkpoint;
-import org.jobd.jsh.job.Detachment;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.JobTypes;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.NamedPaths;
-import org.jobd.jsh.job.Program;
+import org.jobd.daemon.core.admission.Slot;
 import org.jobd.jsh.job.Work;
+import org.jobd.jsh.process.Detachment;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.NamedPaths;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.ToJob;
 
 /** What this host adds to every job that it runs. */

@@ -1,7 +1,7 @@
 package org.jobd.daemon.exec;
 
-import org.jobd.daemon.core.JobPort;
-import org.jobd.daemon.core.Slot;
+import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.core.admission.Slot;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;

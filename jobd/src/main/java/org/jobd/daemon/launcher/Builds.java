@@ -5,10 +5,10 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
-import org.jobd.daemon.core.Admission;
+import org.jobd.daemon.core.admission.Admission;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.cli.Build;
-import org.jobd.jsh.cli.Caller;
+import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.job.Request;
 
 /** The builds that jmake is running here. They are what a warning is given once for. */

@@ -1,7 +1,7 @@
 package org.jobd.daemon.launcher;
 
 import java.nio.ByteBuffer;
-import org.jobd.jsh.cli.Caller;
+import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;

@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Supplier;
-import org.jobd.jsh.cli.Build;
-import org.jobd.jsh.cli.BuildReport;
-import org.jobd.jsh.job.Environment;
+import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.job.Request;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.report.BuildReport;
+import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 

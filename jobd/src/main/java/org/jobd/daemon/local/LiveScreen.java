@@ -7,9 +7,9 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.launcher.Launcher;
-import org.jobd.jsh.cli.Caller;
-import org.jobd.jsh.job.Signals;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.process.Signals;
+import org.jobd.jsh.process.Window;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 

@@ -5,13 +5,13 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.attribute.UserPrincipal;
 import jdk.net.ExtendedSocketOptions;
 import org.jobd.daemon.attached.JobResources;
-import org.jobd.daemon.core.Accounts;
 import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Users;
-import org.jobd.jsh.cli.Cluster;
+import org.jobd.daemon.model.Accounts;
+import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.Commands;
 
 /** Accepts launchers on the Unix socket, and learns from the kernel which user runs each. */

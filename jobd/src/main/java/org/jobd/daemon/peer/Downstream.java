@@ -1,8 +1,8 @@
 package org.jobd.daemon.peer;
 
-import org.jobd.daemon.core.ToSubmitter;
-import org.jobd.jsh.job.HostNames;
-import org.jobd.jsh.job.Reply;
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.FromJob;

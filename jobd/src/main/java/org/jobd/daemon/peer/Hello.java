@@ -1,6 +1,6 @@
 package org.jobd.daemon.peer;
 
-import org.jobd.jsh.job.HostNames;
+import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.MalformedFrameException;

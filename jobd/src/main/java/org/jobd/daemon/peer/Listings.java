@@ -2,10 +2,10 @@ package org.jobd.daemon.peer;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jobd.daemon.core.Offer;
-import org.jobd.daemon.core.RunId;
-import org.jobd.daemon.core.ToSubmitter;
-import org.jobd.jsh.job.HostRecord;
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.model.Offer;
+import org.jobd.daemon.model.RunId;
+import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.Policies;

@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.process.Directory;
 
 /**
  * Tells which of this host's mounts are network file systems that cache names. Reading the kernel's

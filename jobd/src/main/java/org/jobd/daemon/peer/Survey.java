@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.HostStatus;
-import org.jobd.jsh.job.Query;
-import org.jobd.jsh.job.Reply;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /** Puts jobctl's questions and requests to other hosts, and does not wait for ever. */

@@ -1,7 +1,7 @@
 package org.jobd.daemon.peer;
 
 import java.util.function.Consumer;
-import org.jobd.daemon.core.KnownHost;
+import org.jobd.daemon.model.KnownHost;
 
 /** Makes wires to other daemons. */
 public interface Transport {

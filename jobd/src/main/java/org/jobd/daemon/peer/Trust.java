@@ -7,8 +7,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jobd.daemon.core.HostKey;
-import org.jobd.daemon.core.KnownHost;
+import org.jobd.daemon.model.HostKey;
+import org.jobd.daemon.model.KnownHost;
 
 /** Who jobd.hosts lets in. */
 public final class Trust {

@@ -1,10 +1,10 @@
 package org.jobd.daemon.peer;
 
-import org.jobd.daemon.core.RunId;
-import org.jobd.daemon.core.ToExecutor;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Query;
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.job.Work;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.MalformedFrameException;

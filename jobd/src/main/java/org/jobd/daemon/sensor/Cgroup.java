@@ -10,7 +10,7 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.jobd.daemon.core.Reading;
+import org.jobd.daemon.model.Reading;
 
 /** The limits of this process's control group and its ancestors, under cgroup v1 or v2. */
 final class Cgroup {

@@ -9,11 +9,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 import org.jobd.daemon.core.Node;
-import org.jobd.daemon.core.Probe;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.Requirement;
-import org.jobd.jsh.job.Text;
-import org.jobd.jsh.job.Traits;
+import org.jobd.daemon.model.Probe;
+import org.jobd.jsh.host.Traits;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.text.Text;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 

@@ -13,7 +13,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.text.Text;
 
 /**
  * Runs commands of jobd.conf as the daemon's user. Whatever one does, it ends soon and holds up

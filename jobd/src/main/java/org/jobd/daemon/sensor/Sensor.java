@@ -1,7 +1,7 @@
 package org.jobd.daemon.sensor;
 
 import java.nio.file.Path;
-import org.jobd.daemon.core.Reading;
+import org.jobd.daemon.model.Reading;
 import oshi.SystemInfo;
 import oshi.hardware.CentralProcessor;
 import oshi.hardware.GlobalMemory;

@@ -5,9 +5,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.JobStatus;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.job.TaskStatus;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.TaskStatus;
 import org.jspecify.annotations.Nullable;
 
 /** What is to be committed together. A later state of a job or a task replaces an earlier one. */

@@ -9,17 +9,17 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jobd.daemon.core.Ledger;
+import org.jobd.daemon.core.batch.Ledger;
 import org.jobd.daemon.io.Inode;
 import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Outputs;
-import org.jobd.jsh.job.Query;
-import org.jobd.jsh.job.Reply;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.job.TaskStatus;
-import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Work;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.TaskStatus;
 
 /** jobs.db. Its methods block, and are for one thread. */
 final class Database implements AutoCloseable {

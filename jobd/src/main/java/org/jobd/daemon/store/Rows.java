@@ -9,25 +9,25 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Checkpoint;
 import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.JobId;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Requirement;
 import org.jobd.jsh.job.ScriptOptions;
-import org.jobd.jsh.job.Share;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.Sweep;
-import org.jobd.jsh.job.TaskStatus;
-import org.jobd.jsh.job.Terms;
 import org.jobd.jsh.job.Work;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.resource.Share;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.JobId;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Bytes;
 
 /** Turns values into the rows of {@link Schema}, and back. */
 final class Rows {

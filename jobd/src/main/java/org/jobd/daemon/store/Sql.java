@@ -13,8 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
 

@@ -1,13 +1,13 @@
 package org.jobd.daemon.stream;
 
 import java.nio.ByteBuffer;
-import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.jsh.job.Freight;
-import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.Launch;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.wire.FromJob;
 
 /** The streams of a job with one task, which pass unchanged. */

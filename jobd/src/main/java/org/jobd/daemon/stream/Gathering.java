@@ -12,7 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jobd.daemon.io.Budget;
-import org.jobd.jsh.job.HostNames;
+import org.jobd.jsh.text.HostNames;
 
 /** Holds each host's stdout until all have ended, and then prints equal ones once. */
 final class Gathering {

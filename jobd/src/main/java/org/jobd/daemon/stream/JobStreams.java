@@ -1,7 +1,7 @@
 package org.jobd.daemon.stream;
 
 import java.nio.ByteBuffer;
-import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.io.Budget;
 import org.jobd.jsh.wire.FromJob;
 

@@ -1,10 +1,10 @@
 package org.jobd.daemon.stream;
 
-import org.jobd.daemon.core.Grant;
-import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.io.Budget;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Program;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Program;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 

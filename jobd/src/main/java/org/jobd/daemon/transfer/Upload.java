@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.jobd.daemon.core.JobPort;
+import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.jsh.job.Freight;

@@ -17,9 +17,9 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.jobd.daemon.core.Address;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.cli.Documents;
+import org.jobd.daemon.model.Address;
+import org.jobd.jsh.cli.jobctl.Documents;
 
 /** The HTTP server. */
 public final class Console {

@@ -15,10 +15,10 @@ import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
-import org.jobd.jsh.job.HostRecord;
-import org.jobd.jsh.job.HostStatus;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.text.Text;
 
 /** What /metrics says. docs/watching.md lists it. */
 final class Metrics {

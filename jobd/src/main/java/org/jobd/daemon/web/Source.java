@@ -7,12 +7,12 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.cli.Cluster;
-import org.jobd.jsh.cli.Documents;
-import org.jobd.jsh.job.HostStatus;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Query;
-import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cli.jobctl.Documents;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
 
 /**
  * Fetches what the console shows from the loop. Its methods block, and throw CompletionException if

@@ -2,14 +2,14 @@ package org.jobd.daemon.core;
 
 import java.util.List;
 import java.util.Set;
-import org.jobd.jsh.job.Checkpoint;
 import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Needs;
 import org.jobd.jsh.job.Plan;
-import org.jobd.jsh.job.Requirement;
 import org.jobd.jsh.job.Sweep;
-import org.jobd.jsh.job.Terms;
+import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.JobStatus;
 
 /** A detached job for the simulation, one option at a time. */
 final class Ask {

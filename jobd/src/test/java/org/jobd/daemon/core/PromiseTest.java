@@ -8,12 +8,12 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jobd.daemon.core.attached.JobKind;
-import org.jobd.jsh.job.Bytes;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Freight;
-import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Shipping;
-import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.process.Signals;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Shipping;
+import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 

@@ -1,11 +1,13 @@
 package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobd.jsh.job.HostStatus.State.DOWN;
-import static org.jobd.jsh.job.HostStatus.State.SUSPECT;
-import static org.jobd.jsh.job.HostStatus.State.UP;
+import static org.jobd.jsh.host.HostStatus.State.DOWN;
+import static org.jobd.jsh.host.HostStatus.State.SUSPECT;
+import static org.jobd.jsh.host.HostStatus.State.UP;
 
 import java.util.List;
+import org.jobd.daemon.core.cluster.Roster;
+import org.jobd.daemon.model.Timing;
 import org.junit.jupiter.api.Test;
 
 class RosterTest {

@@ -9,7 +9,7 @@ import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jobd.daemon.peer.WireSize;
-import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.host.HostRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -82,7 +82,7 @@ class ScaleStudy {
       long start = cluster.millis();
       change.accept(changed);
       while (cluster.hosts.values().stream()
-              .filter(host -> shows.test(host.node.roster().find(changed.name).record))
+              .filter(host -> shows.test(host.node.roster().find(changed.name).record()))
               .count()
           < 0.99 * cluster.hosts.size()) {
         assertThat(cluster.run(100).millis() - start).isLessThan(100_000);

@@ -2,7 +2,7 @@ package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.jobd.jsh.job.HostRecord;
+import org.jobd.jsh.host.HostRecord;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

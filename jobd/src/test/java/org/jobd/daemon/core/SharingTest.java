@@ -7,7 +7,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jobd.jsh.job.Bytes;
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.model.Timing;
+import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 

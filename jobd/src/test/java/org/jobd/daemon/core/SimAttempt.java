@@ -5,7 +5,8 @@ import java.util.function.Consumer;
 import org.jobd.daemon.core.attached.Event;
 import org.jobd.daemon.core.attached.FileAccess;
 import org.jobd.daemon.core.attached.Order;
-import org.jobd.jsh.job.Signals;
+import org.jobd.daemon.core.protocol.Grant;
+import org.jobd.jsh.process.Signals;
 
 /** The submitting host's side of one attempt: it turns orders into messages, and back to events. */
 final class SimAttempt {

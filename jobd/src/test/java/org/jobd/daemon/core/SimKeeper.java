@@ -7,9 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import java.util.function.ToIntFunction;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Result;
+import org.jobd.daemon.core.admission.Keeper;
+import org.jobd.daemon.core.admission.Slot;
+import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.job.Work;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Result;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
@@ -48,7 +51,9 @@ final class SimKeeper implements Keeper {
 
   void handOver() {
     for (Run run : List.copyOf(records.values())) {
-      host.node.custody().adopt(run.key, run.slot.ticket, run.slot.holder, run.slot.grantedMillis);
+      host.node
+          .custody()
+          .adopt(run.key, run.slot.ticket(), run.slot.holder(), run.slot.grantedMillis());
       if (run.result != null) {
         host.node.custody().ended(run.key, new FromJob.Ended(run.result));
       }
@@ -70,20 +75,20 @@ final class SimKeeper implements Keeper {
   @Override
   public void start(Key key, Slot slot, Work.Start start) {
     Run run = new Run(key, host.name, slot, host.simulation.micros());
-    String queue = slot.ticket.queue();
+    String queue = slot.ticket().queue();
     assertThat(records.values())
         .as("one job of a queue at a time")
         .noneMatch(
             other ->
                 other.result == null
                     && !queue.isEmpty()
-                    && other.slot.ticket.queue().equals(queue));
+                    && other.slot.ticket().queue().equals(queue));
     records.put(key, run);
     host.simulation.runs.add(run);
     assertThat(
             records.values().stream()
                 .filter(other -> other.result == null)
-                .mapToInt(other -> other.slot.width)
+                .mapToInt(other -> other.slot.heldSlots())
                 .sum())
         .isLessThanOrEqualTo(host.slots);
     if (start.launch().streams().stdout() == Launch.Plumbing.DEV_NULL) {
@@ -92,9 +97,9 @@ final class SimKeeper implements Keeper {
     host.simulation.after(
         Math.min(
             millis.getAsLong(),
-            slot.ticket.terms().limitMillis() == 0
+            slot.ticket().terms().limitMillis() == 0
                 ? Long.MAX_VALUE
-                : slot.ticket.terms().limitMillis()),
+                : slot.ticket().terms().limitMillis()),
         () -> end(run, new Result(Result.Ending.EXITED, status.applyAsInt(key.run()), 0, 1, 1, 1)));
   }
 

@@ -11,16 +11,17 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jobd.jsh.job.Bytes;
+import org.jobd.daemon.core.batch.Ledger;
 import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.ExitStatus;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Outputs;
 import org.jobd.jsh.job.Plan;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.TaskStatus;
 import org.jobd.jsh.job.Work;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Bytes;
 
 /** A disk that can fill up. A crash loses what has not been committed. */
 final class SimLedger implements Ledger {

@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.jobd.daemon.core.admission.Admission;
+import org.jobd.daemon.core.admission.Slot;
 import org.jobd.daemon.core.attached.Event;
 import org.jobd.daemon.core.attached.FileAccess;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Result;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Result;
 import org.jobd.jsh.wire.FromJob;
 
 /** A job's process under its supervisor, which keeps the lease whatever becomes of the JVM. */
@@ -64,9 +66,9 @@ final class SimProcess {
   }
 
   private void begin() {
-    assertThat(slot.ticket.user()).as("a job runs as its own user").isEqualTo(job.needs.user());
+    assertThat(slot.ticket().user()).as("a job runs as its own user").isEqualTo(job.needs.user());
     host.processes.add(this);
-    link.processes.put(slot.ticket.id(), this);
+    link.processes.put(slot.ticket().id(), this);
     assertThat(slotsUsed(type -> true)).isLessThanOrEqualTo(host.slots);
     assertThat(slotsUsed(slot.type()::equals))
         .isLessThanOrEqualTo(host.types.get(slot.type()).slots());
@@ -109,8 +111,8 @@ final class SimProcess {
 
   private int slotsUsed(Predicate<String> type) {
     return host.processes.stream()
-        .filter(other -> other.slot.loans == 0 && type.test(other.slot.type()))
-        .mapToInt(other -> other.slot.ticket.slots())
+        .filter(other -> other.slot.heldSlots() > 0 && type.test(other.slot.type()))
+        .mapToInt(other -> other.slot.ticket().slots())
         .sum();
   }
 
@@ -141,7 +143,7 @@ final class SimProcess {
       alive = false;
       attempt.exitedWithZero = result.status() == 0;
       host.processes.remove(this);
-      link.processes.remove(slot.ticket.id());
+      link.processes.remove(slot.ticket().id());
       host.whenAwake(daemon, () -> reaped(result));
     }
   }

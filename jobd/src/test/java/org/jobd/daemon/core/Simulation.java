@@ -13,6 +13,10 @@ import java.util.PriorityQueue;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jobd.daemon.model.Address;
+import org.jobd.daemon.model.Clock;
+import org.jobd.daemon.model.HostKey;
+import org.jobd.daemon.model.KnownHost;
 
 /**
  * Real cores on a stepped clock and a fake network. One seed replays a whole run. The promises are

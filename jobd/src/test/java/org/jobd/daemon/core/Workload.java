@@ -10,6 +10,7 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.jobd.daemon.model.Reading;
 
 /**
  * Seeded hosts and jobs that load a cluster to 90%, for the real core and for an ideal scheduler.

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.jobd.daemon.core.Batch;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.batch.Batch;
 import org.junit.jupiter.api.Test;
 
 class EventLoopTest {

@@ -3,9 +3,9 @@ package org.jobd.daemon.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
-import org.jobd.daemon.core.Address;
-import org.jobd.daemon.core.HostKey;
-import org.jobd.daemon.core.KnownHost;
+import org.jobd.daemon.model.Address;
+import org.jobd.daemon.model.HostKey;
+import org.jobd.daemon.model.KnownHost;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

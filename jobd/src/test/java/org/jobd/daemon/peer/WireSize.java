@@ -1,7 +1,7 @@
 package org.jobd.daemon.peer;
 
-import org.jobd.daemon.core.ToExecutor;
-import org.jobd.daemon.core.ToSubmitter;
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.jsh.wire.Message;
 
 /** What the core's messages come to on a real network, for simulations. */

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
 import org.junit.jupiter.api.Test;

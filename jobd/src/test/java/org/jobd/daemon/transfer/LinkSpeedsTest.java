@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.ByteBuffer;
 import java.util.Random;
-import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.ToJob;
 import org.junit.jupiter.api.Test;
 

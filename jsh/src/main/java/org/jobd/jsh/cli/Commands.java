@@ -2,8 +2,15 @@ package org.jobd.jsh.cli;
 
 import java.util.List;
 import java.util.Optional;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Invocation;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cli.jobctl.Jobctl;
+import org.jobd.jsh.cli.jsh.Jsh;
+import org.jobd.jsh.cli.jsh.JshParser;
+import org.jobd.jsh.make.Jmake;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.usage.UsageException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 

@@ -1,7 +1,6 @@
 /**
- * The commands jsh and jobctl. They run inside the daemon, on its one thread, so they never block
- * and never touch a file: they see an {@link org.jobd.jsh.job.Invocation}, and act through {@link
- * org.jobd.jsh.cli.Caller} and {@link org.jobd.jsh.cli.Cluster}.
+ * Hands each launcher to the command that it was called as. The commands run inside the daemon, on
+ * its event loop, so none may block. It may use its sub-packages.
  */
 @NullMarked
 package org.jobd.jsh.cli;

@@ -2,6 +2,8 @@ package org.jobd.jsh.job;
 
 import java.util.ArrayList;
 import java.util.List;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
 
 /**
  * A call of a C or C++ compiler with {@code -c}, taken apart so that it can be preprocessed on one

@@ -1,6 +1,7 @@
 package org.jobd.jsh.job;
 
 import java.util.List;
+import org.jobd.jsh.status.JobId;
 
 /** What keeps a detached job's tasks from starting. Unlike its plan, this changes. */
 public record Controls(boolean held, boolean cancelled, List<Dependency> awaited) {

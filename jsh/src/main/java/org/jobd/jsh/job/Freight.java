@@ -1,6 +1,8 @@
 package org.jobd.jsh.job;
 
 import java.util.List;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.text.Bytes;
 
 /** What lets a job run on a host that does not see its directory. */
 public sealed interface Freight {

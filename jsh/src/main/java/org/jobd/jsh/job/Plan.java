@@ -1,5 +1,7 @@
 package org.jobd.jsh.job;
 
+import org.jobd.jsh.resource.Needs;
+
 /**
  * What it takes to schedule a detached job. Its {@link Work} is kept apart, on disk, until it
  * starts.

@@ -2,6 +2,10 @@ package org.jobd.jsh.job;
 
 import java.util.List;
 import java.util.Set;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.text.Bytes;
 
 /**
  * A job as its caller asks for it.

@@ -7,6 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jobd.jsh.text.Text;
 
 /**
  * The indices of an array, such as {@code 1-100:2%5} or {@code 1,4,10-12}.

@@ -2,6 +2,17 @@ package org.jobd.jsh.job;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jobd.jsh.process.Detachment;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.resource.Share;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
 
 /**
  * What a detached job runs.

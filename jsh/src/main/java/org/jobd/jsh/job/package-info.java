@@ -1,4 +1,7 @@
-/** Immutable values that describe jobs and hosts. They depend on nothing and do no I/O. */
+/**
+ * Jobs as their callers ask for them: attached ones with their files, and detached ones with their
+ * tasks. It may use the other packages of values.
+ */
 @NullMarked
 package org.jobd.jsh.job;
 

@@ -11,11 +11,11 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.text.Bytes;
 
 /** Calls a daemon from Java as the launcher would, for commands that only print and exit. */
 public final class DaemonClient {

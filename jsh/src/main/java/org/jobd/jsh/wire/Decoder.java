@@ -7,9 +7,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Paths;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
 
 /**
  * Takes the fields of one frame. Every length is checked against the frame before anything is

@@ -7,8 +7,8 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.function.BiConsumer;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Directory;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /** Builds one frame. Numbers are big-endian; what varies in length has its length in front. */

@@ -2,16 +2,16 @@ package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
 import java.util.List;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Paths;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Signals;
-import org.jobd.jsh.job.Stamp;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Signals;
+import org.jobd.jsh.process.Stamp;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
 
 /** The layout of values that several messages carry. */
 final class Fields {

@@ -1,8 +1,8 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Result;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Result;
 
 /** What a supervisor tells the submitter. {@link Ended} or {@link NotStarted} comes last. */
 public sealed interface FromJob extends Message {

@@ -4,12 +4,12 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.Result;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.text.Bytes;
 
 /** What a launcher tells its daemon. */
 public sealed interface FromLauncher extends Message {

@@ -3,11 +3,11 @@ package org.jobd.jsh.wire;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.jobd.jsh.job.Checkpoint;
-import org.jobd.jsh.job.Requirement;
-import org.jobd.jsh.job.Template;
-import org.jobd.jsh.job.Terms;
-import org.jobd.jsh.job.Traits;
+import org.jobd.jsh.host.Traits;
+import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.resource.Terms;
 
 /** The layout of what jobs ask of hosts, and of what hosts hold against that. */
 public final class Policies {

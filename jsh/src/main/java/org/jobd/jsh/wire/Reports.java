@@ -1,12 +1,12 @@
 package org.jobd.jsh.wire;
 
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Outputs;
-import org.jobd.jsh.job.Query;
-import org.jobd.jsh.job.Reply;
-import org.jobd.jsh.job.Share;
-import org.jobd.jsh.job.TaskStatus;
-import org.jobd.jsh.job.Terms;
+import org.jobd.jsh.resource.Share;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.TaskStatus;
 
 /** The layout of queries and their replies, which pass between daemons. */
 public final class Reports {

@@ -5,11 +5,11 @@ import java.util.List;
 import java.util.zip.DataFormatException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Detachment;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Stamp;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.process.Detachment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Stamp;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.text.Bytes;
 
 /** What a submitter tells a job's supervisor, by way of the executing daemon. */
 public sealed interface ToJob extends Message {

@@ -2,9 +2,9 @@ package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
 import java.util.List;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Stamp;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Stamp;
+import org.jobd.jsh.text.Bytes;
 
 /** What a daemon tells a launcher to do. The first two keep their layout in every version. */
 public sealed interface ToLauncher extends Message {

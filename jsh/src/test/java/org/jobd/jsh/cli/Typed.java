@@ -12,56 +12,59 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.HostStatus;
-import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.Invocation.FileKind;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Query;
-import org.jobd.jsh.job.Reply;
+import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Invocation.FileKind;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
 /** One call of a command, and a record of what it asked of its caller. */
-final class Typed implements Caller, Cluster {
+public final class Typed implements Caller, Cluster {
   Environment environment = Environment.EMPTY;
   String parent = "bash";
-  Map<Integer, Long> pipes = Map.of();
+  public Map<Integer, Long> pipes = Map.of();
   boolean captured;
-  boolean administrator;
-  List<HostStatus> hosts = List.of();
-  Reply reply = Reply.of(List.of());
-  final Map<String, String> files = new HashMap<>();
-  Submission submission;
-  UnaryOperator<String> profile = job -> "";
+  public boolean administrator;
+  public List<HostStatus> hosts = List.of();
+  public Reply reply = Reply.of(List.of());
+  public final Map<String, String> files = new HashMap<>();
+  public Submission submission;
+  public UnaryOperator<String> profile = job -> "";
   private Invocation invocation;
   private final Commands commands = new Commands(this);
 
-  String out = "";
-  String err = "";
-  int status = -1;
-  ToLauncher.Exec exec;
-  Request request;
+  public String out = "";
+  public String err = "";
+  public int status = -1;
+  public ToLauncher.Exec exec;
+  public Request request;
   Build build;
-  Map<String, Pattern> rules = new LinkedHashMap<>();
+  public Map<String, Pattern> rules = new LinkedHashMap<>();
 
-  Typed with(String variable, String value) {
+  public Typed with(String variable, String value) {
     environment = environment.with(variable, value);
     return this;
   }
 
-  Typed fromMake() {
+  public Typed fromMake() {
     parent = "make";
     return with("MAKELEVEL", "1");
   }
 
-  Typed of(String... argv) {
+  public Typed of(String... argv) {
     Invocation.Stdio stdio =
         new Invocation.Stdio(
             FileKind.PIPE, FileKind.PIPE, FileKind.PIPE, false, captured, Window.NONE);
@@ -80,21 +83,21 @@ final class Typed implements Caller, Cluster {
   }
 
   /** As jsh.mk and jsh-tramp call it. */
-  Typed recipe(String line) {
+  public Typed recipe(String line) {
     return fromMake().with("JSH_MAKE", "make").of("/lib/jsh-recipe", "/bin/sh", "-c", line);
   }
 
-  Program program() {
+  public Program program() {
     return exec != null
         ? exec.program()
         : build != null ? build.make() : request.launch().program();
   }
 
-  List<String> argv() {
+  public List<String> argv() {
     return program().argv().stream().map(Bytes::toString).toList();
   }
 
-  String variable(String name) {
+  public String variable(String name) {
     return program().environment().get(name).toString();
   }
 

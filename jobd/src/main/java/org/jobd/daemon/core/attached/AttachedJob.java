@@ -4,16 +4,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import org.jobd.daemon.core.Grant;
-import org.jobd.daemon.core.Job;
-import org.jobd.daemon.core.Placement;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.HostNames;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Needs;
+import org.jobd.daemon.core.placement.Job;
+import org.jobd.daemon.core.placement.Placement;
+import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.job.Request;
-import org.jobd.jsh.job.Signals;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Signals;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,10 +4,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jobd.daemon.core.Clock;
-import org.jobd.daemon.core.Placement;
-import org.jobd.jsh.job.JobStatus;
+import org.jobd.daemon.core.placement.Placement;
+import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.status.JobStatus;
 
 /** The attached jobs that were submitted here and have not ended. */
 public final class AttachedJobs {

@@ -5,11 +5,11 @@ import static java.util.Objects.requireNonNull;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.ExitStatus;
-import org.jobd.jsh.job.JobStatus;
-import org.jobd.jsh.job.Result;
-import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.process.Signals;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**

@@ -3,12 +3,12 @@ package org.jobd.daemon.core.attached;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Supplier;
-import org.jobd.daemon.core.Clock;
-import org.jobd.jsh.job.ExitStatus;
-import org.jobd.jsh.job.JobStatus;
+import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Request;
-import org.jobd.jsh.job.Result;
-import org.jobd.jsh.job.Text;
+import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.text.Text;
 
 /** What listings and history show of an attached job. */
 final class JobRecord {

@@ -1,9 +1,9 @@
 package org.jobd.daemon.core.attached;
 
-import org.jobd.daemon.core.Grant;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Needs;
-import org.jobd.jsh.job.Result;
+import org.jobd.daemon.core.protocol.Grant;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.resource.Needs;
 import org.jobd.jsh.wire.FromJob;
 
 /** What an attached task asks to have done. */

@@ -1,10 +1,10 @@
 package org.jobd.daemon.core.attached;
 
 import java.util.Optional;
-import org.jobd.jsh.job.ExitStatus;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Result;
-import org.jobd.jsh.job.Signals;
+import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.process.Signals;
 
 /** How an attached task has ended. */
 public sealed interface Outcome {

@@ -5,11 +5,11 @@ import java.net.InetSocketAddress;
 import org.apache.sshd.client.SshClient;
 import org.apache.sshd.client.session.ClientSession;
 import org.apache.sshd.client.session.SessionFactory;
-import org.jobd.daemon.core.Address;
-import org.jobd.daemon.core.HostKey;
-import org.jobd.daemon.core.KnownHost;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.jsh.job.HostNames;
+import org.jobd.daemon.model.Address;
+import org.jobd.daemon.model.HostKey;
+import org.jobd.daemon.model.KnownHost;
+import org.jobd.jsh.text.HostNames;
 import org.jspecify.annotations.Nullable;
 
 /** Asks a daemon for its name and key, and trusts neither: that is for a person to do. */

@@ -7,8 +7,8 @@ import java.util.Queue;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.apache.sshd.common.util.buffer.Buffer;
-import org.jobd.daemon.core.HostKey;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.model.HostKey;
 
 /** This host's key and MINA's one timer thread, for both ends of a link. */
 public final class Ssh {

@@ -25,7 +25,7 @@ import org.apache.sshd.common.signature.BuiltinSignatures;
 import org.apache.sshd.common.util.buffer.ByteArrayBuffer;
 import org.apache.sshd.common.util.security.SecurityUtils;
 import org.apache.sshd.core.CoreModuleProperties;
-import org.jobd.daemon.core.HostKey;
+import org.jobd.daemon.model.HostKey;
 
 /** What both ends of a session agree on. */
 final class SshSettings {

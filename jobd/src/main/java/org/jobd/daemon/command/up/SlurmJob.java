@@ -1,0 +1,95 @@
+package org.jobd.daemon.command.up;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.daemon.command.control.Programs;
+
+/**
+ * A job that Slurm has taken, and Slurm's commands for it. Its number means something only in its
+ * own cluster.
+ *
+ * @param cluster absent for the one that Slurm's commands use unasked
+ */
+public record SlurmJob(String number, Optional<String> cluster) {
+  private static final Pattern PARSABLE = Pattern.compile("([0-9]+)(?:;(.+)?)?");
+
+  /**
+   * Variables that would make sbatch wait, submit several jobs, redirect the script or signal it.
+   */
+  private static final Pattern MISLEADS_SBATCH =
+      Pattern.compile("SBATCH_(WAIT|ARRAY_INX|INPUT|OUTPUT|ERROR|SIGNAL|REQUEUE|DEBUG)");
+
+  /** Variables that would hide the job, or aim a command elsewhere. jobd-slurm removes them too. */
+  private static final Pattern MISLEADS_OTHERS =
+      Pattern.compile("SLURM_CLUSTERS|(SQUEUE|SCANCEL|SCONTROL)_.*");
+
+  /** Reads what {@code sbatch --parsable} prints: NUMBER or NUMBER;CLUSTER. */
+  static Optional<SlurmJob> parse(String text) {
+    Matcher parts = PARSABLE.matcher(text.strip());
+    return parts.matches()
+        ? Optional.of(new SlurmJob(parts.group(1), Optional.ofNullable(parts.group(2))))
+        : Optional.empty();
+  }
+
+  /** Runs sbatch out of the reach of Ctrl-C. */
+  static Programs.Outcome sbatch(List<String> arguments) throws IOException, InterruptedException {
+    return run(
+        Stream.concat(Stream.of("setsid", "sbatch", "--parsable"), arguments.stream()),
+        MISLEADS_SBATCH);
+  }
+
+  /** Returns what {@link #parse} reads. */
+  public String parsable() {
+    return number + cluster.map(name -> ";" + name).orElse("");
+  }
+
+  /**
+   * Returns its state and the reason, or what squeue says instead; or nothing once it has ended.
+   */
+  Optional<String> state() throws IOException, InterruptedException {
+    String said = ask("squeue", "--noheader", "--jobs=" + number, "--format=%T (%r)").output();
+    return said.contains("Invalid job id")
+        ? Optional.empty()
+        : said.lines()
+            .filter(line -> !line.isBlank() && !line.startsWith("CLUSTER: "))
+            .reduce((earlier, later) -> later);
+  }
+
+  Programs.Outcome cancel() throws IOException, InterruptedException {
+    return ask("scancel", number);
+  }
+
+  /** Returns the address of a node of its cluster. */
+  String addressOf(String node) throws IOException, InterruptedException {
+    Matcher address =
+        Pattern.compile("NodeAddr=(\\S+)").matcher(ask("scontrol", "show", "node", node).output());
+    return address.find() ? address.group(1) : node;
+  }
+
+  private Programs.Outcome ask(String program, String... arguments)
+      throws IOException, InterruptedException {
+    return run(
+        Stream.of(
+                Stream.of(program),
+                cluster.map(name -> "--clusters=" + name).stream(),
+                Stream.of(arguments))
+            .flatMap(words -> words),
+        MISLEADS_OTHERS);
+  }
+
+  private static Programs.Outcome run(Stream<String> command, Pattern removed)
+      throws IOException, InterruptedException {
+    ProcessBuilder builder = new ProcessBuilder(command.toList());
+    builder.environment().keySet().removeIf(removed.asMatchPredicate());
+    return Programs.run(builder);
+  }
+
+  @Override
+  public String toString() {
+    return "Slurm job " + number + cluster.map(name -> " of cluster " + name).orElse("");
+  }
+}

@@ -1,0 +1,117 @@
+package org.jobd.daemon.command.up;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jobd.daemon.command.control.Programs;
+import org.jobd.jsh.text.Text;
+
+/**
+ * One run of the user's own ssh, with up.sh at its other end. A password is so asked for only once.
+ */
+final class SshSession implements AutoCloseable {
+  private static final String MARK = "jobd-up: ";
+  private static final int PATIENCE_MINUTES = 10;
+
+  private final String name;
+  private final Process ssh;
+  private final BufferedReader answers;
+  private final Path errors = Files.createTempFile("jobd-", ".err");
+
+  /** The words are the script's arguments, and must mean nothing to any shell. */
+  SshSession(SshHost host, String... words) throws IOException {
+    name = host.name();
+    errors.toFile().deleteOnExit();
+    byte[] script;
+    try (InputStream in = requireNonNull(SshSession.class.getResourceAsStream("/up.sh"))) {
+      script = in.readAllBytes();
+    }
+    // The login shell may be any, so it gets one short line. That reads the script, and no more,
+    // from stdin.
+    String command =
+        "sh -c 'eval \"$(dd bs=1 count="
+            + script.length
+            + " 2>/dev/null)\"' sh "
+            + String.join(" ", words);
+    try {
+      ssh =
+          new ProcessBuilder(
+                  "ssh",
+                  "-T",
+                  "-o",
+                  "ConnectTimeout=15",
+                  "-o",
+                  "ServerAliveInterval=15",
+                  host.destination(),
+                  command)
+              .redirectError(errors.toFile())
+              .start();
+    } catch (IOException e) {
+      Files.delete(errors);
+      throw new IOException("cannot run ssh; install OpenSSH's client", e);
+    }
+    CompletableFuture.delayedExecutor(PATIENCE_MINUTES, TimeUnit.MINUTES).execute(ssh::destroy);
+    answers = ssh.inputReader(UTF_8);
+    send(new ByteArrayInputStream(script));
+  }
+
+  /** A failure shows in the next answer. */
+  void send(InputStream data) {
+    try (data) {
+      data.transferTo(ssh.getOutputStream());
+      ssh.getOutputStream().flush();
+    } catch (IOException expected) {
+      // The other end has given up, and has said why.
+    }
+  }
+
+  void send(String line) {
+    send(new ByteArrayInputStream((line + "\n").getBytes(UTF_8)));
+  }
+
+  /**
+   * Returns the words of the script's next answer. What a login prints is passed over.
+   *
+   * @throws IOException with the reason, if that is a failure
+   */
+  List<String> answer() throws IOException, InterruptedException {
+    for (String line; (line = answers.readLine()) != null; ) {
+      String answer = line.contains(MARK) ? line.substring(line.indexOf(MARK) + MARK.length()) : "";
+      if (answer.startsWith("failed ")) {
+        throw new IOException(answer.substring("failed ".length()));
+      } else if (answer.startsWith("note ")) {
+        System.err.println(
+            "jobd: " + Text.printable(name + ": " + answer.substring("note ".length())));
+      } else if (!answer.isEmpty()) {
+        return List.of(answer.split(" "));
+      }
+    }
+    String said =
+        new Programs.Outcome(ssh.waitFor(), new String(Files.readAllBytes(errors), UTF_8))
+            .lastLine();
+    throw new IOException(
+        (said.isEmpty() ? "ssh ended with status " + ssh.exitValue() : Text.shorten(said, 300))
+            + "; check that ssh can run a command there");
+  }
+
+  /** The script clears up when its stdin ends. */
+  @Override
+  public void close() throws IOException {
+    try {
+      ssh.getOutputStream().close();
+    } catch (IOException expected) {
+      // It has ended already.
+    }
+    ssh.onExit().completeOnTimeout(ssh, 5, TimeUnit.SECONDS).join().destroy();
+    Files.deleteIfExists(errors);
+  }
+}

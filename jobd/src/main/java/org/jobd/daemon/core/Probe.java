@@ -1,4 +1,0 @@
-package org.jobd.daemon.core;
-
-/** A command of jobd.conf that is run so often. */
-public record Probe(String command, long periodMillis) {}

@@ -1,0 +1,53 @@
+package org.jobd.daemon.core.admission;
+
+import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.model.Clock;
+
+/**
+ * Lends this host to others' jobs while its owner is away. The owner's are those submitted here.
+ */
+public final class Workstation {
+  private final String self;
+  private final Clock clock;
+  private final Admission admission;
+  private final Custody custody;
+  private final Network network;
+  private long idleForMillis;
+  private long seenMillis;
+  private boolean present;
+
+  public Workstation(
+      String self, Clock clock, Admission admission, Custody custody, Network network) {
+    this.self = self;
+    this.clock = clock;
+    this.admission = admission;
+    this.custody = custody;
+    this.network = network;
+  }
+
+  /** Until it has been watched for long enough it takes no guests, but keeps those that it has. */
+  public void configure(long millis) {
+    if ((millis == 0) != (idleForMillis == 0)) {
+      seenMillis = clock.millis();
+      present = false;
+      admission.reserveForOwner(millis > 0);
+    }
+    idleForMillis = millis;
+  }
+
+  /** A look for the owner has ended. */
+  public void sense(boolean ownerHere) {
+    if (idleForMillis == 0) {
+      return;
+    }
+    seenMillis = ownerHere ? clock.millis() : seenMillis;
+    admission.reserveForOwner(clock.millis() - seenMillis < idleForMillis);
+    if (ownerHere && !present) {
+      admission.submitters().stream()
+          .filter(host -> !host.equals(self))
+          .forEach(network::lowerJobs);
+      custody.evictGuests(self);
+    }
+    present = ownerHere;
+  }
+}

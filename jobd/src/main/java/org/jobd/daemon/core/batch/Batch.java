@@ -1,0 +1,418 @@
+package org.jobd.daemon.core.batch;
+
+import java.util.ArrayDeque;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jobd.daemon.core.cluster.Roster;
+import org.jobd.daemon.core.placement.Placement;
+import org.jobd.daemon.core.placement.Prospects;
+import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.model.Clock;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.status.JobId;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
+
+/** The detached jobs that were submitted here: what they wait for, and how they end. */
+public final class Batch {
+  private static final int MAX_TASKS = 1_000_000;
+
+  /** A generous guess at the memory of a job, and of each host that it names. */
+  private static final int JOB_BYTES = 1000;
+
+  private static final int HOST_BYTES = 400;
+
+  private final String self;
+  private final Clock clock;
+  private final Ledger ledger;
+  private final Prospects prospects;
+  private final Backlog backlog = new Backlog();
+  private final Dispatch dispatch;
+  private final Delays delays;
+  private final Map<Long, BatchJob> jobs = new TreeMap<>();
+  private final Map<JobId, Set<BatchJob>> dependents = new LinkedHashMap<>();
+  private final Queue<Runnable> consequences = new ArrayDeque<>();
+  private long tasks;
+  private long bytes;
+
+  public Batch(
+      Roster roster,
+      Placement placement,
+      Prospects prospects,
+      Ledger ledger,
+      Network network,
+      Clock clock) {
+    this.self = roster.self();
+    this.clock = clock;
+    this.ledger = ledger;
+    this.prospects = prospects;
+    this.dispatch =
+        new Dispatch(
+            new Gang.Means(roster, placement, prospects, network, clock),
+            backlog,
+            ledger,
+            new Bookkeeper());
+    this.delays = new Delays(backlog, dispatch, prospects, ledger);
+    roster.watch(dispatch);
+  }
+
+  /** Takes what an earlier daemon left. No job may be added before this. */
+  public void restore(List<Ledger.Saved> saved) {
+    List<BatchJob> restored =
+        saved.stream()
+            .map(
+                job ->
+                    enter(
+                        job,
+                        Math.max(0, clock.wallMillis() - job.status().usage().submittedMillis())))
+            .toList();
+    dispatch.open();
+    restored.forEach(job -> job.strands.forEach(backlog::review));
+    advance();
+  }
+
+  /**
+   * Keeps room for a job, of so much memory for all, until {@link #unreserve}. Returns why not, or
+   * null.
+   */
+  public @Nullable String reserve(Plan plan, long memoryBytes) {
+    String refusal = whyRefused(plan, memoryBytes);
+    count(plan, refusal == null ? 1 : 0);
+    return refusal;
+  }
+
+  public void unreserve(Plan plan) {
+    count(plan, -1);
+  }
+
+  private void count(Plan plan, int sign) {
+    tasks += (long) sign * plan.tasks();
+    bytes += sign * weight(plan);
+  }
+
+  private @Nullable String whyRefused(Plan plan, long memoryBytes) {
+    if (tasks + plan.tasks() > MAX_TASKS) {
+      return "this host is at its limit of 1,000,000 queued tasks; wait for some, or cancel them";
+    }
+    if (bytes + weight(plan) > memoryBytes) {
+      return "this host is at its limit of "
+          + jobs.size()
+          + " queued jobs for its heap; submit them as arrays, or raise -Xmx in JOBD_JAVA_OPTS";
+    }
+    return (plan.everyHost()
+            ? plan.needs().hosts().stream().map(plan.needs()::on)
+            : Stream.of(plan.needs()))
+        .map(prospects::whyNever)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
+  }
+
+  private static long weight(Plan plan) {
+    return JOB_BYTES
+        + 2L * plan.name().length()
+        + plan.needs().directories().stream()
+            .mapToInt(directory -> directory.path().latin1().length())
+            .sum()
+        + (long) HOST_BYTES * plan.needs().hosts().size()
+        + 32L * plan.sweep().ranges().size()
+        + plan.tasks() / 8;
+  }
+
+  /** Takes a new job, which is on disk by now. */
+  public void add(JobStatus status, Plan plan, Controls controls) {
+    enter(new Ledger.Saved(status, plan, controls, new BitSet(0), List.of()), 0)
+        .strands
+        .forEach(backlog::review);
+    advance();
+  }
+
+  private BatchJob enter(Ledger.Saved saved, long ageMillis) {
+    BatchJob job = new BatchJob(saved, self, clock.millis() - ageMillis);
+    jobs.put(job.number, job);
+    count(job.plan, 1);
+    job.controls
+        .awaited()
+        .forEach(
+            awaited ->
+                dependents
+                    .computeIfAbsent(awaited.job(), unused -> new LinkedHashSet<>())
+                    .add(job));
+    for (TaskStatus open : saved.open()) {
+      Task task = new Task(job.strandOf(open.ordinal()), open.ordinal());
+      task.attempts = open.attempts();
+      task.host = open.host();
+      task.epoch = open.epoch();
+      task.excused = open.excused();
+      task.shares = open.shares();
+      task.strand.takeOut(task);
+      if (open.state() == JobStatus.State.RUNNING) {
+        dispatch.restore(task);
+      } else {
+        if (open.attempts() > open.excused()) {
+          task.retries.failedOn(open.host());
+        }
+        task.strand.takeBack(task, true);
+      }
+    }
+    job.strands.forEach(backlog.queues::join);
+    return job;
+  }
+
+  /** Returns one user's jobs, or everyone's if none is named. */
+  public Stream<JobStatus> statuses(String user) {
+    return jobs.values().stream()
+        .filter(job -> user.isEmpty() || job.user().equals(user))
+        .map(this::status);
+  }
+
+  public List<Long> numbersOf(String user) {
+    return jobs.values().stream()
+        .filter(job -> job.user().equals(user))
+        .map(job -> job.number)
+        .toList();
+  }
+
+  public Optional<JobStatus> find(long number) {
+    return Optional.ofNullable(jobs.get(number)).map(this::status);
+  }
+
+  /**
+   * Has a job tell the watcher when it ends, if it is one of these. The returned action undoes
+   * that.
+   */
+  public Runnable watch(long number, Consumer<JobStatus> watcher) {
+    BatchJob job = jobs.get(number);
+    if (job == null) {
+      return () -> {};
+    }
+    job.watchers.add(watcher);
+    return () -> job.watchers.remove(watcher);
+  }
+
+  /** They are all stopped before any gives up its turn to another. */
+  public void cancel(Collection<Long> numbers, String reason) {
+    numbers.stream()
+        .map(jobs::get)
+        .filter(Objects::nonNull)
+        .toList()
+        .forEach(job -> cancel(job, reason));
+    advance();
+  }
+
+  private void cancel(BatchJob job, String reason) {
+    if (!job.controls.cancelled()) {
+      job.controls = job.controls.cancelling();
+      job.reason = reason;
+      List.copyOf(job.out).forEach(dispatch::cancel);
+      review(job);
+    }
+  }
+
+  public void hold(long number, boolean on) {
+    BatchJob job = jobs.get(number);
+    if (job == null) {
+      return;
+    }
+    job.controls = job.controls.holding(on);
+    if (on) {
+      List.copyOf(job.out).forEach(dispatch.waiting::recall);
+    }
+    review(job);
+    advance();
+  }
+
+  /**
+   * Returns the jobs that ours wait for and whose end we would not see: others' jobs, or not
+   * detached, or over.
+   */
+  public List<JobId> awaitedElsewhere() {
+    return dependents.keySet().stream().filter(this::isAwaitedElsewhere).toList();
+  }
+
+  public boolean isAwaitedElsewhere(JobId id) {
+    return !id.host().equals(self) || !jobs.containsKey(id.number());
+  }
+
+  /** One of those has ended. The failure says how it did not succeed, and is empty if it did. */
+  public void settle(JobId ended, String failure) {
+    release(ended, failure);
+    advance();
+  }
+
+  private void release(JobId ended, String failure) {
+    for (BatchJob job : Objects.requireNonNullElse(dependents.remove(ended), Set.<BatchJob>of())) {
+      if (!failure.isEmpty()
+          && job.controls.awaited().contains(new Controls.Dependency(ended, true))) {
+        cancel(job, "it was to run after " + ended + ", which " + failure);
+      } else {
+        job.controls =
+            job.controls.awaiting(
+                job.controls.awaited().stream()
+                    .filter(awaited -> !awaited.job().equals(ended))
+                    .toList());
+        review(job);
+      }
+    }
+  }
+
+  /** Returns how a job that has ended did not succeed, or nothing. */
+  public static String failure(JobStatus job) {
+    return job.state() == JobStatus.State.FINISHED
+        ? ""
+        : job.state() == JobStatus.State.FAILED ? "failed" : "was cancelled";
+  }
+
+  public Dispatch dispatch() {
+    return dispatch;
+  }
+
+  public void tick() {
+    dispatch.tick();
+    if (!ledger.trouble().isEmpty()) {
+      dispatch.waiting.recallIf(task -> true);
+    }
+  }
+
+  /** Does what the last event has made due. */
+  public void advance() {
+    do {
+      for (Runnable next; (next = consequences.poll()) != null; ) {
+        next.run();
+      }
+      for (Task task; ledger.trouble().isEmpty() && (task = backlog.next()) != null; ) {
+        dispatch.waiting.add(task);
+      }
+    } while (dispatch.waiting.step() || !consequences.isEmpty());
+  }
+
+  private void review(BatchJob job) {
+    job.strands.forEach(backlog::review);
+    save(job);
+  }
+
+  private void save(BatchJob job) {
+    if (!jobs.containsKey(job.number)) {
+      return;
+    }
+    JobStatus status = job.status(clock.wallMillis(), job.reason);
+    ledger.put(status, job.controls);
+    if (status.state().ended()) {
+      end(job, status);
+    }
+  }
+
+  private void end(BatchJob job, JobStatus status) {
+    jobs.remove(job.number);
+    count(job.plan, -1);
+    job.controls
+        .awaited()
+        .forEach(
+            awaited ->
+                dependents.computeIfPresent(
+                    awaited.job(),
+                    (id, others) -> others.remove(job) && others.isEmpty() ? null : others));
+    consequences.add(
+        () -> {
+          List.copyOf(job.watchers).forEach(watcher -> watcher.accept(status));
+          release(new JobId(job.number, self), failure(status));
+        });
+  }
+
+  private JobStatus status(BatchJob job) {
+    JobStatus status = job.status(clock.wallMillis(), Text.shorten(delays.why(job), 400));
+    return status.withStatus(ExitStatus.NONE);
+  }
+
+  private final class Bookkeeper implements Dispatch.Listener {
+    @Override
+    public void moved(Task task) {
+      ledger.put(task.job().number, task.status(JobStatus.State.RUNNING));
+      save(task.job());
+    }
+
+    @Override
+    public void returned(Task task) {
+      // One that has never had a host has nothing on disk to correct.
+      if (!task.host.isEmpty()) {
+        ledger.put(
+            task.job().number,
+            task.status(
+                task.job().controls.cancelled()
+                    ? JobStatus.State.CANCELLED
+                    : JobStatus.State.QUEUED));
+      }
+      takeBack(task, true);
+    }
+
+    @Override
+    public void ended(Task task, Result result, String reason) {
+      boolean excused = task.excuses(result.ending());
+      task.excused += excused ? 1 : 0;
+      boolean again = excused || (result.status() != 0 && task.mayRetry());
+      if (again && !excused) {
+        task.retries.failedOn(task.host);
+      }
+      JobStatus.State state =
+          again
+              ? JobStatus.State.QUEUED
+              : JobStatus.State.of(result.status(), task.job().controls.cancelled());
+      if (!task.job().isSequel(task.ordinal)) {
+        task.job().used(result);
+      }
+      close(task, task.status(state, reason, result.status(), result), again);
+    }
+
+    @Override
+    public void failed(Task task, String reason) {
+      close(
+          task,
+          task.status(JobStatus.State.FAILED, reason, ExitStatus.LOST, Result.ABANDONED),
+          false);
+    }
+
+    private void close(Task task, TaskStatus status, boolean again) {
+      ledger.put(task.job().number, status);
+      if (!again) {
+        task.job().conclude(status);
+      }
+      takeBack(task, again);
+    }
+
+    private void takeBack(Task task, boolean again) {
+      BatchJob job = task.job();
+      task.strand.takeBack(task, again);
+      if (again && !task.strand.needs.queue().isEmpty() && backlog.queues.join(task.strand)) {
+        // It had left its line on being sent, and those behind it must wait again.
+        consequences.add(
+            () -> dispatch.waiting.recallIf(other -> backlog.queues.ahead(other.strand) != null));
+      }
+      backlog.review(task.strand);
+      if (job.plan.hasSequel() && job.tasksEnded()) {
+        backlog.review(job.strandOf(job.plan.tasks()));
+      }
+      save(job);
+    }
+
+    @Override
+    public void advance() {
+      Batch.this.advance();
+    }
+  }
+}

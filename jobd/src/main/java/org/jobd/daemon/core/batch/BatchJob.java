@@ -1,0 +1,230 @@
+package org.jobd.daemon.core.batch;
+
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.text.Text;
+
+/**
+ * A detached job that was submitted here and has not ended. Its tasks exist only while they are
+ * out.
+ */
+final class BatchJob {
+  private static final int MOST_HOSTS_NAMED = 20;
+
+  final long number;
+  final String id;
+  final Plan plan;
+
+  /** When it was submitted, by the core's clock. */
+  final long sinceMillis;
+
+  final List<Strand> strands = new ArrayList<>();
+
+  /** Its tasks that wait for a host or are on one. */
+  final Set<Task> out = new LinkedHashSet<>();
+
+  /** The ordinals of its tasks that have been out at some time. */
+  final BitSet drawn;
+
+  final Set<Consumer<JobStatus>> watchers = new LinkedHashSet<>();
+  Controls controls;
+
+  /** What went wrong last, or why it was cancelled. */
+  String reason;
+
+  private final int tasks;
+  private final Set<String> hosts = new TreeSet<>();
+  private JobStatus.Usage usage;
+  private int status;
+  private int attempts;
+  private int running;
+  private int finished;
+  private int failed;
+
+  BatchJob(Ledger.Saved saved, String self, long sinceMillis) {
+    JobStatus last = saved.status();
+    this.sinceMillis = sinceMillis;
+    number = last.number();
+    id = last.id();
+    plan = saved.plan();
+    tasks = plan.tasks();
+    controls = saved.controls();
+    drawn = saved.ended();
+    reason = last.reason();
+    usage = last.usage();
+    status = last.status();
+    attempts = last.attempts();
+    finished = last.tally().finished();
+    failed = last.tally().failed();
+    if (!last.host().isEmpty() && !plan.everyHost()) {
+      hosts.addAll(HostNames.expand(last.host().replace(",...", "")));
+    }
+    if (plan.everyHost()) {
+      plan.needs()
+          .hosts()
+          .forEach(
+              host ->
+                  strands.add(
+                      new Strand(this, plan.needs().on(host), strands.size(), strands.size() + 1)));
+    } else {
+      strands.add(new Strand(this, plan.needs(), 0, tasks));
+    }
+    if (plan.hasSequel()) {
+      strands.add(
+          new Strand(
+              this,
+              new Needs(
+                  user(), JobTypes.DEFAULT, Set.of(self), 0, List.of(), "", true, Terms.PLAIN),
+              tasks,
+              tasks + 1));
+    }
+  }
+
+  String user() {
+    return plan.needs().user();
+  }
+
+  Strand strandOf(int ordinal) {
+    return strands.get(isSequel(ordinal) ? strands.size() - 1 : plan.everyHost() ? ordinal : 0);
+  }
+
+  boolean isSequel(int ordinal) {
+    return ordinal == tasks;
+  }
+
+  String label(int ordinal) {
+    if (isSequel(ordinal)) {
+      return TaskStatus.SEQUEL;
+    }
+    return plan.everyHost()
+        ? strandOf(ordinal).needs.hosts().iterator().next()
+        : plan.sweep().isArray() ? Integer.toString(plan.sweep().index(ordinal)) : "";
+  }
+
+  boolean tasksEnded() {
+    return finished + failed == tasks;
+  }
+
+  boolean ended() {
+    return out.isEmpty()
+        && (controls.cancelled() || (tasksEnded() && !strands.get(strands.size() - 1).hasMore()));
+  }
+
+  int worstStatus() {
+    return status;
+  }
+
+  /** A task has gone to a host (1), or is no longer there (-1). */
+  void count(Task task, int change) {
+    running += isSequel(task.ordinal) ? 0 : change;
+  }
+
+  void began(Task task, long wallMillis) {
+    if (isSequel(task.ordinal)) {
+      return;
+    }
+    if (attempts == 0) {
+      usage = usage(wallMillis);
+    }
+    attempts = Math.max(attempts, task.attempts);
+    if (tasks == 1) {
+      hosts.clear();
+    }
+    for (String host : task.hosts()) {
+      if (hosts.size() <= MOST_HOSTS_NAMED) {
+        hosts.add(host);
+      }
+    }
+  }
+
+  /** An attempt turned out never to have started. */
+  void unbegan(Task task) {
+    attempts = tasks == 1 && !isSequel(task.ordinal) ? task.attempts : attempts;
+  }
+
+  void used(Result result) {
+    usage =
+        new JobStatus.Usage(
+            usage.submittedMillis(),
+            usage.waitMillis(),
+            result.runMillis(),
+            usage.cpuMicros() + result.cpuMicros(),
+            Math.max(usage.peakMemoryBytes(), result.peakMemoryBytes()));
+  }
+
+  /** A task has ended for good. */
+  void conclude(TaskStatus task) {
+    if (isSequel(task.ordinal())) {
+      reason =
+          task.status() == 0 || controls.cancelled()
+              ? reason
+              : (status == 0 ? "" : "it failed, and ")
+                  + "its --then line failed: "
+                  + (task.reason().isEmpty() ? "status " + task.status() : task.reason());
+      return;
+    }
+    status = ExitStatus.worst(status, task.status());
+    finished += task.state() == JobStatus.State.FINISHED ? 1 : 0;
+    failed += task.state() == JobStatus.State.FAILED ? 1 : 0;
+    if (!task.reason().isEmpty() && !controls.cancelled()) {
+      reason = (tasks == 1 ? "" : "task " + task.label() + ": ") + task.reason();
+    }
+  }
+
+  JobStatus status(long wallMillis, String why) {
+    boolean ended = ended();
+    JobStatus.State state =
+        !ended
+            ? (running > 0 || tasksEnded() ? JobStatus.State.RUNNING : JobStatus.State.QUEUED)
+            : JobStatus.State.of(status, controls.cancelled());
+    JobStatus.Usage sofar =
+        ended && tasks == 1 && usage.peakMemoryBytes() > 0 ? usage : usage(wallMillis);
+    return new JobStatus(
+        id,
+        plan.name(),
+        user(),
+        plan.needs().type(),
+        state,
+        why,
+        hosts(),
+        status,
+        attempts,
+        new JobStatus.Tally(tasks, running, finished, failed),
+        sofar);
+  }
+
+  private JobStatus.Usage usage(long wallMillis) {
+    long age = Math.max(0, wallMillis - usage.submittedMillis());
+    long wait = attempts == 0 ? age : usage.waitMillis();
+    return new JobStatus.Usage(
+        usage.submittedMillis(),
+        wait,
+        Math.max(0, age - wait),
+        usage.cpuMicros(),
+        usage.peakMemoryBytes());
+  }
+
+  private String hosts() {
+    if (attempts == 0) {
+      return "";
+    }
+    return plan.everyHost()
+        ? Text.shorten(HostNames.fold(plan.needs().hosts()), 200)
+        : String.join(",", hosts) + (hosts.size() > MOST_HOSTS_NAMED ? ",..." : "");
+  }
+}

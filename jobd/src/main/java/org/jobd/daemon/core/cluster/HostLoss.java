@@ -1,0 +1,28 @@
+package org.jobd.daemon.core.cluster;
+
+import org.jobd.daemon.model.Timing;
+
+/** The one rule for giving up a host that has work of ours, and the words for it. */
+public enum HostLoss {
+  SILENT("fell silent"),
+  RESTARTED("came back without it"),
+  UNLISTED("is no longer in jobd.hosts");
+
+  private final String words;
+
+  HostLoss(String words) {
+    this.words = words;
+  }
+
+  /**
+   * Returns whether a host has been silent for so long that any lease of ours there has run out.
+   */
+  public static boolean isCertain(long silentMillis, long leaseMillis) {
+    return silentMillis >= leaseMillis + Timing.LEASE_MARGIN_MILLIS;
+  }
+
+  /** Returns what follows the host's name in a sentence about a task. */
+  public String words() {
+    return words;
+  }
+}

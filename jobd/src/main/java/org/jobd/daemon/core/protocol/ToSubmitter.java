@@ -1,0 +1,61 @@
+package org.jobd.daemon.core.protocol;
+
+import java.util.List;
+import org.jobd.daemon.model.RunId;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.wire.FromJob;
+
+/** What a host says on a link that it accepted, to the host whose jobs it may run. */
+public sealed interface ToSubmitter {
+  /** The order is the protocol's. */
+  enum Verdict {
+    GRANTED,
+    /** Another answer follows when its turn comes. */
+    QUEUED,
+    /** The ticket is void. A grant that was not used in time is taken back this way too. */
+    REFUSED,
+    /** It is still queued, and jobs of lower priority would be evicted for it on request. */
+    EVICTABLE
+  }
+
+  /** Answers a ticket, with a record that already reflects the answer. */
+  record Answer(long ticket, Verdict verdict, long leaseMillis, HostRecord record)
+      implements ToSubmitter {}
+
+  /** The host's own record has changed. */
+  record Report(HostRecord record) implements ToSubmitter {}
+
+  /** A sign of life, stamped by the sender's clock. */
+  record Beat(long stampMillis, long wallMillis, boolean wantsEcho) implements ToSubmitter {}
+
+  /**
+   * Answers a look.
+   *
+   * @param declared its jobd.conf says that the path is shared
+   * @param cachesNames it sees the path through a network file system that does
+   * @param barred it will run nothing for that user
+   * @param trouble why not, or why it has no directory there; otherwise empty
+   */
+  record Seen(
+      long look,
+      Directory.Identity identity,
+      boolean hasToken,
+      boolean declared,
+      boolean cachesNames,
+      boolean barred,
+      String trouble)
+      implements ToSubmitter {}
+
+  /** Answers a pull. */
+  record Records(long cursor, List<Hearsay> records) implements ToSubmitter {}
+
+  /** Another host's record, and how long ago that host was known to stand by it. */
+  record Hearsay(HostRecord record, long ageMillis) {}
+
+  /** Answers TakeStock. An outcome follows for each run that has ended. */
+  record Inventory(long epoch, List<RunId> runs) implements ToSubmitter {}
+
+  /** A detached run has ended, or did not start. */
+  record Outcome(RunId run, FromJob last) implements ToSubmitter {}
+}

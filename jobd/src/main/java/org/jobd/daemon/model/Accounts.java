@@ -1,0 +1,94 @@
+package org.jobd.daemon.model;
+
+/**
+ * Whom a daemon serves, and whom each job runs as.
+ *
+ * @param system it serves every ordinary user, and not only the one it runs as
+ * @param own the user that the JVM runs as
+ */
+public record Accounts(boolean system, String own, long minUid) {
+  private static final long FIRST_SERVICE_UID = 60_000;
+  private static final long LAST_SERVICE_UID = 65_535;
+
+  /** This is -2, which some systems give to nobody. */
+  private static final long HIGH_NOBODY_UID = 0xFFFF_FFFEL;
+
+  /** A user that a job may run as, or else why there is none. */
+  public record Choice(String user, String refusal) {
+    static Choice of(String user) {
+      return new Choice(user, "");
+    }
+
+    static Choice none(String refusal) {
+      return new Choice("", refusal);
+    }
+
+    public boolean refused() {
+      return !refusal.isEmpty();
+    }
+  }
+
+  /** What a user of this host may do. Every user of a system daemon may look. */
+  public enum Role {
+    /** The one user of a personal daemon. */
+    OWNER,
+    /** Root, at a system daemon: may control it, but not run jobs. */
+    ADMINISTRATOR,
+    USER,
+    ONLOOKER,
+    STRANGER;
+
+    public boolean runsJobs() {
+      return this == OWNER || this == USER;
+    }
+
+    public boolean controlsDaemon() {
+      return this == OWNER || this == ADMINISTRATOR;
+    }
+  }
+
+  public Role roleOf(String user, long uid) {
+    if (!system) {
+      return user.equals(own) ? Role.OWNER : Role.STRANGER;
+    }
+    return uid == 0
+        ? Role.ADMINISTRATOR
+        : isOrdinary(uid) && !user.equals(own) ? Role.USER : Role.ONLOOKER;
+  }
+
+  /** uids.h has the same rule, and jobd-spawn enforces it. */
+  private boolean isOrdinary(long uid) {
+    return uid >= minUid
+        && (uid < FIRST_SERVICE_UID || uid > LAST_SERVICE_UID)
+        && uid < HIGH_NOBODY_UID;
+  }
+
+  /**
+   * Chooses the account for a job from a peer. A system peer speaks for many users, so its job runs
+   * as the user of the same name or not at all. A personal peer is one person under any name.
+   */
+  public Choice choose(KnownHost peer, boolean peerIsSystem, String user) {
+    String only = system ? peer.account() : own;
+    if (!peer.account().isEmpty() && !peer.account().equals(only)) {
+      return Choice.none(
+          "its jobd.hosts confines this host to "
+              + peer.account()
+              + ", and its jobd runs as "
+              + own);
+    }
+    if (peerIsSystem) {
+      return only.isEmpty() || only.equals(user)
+          ? Choice.of(user)
+          : Choice.none("it takes this host's jobs from " + only + " alone");
+    }
+    return only.isEmpty()
+        ? Choice.none("it serves all users, so its jobd.hosts must give this personal host a user=")
+        : Choice.of(only);
+  }
+
+  /** Returns whether those who control a peer's daemon may drain this one. */
+  public boolean obeys(KnownHost peer, boolean peerIsSystem) {
+    return system == peerIsSystem
+        && (peer.account().isEmpty() || (!system && peer.account().equals(own)));
+  }
+}

@@ -1,0 +1,9 @@
+/**
+ * Values that the core and the adapters both use: a host's settings and load, addresses and keys,
+ * accounts, the clock's interface and the core's intervals. It may use only the values of jsh, and
+ * does no I/O.
+ */
+@NullMarked
+package org.jobd.daemon.model;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,102 @@
+package org.jobd.daemon.service;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.Setup;
+import org.jobd.daemon.config.Watch;
+import org.jobd.daemon.io.EventLoop;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Applies edits of the daemon's files while it runs. A broken one changes nothing. */
+public final class Reloader {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+
+  /** An edit is applied after two looks at most, well within the promised five seconds. */
+  private static final long LOOK_MILLIS = 1500;
+
+  private final EventLoop loop;
+  private final Layout layout;
+  private final Setup started;
+  private final Consumer<Setup> apply;
+  private final ConsoleSwitch console;
+
+  /** Those who asked while a reading was under way wait for the next, which will see their edit. */
+  private List<Consumer<String>> waiting = new ArrayList<>();
+
+  private boolean reading;
+  private String trouble = "";
+
+  public Reloader(
+      EventLoop loop,
+      Layout layout,
+      Watch watch,
+      Setup started,
+      Consumer<Setup> apply,
+      ConsoleSwitch console) {
+    this.loop = loop;
+    this.layout = layout;
+    this.started = started;
+    this.apply = apply;
+    this.console = console;
+    EventLoop.repeat(
+        "watch",
+        LOOK_MILLIS,
+        () -> {
+          if (watch.edited()) {
+            loop.soon(() -> reload(unused -> {}));
+          }
+        });
+  }
+
+  /** Returns what is wrong with the files as they now are; empty if they are in force. */
+  String trouble() {
+    return trouble;
+  }
+
+  /** The callback is told the trouble, as above. */
+  void reload(Consumer<String> done) {
+    waiting.add(done);
+    readIfAsked();
+  }
+
+  private void readIfAsked() {
+    if (reading || waiting.isEmpty()) {
+      return;
+    }
+    List<Consumer<String>> asked = waiting;
+    waiting = new ArrayList<>();
+    reading = true;
+    loop.offload(
+        () -> Setup.read(layout),
+        fresh -> {
+          Setup inForce =
+              new Setup(started.name(), started.identity(), fresh.settings(), fresh.listed());
+          apply.accept(inForce);
+          Optional<String> fixed =
+              started
+                  .fixedPartChangedBy(fresh)
+                  .map(part -> "a change of " + part + " takes effect only when jobd is restarted");
+          loop.offload(
+              () -> console.configure(inForce),
+              unmet -> finish(asked, fixed.orElse(unmet)),
+              e -> finish(asked, "cannot move the console: " + e + "; run `jobctl reload`"));
+        },
+        e -> finish(asked, e.getMessage() + " (the last good settings stay in force)"));
+  }
+
+  private void finish(List<Consumer<String>> asked, String outcome) {
+    trouble = outcome;
+    reading = false;
+    if (trouble.isEmpty()) {
+      LOG.info("reloaded its files");
+    } else {
+      LOG.warn("{}", trouble);
+    }
+    asked.forEach(done -> done.accept(trouble));
+    readIfAsked();
+  }
+}

@@ -1,0 +1,48 @@
+package org.jobd.jsh.caller;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.ToLauncher;
+
+/** Reads small files of the caller's, through its launcher. */
+public final class CallerFiles {
+  private static final int MOST_BYTES = 4 << 20;
+  private static final String PROGRAM_MAGIC = "\177ELF";
+
+  private CallerFiles() {}
+
+  /**
+   * Answers with one character a byte; or with nothing for a file that is missing, cannot be read,
+   * is too large or is a compiled program.
+   */
+  public static void read(Caller caller, Bytes path, Consumer<Optional<String>> answer) {
+    read(caller, path, new StringBuilder(), answer);
+  }
+
+  private static void read(
+      Caller caller, Bytes path, StringBuilder text, Consumer<Optional<String>> answer) {
+    caller.fetch(
+        path,
+        text.length(),
+        ToLauncher.Fetch.MOST_BYTES,
+        piece -> {
+          boolean last = piece.data().remaining() < ToLauncher.Fetch.MOST_BYTES;
+          text.append(ISO_8859_1.decode(piece.data()));
+          if (piece.kind() != FromLauncher.Fetched.Kind.FILE
+              || !piece.trouble().isEmpty()
+              || text.lastIndexOf(PROGRAM_MAGIC, 0) == 0) {
+            answer.accept(Optional.empty());
+          } else if (last) {
+            answer.accept(Optional.of(text.toString()));
+          } else if (text.length() > MOST_BYTES || !caller.reserve(ToLauncher.Fetch.MOST_BYTES)) {
+            answer.accept(Optional.empty());
+          } else {
+            read(caller, path, text, answer);
+          }
+        });
+  }
+}

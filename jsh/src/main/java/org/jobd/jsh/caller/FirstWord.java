@@ -1,0 +1,126 @@
+package org.jobd.jsh.caller;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.wire.FromLauncher.Fetched.Kind;
+import org.jobd.jsh.wire.ToLauncher;
+
+/**
+ * What the first word of a submitted command turns out to be, on the caller's host.
+ *
+ * @param script its bytes, if it is one
+ * @param trouble why it cannot be run; empty if it can
+ */
+public record FirstWord(Optional<Bytes> script, String trouble) {
+  private static final int MAX_SCRIPT_BYTES = 4 << 20;
+
+  /** Of a script, on its way to the database. */
+  private static final int COPIES = 5;
+
+  private static final int MAX_PATH_FOLDERS = 200;
+  private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), "");
+  public static final FirstWord MISSING = new FirstWord(Optional.empty(), "not found");
+
+  /** As with jsh, a name is looked for in PATH before the working directory. */
+  public static void find(Caller caller, Bytes word, Consumer<FirstWord> found) {
+    String name = word.latin1();
+    if (name.length() > 4000) {
+      found.accept(MISSING);
+      return;
+    }
+    if (name.contains("/")) {
+      read(caller, word, new StringBuilder(), found);
+      return;
+    }
+    Environment environment = caller.invocation().environment();
+    String path = environment.has("PATH") ? environment.get("PATH").latin1() : "/bin:/usr/bin";
+    List<String> folders =
+        Stream.of(path.split(":"))
+            .filter(folder -> folder.startsWith("/"))
+            .limit(MAX_PATH_FOLDERS)
+            .toList();
+    AtomicBoolean inPath = new AtomicBoolean();
+    for (String folder : folders) {
+      caller.fetch(
+          new Bytes(folder + "/" + name),
+          0,
+          0,
+          file -> inPath.compareAndSet(false, file.kind() == Kind.FILE && file.executable()));
+    }
+    // Answers come in order, so this one is the last.
+    caller.fetch(
+        word,
+        0,
+        0,
+        unused -> {
+          if (inPath.get()) {
+            found.accept(PROGRAM);
+          } else {
+            read(caller, word, new StringBuilder(), found);
+          }
+        });
+  }
+
+  private static void read(
+      Caller caller, Bytes file, StringBuilder sofar, Consumer<FirstWord> found) {
+    caller.fetch(
+        file,
+        sofar.length(),
+        ToLauncher.Fetch.MOST_BYTES,
+        piece -> {
+          boolean end = piece.data().remaining() < ToLauncher.Fetch.MOST_BYTES;
+          boolean room = caller.reserve((long) COPIES * piece.data().remaining());
+          sofar.append(ISO_8859_1.decode(piece.data()));
+          if (!room) {
+            found.accept(
+                refused("jobd has no memory left for it, so submit fewer large scripts at once"));
+          } else if (piece.kind() != Kind.FILE) {
+            found.accept(
+                piece.kind() == Kind.MISSING ? MISSING : refused("it is not a plain file"));
+          } else if (!piece.trouble().isEmpty()) {
+            found.accept(
+                piece.executable() ? PROGRAM : refused(piece.trouble().toLowerCase(Locale.ROOT)));
+          } else if (sofar.length() >= 4 && sofar.substring(0, 4).equals("\177ELF")) {
+            found.accept(
+                !piece.executable()
+                    ? refused("it is not executable")
+                    : file.latin1().contains("/")
+                        ? PROGRAM
+                        : refused("it is not in PATH, so write ./" + file));
+          } else if (sofar.length() > MAX_SCRIPT_BYTES) {
+            found.accept(refused("it is over the limit of 4 MiB for a script"));
+          } else if (end) {
+            found.accept(ofScript(sofar.toString()));
+          } else {
+            read(caller, file, sofar, found);
+          }
+        });
+  }
+
+  private static FirstWord ofScript(String text) {
+    if (text.isBlank()) {
+      return refused("it is empty");
+    }
+    if (text.startsWith("\357\273\277")
+        || text.startsWith("\377\376")
+        || text.startsWith("\376\377")) {
+      return refused("it starts with a byte order mark, so save it as plain UTF-8");
+    }
+    int lineEnd = text.indexOf('\n');
+    return lineEnd > 0 && text.charAt(lineEnd - 1) == '\r'
+        ? refused("it has DOS line ends, so run dos2unix on it")
+        : new FirstWord(Optional.of(new Bytes(text)), "");
+  }
+
+  private static FirstWord refused(String why) {
+    return new FirstWord(Optional.empty(), why);
+  }
+}

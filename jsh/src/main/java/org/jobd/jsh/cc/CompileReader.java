@@ -1,0 +1,146 @@
+package org.jobd.jsh.cc;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jobd.jsh.job.Compile;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
+
+/** Takes a compiler's command line apart. */
+public final class CompileReader {
+  /** With a target in front or a version behind, as in {@code aarch64-linux-gnu-gcc-12}. */
+  private static final Pattern COMPILER =
+      Pattern.compile(
+          "(?s)(?:.*/)?(?:[\\w.-]{1,60}-)?(?:gcc|cc|clang|(g|c|clang)\\+\\+)(?:-[0-9.]+)?");
+
+  private static final Pattern CPLUSPLUS =
+      Pattern.compile("(?s).*\\.(cc|cp|cxx|cpp|CPP|c\\+\\+|C)");
+  private static final Pattern SPECIAL = Pattern.compile("/(dev/(?!shm/)|proc/)");
+  private static final List<String> VARIABLES =
+      List.of(
+          "DEPENDENCIES_OUTPUT",
+          "SUNPRO_DEPENDENCIES",
+          "GCC_EXEC_PREFIX",
+          "COMPILER_PATH",
+          "GCC_COMPARE_DEBUG",
+          "CCC_OVERRIDE_OPTIONS");
+  private static final int MOST_WORDS = 10_000;
+
+  private final List<Compile.Option> options = new ArrayList<>();
+  private String namedLanguage = "none";
+  private String language = "c";
+  private String source = "";
+  private String output = "";
+  private String obstacle = "";
+
+  private CompileReader() {}
+
+  public static boolean isCompiler(String word) {
+    return word.length() < Paths.MAX_BYTES
+        && !word.startsWith("-")
+        && COMPILER.matcher(word).matches();
+  }
+
+  /** Returns null unless the words are a compiler's, with -c. */
+  public static @Nullable Compile read(List<String> words, Environment environment) {
+    if (words.size() > MOST_WORDS || !words.contains("-c") || !isCompiler(words.get(0))) {
+      return null;
+    }
+    String compiler = words.get(0);
+    CompileReader reader = new CompileReader();
+    for (Iterator<String> rest = words.listIterator(1); rest.hasNext(); ) {
+      reader.take(
+          rest.next(), rest, compiler.substring(compiler.lastIndexOf('/') + 1).contains("++"));
+    }
+    VARIABLES.stream().filter(environment::has).forEach(name -> reader.hinder(name + " is set"));
+    if (compiler.contains("/") && !compiler.startsWith("/")) {
+      reader.hinder("the compiler is named by a relative path");
+    }
+    if (reader.source.isEmpty()
+        || reader.output.equals("-")
+        || SPECIAL.matcher(reader.source).lookingAt()
+        || SPECIAL.matcher(reader.output).lookingAt()
+        || new Bytes(reader.output).basename().equals(new Bytes(reader.source).basename())) {
+      reader.hinder("it does not compile one file to another");
+    }
+    Bytes source = new Bytes(reader.source);
+    return new Compile(
+        new Bytes(compiler),
+        reader.language,
+        source,
+        reader.output.isEmpty()
+            ? Paths.withSuffix(source.basename(), ".o")
+            : new Bytes(reader.output),
+        reader.options,
+        reader.obstacle);
+  }
+
+  private void take(String word, Iterator<String> rest, boolean plusPlus) {
+    if (word.startsWith("-o")) {
+      output = word.length() > 2 ? word.substring(2) : value(word, rest);
+    } else if (word.startsWith("-x")) {
+      namedLanguage = word.length() > 2 ? word.substring(2) : value(word, rest);
+    } else if (word.startsWith("@")) {
+      hinder("its options are in a file");
+    } else if (!word.startsWith("-")) {
+      takeSource(word, plusPlus);
+    } else if (word.equals("-Xclang")) {
+      takeForClang(value(word, rest));
+    } else if (!word.equals("-c")) {
+      Compile.Step step = CompilerOptions.stepOf(word);
+      if (step == null) {
+        hinder(quote(word.replaceFirst("(?s)=.*", "")) + " is not known to be safe");
+        return;
+      }
+      options.add(new Compile.Option(new Bytes(word), step));
+      if (CompilerOptions.takesNext(word)) {
+        options.add(new Compile.Option(new Bytes(value(word, rest)), step));
+      }
+    }
+  }
+
+  private void takeForClang(String word) {
+    if (!CompilerOptions.isSafeForClang(word)) {
+      hinder(quote("-Xclang " + word) + " is not known to be safe");
+    }
+    options.add(new Compile.Option(new Bytes("-Xclang"), Compile.Step.BOTH));
+    options.add(new Compile.Option(new Bytes(word), Compile.Step.BOTH));
+  }
+
+  private void takeSource(String word, boolean plusPlus) {
+    String implied =
+        CPLUSPLUS.matcher(word).matches()
+            ? "c++"
+            : !word.endsWith(".c") ? "" : plusPlus ? "c++" : "c";
+    String actual = namedLanguage.equals("none") ? implied : namedLanguage;
+    if (!source.isEmpty()) {
+      hinder("it has several inputs");
+    } else if (!actual.equals("c") && !actual.equals("c++")) {
+      hinder("its input is not C or C++ source");
+    } else {
+      language = actual;
+    }
+    source = word;
+  }
+
+  private String value(String option, Iterator<String> rest) {
+    String value = rest.hasNext() ? rest.next() : "";
+    if (value.isEmpty() || value.startsWith("@")) {
+      hinder(option + " has no plain value");
+    }
+    return value;
+  }
+
+  private void hinder(String why) {
+    obstacle = obstacle.isEmpty() ? why : obstacle;
+  }
+
+  private static String quote(String word) {
+    return Text.quote(new Bytes(word).toString());
+  }
+}

@@ -1,0 +1,129 @@
+package org.jobd.jsh.cc;
+
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jobd.jsh.job.Compile;
+import org.jspecify.annotations.Nullable;
+
+/** The options of gcc and clang that are known to give the same object from preprocessed input. */
+final class CompilerOptions {
+  /** For the preprocessor, with a value in the same word or the next. */
+  private static final List<String> WITH_VALUE =
+      words(
+          "-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -iwithprefixbefore -iwithprefix -MF -MT -MQ");
+
+  private static final Pattern PREPROCESS =
+      Pattern.compile(
+          "-(MM?D|MP|nostdinc(\\+\\+)?|nostdlibinc|undef|stdlib=[a-z+]+|-sysroot=.*|Wp,-MM?D,[^,]+|Wp(,-[DU][^,]+)+|fmax-include-depth=[0-9]+)");
+  private static final Pattern COMPILE =
+      Pattern.compile(
+          "-Wa(,(--(no)?execstack|--(32|64)|--fatal-warnings|--(no)?compress-debug-sections(=[-\\w]+)?|--gdwarf-[2-5]|-m[-\\w=+.]+))+");
+  private static final Pattern BOTH =
+      Pattern.compile(
+          "-(O([0-9sgz]|fast)?|g(gdb)?[0-3]?|gdwarf(-[2-5]|32|64)?|gline-tables-only|gmlt|g(no-)?(column-info|strict-dwarf|pubnames|gnu-pubnames)|gno-[-\\w]+|gz(=[-\\w]+)?"
+              + "|-?std=[\\w+:]+|ansi|-?pedantic(-errors)?|w|pipe|pthread|pg|trigraphs|Qunused-arguments|no-canonical-prefixes"
+              + "|m(?!llvm)[-\\w=+.,]+|W[-\\w=+#]*|-param=[-\\w]+=\\w+|-target=[-\\w.]+"
+              // The linker's, which a compile ignores.
+              + "|s|static(-[a-z+]+)?|shared|rdynamic|(no-)?pie|nostdlib|nostartfiles|nodefaultlibs|fuse-ld=\\w+|[lL].+|Wl,.+)");
+
+  /** Preprocessing hides what these warnings look for; or, for the last, adds to it. */
+  private static final Pattern NEEDS_SOURCE =
+      Pattern.compile("-W(error=)?(misleading-indentation|multistatement-macros|unused-macros)");
+
+  /**
+   * The undefined-behaviour sanitizer is left out, since its reports give columns, which
+   * preprocessing moves.
+   */
+  private static final Pattern SANITIZERS =
+      Pattern.compile(
+          "-fsanitize(-recover)?=((address|thread|leak|pointer-compare|pointer-subtract)(,|$))+");
+
+  /** Whatever else is turned off with -fno- is safe. */
+  private static final List<String> NEEDED = words("working-directory preprocessed integrated-as");
+
+  /** Each after -f, and before any value. None reads or writes a file, or records a column. */
+  private static final Set<String> FLAGS =
+      Set.copyOf(
+          words(
+              """
+      PIC PIE pic pie abi-version addrsig aligned-new aligned-allocation allow-store-data-races ansi-escape-codes
+      asm associative-math asynchronous-unwind-tables blocks caller-saves cf-protection char8_t check-new
+      color-diagnostics common concepts conserve-stack coroutines cx-limited-range cx-fortran-rules
+      data-sections debug-default-version debug-prefix-map debug-types-section declspec delete-null-pointer-checks
+      dollars-in-identifiers dwarf2-cfi-asm elide-constructors eliminate-unused-debug-symbols
+      eliminate-unused-debug-types error-limit exceptions excess-precision expensive-optimizations
+      ext-numeric-literals fast-math fat-lto-objects file-prefix-map finite-loops finite-math-only float-store fp-contract
+      freestanding function-sections gnu-keywords gnu-unique gnu89-inline graphite-identity guess-branch-probability
+      hosted ident implicit-templates instrument-functions integrated-as jump-tables keep-inline-functions
+      lax-vector-conversions limit-debug-info macro-backtrace-limit macro-prefix-map math-errno max-errors
+      merge-all-constants merge-constants message-length ms-extensions non-call-exceptions omit-frame-pointer
+      openmp openmp-simd operator-names optimize-sibling-calls pack-struct partial-inlining
+      patchable-function-entry peel-loops permissive plan9-extensions plt predictive-commoning prefetch-loop-arrays
+      random-seed reciprocal-math rename-registers rounding-math rtti sanitize-address-use-after-scope
+      semantic-interposition short-enums short-wchar show-column signaling-nans signed-char signed-zeros
+      single-precision-constant sized-deallocation slp-vectorize split-loops stack-check stack-clash-protection standalone-debug
+      threadsafe-statics tls-model toplevel-reorder tracer trapping-math trapv trivial-auto-var-init
+      unit-at-a-time unsafe-math-optimizations unsigned-bitfields unsigned-char unswitch-loops unwind-tables
+      use-cxa-atexit var-tracking var-tracking-assignments vect-cost-model vectorize web wrapv
+      zero-call-used-regs zero-initialized-in-bss"""));
+
+  /** Likewise, all that start with one of these. */
+  private static final List<String> FAMILIES =
+      words(
+          """
+      align- builtin concepts- constexpr- devirtualize diagnostics-color diagnostics-show- diagnostics-urls
+      diagnostics-absolute-paths diagnostics-plain-output gcse inline ipa- loop- reorder- sched
+      stack-protector strict- template- tree- unroll- visibility""");
+
+  private CompilerOptions() {}
+
+  /** Returns whether the next word is this one's value. */
+  static boolean takesNext(String word) {
+    return WITH_VALUE.contains(word)
+        || word.equals("--sysroot")
+        || word.equals("--param")
+        || word.equals("-target");
+  }
+
+  /** Returns null unless the option is known to be safe. */
+  static Compile.@Nullable Step stepOf(String word) {
+    if (word.contains("=native") || NEEDS_SOURCE.matcher(word).matches()) {
+      return null;
+    }
+    if (word.equals("--param")
+        || word.equals("-target")
+        || BOTH.matcher(word).matches()
+        || isSafeFlag(word)) {
+      return Compile.Step.BOTH;
+    }
+    if (word.equals("--sysroot")
+        || PREPROCESS.matcher(word).matches()
+        || (WITH_VALUE.stream().anyMatch(word::startsWith) && !word.equals("-include-pch"))) {
+      return Compile.Step.PREPROCESS;
+    }
+    return COMPILE.matcher(word).matches() ? Compile.Step.COMPILE : null;
+  }
+
+  /** Of the word after -Xclang. Meson asks for colour in that way. */
+  static boolean isSafeForClang(String word) {
+    return word.equals("-fcolor-diagnostics");
+  }
+
+  private static boolean isSafeFlag(String word) {
+    if (word.startsWith("-fno-")) {
+      return !NEEDED.contains(word.substring("-fno-".length()));
+    }
+    if (!word.startsWith("-f")) {
+      return false;
+    }
+    String name = word.substring(2, word.contains("=") ? word.indexOf('=') : word.length());
+    return FLAGS.contains(name)
+        || FAMILIES.stream().anyMatch(name::startsWith)
+        || SANITIZERS.matcher(word).matches();
+  }
+
+  private static List<String> words(String list) {
+    return List.of(list.split("\\s+"));
+  }
+}

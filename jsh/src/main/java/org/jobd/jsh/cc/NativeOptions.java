@@ -1,0 +1,194 @@
+package org.jobd.jsh.cc;
+
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.CallerFiles;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.shell.CommandForm;
+import org.jobd.jsh.shell.TypeGuess;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.text.Text;
+
+/**
+ * Finds options such as {@code -march=native}, with which a command makes code for the CPU that it
+ * runs on. They may stand in its words, in a file of options, in its script or in its environment.
+ */
+public final class NativeOptions {
+  private static final Pattern OPTION =
+      Pattern.compile(
+          "(?i)(arch|tune|cpu|fpu|-tp)[= ][\\\\'\"]{0,3}native\\b|(?<![\\w-])-xhost\\b");
+
+  /** The shell fills in the value, which may be "native". */
+  private static final Pattern UNKNOWN_VALUE = Pattern.compile("-m(arch|tune|cpu)=\"?[$`]");
+
+  /** These read CFLAGS, RUSTFLAGS and the like, or run scripts that do. */
+  private static final Pattern BUILD_TOOL =
+      Pattern.compile(
+          "(.*/)?(g?make|ninja|cmake|meson|cargo|go|pip3?|configure|setup\\.py|.*\\.sh)");
+
+  private static final Pattern SHELL = Pattern.compile("(.*/)?((ba|da|k|z)?sh|source|\\.)");
+  private static final Pattern SYSTEM_PROGRAM = Pattern.compile("/(usr/)?s?bin/[^/]*");
+  private static final int MOST_FILES = 20;
+
+  /**
+   * A file that may hold such an option. If it is a compiler's file of options, it has to be read.
+   */
+  private record Source(String folder, String name, boolean required) {
+    Bytes path() {
+      return Paths.resolve(new Bytes(folder), new Bytes(name));
+    }
+  }
+
+  private final Caller caller;
+  private final Consumer<Optional<String>> answer;
+  private final Queue<Source> sources = new ArrayDeque<>();
+  private int filesRead;
+
+  private NativeOptions(Caller caller, Consumer<Optional<String>> answer) {
+    this.caller = caller;
+    this.answer = answer;
+  }
+
+  /**
+   * Answers with the reason why the command must run on the caller's host, if there is one.
+   *
+   * @param indirect whether to look in its scripts and its environment too, which may hold options
+   *     that it does not use
+   */
+  public static void find(
+      Caller caller,
+      CommandForm form,
+      Environment environment,
+      boolean indirect,
+      Consumer<Optional<String>> answer) {
+    for (Bytes word : form.summary()) {
+      Optional<String> option = optionIn(word.latin1());
+      if (option.isPresent()
+          || (word.latin1().contains("-m") && UNKNOWN_VALUE.matcher(word.latin1()).find())) {
+        answer.accept(
+            Optional.of(
+                option.map(NativeOptions::reason).orElse("its -march may be for this host's CPU")));
+        return;
+      }
+    }
+    List<List<String>> commands = form.commands();
+    Optional<String> inEnvironment =
+        indirect ? optionIn(environment.block().latin1()) : Optional.empty();
+    if (inEnvironment.isPresent() && (environment.has("MAKELEVEL") || builds(commands))) {
+      answer.accept(inEnvironment.map(option -> reason(option) + ", and is in its environment"));
+      return;
+    }
+    NativeOptions search = new NativeOptions(caller, answer);
+    search.addFiles(commands, indirect);
+    search.readNext();
+  }
+
+  private static boolean builds(List<List<String>> commands) {
+    return new TypeGuess(commands).compiler().isPresent()
+        || commands.stream()
+            .flatMap(List::stream)
+            .anyMatch(word -> BUILD_TOOL.matcher(word).matches());
+  }
+
+  private void addFiles(List<List<String>> commands, boolean scripts) {
+    String folder = ".";
+    for (List<String> all : commands) {
+      List<String> words = all.subList(TypeGuess.commandStart(all), all.size());
+      for (int i = 0; i < words.size(); i++) {
+        String word = words.get(i);
+        String before = i == 0 ? "" : words.get(i - 1);
+        if (i == 1 && before.equals("cd")) {
+          folder = Paths.resolve(new Bytes(folder), new Bytes(word)).latin1();
+        } else if (word.startsWith("@") && new TypeGuess(List.of(words)).compiler().isPresent()) {
+          sources.add(new Source(folder, word.substring(1), true));
+        } else if (before.equals("cmake_link_script")
+            || (i > 0
+                && words.get(0).equals("cat")
+                && new TypeGuess(commands).compiler().isPresent())
+            || (scripts
+                && (i == 0 ? mayBeScript(word) : i == 1 && SHELL.matcher(before).matches()))) {
+          sources.add(new Source(folder, word, false));
+        }
+      }
+    }
+  }
+
+  private static boolean mayBeScript(String word) {
+    return (word.indexOf('/') >= 0 || word.indexOf('.') > 0)
+        && !SYSTEM_PROGRAM.matcher(word).matches();
+  }
+
+  private void readNext() {
+    Source source = sources.poll();
+    if (source == null) {
+      answer.accept(Optional.empty());
+    } else if (++filesRead > MOST_FILES || source.path().latin1().length() > Paths.MAX_BYTES) {
+      unread(source);
+    } else {
+      CallerFiles.read(
+          caller,
+          source.path(),
+          text -> text.ifPresentOrElse(found -> read(source, found), () -> unread(source)));
+    }
+  }
+
+  private void read(Source source, String text) {
+    Optional<String> option = optionIn(text);
+    if (option.isPresent()) {
+      answer.accept(Optional.of(reason(option.get()) + ", and is in " + quote(source.name)));
+      return;
+    }
+    if (source.required) {
+      Stream.of(text.split("[\\s'\"]+"))
+          .filter(word -> word.startsWith("@"))
+          .limit(MOST_FILES)
+          .forEach(word -> sources.add(new Source(source.folder, word.substring(1), true)));
+    }
+    readNext();
+  }
+
+  private void unread(Source source) {
+    if (source.required) {
+      answer.accept(
+          Optional.of(
+              "its options in "
+                  + quote(source.name)
+                  + " cannot be read, and may be for this host's CPU"));
+    } else {
+      sources.removeIf(other -> filesRead > MOST_FILES && !other.required);
+      readNext();
+    }
+  }
+
+  private static Optional<String> optionIn(String text) {
+    Matcher option =
+        text.contains("native") || text.contains("-xH") || text.contains("-xhost")
+            ? OPTION.matcher(text)
+            : null;
+    if (option == null || !option.find()) {
+      return Optional.empty();
+    }
+    int start = option.start();
+    while (start > 0
+        && (Character.isLetter(text.charAt(start - 1)) || text.charAt(start - 1) == '-')) {
+      start--;
+    }
+    return Optional.of(text.substring(start, option.end()));
+  }
+
+  private static String reason(String option) {
+    return quote(option) + " is for this host's CPU";
+  }
+
+  private static String quote(String word) {
+    return Text.quote(new Bytes(word).toString());
+  }
+}

@@ -1,0 +1,68 @@
+package org.jobd.jsh.cli.jobctl;
+
+import java.util.Locale;
+import java.util.function.Consumer;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.usage.UsageException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+/** The subcommands that change what a daemon does. */
+final class ControlCommands {
+  private static final String HOST = "Default: this one.";
+
+  private ControlCommands() {}
+
+  @Command(
+      name = "drain",
+      mixinStandardHelpOptions = true,
+      description = "Have a host take no new jobs. Those that run there finish.")
+  static final class Drain implements Jobctl.Subcommand {
+    @Parameters(paramLabel = "HOST", arity = "0..1", description = HOST)
+    private String host = "";
+
+    @Override
+    public void run(Cluster cluster, Caller caller) {
+      cluster.drain(host.toLowerCase(Locale.ROOT), true, authorize(caller));
+    }
+  }
+
+  @Command(
+      name = "resume",
+      mixinStandardHelpOptions = true,
+      description = "Have a drained host take jobs again.")
+  static final class Resume implements Jobctl.Subcommand {
+    @Parameters(paramLabel = "HOST", arity = "0..1", description = HOST)
+    private String host = "";
+
+    @Override
+    public void run(Cluster cluster, Caller caller) {
+      cluster.drain(host.toLowerCase(Locale.ROOT), false, authorize(caller));
+    }
+  }
+
+  @Command(
+      name = "reload",
+      mixinStandardHelpOptions = true,
+      description = "Read this host's jobd.conf and jobd.hosts again, now.")
+  static final class Reload implements Jobctl.Subcommand {
+    @Override
+    public void run(Cluster cluster, Caller caller) {
+      cluster.reload(authorize(caller));
+    }
+  }
+
+  /** Returns what ends the command, given its trouble or none, if the caller may give it at all. */
+  private static Consumer<String> authorize(Caller caller) {
+    if (!caller.controlsDaemon()) {
+      throw new UsageException("only root may do that to a system daemon; use sudo");
+    }
+    return trouble -> {
+      if (!trouble.isEmpty()) {
+        caller.complain("jobctl", trouble);
+      }
+      caller.exit(trouble.isEmpty() ? 0 : Jobctl.FAILED);
+    };
+  }
+}

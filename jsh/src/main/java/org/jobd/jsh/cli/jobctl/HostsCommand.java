@@ -1,0 +1,127 @@
+package org.jobd.jsh.cli.jobctl;
+
+import static java.util.stream.Collectors.joining;
+
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.Traits;
+import org.jobd.jsh.report.Json;
+import org.jobd.jsh.report.Table;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "hosts",
+    mixinStandardHelpOptions = true,
+    description = "List the hosts, with their state, slots, load, free memory and clock.")
+final class HostsCommand implements Jobctl.Subcommand {
+  private static final long SKEW_MILLIS = 1000;
+
+  @Option(names = "--json", description = Json.OPTION)
+  private boolean json;
+
+  @Override
+  public void run(Cluster cluster, Caller caller) {
+    List<HostStatus> hosts = cluster.hosts();
+    caller.out(json ? Json.array(hosts, HostsCommand::fields) : table(hosts));
+    if (!cluster.fileTrouble().isEmpty()) {
+      caller.complain("jobctl", cluster.fileTrouble());
+    }
+    caller.exit(0);
+  }
+
+  static Json fields(HostStatus host) {
+    HostRecord record = host.current();
+    Json types = new Json();
+    if (record != null) {
+      record
+          .types()
+          .forEach(
+              (name, use) ->
+                  types.put(
+                      name,
+                      new Json()
+                          .put("slots", use.slots())
+                          .put("running", use.running())
+                          .put("memory_bytes", use.memoryBytes())));
+    }
+    Traits traits = record == null ? Traits.NONE : record.traits();
+    Json labels = new Json();
+    traits.labels().forEach(labels::put);
+    Json metrics = new Json();
+    traits
+        .metrics()
+        .forEach(
+            (name, value) -> {
+              boolean known = Requirement.NUMBER.matcher(value).matches();
+              metrics.putOrNull(name, known, new BigDecimal(known ? value : "0"));
+            });
+    HostRecord.Load load = record == null ? new HostRecord.Load(0, 0, 0, 0, 0, 0) : record.load();
+    return new Json()
+        .put("name", host.name())
+        .put("address", host.address())
+        .put("state", Text.word(host.state()))
+        .putOrNull("reason", host.reason())
+        .put("slots", record == null ? 0 : record.slots())
+        .put("running", record == null ? 0 : record.running())
+        .put("cpus", load.cpus())
+        .put("load", load.average())
+        .put("memory_free_bytes", load.memoryFreeBytes())
+        .put("memory_total_bytes", load.memoryTotalBytes())
+        .put("clock_skew_seconds", host.clockSkewMillis() / 1000.0)
+        .put("types", types)
+        .put("labels", labels)
+        .put("metrics", metrics)
+        .putOrNull("script_trouble", traits.trouble());
+  }
+
+  private static String table(List<HostStatus> hosts) {
+    Table table =
+        new Table(
+            "HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", ">CLOCK", "NOTE");
+    for (HostStatus host : hosts) {
+      HostRecord record = host.current();
+      table.cells(host.name(), host.address(), Text.word(host.state()));
+      if (record == null) {
+        table.cells("-", "-", "-", "-", "-");
+      } else {
+        String load = String.format(Locale.ROOT, "%.2f", record.load().average());
+        table.cells(
+            record.running(), record.slots(), load, Text.size(record.load().memoryFreeBytes()));
+        table.cells(
+            String.format(
+                Locale.ROOT, "%+.1fs", Math.round(host.clockSkewMillis() / 100.0) / 10.0));
+      }
+      table.cells(note(host, record));
+    }
+    return table.render();
+  }
+
+  private static String note(HostStatus host, @Nullable HostRecord record) {
+    Traits traits = record == null ? Traits.NONE : record.traits();
+    String offered =
+        Stream.of(traits.labels(), traits.metrics())
+            .flatMap(values -> values.entrySet().stream())
+            .map(
+                trait ->
+                    trait.getKey() + "=" + (trait.getValue().isEmpty() ? "?" : trait.getValue()))
+            .collect(joining(" "));
+    boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_MILLIS;
+    return Stream.of(
+            host.reason(),
+            offered,
+            traits.trouble(),
+            skewed ? "its clock differs, which misleads make; run NTP on both" : "")
+        .filter(part -> !part.isEmpty())
+        .collect(joining("; "));
+  }
+}

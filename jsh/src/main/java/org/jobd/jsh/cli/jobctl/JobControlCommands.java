@@ -1,0 +1,123 @@
+package org.jobd.jsh.cli.jobctl;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.status.JobId;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.Parsers;
+import org.jobd.jsh.usage.UsageException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The subcommands that change what becomes of a job. */
+final class JobControlCommands {
+  private JobControlCommands() {}
+
+  @Command(
+      name = "cancel",
+      mixinStandardHelpOptions = true,
+      description = "End jobs. One that runs gets TERM, and KILL five seconds later.")
+  static final class Cancel implements Jobctl.Subcommand {
+    @Option(
+        names = "-u",
+        paramLabel = "USER",
+        description = "All of this user's jobs, on every host.")
+    private String user = "";
+
+    @Parameters(paramLabel = "ID")
+    private List<String> ids = new ArrayList<>();
+
+    @Override
+    public void run(Cluster cluster, Caller caller) {
+      if (user.isEmpty() == ids.isEmpty()) {
+        throw new UsageException("give either job ids or -u USER; see `jobctl cancel --help`");
+      }
+      if (user.isEmpty()) {
+        each(cluster, caller, Query.Verb.CANCEL, ids);
+      } else if (!caller.asker().controls(Jobctl.user(user))) {
+        Jobctl.fail(caller, "only root may cancel another user's jobs; use sudo");
+      } else {
+        cancelAll(cluster, caller, Jobctl.user(user));
+      }
+    }
+
+    /**
+     * A name that has no account here may still have jobs, submitted elsewhere or before it was
+     * removed.
+     */
+    private static void cancelAll(Cluster cluster, Caller caller, String owner) {
+      cluster.hasUser(
+          owner,
+          known ->
+              cluster.askAll(
+                  new Query(Query.Verb.CANCEL_ALL, caller.asker(), 0, owner, 0),
+                  reply -> {
+                    if (!known && reply.jobs().isEmpty()) {
+                      Jobctl.fail(
+                          caller,
+                          "there is no user "
+                              + Text.quote(owner)
+                              + " here, and no job has that name; see `jobctl jobs`");
+                    } else if (reply.failed()) {
+                      Jobctl.fail(caller, reply.trouble());
+                    } else {
+                      caller.exit(0);
+                    }
+                  }));
+    }
+  }
+
+  @Command(
+      name = "hold",
+      mixinStandardHelpOptions = true,
+      description = "Keep detached jobs from starting. Tasks that run go on.")
+  static final class Hold implements Jobctl.Subcommand {
+    @Parameters(paramLabel = "ID", arity = "1..*")
+    private List<String> ids = new ArrayList<>();
+
+    @Override
+    public void run(Cluster cluster, Caller caller) {
+      each(cluster, caller, Query.Verb.HOLD, ids);
+    }
+  }
+
+  @Command(name = "release", mixinStandardHelpOptions = true, description = "Let held jobs start.")
+  static final class Release implements Jobctl.Subcommand {
+    @Parameters(paramLabel = "ID", arity = "1..*")
+    private List<String> ids = new ArrayList<>();
+
+    @Override
+    public void run(Cluster cluster, Caller caller) {
+      each(cluster, caller, Query.Verb.RELEASE, ids);
+    }
+  }
+
+  /** All are asked at once, or a job might start in the slot that cancelling another has freed. */
+  private static void each(Cluster cluster, Caller caller, Query.Verb verb, List<String> ids) {
+    if (ids.size() > Cluster.MOST_AT_ONCE) {
+      throw new UsageException(
+          "that is over the limit of 1,000 ids; give them in parts, or use -u");
+    }
+    List<Reply> replies = new ArrayList<>();
+    List<JobId> jobs = ids.stream().map(Parsers::jobId).toList();
+    for (JobId job : jobs) {
+      cluster.ask(
+          job.host(),
+          Query.about(verb, caller.asker(), job.number()),
+          reply -> {
+            replies.add(reply);
+            if (reply.failed()) {
+              caller.complain("jobctl", reply.trouble());
+            }
+            if (replies.size() == jobs.size()) {
+              caller.exit(replies.stream().anyMatch(Reply::failed) ? Jobctl.FAILED : 0);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package org.jobd.jsh.cli.jobctl;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Optional;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.Parsers;
+import org.jobd.jsh.usage.UsageException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+/** Parses jobctl's arguments, and hands over to the subcommand. */
+public final class Jobctl {
+  static final int FAILED = 1;
+  static final int USAGE = 2;
+
+  /**
+   * One subcommand. Its fields are overwritten by the next call, so it must not read them later.
+   * Arguments have one character a byte.
+   */
+  interface Subcommand {
+    void run(Cluster cluster, Caller caller);
+  }
+
+  @Command(
+      name = "jobctl",
+      mixinStandardHelpOptions = true,
+      description = "Look at the cluster, submit and manage jobs, and control daemons.",
+      subcommands = {
+        HostsCommand.class,
+        ListCommands.Jobs.class,
+        SlotsCommand.class,
+        TopCommand.class,
+        SubmitCommand.class,
+        ShowCommand.class,
+        WaitCommand.class,
+        LogCommand.class,
+        JobControlCommands.Cancel.class,
+        JobControlCommands.Hold.class,
+        JobControlCommands.Release.class,
+        ListCommands.History.class,
+        ControlCommands.Drain.class,
+        ControlCommands.Resume.class,
+        ControlCommands.Reload.class
+      })
+  private static final class Top {}
+
+  private final CommandLine parser = Parsers.create(new Top());
+
+  public Jobctl() {
+    requireNonNull(parser.getSubcommands().get("submit")).setStopAtPositional(true);
+  }
+
+  public void run(List<Bytes> arguments, Cluster cluster, Caller caller) {
+    guard(
+        caller,
+        () -> {
+          ParseResult parsed = parse(arguments);
+          Optional<String> help = Parsers.help(parsed);
+          if (help.isPresent()) {
+            caller.out(help.get());
+            caller.exit(0);
+          } else if (parsed.hasSubcommand()) {
+            ((Subcommand) parsed.subcommand().commandSpec().userObject()).run(cluster, caller);
+          } else {
+            throw new UsageException(
+                "name a subcommand: " + String.join(", ", parser.getSubcommands().keySet()));
+          }
+        });
+  }
+
+  /** Runs a step of a command, and ends the command if that finds a mistake. */
+  static void guard(Caller caller, Runnable step) {
+    try {
+      step.run();
+    } catch (UsageException e) {
+      caller.complain("jobctl", String.valueOf(e.getMessage()));
+      caller.exit(USAGE);
+    }
+  }
+
+  static void fail(Caller caller, String trouble) {
+    caller.complain("jobctl", trouble);
+    caller.exit(FAILED);
+  }
+
+  static String user(String argument) {
+    return Text.shorten(new Bytes(argument).toString(), 200);
+  }
+
+  public Optional<String> help(List<Bytes> arguments) {
+    return Parsers.help(parse(arguments));
+  }
+
+  private ParseResult parse(List<Bytes> arguments) {
+    try {
+      return parser.parseArgs(arguments.stream().map(Bytes::latin1).toArray(String[]::new));
+    } catch (ParameterException e) {
+      throw new UsageException(Text.shorten(new Bytes(Parsers.complaint(e)).toString(), 500));
+    }
+  }
+
+  public CommandSpec spec() {
+    return parser.getCommandSpec();
+  }
+}

@@ -1,0 +1,26 @@
+package org.jobd.jsh.cli.jobctl;
+
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.usage.Parsers;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "log",
+    mixinStandardHelpOptions = true,
+    description = "Print what a detached job has written, file after file.")
+final class LogCommand implements Jobctl.Subcommand {
+  @Parameters(paramLabel = "ID")
+  private String id = "";
+
+  @Option(names = "-f", description = "Go on printing until the job has ended.")
+  private boolean follow;
+
+  @Override
+  public void run(Cluster cluster, Caller caller) {
+    caller.requireJobs();
+    new LogReader(cluster, caller, Parsers.jobId(id), follow).list(0);
+  }
+}

@@ -1,0 +1,189 @@
+package org.jobd.jsh.cli.jobctl;
+
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.Window;
+import org.jobd.jsh.status.JobId;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.wire.ToLauncher;
+
+/**
+ * Has the caller read a job's files, so that they are read as that user. Each pass prints what is
+ * new.
+ */
+final class LogReader {
+  /** A file, and the host that wrote it; no host if it need not be there. */
+  private record Source(Bytes path, String host, int fd) {}
+
+  private final Cluster cluster;
+  private final Caller caller;
+  private final JobId id;
+  private final boolean follow;
+  private final Map<Bytes, Long> printed = new HashMap<>();
+  private final Queue<Source> sources = new ArrayDeque<>();
+  private final Map<Source, String> unread = new LinkedHashMap<>();
+  private final Set<Integer> sentOff = new HashSet<>();
+
+  /** Every task before this one has ended and been printed whole. */
+  private int settled;
+
+  private boolean jobEnded;
+
+  LogReader(Cluster cluster, Caller caller, JobId id, boolean follow) {
+    this.cluster = cluster;
+    this.caller = caller;
+    this.id = id;
+    this.follow = follow;
+  }
+
+  /** Takes the tasks a page at a time. */
+  void list(int first) {
+    boolean firstPage = first == settled;
+    cluster.ask(
+        id.host(),
+        new Query(Query.Verb.SHOW, caller.asker(), id.number(), "", first),
+        reply -> {
+          if (reply.failed() || reply.outputs().equals(Outputs.NONE)) {
+            Jobctl.fail(
+                caller,
+                reply.failed()
+                    ? reply.trouble()
+                    : id + " is not a detached job, so its output went to its caller");
+            return;
+          }
+          jobEnded = reply.job().state().ended() && (firstPage || jobEnded);
+          reply.tasks().forEach(task -> add(reply, task));
+          List<TaskStatus> tasks = reply.tasks();
+          print(
+              tasks.size() == Query.MOST
+                  ? () -> list(tasks.get(tasks.size() - 1).ordinal() + 1)
+                  : () -> passed(reply.job()));
+        });
+  }
+
+  private void add(Reply reply, TaskStatus task) {
+    settled += task.ordinal() == settled && task.state().ended() ? 1 : 0;
+
+    Bytes stdout = file(reply, reply.outputs().stdout(), task);
+    Bytes stderr = file(reply, reply.outputs().stderr(), task);
+    // One that has only just been sent off may not have opened its files, or emptied them.
+    boolean tooSoon =
+        follow && task.state() == JobStatus.State.RUNNING && sentOff.add(task.ordinal());
+    String host =
+        task.label().equals(TaskStatus.SEQUEL) || (follow && !task.state().ended())
+            ? ""
+            : task.host();
+    if (task.attempts() > 0 && !tooSoon) {
+      sources.add(new Source(stdout, host, 1));
+      if (!stderr.equals(stdout)) {
+        sources.add(new Source(stderr, host, 2));
+      }
+    }
+  }
+
+  private static Bytes file(Reply reply, Bytes pattern, TaskStatus task) {
+    return new Bytes(
+        Paths.resolve(reply.outputs().directory(), Outputs.expand(pattern, reply.job().id(), task))
+            .latin1()
+            .replace("/./", "/"));
+  }
+
+  private void print(Runnable next) {
+    Source source = sources.peek();
+    if (source == null) {
+      next.run();
+      return;
+    }
+    caller.fetch(
+        source.path,
+        printed.getOrDefault(source.path, 0L),
+        ToLauncher.Fetch.MOST_BYTES,
+        piece -> {
+          int count = piece.data().remaining();
+          if (count > 0) {
+            printed.merge(source.path, (long) count, Long::sum);
+            caller.write(source.fd, piece.data());
+          }
+          if (!piece.trouble().isEmpty() && !source.host.isEmpty() && unread.size() < Query.MOST) {
+            unread.put(source, piece.trouble().toLowerCase(Locale.ROOT));
+          }
+          if (count < ToLauncher.Fetch.MOST_BYTES) {
+            sources.remove();
+          }
+          print(next);
+        });
+  }
+
+  private void passed(JobStatus job) {
+    if (follow && !jobEnded) {
+      if (!caller.gone()) {
+        cluster.ask(
+            id.host(),
+            Query.about(Query.Verb.AWAIT, caller.asker(), id.number()),
+            unused -> list(settled));
+      }
+    } else if (unread.isEmpty()) {
+      if (job.attempts() == 0) {
+        caller.complain("jobctl", job.id() + " has not run: " + job.reason());
+      }
+      caller.exit(0);
+    } else {
+      elsewhere();
+    }
+  }
+
+  /** Files on one other host's own disk are read by a job there. */
+  private void elsewhere() {
+    Source first = unread.keySet().iterator().next();
+    if (unread.keySet().stream().allMatch(source -> source.host.equals(first.host))) {
+      List<Bytes> argv =
+          Stream.concat(
+                  Stream.of(new Bytes("cat")),
+                  unread.keySet().stream().map(Source::path).distinct())
+              .toList();
+      Launch.Streams streams =
+          new Launch.Streams(
+              Launch.Plumbing.DEV_NULL, Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Window.NONE);
+      Launch launch =
+          new Launch(
+              new Program(argv, Environment.EMPTY, Bytes.EMPTY),
+              0,
+              0,
+              streams,
+              Launch.Place.of(new Bytes("/")));
+      caller.run(Request.withNoSlot("jobctl log " + id, caller.user(), first.host, launch));
+    } else {
+      Jobctl.fail(
+          caller,
+          "cannot read "
+              + first.path
+              + " here ("
+              + unread.get(first)
+              + "), nor "
+              + (unread.size() - 1)
+              + " more; read them where they are, as with `jsh -H "
+              + first.host
+              + " -C / cat FILE`");
+    }
+  }
+}

@@ -1,0 +1,161 @@
+package org.jobd.jsh.cli.jobctl;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.function.Function;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.caller.FirstWord;
+import org.jobd.jsh.cli.submit.Draft;
+import org.jobd.jsh.cli.submit.Profile;
+import org.jobd.jsh.cli.submit.SubmitOptions;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.usage.UsageException;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "submit",
+    mixinStandardHelpOptions = true,
+    sortOptions = false,
+    customSynopsis = "jobctl submit [OPTIONS] SCRIPT | COMMAND [ARG...]",
+    description = "Queue a job that nobody waits for, and print its id once it is on disk.%n",
+    footer = "%nA script may hold options in #JSH or #SBATCH lines, before its first command.")
+final class SubmitCommand implements Jobctl.Subcommand {
+  @Spec private @Nullable CommandSpec spec;
+
+  @SuppressWarnings("unused")
+  @Mixin
+  private final SubmitOptions.Declared declared = new SubmitOptions.Declared();
+
+  @Parameters(hidden = true)
+  private List<String> words = new ArrayList<>();
+
+  @Override
+  public void run(Cluster cluster, Caller caller) {
+    caller.requireJobs();
+    SubmitOptions typed = SubmitOptions.of(requireNonNull(spec).commandLine().getParseResult());
+    List<Bytes> command = words.stream().map(Bytes::new).toList();
+    if (command.isEmpty()) {
+      throw new UsageException("no script or command given; see `jobctl submit --help`");
+    }
+    FirstWord.find(
+        caller,
+        command.get(0),
+        first ->
+            Jobctl.guard(
+                caller,
+                () ->
+                    profile(
+                        cluster,
+                        caller,
+                        command,
+                        changes -> new Draft(caller, cluster, changes, typed, command, first))));
+  }
+
+  /** The function drafts the job with some options changed. */
+  private static void profile(
+      Cluster cluster, Caller caller, List<Bytes> command, Function<SubmitOptions, Draft> drafts) {
+    Draft plain = drafts.apply(new SubmitOptions());
+    cluster.profile(
+        () -> Profile.describe(plain.submission(), command),
+        answer ->
+            Jobctl.guard(
+                caller,
+                () ->
+                    check(
+                        cluster,
+                        caller,
+                        answer.isBlank() ? plain : drafts.apply(Profile.changes(answer)))),
+        trouble ->
+            Jobctl.fail(caller, "the profile script " + trouble + "; mend profile in jobd.conf"));
+  }
+
+  private static void check(Cluster cluster, Caller caller, Draft draft) {
+    Runnable next =
+        () ->
+            checkFiles(
+                caller, draft.filesToCheck().iterator(), () -> submit(cluster, caller, draft));
+    draft
+        .interpreterToCheck()
+        .ifPresentOrElse(
+            interpreter ->
+                caller.fetch(
+                    interpreter,
+                    0,
+                    0,
+                    found -> {
+                      if (found.executable()) {
+                        next.run();
+                      } else {
+                        Jobctl.fail(
+                            caller,
+                            "the script's interpreter "
+                                + interpreter
+                                + " cannot be run; correct its #! line");
+                      }
+                    }),
+            next);
+  }
+
+  private static void submit(Cluster cluster, Caller caller, Draft draft) {
+    cluster.submit(
+        draft.submission(),
+        reply -> {
+          if (reply.failed()) {
+            Jobctl.fail(caller, reply.trouble());
+            return;
+          }
+          draft.warnings().forEach(warning -> caller.complain("jobctl", "warning: " + warning));
+          caller.out(reply.job().id() + "\n");
+          caller.exit(0);
+        });
+  }
+
+  private static void checkFiles(Caller caller, Iterator<Bytes> files, Runnable next) {
+    if (!files.hasNext()) {
+      next.run();
+      return;
+    }
+    Bytes file = files.next();
+    caller.fetch(
+        file,
+        0,
+        0,
+        found ->
+            caller.fetch(
+                Paths.folder(file),
+                0,
+                0,
+                folder -> {
+                  String trouble =
+                      found.kind() == FromLauncher.Fetched.Kind.DIRECTORY
+                          ? "it is a directory"
+                          : found.kind() != FromLauncher.Fetched.Kind.MISSING
+                              ? (found.writable() ? "" : "permission denied")
+                              : folder.kind() != FromLauncher.Fetched.Kind.DIRECTORY
+                                  ? "there is no directory " + Paths.folder(file)
+                                  : folder.writable() ? "" : "its directory cannot be written";
+                  if (trouble.isEmpty()) {
+                    checkFiles(caller, files, next);
+                  } else {
+                    Jobctl.fail(
+                        caller,
+                        "the job could not write "
+                            + file
+                            + ": "
+                            + trouble
+                            + "; name another file with -o or -e");
+                  }
+                }));
+  }
+}

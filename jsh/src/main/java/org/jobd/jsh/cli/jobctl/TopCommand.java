@@ -1,0 +1,147 @@
+package org.jobd.jsh.cli.jobctl;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.report.JobViews;
+import org.jobd.jsh.report.Table;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Text;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "top",
+    mixinStandardHelpOptions = true,
+    description =
+        "Watch the hosts, their slots and the jobs, until q. Off a terminal, print them once.")
+final class TopCommand implements Jobctl.Subcommand {
+  private static final int BAR_WIDTH = 20;
+  private static final int DEFAULT_ROWS = 24;
+  private static final int LEAST_WIDTH = 10;
+
+  /** About what a job's line takes before its command and its note, which share the rest. */
+  private static final int FIXED_WIDTH = 56;
+
+  @Override
+  public void run(Cluster cluster, Caller caller) {
+    Query query = new Query(Query.Verb.LIST, caller.asker(), 0, "", Query.MOST);
+    if (caller.invocation().stdio().stdout() == Invocation.FileKind.TERMINAL) {
+      caller.display(
+          (window, show) ->
+              cluster.askAll(
+                  query,
+                  reply ->
+                      show.accept(
+                          lines(
+                              cluster.hosts(),
+                              reply,
+                              window.rows() > 0 ? window.rows() - 1 : DEFAULT_ROWS,
+                              window.columns() > LEAST_WIDTH
+                                  ? window.columns()
+                                  : Integer.MAX_VALUE))));
+    } else {
+      cluster.askAll(
+          query,
+          reply -> {
+            caller.out(
+                String.join(
+                        "\n", lines(cluster.hosts(), reply, Integer.MAX_VALUE, Integer.MAX_VALUE))
+                    + "\n");
+            caller.exit(0);
+          });
+    }
+  }
+
+  /** If not all fit, the hosts get half of the rows. */
+  static List<String> lines(List<HostStatus> hosts, Reply reply, int rows, int columns) {
+    int commandWidth =
+        Math.max(LEAST_WIDTH, Math.min(JobViews.COMMAND_WIDTH, (columns - FIXED_WIDTH) / 2));
+    List<JobStatus> jobs =
+        reply.jobs().stream()
+            .sorted(Comparator.comparing(job -> job.state() != JobStatus.State.RUNNING))
+            .toList();
+    List<String> lines =
+        new ArrayList<>(List.of(summary(hosts, jobs), Text.printable(reply.trouble())));
+    lines.addAll(
+        first(hostTable(hosts), Math.max((rows - 3) / 2, rows - 4 - jobs.size()), hosts.size()));
+    lines.add("");
+    lines.addAll(
+        first(
+            JobViews.queue(jobs.subList(0, Math.min(jobs.size(), Math.max(0, rows))), commandWidth),
+            rows - lines.size(),
+            jobs.size()));
+    return lines.stream()
+        .limit(Math.max(1, rows))
+        .map(line -> Text.shorten(line, columns))
+        .toList();
+  }
+
+  private static List<String> first(String table, int rows, int items) {
+    int shown = Math.max(1, rows - 1);
+    return items < rows
+        ? table.lines().toList()
+        : Stream.concat(
+                table.lines().limit(shown), Stream.of("and " + (items + 1 - shown) + " more"))
+            .toList();
+  }
+
+  private static String summary(List<HostStatus> hosts, List<JobStatus> jobs) {
+    List<HostRecord> live =
+        hosts.stream()
+            .filter(HostStatus::answers)
+            .map(HostStatus::record)
+            .filter(Objects::nonNull)
+            .toList();
+    long running = jobs.stream().filter(job -> job.state() == JobStatus.State.RUNNING).count();
+    return live.size()
+        + " of "
+        + hosts.size()
+        + " hosts answer, "
+        + live.stream().mapToLong(HostRecord::running).sum()
+        + " of "
+        + live.stream().mapToLong(HostRecord::slots).sum()
+        + " slots busy, "
+        + running
+        + " running, "
+        + (jobs.size() - running)
+        + " queued";
+  }
+
+  private static String hostTable(List<HostStatus> hosts) {
+    Table table = new Table("HOST", "STATE", "SLOTS", "", ">LOAD", ">FREE", "NOTE");
+    for (HostStatus host : hosts) {
+      HostRecord record = host.current();
+      table.cells(host.name(), Text.word(host.state()));
+      if (record == null) {
+        table.cells("-", "", "-", "-");
+      } else {
+        table.cells(
+            bar(record),
+            record.running() + "/" + record.slots(),
+            String.format(Locale.ROOT, "%.2f", record.load().average()),
+            Text.size(record.load().memoryFreeBytes()));
+      }
+      table.cells(host.reason());
+    }
+    return table.render();
+  }
+
+  private static String bar(HostRecord record) {
+    int width = Math.min(BAR_WIDTH, record.slots());
+    int full =
+        Math.min(
+            width,
+            (int) Math.ceil(width * (double) record.running() / Math.max(1, record.slots())));
+    return "[" + "#".repeat(full) + ".".repeat(width - full) + "]";
+  }
+}

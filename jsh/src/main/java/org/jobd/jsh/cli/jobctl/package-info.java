@@ -1,0 +1,8 @@
+/**
+ * The jobctl command, with a class for each subcommand. It may use the submit, report and caller
+ * packages.
+ */
+@NullMarked
+package org.jobd.jsh.cli.jobctl;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,45 @@
+package org.jobd.jsh.cli.jsh;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.UsageException;
+
+/** Reads {@code --put} and {@code --get}. */
+final class FileOptions {
+  private static final int MOST_FILES = 1000;
+
+  private FileOptions() {}
+
+  static Freight read(List<String> puts, List<String> gets) {
+    return puts.isEmpty() && gets.isEmpty()
+        ? Freight.NONE
+        : new Freight.Files(items("--put", puts), items("--get", gets));
+  }
+
+  /** A file outside the working directory lies in the scratch directory itself. */
+  private static List<Freight.Item> items(String option, List<String> paths) {
+    Map<Bytes, Freight.Item> items = new LinkedHashMap<>();
+    for (String path : paths) {
+      String shown = option + " " + Text.quote(new Bytes(path).toString());
+      if (path.matches("(?s)(.*/)?\\.{0,2}") || path.length() > 4000) {
+        throw new UsageException(
+            shown + " does not name a file; name one, or pack a directory with tar");
+      }
+      Bytes here = new Bytes(path.replaceAll("/(\\.?/)+", "/").replaceFirst("^\\./", ""));
+      Freight.Item item = new Freight.Item(here, Paths.staysInside(here) ? here : here.basename());
+      if (!items.computeIfAbsent(item.there(), there -> item).equals(item)) {
+        throw new UsageException(
+            shown + " would have the same path there as another file; rename one");
+      }
+    }
+    if (items.size() > MOST_FILES) {
+      throw new UsageException(option + " is over the limit of 1,000 files; pack them with tar");
+    }
+    return List.copyOf(items.values());
+  }
+}

@@ -1,0 +1,145 @@
+package org.jobd.jsh.cli.jsh;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cc.Interception;
+import org.jobd.jsh.make.Hook;
+import org.jobd.jsh.make.PlusLines;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.shell.CommandForm;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.usage.UsageException;
+import org.jobd.jsh.wire.ToLauncher;
+
+/** Reads one call of jsh, under any of its names, and carries out what it means. */
+public final class Jsh {
+  private final JshParser parser = new JshParser();
+  private final PlusLines plusLines = new PlusLines();
+
+  public void run(Invocation invocation, Cluster cluster, Caller caller) {
+    guard(caller, () -> dispatch(invocation, cluster, caller));
+  }
+
+  private void dispatch(Invocation invocation, Cluster cluster, Caller caller) {
+    List<Bytes> words = invocation.arguments();
+    switch (invocation.name()) {
+      // It stands in for a shell, and has no options of its own.
+      case "sh" ->
+          new Call(invocation, JshOptions.NONE, CommandForm.Shell.of(words), Hook.NONE)
+              .carryOut(cluster, caller, plusLines);
+      case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller, plusLines);
+      // For programs that take the path of an rsh, and no options for it.
+      case "jsh-rsh" ->
+          rsh(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
+              .carryOut(cluster, caller, plusLines);
+      case "jsh-cc" -> compiler(invocation, words, cluster, caller);
+      default -> typed(invocation, cluster, caller);
+    }
+  }
+
+  /** Runs a step of a call, and ends the call if that finds a mistake. */
+  static void guard(Caller caller, Runnable step) {
+    try {
+      step.run();
+    } catch (UsageException e) {
+      caller.complain("jsh", String.valueOf(e.getMessage()));
+      caller.exit(Caller.FAILURE);
+    }
+  }
+
+  /** jsh-tramp passes on what make would have run: the makefile's shell, its flags and the line. */
+  private static Call recipe(Invocation invocation, List<Bytes> words) {
+    if (words.size() < 2) {
+      throw new UsageException("jsh-recipe is a part of jmake; run that instead");
+    }
+    int last = words.size() - 1;
+    CommandForm form =
+        new CommandForm.Shell(words.subList(1, last), words.subList(last, last + 1), true);
+    return new Call(
+        invocation,
+        JshOptions.NONE.withShell(words.get(0)),
+        form,
+        Hook.of(invocation.environment()));
+  }
+
+  /** A compile in an intercepted line. */
+  private void compiler(Invocation invocation, List<Bytes> words, Cluster cluster, Caller caller) {
+    if (words.isEmpty()) {
+      throw new UsageException("jsh-cc is a part of jmake; run that instead");
+    }
+    Invocation original = invocation.with(Interception.undo(invocation.environment()));
+    if (words.contains(new Bytes("-c")) && invocation.environment().has(Interception.OPTIONS)) {
+      JshOptions options =
+          parser
+              .parse(
+                  Bytes.list(
+                      invocation.environment().get(Interception.OPTIONS).toString().split(" ")))
+              .options();
+      new Call(original, options, new CommandForm.Words(words), Hook.NONE)
+          .carryOut(cluster, caller, plusLines);
+    } else {
+      caller.exec(
+          new ToLauncher.Exec(
+              new Program(words, original.environment(), Bytes.EMPTY), Bytes.EMPTY, false));
+    }
+  }
+
+  private void typed(Invocation invocation, Cluster cluster, Caller caller) {
+    JshParser.Parsed parsed = parser.parse(invocation.arguments());
+    JshOptions options = parsed.options();
+    if (options.help().isPresent()) {
+      caller.out(options.help().get());
+      caller.exit(0);
+    } else if (options.has(JshOptions.Flag.RSH)) {
+      rsh(invocation, options, parsed.command()).carryOut(cluster, caller, plusLines);
+    } else {
+      CommandForm form = CommandForm.of(parsed.command());
+      Bytes first = parsed.command().get(0);
+      if (options.has(JshOptions.Flag.NO_STDIN) && CommandForm.isFlag(first) && !first.is("--")) {
+        throw new UsageException(
+            "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
+      }
+      new Call(invocation, options, form, Hook.NONE).carryOut(cluster, caller, plusLines);
+    }
+  }
+
+  /** {@code [-l USER] [USER@]HOST [-l USER] [-n] WORD...}, with the words joined into a line. */
+  private static Call rsh(Invocation invocation, JshOptions typed, List<Bytes> command) {
+    JshOptions options = typed;
+    Deque<Bytes> words = new ArrayDeque<>(command);
+    String host = "";
+    String user = "";
+    while (!words.isEmpty()
+        && (host.isEmpty()
+            || words.element().is("-l")
+            || words.element().is("-n")
+            || words.element().is("--"))) {
+      String word = words.remove().toString();
+      if (word.equals("-l")) {
+        user = String.valueOf(words.poll());
+      } else if (word.equals("-n")) {
+        options = options.with(JshOptions.Flag.NO_STDIN);
+      } else if (!word.equals("--")) {
+        host = word.substring(word.indexOf('@') + 1);
+        user = word.contains("@") ? word.substring(0, word.indexOf('@')) : user;
+      }
+    }
+    Set<String> hosts = host.isEmpty() ? Set.of() : JshOptions.hosts("--rsh", Bytes.of(host));
+    if (hosts.size() != 1 || words.isEmpty()) {
+      throw new UsageException("--rsh needs one host and a command; see `jsh --help`");
+    }
+    Bytes line = new Bytes(words.stream().map(Bytes::latin1).collect(joining(" ")));
+    return new Call(
+        invocation,
+        options.withHosts(hosts).withUser(user),
+        CommandForm.Shell.ofLine(line),
+        Hook.NONE);
+  }
+}

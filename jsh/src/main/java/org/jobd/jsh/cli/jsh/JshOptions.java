@@ -1,0 +1,153 @@
+package org.jobd.jsh.cli.jsh;
+
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.usage.UsageException;
+
+/**
+ * jsh's own options, as typed.
+ *
+ * @param type empty if not given, as are the shell, the directory and the user
+ * @param user whom an rsh command line asked to run as
+ * @param help the text to print instead of running anything
+ */
+public record JshOptions(
+    String type,
+    Set<String> hosts,
+    List<Requirement> requirements,
+    Bytes shell,
+    Bytes directory,
+    String user,
+    Set<Flag> flags,
+    Freight files,
+    Optional<String> help) {
+  static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
+  static final JshOptions NONE =
+      new JshOptions(
+          "",
+          Set.of(),
+          List.of(),
+          Bytes.EMPTY,
+          Bytes.EMPTY,
+          "",
+          Set.of(),
+          Freight.NONE,
+          Optional.empty());
+
+  /** The options that take no value. */
+  enum Flag {
+    NO_STDIN,
+    VERBOSE,
+    TTY,
+    RSH,
+    ALL,
+    GATHER,
+    STDIN
+  }
+
+  boolean has(Flag flag) {
+    return flags.contains(flag);
+  }
+
+  JshOptions with(Flag flag) {
+    Set<Flag> more = new HashSet<>(flags);
+    more.add(flag);
+    return new JshOptions(type, hosts, requirements, shell, directory, user, more, files, help);
+  }
+
+  JshOptions withShell(Bytes other) {
+    return new JshOptions(type, hosts, requirements, other, directory, user, flags, files, help);
+  }
+
+  JshOptions withHosts(Set<String> others) {
+    return new JshOptions(type, others, requirements, shell, directory, user, flags, files, help);
+  }
+
+  JshOptions withUser(String other) {
+    return new JshOptions(type, hosts, requirements, shell, directory, other, flags, files, help);
+  }
+
+  /**
+   * Returns the hosts that a pattern names.
+   *
+   * @param source the option or variable that it came from
+   */
+  public static Set<String> hosts(String source, Bytes pattern) {
+    try {
+      return new LinkedHashSet<>(HostNames.expand(pattern.toString()));
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(source + ": " + e.getMessage());
+    }
+  }
+
+  public static Set<String> hostsOrDefault(Set<String> named, Environment environment) {
+    Bytes pattern = environment.get("JSH_HOSTS");
+    return named.isEmpty() && !pattern.isEmpty() ? hosts("JSH_HOSTS", pattern) : named;
+  }
+
+  /** Returns whether the command line says where the job is to run. */
+  boolean choosesHosts() {
+    return !hosts.isEmpty() || !requirements.isEmpty();
+  }
+
+  public static List<Requirement> requirements(List<String> values) {
+    try {
+      return values.isEmpty()
+          ? List.of()
+          : Requirement.parse(new Bytes(String.join(",", values)).toString());
+    } catch (IllegalArgumentException e) {
+      throw new UsageException("--require: " + e.getMessage());
+    }
+  }
+
+  /** Returns the type that was given, or else that of the environment, or else nothing. */
+  public static String typeOrDefault(String given, Environment environment) {
+    return given.isEmpty() ? environment.get("JSH_TYPE").toString() : given;
+  }
+
+  public static Bytes shellOrDefault(Bytes given, Environment environment) {
+    Bytes shell = given.isEmpty() ? environment.get("JSH_SHELL") : given;
+    return shell.isEmpty() ? DEFAULT_SHELL : shell;
+  }
+
+  /**
+   * Returns the hosts for {@code --all}: of those named, or else of all, the ones that meet the
+   * requirements now.
+   */
+  public static Set<String> everyHost(
+      Cluster cluster, Set<String> named, List<Requirement> requirements) {
+    Set<String> hosts = new LinkedHashSet<>(named.isEmpty() ? cluster.hostNames() : named);
+    for (HostStatus host : cluster.hosts()) {
+      if (host.record() != null && !host.record().traits().meet(requirements)) {
+        hosts.remove(host.name());
+      }
+    }
+    if (hosts.isEmpty()) {
+      throw new UsageException(
+          "no host meets " + Requirement.join(requirements) + "; see `jobctl hosts`");
+    }
+    return hosts;
+  }
+
+  /** Returns words that give a compile inside a line these options, and this type. */
+  List<String> forCompiles(String chosen, Set<String> among) {
+    return Stream.of(
+            "-t" + chosen,
+            among.isEmpty() ? "" : "-H" + HostNames.fold(among),
+            requirements.isEmpty() ? "" : "--require=" + Requirement.join(requirements),
+            has(Flag.VERBOSE) ? "-v" : "")
+        .filter(word -> !word.isEmpty())
+        .toList();
+  }
+}

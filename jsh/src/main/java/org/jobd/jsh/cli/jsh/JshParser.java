@@ -1,0 +1,247 @@
+package org.jobd.jsh.cli.jsh;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.usage.Parsers;
+import org.jobd.jsh.usage.UsageException;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+/**
+ * Splits jsh's arguments into its own options and the command.
+ *
+ * <p>picocli cannot find that boundary, because {@code -ec} is the shell's and {@code -nv} is ours.
+ * So the options are counted off first, and picocli sees only those. make repeats them for every
+ * line, so each outcome is remembered.
+ */
+public final class JshParser {
+  public static final String REQUIRE =
+      "Only hosts whose labels or metrics match: os=debian12, 'gpus>=1'.";
+  private static final int MOST_REMEMBERED = 64;
+  private static final int MOST_OPTION_BYTES = 64 << 10;
+
+  /** The options, and the words after them. */
+  public record Parsed(JshOptions options, List<Bytes> command) {}
+
+  @Command(
+      name = "jsh",
+      mixinStandardHelpOptions = true,
+      sortOptions = false,
+      customSynopsis = {
+        "jsh [OPTIONS] COMMAND [ARG...]",
+        "       jsh [OPTIONS] 'SHELL | LINE'",
+        "       jsh [OPTIONS] [SH-FLAGS] -c LINE [$0 ARG...]",
+        "       jsh [OPTIONS] SCRIPT [ARG...]",
+        "       jsh --rsh HOST WORD..."
+      },
+      description = "Run a command on the best host of the cluster, as if it ran here.%n",
+      footer = {
+        "",
+        "To spread a build:  jmake, or make -j24 SHELL=jsh",
+        "The exit status is the job's own, or 255 if jsh itself failed."
+      })
+  private static final class Typed {
+    @Option(
+        names = "-t",
+        paramLabel = "TYPE",
+        description = "The job type (default: $JSH_TYPE, else a guess). 'local' runs in place.")
+    String type = "";
+
+    @Option(
+        names = "-H",
+        paramLabel = "HOSTS",
+        description = "Choose among these only: b, b,c or n[01-20] (default: $JSH_HOSTS).")
+    @Nullable String hosts;
+
+    @Option(names = "--require", paramLabel = "EXPR", description = REQUIRE)
+    @SuppressWarnings("unused")
+    List<String> require = new ArrayList<>();
+
+    @Option(
+        names = "-C",
+        paramLabel = "DIR",
+        description = "Run in DIR of the executing host, shared or not.")
+    String directory = "";
+
+    @Option(
+        names = "--put",
+        paramLabel = "FILE",
+        description = "Run in a scratch directory that holds a copy of FILE.")
+    @SuppressWarnings("unused")
+    List<String> puts = new ArrayList<>();
+
+    @Option(
+        names = "--get",
+        paramLabel = "FILE",
+        description = "Run in a scratch directory, and on success bring FILE back.")
+    @SuppressWarnings("unused")
+    List<String> gets = new ArrayList<>();
+
+    @Option(names = "-n", description = "Give the job no stdin.")
+    boolean noStdin;
+
+    @Option(names = "-v", description = "Say on stderr where the job runs, and why.")
+    boolean verbose;
+
+    @Option(names = "--tty", description = "Give the job a terminal, for an editor or a shell.")
+    boolean tty;
+
+    @Option(
+        names = "--all",
+        description = "Run on every host (of -H), with no slot. Each line starts with its host.")
+    boolean all;
+
+    @Option(names = "--gather", description = "With --all, print equal outputs once, at the end.")
+    boolean gather;
+
+    @Option(names = "--stdin", description = "With --all, give every host a copy of stdin.")
+    boolean stdin;
+
+    @Option(
+        names = "--rsh",
+        description =
+            "Act as rsh: run the words as a line on HOST, in your home there, with no slot.")
+    boolean rsh;
+
+    @Option(
+        names = "--shell",
+        paramLabel = "PATH",
+        description = "The shell for lines (default: $JSH_SHELL, else /bin/sh).")
+    String shell = "";
+
+    void check(Freight files) {
+      if (!files.equals(Freight.NONE)
+          && (all || tty || rsh || !directory.isEmpty() || type.equals(JobTypes.LOCAL))) {
+        throw new UsageException(
+            "--put and --get run a job in a scratch directory of one host; leave out -C, --all, --tty, --rsh and -t local");
+      }
+      if ((gather || stdin) && !all) {
+        throw new UsageException("--gather and --stdin go with --all; add that");
+      }
+      if (all && (tty || rsh || type.equals(JobTypes.LOCAL))) {
+        throw new UsageException("--tty, --rsh and -t local are for one host; leave out --all");
+      }
+      if (stdin && noStdin) {
+        throw new UsageException("--stdin gives stdin, and -n takes it away; give one of them");
+      }
+    }
+
+    Set<JshOptions.Flag> flags() {
+      Map<JshOptions.Flag, Boolean> given =
+          Map.of(
+              JshOptions.Flag.NO_STDIN,
+              noStdin,
+              JshOptions.Flag.VERBOSE,
+              verbose,
+              JshOptions.Flag.TTY,
+              tty,
+              JshOptions.Flag.RSH,
+              rsh,
+              JshOptions.Flag.ALL,
+              all,
+              JshOptions.Flag.GATHER,
+              gather,
+              JshOptions.Flag.STDIN,
+              stdin);
+      return given.entrySet().stream()
+          .filter(Map.Entry::getValue)
+          .map(Map.Entry::getKey)
+          .collect(Collectors.toUnmodifiableSet());
+    }
+  }
+
+  private final Typed typed = new Typed();
+  private final CommandLine parser = Parsers.create(typed);
+  private final Map<List<Bytes>, JshOptions> remembered = new HashMap<>();
+
+  public Parsed parse(List<Bytes> arguments) {
+    int count = 0;
+    for (int width;
+        count < arguments.size() && (width = width(arguments.get(count).latin1())) > 0; ) {
+      count = Math.min(count + width, arguments.size());
+    }
+    return new Parsed(
+        options(arguments.subList(0, count)), arguments.subList(count, arguments.size()));
+  }
+
+  /** Returns how many words the option that starts with this one takes up; 0 if it is not ours. */
+  private int width(String word) {
+    if (word.startsWith("--")) {
+      int equals = word.indexOf('=');
+      return equals < 0 ? width(find(word)) : Math.min(1, width(find(word.substring(0, equals))));
+    }
+    if (word.length() < 2 || word.charAt(0) != '-') {
+      return 0;
+    }
+    for (int i = 1; i < word.length(); i++) {
+      int width = width(find("-" + word.charAt(i)));
+      if (width != 1) {
+        return i == word.length() - 1 ? width : Math.min(1, width);
+      }
+    }
+    return 1;
+  }
+
+  private static int width(CommandLine.Model.@Nullable OptionSpec option) {
+    return option == null ? 0 : 1 + option.arity().min();
+  }
+
+  private CommandLine.Model.@Nullable OptionSpec find(String name) {
+    return parser.getCommandSpec().optionsMap().get(name);
+  }
+
+  private JshOptions options(List<Bytes> words) {
+    JshOptions known = words.isEmpty() ? JshOptions.NONE : remembered.get(words);
+    if (known == null) {
+      known = parseOptions(words.stream().map(Bytes::latin1).toList());
+      if (remembered.size() == MOST_REMEMBERED) {
+        remembered.clear();
+      }
+      remembered.put(List.copyOf(words), known);
+    }
+    return known;
+  }
+
+  private JshOptions parseOptions(List<String> words) {
+    if (words.stream().mapToLong(word -> word.length() + 1).sum() > MOST_OPTION_BYTES) {
+      throw new UsageException("the options are over the limit of 64 KiB; name hosts by ranges");
+    }
+    ParseResult parsed;
+    try {
+      parsed = parser.parseArgs(words.toArray(String[]::new));
+    } catch (ParameterException e) {
+      throw new UsageException(new Bytes(Parsers.complaint(e)).toString());
+    }
+    Freight files =
+        FileOptions.read(
+            parsed.matchedOptionValue("--put", List.of()),
+            parsed.matchedOptionValue("--get", List.of()));
+    typed.check(files);
+    return new JshOptions(
+        new Bytes(typed.type).toString(),
+        typed.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(typed.hosts)),
+        JshOptions.requirements(parsed.matchedOptionValue("--require", List.of())),
+        new Bytes(typed.shell),
+        new Bytes(typed.directory),
+        "",
+        typed.flags(),
+        files,
+        Parsers.help(parsed));
+  }
+
+  public CommandSpec spec() {
+    return parser.getCommandSpec();
+  }
+}

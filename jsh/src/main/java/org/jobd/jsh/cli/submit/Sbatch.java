@@ -1,0 +1,352 @@
+package org.jobd.jsh.cli.submit;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.jsh.job.ScriptOptions;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.UsageException;
+
+/**
+ * Puts one script's {@code #SBATCH} options, with their meanings to Slurm, in terms of ours. Each
+ * is obeyed or refused, unless it changes nothing.
+ */
+final class Sbatch {
+  private static final Pattern FIELD = Pattern.compile("%([0-9]*)(.?)");
+  private static final Pattern TIME =
+      Pattern.compile("(?:([0-9]{1,4})-)?([0-9]{1,7})(?::([0-9]{1,7}))?(?::([0-9]{1,7}))?");
+
+  /** What %x, %u and %j need in a file's name, and only the whole script can tell. */
+  record Names(String job, String user, boolean array) {}
+
+  /**
+   * An option as it was written.
+   *
+   * @param place the script's name and the line, as the start of a message
+   */
+  private record Given(String place, String typed, String value) {
+    String text() {
+      return typed + (typed.startsWith("--") ? "=" : " ") + value;
+    }
+
+    /** For use after the lines have been read, when nothing else adds the place. */
+    UsageException conflict(String causeAndRemedy) {
+      return new UsageException(place + quote(text()) + " " + causeAndRemedy);
+    }
+  }
+
+  private final SubmitOptions options;
+  private final Names names;
+  private final List<String> warnings;
+
+  /** The last of each option that has a value, by its full name. */
+  private final Map<String, Given> last = new HashMap<>();
+
+  private ScriptOptions.OpenMode openMode = ScriptOptions.OpenMode.AUTOMATIC;
+  private ScriptOptions.Requeue requeue = ScriptOptions.Requeue.ALLOWED;
+
+  /** It adds to these options and warnings. */
+  Sbatch(SubmitOptions options, Names names, List<String> warnings) {
+    this.options = options;
+    this.names = names;
+    this.warnings = warnings;
+  }
+
+  /** Reads the words of one line. */
+  void read(List<String> words, String place) {
+    for (Deque<String> rest = new ArrayDeque<>(words); !rest.isEmpty(); ) {
+      String word = rest.remove();
+      if (word.length() < 2 || word.charAt(0) != '-') {
+        throw new UsageException(
+            quote(word) + " is not an option; put a value with blanks in quotes");
+      }
+      boolean spelled = word.startsWith("--");
+      int end = !spelled ? 2 : word.contains("=") ? word.indexOf('=') : word.length();
+      String typed = word.substring(0, end);
+      String name = SbatchNames.resolve(typed);
+      String value = end < word.length() ? word.substring(spelled ? end + 1 : end) : null;
+      boolean ignored = SbatchNames.IGNORED.contains(name);
+      if (ignored) {
+        warnings.add(place + quote(typed) + " has no counterpart here, and is ignored");
+      }
+      if (SbatchNames.FLAGS.contains(name)) {
+        if (value != null && (spelled || value.startsWith("-"))) {
+          throw refusal(word, "write " + typed + " with no value");
+        }
+        if (value != null) {
+          rest.addFirst("-" + value); // as in -Ht10
+        }
+        flag(name);
+        continue;
+      }
+      if (value == null && !rest.isEmpty() && !rest.element().startsWith("-")) {
+        value = rest.remove();
+      }
+      if (value == null && name.equals("nice")) {
+        value = "100";
+      }
+      if (value == null || (value.isEmpty() && !ignored)) {
+        throw new UsageException(quote(word) + " needs a value; write --" + name + "=VALUE");
+      }
+      if (!ignored) {
+        Given given = new Given(place, typed, value);
+        obey(name, given);
+        last.put(name, given);
+      }
+    }
+  }
+
+  private void flag(String name) {
+    switch (name) {
+      case "hold", "exclusive" -> options.add("--" + name, "true");
+      case "requeue" -> requeue = ScriptOptions.Requeue.ALLOWED;
+      case "no-requeue" -> {
+        requeue = ScriptOptions.Requeue.FORBIDDEN;
+        Stream.of("--retries", "--preemptible", "--checkpoint").forEach(options::unset);
+      }
+      default -> {} // #PBS lines are never read, and the others change only what sbatch prints.
+    }
+  }
+
+  private void obey(String name, Given given) {
+    String value = given.value;
+    switch (name) {
+      case "job-name" -> options.add("-J", value);
+      case "output" -> options.add("-o", file(value));
+      case "error" -> options.add("-e", file(value));
+      case "array" -> options.add("--array", value);
+      case "chdir" -> options.add("-C", value);
+      case "nodelist" -> options.add("-H", value);
+      case "ntasks" -> options.add("-n", value);
+      case "cpus-per-task" -> options.add("--cpus", value);
+      case "priority" -> options.add("--priority", value);
+      case "time" -> time(value);
+      case "dependency" -> dependencies(given);
+      case "nice" -> {
+        require(given, "[-+]?[0-9]{1,6}", "give a whole number of up to six digits");
+        options.add("--priority", Integer.toString(-Integer.parseInt(value)));
+      }
+      case "mem", "mem-per-cpu" -> memory(name, given);
+      case "nodes" ->
+          require(
+              given,
+              "1|1-1",
+              "ask for one node, or give only -n, which takes as many hosts as it needs");
+      case "ntasks-per-node" ->
+          require(given, "[1-9][0-9]{0,3}", "give a whole number from 1 to 9999");
+      case "open-mode" -> {
+        require(given, "(?i)append|truncate", "write append or truncate");
+        openMode = ScriptOptions.OpenMode.valueOf(value.toUpperCase(Locale.ROOT));
+      }
+      case "export" ->
+          require(
+              given,
+              "(?i)all",
+              "a job gets all of your environment, so set variables in the script, or run `jobctl submit` under `env`");
+      case "input" ->
+          require(given, "/dev/null", "a job has no stdin, so put `exec <FILE` in the script");
+      case "kill-on-invalid-dep" ->
+          require(
+              given, "(?i)yes", "a job whose dependency fails is always cancelled, so remove it");
+      default -> throw new AssertionError(name);
+    }
+  }
+
+  private static void require(Given given, String pattern, String remedy) {
+    if (!given.value.matches(pattern)) {
+      throw refusal(given.text(), remedy);
+    }
+  }
+
+  /** A bare number is megabytes, and zero is all that a node has. */
+  private void memory(String name, Given given) {
+    options.unset("--mem");
+    last.remove("mem-per-cpu");
+    if (name.equals("mem-per-cpu")) {
+      require(given, "(?i)[1-9][0-9]{0,8}([KMGT]B?)?", "write a size such as 500M or 4G");
+    } else if (given.value.matches("(?i)0+[KMGT]?B?")) {
+      options.add("--exclusive", "true");
+    } else {
+      options.add("--mem", size(given));
+    }
+  }
+
+  private static String size(Given given) {
+    return given.value + (given.value.matches("[0-9]+") ? "M" : "");
+  }
+
+  /** To Slurm each task of an array is a job, with a %j of its own. */
+  private String file(String pattern) {
+    if (pattern.contains("\\")) {
+      // To Slurm a backslash anywhere makes every % an ordinary character.
+      return literal(pattern.replaceAll("\\\\(.?)", "$1"));
+    }
+    return FIELD
+        .matcher(pattern)
+        .replaceAll(
+            field -> {
+              String width = field.group(1).replaceFirst("^0+", "");
+              if (width.length() > 1) {
+                throw refusal(field.group(), "pad to 9 digits at most");
+              }
+              return Matcher.quoteReplacement(
+                  switch (field.group(2)) {
+                    case "j", "J" -> "%" + width + (names.array ? "j_%a" : "j");
+                    case "A" -> "%" + width + "j";
+                    case "a" -> "%" + width + "a";
+                    case "N" -> "%h";
+                    case "n", "t" -> "0".repeat(width.isEmpty() ? 1 : Integer.parseInt(width));
+                    case "s" -> "batch";
+                    case "x" -> literal(names.job);
+                    case "u" -> literal(names.user);
+                    case "%" -> "%%";
+                    default ->
+                        throw refusal(
+                            field.group(), "in a file's name use %A, %a, %j, %N, %u, %x or %%");
+                  });
+            });
+  }
+
+  private static String literal(String text) {
+    return text.replace("%", "%%");
+  }
+
+  private void time(String text) {
+    long seconds = text.matches("(?i)unlimited|infinite|-1") ? 0 : seconds(text);
+    if (seconds == 0) {
+      options.unset("--time");
+    } else {
+      options.add("--time", seconds + "s");
+    }
+  }
+
+  /** M, M:S, H:M:S, D-H, D-H:M or D-H:M:S, where zero is no limit. */
+  private static long seconds(String text) {
+    Matcher parts = TIME.matcher(text);
+    if (!parts.matches()) {
+      throw new UsageException(
+          quote(text) + " is not a time to Slurm; write minutes, or [DAYS-]HOURS:MINUTES:SECONDS");
+    }
+    long seconds = parts.group(1) == null ? 0 : 86_400 * Long.parseLong(parts.group(1));
+    long unit = parts.group(1) != null || parts.group(4) != null ? 3600 : 60;
+    for (int group = 2; group <= 4 && parts.group(group) != null; group++, unit /= 60) {
+      seconds += unit * Long.parseLong(parts.group(group));
+    }
+    return seconds;
+  }
+
+  private void dependencies(Given given) {
+    if (last.containsKey("dependency")) {
+      throw refusal(
+          given.text(),
+          "to Slurm it replaces the one before, so remove that, or join the two with a comma");
+    }
+    for (String condition : given.value.split(",", -1)) {
+      String[] parts =
+          (condition.matches("[0-9].*") ? "afterany:" + condition : condition).split(":", 2);
+      if (parts.length != 2
+          || !parts[0].matches("afterok|afterany")
+          || parts[1].matches(".*[?+].*")) {
+        throw refusal(
+            given.text(),
+            parts[0].equals("singleton")
+                ? "to run one such job at a time, use `#JSH --queue NAME` with -H HOST"
+                : parts[0].equals("afternotok")
+                    ? "use afterany, and begin the script with `jobctl wait ID && exit`"
+                    : "use only afterok:ID and afterany:ID, joined by commas");
+      }
+      options.add(
+          parts[0].equals("afterok") ? "--after" : "--after-any", parts[1].replace(':', ','));
+    }
+  }
+
+  /** Returns how many ranks must all be on one host, or 0 if they may spread or there are none. */
+  int localRanks(SubmitOptions asked) {
+    int ranks = asked.terms().ranks();
+    Given perNode = last.get("ntasks-per-node");
+    if (perNode == null) {
+      return last.containsKey("nodes") ? ranks : 0;
+    }
+    if (ranks > Integer.parseInt(perNode.value)) {
+      throw perNode.conflict(
+          "cannot be obeyed for "
+              + ranks
+              + " tasks, since it works only on one host; give only -n");
+    }
+    return ranks > 0 ? ranks : Integer.parseInt(perNode.value);
+  }
+
+  /**
+   * Obeys the options whose meaning depends on others.
+   *
+   * @param asked those of the command line, the whole script and the job's type
+   * @return the same, as the scheduler needs them
+   */
+  SubmitOptions settle(SubmitOptions asked) {
+    SubmitOptions settled = new SubmitOptions();
+    int localRanks = localRanks(asked);
+    long slots = (long) Math.max(1, localRanks) * asked.terms().cpus();
+    if (localRanks > 0) {
+      if (slots > Terms.MAX_CPUS) {
+        throw new UsageException(
+            "the script asks for "
+                + slots
+                + " CPUs of one host; ask for "
+                + Terms.MAX_CPUS
+                + " at most");
+      }
+      settled.unset("-n");
+      settled.add("--cpus", Long.toString(slots));
+    }
+    Given perCpu = last.get("mem-per-cpu");
+    if (perCpu != null && !asked.has("--mem")) {
+      if (localRanks == 0 && asked.terms().ranks() > 1) {
+        throw perCpu.conflict(
+            "cannot be obeyed for a job that may take several hosts; add -N 1, or give --mem for each host");
+      }
+      double bytes = (double) slots * TermOptions.size(size(perCpu));
+      if (bytes >= 1e15) {
+        throw perCpu.conflict("comes to more memory than any host has; ask for less");
+      }
+      settled.add("--mem", (long) bytes + "B");
+    }
+    Given hosts = last.get("nodelist");
+    if (hosts != null
+        && !last.containsKey("nodes")
+        && asked.get("-H").latin1().equals(hosts.value)
+        && asked.hosts().size() > 1) {
+      throw hosts.conflict(
+          "asks Slurm for all of those hosts, which cannot be obeyed here; to choose among them, add -N 1 or write `#JSH -H`");
+    }
+    return settled.over(asked);
+  }
+
+  /**
+   * Returns what each start of the job needs to know.
+   *
+   * @param settled these beat --no-requeue if they ask for a second start, since only a later line,
+   *     the command line or the profile script can have done so
+   */
+  ScriptOptions scriptOptions(SubmitOptions asked, SubmitOptions settled) {
+    Terms terms = settled.terms();
+    boolean restarts = settled.retries() > 0 || terms.preemptible() || terms.checkpoint().wanted();
+    return new ScriptOptions(
+        openMode, restarts ? ScriptOptions.Requeue.ALLOWED : requeue, localRanks(asked));
+  }
+
+  static UsageException refusal(String what, String remedy) {
+    return new UsageException(quote(what) + " cannot be obeyed here; " + remedy);
+  }
+
+  static String quote(String word) {
+    return Text.quote(new Bytes(word).toString());
+  }
+}

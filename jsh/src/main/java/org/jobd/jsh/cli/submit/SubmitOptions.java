@@ -1,0 +1,297 @@
+package org.jobd.jsh.cli.submit;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.jsh.cli.jsh.JshOptions;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Sweep;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.Parsers;
+import org.jobd.jsh.usage.UsageException;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParseResult;
+
+/** The options of {@code jobctl submit}, from its command line or a script's directives. */
+public final class SubmitOptions {
+  private static final int MAX_DEPENDENCIES = 1000;
+  private static final Map<String, String> SHORT =
+      Map.of("name", "-J", "type", "-t", "hosts", "-H", "n", "-n");
+  private static final Pattern QUEUE = Pattern.compile("[A-Za-z0-9_.+-]{1,64}");
+
+  /** Says which options there are. Their values are taken from the result of parsing. */
+  @SuppressWarnings("unused")
+  public static final class Declared {
+    @Option(names = "-J", paramLabel = "NAME", description = "Its name in listings.")
+    private String name = "";
+
+    @Option(
+        names = "-o",
+        paramLabel = "FILE",
+        description =
+            "Its output (default: jobd-%%j.out); %%j is the id, %%a the task, %%h the host.")
+    private String stdout = "";
+
+    @Option(
+        names = "-e",
+        paramLabel = "FILE",
+        description = "Its errors (default: with its output).")
+    private String stderr = "";
+
+    @Option(
+        names = "-t",
+        paramLabel = "TYPE",
+        description = "The job type (default: $JSH_TYPE, else a guess).")
+    private String type = "";
+
+    @Option(
+        names = "-H",
+        paramLabel = "HOSTS",
+        description = "Choose among these only (default: $JSH_HOSTS).")
+    private String hosts = "";
+
+    @Option(
+        names = "-C",
+        paramLabel = "DIR",
+        description = "Run in DIR of the executing host, shared or not.")
+    private String directory = "";
+
+    @Option(names = "--all", description = "Run once on every host, with no slot.")
+    private boolean all;
+
+    @Option(
+        names = "--array",
+        paramLabel = "1-100[:STEP][%LIMIT]",
+        description = "Run once for each index, which is in $JOBD_TASK.")
+    private String array = "";
+
+    @Option(
+        names = "--after",
+        paramLabel = "ID",
+        description = "Start once that job has succeeded; else end as cancelled.")
+    private List<String> after = new ArrayList<>();
+
+    @Option(
+        names = "--after-any",
+        paramLabel = "ID",
+        description = "Start once that job has ended.")
+    private List<String> afterAny = new ArrayList<>();
+
+    @Option(names = "--hold", description = "Start only after `jobctl release`.")
+    private boolean hold;
+
+    @Option(
+        names = "--queue",
+        paramLabel = "NAME",
+        description = "On each host, run one job of this queue at a time, in order.")
+    private String queue = "";
+
+    @Option(
+        names = "--then",
+        paramLabel = "LINE",
+        description = "Run this here once all tasks have ended, with $JOBD_STATUS.")
+    private String then = "";
+
+    @Mixin private final TermOptions.Declared terms = new TermOptions.Declared();
+
+    @Option(
+        names = "--retries",
+        paramLabel = "N",
+        description = "Run it again, so often, after a failure or a lost host.")
+    private String retries = "";
+  }
+
+  /** Each value has one character a byte. */
+  private final Map<String, List<String>> given = new HashMap<>();
+
+  /** Those that were turned off, and so take no value from weaker options. */
+  private final Set<String> unset = new HashSet<>();
+
+  /**
+   * Takes the options that were given.
+   *
+   * @throws UsageException if a value is wrong
+   */
+  public static SubmitOptions of(ParseResult parsed) {
+    SubmitOptions options = new SubmitOptions();
+    parsed
+        .matchedOptions()
+        .forEach(
+            option -> options.given.put(option.longestName(), List.copyOf(option.stringValues())));
+    return options.checked();
+  }
+
+  /** Takes options by the names that templates and profiles give them. */
+  static SubmitOptions named(Map<String, String> values) {
+    SubmitOptions options = new SubmitOptions();
+    values.forEach(
+        (key, value) ->
+            options.given.put(
+                SHORT.getOrDefault(key, "--" + key), List.of(Bytes.of(value).latin1())));
+    return options.checked();
+  }
+
+  private SubmitOptions checked() {
+    sweep();
+    terms();
+    retries();
+    hosts();
+    queue();
+    dependencies();
+    file("-o");
+    file("-e");
+    return this;
+  }
+
+  /** Takes those of the others' options that these lack. */
+  SubmitOptions over(SubmitOptions weaker) {
+    weaker.given.forEach(
+        (name, values) -> {
+          if (!unset.contains(name)) {
+            given.putIfAbsent(name, values);
+          }
+        });
+    unset.addAll(weaker.unset);
+    return this;
+  }
+
+  /** Takes later ones too, as if they followed on one command line. */
+  void add(SubmitOptions later) {
+    later.given.forEach(
+        (name, values) ->
+            given.merge(
+                name,
+                values,
+                (one, other) -> Stream.concat(one.stream(), other.stream()).toList()));
+  }
+
+  /**
+   * Takes one more, whose value has one character a byte.
+   *
+   * @throws UsageException if the value is wrong
+   */
+  void add(String option, String value) {
+    SubmitOptions one = new SubmitOptions();
+    one.given.put(option, List.of(value));
+    add(one.checked());
+  }
+
+  /** Forgets the values so far, and keeps out those of weaker options. */
+  void unset(String option) {
+    given.remove(option);
+    unset.add(option);
+  }
+
+  boolean has(String option) {
+    return given.containsKey(option);
+  }
+
+  /** Returns the last value, or no bytes. */
+  Bytes get(String option) {
+    List<String> values = all(option);
+    return values.isEmpty() ? Bytes.EMPTY : new Bytes(values.get(values.size() - 1));
+  }
+
+  Sweep sweep() {
+    return read("--array", Sweep.NONE, Sweep::parse);
+  }
+
+  Terms terms() {
+    return TermOptions.read(this);
+  }
+
+  List<String> all(String option) {
+    return given.getOrDefault(option, List.of());
+  }
+
+  /** A flag can be turned off, as in {@code --exclusive=false}, against a template. */
+  boolean flag(String option) {
+    return read(
+        option,
+        false,
+        text -> {
+          if (!text.matches("|true|false")) {
+            throw new IllegalArgumentException(Text.quote(text) + " is neither true nor false");
+          }
+          return !text.equals("false");
+        });
+  }
+
+  int number(String option, int otherwise, int least, int most) {
+    return read(
+        option,
+        otherwise,
+        text -> {
+          if (!text.matches("[-+]?[0-9]{1,9}")
+              || Integer.parseInt(text) < least
+              || Integer.parseInt(text) > most) {
+            throw new IllegalArgumentException(
+                Text.quote(text)
+                    + " is not a whole number from "
+                    + least
+                    + " to "
+                    + most
+                    + "; give one");
+          }
+          return Integer.parseInt(text);
+        });
+  }
+
+  Set<String> hosts() {
+    return has("-H") ? JshOptions.hosts("-H", get("-H")) : Set.of();
+  }
+
+  Bytes file(String option) {
+    return read(option, Bytes.EMPTY, unused -> Outputs.check(get(option)));
+  }
+
+  int retries() {
+    return number("--retries", 0, 0, 9999);
+  }
+
+  String queue() {
+    return read(
+        "--queue",
+        "",
+        text -> {
+          if (!QUEUE.matcher(text).matches()) {
+            throw new IllegalArgumentException(
+                Text.quote(text)
+                    + " cannot name a queue; use up to 64 letters, digits, '-' and '_'");
+          }
+          return text;
+        });
+  }
+
+  List<Controls.Dependency> dependencies() {
+    List<Controls.Dependency> all = new ArrayList<>();
+    for (String option : List.of("--after", "--after-any")) {
+      all(option).stream()
+          .flatMap(ids -> Stream.of(ids.split(",", -1)))
+          .forEach(
+              id -> all.add(new Controls.Dependency(Parsers.jobId(id), option.equals("--after"))));
+    }
+    if (all.size() > MAX_DEPENDENCIES) {
+      throw new UsageException("a job can wait for 1,000 others at most; submit those as an array");
+    }
+    return all;
+  }
+
+  <T> T read(String option, T otherwise, Function<String, T> parser) {
+    try {
+      return has(option) ? parser.apply(get(option).toString()) : otherwise;
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(option + ": " + e.getMessage());
+    }
+  }
+}

@@ -1,0 +1,146 @@
+package org.jobd.jsh.host;
+
+import java.util.Map;
+import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a host says of itself. Only that host writes it; others pass it on unchanged.
+ *
+ * @param boot the wall-clock time at which its daemon started, which tells one run from the next
+ * @param sequence rises with every change within one boot
+ * @param edition rises with those changes that hosts with no link to it should hear of
+ * @param ownerActive it is a workstation in use, and takes only jobs that were submitted there
+ * @param running the slots in use, of all types
+ */
+public record HostRecord(
+    String name,
+    long boot,
+    long sequence,
+    long edition,
+    boolean draining,
+    boolean ownerActive,
+    Load load,
+    int slots,
+    int running,
+    Map<String, TypeUse> types,
+    Traits traits) {
+
+  /**
+   * How busy the machine is.
+   *
+   * @param speed of one CPU, against the other hosts'
+   * @param average the one-minute load average
+   * @param foreign the part of that which is not this daemon's jobs, in whole processes
+   * @param memoryFreeBytes less what jobs that have only just started are expected to take
+   */
+  public record Load(
+      int cpus,
+      float speed,
+      float average,
+      int foreign,
+      long memoryTotalBytes,
+      long memoryFreeBytes) {}
+
+  /**
+   * One job type's capacity and use.
+   *
+   * @param memoryBytes what must be free for one job to start
+   */
+  public record TypeUse(int slots, int running, long memoryBytes, Template template) {}
+
+  public boolean isNewerThan(HostRecord other) {
+    return boot != other.boot ? boot > other.boot : sequence > other.sequence;
+  }
+
+  /** Returns how many jobs of a type this host could run at once, if it had nothing else to do. */
+  public int capacity(String type) {
+    TypeUse use = types.get(type);
+    return use == null
+        ? 0
+        : fit(use.memoryBytes, Math.min(slots, use.slots), load.memoryTotalBytes);
+  }
+
+  /** Returns how many more jobs of a type this host would start now. */
+  public int room(String type) {
+    TypeUse use = types.get(type);
+    if (use == null || draining) {
+      return 0;
+    }
+    return fit(
+        use.memoryBytes, Math.min(slots - running, use.slots - use.running), load.memoryFreeBytes);
+  }
+
+  /** Returns, in words, what keeps this host from ever taking such a job; or else null. */
+  public @Nullable String whyNever(Needs needs) {
+    TypeUse use = types.get(needs.type());
+    if (use == null || (needs.slots() > 0 && Math.min(slots, use.slots) == 0)) {
+      return "has no slots for " + needs.type();
+    }
+    String unmet = traits.whyNever(needs.terms().requirements());
+    if (unmet != null || needs.slots() == 0) {
+      return unmet;
+    }
+    String ceiling =
+        needs.detached() ? use.template.ceilings().exceededBy(needs.terms(), slots) : null;
+    if (ceiling != null) {
+      return "has a ceiling of " + ceiling + " for " + needs.type();
+    }
+    if (needs.slots() > Math.min(slots, use.slots)) {
+      return "has only "
+          + Math.min(slots, use.slots)
+          + " of the "
+          + needs.slots()
+          + " slots (--cpus) that it needs";
+    }
+    return memoryFor(needs) <= load.memoryTotalBytes()
+        ? null
+        : "has "
+            + Text.size(load.memoryTotalBytes())
+            + " of memory and the job needs "
+            + Text.size(memoryFor(needs));
+  }
+
+  /** Returns what must be free for such a job to start. */
+  public long memoryFor(Needs needs) {
+    TypeUse use = types.get(needs.type());
+    return use == null || needs.slots() == 0
+        ? 0
+        : Math.max(use.memoryBytes, needs.terms().memoryBytes());
+  }
+
+  /** Returns how many of this host's slots such a job takes. */
+  public int slotsFor(Needs needs) {
+    return needs.terms().exclusive() && needs.slots() > 0 ? slots : needs.slots();
+  }
+
+  /** Returns how many such jobs it could run at once, if it had nothing else to do. */
+  public int capacity(Needs needs) {
+    if (whyNever(needs) != null) {
+      return 0;
+    }
+    if (needs.slots() == 0) {
+      return Integer.MAX_VALUE;
+    }
+    return needs.terms().exclusive()
+        ? 1
+        : fit(memoryFor(needs), capacity(needs.type()) / needs.slots(), load.memoryTotalBytes);
+  }
+
+  /**
+   * Returns whether it would start one now, after so many more slots of its type, and of all, are
+   * taken.
+   */
+  public boolean hasRoom(Needs needs, int ofType, int ofAll) {
+    return needs.slots() == 0
+        || (room(needs.type()) - ofType >= needs.slots()
+            && slots - running - ofAll >= slotsFor(needs)
+            && memoryFor(needs) <= load.memoryFreeBytes);
+  }
+
+  private static int fit(long bytesEach, int jobs, long memoryBytes) {
+    return (int) Math.max(0, bytesEach == 0 ? jobs : Math.min(jobs, memoryBytes / bytesEach));
+  }
+}

@@ -1,0 +1,104 @@
+package org.jobd.jsh.make;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.text.Bytes;
+
+/** Turns {@code jsh-build JSH.MK MAKE ARG...}, which the jmake script calls, into a make to run. */
+public final class Jmake {
+  /** make's short options that take a value, in the same word or the next. */
+  private static final String WITH_VALUE = "CEIWfo";
+
+  /** Those whose value, if any, is in the same word. */
+  private static final String WITH_OPTIONAL_VALUE = "Ol";
+
+  private static final Set<String> LONG_WITH_VALUE =
+      Set.of(
+          "--directory",
+          "--eval",
+          "--file",
+          "--makefile",
+          "--include-dir",
+          "--old-file",
+          "--assume-old",
+          "--what-if",
+          "--new-file",
+          "--assume-new");
+
+  private Jmake() {}
+
+  public static void run(Invocation invocation, Cluster cluster, Caller caller) {
+    List<Bytes> words = invocation.arguments();
+    if (words.size() < 2) {
+      caller.exit(0); // the script asks first whether there is a daemon for this user
+      return;
+    }
+    Environment environment = invocation.environment();
+    int jobs = jobs(cluster);
+    List<Bytes> argv = new ArrayList<>(List.of(words.get(1)));
+
+    argv.addAll(numberBareJobs(words.subList(2, words.size()), jobs));
+
+    Environment others = Hook.withoutBuild(environment);
+    Environment hooked =
+        MakeFlags.forBuild(Hook.savingOddVariables(others), jobs)
+            .with(
+                "MAKEFILES",
+                new Bytes((words.get(0).latin1() + " " + others.get("MAKEFILES").latin1()).strip()))
+            .without("JMAKE_TRACE")
+            .without("JOBD_JOB");
+    boolean onTerminal = invocation.stdio().stderr() == Invocation.FileKind.TERMINAL;
+    caller.build(
+        new Build(
+            new Program(argv, hooked, Bytes.EMPTY),
+            environment.get("JMAKE_TRACE"),
+            onTerminal,
+            environment.get("JOBD_JOB").toString()));
+  }
+
+  /** Somewhat more than the slots, so that a job is always waiting when one comes free. */
+  private static int jobs(Cluster cluster) {
+    int slots = 0;
+    for (HostStatus host : cluster.hosts()) {
+      slots += host.takesJobs() ? requireNonNull(host.record()).slots() : 0;
+    }
+    return Math.min(4000, slots + Math.max(2, slots / 4));
+  }
+
+  /** With a bare -j, make would start a launcher for every target at once. */
+  private static List<Bytes> numberBareJobs(List<Bytes> arguments, int jobs) {
+    List<Bytes> result = new ArrayList<>(arguments);
+    for (int i = 0; i < result.size() && !result.get(i).is("--"); i++) {
+      String word = result.get(i).latin1();
+      boolean numberFollows = i + 1 < result.size() && result.get(i + 1).latin1().matches("[0-9]+");
+      if (word.startsWith("--")) {
+        if (word.equals("--jobs") && !numberFollows) {
+          result.set(i, new Bytes("--jobs=" + jobs));
+        }
+        i += LONG_WITH_VALUE.contains(word) ? 1 : 0;
+      } else if (word.startsWith("-")) {
+        int last = word.length() - 1;
+        int valued = 1;
+        while (valued < last
+            && (WITH_VALUE + WITH_OPTIONAL_VALUE + "j").indexOf(word.charAt(valued)) < 0) {
+          valued++;
+        }
+        if (valued == last && word.charAt(last) == 'j' && !numberFollows) {
+          result.set(i, new Bytes(word + jobs));
+        }
+        i += valued == last && WITH_VALUE.indexOf(word.charAt(last)) >= 0 ? 1 : 0;
+      }
+    }
+    return result;
+  }
+}

@@ -1,0 +1,190 @@
+package org.jobd.jsh.make;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.CallerFiles;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+
+/**
+ * Recognizes the recipe lines that a makefile marks as recursive with {@code +}.
+ *
+ * <p>A make whose jobserver is a pipe shows that by leaving the pipe open. With {@code -j1} or a
+ * fifo it shows nothing, so the makefile is read, and each such line in it is taken as a pattern in
+ * which a variable stands for anything. A line that is missed only becomes a job.
+ */
+public final class PlusLines {
+  private static final Pattern MARKED =
+      Pattern.compile(
+          "(?m)^(?:[^\\t\\n#=;][^\\n#=;]*;)?(?:[ \\t@-]|\\$\\(\\w{1,30}\\)){0,20}\\+[ \\t@+-]*+([^=\\n].*)$");
+  private static final Pattern INCLUDE =
+      Pattern.compile("(?m)^ *[-s]?include[ \\t]+([\\w./+-]+(?<!\\.d))[ \\t]*$");
+  private static final Pattern PARENT = Pattern.compile("PPid:\\s*([0-9]+)");
+  private static final Pattern FILE_OPTION =
+      Pattern.compile("\0(?:-[a-zA-Z]*?f\0?|--(?:make)?file[=\0])([^\0]+)");
+  private static final List<String> DEFAULT_NAMES = List.of("GNUmakefile", "makefile", "Makefile");
+
+  /** A line with less text of its own than this would match too many others. */
+  private static final int LEAST_TEXT = 4;
+
+  private static final int MOST_FILES = 20;
+  private static final int MOST_LINES = 100;
+  private static final int MOST_MAKES = 64;
+
+  /** A line's text, without blanks, in the parts that lie between its variables. */
+  private record Template(List<String> parts) {
+    boolean matches(String line) {
+      int at = 0;
+      for (String part : parts) {
+        int found = line.indexOf(part, at);
+        if (found < 0) {
+          return false;
+        }
+        at = found + part.length();
+      }
+      return line.startsWith(parts.get(0))
+          && line.endsWith(parts.get(parts.size() - 1))
+          && (parts.size() > 1 || at == line.length());
+    }
+  }
+
+  /** One run of make. */
+  private record Make(String user, String pid, Directory directory, Bytes flags, Bytes build) {}
+
+  private final Map<Make, List<Template>> known = new HashMap<>();
+
+  /** Answers whether the line that make has handed to the caller is marked. */
+  public void isMarked(Caller caller, Bytes line, Consumer<Boolean> answer) {
+    Consumer<List<Template>> match =
+        templates ->
+            answer.accept(
+                !templates.isEmpty()
+                    && templates.stream()
+                        .anyMatch(template -> template.matches(withoutBlanks(line.latin1()))));
+    CallerFiles.read(
+        caller,
+        new Bytes("/proc/self/status"),
+        status -> {
+          Matcher parent = PARENT.matcher(status.orElse(""));
+          Environment environment = caller.invocation().environment();
+          Make make =
+              new Make(
+                  caller.user(),
+                  parent.find() ? parent.group(1) : "0",
+                  caller.invocation().directory(),
+                  environment.get("MAKEFLAGS"),
+                  environment.get(Build.VARIABLE));
+          if (known.containsKey(make)) {
+            match.accept(known.get(make));
+            return;
+          }
+          CallerFiles.read(
+              caller,
+              new Bytes("/proc/" + make.pid + "/cmdline"),
+              arguments -> {
+                List<String> named =
+                    FILE_OPTION
+                        .matcher(arguments.orElse(""))
+                        .results()
+                        .map(file -> file.group(1))
+                        .limit(MOST_FILES)
+                        .toList();
+                read(
+                    caller,
+                    new ArrayList<>(named.isEmpty() ? DEFAULT_NAMES : named),
+                    0,
+                    new ArrayList<>(),
+                    templates -> {
+                      if (known.size() >= MOST_MAKES) {
+                        known.clear();
+                      }
+                      known.put(make, templates);
+                      match.accept(templates);
+                    });
+              });
+        });
+  }
+
+  /** Reads the makefiles from this index on, and those that they include by a plain name. */
+  private static void read(
+      Caller caller,
+      List<String> files,
+      int index,
+      List<Template> found,
+      Consumer<List<Template>> done) {
+    if (index == Math.min(files.size(), MOST_FILES)) {
+      done.accept(found);
+      return;
+    }
+    CallerFiles.read(
+        caller,
+        new Bytes(files.get(index)),
+        content -> {
+          String text = content.orElse("").replace("\\\n", " ");
+          INCLUDE
+              .matcher(text)
+              .results()
+              .limit(MOST_FILES)
+              .forEach(include -> files.add(include.group(1)));
+          MARKED
+              .matcher(text)
+              .results()
+              .map(line -> line.group(1))
+              .filter(
+                  line ->
+                      !line.contains("$(MAKE)")
+                          && !line.contains("${MAKE}")
+                          && line.length() < Paths.MAX_BYTES)
+              .map(PlusLines::template)
+              .filter(template -> String.join("", template.parts).length() >= LEAST_TEXT)
+              .limit(MOST_LINES - found.size())
+              .forEach(found::add);
+          read(caller, files, index + 1, found, done);
+        });
+  }
+
+  private static Template template(String line) {
+    List<String> parts = new ArrayList<>();
+    StringBuilder part = new StringBuilder();
+    for (int at = 0; at < line.length(); at++) {
+      if (line.charAt(at) != '$' || at + 1 == line.length() || line.charAt(++at) == '$') {
+        part.append(line.charAt(at));
+      } else {
+        at = endOfVariable(line, at);
+        parts.add(withoutBlanks(part.toString()));
+        part.setLength(0);
+      }
+    }
+    parts.add(withoutBlanks(part.toString()));
+    return new Template(parts);
+  }
+
+  /**
+   * Returns the index of the last character of a reference, given that of the one after its dollar
+   * sign.
+   */
+  private static int endOfVariable(String line, int start) {
+    int depth = 0;
+    for (int at = start; at < line.length(); at++) {
+      char c = line.charAt(at);
+      depth += c == '(' || c == '{' ? 1 : c == ')' || c == '}' ? -1 : 0;
+      if (depth <= 0) {
+        return at;
+      }
+    }
+    return line.length();
+  }
+
+  private static String withoutBlanks(String text) {
+    return text.replace("\\\n", "").replaceAll("\\s+", "");
+  }
+}

@@ -1,0 +1,105 @@
+package org.jobd.jsh.make;
+
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.shell.CommandForm;
+import org.jobd.jsh.shell.ShellLexer;
+import org.jobd.jsh.text.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/** A line that make has handed to jsh as its shell. */
+public record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
+  private static final Pattern MAKE_NAME = Pattern.compile("(g|gnu|re)?make([-._0-9].*)?");
+
+  /** With any of these outside single quotes, make leaves a line to the shell. */
+  private static final String SHELL_CHARACTERS = "#;\"*?[]&|<>(){}$`^~!\n";
+
+  /** So it does with any of these as the first word. */
+  private static final Set<String> SHELL_WORDS =
+      Set.of(
+          (". : alias bg break case cd command continue eval exec exit export fc fg for getopts"
+                  + " hash if jobs login logout read readonly return set shift test times trap"
+                  + " type ulimit umask unalias unset wait while")
+              .split(" "));
+
+  /** Returns null unless the caller is make and the command is a line. */
+  public static @Nullable Recipe of(Invocation invocation, CommandForm command, Hook hook) {
+    return command instanceof CommandForm.Shell form
+            && form.hasLine()
+            && (!hook.equals(Hook.NONE)
+                || MAKE_NAME.matcher(invocation.parent().latin1()).matches())
+        ? new Recipe(invocation, form, hook)
+        : null;
+  }
+
+  /** Only {@code $(shell)} has make read the output. */
+  public boolean isShellFunction() {
+    return invocation.stdio().captured();
+  }
+
+  /**
+   * make leaves its jobserver's pipe open for recursive lines alone. Where there is no such pipe,
+   * as with -j1 or a fifo, only the text can tell.
+   */
+  public boolean isRecursive() {
+    return MakeFlags.jobserver(invocation.environment())
+        .map(this::isOpen)
+        .orElseGet(this::namesMake);
+  }
+
+  /** Returns whether a {@code +} in front of the line would leave no sign here. */
+  public boolean hidesPlus() {
+    return MakeFlags.jobserver(invocation.environment()).isEmpty();
+  }
+
+  private boolean isOpen(MakeFlags.Jobserver jobserver) {
+    Long inode = invocation.pipes().get(jobserver.readFd());
+    return inode != null && inode.equals(invocation.pipes().get(jobserver.writeFd()));
+  }
+
+  private boolean namesMake() {
+    return names(invocation.parent().latin1()) || names(hook.make().latin1());
+  }
+
+  private boolean names(String name) {
+    String line = form.line().latin1();
+    for (int at = name.isEmpty() ? -1 : line.indexOf(name);
+        at >= 0;
+        at = line.indexOf(name, at + 1)) {
+      int end = at + name.length();
+      if ((at == 0 || " \t\n;&|(`'\"/=".indexOf(line.charAt(at - 1)) >= 0)
+          && (end == line.length() || " \t\n;&|)`'\"<>\\".indexOf(line.charAt(end)) >= 0)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Returns the words of a line that make would run with no shell, or null for any other. Then
+   * {@code echo} is /bin/echo, which treats backslashes differently, and no shell has to start.
+   */
+  public @Nullable List<Bytes> simpleWords() {
+    String line = form.line().latin1();
+    boolean usualFlags =
+        form.flags().size() == 1 && (form.flags().get(0).is("-c") || form.flags().get(0).is("-ec"));
+    List<List<String>> commands = usualFlags && isSimple(line) ? form.commands() : List.of();
+    return commands.size() == 1 ? commands.get(0).stream().map(Bytes::new).toList() : null;
+  }
+
+  private static boolean isSimple(String line) {
+    List<ShellLexer.Word> words = ShellLexer.split(line);
+    if (words.isEmpty() || words.stream().anyMatch(Recipe::needsShell)) {
+      return false;
+    }
+    String first = words.get(0).source();
+    return first.indexOf('=') < 0 && first.indexOf('\\') < 0 && !SHELL_WORDS.contains(first);
+  }
+
+  private static boolean needsShell(ShellLexer.Word word) {
+    return !word.closed()
+        || word.unprotected().chars().anyMatch(c -> SHELL_CHARACTERS.indexOf(c) >= 0);
+  }
+}

@@ -1,0 +1,61 @@
+package org.jobd.jsh.make;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.shell.CommandForm;
+import org.jobd.jsh.shell.ShellLine;
+import org.jobd.jsh.text.Bytes;
+
+/**
+ * Keeps jsh.mk in the MAKEFILES of a sub-make whose parent sets that variable for ends of its own.
+ */
+public final class SubMake {
+  private static final String ASSIGNMENT = "MAKEFILES=";
+  private static final Pattern CLEARS =
+      Pattern.compile(
+          "\\b(unset|-u)\\s[^;&|]*\\bMAKEFILES\\b|-u\\s*MAKEFILES\\b|\\benv\\s+(-i|-|--ignore-environment)\\s");
+
+  private final String hookFile;
+
+  public SubMake(Bytes hookFile) {
+    this.hookFile = hookFile.latin1();
+  }
+
+  public Environment environment(Environment environment) {
+    String files = environment.get("MAKEFILES").latin1();
+    return files.contains("/jsh.mk")
+        ? environment
+        : environment.with("MAKEFILES", new Bytes((hookFile + " " + files).strip()));
+  }
+
+  /** Returns the line with jsh.mk at the start of each value that it gives to MAKEFILES. */
+  public CommandForm.Shell line(CommandForm.Shell form) {
+    StringBuilder changed = new StringBuilder(form.line().latin1());
+    for (int start : assignments(form.line().latin1())) {
+      changed.insert(start + ASSIGNMENT.length(), "'" + hookFile + " '");
+    }
+    return form.withLine(new Bytes(changed.toString()));
+  }
+
+  /** Returns whether the line may take jsh.mk away in a manner that cannot be undone. */
+  public static boolean losesHook(CommandForm.Shell form) {
+    String line = form.line().latin1();
+    return CLEARS.matcher(line).find()
+        || Pattern.compile("\\b" + ASSIGNMENT).matcher(line).results().count()
+            > assignments(line).size();
+  }
+
+  /** Returns where they certainly start, the last first. */
+  private static List<Integer> assignments(String line) {
+    return !line.contains(ASSIGNMENT) || line.contains("<<")
+        ? List.of()
+        : ShellLine.parse(line).stream()
+            .filter(ShellLine.Command::outermost)
+            .flatMap(command -> command.starts().stream())
+            .filter(start -> line.startsWith(ASSIGNMENT, start))
+            .sorted(Comparator.reverseOrder())
+            .toList();
+  }
+}

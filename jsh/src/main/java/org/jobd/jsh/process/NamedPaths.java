@@ -1,0 +1,61 @@
+package org.jobd.jsh.process;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+
+/**
+ * The paths that a command seems to name. Before and after a job, a network file system is made to
+ * ask its server about each, so a word that is no path costs one lookup and does no harm.
+ */
+public final class NamedPaths {
+  private static final int MOST_PATHS = 200;
+  private static final String SEPARATORS = "\n;&|()<>'\"`=,";
+  private static final List<String> OPTIONS =
+      List.of("-I", "-L", "-o", "-MF", "-isystem", "-iquote", "@");
+
+  private NamedPaths() {}
+
+  /** Takes a program's arguments, or lines for a shell, in which blanks separate too. */
+  public static List<Bytes> of(List<Bytes> words, boolean forShell) {
+    List<Bytes> paths = new ArrayList<>();
+    String separators = forShell ? SEPARATORS + " \t" : SEPARATORS;
+    for (Bytes word : words) {
+      String text = word.latin1();
+      for (int start = 0, end = 0; end <= text.length() && paths.size() < MOST_PATHS; end++) {
+        if (end == text.length() || separators.indexOf(text.charAt(end)) >= 0) {
+          add(text.substring(start, end), paths);
+          start = end + 1;
+        }
+      }
+    }
+    return paths;
+  }
+
+  private static void add(String word, List<Bytes> paths) {
+    String path = word;
+    for (String option : OPTIONS) {
+      path = word.startsWith(option) ? word.substring(option.length()) : path;
+    }
+    if (!path.isEmpty() && path.charAt(0) != '-' && path.length() < Paths.MAX_BYTES) {
+      paths.add(new Bytes(path));
+    }
+  }
+
+  /**
+   * Returns the paths in an order that puts those with the same folders together, so that each
+   * folder is asked about once.
+   */
+  public static List<Bytes> inOrder(List<Bytes> some, List<Bytes> others) {
+    Set<String> sorted = new TreeSet<>();
+    some.forEach(path -> sorted.add(path.latin1()));
+    others.forEach(path -> sorted.add(path.latin1()));
+    sorted.remove("");
+    List<Bytes> paths = new ArrayList<>(sorted.size());
+    sorted.forEach(path -> paths.add(new Bytes(path)));
+    return paths;
+  }
+}

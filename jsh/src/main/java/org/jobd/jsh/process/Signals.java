@@ -1,0 +1,25 @@
+package org.jobd.jsh.process;
+
+/** The numbers of the signals that Java has to tell apart. */
+public final class Signals {
+  public static final int HUP = 1;
+  public static final int INT = 2;
+  public static final int QUIT = 3;
+  public static final int KILL = 9;
+  public static final int PIPE = 13;
+  public static final int TERM = 15;
+  public static final int CONT = 18;
+  public static final int TSTP = 20;
+
+  private Signals() {}
+
+  /** Returns whether a launcher passes this signal on to its job. */
+  public static boolean isForwarded(int number) {
+    return isEnding(number) || number == TSTP || number == CONT;
+  }
+
+  /** Returns whether this is a forwarded signal that would have ended the launcher. */
+  public static boolean isEnding(int number) {
+    return number == HUP || number == INT || number == QUIT || number == TERM;
+  }
+}

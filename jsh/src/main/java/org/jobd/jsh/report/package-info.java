@@ -1,0 +1,8 @@
+/**
+ * Writes tables for people and JSON for programs, about jobs and builds. It may use the packages of
+ * values.
+ */
+@NullMarked
+package org.jobd.jsh.report;
+
+import org.jspecify.annotations.NullMarked;

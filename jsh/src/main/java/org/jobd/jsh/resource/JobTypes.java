@@ -1,0 +1,25 @@
+package org.jobd.jsh.resource;
+
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** The names of job types. */
+public final class JobTypes {
+  public static final String DEFAULT = "default";
+  public static final String GCC = "gcc";
+  public static final String LINK = "link";
+
+  /** No host offers this one: it runs in place. */
+  public static final String LOCAL = "local";
+
+  /** Those that exist without configuration. */
+  public static final List<String> BUILT_IN = List.of(DEFAULT, GCC, LINK);
+
+  private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_+-]{0,63}");
+
+  private JobTypes() {}
+
+  public static boolean isValid(String name) {
+    return NAME.matcher(name).matches();
+  }
+}

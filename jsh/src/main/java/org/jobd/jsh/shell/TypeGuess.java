@@ -1,0 +1,112 @@
+package org.jobd.jsh.shell;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jobd.jsh.resource.JobTypes;
+
+/** Tells from a command what kind of work it is. */
+public final class TypeGuess {
+  /** With a target in front or a version behind, as in {@code aarch64-linux-gnu-gcc-12}. */
+  private static final Pattern TOOL =
+      Pattern.compile(
+          "(?:[\\w.-]{1,60}-)?(?:(gcc|g\\+\\+|cc|c\\+\\+|clang|clang\\+\\+|gfortran|gccgo|gdc|gm2)|ar|ld(?:\\.(?:bfd|gold|lld|mold))?)(?:-[0-9.]+)?");
+
+  private static final Set<String> STOPS_BEFORE_LINKING = Set.of("-c", "-S", "-E");
+
+  /** Words that may stand in front of a command. */
+  private static final Set<String> KEYWORDS =
+      words("if then else elif fi while until do done { } ! exec");
+
+  /** Commands that are over sooner than they could be sent anywhere. */
+  private static final Set<String> TRIVIAL =
+      words(
+          ": [ basename cd chmod dirname echo exit export false for ln mkdir mv printf pwd rm rmdir set test touch trap true unset");
+
+  private static final Set<String> TRIVIAL_CMAKE =
+      words(
+          "cmake_echo_color cmake_progress_report cmake_progress_start cmake_symlink_library create_symlink echo make_directory remove rm touch touch_nocreate true");
+
+  private final List<List<String>> work = new ArrayList<>();
+
+  public TypeGuess(List<List<String>> commands) {
+    for (List<String> words : commands) {
+      List<String> command = words.subList(commandStart(words), words.size());
+      if (!command.isEmpty() && !isTrivial(command)) {
+        work.add(command);
+      }
+    }
+  }
+
+  /** Returns how many of the words only stand in front of the command. */
+  public static int commandStart(List<String> words) {
+    int first = 0;
+    while (first < words.size()
+        && (KEYWORDS.contains(words.get(first)) || isAssignment(words.get(first)))) {
+      first++;
+    }
+    return first;
+  }
+
+  boolean isTrivial() {
+    return work.isEmpty();
+  }
+
+  /** Returns the first word that names a compiler. */
+  public Optional<String> compiler() {
+    for (List<String> command : work) {
+      for (String word : command) {
+        Matcher tool = word.startsWith("-") ? null : TOOL.matcher(basename(word));
+        if (tool != null && tool.matches() && tool.group(1) != null) {
+          return Optional.of(word);
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Looks at every word, since wrappers such as libtool and ccache come first. */
+  String type() {
+    boolean links = false;
+    for (List<String> command : work) {
+      boolean compiler = false;
+      for (String word : command) {
+        if (compiler && STOPS_BEFORE_LINKING.contains(word)) {
+          return JobTypes.GCC;
+        }
+        Matcher tool = word.startsWith("-") ? null : TOOL.matcher(basename(word));
+        if (tool != null && tool.matches()) {
+          compiler |= tool.group(1) != null;
+          links = true;
+        }
+        links |= word.equals("--mode=link") || word.equals("cmake_link_script");
+      }
+    }
+    return links ? JobTypes.LINK : JobTypes.DEFAULT;
+  }
+
+  private static boolean isTrivial(List<String> command) {
+    String name = basename(command.get(0));
+    return TRIVIAL.contains(name)
+        || (name.equals("cmake")
+            && command.size() > 2
+            && command.get(1).equals("-E")
+            && TRIVIAL_CMAKE.contains(command.get(2)));
+  }
+
+  private static boolean isAssignment(String word) {
+    int equals = word.indexOf('=');
+    return equals > 0 && word.lastIndexOf('/', equals) < 0;
+  }
+
+  private static String basename(String word) {
+    return word.substring(word.lastIndexOf('/') + 1);
+  }
+
+  private static Set<String> words(String list) {
+    return Set.of(list.split(" "));
+  }
+}

@@ -1,0 +1,73 @@
+package org.jobd.jsh.shell;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.usage.UsageException;
+
+/** Picks the type of a job that was given none: by the rules of jobd.conf, then by a guess. */
+public final class TypeRules {
+  /** The daemon has one thread, so a pattern that backtracks without end must be cut short. */
+  private static final int STEPS = 5_000_000;
+
+  private TypeRules() {}
+
+  /** Returns {@code local} for a trivial line, if those are to run in place. */
+  public static String typeOf(
+      CommandForm form, Map<String, Pattern> rules, boolean trivialInPlace) {
+    if (!rules.isEmpty()) {
+      String text = form.summary().stream().map(Bytes::toString).collect(joining(" "));
+      for (Map.Entry<String, Pattern> rule : rules.entrySet()) {
+        if (matches(rule.getKey(), rule.getValue(), text)) {
+          return rule.getKey();
+        }
+      }
+    }
+    TypeGuess guess = new TypeGuess(form.commands());
+    if (trivialInPlace && guess.isTrivial()) {
+      return JobTypes.LOCAL;
+    }
+    String guessed = guess.type();
+    return rules.containsKey(guessed) ? JobTypes.DEFAULT : guessed;
+  }
+
+  private static boolean matches(String type, Pattern pattern, String text) {
+    try {
+      return pattern.matcher(new Metered(text, new int[] {STEPS + 4 * text.length()})).find();
+    } catch (IllegalStateException | StackOverflowError e) {
+      throw new UsageException(
+          "types."
+              + type
+              + ".match in jobd.conf takes too long on this command; simplify it, or give a type with -t");
+    }
+  }
+
+  @SuppressWarnings("ArrayRecordComponent") // one counter, shared with every subsequence
+  private record Metered(String text, int[] steps) implements CharSequence {
+    @Override
+    public char charAt(int index) {
+      if (--steps[0] < 0) {
+        throw new IllegalStateException("out of steps");
+      }
+      return text.charAt(index);
+    }
+
+    @Override
+    public int length() {
+      return text.length();
+    }
+
+    @Override
+    public CharSequence subSequence(int start, int end) {
+      return new Metered(text.substring(start, end), steps);
+    }
+
+    @Override
+    public String toString() {
+      return text;
+    }
+  }
+}

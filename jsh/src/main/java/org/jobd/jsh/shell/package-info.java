@@ -1,0 +1,8 @@
+/**
+ * Reads shell lines, without running them, to find their commands and guess their job types. It may
+ * use the usage package and the packages of values.
+ */
+@NullMarked
+package org.jobd.jsh.shell;
+
+import org.jspecify.annotations.NullMarked;

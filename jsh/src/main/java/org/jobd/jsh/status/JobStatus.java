@@ -1,0 +1,85 @@
+package org.jobd.jsh.status;
+
+import org.jobd.jsh.process.ExitStatus;
+
+/**
+ * A job, for listings and for history.
+ *
+ * @param reason what it waits for, or what went wrong; otherwise empty
+ * @param host where it runs or ran; a list for a job on several
+ * @param status the largest of its tasks', where 128 + N stands for signal N
+ */
+public record JobStatus(
+    String id,
+    String name,
+    String user,
+    String type,
+    State state,
+    String reason,
+    String host,
+    int status,
+    int attempts,
+    Tally tally,
+    Usage usage) {
+
+  /** The order is the protocol's, and the names are the database's. */
+  public enum State {
+    QUEUED,
+    RUNNING,
+    FINISHED,
+    FAILED,
+    CANCELLED;
+
+    /** Returns the state of a job or task that has ended. */
+    public static State of(int status, boolean cancelled) {
+      return cancelled ? CANCELLED : status == 0 ? FINISHED : FAILED;
+    }
+
+    public boolean ended() {
+      return this != QUEUED && this != RUNNING;
+    }
+
+    /**
+     * Returns the status to show in this state. A job that was cancelled may have exited with 0, or
+     * never have run.
+     */
+    public int shown(int status) {
+      return (this == FAILED || this == CANCELLED) && status <= 0 ? ExitStatus.LOST : status;
+    }
+  }
+
+  /** How its tasks stand. A plain job is one task. */
+  public record Tally(int tasks, int running, int finished, int failed) {
+    public static Tally ofOne(State state) {
+      return new Tally(
+          1,
+          state == State.RUNNING ? 1 : 0,
+          state == State.FINISHED ? 1 : 0,
+          state == State.FAILED ? 1 : 0);
+    }
+  }
+
+  /**
+   * What it has taken so far. CPU time and memory are known once a task has ended.
+   *
+   * @param submittedMillis the time of day
+   */
+  public record Usage(
+      long submittedMillis, long waitMillis, long runMillis, long cpuMicros, long peakMemoryBytes) {
+    public long endMillis() {
+      return submittedMillis + waitMillis + runMillis;
+    }
+  }
+
+  public JobStatus {
+    status = state.shown(status);
+  }
+
+  public long number() {
+    return Long.parseLong(id, 0, id.indexOf('@'), 10);
+  }
+
+  public JobStatus withStatus(int other) {
+    return new JobStatus(id, name, user, type, state, reason, host, other, attempts, tally, usage);
+  }
+}

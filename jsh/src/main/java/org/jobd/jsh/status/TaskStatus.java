@@ -1,0 +1,35 @@
+package org.jobd.jsh.status;
+
+import java.util.List;
+import org.jobd.jsh.resource.Share;
+
+/**
+ * One task of a detached job, once it has been started. The figures are its last attempt's.
+ *
+ * @param ordinal its place among the job's tasks, from 0
+ * @param label its index in an array, its host in a job for all, {@code then}, or else empty
+ * @param epoch that of its host when it was sent there
+ * @param excused how many of its attempts do not count against its retries, as evicted ones do not
+ * @param shares its hosts, if it was submitted with ranks
+ */
+public record TaskStatus(
+    int ordinal,
+    String label,
+    JobStatus.State state,
+    String reason,
+    String host,
+    long epoch,
+    int status,
+    int attempts,
+    long runMillis,
+    long cpuMicros,
+    long peakMemoryBytes,
+    int excused,
+    List<Share> shares) {
+  /** The label of the task that runs the line of {@code --then}. */
+  public static final String SEQUEL = "then";
+
+  public TaskStatus {
+    status = state.shown(status);
+  }
+}

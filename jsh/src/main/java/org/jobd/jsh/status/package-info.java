@@ -1,0 +1,8 @@
+/**
+ * Values that say what has become of jobs, and the queries that ask for them. It may use the
+ * resource and process packages.
+ */
+@NullMarked
+package org.jobd.jsh.status;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,52 @@
+package org.jobd.jsh.text;
+
+/** Work on paths that are only bytes, and may be another user's or host's. */
+public final class Paths {
+  public static final int MAX_BYTES = 4096;
+
+  private static final Bytes HERE = new Bytes(".");
+
+  private Paths() {}
+
+  /** Returns the directory that holds a file. */
+  public static Bytes folder(Bytes file) {
+    int slash = file.latin1().lastIndexOf('/');
+    return slash < 0 ? HERE : new Bytes(file.latin1().substring(0, Math.max(1, slash)));
+  }
+
+  /** Returns whether the path is that of this tree, or lies within it. */
+  public static boolean isWithin(Bytes path, Bytes tree) {
+    String inner = path.latin1();
+    String outer = tree.latin1();
+    return inner.startsWith(outer)
+        && (inner.length() == outer.length()
+            || outer.endsWith("/")
+            || inner.charAt(outer.length()) == '/');
+  }
+
+  /**
+   * Returns where a path leads from a directory, or no bytes if that directory is needed and gone.
+   */
+  public static Bytes resolve(Bytes from, Bytes to) {
+    if (to.latin1().startsWith("/")) {
+      return to;
+    }
+    return to.isEmpty() || from.isEmpty()
+        ? from
+        : new Bytes((from.is("/") ? "" : from.latin1()) + "/" + to.latin1());
+  }
+
+  /** Returns whether the path can lead only downwards. */
+  public static boolean staysInside(Bytes path) {
+    return !path.isEmpty()
+        && !path.latin1().startsWith("/")
+        && !("/" + path.latin1() + "/").contains("/../");
+  }
+
+  /** Puts another suffix in place of a file's own, or after a name that has none. */
+  public static Bytes withSuffix(Bytes file, String suffix) {
+    String path = file.latin1();
+    int dot = path.lastIndexOf('.');
+    return new Bytes((dot > path.lastIndexOf('/') ? path.substring(0, dot) : path) + suffix);
+  }
+}

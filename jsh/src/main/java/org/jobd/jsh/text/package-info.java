@@ -1,0 +1,8 @@
+/**
+ * Bytes, text, paths, durations and host names, as values. It uses nothing else of the project, and
+ * does no I/O.
+ */
+@NullMarked
+package org.jobd.jsh.text;
+
+import org.jspecify.annotations.NullMarked;

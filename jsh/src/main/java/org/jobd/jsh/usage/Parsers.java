@@ -1,0 +1,56 @@
+package org.jobd.jsh.usage;
+
+import java.util.Objects;
+import java.util.Optional;
+import org.jobd.jsh.status.JobId;
+import org.jobd.jsh.text.Bytes;
+import picocli.CommandLine;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ParseResult;
+
+/** What every picocli command here has in common. */
+public final class Parsers {
+  private Parsers() {}
+
+  /** Returns a parser that reads no file and prints no colour. */
+  public static CommandLine create(Object command) {
+    return new CommandLine(command)
+        .setExpandAtFiles(false)
+        .setOverwrittenOptionsAllowed(true)
+        .setUsageHelpWidth(96)
+        .setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF));
+  }
+
+  /** Returns the help or version that was asked for, of a command or its subcommand. */
+  public static Optional<String> help(ParseResult parsed) {
+    for (CommandLine level : parsed.asCommandLineList()) {
+      if (level.isUsageHelpRequested()) {
+        return Optional.of(level.getUsageMessage());
+      }
+      if (level.isVersionHelpRequested()) {
+        String version =
+            Objects.requireNonNullElse(
+                Parsers.class.getPackage().getImplementationVersion(), "unpackaged");
+        return Optional.of(parsed.commandSpec().name() + " " + version + "\n");
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** Reads an argument that names a job. */
+  public static JobId jobId(String argument) {
+    try {
+      return JobId.parse(new Bytes(argument).toString());
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Returns one line on what is wrong and where to look. */
+  public static String complaint(ParameterException e) {
+    return e.getMessage()
+        + "; see `"
+        + e.getCommandLine().getCommandSpec().qualifiedName()
+        + " --help`";
+  }
+}

@@ -1,0 +1,429 @@
+package org.jobd.jsh.cli.jobctl;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import org.jobd.jsh.cli.Typed;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.Traits;
+import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.ScriptOptions;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.Work;
+import org.jobd.jsh.process.Detachment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.status.JobId;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Bytes;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SubmitTest {
+  private final Typed call = new Typed().with("PATH", "/bin");
+
+  private Submission submit(String script, String... options) {
+    call.files.put("job.sh", script);
+    call.of(
+        Stream.of(List.of("jobctl", "submit"), List.of(options), List.of("job.sh", "-x"))
+            .flatMap(List::stream)
+            .toArray(String[]::new));
+    return call.submission;
+  }
+
+  @Test
+  void theCommandLineBeatsDirectivesWhichEndAtTheFirstCommand() {
+    Submission job =
+        submit(
+            "#!/bin/sh\n\n# note\n#JSH -J 'a b' --retries 1 # why\n #JSH\t--after 1 --then \"echo \\\"$X\\\"\"\n#JSH --after-any 2@B\n##JSH --hold\n#JSHX\ntrue\n#JSH --nonsense\n",
+            "--retries",
+            "3");
+    assertThat(job.plan()).extracting(Plan::name, Plan::retries).containsExactly("a b", 3);
+    assertThat(job.work().sequel().toString()).isEqualTo("echo \"$X\"");
+    assertThat(job.controls())
+        .isEqualTo(
+            new Controls(
+                false,
+                false,
+                List.of(
+                    new Controls.Dependency(new JobId(1, ""), true),
+                    new Controls.Dependency(new JobId(2, "b"), false))));
+    assertThat(job.work().program().argv()).containsExactly(Detachment.SCRIPT, Bytes.of("-x"));
+    assertThat(call.out).isEqualTo("1@a\n");
+    assertThat(submit("true\n").plan())
+        .as("nothing is left over")
+        .extracting(Plan::name, Plan::retries)
+        .containsExactly("job.sh -x", 0);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-t 10, 600",
+    "-t10:30, 630",
+    "--time=1:02:03, 3723",
+    "--time 2-1, 176400",
+    "-t 1-0:5, 86700",
+    "-t 0, 0"
+  })
+  void slurmsTimesHaveSlurmsMeanings(String directive, long seconds) {
+    assertThat(submit("#SBATCH " + directive + "\ntrue").plan().needs().terms().limitMillis())
+        .isEqualTo(1000 * seconds);
+  }
+
+  @Test
+  void slurmsOtherOptionsAreTranslatedOrWarnedOf() {
+    Submission job =
+        submit(
+            "#SBATCH -o %x-%u-%j.%N -e %A_%3a\n#SBATCH -p long --mail-type=END --requeue\n#SBATCH --job=50% -a 0-9:3,20%2 -d afterok:1:2\ntrue");
+    assertThat(job.work().outputs())
+        .isEqualTo(
+            new Outputs(Bytes.of("/src"), Bytes.of("50%%-ann-%j_%a.%h"), Bytes.of("%j_%3a")));
+    assertThat(IntStream.range(0, job.plan().tasks()).map(job.plan().sweep()::index))
+        .containsExactly(0, 3, 6, 9, 20);
+    assertThat(job.controls().awaited()).hasSize(2);
+    assertThat(call.err).contains("job.sh:2: '-p' has no counterpart").hasLineCount(3);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      value = {
+        "#JSH --time 10 | write it with units",
+        "#JSH -J 'a | quote is not closed",
+        "#JSH --nope | --nope",
+        "#JSH stray | stray",
+        "#JSH -o | -o",
+        "#JSH --array 5-1 | forwards",
+        "#JSH --array 0-100000 | 100,000",
+        "#JSH --array 1,1 | twice",
+        "#JSH --array 1-2%0 | limit",
+        "#JSH -o %q | %j, %a",
+        "#JSH --after x | not a job id",
+        "#JSH --retries -1 | from 0 to 9999",
+        "#JSH --cpus 0 | from 1 to",
+        "#JSH --mem 500 | with its unit",
+        "#JSH --require gpus>many | not a number",
+        "#JSH --require =x | not a requirement",
+        "#JSH --checkpoint KILL | USR1",
+        "#JSH --checkpoint USR1:5 | with units",
+        "#SBATCH -n many | whole number",
+        "#JSH -H n[2-1] | backwards",
+        "#SBATCH -t soon | not a time",
+        "#SBATCH -d afternotok:1 | '-d afternotok:1' cannot be obeyed here; use afterany",
+        "#SBATCH -d after:1 | only afterok",
+        "#SBATCH --dep=aftercorr:1 | only afterok",
+        "#SBATCH -d afterok:1,singleton | --queue",
+        "#SBATCH -d afterok:1?afterok:2 | only afterok",
+        "#SBATCH -d afterany:1+5 | only afterok",
+        "#SBATCH -d afterok:1 -d afterok:2 | join the two",
+        "#SBATCH --constraint=avx | '--constraint' cannot be obeyed here; ask for a host's labels",
+        "#SBATCH -C avx | #JSH --require",
+        "#SBATCH --gres gpu:1 | '--gres' cannot",
+        "#SBATCH -x a | #JSH -H",
+        "#SBATCH --beg=now+1hour | jobctl release",
+        "#SBATCH --test-only | '--test-only' cannot",
+        "#SBATCH --never-heard-of | '--never-heard-of' cannot",
+        "#SBATCH -Z | '-Z' cannot",
+        "#SBATCH -- | '--' cannot",
+        "#SBATCH --ex | --exclude or --exclusive",
+        "#SBATCH --exclusive=user | with no value",
+        "#SBATCH --hold=no | with no value",
+        "#SBATCH -vW | jobctl wait",
+        "#SBATCH --requeue stray | not an option",
+        "#SBATCH --nice=much | whole number",
+        "#SBATCH --export=NONE | all of your environment",
+        "#SBATCH --export=ALL,A=1 | all of your environment",
+        "#SBATCH -i data | exec <FILE",
+        "#SBATCH --kill-on-invalid-dep=no | always cancelled",
+        "#SBATCH --open-mode=keep | append or truncate",
+        "#SBATCH -N 2 | one node",
+        "#SBATCH -n 4 --ntasks-per-node=2 | only on one host",
+        "#SBATCH -n 4 --mem-per-cpu=1G | add -N 1",
+        "#SBATCH -w a,b | all of those hosts",
+        "#SBATCH -o %h | %A, %a",
+        "#SBATCH -o %12j | 9 digits",
+        "#SBATCH -o | needs a value",
+        "#SBATCH -J a b | not an option"
+      })
+  void aMalformedDirectiveIsRefusedWithItsLine(String directive, String cause) {
+    assertThat(submit("#!/bin/sh\n" + directive + "\ntrue\n")).isNull();
+    assertThat(call.err).startsWith("jobctl: job.sh:2: ").contains(cause).hasLineCount(1);
+  }
+
+  @Test
+  void whatCanBeSeenToFailIsRefused() {
+    Map.of(
+            "",
+            "empty",
+            "#!/bin/sh\r\ntrue\r\n",
+            "DOS",
+            "\357\273\277#!/bin/sh\n",
+            "byte order mark",
+            "#".repeat((4 << 20) + 1),
+            "4 MiB",
+            "#JSH -o no/out\ntrue",
+            "no directory no",
+            "#!/no/such -x\n",
+            "interpreter /no/such ",
+            "#JSH --all --array 1-2\ntrue",
+            "one of them")
+        .forEach(
+            (script, cause) -> {
+              call.err = "";
+              assertThat(submit(script)).isNull();
+              assertThat(call.err).contains(cause).hasLineCount(1);
+            });
+    assertThat(call.of("jobctl", "submit", "nosuch").err).contains("'nosuch': not found");
+  }
+
+  @Test
+  void aCommandMayExistOnlyElsewhereOrLaterAndALineGoesToTheShell() {
+    assertThat(call.of("jobctl", "submit", "-H", "b", "nosuch").submission.work().program().argv())
+        .isEqualTo(Bytes.list("nosuch"));
+    assertThat(
+            call.of("jobctl", "submit", "--after", "1", "./built")
+                .submission
+                .work()
+                .program()
+                .argv())
+        .isEqualTo(Bytes.list("./built"));
+    assertThat(call.of("jobctl", "submit", "a | b").submission.work().program().argv())
+        .isEqualTo(Bytes.list("/bin/sh", "-c", "a | b"));
+  }
+
+  private Terms terms(String script, String... options) {
+    return submit(script, options).plan().needs().terms();
+  }
+
+  @Test
+  void slurmsResourcesAreOurs() {
+    assertThat(terms("#SBATCH -n 4 --cpus-per-task=2 --mem 300 --exclusive --nice=7\ntrue"))
+        .isEqualTo(new Terms(2, 300L << 20, true, 0, 4, -7, false, List.of(), Checkpoint.NONE));
+    assertThat(call.err).isEmpty();
+  }
+
+  @Test
+  void optionsThatChangeNothingAreIgnoredInEverySpelling() {
+    Submission plain = submit("#SBATCH -J x\ntrue");
+    Submission job = submit("#SBATCH -A a -qb --part c --mail-u=d --comment= --wck e -vQJx\ntrue");
+    assertThat(job.plan().needs()).isEqualTo(plain.plan().needs());
+    assertThat(job.plan().name()).isEqualTo("x");
+    assertThat(call.err.lines()).hasSize(8).allMatch(line -> line.endsWith("is ignored"));
+  }
+
+  @Test
+  void optionsThatAskForWhatHappensAnywayPassInSilence() {
+    assertThat(
+            submit(
+                    "#SBATCH --export=ALL -i /dev/null --kill-on-invalid-dep=yes -N1 --ignore-pbs\ntrue")
+                .work()
+                .options())
+        .isEqualTo(ScriptOptions.DEFAULT);
+    assertThat(call.err).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-N 1 -n 3 -c 2, '', 3",
+    "--ntasks-per-node=3 --cpus-per-t=2, '', 3",
+    "-N1-1 --ntasks-per-node 8 -n 3 -c 2, '', 3",
+    "-N 1 -n 3 -c 2, -n=5, 5"
+  })
+  void ranksOnOneNodeTakeTheSlotsOfOneHost(String directive, String typed, int ranks) {
+    Submission job =
+        submit(
+            "#SBATCH --mem-per-cpu=100\n#SBATCH " + directive + "\ntrue",
+            typed.isEmpty() ? new String[0] : new String[] {typed});
+    assertThat(job.plan().needs().terms())
+        .extracting(Terms::ranks, Terms::cpus, Terms::memoryBytes)
+        .containsExactly(0, 2 * ranks, ranks * (200L << 20));
+    assertThat(job.work().options().localRanks()).isEqualTo(ranks);
+    assertThat(
+            Stream.of("SLURM_NTASKS", "SLURM_CPUS_PER_TASK")
+                .map(job.work().program().environment()::get))
+        .containsExactly(Bytes.of("" + ranks), Bytes.of("2"));
+  }
+
+  @Test
+  void aLaterSlurmOptionUndoesAnEarlierOne() {
+    assertThat(terms("#SBATCH -t 10\n#SBATCH -t 0\ntrue").limitMillis()).isZero();
+    assertThat(terms("#SBATCH -t 10 --time=UNLIMITED -t 1\ntrue").limitMillis()).isEqualTo(60_000);
+    assertThat(terms("#SBATCH -t 0\ntrue", "--time=5s").limitMillis()).isEqualTo(5000);
+    assertThat(terms("#SBATCH --mem=9G --mem-per-cpu=1G -c 2\ntrue").memoryBytes())
+        .isEqualTo(2L << 30);
+    assertThat(terms("#SBATCH --mem-per-cpu=1G --mem=9G -c 2\ntrue").memoryBytes())
+        .isEqualTo(9L << 30);
+    assertThat(submit("#SBATCH -Ht5 -w a,b -N 1\ntrue"))
+        .extracting(
+            job -> job.controls().held(),
+            job -> job.plan().needs().terms().limitMillis(),
+            job -> job.plan().needs().hosts().size())
+        .containsExactly(true, 300_000L, 2);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      quoteCharacter = '`',
+      value = {"%4j-%3t-%2N, %4j-000-%h", "%03a%%, %3a%%", "'a\\%j', a%%j"})
+  void slurmsFileNamesKeepTheirWidthsAndBackslashes(String slurms, String ours) {
+    assertThat(submit("#SBATCH -o " + slurms + "\ntrue").work().outputs().stdout())
+        .isEqualTo(Bytes.of(ours));
+  }
+
+  private static Work.Start attempt(Submission job, int number) {
+    TaskStatus task =
+        new TaskStatus(
+            0, "", JobStatus.State.RUNNING, "", "b", 1, -1, number, 0, 0, 0, 0, List.of());
+    return job.work().task("1@a", job.plan(), task, Launch.Place.of(Bytes.of("/src")));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "-J x, TRUNCATE, APPEND",
+    "--open-mode=append, APPEND, APPEND",
+    "--open truncate, TRUNCATE, TRUNCATE"
+  })
+  void theOpenModeHoldsForEveryAttempt(
+      String directive, Detachment.Opening first, Detachment.Opening second) {
+    Submission job = submit("#SBATCH " + directive + "\ntrue");
+    assertThat(Stream.of(1, 2).map(number -> attempt(job, number).detachment().opening()))
+        .containsExactly(first, second);
+  }
+
+  @Test
+  void aScriptThatMustNotBeRequeuedStartsOnce() {
+    String script = "#!/bin/sh\n#JSH --retries 2 --preemptible\n#SBATCH --no-requeue\ntrue";
+    Submission job = submit(script);
+    assertThat(job.plan().retries()).isZero();
+    assertThat(job.plan().needs().terms().preemptible()).isFalse();
+    assertThat(attempt(job, 1).launch().program().argv()).startsWith(Detachment.SCRIPT);
+    assertThat(attempt(job, 2).launch().program().argv())
+        .doesNotContain(Detachment.SCRIPT)
+        .last()
+        .asString()
+        .contains("--no-requeue", "exit 255");
+    assertThat(attempt(submit(script, "--retries=1"), 2).launch().program().argv())
+        .startsWith(Detachment.SCRIPT);
+  }
+
+  private void offer(Template template) {
+    call.hosts =
+        List.of(
+            new HostStatus(
+                "b",
+                false,
+                "b",
+                HostStatus.State.UP,
+                "",
+                new HostRecord(
+                    "b",
+                    0,
+                    0,
+                    0,
+                    false,
+                    false,
+                    new HostRecord.Load(1, 1, 0, 0, 0, 0),
+                    8,
+                    0,
+                    Map.of("sim", new HostRecord.TypeUse(8, 0, 0, template)),
+                    Traits.NONE),
+                0));
+  }
+
+  @Test
+  void aTemplateFillsInWhatIsNotGiven() {
+    offer(
+        new Template(
+            Map.of("cpus", "4", "mem", "1.5G", "preemptible", "true"),
+            new Template.Ceilings(8, 1L << 40, 90_000, 1, 0)));
+    assertThat(terms("#JSH --cpus 2\ntrue", "-t", "sim", "--preemptible=false"))
+        .isEqualTo(new Terms(2, 3L << 29, false, 90_000, 0, 0, false, List.of(), Checkpoint.NONE));
+    assertThat(terms("true")).isEqualTo(Terms.PLAIN);
+  }
+
+  @Test
+  void aProfileChangesAJobAndMayPrintItAllBack() {
+    offer(new Template(Map.of("cpus", "4"), Template.Ceilings.NONE));
+    call.profile =
+        job ->
+            job.contains("[\"job.sh\",\"-x\"]")
+                ? "{\"type\": \"sim\", \"mem\": 1e9, \"time\": 1.5, \"priority\": -1}"
+                : "";
+    assertThat(terms("true", "--priority", "9"))
+        .isEqualTo(
+            new Terms(4, 1_000_000_000, false, 1500, 0, -1, false, List.of(), Checkpoint.NONE));
+    String[] options =
+        "-n 2 --mem 1G --time 1d1ms --require a=b --checkpoint usr1:90s -H a,b --queue q"
+            .split(" ");
+    call.profile = job -> "";
+    Plan plain = submit("true", options).plan();
+    call.profile = job -> job;
+    assertThat(submit("true", options).plan()).isEqualTo(plain);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"hello", "[]", "{} {}", "{\"cpus\": 0}", "{\"then\": \"x\"}", "{\"mem\": {}}"})
+  void aProfileThatPrintsNonsenseRefusesTheJob(String answer) {
+    call.profile = job -> answer;
+    assertThat(submit("true")).isNull();
+    assertThat(call.err).contains("profile").hasLineCount(1);
+  }
+
+  @Provide
+  Arbitrary<String> jumbles() {
+    return Arbitraries.of(
+            "\n#JSH ",
+            "\n#SBATCH ",
+            "-t",
+            "-o",
+            "-J",
+            "--array",
+            "--time",
+            "-d",
+            "--after",
+            "=",
+            " ",
+            "'",
+            "\"",
+            "\\",
+            "%",
+            "1",
+            "99999999999",
+            "-",
+            ":",
+            ",",
+            "j",
+            "$",
+            "#",
+            "\0",
+            "\377")
+        .list()
+        .ofMaxSize(10)
+        .map(parts -> String.join("", parts));
+  }
+
+  @Property(seed = "1", tries = 5000)
+  void anyDirectiveIsTakenOrRefused(@ForAll("jumbles") String text) {
+    call.status = -1;
+    submit("#JSH " + text + "\ntrue");
+    assertThat(call.status).isIn(0, Jobctl.FAILED, Jobctl.USAGE);
+  }
+}
