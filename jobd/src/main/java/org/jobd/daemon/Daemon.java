@@ -13,13 +13,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jobd.daemon.attached.JobResources;
-import org.jobd.daemon.config.Layout;
-import org.jobd.daemon.config.Setup;
+import org.jobd.daemon.config.ConfigWatch;
+import org.jobd.daemon.config.Configuration;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.SetupException;
-import org.jobd.daemon.config.Watch;
 import org.jobd.daemon.core.Node;
-import org.jobd.daemon.exec.Runs;
-import org.jobd.daemon.exec.Site;
+import org.jobd.daemon.exec.DetachedSupervisors;
+import org.jobd.daemon.exec.JobSettings;
 import org.jobd.daemon.exec.Spawner;
 import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.EventLoop;
@@ -30,26 +30,26 @@ import org.jobd.daemon.local.Lifecycle;
 import org.jobd.daemon.local.LocalServer;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.Clock;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 import org.jobd.daemon.peer.Links;
-import org.jobd.daemon.peer.Survey;
+import org.jobd.daemon.peer.PeerRpc;
 import org.jobd.daemon.peer.Trust;
 import org.jobd.daemon.peer.ssh.Ssh;
 import org.jobd.daemon.peer.ssh.SshDialer;
 import org.jobd.daemon.peer.ssh.SshListener;
-import org.jobd.daemon.sensor.Probes;
-import org.jobd.daemon.sensor.Scripts;
+import org.jobd.daemon.sensor.ProbeRunner;
+import org.jobd.daemon.sensor.ScriptRunner;
 import org.jobd.daemon.sensor.Sensor;
-import org.jobd.daemon.service.Clerk;
-import org.jobd.daemon.service.ConsoleSwitch;
-import org.jobd.daemon.service.Desk;
-import org.jobd.daemon.service.Intake;
+import org.jobd.daemon.service.ClusterService;
+import org.jobd.daemon.service.ConsoleManager;
+import org.jobd.daemon.service.QueryService;
 import org.jobd.daemon.service.Reloader;
+import org.jobd.daemon.service.SubmitService;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.daemon.store.JobNumbers;
-import org.jobd.daemon.store.Store;
-import org.jobd.daemon.web.Source;
+import org.jobd.daemon.store.SqliteJobStore;
+import org.jobd.daemon.web.ConsoleData;
 import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -72,95 +72,109 @@ public final class Daemon implements Lifecycle {
   private final int cpus;
   private final Node node;
   private final Links links;
-  private final Site site;
-  private final Desk desk;
-  private final Store store;
-  private final Runs runs;
+  private final JobSettings jobSettings;
+  private final ClusterService cluster;
+  private final SqliteJobStore store;
+  private final DetachedSupervisors runs;
   private final StateWatch stateWatch;
-  private final Probes probes;
+  private final ProbeRunner probes;
   private long memoryBytes;
 
   private boolean killingDetached;
   private volatile int status;
 
   /** Returns the exit status. */
-  public static int run(Layout layout) throws SetupException {
+  public static int run(DaemonPaths paths) throws SetupException {
     CompletableFuture<Sensor> sensor = CompletableFuture.supplyAsync(Sensor::new);
     var unused = sensor.thenRunAsync(Ssh::warmUp);
-    layout.checkSocketPath();
-    Watch watch = new Watch(layout);
-    Setup setup = Setup.read(layout);
+    paths.checkSocketPath();
+    ConfigWatch watch = new ConfigWatch(paths);
+    Configuration configuration = Configuration.read(paths);
     try {
-      Optional<DaemonLock> lock = DaemonLock.acquire(layout.state());
-      if (lock.isEmpty() || DaemonClient.listens(layout.socket())) {
+      Optional<DaemonLock> lock = DaemonLock.acquire(paths.state());
+      if (lock.isEmpty() || DaemonClient.listens(paths.socket())) {
         throw new SetupException(
-            "a jobd is already running on " + layout.socket() + "; stop it first with `jobd stop`");
+            "a jobd is already running on " + paths.socket() + "; stop it first with `jobd stop`");
       }
-      Daemon daemon = new Daemon(layout, lock.get(), watch, setup, sensor);
-      LOG.info("{} is ready, on {} and {}", setup.name(), setup.listen(), layout.socket());
-      setup.keyMismatch().ifPresent(LOG::warn);
+      Daemon daemon = new Daemon(paths, lock.get(), watch, configuration, sensor);
+      LOG.info(
+          "{} is ready, on {} and {}",
+          configuration.name(),
+          configuration.listen(),
+          paths.socket());
+      configuration.keyMismatch().ifPresent(LOG::warn);
       return daemon.serve();
     } catch (IOException e) {
-      throw SetupException.cannot("run in " + layout.state(), e);
+      throw SetupException.cannot("run in " + paths.state(), e);
     }
   }
 
   private Daemon(
-      Layout layout, DaemonLock lock, Watch watch, Setup setup, CompletableFuture<Sensor> loading)
+      DaemonPaths paths,
+      DaemonLock lock,
+      ConfigWatch watch,
+      Configuration configuration,
+      CompletableFuture<Sensor> loading)
       throws IOException, SetupException {
-    String name = setup.name();
+    String name = configuration.name();
     UserPrincipal self = Files.getOwner(Path.of("/proc/self"));
     ServerSocketChannel spawnerSocket =
         Spawner.inheritedSocket()
-            .filter(socket -> !layout.system() || Users.uid(self) != 0)
+            .filter(socket -> !paths.system() || Users.uid(self) != 0)
             .orElseThrow(
                 () ->
                     new SetupException(
                         "start the daemon as `jobd run`, with run as the first word"));
-    ServerSocketChannel port = listen(setup, layout);
-    Accounts accounts = new Accounts(layout.system(), self.getName(), setup.settings().minUid());
-    site = new Site(name, layout.socket(), layout.state());
+    ServerSocketChannel port = listen(configuration, paths);
+    Accounts accounts =
+        new Accounts(paths.system(), self.getName(), configuration.settings().minUid());
+    jobSettings = new JobSettings(name, paths.socket(), paths.state());
     Spawner spawner =
         new Spawner(
-            loop, spawnerSocket, layout.system() ? 0 : Users.uid(self), site, this::spawnerDied);
+            loop,
+            spawnerSocket,
+            paths.system() ? 0 : Users.uid(self),
+            jobSettings,
+            this::spawnerDied);
 
-    Ssh ssh = new Ssh(loop, setup.identity().seed(), setup.identity().publicKey());
-    links = new Links(loop, accounts, trust(setup), spawner);
+    Ssh ssh =
+        new Ssh(loop, configuration.privateKey().seed(), configuration.privateKey().publicKey());
+    links = new Links(loop, accounts, trust(configuration), spawner);
     new SshListener(ssh, port, links::trust, links::accept);
     SshDialer dialer = new SshDialer(ssh, name);
 
     Sensor sensor = loading.join();
-    Reading first = sensor.read().within(setup.settings().memoryBytes());
+    LoadSample first = sensor.read().within(configuration.settings().memoryBytes());
     cpus = first.cpus();
-    JobNumbers numbers = new JobNumbers(layout.state(), new Worker("numbers", 1)::offer);
-    store = new Store(loop, layout.state(), numbers);
-    runs = new Runs(loop, spawner, layout.state());
+    JobNumbers numbers = new JobNumbers(paths.state(), new Worker("numbers", 1)::offer);
+    store = new SqliteJobStore(loop, paths.state(), numbers);
+    runs = new DetachedSupervisors(loop, spawner, paths.state());
     node =
         new Node(
             name,
             System.currentTimeMillis(),
-            setup.settings().offer(cpus),
+            configuration.settings().config(cpus),
             first,
             new SystemClock(),
             new Random(),
             new Node.Ports(links, store, runs, store));
-    Clerk clerk = new Clerk(loop, name, node.batch(), node.attached(), store);
-    links.connect(node, dialer, clerk::answer);
-    runs.connect(node.custody());
-    ConsoleSwitch console = new ConsoleSwitch(this::consoleSource);
-    desk =
-        new Desk(
+    QueryService queries = new QueryService(loop, name, node.batch(), node.attached(), store);
+    links.connect(node, dialer, queries::answer);
+    runs.connect(node.detachedRuns());
+    ConsoleManager console = new ConsoleManager(this::consoleSource);
+    cluster =
+        new ClusterService(
             loop,
             name,
             node,
-            new Survey(loop, links),
-            new Reloader(loop, layout, watch, setup, this::apply, console),
-            clerk,
-            new Scripts(loop, PROFILES_AT_ONCE),
-            enquirer -> new Intake(loop, name, node.batch(), store, numbers, enquirer));
-    probes = new Probes(loop, node);
-    apply(setup);
-    String trouble = console.configure(setup);
+            new PeerRpc(loop, links),
+            new Reloader(loop, paths, watch, configuration, this::apply, console),
+            queries,
+            new ScriptRunner(loop, PROFILES_AT_ONCE),
+            enquirer -> new SubmitService(loop, name, node.batch(), store, numbers, enquirer));
+    probes = new ProbeRunner(loop, node);
+    apply(configuration);
+    String trouble = console.configure(configuration);
     if (!trouble.isEmpty()) {
       throw new SetupException(trouble);
     }
@@ -171,54 +185,58 @@ public final class Daemon implements Lifecycle {
         "sensor",
         SENSE_MILLIS,
         () -> {
-          Reading reading = sensor.read();
-          loop.soon(() -> node.admission().sense(reading.within(memoryBytes)));
+          LoadSample sample = sensor.read();
+          loop.soon(() -> node.admission().sense(sample.within(memoryBytes)));
         });
 
     BoundSocket socket =
         new BoundSocket(
             loop,
-            layout.boundSocket(),
-            layout.system() ? BoundSocket.Access.EVERYONE : BoundSocket.Access.OWNER);
+            paths.boundSocket(),
+            paths.system() ? BoundSocket.Access.EVERYONE : BoundSocket.Access.OWNER);
     new LocalServer(
-        socket, accounts, new JobResources(loop, node, links, layout.socket()), desk, this);
-    stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> lost(loss, layout));
+        socket, accounts, new JobResources(loop, node, links, paths.socket()), cluster, this);
+    stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> lost(loss, paths));
   }
 
-  private Source consoleSource() {
-    return new Source(loop, desk, store::ended);
+  private ConsoleData consoleSource() {
+    return new ConsoleData(loop, cluster, store::ended);
   }
 
-  private void apply(Setup setup) {
-    memoryBytes = setup.settings().memoryBytes();
-    Map<String, Site.Manner> manners = new HashMap<>();
-    setup
+  private void apply(Configuration configuration) {
+    memoryBytes = configuration.settings().memoryBytes();
+    Map<String, JobSettings.Manner> manners = new HashMap<>();
+    configuration
         .settings()
         .types()
-        .forEach((name, type) -> manners.put(name, new Site.Manner(type.wrap(), type.nice())));
-    site.configure(manners);
-    desk.configure(setup.settings());
-    node.configure(setup.settings().offer(cpus));
-    probes.configure(setup.settings().policy().metrics(), setup.settings().policy().owner());
-    links.retrust(trust(setup));
-    node.roster().list(setup.hosts());
+        .forEach(
+            (name, type) -> manners.put(name, new JobSettings.Manner(type.wrap(), type.nice())));
+    jobSettings.configure(manners);
+    cluster.configure(configuration.settings());
+    node.configure(configuration.settings().config(cpus));
+    probes.configure(
+        configuration.settings().policy().metrics(), configuration.settings().policy().owner());
+    links.retrust(trust(configuration));
+    node.membership().list(configuration.hosts());
   }
 
-  private static Trust trust(Setup setup) {
-    return new Trust(setup.hosts(), setup.name(), setup.identity().publicKey());
+  private static Trust trust(Configuration configuration) {
+    return new Trust(
+        configuration.hosts(), configuration.name(), configuration.privateKey().publicKey());
   }
 
-  private static ServerSocketChannel listen(Setup setup, Layout layout) throws SetupException {
+  private static ServerSocketChannel listen(Configuration configuration, DaemonPaths paths)
+      throws SetupException {
     try {
-      return SshListener.bind(setup.listen());
+      return SshListener.bind(configuration.listen());
     } catch (IOException e) {
       throw new SetupException(
           "cannot listen on "
-              + setup.listen()
+              + configuration.listen()
               + ": "
               + e.getMessage()
               + "; set another listen in "
-              + layout.conf());
+              + paths.conf());
     }
   }
 
@@ -259,8 +277,8 @@ public final class Daemon implements Lifecycle {
     Runtime.getRuntime().halt(inTime ? status : 1);
   }
 
-  private void lost(StateWatch.Loss loss, Layout layout) {
-    String why = loss.explain(layout);
+  private void lost(StateWatch.Loss loss, DaemonPaths paths) {
+    String why = loss.explain(paths);
     LOG.error("{}", why);
     if (loss != StateWatch.Loss.SOCKET) {
       store.disown(why);
@@ -300,7 +318,7 @@ public final class Daemon implements Lifecycle {
     links.killJobs();
     if (detachedToo) {
       killingDetached = true;
-      node.custody().kill(origin -> true);
+      node.detachedRuns().kill(origin -> true);
     }
     loop.every(STOP_POLL_MILLIS, () -> endIf(true));
     loop.after(FAREWELL_MILLIS, loop::stop);
@@ -310,7 +328,7 @@ public final class Daemon implements Lifecycle {
     if (callersDone
         && node.admission().idle()
         && !runs.anyStarting()
-        && (!killingDetached || node.custody().idle())) {
+        && (!killingDetached || node.detachedRuns().idle())) {
       loop.stop();
     }
   }

@@ -3,7 +3,7 @@ package org.jobd.daemon;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jobd.daemon.config.Layout;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Worker;
@@ -26,18 +26,18 @@ final class StateWatch {
     LOCK,
     SOCKET;
 
-    String explain(Layout layout) {
+    String explain(DaemonPaths paths) {
       return switch (this) {
         case FOLDER ->
             "the state folder "
-                + layout.state()
+                + paths.state()
                 + " was deleted or replaced, so this jobd stops; start it again";
         case LOCK ->
             "another jobd has taken the lock in "
-                + layout.state()
+                + paths.state()
                 + ", so this one stops; use that one";
         case SOCKET ->
-            "another jobd has taken " + layout.boundSocket() + ", so this one stops; use that one";
+            "another jobd has taken " + paths.boundSocket() + ", so this one stops; use that one";
       };
     }
   }

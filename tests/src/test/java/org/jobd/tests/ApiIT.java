@@ -26,7 +26,7 @@ class ApiIT extends SharedLab {
   private final ByteArrayOutputStream err = new ByteArrayOutputStream();
 
   private static Jobd cluster() {
-    return Jobd.at(lab.host("a").layout.socket());
+    return Jobd.at(lab.host("a").paths.socket());
   }
 
   private static Command sh(String line) {

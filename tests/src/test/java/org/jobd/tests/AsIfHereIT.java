@@ -84,7 +84,7 @@ class AsIfHereIT extends SharedLab {
     assertThat(
             shell.out(
                 "TMPDIR=/no/such jsh -t gcc -H b -c 'echo $JOBD_JOB $JOBD_HOST $JOBD_ORIGIN $JOBD_TYPE $JOBD_SOCKET ${TMPDIR-none}'"))
-        .matches("[0-9]+@a b a gcc " + lab.host("b").layout.socket() + " none\n");
+        .matches("[0-9]+@a b a gcc " + lab.host("b").paths.socket() + " none\n");
     assertThat(shell.out("TMPDIR=/tmp jsh -H b printenv TMPDIR")).isEqualTo("/tmp\n");
   }
 

@@ -95,7 +95,7 @@ class DurableIT {
       all.forEach(ProcessHandle::destroyForcibly);
       b.daemon.outcome();
       if (withoutItsRecords) {
-        Disk.remove(b.layout.state().resolve("runs"));
+        Disk.remove(b.paths.state().resolve("runs"));
       }
       b.recover();
       lab.pidIn("pid2");
@@ -143,9 +143,9 @@ class DurableIT {
               "sh",
               "-ec",
               "mkdir -p $0; mount -t tmpfs -o size=8m tmpfs $0; exec \"$@\"",
-              a.layout.state().toString());
+              a.paths.state().toString());
       Shell shell = lab.up().on("a");
-      String filler = "/proc/" + a.jvm() + "/root" + a.layout.state() + "/filler";
+      String filler = "/proc/" + a.jvm() + "/root" + a.paths.state() + "/filler";
       String job =
           shell
               .out(

@@ -18,8 +18,8 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
-import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.jsh.wire.DaemonClient;
@@ -42,7 +42,7 @@ final class Lab implements AutoCloseable {
   /** One daemon and its files. */
   final class Host {
     final String name;
-    final Layout layout;
+    final DaemonPaths paths;
     final int port = freePort();
     final String line;
 
@@ -53,32 +53,32 @@ final class Lab implements AutoCloseable {
 
     private Host(String name) {
       this.name = name;
-      this.layout = Layout.inDirectory(root.resolve(name), systemHosts.contains(name));
+      this.paths = DaemonPaths.inDirectory(root.resolve(name), systemHosts.contains(name));
       Initializer.Wishes wishes =
           new Initializer.Wishes(
               Optional.of(name),
               Optional.of(new Address("127.0.0.1", port)),
               Optional.of("nobody"));
       try {
-        line = Initializer.initialize(layout, wishes).line() + "\n";
+        line = Initializer.initialize(paths, wishes).line() + "\n";
       } catch (SetupException e) {
         throw new AssertionError(e);
       }
     }
 
     Host configure(String text) {
-      Disk.write(layout.conf(), Disk.read(layout.conf()) + text + "\n");
+      Disk.write(paths.conf(), Disk.read(paths.conf()) + text + "\n");
       return this;
     }
 
     void trust(String lines) {
-      Disk.write(layout.hosts(), lines);
+      Disk.write(paths.hosts(), lines);
     }
 
     void start() {
       daemon =
           shell.start(
-              "exec jobd run --dir " + layout.config() + (layout.system() ? " --system" : ""));
+              "exec jobd run --dir " + paths.config() + (paths.system() ? " --system" : ""));
     }
 
     /** Undoes whatever was done to its daemon. */
@@ -88,7 +88,7 @@ final class Lab implements AutoCloseable {
             .filter(process -> Processes.state(process.pid()).equals("T"))
             .forEach(process -> Processes.signal("CONT", process.pid()));
       } else {
-        Wait.until("its JVM has gone", () -> !DaemonClient.listens(layout.socket()));
+        Wait.until("its JVM has gone", () -> !DaemonClient.listens(paths.socket()));
         start();
       }
     }
@@ -114,7 +114,7 @@ final class Lab implements AutoCloseable {
     /** Returns what it says of another host, or a missing node if it does not answer. */
     JsonNode sees(String other) {
       JsonNode seen =
-          DaemonClient.listens(layout.socket())
+          DaemonClient.listens(paths.socket())
               ? on(name).json("jobctl hosts --json")
               : JsonNodeFactory.instance.arrayNode();
       return seen.valueStream()
@@ -239,7 +239,7 @@ final class Lab implements AutoCloseable {
       }
       if (host.daemon != null
           && host.daemon.process().isAlive()
-          && DaemonClient.listens(host.layout.socket())) {
+          && DaemonClient.listens(host.paths.socket())) {
         Wait.until(
             host.name + " has every slot free",
             () -> host.sees(host.name).path("running").asInt(-1) == 0);

@@ -19,7 +19,7 @@ import java.util.Random;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromLauncher;
 import org.junit.jupiter.api.AfterAll;
@@ -62,7 +62,7 @@ class LimitsIT {
   }
 
   private SocketChannel client() throws IOException {
-    return connect(UnixDomainSocketAddress.of(lab.host("a").layout.socket()));
+    return connect(UnixDomainSocketAddress.of(lab.host("a").paths.socket()));
   }
 
   private SocketChannel stranger() throws IOException {
@@ -79,7 +79,8 @@ class LimitsIT {
     List<Bytes> argv = new ArrayList<>(Bytes.list("jsh", "-C", "/", "true"));
     argv.addAll(Collections.nCopies(words, new Bytes("x".repeat(wordBytes))));
     Invocation.FileKind none = Invocation.FileKind.DEV_NULL;
-    Invocation.Stdio stdio = new Invocation.Stdio(none, none, none, false, false, Window.NONE);
+    Invocation.Stdio stdio =
+        new Invocation.Stdio(none, none, none, false, false, TerminalSize.NONE);
     return new FromLauncher.Hello(
             new Invocation(
                 argv,

@@ -49,7 +49,7 @@ class ReloadIT {
       assertThat(shell.out("echo y | $TRUST"))
           .contains(shell.words("jobd check --dir ../b").get(5));
       assertThat(shell.out("$TRUST")).contains("already trusted");
-      assertThat(Disk.read(a.layout.hosts())).isEqualTo(a.line + lab.host("b").line);
+      assertThat(Disk.read(a.paths.hosts())).isEqualTo(a.line + lab.host("b").line);
       lab.awaitUp();
 
       shell.out("jobctl drain B");

@@ -7,7 +7,7 @@ import java.nio.channels.SocketChannel;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FrameReader;
@@ -32,7 +32,7 @@ final class RogueJvm {
             program,
             0,
             0,
-            new Launch.Streams(none, none, none, Window.NONE),
+            new Launch.Streams(none, none, none, TerminalSize.NONE),
             Launch.Place.of(Bytes.of("/")));
     supervisor.write(new ToJob.Start(Long.MAX_VALUE, 0, false, 0, args[0], launch).toFrame());
 

@@ -22,7 +22,7 @@ final class SlowLink implements AutoCloseable {
     int port = lab.host(host).port;
     for (Lab.Host each : lab.hosts()) {
       each.trust(
-          Disk.read(each.layout.hosts())
+          Disk.read(each.paths.hosts())
               .replace(":" + port + " ", ":" + server.getLocalPort() + " "));
     }
     EventLoop.daemonThread("relay", () -> serve(port)).start();

@@ -23,10 +23,10 @@ class StateFolderIT {
     FileServer(Lab lab, String name) {
       host = lab.host(name);
       Shell shell = lab.on(name);
-      String folders = lab.root.resolve("disk") + " " + host.layout.state();
+      String folders = lab.root.resolve("disk") + " " + host.paths.state();
       server = shell.start("mkdir -p -m 700 " + folders + "; exec bindfs -f " + folders);
       Wait.until(
-          "it is mounted", () -> shell.run("mountpoint " + host.layout.state()).status() == 0);
+          "it is mounted", () -> shell.run("mountpoint " + host.paths.state()).status() == 0);
     }
 
     void stall() {
@@ -166,7 +166,7 @@ class StateFolderIT {
       assertThat(shell.run("rm ../a/jobd.sock; jobd stop --dir ../a"))
           .isEqualTo(new Shell.Outcome(0, "", ""));
       assertThat(a.daemon.outcome().status()).isZero();
-      assertThat(a.layout.socket()).doesNotExist();
+      assertThat(a.paths.socket()).doesNotExist();
     }
   }
 
@@ -196,7 +196,7 @@ class StateFolderIT {
       lab.write("go", "");
       assertThat(attached.outcome().status()).isZero();
       assertThat(a.daemon.outcome().status()).isEqualTo(1);
-      assertThat(a.layout.state()).doesNotExist();
+      assertThat(a.paths.state()).doesNotExist();
     }
   }
 

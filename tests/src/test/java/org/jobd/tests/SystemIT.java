@@ -41,7 +41,7 @@ class SystemIT {
     String line = lab.host(peer).line;
     lab.host(on)
         .trust(
-            Disk.read(lab.host(on).layout.hosts())
+            Disk.read(lab.host(on).paths.hosts())
                 .replace(line, line.replace(" ssh-", " user=" + user + " ssh-")));
   }
 

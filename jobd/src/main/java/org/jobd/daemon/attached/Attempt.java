@@ -8,7 +8,7 @@ import org.jobd.daemon.core.attached.Order;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.stream.JobStreams;
 import org.jobd.daemon.stream.RemoteProcess;
-import org.jobd.daemon.transfer.Shipment;
+import org.jobd.daemon.transfer.Transfer;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
@@ -23,7 +23,7 @@ final class Attempt implements RemoteProcess.Listener {
   private final JobStreams streams;
   private final Consumer<Event> events;
   private final RemoteProcess process;
-  private final @Nullable Shipment shipment;
+  private final @Nullable Transfer transfer;
 
   /**
    * Sends the command. The files of a shipped attempt are still to be given to its {@link
@@ -44,11 +44,11 @@ final class Attempt implements RemoteProcess.Listener {
     this.process =
         new RemoteProcess(
             resources.remote(), start.grant(), jobId, launch, streams.outputBudget(), this);
-    Shipment.Output output =
-        access instanceof FileAccess.Scratch ? Shipment.Output.HELD : Shipment.Output.DROPPED;
-    this.shipment =
+    Transfer.Output output =
+        access instanceof FileAccess.Scratch ? Transfer.Output.HELD : Transfer.Output.DROPPED;
+    this.transfer =
         access.isShipped()
-            ? new Shipment(resources.shipping(), launcher, host, process, output, events)
+            ? new Transfer(resources.shipping(), launcher, host, process, output, events)
             : null;
   }
 
@@ -56,12 +56,12 @@ final class Attempt implements RemoteProcess.Listener {
     return host;
   }
 
-  Optional<Shipment> shipment() {
-    return Optional.ofNullable(shipment);
+  Optional<Transfer> shipment() {
+    return Optional.ofNullable(transfer);
   }
 
   void run() {
-    shipment().ifPresent(Shipment::run);
+    shipment().ifPresent(Transfer::run);
     if (!(access instanceof FileAccess.Preprocessed)) {
       streams.attach(host, process);
     }
@@ -73,14 +73,14 @@ final class Attempt implements RemoteProcess.Listener {
 
   void discard() {
     streams.detach(host);
-    shipment().ifPresent(Shipment::discard);
+    shipment().ifPresent(Transfer::discard);
     process.close();
   }
 
   @Override
   public void output(FromJob.Output piece, Runnable delivered) {
-    if (shipment != null) {
-      shipment.output(piece, delivered);
+    if (transfer != null) {
+      transfer.output(piece, delivered);
     } else {
       streams.output(host, piece, delivered);
     }
@@ -90,18 +90,18 @@ final class Attempt implements RemoteProcess.Listener {
   public void message(FromJob message) {
     if (message instanceof FromJob.Ended ended) {
       events.accept(
-          shipment != null
-              ? shipment.exited(ended.result())
+          transfer != null
+              ? transfer.exited(ended.result())
               : new Event.Exited(ended.result(), false, Optional.empty()));
     } else if (message instanceof FromJob.NotStarted refusal) {
       events.accept(new Event.NotStarted(refusal));
     } else if (message instanceof FromJob.InputTaken taken) {
       streams.inputTaken(host, taken.totalBytes());
-      if (shipment != null && !streams.canRepeatInput()) {
+      if (transfer != null && !streams.canRepeatInput()) {
         events.accept(new Event.EffectsShown());
       }
-    } else if (shipment != null) {
-      shipment.received(message);
+    } else if (transfer != null) {
+      transfer.received(message);
     }
   }
 }

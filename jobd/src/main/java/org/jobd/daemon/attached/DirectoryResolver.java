@@ -27,7 +27,7 @@ final class DirectoryResolver {
 
   DirectoryResolver(Launcher launcher, Request request) {
     this.launcher = launcher;
-    this.directories = new LinkedHashSet<>(request.needs().directories());
+    this.directories = new LinkedHashSet<>(request.constraints().directories());
     this.undescribed = request.otherPaths().size();
     request.otherPaths().forEach(path -> launcher.order(new ToLauncher.Inspect(path)));
   }

@@ -23,12 +23,12 @@ import org.jobd.daemon.launcher.RunningBuild;
 import org.jobd.daemon.stream.DirectStreams;
 import org.jobd.daemon.stream.JobStreams;
 import org.jobd.daemon.stream.MergedOutput;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
@@ -58,7 +58,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private final Set<Integer> closedOutputs = new HashSet<>();
 
   private final long submittedNanos = System.nanoTime();
-  private Needs needs;
+  private Constraints constraints;
   private RunningBuild.@Nullable Run traced;
   private Throttle.@Nullable Permit cpu;
   private boolean interrupted;
@@ -95,8 +95,8 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     this.request = request;
     this.kind = kind;
     this.streams = streams;
-    this.needs = request.needs();
-    this.hosts = List.copyOf(needs.hosts());
+    this.constraints = request.constraints();
+    this.hosts = List.copyOf(constraints.hosts());
     this.directories = new DirectoryResolver(launcher, request);
     this.compilation =
         Compilation.of(resources.toolchains(), resources.builds(), launcher, request);
@@ -105,7 +105,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   }
 
   public void begin() {
-    if (request.freight() instanceof Freight.ThisHostOnly only) {
+    if (request.transferSpec() instanceof TransferSpec.ThisHostOnly only) {
       resources.builds().notShipped(launcher, request, only.reason());
     }
     job.begin();
@@ -158,7 +158,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   @Override
   public void carryOut(int task, Order order) {
     if (order instanceof Order.Prepare prepare) {
-      prepare(task, prepare.needs());
+      prepare(task, prepare.constraints());
     } else if (order instanceof Order.Start start) {
       start(task, start);
     } else if (order instanceof Order.Run) {
@@ -197,15 +197,15 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     return requireNonNull(attempts.get(task));
   }
 
-  private void prepare(int task, Needs asked) {
+  private void prepare(int task, Constraints asked) {
     directories.whenResolved(
         resolved -> {
-          needs =
+          constraints =
               (build.filter(RunningBuild::slotless).isPresent() ? asked.withoutSlot() : asked)
                   .seeing(resolved);
           compilation.ifPresentOrElse(
-              compile -> compile.prepare(needs, event -> job.handle(task, event)),
-              () -> job.handle(task, new Event.Prepared(needs, Optional.empty())));
+              compile -> compile.prepare(constraints, event -> job.handle(task, event)),
+              () -> job.handle(task, new Event.Prepared(constraints, Optional.empty())));
         });
   }
 
@@ -216,7 +216,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       if (request.verbose()) {
         job.explainPlacement(task).forEach(streams::complain);
       }
-      new Warnings(resources, launcher, request).granted(start.grant(), needs);
+      new Warnings(resources, launcher, request).granted(start.grant(), constraints);
     }
     trace(build.map(running -> running.granted(host, submittedNanos)).orElse(null));
     Attempt attempt =
@@ -237,7 +237,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (access instanceof FileAccess.Preprocessed) {
       compilation.orElseThrow().upload(attempt.shipment().orElseThrow());
     } else {
-      compilation.ifPresent(compile -> compile.startsUnshipped(host, needs));
+      compilation.ifPresent(compile -> compile.startsUnshipped(host, constraints));
       closedOutputs.forEach(fd -> attempt.send(new ToJob.CloseOutput(fd)));
       if (!request.target().isEmpty()) {
         launcher.order(new ToLauncher.Guard(request.target()));
@@ -271,7 +271,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private void stayHere(Reason why) {
     trace(null);
     compilation.ifPresent(Compilation::close);
-    if (request.freight() instanceof Freight.OneCompile) {
+    if (request.transferSpec() instanceof TransferSpec.OneCompile) {
       resources.builds().notShipped(launcher, request, why.text());
     } else if (request.verbose()) {
       streams.complain("running here, with no slot: " + why.text());

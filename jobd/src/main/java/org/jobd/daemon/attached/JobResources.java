@@ -4,12 +4,12 @@ import java.nio.file.Path;
 import org.jobd.daemon.compile.Toolchains;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.admission.JobPort;
-import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.launcher.Builds;
 import org.jobd.daemon.transfer.LinkSpeeds;
-import org.jobd.daemon.transfer.Shipment;
+import org.jobd.daemon.transfer.Transfer;
 
 /**
  * What all the attached jobs of a daemon share.
@@ -23,7 +23,7 @@ public record JobResources(
     JobPort.Remote remote,
     Builds builds,
     Toolchains toolchains,
-    Shipment.Resources shipping,
+    Transfer.Resources shipping,
     Throttle localCpus) {
   /** For all jobs' output together, beyond the little that each starts with. */
   private static final long OUTPUT_BYTES = 16 << 20;
@@ -35,11 +35,11 @@ public record JobResources(
         remote,
         new Builds(node.admission(), socket),
         new Toolchains(loop, node, remote),
-        new Shipment.Resources(new Budget(OUTPUT_BYTES), new LinkSpeeds()),
+        new Transfer.Resources(new MemoryBudget(OUTPUT_BYTES), new LinkSpeeds()),
         new Throttle(Runtime.getRuntime().availableProcessors()));
   }
 
-  Budget outputBudget() {
+  MemoryBudget outputBudget() {
     return shipping.memory();
   }
 }

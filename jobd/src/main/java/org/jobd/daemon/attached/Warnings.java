@@ -3,10 +3,10 @@ package org.jobd.daemon.attached;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.launcher.RunningBuild;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Invocation;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 
 /**
  * Tells a person who is watching a job what makes its cluster slower or less safe than they may
@@ -21,12 +21,13 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
     CACHED_NAMES
   }
 
-  void granted(Grant grant, Needs needs) {
+  void granted(Grant grant, Constraints constraints) {
     boolean onTerminal = launcher.invocation().stdio().stderr() == Invocation.FileKind.TERMINAL;
     if (onTerminal && !request.verbose()) {
-      warnIfAlone(needs);
+      warnIfAlone(constraints);
     }
-    boolean builds = launcher.invocation().underMake() || !request.freight().equals(Freight.NONE);
+    boolean builds =
+        launcher.invocation().underMake() || !request.transferSpec().equals(TransferSpec.NONE);
     if (grant.cachesNames()
         && builds
         && (onTerminal || request.verbose())
@@ -39,8 +40,8 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
     }
   }
 
-  private void warnIfAlone(Needs needs) {
-    String why = resources.node().placement().whyAlone(needs);
+  private void warnIfAlone(Constraints constraints) {
+    String why = resources.node().placement().whyAlone(constraints);
     boolean ships = resources.builds().of(launcher).filter(RunningBuild::hasShipped).isPresent();
     if (why != null && !ships && (!launcher.invocation().underMake() || isDue(Subject.ALONE))) {
       launcher.complain("jsh", "using this host alone for all but C and C++ compiles: " + why);

@@ -3,8 +3,8 @@ package org.jobd.daemon.command;
 import static java.util.stream.Collectors.joining;
 
 import java.util.Optional;
-import org.jobd.daemon.command.control.Where;
-import org.jobd.daemon.config.Setup;
+import org.jobd.daemon.command.control.DaemonOptions;
+import org.jobd.daemon.config.Configuration;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -14,23 +14,23 @@ import picocli.CommandLine.Mixin;
     mixinStandardHelpOptions = true,
     description = "Read the files and list the hosts, without using the network.")
 final class CheckCommand implements Main.Subcommand {
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
 
   @Override
   public int run() throws SetupException {
-    Setup setup = Setup.read(where.layout());
+    Configuration configuration = Configuration.read(options.paths());
     System.out.print(
-        setup.listed().stream()
+        configuration.listed().stream()
             .map(host -> host.name() + " " + host.address() + " " + host.key().fingerprint() + "\n")
             .collect(joining()));
-    Optional<String> mismatch = setup.keyMismatch();
+    Optional<String> mismatch = configuration.keyMismatch();
     if (mismatch.isPresent()) {
       throw new SetupException(mismatch.get());
     }
-    if (setup.own().isEmpty()) {
+    if (configuration.own().isEmpty()) {
       System.err.println(
           "jobd: this host, "
-              + setup.name()
+              + configuration.name()
               + ", is not in its own jobd.hosts; `jobd init` prints its line");
     }
     return 0;

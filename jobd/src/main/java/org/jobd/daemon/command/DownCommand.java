@@ -3,10 +3,10 @@ package org.jobd.daemon.command;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Map;
-import org.jobd.daemon.command.control.Where;
-import org.jobd.daemon.command.up.Allocation;
-import org.jobd.daemon.command.up.Home;
+import org.jobd.daemon.command.control.DaemonOptions;
 import org.jobd.daemon.command.up.LocalCluster;
+import org.jobd.daemon.command.up.OwnDaemon;
+import org.jobd.daemon.command.up.SlurmCluster;
 import org.jobd.daemon.command.up.SshCluster;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
@@ -16,10 +16,10 @@ import picocli.CommandLine.Option;
 @Command(
     name = "down",
     mixinStandardHelpOptions = true,
-    modelTransformer = Where.Personal.class,
+    modelTransformer = DaemonOptions.Personal.class,
     description = "End the cluster that `jobd up` started, with its jobs, and remove its files.")
 final class DownCommand implements Main.Subcommand {
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
 
   /** For jobd-slurm: this job has ended, and the rest of the cluster stays. */
   @Option(names = "--ended", hidden = true)
@@ -27,31 +27,31 @@ final class DownCommand implements Main.Subcommand {
 
   @Override
   public int run() throws SetupException, InterruptedException {
-    Home home = new Home(where);
-    LocalCluster local = new LocalCluster(home.layout());
-    Allocation allocation = new Allocation(home);
-    SshCluster ssh = new SshCluster(home);
+    OwnDaemon ownDaemon = new OwnDaemon(options);
+    LocalCluster local = new LocalCluster(ownDaemon.paths());
+    SlurmCluster cluster = new SlurmCluster(ownDaemon);
+    SshCluster ssh = new SshCluster(ownDaemon);
     try {
       if (!ended.isEmpty()) {
-        if (allocation.job().filter(job -> job.parsable().equals(ended)).isPresent()) {
-          allocation.down();
+        if (cluster.job().filter(job -> job.parsable().equals(ended)).isPresent()) {
+          cluster.down();
         }
         return 0;
       }
-      if (!local.exists() && !Files.exists(home.notes())) {
-        System.err.println("jobd: no cluster from `jobd up` is in " + home.layout().state());
+      if (!local.exists() && !Files.exists(ownDaemon.notes())) {
+        System.err.println("jobd: no cluster from `jobd up` is in " + ownDaemon.paths().state());
       }
       local.down();
       Map<String, String> failures = ssh.down();
       try {
-        allocation.down();
+        cluster.down();
       } catch (SetupException e) {
         failures.put("Slurm", String.valueOf(e.getMessage()));
       }
-      home.release();
+      ownDaemon.release();
       return Main.report(failures);
     } catch (IOException e) {
-      throw SetupException.cannot("clear " + home.layout().state(), e);
+      throw SetupException.cannot("clear " + ownDaemon.paths().state(), e);
     }
   }
 }

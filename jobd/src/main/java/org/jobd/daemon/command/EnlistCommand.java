@@ -1,11 +1,11 @@
 package org.jobd.daemon.command;
 
 import java.util.Optional;
+import org.jobd.daemon.command.control.DaemonOptions;
 import org.jobd.daemon.command.control.Ports;
-import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.config.Configuration;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
-import org.jobd.daemon.config.Layout;
-import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.jsh.wire.DaemonClient;
@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
 /** {@code init} for the other end of {@code jobd up}, on a port that is free. */
 @Command(name = "enlist", hidden = true)
 final class EnlistCommand implements Main.Subcommand {
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
   @Parameters private String name = "";
 
   @Option(names = "--listen")
@@ -25,11 +25,12 @@ final class EnlistCommand implements Main.Subcommand {
 
   @Override
   public int run() throws SetupException {
-    Layout layout = where.personalLayout();
+    DaemonPaths paths = options.personalLayout();
     Address address = listen.isEmpty() ? Ports.free(Ports.EVERY, 1).get(0) : Address.parse(listen);
-    Setup setup =
-        Initializer.initialize(layout, Initializer.Wishes.listening(Optional.of(name), address));
-    boolean ours = DaemonClient.listens(layout.socket()) && setup.listen().port() == address.port();
+    Configuration configuration =
+        Initializer.initialize(paths, Initializer.Wishes.listening(Optional.of(name), address));
+    boolean ours =
+        DaemonClient.listens(paths.socket()) && configuration.listen().port() == address.port();
     if (!ours && !Ports.isFree(address)) {
       throw new SetupException(
           "its port "
@@ -38,7 +39,7 @@ final class EnlistCommand implements Main.Subcommand {
               + name
               + ":PORT");
     }
-    System.out.println(setup.line());
+    System.out.println(configuration.line());
     return 0;
   }
 }

@@ -2,11 +2,11 @@ package org.jobd.daemon.command;
 
 import java.util.Optional;
 import java.util.function.Function;
-import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.command.control.DaemonOptions;
+import org.jobd.daemon.config.Configuration;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
-import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.Settings;
-import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.jsh.text.HostNames;
@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
     description =
         "Make the key, jobd.conf and jobd.hosts if they are missing, and print this host's line for the others' jobd.hosts.")
 final class InitCommand implements Main.Subcommand {
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
 
   @Option(names = "--name", paramLabel = "NAME", description = "Default: the machine's name.")
   private @Nullable String name;
@@ -37,8 +37,8 @@ final class InitCommand implements Main.Subcommand {
 
   @Override
   public int run() throws SetupException {
-    Layout layout = where.layout();
-    if (serviceUser != null && !layout.system()) {
+    DaemonPaths paths = options.paths();
+    if (serviceUser != null && !paths.system()) {
       throw new SetupException("--service-user is for a system daemon; add --system");
     }
     Initializer.Wishes wishes =
@@ -46,17 +46,17 @@ final class InitCommand implements Main.Subcommand {
             parse("--name", name, HostNames::normalize),
             parse("--listen", listen, Address::parse),
             parse("--service-user", serviceUser, Settings::account));
-    Setup setup = Initializer.initialize(layout, wishes);
-    if (!wishes.metBy(setup)) {
+    Configuration configuration = Initializer.initialize(paths, wishes);
+    if (!wishes.metBy(configuration)) {
       System.err.println(
-          "jobd: " + layout.conf() + " exists and was left as it is; make your changes there");
-    } else if (listen == null && setup.listen().isLoopback()) {
+          "jobd: " + paths.conf() + " exists and was left as it is; make your changes there");
+    } else if (listen == null && configuration.listen().isLoopback()) {
       System.err.println(
           "jobd: this host listens on loopback only; for others to reach it, change listen in "
-              + layout.conf()
+              + paths.conf()
               + " and its line in jobd.hosts");
     }
-    System.out.println(setup.line());
+    System.out.println(configuration.line());
     return 0;
   }
 

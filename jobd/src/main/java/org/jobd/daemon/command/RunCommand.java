@@ -1,7 +1,7 @@
 package org.jobd.daemon.command;
 
 import org.jobd.daemon.Daemon;
-import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.command.control.DaemonOptions;
 import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -11,10 +11,10 @@ import picocli.CommandLine.Mixin;
     mixinStandardHelpOptions = true,
     description = "Run the daemon in the foreground, logging to stderr.")
 final class RunCommand implements Main.Subcommand {
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
 
   @Override
   public int run() throws SetupException {
-    return Daemon.run(where.layout());
+    return Daemon.run(options.paths());
   }
 }

@@ -3,11 +3,11 @@ package org.jobd.daemon.command;
 import java.nio.file.Files;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jobd.daemon.command.control.Background;
+import org.jobd.daemon.command.control.BackgroundDaemon;
+import org.jobd.daemon.command.control.DaemonOptions;
 import org.jobd.daemon.command.control.Ports;
-import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
-import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.config.SystemFiles;
 import picocli.CommandLine.Command;
@@ -19,21 +19,21 @@ import picocli.CommandLine.Mixin;
     description =
         "Start the daemon in the background, and return once it is ready. On first use, set it up for this machine alone.")
 final class StartCommand implements Main.Subcommand {
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
 
   @Override
   public int run() throws SetupException, InterruptedException {
-    Layout layout = where.layout();
-    Background.requireNone(layout);
-    if (Stream.of(layout.conf(), layout.hosts(), layout.key()).noneMatch(Files::exists)) {
+    DaemonPaths paths = options.paths();
+    BackgroundDaemon.requireNone(paths);
+    if (Stream.of(paths.conf(), paths.hosts(), paths.key()).noneMatch(Files::exists)) {
       Initializer.initialize(
-          layout,
+          paths,
           Initializer.Wishes.listening(Optional.empty(), Ports.preferringDefault(Ports.LOOPBACK)));
     }
-    if (layout.system()) {
-      SystemFiles.prepare(layout);
+    if (paths.system()) {
+      SystemFiles.prepare(paths);
     }
-    Background.start(layout, where.arguments()).awaitReady();
+    BackgroundDaemon.start(paths, options.arguments()).awaitReady();
     return 0;
   }
 }

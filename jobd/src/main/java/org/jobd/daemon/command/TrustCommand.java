@@ -8,10 +8,10 @@ import java.io.InputStreamReader;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.jobd.daemon.command.control.Where;
+import org.jobd.daemon.command.control.DaemonOptions;
+import org.jobd.daemon.config.Configuration;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
-import org.jobd.daemon.config.Layout;
-import org.jobd.daemon.config.Setup;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.daemon.model.KnownHost;
@@ -25,20 +25,20 @@ import picocli.CommandLine.Parameters;
     mixinStandardHelpOptions = true,
     description = "Fetch the keys of running daemons, show them, ask, and add them to jobd.hosts.")
 final class TrustCommand implements Main.Subcommand {
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
 
   @Parameters(paramLabel = "HOST[:PORT]", arity = "1..*", description = "Where each listens.")
   private List<String> hosts = List.of();
 
   @Override
   public int run() throws SetupException {
-    Layout layout = where.layout();
-    Setup.read(layout);
+    DaemonPaths paths = options.paths();
+    Configuration.read(paths);
     BufferedReader answers = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     int status = 0;
     for (String host : hosts) {
       try {
-        trust(layout, host, answers);
+        trust(paths, host, answers);
       } catch (SetupException e) {
         System.err.println(e.line());
         status = 1;
@@ -47,12 +47,12 @@ final class TrustCommand implements Main.Subcommand {
     return status;
   }
 
-  private static void trust(Layout layout, String typed, BufferedReader answers)
+  private static void trust(DaemonPaths paths, String typed, BufferedReader answers)
       throws SetupException {
     try {
       KnownHost host = KeyScan.fetch(Address.parse(typed));
       Optional<KnownHost> listed =
-          Setup.read(layout).listed().stream()
+          Configuration.read(paths).listed().stream()
               .filter(known -> known.name().equals(host.name()))
               .findFirst();
       if (listed.isPresent()) {
@@ -62,7 +62,7 @@ final class TrustCommand implements Main.Subcommand {
                   + " is listed with another key than its "
                   + host.key().fingerprint()
                   + "; if that was changed on purpose, remove its line from "
-                  + layout.hosts());
+                  + paths.hosts());
         }
         System.out.println(host.name() + " is already trusted.");
         return;
@@ -71,15 +71,15 @@ final class TrustCommand implements Main.Subcommand {
           host.name() + " at " + host.address() + " has the key " + host.key().fingerprint());
       System.out.print(
           "Compare that with `jobd check` there. Let it run commands here as "
-              + (layout.system() ? "any ordinary user" : "you")
+              + (paths.system() ? "any ordinary user" : "you")
               + "? [y/N] ");
       System.out.flush();
       if (!Objects.requireNonNullElse(answers.readLine(), "").strip().matches("(?i)y|yes")) {
         throw new SetupException(host.name() + " was not added");
       }
-      Initializer.append(layout, host.name() + " " + host.address() + " " + host.key());
+      Initializer.append(paths, host.name() + " " + host.address() + " " + host.key());
       System.out.println(
-          "Added " + host.name() + " to " + layout.hosts() + ". It must trust this host too.");
+          "Added " + host.name() + " to " + paths.hosts() + ". It must trust this host too.");
     } catch (IllegalArgumentException e) {
       throw new SetupException(String.valueOf(e.getMessage()));
     } catch (IOException e) {

@@ -5,10 +5,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
-import org.jobd.daemon.command.control.Where;
-import org.jobd.daemon.command.up.Allocation;
-import org.jobd.daemon.command.up.Home;
+import org.jobd.daemon.command.control.DaemonOptions;
 import org.jobd.daemon.command.up.LocalCluster;
+import org.jobd.daemon.command.up.OwnDaemon;
+import org.jobd.daemon.command.up.SlurmCluster;
 import org.jobd.daemon.command.up.SshCluster;
 import org.jobd.daemon.config.SetupException;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +20,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "up",
     mixinStandardHelpOptions = true,
-    modelTransformer = Where.Personal.class,
+    modelTransformer = DaemonOptions.Personal.class,
     sortOptions = false,
     customSynopsis = {
       "jobd up [--dir DIR] --local N",
@@ -50,7 +50,7 @@ final class UpCommand implements Main.Subcommand {
       description = "This host and N nodes of a new Slurm job.")
   private @Nullable Integer slurm;
 
-  @Mixin private final Where where = new Where();
+  @Mixin private final DaemonOptions options = new DaemonOptions();
 
   @Parameters(hidden = true)
   private List<String> words = List.of();
@@ -63,29 +63,29 @@ final class UpCommand implements Main.Subcommand {
       throw new SetupException(
           "give one of --local N, --ssh HOST... and --slurm N; see `jobd up --help`");
     }
-    Home home = new Home(where);
+    OwnDaemon ownDaemon = new OwnDaemon(options);
     try {
       Map<String, String> failures = Map.of();
       if (local != null) {
-        new LocalCluster(home.layout()).up(within(local, MAX_LOCAL_HOSTS, "--local"));
+        new LocalCluster(ownDaemon.paths()).up(within(local, MAX_LOCAL_HOSTS, "--local"));
       } else if (slurm != null) {
-        failures = new Allocation(home).up(within(slurm, MAX_NODES, "--slurm"), words);
+        failures = new SlurmCluster(ownDaemon).up(within(slurm, MAX_NODES, "--slurm"), words);
       } else {
         within(words.size(), MAX_SSH_HOSTS, "--ssh");
-        failures = throughSsh(home);
+        failures = throughSsh(ownDaemon);
       }
-      System.out.print(home.table());
-      if (!where.arguments().isEmpty()) {
-        System.out.println("To use it, set JOBD_SOCKET=" + home.layout().socket());
+      System.out.print(ownDaemon.table());
+      if (!options.arguments().isEmpty()) {
+        System.out.println("To use it, set JOBD_SOCKET=" + ownDaemon.paths().socket());
       }
       return Main.report(failures);
     } catch (IOException e) {
-      throw SetupException.cannot("set up " + home.layout().state(), e);
+      throw SetupException.cannot("set up " + ownDaemon.paths().state(), e);
     }
   }
 
   /** Ctrl-C undoes nothing, since that would take another login to each host. */
-  private Map<String, String> throughSsh(Home home)
+  private Map<String, String> throughSsh(OwnDaemon ownDaemon)
       throws SetupException, IOException, InterruptedException {
     AtomicBoolean ended = new AtomicBoolean();
     Runnable warn =
@@ -97,7 +97,7 @@ final class UpCommand implements Main.Subcommand {
         };
     Runtime.getRuntime().addShutdownHook(new Thread(warn));
     try {
-      return new SshCluster(home).up(words);
+      return new SshCluster(ownDaemon).up(words);
     } finally {
       ended.set(true);
     }

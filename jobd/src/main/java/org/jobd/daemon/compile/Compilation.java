@@ -8,16 +8,16 @@ import java.util.function.Consumer;
 import org.jobd.daemon.core.attached.Event;
 import org.jobd.daemon.launcher.Builds;
 import org.jobd.daemon.launcher.Launcher;
-import org.jobd.daemon.transfer.Shipment;
+import org.jobd.daemon.transfer.Transfer;
 import org.jobd.jsh.job.Compile;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
-import org.jobd.jsh.process.Window;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Shipping;
+import org.jobd.jsh.process.TerminalSize;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.FromLauncher;
@@ -41,7 +41,7 @@ public final class Compilation {
   /** Returns nothing for a job that is not known to call a compiler. */
   public static Optional<Compilation> of(
       Toolchains toolchains, Builds builds, Launcher launcher, Request request) {
-    return request.freight() instanceof Freight.CallsCompiler call
+    return request.transferSpec() instanceof TransferSpec.CallsCompiler call
         ? Optional.of(new Compilation(toolchains, builds, launcher, request, call))
         : Optional.empty();
   }
@@ -51,7 +51,7 @@ public final class Compilation {
       Builds builds,
       Launcher launcher,
       Request request,
-      Freight.CallsCompiler call) {
+      TransferSpec.CallsCompiler call) {
     this.toolchains = toolchains;
     this.builds = builds;
     this.launcher = launcher;
@@ -65,23 +65,23 @@ public final class Compilation {
   }
 
   /** Compares the hosts' compilers if that is due, which may take a moment. */
-  public void prepare(Needs needs, Consumer<Event> prepared) {
+  public void prepare(Constraints constraints, Consumer<Event> prepared) {
     toolchain.survey(
-        needs,
+        constraints,
         environment(),
         () -> {
           obstacle = findObstacle();
           boolean ships =
-              obstacle.isEmpty() && !(request.freight() instanceof Freight.UsesCompiler);
+              obstacle.isEmpty() && !(request.transferSpec() instanceof TransferSpec.UsesCompiler);
           prepared.accept(
               new Event.Prepared(
                   ships
-                      ? needs.shipping(
-                          new Shipping(
+                      ? constraints.shipping(
+                          new ShippingHosts(
                               toolchain.equalHosts(),
-                              request.freight() instanceof Freight.CompileLine))
-                      : needs,
-                  obstacle.or(() -> differences(List.copyOf(needs.hosts())))));
+                              request.transferSpec() instanceof TransferSpec.CompileLine))
+                      : constraints,
+                  obstacle.or(() -> differences(List.copyOf(constraints.hosts())))));
         });
   }
 
@@ -90,7 +90,7 @@ public final class Compilation {
    * is called.
    */
   private Optional<String> findObstacle() {
-    if (!(request.freight() instanceof Freight.OneCompile one)) {
+    if (!(request.transferSpec() instanceof TransferSpec.OneCompile one)) {
       return toolchain.obstacle();
     }
     // clang records $PWD if that leads here, which only the caller's own process can tell.
@@ -120,7 +120,7 @@ public final class Compilation {
    * The job starts on a host that sees its directory, and so uses that host's compiler whatever it
    * is.
    */
-  public void startsUnshipped(String host, Needs needs) {
+  public void startsUnshipped(String host, Constraints constraints) {
     if (toolchain.differsAt(host) && builds.isWarningDue(launcher, toolchain, WARNING_MILLIS)) {
       launcher.complain(
           "jsh",
@@ -131,8 +131,8 @@ public final class Compilation {
               + " differs from this host's; install the same, or leave that host out with JSH_HOSTS");
     }
     if ((request.verbose() || builds.of(launcher).isPresent())
-        && !(request.freight() instanceof Freight.UsesCompiler)) {
-      List<String> unused = toolchains.runner.node().placement().blindHosts(needs);
+        && !(request.transferSpec() instanceof TransferSpec.UsesCompiler)) {
+      List<String> unused = toolchains.runner.node().placement().blindHosts(constraints);
       if (!unused.isEmpty()
           && (obstacle.isPresent()
               || request.verbose()
@@ -146,7 +146,7 @@ public final class Compilation {
 
   /** Returns the command that compiles the preprocessed input in a scratch directory. */
   public Launch shippedLaunch(String host) {
-    Compile compile = ((Freight.OneCompile) request.freight()).compile();
+    Compile compile = ((TransferSpec.OneCompile) request.transferSpec()).compile();
     if (request.verbose()) {
       launcher.complain(
           "jsh", "its input is shipped to " + host + ", which has the same " + compile.compiler());
@@ -167,12 +167,12 @@ public final class Compilation {
             Launch.Plumbing.DEV_NULL,
             Launch.Plumbing.PIPE,
             Launch.Plumbing.SAME_AS_STDOUT,
-            Window.NONE),
+            TerminalSize.NONE),
         Launch.Place.of(Launch.Place.SCRATCH));
   }
 
-  public void upload(Shipment shipment) {
-    requireNonNull(input).sendTo(shipment);
+  public void upload(Transfer transfer) {
+    requireNonNull(input).sendTo(transfer);
   }
 
   public void captured(FromLauncher.Captured done) {

@@ -6,9 +6,9 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.launcher.Launcher;
-import org.jobd.daemon.transfer.Shipment;
+import org.jobd.daemon.transfer.Transfer;
 import org.jobd.jsh.job.Compile;
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
@@ -48,7 +48,7 @@ final class CompileInput {
   private final Compile.Driver driver;
   private State state = new Unstarted();
   private Throttle.@Nullable Permit permit;
-  private @Nullable Shipment shipment;
+  private @Nullable Transfer transfer;
 
   CompileInput(
       Throttle preprocessors,
@@ -68,8 +68,8 @@ final class CompileInput {
     return driver;
   }
 
-  void sendTo(Shipment next) {
-    shipment = next;
+  void sendTo(Transfer next) {
+    transfer = next;
     if (state instanceof Unstarted) {
       state = Working.QUEUED;
       permit = preprocessors.request(granted -> inspect());
@@ -162,16 +162,16 @@ final class CompileInput {
   }
 
   private void deliver() {
-    Shipment to = requireNonNull(shipment);
+    Transfer to = requireNonNull(transfer);
     if (state instanceof Unshippable unshippable) {
       to.abort(unshippable.reason);
     } else if (state instanceof Ready && !toolchain.equalHosts().contains(to.host())) {
       to.abort(compile.compiler() + " has changed");
     } else if (state instanceof Ready ready) {
       to.upload(
-          new Freight.Files(
-              List.of(new Freight.Item(new Bytes("/proc/self/fd/" + ready.fd), Compile.INPUT)),
-              List.of(new Freight.Item(compile.output(), Compile.OBJECT))),
+          new TransferSpec.Files(
+              List.of(new TransferSpec.Item(new Bytes("/proc/self/fd/" + ready.fd), Compile.INPUT)),
+              List.of(new TransferSpec.Item(compile.output(), Compile.OBJECT))),
           toolchain.stampsAt(to.host()),
           new InputScan(driver)::read);
     }

@@ -13,8 +13,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Program;
-import org.jobd.jsh.process.Stamp;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 
@@ -25,7 +25,7 @@ import org.jobd.jsh.text.Text;
  * @param kind what the compiler's name leads to
  * @param stamps of the files that the digest depends on
  */
-record Fingerprint(String digest, Kind kind, List<Stamp> stamps) {
+record Fingerprint(String digest, Kind kind, List<FileStamp> stamps) {
   /** Only of the first two do the options on the command line tell all that a compile does. */
   enum Kind {
     GCC,
@@ -67,18 +67,18 @@ record Fingerprint(String digest, Kind kind, List<Stamp> stamps) {
   static Fingerprint parse(String text) {
     List<String> lines = List.of(text.split("\n"));
     if (lines.size() < 3
-        || lines.size() > Stamp.MOST
+        || lines.size() > FileStamp.MOST
         || !lines.get(0).matches("[0-9a-f]{32,} +-")) {
       return NONE;
     }
-    List<Stamp> stamps = new ArrayList<>();
+    List<FileStamp> stamps = new ArrayList<>();
     for (String line : lines.subList(2, lines.size())) {
       Matcher stamp = STAMP.matcher(line);
       if (!stamp.matches()) {
         return NONE;
       }
       stamps.add(
-          new Stamp(
+          new FileStamp(
               new Bytes(stamp.group(5)),
               new BigInteger(stamp.group(1)).longValue(),
               Long.parseLong(stamp.group(2)),

@@ -13,14 +13,14 @@ import org.jobd.daemon.core.attached.JobEnding;
 import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.daemon.core.attached.Order;
 import org.jobd.daemon.core.attached.Outcome;
-import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.stream.RemoteProcess;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.Result;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +59,10 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
       Consumer<Optional<Fingerprint>> answer) {
     Launch.Streams streams =
         new Launch.Streams(
-            Launch.Plumbing.DEV_NULL, Launch.Plumbing.PIPE, Launch.Plumbing.DEV_NULL, Window.NONE);
+            Launch.Plumbing.DEV_NULL,
+            Launch.Plumbing.PIPE,
+            Launch.Plumbing.DEV_NULL,
+            TerminalSize.NONE);
     this.runner = runner;
     this.answer = answer;
     this.launch = new Launch(program, 077, 0, streams, Launch.Place.of(new Bytes("/")));
@@ -74,10 +77,11 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
   @Override
   public void carryOut(int task, Order order) {
     if (order instanceof Order.Prepare prepare) {
-      job.handle(task, new Event.Prepared(prepare.needs(), Optional.empty()));
+      job.handle(task, new Event.Prepared(prepare.constraints(), Optional.empty()));
     } else if (order instanceof Order.Start start) {
       process =
-          new RemoteProcess(runner.remote, start.grant(), job.id(), launch, new Budget(0), this);
+          new RemoteProcess(
+              runner.remote, start.grant(), job.id(), launch, new MemoryBudget(0), this);
     } else if (order instanceof Order.Discard) {
       requireNonNull(process).close();
     } else if (order instanceof Order.End end) {

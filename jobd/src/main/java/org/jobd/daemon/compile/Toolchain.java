@@ -11,8 +11,8 @@ import java.util.stream.Stream;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.process.Environment;
-import org.jobd.jsh.process.Stamp;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.process.FileStamp;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.text.Bytes;
 
 /** What one user's name for a compiler leads to on each host. */
@@ -59,9 +59,9 @@ final class Toolchain {
    * Asks the hosts that such a job could go to, if that is due, and calls back once enough is
    * known.
    */
-  void survey(Needs needs, Environment environment, Runnable done) {
+  void survey(Constraints constraints, Environment environment, Runnable done) {
     List<String> others =
-        runner.node().placement().otherCandidates(needs).stream().limit(MOST_HOSTS).toList();
+        runner.node().placement().otherCandidates(constraints).stream().limit(MOST_HOSTS).toList();
     if (!others.isEmpty()) {
       Stream.concat(Stream.of(self), others.stream())
           .filter(this::isDue)
@@ -155,11 +155,11 @@ final class Toolchain {
         };
   }
 
-  List<Stamp> stampsAt(String host) {
+  List<FileStamp> stampsAt(String host) {
     return at(host).stamps();
   }
 
-  List<Stamp> ownStamps() {
+  List<FileStamp> ownStamps() {
     return stampsAt(self);
   }
 

@@ -18,7 +18,7 @@ import java.util.regex.Pattern;
  * The lines of jobd.hosts that {@code jobd up} keeps, which end in a comment that says so. All
  * others stay as they are.
  */
-public record AddedLines(Layout layout, String option) {
+public record AddedLines(DaemonPaths paths, String option) {
   private String mark() {
     return " # from `jobd up " + option + "`";
   }
@@ -26,7 +26,7 @@ public record AddedLines(Layout layout, String option) {
   /** Returns them by their hosts' names. */
   public Map<String, String> read() throws SetupException {
     Map<String, String> lines = new LinkedHashMap<>();
-    TrustedFile.readText(layout.hosts(), layout)
+    TrustedFile.readText(paths.hosts(), paths)
         .lines()
         .filter(line -> line.endsWith(mark()))
         .forEach(
@@ -40,7 +40,7 @@ public record AddedLines(Layout layout, String option) {
   /** Puts these in their place, in one step, unless that would break the file. */
   public void replace(Collection<String> lines) throws SetupException {
     try {
-      Path file = layout.hosts().toRealPath();
+      Path file = paths.hosts().toRealPath();
       String others =
           Files.readString(file, ISO_8859_1)
               .replaceAll("[^\\r\\n]*" + Pattern.quote(mark()) + "(\\r?\\n|\\z)", "");
@@ -52,7 +52,9 @@ public record AddedLines(Layout layout, String option) {
               + (others.isEmpty() || others.endsWith("\n") ? "" : "\n")
               + lines.stream().map(line -> line + mark() + "\n").collect(joining());
       HostsFile.parse(
-          file, TrustedFile.decode(text.getBytes(ISO_8859_1)), Identity.read(layout).publicKey());
+          file,
+          TrustedFile.decode(text.getBytes(ISO_8859_1)),
+          PrivateHostKey.read(paths).publicKey());
       Path draft = Files.createTempFile(requireNonNull(file.getParent()), ".new-", "");
       Files.writeString(draft, text, ISO_8859_1, StandardOpenOption.SYNC);
       Files.move(
@@ -60,7 +62,7 @@ public record AddedLines(Layout layout, String option) {
           file,
           StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
-      throw SetupException.cannot("write " + layout.hosts(), e);
+      throw SetupException.cannot("write " + paths.hosts(), e);
     }
   }
 }

@@ -49,51 +49,53 @@ public final class Initializer {
     }
 
     /** Returns false if a jobd.conf that was there already says otherwise. */
-    public boolean metBy(Setup setup) {
-      return name.orElse(setup.name()).equals(setup.name())
-          && listen.orElse(setup.listen()).equals(setup.listen())
+    public boolean metBy(Configuration configuration) {
+      return name.orElse(configuration.name()).equals(configuration.name())
+          && listen.orElse(configuration.listen()).equals(configuration.listen())
           && serviceUser
-              .orElse(setup.settings().serviceUser())
-              .equals(setup.settings().serviceUser());
+              .orElse(configuration.settings().serviceUser())
+              .equals(configuration.settings().serviceUser());
     }
   }
 
   private Initializer() {}
 
-  public static Setup initialize(Layout layout, Wishes wishes) throws SetupException {
+  public static Configuration initialize(DaemonPaths paths, Wishes wishes) throws SetupException {
     try {
-      if (layout.system()) {
+      if (paths.system()) {
         SystemFiles.requireRoot();
-        if (!Files.exists(layout.conf())) {
+        if (!Files.exists(paths.conf())) {
           SystemFiles.serviceUser(wishes.serviceUser.orElse(Settings.DEFAULT_SERVICE_USER));
         }
-        SystemFiles.publicFolder(layout.config());
+        SystemFiles.publicFolder(paths.config());
       }
-      Files.createDirectories(layout.config());
-      create(layout.conf(), CONF_HEADER + wishes.lines(), "rw-r--r--", layout.config(), null);
-      Settings settings = Settings.read(layout);
+      Files.createDirectories(paths.config());
+      create(paths.conf(), CONF_HEADER + wishes.lines(), "rw-r--r--", paths.config(), null);
+      Settings settings = Settings.read(paths);
       UserPrincipal service =
-          layout.system() ? SystemFiles.serviceUser(settings.serviceUser()) : null;
+          paths.system() ? SystemFiles.serviceUser(settings.serviceUser()) : null;
       if (service != null) {
-        SystemFiles.ownState(layout, service);
+        SystemFiles.ownState(paths, service);
       }
       // Root makes no file in the service user's folder, where it could be swapped for a link.
       Path drafts =
           requireNonNull(
-              layout.system() && layout.key().startsWith(layout.state())
-                  ? layout.state().getParent()
-                  : layout.config());
-      create(layout.key(), Identity.generate().toText(), "rw-------", drafts, service);
-      Identity identity = Identity.read(layout);
-      Setup alone =
-          new Setup(
-              Setup.name(settings, List.of(), identity.publicKey()), identity, settings, List.of());
-      create(
-          layout.hosts(), HOSTS_HEADER + alone.line() + "\n", "rw-r--r--", layout.config(), null);
+              paths.system() && paths.key().startsWith(paths.state())
+                  ? paths.state().getParent()
+                  : paths.config());
+      create(paths.key(), PrivateHostKey.generate().toText(), "rw-------", drafts, service);
+      PrivateHostKey privateKey = PrivateHostKey.read(paths);
+      Configuration alone =
+          new Configuration(
+              Configuration.name(settings, List.of(), privateKey.publicKey()),
+              privateKey,
+              settings,
+              List.of());
+      create(paths.hosts(), HOSTS_HEADER + alone.line() + "\n", "rw-r--r--", paths.config(), null);
     } catch (IOException e) {
-      throw SetupException.cannot("write in " + layout.config(), e);
+      throw SetupException.cannot("write in " + paths.config(), e);
     }
-    return Setup.read(layout);
+    return Configuration.read(paths);
   }
 
   /** The file appears whole or not at all, also when hosts that share a home do this at once. */
@@ -119,18 +121,18 @@ public final class Initializer {
   }
 
   /** Adds a line to jobd.hosts, unless that would break the file. */
-  public static void append(Layout layout, String line) throws SetupException {
-    String before = TrustedFile.readText(layout.hosts(), layout);
+  public static void append(DaemonPaths paths, String line) throws SetupException {
+    String before = TrustedFile.readText(paths.hosts(), paths);
     String added = (before.isEmpty() || before.endsWith("\n") ? "" : "\n") + line + "\n";
-    HostsFile.parse(layout.hosts(), before + added, Identity.read(layout).publicKey());
+    HostsFile.parse(paths.hosts(), before + added, PrivateHostKey.read(paths).publicKey());
     try {
-      if (Files.readString(layout.hosts(), ISO_8859_1).contains("\0")) {
+      if (Files.readString(paths.hosts(), ISO_8859_1).contains("\0")) {
         throw new SetupException(
-            layout.hosts() + " is in UTF-16; save it as UTF-8, or add this line yourself: " + line);
+            paths.hosts() + " is in UTF-16; save it as UTF-8, or add this line yourself: " + line);
       }
-      Files.writeString(layout.hosts(), added, StandardOpenOption.APPEND, StandardOpenOption.SYNC);
+      Files.writeString(paths.hosts(), added, StandardOpenOption.APPEND, StandardOpenOption.SYNC);
     } catch (IOException e) {
-      throw SetupException.cannot("write " + layout.hosts(), e);
+      throw SetupException.cannot("write " + paths.hosts(), e);
     }
   }
 }

@@ -14,9 +14,9 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jobd.daemon.model.Address;
-import org.jobd.daemon.model.Offer;
+import org.jobd.daemon.model.HostConfig;
+import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.JobTypes;
-import org.jobd.jsh.resource.Template;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
@@ -34,7 +34,7 @@ public record Settings(
     long minUid,
     List<Bytes> shared,
     Map<String, Type> types,
-    Policy policy) {
+    SitePolicy policy) {
   static final String DEFAULT_SERVICE_USER = "jobd";
 
   private static final int DEFAULT_MIN_UID = 1000;
@@ -52,17 +52,17 @@ public record Settings(
       Optional<Pattern> match,
       List<Bytes> wrap,
       int nice,
-      Template template) {
+      JobTemplate template) {
     static final Type UNLIMITED =
-        new Type(MAX_SLOTS, 0, Optional.empty(), List.of(), 0, Template.NONE);
+        new Type(MAX_SLOTS, 0, Optional.empty(), List.of(), 0, JobTemplate.NONE);
   }
 
-  public Offer offer(int cpus) {
-    Map<String, Offer.TypeLimit> limits = new HashMap<>();
+  public HostConfig config(int cpus) {
+    Map<String, HostConfig.TypeLimit> limits = new HashMap<>();
     types.forEach(
         (type, set) ->
-            limits.put(type, new Offer.TypeLimit(set.slots, set.memoryBytes, set.template)));
-    return new Offer(
+            limits.put(type, new HostConfig.TypeLimit(set.slots, set.memoryBytes, set.template)));
+    return new HostConfig(
         slots.orElse(cpus),
         speed,
         limits,
@@ -79,8 +79,8 @@ public record Settings(
     return rules;
   }
 
-  static Settings read(Layout layout) throws SetupException {
-    return parse(layout.conf(), TrustedFile.readText(layout.conf(), layout));
+  static Settings read(DaemonPaths paths) throws SetupException {
+    return parse(paths.conf(), TrustedFile.readText(paths.conf(), paths));
   }
 
   static Settings parse(Path file, String text) throws SetupException {
@@ -114,7 +114,7 @@ public record Settings(
         root.number("min-uid", 1, Integer.MAX_VALUE).orElse(DEFAULT_MIN_UID),
         root.list("shared", Settings::tree),
         types(root.section("types")),
-        Policy.read(root));
+        SitePolicy.read(root));
   }
 
   /**
@@ -163,8 +163,9 @@ public record Settings(
             Text.quote(name)
                 + " cannot name a type; use letters, digits, '-' and '_', and not 'local'");
       }
-      if (types.size() + JobTypes.BUILT_IN.size() >= Offer.MAX_TYPES) {
-        throw all.error(name, "this is over the limit of " + Offer.MAX_TYPES + " types; use fewer");
+      if (types.size() + JobTypes.BUILT_IN.size() >= HostConfig.MAX_TYPES) {
+        throw all.error(
+            name, "this is over the limit of " + HostConfig.MAX_TYPES + " types; use fewer");
       }
       Section type =
           all.section(name)
@@ -178,7 +179,7 @@ public record Settings(
               type.text("match", Settings::regex),
               type.list("wrap", Bytes::of),
               type.number("nice", 0, 19).orElse(0),
-              Policy.template(type)));
+              SitePolicy.template(type)));
     }
     JobTypes.BUILT_IN.forEach(name -> types.putIfAbsent(name, Type.UNLIMITED));
     return types;

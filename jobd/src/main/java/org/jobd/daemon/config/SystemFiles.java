@@ -28,28 +28,28 @@ public final class SystemFiles {
   }
 
   /** Makes ready for the JVM to start, and returns the settings that it will be held to. */
-  public static Settings prepare(Layout layout) throws SetupException {
+  public static Settings prepare(DaemonPaths paths) throws SetupException {
     requireRoot();
-    layout.checkSocketPath();
-    Settings settings = Settings.read(layout);
+    paths.checkSocketPath();
+    Settings settings = Settings.read(paths);
     UserPrincipal service = serviceUser(settings.serviceUser());
     try {
-      ownState(layout, service);
-      Path folder = requireNonNull(layout.socket().getParent());
+      ownState(paths, service);
+      Path folder = requireNonNull(paths.socket().getParent());
       publicFolder(folder);
       TrustedFile.requireRootsFolder(folder);
-      if (!Files.isSymbolicLink(layout.socket())) {
-        Files.deleteIfExists(layout.socket());
-        Files.createSymbolicLink(layout.socket(), layout.boundSocket());
+      if (!Files.isSymbolicLink(paths.socket())) {
+        Files.deleteIfExists(paths.socket());
+        Files.createSymbolicLink(paths.socket(), paths.boundSocket());
       }
       Path draft = Files.createTempFile(folder, ".new-", "");
       Files.writeString(draft, Users.uid(service) + " " + settings.minUid() + "\n");
       Files.move(
           Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--")),
-          layout.voucher(),
+          paths.voucher(),
           StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
-      throw SetupException.cannot("set up " + layout.socket(), e);
+      throw SetupException.cannot("set up " + paths.socket(), e);
     }
     return settings;
   }
@@ -74,11 +74,11 @@ public final class SystemFiles {
   }
 
   /** Everyone can pass through it to the socket, and nobody else can read what is in it. */
-  static void ownState(Layout layout, UserPrincipal service) throws IOException {
-    if (!Files.exists(layout.state(), LinkOption.NOFOLLOW_LINKS)) {
+  static void ownState(DaemonPaths paths, UserPrincipal service) throws IOException {
+    if (!Files.exists(paths.state(), LinkOption.NOFOLLOW_LINKS)) {
       Files.setPosixFilePermissions(
-          Files.createDirectory(layout.state()), PosixFilePermissions.fromString("rwx--x--x"));
-      give(layout.state(), service);
+          Files.createDirectory(paths.state()), PosixFilePermissions.fromString("rwx--x--x"));
+      give(paths.state(), service);
     }
   }
 

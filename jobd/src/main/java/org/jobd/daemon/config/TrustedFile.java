@@ -32,11 +32,11 @@ final class TrustedFile {
   private TrustedFile() {}
 
   /** Returns the text, with LF for every kind of line end and no byte order mark. */
-  static String readText(Path file, Layout layout) throws SetupException {
-    if (layout.system() && Files.exists(file)) {
-      requireRootsFolder(layout.config());
+  static String readText(Path file, DaemonPaths paths) throws SetupException {
+    if (paths.system() && Files.exists(file)) {
+      requireRootsFolder(paths.config());
     }
-    long self = layout.system() ? 0 : new UnixSystem().getUid();
+    long self = paths.system() ? 0 : new UnixSystem().getUid();
     return decode(
         read(
             file,
@@ -46,12 +46,12 @@ final class TrustedFile {
   }
 
   /** Root reads a system daemon's key too, which is the service user's. */
-  static String readSecret(Path file, Layout layout) throws SetupException {
+  static String readSecret(Path file, DaemonPaths paths) throws SetupException {
     long self = new UnixSystem().getUid();
     return decode(
         read(
             file,
-            owner -> owner == 0 || owner == self || layout.system(),
+            owner -> owner == 0 || owner == self || paths.system(),
             OTHERS_ANY,
             "others can read or write it; run: chmod 600 "));
   }

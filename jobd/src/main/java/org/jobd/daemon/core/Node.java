@@ -4,45 +4,45 @@ import java.util.Arrays;
 import java.util.Random;
 import org.jobd.daemon.core.admission.Admission;
 import org.jobd.daemon.core.admission.Capacity;
-import org.jobd.daemon.core.admission.Custody;
-import org.jobd.daemon.core.admission.Keeper;
+import org.jobd.daemon.core.admission.DetachedRunner;
+import org.jobd.daemon.core.admission.DetachedRuns;
 import org.jobd.daemon.core.admission.Workstation;
 import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.batch.Batch;
-import org.jobd.daemon.core.batch.Ledger;
+import org.jobd.daemon.core.batch.JobStore;
+import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.Peer;
-import org.jobd.daemon.core.cluster.Roster;
+import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.daemon.core.placement.Placement;
-import org.jobd.daemon.core.placement.Prospects;
-import org.jobd.daemon.core.placement.Sharing;
+import org.jobd.daemon.core.placement.SharedDirectories;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
-import org.jobd.daemon.model.Offer;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.HostConfig;
+import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 
 /**
- * One host's whole state. As a submitter it knows a {@link Roster}, does {@link Placement} and has
- * a {@link Batch}; as an executor it does {@link Admission} and has {@link Custody}. The two halves
- * talk only over a link, as other hosts do.
+ * One host's whole state. As a submitter it knows a {@link Membership}, does {@link Placement} and
+ * has a {@link Batch}; as an executor it does {@link Admission} and has {@link DetachedRuns}. The
+ * two halves talk only over a link, as other hosts do.
  */
 public final class Node {
   private final Clock clock;
   private final Network network;
-  private final Roster roster;
+  private final Membership membership;
   private final Placement placement;
   private final Admission admission;
-  private final Sharing sharing;
+  private final SharedDirectories sharedDirectories;
   private final AttachedJobs attached;
   private final Batch batch;
-  private final Custody custody;
+  private final DetachedRuns detachedRuns;
   private final Workstation workstation;
 
   /** The core's ways to have an effect. */
   public record Ports(
-      Network network, Ledger ledger, Keeper keeper, AttachedJobs.History history) {}
+      Network network, JobStore store, DetachedRunner runner, AttachedJobs.History history) {}
 
   private long tickedMillis;
 
@@ -50,25 +50,26 @@ public final class Node {
   public Node(
       String name,
       long boot,
-      Offer offer,
-      Reading reading,
+      HostConfig config,
+      LoadSample sample,
       Clock clock,
       Random random,
       Ports ports) {
     this.clock = clock;
     this.network = ports.network;
-    this.roster = new Roster(name, clock, network);
-    this.sharing = new Sharing(name, clock, network::cachesNames);
-    Prospects prospects = new Prospects(roster, sharing, clock);
-    this.placement = new Placement(roster, sharing, prospects, clock, random, network);
-    this.admission = new Admission(new Capacity(name, boot, offer, reading, clock), clock, network);
+    this.membership = new Membership(name, clock, network);
+    this.sharedDirectories = new SharedDirectories(name, clock, network::cachesNames);
+    Feasibility feasibility = new Feasibility(membership, sharedDirectories, clock);
+    this.placement =
+        new Placement(membership, sharedDirectories, feasibility, clock, random, network);
+    this.admission = new Admission(new Capacity(name, boot, config, sample, clock), clock, network);
     this.attached = new AttachedJobs(name, placement, clock, ports.history);
-    this.batch = new Batch(roster, placement, prospects, ports.ledger, network, clock);
-    this.custody = new Custody(admission, network, ports.keeper);
-    this.workstation = new Workstation(name, clock, admission, custody, network);
+    this.batch = new Batch(membership, placement, feasibility, ports.store, network, clock);
+    this.detachedRuns = new DetachedRuns(admission, network, ports.runner);
+    this.workstation = new Workstation(name, clock, admission, detachedRuns, network);
     this.tickedMillis = clock.millis();
-    roster.watch(placement.watcher());
-    configure(offer);
+    membership.watch(placement.watcher());
+    configure(config);
   }
 
   /**
@@ -81,8 +82,8 @@ public final class Node {
         .anyMatch(frame -> frame.getClassName().startsWith(core));
   }
 
-  public Roster roster() {
-    return roster;
+  public Membership membership() {
+    return membership;
   }
 
   public Placement placement() {
@@ -94,7 +95,7 @@ public final class Node {
   }
 
   public String name() {
-    return roster.self();
+    return membership.self();
   }
 
   public AttachedJobs attached() {
@@ -105,44 +106,44 @@ public final class Node {
     return batch;
   }
 
-  public Custody custody() {
-    return custody;
+  public DetachedRuns detachedRuns() {
+    return detachedRuns;
   }
 
   public Workstation workstation() {
     return workstation;
   }
 
-  public void configure(Offer offer) {
-    roster.lostAfter(offer.lostAfterMillis());
-    sharing.declare(offer.shared());
-    admission.configure(offer);
-    workstation.configure(offer.idleForMillis());
+  public void configure(HostConfig config) {
+    membership.lostAfter(config.lostAfterMillis());
+    sharedDirectories.declare(config.shared());
+    admission.configure(config);
+    workstation.configure(config.idleForMillis());
   }
 
   /** Handles a message on a link that we dialled. */
   public void fromExecutor(String host, ToSubmitter message) {
-    Peer peer = roster.hear(host);
+    Peer peer = membership.hear(host);
     if (peer == null) {
       return;
     }
     boolean wasUsable = peer.linked() && peer.available(clock.millis());
     if (message instanceof ToSubmitter.Answer answer) {
-      roster.learn(peer, answer.record());
+      membership.learn(peer, answer.record());
       placement.answered(peer, answer);
       if (answer.verdict() == ToSubmitter.Verdict.REFUSED) {
-        batch.dispatch().refused(peer, answer.ticket());
+        batch.dispatcher().refused(peer, answer.ticket());
       }
     } else if (message instanceof ToSubmitter.Report report) {
-      roster.learn(peer, report.record());
+      membership.learn(peer, report.record());
     } else if (message instanceof ToSubmitter.Records records) {
-      roster.learn(peer, records);
+      membership.learn(peer, records);
     } else if (message instanceof ToSubmitter.Seen seen) {
       placement.seen(peer, seen);
     } else if (message instanceof ToSubmitter.Inventory inventory) {
-      batch.dispatch().inventory(peer, inventory);
+      batch.dispatcher().inventory(peer, inventory);
     } else if (message instanceof ToSubmitter.Outcome outcome) {
-      batch.dispatch().outcome(peer, outcome);
+      batch.dispatcher().outcome(peer, outcome);
     } else if (message instanceof ToSubmitter.Beat beat) {
       peer.timeClock(beat.wallMillis() - clock.wallMillis());
       if (beat.wantsEcho()) {
@@ -165,7 +166,7 @@ public final class Node {
     } else if (message instanceof ToExecutor.Withdraw withdraw) {
       admission.withdraw(host, withdraw.ticket());
     } else if (message instanceof ToExecutor.Insist insist) {
-      custody.evict(admission.makeRoomFor(host, insist.ticket()));
+      detachedRuns.evict(admission.makeRoomFor(host, insist.ticket()));
       admission.offerEviction();
     } else if (message instanceof ToExecutor.Keep keep) {
       admission.keep(host, keep.ticket());
@@ -174,25 +175,25 @@ public final class Node {
       admission.echoed(host, stampMillis);
       network.renewLeases(host, stampMillis);
     } else if (message instanceof ToExecutor.Look look) {
-      network.look(host, look, sharing.isDeclared(look.path()));
+      network.look(host, look, sharedDirectories.isDeclared(look.path()));
     } else if (message instanceof ToExecutor.TakeStock) {
-      custody.list(host);
+      detachedRuns.list(host);
     } else if (message instanceof ToExecutor.Cancel cancel) {
-      custody.cancel(new Keeper.Key(host, cancel.run()), cancel.evict());
+      detachedRuns.cancel(new DetachedRunner.Key(host, cancel.run()), cancel.evict());
     } else if (message instanceof ToExecutor.Collect collect) {
-      custody.collect(new Keeper.Key(host, collect.run()));
+      detachedRuns.collect(new DetachedRunner.Key(host, collect.run()));
     } else if (message instanceof ToExecutor.Pull pull) {
-      network.reply(host, roster.since(pull.cursor()));
+      network.reply(host, membership.since(pull.cursor()));
     }
   }
 
   public void tick() {
     long now = clock.millis();
     if (now - tickedMillis > Timing.PAUSE_MILLIS) {
-      roster.forgive(now - tickedMillis);
+      membership.forgive(now - tickedMillis);
     }
     tickedMillis = now;
-    roster.tick();
+    membership.tick();
     placement.tick();
     admission.tick();
     attached.advance();

@@ -14,19 +14,19 @@ import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.jobd.daemon.core.admission.Keeper;
-import org.jobd.daemon.core.admission.Slot;
+import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.daemon.core.admission.DetachedRunner;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.process.Result;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.FrameReader;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
-import org.jobd.jsh.wire.Policies;
+import org.jobd.jsh.wire.ResourceCodec;
 import org.jobd.jsh.wire.ToJob;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,7 +39,8 @@ final class RunRecords {
   private static final int MAX_BYTES = 64 << 10;
 
   /** A record's first frame: what it takes to give the run its slot again. */
-  record Header(Keeper.Key key, ToExecutor.Ticket ticket, Slot.Holder holder, long sinceMillis)
+  record Header(
+      DetachedRunner.Key key, ToExecutor.Ticket ticket, Allocation.Holder holder, long sinceMillis)
       implements Message {
     private static final int VERSION = 2;
 
@@ -57,7 +58,7 @@ final class RunRecords {
           .text(holder.user())
           .text(ticket.user())
           .u64(sinceMillis);
-      Policies.write(out, ticket.terms());
+      ResourceCodec.write(out, ticket.resources());
     }
 
     static Header decode(Decoder in) {
@@ -65,17 +66,25 @@ final class RunRecords {
       if (version < 1 || version > VERSION) {
         throw Decoder.unknownType(version);
       }
-      Keeper.Key key = new Keeper.Key(in.text(), new RunId(in.u64(), in.u32(), in.u32()));
+      DetachedRunner.Key key =
+          new DetachedRunner.Key(in.text(), new RunId(in.u64(), in.u32(), in.u32()));
       String type = in.text();
       int slots = in.u32();
       String queue = in.text();
-      Slot.Holder holder = new Slot.Holder(in.text(), in.text(), false);
+      Allocation.Holder holder = new Allocation.Holder(in.text(), in.text(), false);
       String user = version < 2 ? holder.user() : in.text();
       long sinceMillis = version < 2 ? 0 : in.wideBits();
       return new Header(
           key,
           new ToExecutor.Ticket(
-              0, user, type, slots, queue, true, version < 2 ? Terms.PLAIN : Policies.terms(in), 0),
+              0,
+              user,
+              type,
+              slots,
+              queue,
+              true,
+              version < 2 ? ResourceRequest.PLAIN : ResourceCodec.resources(in),
+              0),
           holder,
           sinceMillis);
     }
@@ -117,7 +126,7 @@ final class RunRecords {
     }
   }
 
-  Path path(Keeper.Key key) {
+  Path path(DetachedRunner.Key key) {
     RunId run = key.run();
     String origin =
         key.origin().length() <= 100
@@ -126,7 +135,7 @@ final class RunRecords {
     return folder.resolve(run.job() + "@" + origin + "+" + run.ordinal() + "+" + run.attempt());
   }
 
-  private Path orders(Keeper.Key key) {
+  private Path orders(DetachedRunner.Key key) {
     return Path.of(path(key) + ORDERS);
   }
 
@@ -138,7 +147,7 @@ final class RunRecords {
     write(path(header.key), header, StandardOpenOption.TRUNCATE_EXISTING);
   }
 
-  void order(Keeper.Key key, ToJob order) throws IOException {
+  void order(DetachedRunner.Key key, ToJob order) throws IOException {
     write(orders(key), order, StandardOpenOption.APPEND);
   }
 
@@ -151,7 +160,7 @@ final class RunRecords {
     }
   }
 
-  void delete(Keeper.Key key) throws IOException {
+  void delete(DetachedRunner.Key key) throws IOException {
     Files.deleteIfExists(path(key));
     if (Files.exists(orders(key))) {
       Files.delete(orders(key));
@@ -186,7 +195,7 @@ final class RunRecords {
   }
 
   /** Returns nothing while its supervisor lives. */
-  Optional<FromJob> outcome(Keeper.Key key) throws IOException {
+  Optional<FromJob> outcome(DetachedRunner.Key key) throws IOException {
     try (FileChannel channel =
         FileChannel.open(path(key), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
       if (channel.tryLock() == null) {

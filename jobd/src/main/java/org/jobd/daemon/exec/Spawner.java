@@ -12,13 +12,13 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
 import jdk.net.ExtendedSocketOptions;
+import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.JobPort;
-import org.jobd.daemon.core.admission.Slot;
 import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Users;
-import org.jobd.jsh.job.Work;
+import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
@@ -36,7 +36,7 @@ public final class Spawner implements JobPort.Runner {
   private static final long PATIENCE_MILLIS = 3000;
 
   private final EventLoop loop;
-  private final Site site;
+  private final JobSettings jobSettings;
   private final Connection control;
 
   /** The one used last is first, since its pages are the likeliest to be in a cache. */
@@ -54,10 +54,14 @@ public final class Spawner implements JobPort.Runner {
 
   /** The callback runs if jobd-spawn dies, after which no job can be started. */
   public Spawner(
-      EventLoop loop, ServerSocketChannel socket, long spawnerUid, Site site, Runnable died)
+      EventLoop loop,
+      ServerSocketChannel socket,
+      long spawnerUid,
+      JobSettings jobSettings,
+      Runnable died)
       throws IOException {
     this.loop = loop;
-    this.site = site;
+    this.jobSettings = jobSettings;
     SocketChannel first = socket.accept();
     if (!isFrom(first, spawnerUid)) {
       throw new IOException("another user connected to jobd-spawn's socket");
@@ -95,30 +99,31 @@ public final class Spawner implements JobPort.Runner {
   }
 
   @Override
-  public JobPort.Running start(Slot slot, Launch launch, Consumer<FromJob> listener) {
-    ToJob.Start start = site.start(launch, slot);
+  public JobPort.Running start(Allocation allocation, Launch launch, Consumer<FromJob> listener) {
+    ToJob.Start start = jobSettings.start(launch, allocation);
     return launch.place().directory().equals(Launch.Place.SCRATCH)
-        ? new Staging(
+        ? new StagedJob(
             loop,
             assign(
                 new LocalJob(
                     loop,
-                    new ToJob.Stage(slot.user(), launch.umask()),
-                    slot::deadlineMillis,
+                    new ToJob.Stage(allocation.user(), launch.umask()),
+                    allocation::deadlineMillis,
                     listener)),
-            slot,
+            allocation,
             start)
-        : assign(new LocalJob(loop, start, slot::deadlineMillis, listener));
+        : assign(new LocalJob(loop, start, allocation::deadlineMillis, listener));
   }
 
   /** The listener is told only the last message. */
-  JobPort detach(Slot slot, Work.Start work, Path record, Consumer<FromJob> listener) {
-    ToJob.Start start = site.start(work, slot);
+  JobPort detach(
+      Allocation allocation, BatchCommand.Start work, Path record, Consumer<FromJob> listener) {
+    ToJob.Start start = jobSettings.start(work, allocation);
     return assign(
         new LocalJob(
             loop,
             new ToJob.Detach(
-                start.until(Long.MAX_VALUE), Bytes.of(record.toString()), work.detachment()),
+                start.until(Long.MAX_VALUE), Bytes.of(record.toString()), work.options()),
             stamp -> stamp,
             listener));
   }

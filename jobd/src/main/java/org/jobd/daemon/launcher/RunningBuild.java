@@ -49,7 +49,7 @@ public final class RunningBuild implements Launcher.Activity {
               jobId,
               Text.shorten(request.target().toString(), 200),
               request.name(),
-              request.needs().type(),
+              request.constraints().type(),
               host,
               row,
               startMicros - askedMicros,

@@ -9,7 +9,7 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.process.Signals;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
@@ -26,7 +26,7 @@ final class LiveScreen implements Launcher.Activity {
   private final EventLoop loop;
   private final Launcher client;
   private final Caller.Painter painter;
-  private Window window;
+  private TerminalSize window;
   private boolean cleared;
 
   LiveScreen(EventLoop loop, Launcher client, Caller.Painter painter, boolean readKeys) {

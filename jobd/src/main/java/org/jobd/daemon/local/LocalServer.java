@@ -6,9 +6,9 @@ import java.nio.file.attribute.UserPrincipal;
 import jdk.net.ExtendedSocketOptions;
 import org.jobd.daemon.attached.JobResources;
 import org.jobd.daemon.io.BoundSocket;
-import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.io.Users;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.jsh.caller.Cluster;
@@ -20,7 +20,7 @@ public final class LocalServer {
 
   private final Accounts accounts;
   private final EventLoop loop;
-  private final Client.Shared shared;
+  private final LauncherSession.Shared shared;
   private int clients;
 
   public LocalServer(
@@ -33,11 +33,11 @@ public final class LocalServer {
     this.accounts = accounts;
     this.loop = jobs.loop();
     this.shared =
-        new Client.Shared(
+        new LauncherSession.Shared(
             jobs,
             new Commands(cluster),
             new RequestBudget(),
-            new Budget(Client.LISTING_BYTES),
+            new MemoryBudget(LauncherSession.LISTING_BYTES),
             lifecycle);
     socket.serve(this::accepted);
   }
@@ -45,15 +45,16 @@ public final class LocalServer {
   private void accepted(SocketChannel channel) throws IOException {
     UserPrincipal user = channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user();
     Accounts.Role role = accounts.roleOf(user.getName(), Users.uid(user));
-    Client client =
-        new Client(shared, new Connection(loop, channel), user.getName(), role, () -> clients--);
+    LauncherSession session =
+        new LauncherSession(
+            shared, new Connection(loop, channel), user.getName(), role, () -> clients--);
     if (++clients > MAX_CLIENTS) {
-      client.refuse("jobd is at its limit of 4,096 clients; run fewer at once");
+      session.refuse("jobd is at its limit of 4,096 clients; run fewer at once");
     } else if (role == Accounts.Role.STRANGER) {
-      client.refuse(
+      session.refuse(
           "this jobd serves only " + accounts.own() + "; start your own with `jobd start`");
     } else {
-      client.serve();
+      session.serve();
     }
   }
 }

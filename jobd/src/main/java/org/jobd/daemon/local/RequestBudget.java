@@ -5,7 +5,7 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
-import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
 
 /**
@@ -19,7 +19,7 @@ final class RequestBudget {
   private record Waiter(long bytes, Runnable admit) {}
 
   private final long totalBytes = Runtime.getRuntime().maxMemory() / 3;
-  private final Budget budget = new Budget(totalBytes);
+  private final MemoryBudget budget = new MemoryBudget(totalBytes);
   private final Map<Launcher, Long> held = new HashMap<>();
   private final Map<Launcher, Waiter> waiting = new LinkedHashMap<>();
 

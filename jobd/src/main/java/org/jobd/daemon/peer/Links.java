@@ -14,13 +14,13 @@ import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
-import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
 import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.job.Work;
+import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.status.Query;
@@ -39,8 +39,8 @@ public final class Links implements Network, JobPort.Remote {
 
   private final EventLoop loop;
   private final JobPort.Runner runner;
-  private final Map<String, Outbound> outbound = new HashMap<>();
-  private final Map<String, Inbound> inbound = new HashMap<>();
+  private final Map<String, OutboundLink> outbound = new HashMap<>();
+  private final Map<String, InboundLink> inbound = new HashMap<>();
 
   /** What the log last said was wrong with each host, so that it is said once. */
   private final Map<String, String> troubles = new HashMap<>();
@@ -52,8 +52,8 @@ public final class Links implements Network, JobPort.Remote {
   private final Throttle arrivals = new Throttle(Runtime.getRuntime().maxMemory() / 16);
 
   /** For the listings that wait to be sent to other hosts. */
-  final Budget replyBudget =
-      new Budget(Math.max(Limits.FRAME_BYTES, Runtime.getRuntime().maxMemory() / 16));
+  final MemoryBudget replyBudget =
+      new MemoryBudget(Math.max(Limits.FRAME_BYTES, Runtime.getRuntime().maxMemory() / 16));
 
   private final MountTable mounts = new MountTable();
   private final Accounts accounts;
@@ -84,8 +84,8 @@ public final class Links implements Network, JobPort.Remote {
   public void retrust(Trust changed) {
     trust = changed;
     troubles.clear();
-    node().custody().kill(origin -> !changed.lists(origin));
-    for (Inbound link : List.copyOf(inbound.values())) {
+    node().detachedRuns().kill(origin -> !changed.lists(origin));
+    for (InboundLink link : List.copyOf(inbound.values())) {
       if (!link.isSelf() && !changed.lists(link.host())) {
         LOG.info("dropped {}, whose line in jobd.hosts has gone or changed", link.host().name());
         link.closed("no longer trusted");
@@ -101,8 +101,8 @@ public final class Links implements Network, JobPort.Remote {
     return new Multiplexer(loop, wire, arrivals, listener);
   }
 
-  Hello hello() {
-    return new Hello(trust.self(), accounts.system());
+  LinkHello hello() {
+    return new LinkHello(trust.self(), accounts.system());
   }
 
   Node node() {
@@ -111,11 +111,11 @@ public final class Links implements Network, JobPort.Remote {
 
   /** Takes a wire from a host that has proved its key. That host has given up any earlier one. */
   public void accept(KnownHost host, Wire wire) {
-    Inbound earlier = inbound.get(host.name());
+    InboundLink earlier = inbound.get(host.name());
     if (earlier != null) {
       earlier.closed("it dialled again");
     }
-    Inbound link = new Inbound(this, runner, host, wire);
+    InboundLink link = new InboundLink(this, runner, host, wire);
     inbound.put(host.name(), link);
     link.open();
   }
@@ -126,9 +126,9 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   /** Returns what withdraws the question. With no link, or a silent one, no answer comes. */
-  Runnable ask(String host, LongFunction<Upstream> question, Consumer<Reply> answer) {
-    node().roster().want(host);
-    Outbound link = outbound.get(host);
+  Runnable ask(String host, LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
+    node().membership().want(host);
+    OutboundLink link = outbound.get(host);
     return link == null ? () -> {} : link.ask(question, answer);
   }
 
@@ -138,9 +138,9 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void detach(Grant grant, RunId run, Work.Start start, Runnable sent) {
+  public void detach(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
     requireNonNull(outbound.get(grant.host()))
-        .send(run, new Upstream.Detach(grant.ticket(), run, start), () -> loop.soon(sent));
+        .send(run, new SubmitterFrame.Detach(grant.ticket(), run, start), () -> loop.soon(sent));
   }
 
   @Override
@@ -160,7 +160,7 @@ public final class Links implements Network, JobPort.Remote {
 
   @Override
   public void dial(String host) {
-    Outbound link = new Outbound(this, trust.listed(host));
+    OutboundLink link = new OutboundLink(this, trust.listed(host));
     outbound.put(host, link);
     link.dial(host.equals(trust.self()) ? this::dialSelf : requireNonNull(transport));
   }
@@ -177,7 +177,7 @@ public final class Links implements Network, JobPort.Remote {
 
   @Override
   public void hangUp(String host) {
-    Outbound link = outbound.remove(host);
+    OutboundLink link = outbound.remove(host);
     if (link != null) {
       link.hangUp();
       LOG.info("hung up on {}", host);
@@ -186,14 +186,14 @@ public final class Links implements Network, JobPort.Remote {
 
   @Override
   public void send(String executor, ToExecutor message) {
-    Outbound link = requireNonNull(outbound.get(executor));
+    OutboundLink link = requireNonNull(outbound.get(executor));
     if (message instanceof ToExecutor.Cancel cancel) {
       link.send(
           cancel.run(),
-          new Upstream.ForCore(message),
+          new SubmitterFrame.ForCore(message),
           () -> {}); // it must not overtake the run's start
     } else {
-      link.send(new Upstream.ForCore(message));
+      link.send(new SubmitterFrame.ForCore(message));
     }
   }
 
@@ -230,7 +230,7 @@ public final class Links implements Network, JobPort.Remote {
     if (!printable.equals(troubles.put(host, printable))) {
       LOG.info("{} is down: {}", host, printable);
     }
-    node().roster().linkClosed(host, printable);
+    node().membership().linkClosed(host, printable);
   }
 
   void dropped(String host, String reason) {

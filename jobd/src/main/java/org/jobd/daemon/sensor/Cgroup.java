@@ -10,7 +10,7 @@ import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.LoadSample;
 
 /** The limits of this process's control group and its ancestors, under cgroup v1 or v2. */
 final class Cgroup {
@@ -64,7 +64,7 @@ final class Cgroup {
     return new Cgroup(folders);
   }
 
-  Reading cap(Reading machine) {
+  LoadSample cap(LoadSample machine) {
     long total = machine.memoryTotalBytes();
     long free = machine.memoryFreeBytes();
     for (MemoryGroup group : memoryGroups) {
@@ -78,7 +78,7 @@ final class Cgroup {
     for (Path folder : cpuGroups) {
       cpus = Math.min(cpus, cpuLimit(folder));
     }
-    return new Reading((int) cpus, machine.loadAverage(), total, free);
+    return new LoadSample((int) cpus, machine.loadAverage(), total, free);
   }
 
   /** A build fills its group with cached files, which the kernel gives up when asked. */

@@ -1,7 +1,7 @@
 package org.jobd.daemon.sensor;
 
 import java.nio.file.Path;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.LoadSample;
 import oshi.SystemInfo;
 import oshi.hardware.CentralProcessor;
 import oshi.hardware.GlobalMemory;
@@ -20,9 +20,9 @@ public final class Sensor {
     memory = hardware.getMemory();
   }
 
-  public Reading read() {
+  public LoadSample read() {
     int cpus = Runtime.getRuntime().availableProcessors();
     float load = (float) Math.max(0, processor.getSystemLoadAverage(1)[0]);
-    return cgroup.cap(new Reading(cpus, load, memory.getTotal(), memory.getAvailable()));
+    return cgroup.cap(new LoadSample(cpus, load, memory.getTotal(), memory.getAvailable()));
   }
 }

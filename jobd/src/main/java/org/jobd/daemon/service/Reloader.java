@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jobd.daemon.config.Layout;
-import org.jobd.daemon.config.Setup;
-import org.jobd.daemon.config.Watch;
+import org.jobd.daemon.config.ConfigWatch;
+import org.jobd.daemon.config.Configuration;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.io.EventLoop;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -19,10 +19,10 @@ public final class Reloader {
   private static final long LOOK_MILLIS = 1500;
 
   private final EventLoop loop;
-  private final Layout layout;
-  private final Setup started;
-  private final Consumer<Setup> apply;
-  private final ConsoleSwitch console;
+  private final DaemonPaths paths;
+  private final Configuration started;
+  private final Consumer<Configuration> apply;
+  private final ConsoleManager console;
 
   /** Those who asked while a reading was under way wait for the next, which will see their edit. */
   private List<Consumer<String>> waiting = new ArrayList<>();
@@ -32,13 +32,13 @@ public final class Reloader {
 
   public Reloader(
       EventLoop loop,
-      Layout layout,
-      Watch watch,
-      Setup started,
-      Consumer<Setup> apply,
-      ConsoleSwitch console) {
+      DaemonPaths paths,
+      ConfigWatch watch,
+      Configuration started,
+      Consumer<Configuration> apply,
+      ConsoleManager console) {
     this.loop = loop;
-    this.layout = layout;
+    this.paths = paths;
     this.started = started;
     this.apply = apply;
     this.console = console;
@@ -71,10 +71,11 @@ public final class Reloader {
     waiting = new ArrayList<>();
     reading = true;
     loop.offload(
-        () -> Setup.read(layout),
+        () -> Configuration.read(paths),
         fresh -> {
-          Setup inForce =
-              new Setup(started.name(), started.identity(), fresh.settings(), fresh.listed());
+          Configuration inForce =
+              new Configuration(
+                  started.name(), started.privateKey(), fresh.settings(), fresh.listed());
           apply.accept(inForce);
           Optional<String> fixed =
               started

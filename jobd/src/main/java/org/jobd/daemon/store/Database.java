@@ -9,21 +9,21 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jobd.daemon.core.batch.Ledger;
+import org.jobd.daemon.core.batch.JobStore;
 import org.jobd.daemon.io.Inode;
-import org.jobd.jsh.job.Controls;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.job.Work;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 
 /** jobs.db. Its methods block, and are for one thread. */
 final class Database implements AutoCloseable {
-  private static final Controls NO_CONTROLS = new Controls(false, false, List.of());
+  private static final JobControls NO_CONTROLS = new JobControls(false, false, List.of());
 
   /**
    * History keeps this much of attached jobs, and again of detached. A job counts 10, or its tasks
@@ -47,7 +47,7 @@ final class Database implements AutoCloseable {
   /** An array's tasks all want the same work. */
   private long lastNumber = -1;
 
-  private Optional<Work> lastWork = Optional.empty();
+  private Optional<BatchCommand> lastWork = Optional.empty();
 
   /** A file that is damaged, or is not ours, is left as it is. */
   Database(Path file) throws IOException, SQLException {
@@ -93,7 +93,7 @@ final class Database implements AutoCloseable {
     System.setProperty("org.sqlite.tmpdir", String.valueOf(file.getParent()));
   }
 
-  void commit(Changes changes) throws IOException, SQLException {
+  void commit(PendingWrites changes) throws IOException, SQLException {
     if (changes.isEmpty()) {
       return;
     }
@@ -102,19 +102,19 @@ final class Database implements AutoCloseable {
     sql.transaction(
         () -> {
           for (Map.Entry<Long, Submission> job : changes.submissions.entrySet()) {
-            Rows.write(sql, job.getKey(), job.getValue());
+            RowCodec.write(sql, job.getKey(), job.getValue());
           }
 
-          for (Map.Entry<Changes.TaskKey, TaskStatus> task : changes.tasks.entrySet()) {
-            Rows.write(sql, task.getKey().job(), task.getValue());
+          for (Map.Entry<PendingWrites.TaskKey, TaskStatus> task : changes.tasks.entrySet()) {
+            RowCodec.write(sql, task.getKey().job(), task.getValue());
           }
-          for (Map.Entry<Long, Changes.Row> job : changes.jobs.entrySet()) {
+          for (Map.Entry<Long, PendingWrites.Row> job : changes.jobs.entrySet()) {
             write(job.getKey(), job.getValue());
           }
           for (Map.Entry<Long, JobStatus> job : changes.history.entrySet()) {
             // Numbers can repeat if next-job was lost, and history must not replace a job.
             if (job.getKey() > highestAtOpening || find(job.getKey()).isEmpty()) {
-              Rows.write(sql, job.getKey(), job.getValue(), false, NO_CONTROLS);
+              RowCodec.write(sql, job.getKey(), job.getValue(), false, NO_CONTROLS);
             }
           }
           rowsSincePruning +=
@@ -132,8 +132,8 @@ final class Database implements AutoCloseable {
     }
   }
 
-  private void write(long number, Changes.Row row) throws SQLException {
-    Rows.write(sql, number, row.status(), true, row.controls());
+  private void write(long number, PendingWrites.Row row) throws SQLException {
+    RowCodec.write(sql, number, row.status(), true, row.controls());
     if (row.status().state().ended()) {
       sql.update("DELETE FROM works WHERE number = ?", number);
       sql.update(
@@ -159,7 +159,7 @@ final class Database implements AutoCloseable {
     return highestAtOpening;
   }
 
-  List<Ledger.Saved> unfinished() throws SQLException {
+  List<JobStore.Saved> unfinished() throws SQLException {
     // A daemon whose file was moved away goes on writing about its jobs in the new one.
     sql.update(
         "UPDATE jobs SET state = 'failed', status = 255, running = 0, reason = 'lost with an earlier jobs.db', ended_ms = submitted_ms + wait_ms + run_ms WHERE ended_ms IS NULL AND number NOT IN (SELECT number FROM plans)");
@@ -173,25 +173,25 @@ final class Database implements AutoCloseable {
                   task -> task.getInt(1),
                   number)
               .forEach(ended::set);
-          return new Ledger.Saved(
-              Rows.job(row),
-              Rows.plan(row),
-              Rows.controls(row),
+          return new JobStore.Saved(
+              RowCodec.job(row),
+              RowCodec.spec(row),
+              RowCodec.controls(row),
               ended,
               sql.list(
                   "SELECT * FROM tasks WHERE number = ? AND state IN ('queued', 'running')",
-                  Rows::task,
+                  RowCodec::task,
                   number));
         });
   }
 
-  Optional<Work> work(long number) throws SQLException {
+  Optional<BatchCommand> work(long number) throws SQLException {
     if (number != lastNumber) {
       lastWork =
           sql
               .list(
                   "SELECT * FROM works JOIN plans USING (number) WHERE number = ?",
-                  Rows::work,
+                  RowCodec::batchCommand,
                   number)
               .stream()
               .findFirst();
@@ -201,7 +201,8 @@ final class Database implements AutoCloseable {
   }
 
   Optional<JobStatus> find(long number) throws SQLException {
-    return sql.list("SELECT * FROM jobs WHERE number = ?", Rows::job, number).stream().findFirst();
+    return sql.list("SELECT * FROM jobs WHERE number = ?", RowCodec::job, number).stream()
+        .findFirst();
   }
 
   /** Returns the job if it is there, its files, and a page of its tasks. */
@@ -212,23 +213,23 @@ final class Database implements AutoCloseable {
         find(number).stream().toList(),
         sql.list(
             "SELECT * FROM tasks WHERE number = ? AND ordinal >= ? ORDER BY ordinal LIMIT ?",
-            Rows::task,
+            RowCodec::task,
             number,
             firstOrdinal,
             Query.MOST),
-        sql.list("SELECT * FROM plans WHERE number = ?", Rows::outputs, number).stream()
+        sql.list("SELECT * FROM plans WHERE number = ?", RowCodec::outputs, number).stream()
             .findFirst()
-            .orElse(Outputs.NONE),
-        sql.list("SELECT * FROM plans WHERE number = ?", Rows::terms, number).stream()
+            .orElse(OutputFiles.NONE),
+        sql.list("SELECT * FROM plans WHERE number = ?", RowCodec::resources, number).stream()
             .findFirst()
-            .orElse(Terms.PLAIN));
+            .orElse(ResourceRequest.PLAIN));
   }
 
   /** Returns the newest first. */
   List<JobStatus> history(String user, int count) throws SQLException {
     return sql.list(
         "SELECT * FROM jobs WHERE ended_ms IS NOT NULL AND (?1 = '' OR user = ?1) ORDER BY ended_ms DESC, number DESC LIMIT ?2",
-        Rows::job,
+        RowCodec::job,
         user,
         count);
   }

@@ -2,10 +2,10 @@ package org.jobd.daemon.stream;
 
 import java.nio.ByteBuffer;
 import org.jobd.daemon.core.admission.JobPort;
-import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.wire.FromJob;
@@ -13,11 +13,11 @@ import org.jobd.jsh.wire.FromJob;
 /** The streams of a job with one task, which pass unchanged. */
 public final class DirectStreams implements JobStreams {
   private final Launcher launcher;
-  private final Budget budget;
+  private final MemoryBudget budget;
   private final StdinFeed stdin;
   private final boolean takesInput;
 
-  public DirectStreams(Launcher launcher, Request request, Budget budget) {
+  public DirectStreams(Launcher launcher, Request request, MemoryBudget budget) {
     Launch.Plumbing input = request.launch().streams().stdin();
     this.launcher = launcher;
     this.budget = budget;
@@ -27,12 +27,12 @@ public final class DirectStreams implements JobStreams {
             input == Launch.Plumbing.TERMINAL
                 ? Invocation.FileKind.TERMINAL
                 : launcher.invocation().stdio().stdin(),
-            request.freight() instanceof Freight.Files,
+            request.transferSpec() instanceof TransferSpec.Files,
             launcher::order);
   }
 
   @Override
-  public Budget outputBudget() {
+  public MemoryBudget outputBudget() {
     return budget;
   }
 

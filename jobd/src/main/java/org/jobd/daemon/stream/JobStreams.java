@@ -2,7 +2,7 @@ package org.jobd.daemon.stream;
 
 import java.nio.ByteBuffer;
 import org.jobd.daemon.core.admission.JobPort;
-import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.jsh.wire.FromJob;
 
 /**
@@ -11,7 +11,7 @@ import org.jobd.jsh.wire.FromJob;
  */
 public interface JobStreams {
   /** Returns the budget for output that is on its way from the hosts. */
-  Budget outputBudget();
+  MemoryBudget outputBudget();
 
   /** A command runs, and is to be given stdin. */
   void attach(String host, JobPort command);

@@ -13,8 +13,8 @@ import java.util.Map;
 import java.util.Queue;
 import java.util.function.IntFunction;
 import org.jobd.daemon.core.admission.JobPort;
-import org.jobd.daemon.io.Budget;
 import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Launch;
@@ -34,20 +34,20 @@ public final class MergedOutput implements JobStreams {
   private static final long STALL_MILLIS = 3000;
 
   private final EventLoop loop;
-  private final Budget windows = new Budget(WINDOW_BYTES);
+  private final MemoryBudget windows = new MemoryBudget(WINDOW_BYTES);
   private final StdinTee stdin;
   private final Map<String, JobPort> running = new HashMap<>();
   private EventLoop.Timer watchdog;
-  private final List<Lines> streams;
-  private final Lines.Source complaints;
+  private final List<PrefixedLines> streams;
+  private final PrefixedLines.Source complaints;
   private final Map<String, Feed> feeds = new LinkedHashMap<>();
-  private @Nullable Gathering gathering;
+  private @Nullable GatheredOutput gathering;
   private @Nullable Runnable whenPrinted;
 
   /** One host's output. */
   private final class Feed {
     private final String host;
-    private final List<Lines.Source> sources;
+    private final List<PrefixedLines.Source> sources;
     private boolean ended;
 
     /** What has come while the gathered part of its stdout is still being printed. */
@@ -72,14 +72,14 @@ public final class MergedOutput implements JobStreams {
 
     void end() {
       ended = true;
-      inOrder(() -> sources.forEach(Lines.Source::end));
+      inOrder(() -> sources.forEach(PrefixedLines.Source::end));
     }
 
     private void catchUp(byte[] gathered) {
       Queue<Runnable> later =
           new ArrayDeque<>(ended ? List.of(sources.get(0)::end) : List.<Runnable>of());
       backlog = later;
-      Gathering.feed(
+      GatheredOutput.feed(
           sources.get(0),
           gathered,
           0,
@@ -101,26 +101,28 @@ public final class MergedOutput implements JobStreams {
 
   /** The budget is for the lines that are held back. */
   public MergedOutput(
-      EventLoop loop, Launcher client, Request request, Budget budget, boolean gather) {
-    Collection<String> hosts = request.needs().hosts();
+      EventLoop loop, Launcher client, Request request, MemoryBudget budget, boolean gather) {
+    Collection<String> hosts = request.constraints().hosts();
     this.loop = loop;
     stdin =
         new StdinTee(
             request.launch().streams().stdin() == Launch.Plumbing.PIPE ? hosts : List.of(),
             client::order);
-    IntFunction<Lines> lines =
-        fd -> new Lines((data, written) -> client.write(fd, data, written), loop::soon, budget);
-    Lines stdout = lines.apply(1);
+    IntFunction<PrefixedLines> lines =
+        fd ->
+            new PrefixedLines(
+                (data, written) -> client.write(fd, data, written), loop::soon, budget);
+    PrefixedLines stdout = lines.apply(1);
     streams = List.of(stdout, client.invocation().stdio().merged() ? stdout : lines.apply(2));
     complaints = streams.get(1).source("jsh: ");
-    gathering = gather ? new Gathering(hosts, budget, stdout) : null;
+    gathering = gather ? new GatheredOutput(hosts, budget, stdout) : null;
     hosts.forEach(host -> feeds.put(host, new Feed(host)));
     stdin.ask();
     watchdog = loop.after(STALL_MILLIS, this::watch);
   }
 
   @Override
-  public Budget outputBudget() {
+  public MemoryBudget outputBudget() {
     return windows;
   }
 
@@ -165,8 +167,8 @@ public final class MergedOutput implements JobStreams {
   }
 
   private void watch() {
-    if (streams.stream().distinct().anyMatch(Lines::stalled)) {
-      streams.forEach(Lines::split);
+    if (streams.stream().distinct().anyMatch(PrefixedLines::stalled)) {
+      streams.forEach(PrefixedLines::split);
       complain("lines are over the limit of 16 MiB and hold each other up, so they are split");
     } else {
       watchdog = loop.after(STALL_MILLIS, this::watch);
@@ -176,7 +178,7 @@ public final class MergedOutput implements JobStreams {
   /**
    * There is no room to gather more, so from here on each host's lines are printed as they come.
    */
-  private void spill(Gathering full) {
+  private void spill(GatheredOutput full) {
     gathering = null;
     complain("the outputs are over the limit of 16 MiB for --gather, so they are not merged");
     feeds.forEach((host, feed) -> feed.catchUp(full.take(host)));
@@ -202,7 +204,7 @@ public final class MergedOutput implements JobStreams {
   @Override
   public void close() {
     watchdog.cancel();
-    streams.forEach(Lines::close);
+    streams.forEach(PrefixedLines::close);
     if (gathering != null) {
       gathering.close();
     }

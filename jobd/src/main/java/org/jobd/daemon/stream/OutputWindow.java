@@ -1,6 +1,6 @@
 package org.jobd.daemon.stream;
 
-import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToJob;
 
@@ -13,12 +13,12 @@ import org.jobd.jsh.wire.ToJob;
 final class OutputWindow {
   private static final int MAX_BYTES = 1 << 20;
 
-  private final Budget budget;
+  private final MemoryBudget budget;
   private int size = ToJob.Credit.INITIAL_BYTES;
   private int used;
   private int delivered;
 
-  OutputWindow(Budget budget) {
+  OutputWindow(MemoryBudget budget) {
     this.budget = budget;
   }
 

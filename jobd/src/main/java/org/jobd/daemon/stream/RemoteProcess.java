@@ -2,7 +2,7 @@ package org.jobd.daemon.stream;
 
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.core.protocol.Grant;
-import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.wire.FromJob;
@@ -35,7 +35,7 @@ public final class RemoteProcess implements JobPort {
       Grant grant,
       String jobId,
       Launch launch,
-      Budget budget,
+      MemoryBudget budget,
       Listener listener) {
     this.window = new OutputWindow(budget);
     this.listener = listener;

@@ -30,14 +30,14 @@ public final class LinkSpeeds {
   }
 
   /** The files of one job. */
-  static final class Transfer {
+  static final class Measurement {
     private final Link link;
     private final long beganNanos;
     private long sentBytes;
     private boolean compressing;
     private boolean compressed;
 
-    private Transfer(Link link, long beganNanos) {
+    private Measurement(Link link, long beganNanos) {
       this.link = link;
       this.beganNanos = beganNanos;
       this.compressing = link.bytesASecond < FAST_BYTES_A_SECOND && link.compressedInARow < RUN;
@@ -71,7 +71,7 @@ public final class LinkSpeeds {
 
   private final Map<String, Link> links = new HashMap<>();
 
-  Transfer begin(String host, long nowNanos) {
-    return new Transfer(links.computeIfAbsent(host, unknown -> new Link()), nowNanos);
+  Measurement begin(String host, long nowNanos) {
+    return new Measurement(links.computeIfAbsent(host, unknown -> new Link()), nowNanos);
   }
 }

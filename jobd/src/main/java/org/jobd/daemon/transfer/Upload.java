@@ -7,9 +7,9 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jobd.daemon.core.admission.JobPort;
-import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
@@ -23,14 +23,14 @@ final class Upload {
   /** Pieces under way, if the budget has room; otherwise one. */
   private static final int WINDOW = 8;
 
-  private final Budget memory;
+  private final MemoryBudget memory;
   private final Launcher client;
   private final JobPort command;
-  private final List<Freight.Item> files;
+  private final List<TransferSpec.Item> files;
   private final Function<ByteBuffer, Optional<String>> inspector;
   private final Consumer<Optional<String>> done;
   private final int window;
-  private final LinkSpeeds.Transfer transfer;
+  private final LinkSpeeds.Measurement transfer;
   private int file;
   private long offset;
   private int fetching;
@@ -40,11 +40,11 @@ final class Upload {
 
   /** The callback runs once all has been sent, or else with the reason why not. */
   Upload(
-      Budget memory,
-      LinkSpeeds.Transfer transfer,
+      MemoryBudget memory,
+      LinkSpeeds.Measurement transfer,
       Launcher client,
       JobPort command,
-      List<Freight.Item> files,
+      List<TransferSpec.Item> files,
       Function<ByteBuffer, Optional<String>> inspector,
       Consumer<Optional<String>> done) {
     this.memory = memory;
@@ -92,7 +92,7 @@ final class Upload {
     advance();
   }
 
-  private static Optional<String> whyUnread(Freight.Item item, FromLauncher.Fetched piece) {
+  private static Optional<String> whyUnread(TransferSpec.Item item, FromLauncher.Fetched piece) {
     return piece.trouble().isEmpty() && piece.kind() == FromLauncher.Fetched.Kind.FILE
         ? Optional.empty()
         : Optional.of(

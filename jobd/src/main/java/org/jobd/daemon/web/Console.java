@@ -19,7 +19,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.model.Address;
-import org.jobd.jsh.cli.jobctl.Documents;
+import org.jobd.jsh.cli.jobctl.JsonDocuments;
 
 /** The HTTP server. */
 public final class Console {
@@ -34,7 +34,7 @@ public final class Console {
 
   private record Response(int status, String type, String body) {}
 
-  private final Source source;
+  private final ConsoleData data;
   private final HttpServer server;
   private final ExecutorService threads =
       new ThreadPoolExecutor(
@@ -47,13 +47,13 @@ public final class Console {
   private final Set<String> names;
 
   /** Starts serving. It answers to these host names, to localhost and to its own addresses. */
-  public Console(Address address, Set<String> names, Source source) throws IOException {
+  public Console(Address address, Set<String> names, ConsoleData data) throws IOException {
     // These are the JDK's only way to bound its server.
     System.setProperty("jdk.httpserver.maxConnections", Integer.toString(MAX_CONNECTIONS));
     System.setProperty("sun.net.httpserver.maxReqTime", "5");
     System.setProperty("sun.net.httpserver.maxRspTime", "30");
     this.names = Set.copyOf(names);
-    this.source = source;
+    this.data = data;
     server =
         HttpServer.create(
             new InetSocketAddress(InetAddress.getByName(address.host()), address.port()), 0);
@@ -106,14 +106,14 @@ public final class Console {
     }
     try {
       return switch (path) {
-        case "/api/hosts" -> new Response(200, JSON, Documents.hosts(source.hosts()));
-        case "/api/jobs" -> new Response(200, JSON, Documents.jobs(source.jobs().jobs()));
-        case "/overview" -> new Response(200, JSON, source.overview());
+        case "/api/hosts" -> new Response(200, JSON, JsonDocuments.hosts(data.hosts()));
+        case "/api/jobs" -> new Response(200, JSON, JsonDocuments.jobs(data.jobs().jobs()));
+        case "/overview" -> new Response(200, JSON, data.overview());
         case "/metrics" ->
             new Response(
                 200,
                 Metrics.TYPE,
-                Metrics.render(source.hosts(), source.ownJobs().jobs(), source.ended()));
+                Metrics.render(data.hosts(), data.ownJobs().jobs(), data.ended()));
         default ->
             FILES.containsKey(path)
                 ? file(path)

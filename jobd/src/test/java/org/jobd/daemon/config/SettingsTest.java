@@ -11,8 +11,8 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.daemon.model.Address;
-import org.jobd.daemon.model.Offer;
-import org.jobd.jsh.resource.Template;
+import org.jobd.daemon.model.HostConfig;
+import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,10 +25,10 @@ class SettingsTest {
 
   @Test
   void anEmptyFileOffersASlotACpuToTheBuiltInTypes() throws SetupException {
-    Offer offer = parse("").offer(6);
-    assertThat(offer.slots()).isEqualTo(6);
-    assertThat(offer.lostAfterMillis()).isEqualTo(10_000);
-    assertThat(offer.types()).containsOnlyKeys("default", "gcc", "link");
+    HostConfig config = parse("").config(6);
+    assertThat(config.slots()).isEqualTo(6);
+    assertThat(config.lostAfterMillis()).isEqualTo(10_000);
+    assertThat(config.types()).containsOnlyKeys("default", "gcc", "link");
   }
 
   @Test
@@ -38,11 +38,11 @@ class SettingsTest {
             "name = Eagle\nlisten = \"[::]:9\"\nslots = 3\nlost-after = 1m\ntypes { link { slots = 1, memory = 4G } }\ntypes.test.slots = 0");
     assertThat(settings.name()).contains("eagle");
     assertThat(settings.listen()).contains(new Address("::", 9));
-    assertThat(settings.offer(8).slots()).isEqualTo(3);
+    assertThat(settings.config(8).slots()).isEqualTo(3);
     assertThat(settings.lostAfterMillis()).isEqualTo(60_000);
-    assertThat(settings.offer(8).types())
-        .containsEntry("link", new Offer.TypeLimit(1, 4L << 30, Template.NONE))
-        .containsEntry("test", new Offer.TypeLimit(0, 0, Template.NONE));
+    assertThat(settings.config(8).types())
+        .containsEntry("link", new HostConfig.TypeLimit(1, 4L << 30, JobTemplate.NONE))
+        .containsEntry("test", new HostConfig.TypeLimit(0, 0, JobTemplate.NONE));
   }
 
   @ParameterizedTest
@@ -128,7 +128,7 @@ class SettingsTest {
   @Property(seed = "1", tries = 20_000)
   void anyTextIsReadOrRefusedWithItsLine(@ForAll("jumbles") String text) {
     try {
-      assertThat(parse(text).offer(1).slots()).isNotNegative();
+      assertThat(parse(text).config(1).slots()).isNotNegative();
     } catch (SetupException e) {
       assertThat(e.line()).matches("jobd\\.conf:[0-9]+: \\P{Cc}+");
     }

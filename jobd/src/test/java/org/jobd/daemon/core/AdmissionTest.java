@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.daemon.model.Timing;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -59,7 +59,7 @@ class AdmissionTest {
   void aJobThatWaitsBesideFreeSlotsIsToldOfItsTypesLimit() {
     SimJob second = a.burst(2, "link", 1000).get(1);
     cluster.run(500);
-    assertThat(a.node.placement().whyWaiting(second.needs))
+    assertThat(a.node.placement().whyWaiting(second.constraints))
         .isEqualTo("waiting for a slot of type link");
   }
 
@@ -68,7 +68,8 @@ class AdmissionTest {
     List<SimJob> jobs = a.burst(2, "big", 20_000);
     cluster.run(19_000);
     assertThat(jobs).extracting(SimJob::started).containsExactly(true, false);
-    assertThat(a.node.placement().whyWaiting(jobs.get(1).needs)).isEqualTo("waiting for memory");
+    assertThat(a.node.placement().whyWaiting(jobs.get(1).constraints))
+        .isEqualTo("waiting for memory");
   }
 
   @Test
@@ -99,7 +100,7 @@ class AdmissionTest {
   @Test
   void aJobWithNoSlotStartsHoweverBusyTheHostIs() {
     a.burst(5, "gcc", 1000);
-    SimJob nested = a.submit(new Needs("ann", "gcc", Set.of("worker"), 0, List.of()), 1);
+    SimJob nested = a.submit(new Constraints("ann", "gcc", Set.of("worker"), 0, List.of()), 1);
     cluster.run(5);
     assertThat(nested.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
   }

@@ -2,20 +2,20 @@ package org.jobd.daemon.core;
 
 import java.util.List;
 import java.util.Set;
-import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Plan;
-import org.jobd.jsh.job.Sweep;
+import org.jobd.jsh.job.ArraySpec;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.resource.Checkpoint;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.Requirement;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
 
 /** A detached job for the simulation, one option at a time. */
 final class Ask {
   private String user = "ann";
   private Set<String> hosts = Set.of();
-  private Sweep sweep = Sweep.NONE;
+  private ArraySpec array = ArraySpec.NONE;
   private int cpus = 1;
   private long memoryBytes;
   private boolean exclusive;
@@ -41,7 +41,7 @@ final class Ask {
   }
 
   Ask tasks(int count) {
-    sweep = Sweep.parse("1-" + count);
+    array = ArraySpec.parse("1-" + count);
     return this;
   }
 
@@ -90,8 +90,8 @@ final class Ask {
     return this;
   }
 
-  Needs needs() {
-    return new Needs(
+  Constraints constraints() {
+    return new Constraints(
         user,
         "gcc",
         hosts,
@@ -99,7 +99,7 @@ final class Ask {
         List.of(),
         "",
         true,
-        new Terms(
+        new ResourceRequest(
             cpus,
             memoryBytes,
             exclusive,
@@ -115,13 +115,13 @@ final class Ask {
     return new Submitted(
         host,
         host.ledger.submit(
-            new Plan("job", needs(), sweep, false, 0, false, 0),
-            new Controls(false, false, List.of())));
+            new BatchSpec("job", constraints(), array, false, 0, false, 0),
+            new JobControls(false, false, List.of())));
   }
 
   /** What has become of it. */
   record Submitted(SimHost origin, long number) {
-    List<SimKeeper.Run> runs() {
+    List<SimRunner.Run> runs() {
       return origin.simulation.runs.stream()
           .filter(run -> run.key.origin().equals(origin.name) && run.key.run().job() == number)
           .toList();

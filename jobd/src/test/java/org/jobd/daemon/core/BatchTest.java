@@ -12,12 +12,12 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.protocol.ToSubmitter;
-import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Plan;
-import org.jobd.jsh.job.Sweep;
+import org.jobd.jsh.job.ArraySpec;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.process.Result;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.junit.jupiter.api.AfterEach;
@@ -26,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 class BatchTest {
-  private static final Controls FREE = new Controls(false, false, List.of());
+  private static final JobControls FREE = new JobControls(false, false, List.of());
 
   private final Set<String> cancelled = new HashSet<>();
   private Simulation cluster = Simulation.of(3, 2);
@@ -35,21 +35,22 @@ class BatchTest {
     return cluster.host("a");
   }
 
-  private static Plan plan(String sweep, String queue, int retries, String... hosts) {
-    return new Plan(
+  private static BatchSpec spec(String sweep, String queue, int retries, String... hosts) {
+    return new BatchSpec(
         "job",
-        new Needs("ann", "gcc", Set.of(hosts), 1, List.of(), queue, true, Terms.PLAIN),
-        sweep.isEmpty() ? Sweep.NONE : Sweep.parse(sweep),
+        new Constraints(
+            "ann", "gcc", Set.of(hosts), 1, List.of(), queue, true, ResourceRequest.PLAIN),
+        sweep.isEmpty() ? ArraySpec.NONE : ArraySpec.parse(sweep),
         false,
         retries,
         false,
         0);
   }
 
-  private static Plan everywhere(String queue) {
-    return new Plan(
+  private static BatchSpec everywhere(String queue) {
+    return new BatchSpec(
         "job",
-        new Needs(
+        new Constraints(
             "ann",
             "gcc",
             new TreeSet<>(Set.of("a", "b", "c")),
@@ -57,16 +58,16 @@ class BatchTest {
             List.of(),
             queue,
             true,
-            Terms.PLAIN),
-        Sweep.NONE,
+            ResourceRequest.PLAIN),
+        ArraySpec.NONE,
         true,
         0,
         true,
         0);
   }
 
-  private long submit(Plan plan) {
-    return a().ledger.submit(plan, FREE);
+  private long submit(BatchSpec spec) {
+    return a().ledger.submit(spec, FREE);
   }
 
   private String reason(long job) {
@@ -87,7 +88,7 @@ class BatchTest {
     cluster.host("c").keeper.millis = () -> 5000;
     IntStream.range(0, 3).forEach(n -> submit(everywhere("blast")));
     cluster.run(1000);
-    List<SimKeeper.Run> onB = cluster.runs.stream().filter(run -> run.host.equals("b")).toList();
+    List<SimRunner.Run> onB = cluster.runs.stream().filter(run -> run.host.equals("b")).toList();
     assertThat(onB).extracting(run -> run.key.run().job()).containsExactly(1L, 2L, 3L);
     assertThat(cluster.runs).hasSize(3 + 3 + 1);
     assertThat(reason(3)).isEqualTo("waiting behind 1@a in queue blast");
@@ -100,7 +101,7 @@ class BatchTest {
   @Test
   void aQueueHoldsAcrossSubmittersAndItsJobsSpread() {
     for (SimHost host : cluster.hosts.values()) {
-      IntStream.range(0, 10).forEach(n -> host.ledger.submit(plan("", "one", 0), FREE));
+      IntStream.range(0, 10).forEach(n -> host.ledger.submit(spec("", "one", 0), FREE));
     }
     cluster.run(60_000);
     assertThat(cluster.runs).hasSize(30).extracting(run -> run.host).contains("a", "b", "c");
@@ -110,7 +111,7 @@ class BatchTest {
   void aLargeArrayNeitherFloodsHostsNorShutsOutAnAttachedJob() {
     List<Object> sent = new ArrayList<>();
     a().tap = sent::add;
-    long job = submit(plan("1-100000", "", 0));
+    long job = submit(spec("1-100000", "", 0));
     assertThat(sent).hasSizeLessThan(20);
     SimJob attached = cluster.run(20).host("a").submit("gcc", 1);
     cluster.run(10_000);
@@ -128,17 +129,25 @@ class BatchTest {
         .forEach(
             n ->
                 submit(
-                    new Plan(
+                    new BatchSpec(
                         "job",
-                        new Needs("ann", "gcc", Set.of("c"), 0, List.of(), "", true, Terms.PLAIN),
-                        Sweep.NONE,
+                        new Constraints(
+                            "ann",
+                            "gcc",
+                            Set.of("c"),
+                            0,
+                            List.of(),
+                            "",
+                            true,
+                            ResourceRequest.PLAIN),
+                        ArraySpec.NONE,
                         true,
                         0,
                         false,
                         0)));
     cluster.run(100);
     List<Long> kinds =
-        IntStream.range(0, 4500).mapToObj(n -> submit(plan("", "q" + n, 0, "b"))).toList();
+        IntStream.range(0, 4500).mapToObj(n -> submit(spec("", "q" + n, 0, "b"))).toList();
     cluster.run(9000);
     a().node.batch().cancel(kinds, "enough");
     assertThat(cluster.host("c").keeper.records).hasSize(256);
@@ -151,8 +160,8 @@ class BatchTest {
 
   @Test
   void aJobForOneHostIsNotForgottenBehindOneForOthers() {
-    submit(plan("", "q", 0, "a", "b"));
-    long behind = submit(plan("", "q", 0, "c"));
+    submit(spec("", "q", 0, "a", "b"));
+    long behind = submit(spec("", "q", 0, "c"));
     cluster.run(1000);
     assertThat(stored(behind).state()).isEqualTo(JobStatus.State.FINISHED);
   }
@@ -161,12 +170,12 @@ class BatchTest {
   void aRetryAvoidsTheHostsWhereItFailedWhileAnotherIsUp() {
     cluster.host("c").keeper.status = run -> 1;
     cluster.host("c").keeper.millis = () -> 1;
-    long sweep = submit(plan("1-100", "", 1));
+    long sweep = submit(spec("1-100", "", 1));
     cluster.run(20_000);
     assertThat(stored(sweep).tally().finished()).isEqualTo(100);
 
     cluster.host("b").crash();
-    long alone = cluster.run(1000).host("a").ledger.submit(plan("", "", 2, "b", "c"), FREE);
+    long alone = cluster.run(1000).host("a").ledger.submit(spec("", "", 2, "b", "c"), FREE);
     cluster.run(5000);
     assertThat(stored(alone))
         .extracting(JobStatus::state, JobStatus::attempts)
@@ -177,10 +186,13 @@ class BatchTest {
   void onlyAFewLargeScriptsAreOnTheirWayAtOnceAndSmallOnesPass() {
     cluster = Simulation.of(3, 20);
     a().sendingMillis = 5000;
-    Plan small = plan("", "", 0);
+    BatchSpec small = spec("", "", 0);
     IntStream.range(0, 30)
         .forEach(
-            n -> submit(new Plan("large", small.needs(), Sweep.NONE, false, 0, false, 4 << 20)));
+            n ->
+                submit(
+                    new BatchSpec(
+                        "large", small.constraints(), ArraySpec.NONE, false, 0, false, 4 << 20)));
     long last = submit(small);
     cluster.run(1000);
     assertThat(cluster.runs).hasSize(5 + 1);
@@ -191,7 +203,7 @@ class BatchTest {
   void aRetryKeepsItsPlaceInAQueue() {
     cluster = Simulation.of(1, 2);
     a().keeper.status = run -> run.attempt() == 1 ? 1 : 0;
-    IntStream.range(0, 3).forEach(n -> submit(plan("", "q", 1)));
+    IntStream.range(0, 3).forEach(n -> submit(spec("", "q", 1)));
     cluster.run(5000);
     assertThat(cluster.runs)
         .extracting(run -> run.key.run().job())
@@ -203,7 +215,7 @@ class BatchTest {
     cluster.host("c").crash();
     long job = submit(everywhere(""));
     cluster.run(1000);
-    a().node.roster().list(cluster.listed().subList(0, 2));
+    a().node.membership().list(cluster.listed().subList(0, 2));
     cluster.run(1000);
     assertThat(stored(job))
         .extracting(JobStatus::status, JobStatus::reason)
@@ -213,22 +225,22 @@ class BatchTest {
 
   @Test
   void theMillionthTaskIsTheLast() {
-    Controls held = FREE.holding(true);
+    JobControls held = FREE.holding(true);
     List<Long> jobs =
         LongStream.range(0, 10)
-            .mapToObj(n -> a().ledger.submit(plan("1-100000", "", 0), held))
+            .mapToObj(n -> a().ledger.submit(spec("1-100000", "", 0), held))
             .toList();
-    assertThat(a().node.batch().reserve(plan("", "", 0), Long.MAX_VALUE)).contains("1,000,000");
+    assertThat(a().node.batch().reserve(spec("", "", 0), Long.MAX_VALUE)).contains("1,000,000");
     a().node.batch().cancel(jobs, "enough");
-    assertThat(a().node.batch().reserve(plan("", "", 0), 100)).contains("heap");
+    assertThat(a().node.batch().reserve(spec("", "", 0), 100)).contains("heap");
   }
 
   @Test
   void aJobOnASilentHostStaysRunningUnlessItMayBeTriedAgain() {
     cluster.host("b").keeper.millis = () -> 40_000;
-    long patient = submit(plan("", "", 0, "b"));
+    long patient = submit(spec("", "", 0, "b"));
     cluster.host("c").node.admission().drain(true);
-    long retried = cluster.run(500).host("a").ledger.submit(plan("", "", 1, "b", "c"), FREE);
+    long retried = cluster.run(500).host("a").ledger.submit(spec("", "", 1, "b", "c"), FREE);
     cluster.run(5000).partition("a", "b");
     cluster.host("c").node.admission().drain(false);
     cluster.run(20_000);
@@ -247,7 +259,7 @@ class BatchTest {
   @Test
   void aJobWaitsForAHostThatIsDownAndSaysSo() {
     cluster.host("b").crash();
-    long job = cluster.run(100).host("a").ledger.submit(plan("", "", 0, "b"), FREE);
+    long job = cluster.run(100).host("a").ledger.submit(spec("", "", 0, "b"), FREE);
     cluster.run(100_000);
     assertThat(reason(job)).contains("b is down");
   }
@@ -255,13 +267,13 @@ class BatchTest {
   @Test
   void aFailureCancelsALongChainOfDependents() {
     cluster.hosts.values().forEach(host -> host.keeper.status = run -> 3);
-    long last = submit(plan("", "", 2));
+    long last = submit(spec("", "", 2));
     for (int n = 0; n < 5000; n++) {
       last =
           a().ledger
               .submit(
-                  plan("", "", 0),
-                  FREE.awaiting(List.of(new Controls.Dependency(new JobId(last, "a"), true))));
+                  spec("", "", 0),
+                  FREE.awaiting(List.of(new JobControls.Dependency(new JobId(last, "a"), true))));
     }
     cluster.run(20_000);
     assertThat(stored(1)).extracting(JobStatus::status, JobStatus::attempts).containsExactly(3, 3);
@@ -330,13 +342,13 @@ class BatchTest {
       host.ledger.submit(
           dice < 48
               ? everywhere("q")
-              : dice < 52 ? plan("", "q", 0) : plan(dice < 60 ? "1-9%4" : "", "", 0),
+              : dice < 52 ? spec("", "q", 0) : spec(dice < 60 ? "1-9%4" : "", "", 0),
           FREE);
     }
   }
 
   private void check(SimHost origin, JobStatus job, boolean reboots) {
-    List<SimKeeper.Run> runs =
+    List<SimRunner.Run> runs =
         cluster.runs.stream()
             .filter(
                 run -> run.key.origin().equals(origin.name) && run.key.run().job() == job.number())

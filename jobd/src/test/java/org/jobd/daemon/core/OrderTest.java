@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
-import org.jobd.daemon.model.Offer;
+import org.jobd.daemon.model.HostConfig;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.status.JobStatus;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -170,11 +170,11 @@ class OrderTest {
     worker.labels = Map.of("os", "old");
     worker.types.put(
         "gcc",
-        new Offer.TypeLimit(
+        new HostConfig.TypeLimit(
             2,
             0,
-            new Template(
-                Map.of(), new Template.Ceilings(9, Long.MAX_VALUE, Long.MAX_VALUE, 9, 5))));
+            new JobTemplate(
+                Map.of(), new JobTemplate.Ceilings(9, Long.MAX_VALUE, Long.MAX_VALUE, 9, 5))));
     cluster.start();
     worker.node.admission().measure(Map.of("gpus", "0"), "");
     Ask.Submitted job = job().require("gpus>=1,os=old").from(cluster.run(10).host("a"));
@@ -194,7 +194,8 @@ class OrderTest {
             "-n 3",
             job().ranks(3))
         .forEach(
-            (cause, ask) -> assertThat(a.node.placement().whyNever(ask.needs())).contains(cause));
+            (cause, ask) ->
+                assertThat(a.node.placement().whyNever(ask.constraints())).contains(cause));
   }
 
   @Test

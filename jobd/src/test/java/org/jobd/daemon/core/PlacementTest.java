@@ -124,7 +124,7 @@ class PlacementTest {
     cluster
         .host("b")
         .node
-        .configure(cluster.host("b").type("link", 0, 0).type("gcc", 4, 99 * GIB).offer());
+        .configure(cluster.host("b").type("link", 0, 0).type("gcc", 4, 99 * GIB).config());
     cluster.run(1);
     assertThat(a().submit("link", 1, "b").message).contains("b has no slots for link");
     assertThat(a().submit("gcc", 1, "b").message)

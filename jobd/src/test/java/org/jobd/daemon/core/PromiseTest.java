@@ -9,19 +9,19 @@ import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.jsh.job.Compile;
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Signals;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Shipping;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Random work under random faults. The simulation checks the promises as each step happens. */
 class PromiseTest {
-  private static final Freight FILES = new Freight.Files(List.of(), List.of());
-  private static final Freight COMPILE =
-      new Freight.OneCompile(
+  private static final TransferSpec FILES = new TransferSpec.Files(List.of(), List.of());
+  private static final TransferSpec COMPILE =
+      new TransferSpec.OneCompile(
           new Compile(Bytes.of("cc"), "c", Bytes.of("a.c"), Bytes.of("a.o"), List.of(), ""));
 
   static IntStream seeds() {
@@ -101,8 +101,8 @@ class PromiseTest {
 
   private static void submit(SimHost host, String other, Random random) {
     long millis = random.nextInt(3) == 0 ? random.nextInt(15_000) : random.nextInt(500);
-    Needs needs =
-        new Needs(
+    Constraints constraints =
+        new Constraints(
             random.nextBoolean() ? "ann" : "bob",
             random.nextInt(5) == 0 ? "link" : "gcc",
             random.nextInt(4) == 0 ? Set.of(other) : Set.of(),
@@ -111,21 +111,22 @@ class PromiseTest {
     Set<String> everyHost = new TreeSet<>(host.simulation.hosts.keySet());
     SimJob job =
         switch (random.nextInt(8)) {
-          case 0 -> host.submit(needs, Freight.NONE, JobKind.COMMAND, millis);
-          case 1 -> host.submit(needs.seeing(List.of()), FILES, JobKind.COMMAND, millis);
+          case 0 -> host.submit(constraints, TransferSpec.NONE, JobKind.COMMAND, millis);
+          case 1 -> host.submit(constraints.seeing(List.of()), FILES, JobKind.COMMAND, millis);
           case 2, 3 ->
               host.submit(
-                  needs.shipping(new Shipping(everyHost, false)),
+                  constraints.shipping(new ShippingHosts(everyHost, false)),
                   COMPILE,
                   JobKind.UNDER_MAKE,
                   millis);
           case 4 ->
               host.submit(
-                  new Needs(needs.user(), "gcc", everyHost, 0, needs.directories()),
-                  Freight.NONE,
+                  new Constraints(
+                      constraints.user(), "gcc", everyHost, 0, constraints.directories()),
+                  TransferSpec.NONE,
                   JobKind.EVERY_HOST,
                   millis);
-          default -> host.submit(needs, millis);
+          default -> host.submit(constraints, millis);
         };
     job.status = random.nextInt(10) == 0 ? 1 : 0;
   }

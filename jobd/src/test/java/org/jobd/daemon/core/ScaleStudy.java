@@ -82,7 +82,7 @@ class ScaleStudy {
       long start = cluster.millis();
       change.accept(changed);
       while (cluster.hosts.values().stream()
-              .filter(host -> shows.test(host.node.roster().find(changed.name).record()))
+              .filter(host -> shows.test(host.node.membership().find(changed.name).record()))
               .count()
           < 0.99 * cluster.hosts.size()) {
         assertThat(cluster.run(100).millis() - start).isLessThan(100_000);

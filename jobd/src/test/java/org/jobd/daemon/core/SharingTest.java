@@ -76,7 +76,7 @@ class SharingTest {
   @Test
   void aReadOnlyTreeMustBeDeclaredOnEitherHost() {
     b.declared = Bytes.list("/ro");
-    b.node.configure(b.offer());
+    b.node.configure(b.config());
     SimJob declared = a.submitIn("/ro/src", "b");
     SimJob other = a.submitIn("/road", "b");
     other.readOnly = true;

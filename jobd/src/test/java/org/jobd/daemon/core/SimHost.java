@@ -14,24 +14,24 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jobd.daemon.core.admission.Slot;
+import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
-import org.jobd.daemon.model.Offer;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.HostConfig;
+import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.RunId;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.job.Freight;
-import org.jobd.jsh.job.Work;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.JobTypes;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Template;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
@@ -47,10 +47,10 @@ final class SimHost implements Network, AttachedJobs.History {
   final Map<String, SimLink> inbound = new LinkedHashMap<>();
   final Set<SimProcess> processes = new LinkedHashSet<>();
   final Set<SimJob> submitted = new LinkedHashSet<>();
-  final Map<String, Offer.TypeLimit> types = new HashMap<>();
+  final Map<String, HostConfig.TypeLimit> types = new HashMap<>();
   final int slots;
-  final SimLedger ledger = new SimLedger(this);
-  final SimKeeper keeper = new SimKeeper(this);
+  final SimStore ledger = new SimStore(this);
+  final SimRunner keeper = new SimRunner(this);
   long lostAfterMillis = 10_000;
   double speed = 1;
   double declaredSpeed = 1;
@@ -67,7 +67,7 @@ final class SimHost implements Network, AttachedJobs.History {
   /** How long the start of a detached task takes up memory here. */
   long sendingMillis;
 
-  Reading reading;
+  LoadSample sample;
   Node node;
   boolean frozen;
 
@@ -80,43 +80,45 @@ final class SimHost implements Network, AttachedJobs.History {
     this.simulation = simulation;
     this.name = name;
     this.slots = slots;
-    this.reading = new Reading(Math.max(1, slots), 0, 16 * Simulation.GIB, 16 * Simulation.GIB);
+    this.sample = new LoadSample(Math.max(1, slots), 0, 16 * Simulation.GIB, 16 * Simulation.GIB);
     JobTypes.BUILT_IN.forEach(type -> type(type, slots, 0));
   }
 
   SimHost type(String type, int limit, long memoryBytes) {
-    types.put(type, new Offer.TypeLimit(limit, memoryBytes, Template.NONE));
+    types.put(type, new HostConfig.TypeLimit(limit, memoryBytes, JobTemplate.NONE));
     return this;
   }
 
-  Offer offer() {
-    return new Offer(slots, declaredSpeed, types, lostAfterMillis, declared, labels, idleForMillis);
+  HostConfig config() {
+    return new HostConfig(
+        slots, declaredSpeed, types, lostAfterMillis, declared, labels, idleForMillis);
   }
 
   /** Returns how fast a job goes that starts as one of so many. */
   double pace(int running) {
-    return speed * Math.min(1, reading.cpus() / (double) (running + foreignLoad));
+    return speed * Math.min(1, sample.cpus() / (double) (running + foreignLoad));
   }
 
   void sense(float load, long freeBytes) {
-    reading = new Reading(reading.cpus(), load, reading.memoryTotalBytes(), freeBytes);
-    node.admission().sense(reading);
+    sample = new LoadSample(sample.cpus(), load, sample.memoryTotalBytes(), freeBytes);
+    node.admission().sense(sample);
   }
 
   HostStatus sees(String other) {
-    return node.roster().statuses().stream()
+    return node.membership().statuses().stream()
         .filter(host -> host.name().equals(other))
         .findFirst()
         .orElseThrow();
   }
 
   SimJob submit(String type, long millis, String... hosts) {
-    return submit(new Needs("ann", type, Set.copyOf(List.of(hosts)), 1, List.of()), millis);
+    return submit(new Constraints("ann", type, Set.copyOf(List.of(hosts)), 1, List.of()), millis);
   }
 
   SimJob submitIn(String path, String... hosts) {
     return submit(
-        new Needs("ann", "default", Set.copyOf(List.of(hosts)), 1, List.of(directory(path))), 10);
+        new Constraints("ann", "default", Set.copyOf(List.of(hosts)), 1, List.of(directory(path))),
+        10);
   }
 
   String disk(String path) {
@@ -152,12 +154,12 @@ final class SimHost implements Network, AttachedJobs.History {
     }
   }
 
-  SimJob submit(Needs needs, long millis) {
-    return submit(needs, Freight.NONE, JobKind.UNDER_MAKE, millis);
+  SimJob submit(Constraints constraints, long millis) {
+    return submit(constraints, TransferSpec.NONE, JobKind.UNDER_MAKE, millis);
   }
 
-  SimJob submit(Needs needs, Freight freight, JobKind kind, long millis) {
-    SimJob job = new SimJob(this, needs, freight, kind, millis);
+  SimJob submit(Constraints constraints, TransferSpec transferSpec, JobKind kind, long millis) {
+    SimJob job = new SimJob(this, constraints, transferSpec, kind, millis);
     simulation.jobs.add(job);
     submitted.add(job);
     job.attached.begin();
@@ -183,14 +185,14 @@ final class SimHost implements Network, AttachedJobs.History {
         new Node(
             name,
             simulation.micros(),
-            offer(),
-            reading,
+            config(),
+            sample,
             simulation,
             simulation.random,
             new Node.Ports(this, ledger, keeper, this));
     node = booted;
     keeper.handOver();
-    booted.roster().list(simulation.listed());
+    booted.membership().list(simulation.listed());
     booted.batch().restore(ledger.reopen());
     simulation.after(simulation.random.nextInt((int) Timing.TICK_MILLIS), () -> tick(booted));
   }
@@ -250,7 +252,7 @@ final class SimHost implements Network, AttachedJobs.History {
             link.toSubmitter(
                 () -> {
                   opened[0] = true;
-                  node.roster().linkOpened(host);
+                  node.membership().linkOpened(host);
                 });
             link.executor.accept(link);
           }
@@ -265,7 +267,7 @@ final class SimHost implements Network, AttachedJobs.History {
                 () -> {
                   if (!opened[0] && outbound.get(host) == link) {
                     hangUp(host);
-                    node.roster().linkClosed(host, "no answer");
+                    node.membership().linkClosed(host, "no answer");
                   }
                 }));
   }
@@ -274,7 +276,7 @@ final class SimHost implements Network, AttachedJobs.History {
     drop(link.submitter.name);
     inbound.put(link.submitter.name, link);
     node.admission().connected(link.submitter.name);
-    node.roster().calledBy(link.submitter.name);
+    node.membership().calledBy(link.submitter.name);
   }
 
   private void drop(String submitter) {
@@ -287,7 +289,7 @@ final class SimHost implements Network, AttachedJobs.History {
 
   private void lost(String host, String reason) {
     outbound.remove(host);
-    node.roster().linkClosed(host, reason);
+    node.membership().linkClosed(host, reason);
   }
 
   @Override
@@ -328,22 +330,24 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void detach(Grant grant, RunId run, Work.Start start, Runnable sent) {
+  public void detach(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
     Node daemon = node;
     simulation.after(sendingMillis, () -> whenAwake(daemon, sent));
     SimLink link = outbound.get(grant.host());
     link.toExecutor(
         () -> {
-          Slot slot =
+          Allocation allocation =
               link.executor
                   .node
                   .admission()
                   .claim(
-                      name, grant.ticket(), new Slot.Holder(run.job() + "@" + name, "ann", false));
-          if (slot == null) {
+                      name,
+                      grant.ticket(),
+                      new Allocation.Holder(run.job() + "@" + name, "ann", false));
+          if (allocation == null) {
             link.executor.reply(name, new ToSubmitter.Outcome(run, SimJob.LAPSED));
           } else {
-            link.executor.node.custody().start(slot, run, start);
+            link.executor.node.detachedRuns().start(allocation, run, start);
           }
         });
   }

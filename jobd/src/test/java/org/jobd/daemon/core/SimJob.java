@@ -15,14 +15,14 @@ import org.jobd.daemon.core.attached.JobEnding;
 import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.daemon.core.attached.Order;
 import org.jobd.daemon.core.attached.Reason;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.Signals;
-import org.jobd.jsh.process.Window;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.process.TerminalSize;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
@@ -51,11 +51,11 @@ final class SimJob implements AttachedJob.Driver {
           0,
           0,
           new Launch.Streams(
-              Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Window.NONE),
+              Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, TerminalSize.NONE),
           Launch.Place.of(Bytes.of("/")));
 
   final SimHost origin;
-  final Needs needs;
+  final Constraints constraints;
   final long millis;
   final long submittedMicros;
   final AttachedJob attached;
@@ -86,26 +86,31 @@ final class SimJob implements AttachedJob.Driver {
   private int tokenOrders;
   private Object cpuRequest;
 
-  SimJob(SimHost origin, Needs needs, Freight freight, JobKind kind, long millis) {
+  SimJob(
+      SimHost origin,
+      Constraints constraints,
+      TransferSpec transferSpec,
+      JobKind kind,
+      long millis) {
     this.origin = origin;
     this.daemon = origin.node;
-    this.needs = needs;
+    this.constraints = constraints;
     this.millis = millis;
     this.submittedMicros = origin.simulation.micros();
-    this.taskCount = kind == JobKind.EVERY_HOST ? needs.hosts().size() : 1;
+    this.taskCount = kind == JobKind.EVERY_HOST ? constraints.hosts().size() : 1;
     this.attached =
         daemon
             .attached()
             .create(
                 new Request(
                     "job",
-                    needs,
+                    constraints,
                     LAUNCH,
                     false,
                     Bytes.EMPTY,
                     List.of(),
                     List.of(),
-                    freight,
+                    transferSpec,
                     Request.Fallback.NONE),
                 kind,
                 this);
@@ -140,7 +145,7 @@ final class SimJob implements AttachedJob.Driver {
   public void carryOut(int task, Order order) {
     assertThat(outcome).as("a job that has ended gives no order, such as %s", order).isNull();
     if (order instanceof Order.Prepare prepare) {
-      prepare(task, prepare.needs());
+      prepare(task, prepare.constraints());
     } else if (order instanceof Order.Start start) {
       SimAttempt attempt = new SimAttempt(this, task, start);
       assertThat(current.put(task, attempt)).as("a task has one attempt at a time").isNull();
@@ -171,7 +176,7 @@ final class SimJob implements AttachedJob.Driver {
     }
   }
 
-  private void prepare(int task, Needs asked) {
+  private void prepare(int task, Constraints asked) {
     attached.handle(task, new Event.Prepared(asked, Optional.empty()));
   }
 

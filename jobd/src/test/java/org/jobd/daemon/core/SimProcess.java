@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jobd.daemon.core.admission.Admission;
-import org.jobd.daemon.core.admission.Slot;
+import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.attached.Event;
 import org.jobd.daemon.core.attached.FileAccess;
 import org.jobd.jsh.process.Directory;
@@ -22,17 +22,17 @@ final class SimProcess {
   private final SimLink link;
   private final SimHost host;
   private final Node daemon;
-  private final Slot slot;
+  private final Allocation allocation;
   private long deadlineMillis;
 
-  private SimProcess(SimAttempt attempt, Slot slot) {
+  private SimProcess(SimAttempt attempt, Allocation allocation) {
     this.attempt = attempt;
     this.job = attempt.job;
     this.link = attempt.link;
     this.host = link.executor;
     this.daemon = host.node;
-    this.slot = slot;
-    this.deadlineMillis = slot.deadlineMillis(Long.MIN_VALUE);
+    this.allocation = allocation;
+    this.deadlineMillis = allocation.deadlineMillis(Long.MIN_VALUE);
   }
 
   static Result exit(int status) {
@@ -43,35 +43,37 @@ final class SimProcess {
   static SimProcess start(SimAttempt attempt) {
     SimLink link = attempt.link;
     Admission admission = link.executor.node.admission();
-    Slot slot =
+    Allocation allocation =
         admission.claim(
             link.submitter.name,
             attempt.grant.ticket(),
-            new Slot.Holder(attempt.job.attached.id(), "ann", false));
+            new Allocation.Holder(attempt.job.attached.id(), "ann", false));
     boolean there = attempt.grant.checks().stream().allMatch(link.executor::finds);
     if (there
-        && slot != null
-        && slot.deadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
-      SimProcess process = new SimProcess(attempt, slot);
+        && allocation != null
+        && allocation.deadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
+      SimProcess process = new SimProcess(attempt, allocation);
       process.begin();
       return process;
     }
     FromJob.NotStarted refusal =
         there ? SimJob.LAPSED : new FromJob.NotStarted(FromJob.Obstacle.DIRECTORY, "not there");
     link.toSubmitter(() -> attempt.report(new Event.NotStarted(refusal)));
-    if (slot != null) {
-      admission.release(slot);
+    if (allocation != null) {
+      admission.release(allocation);
     }
     return null;
   }
 
   private void begin() {
-    assertThat(slot.ticket().user()).as("a job runs as its own user").isEqualTo(job.needs.user());
+    assertThat(allocation.ticket().user())
+        .as("a job runs as its own user")
+        .isEqualTo(job.constraints.user());
     host.processes.add(this);
-    link.processes.put(slot.ticket().id(), this);
+    link.processes.put(allocation.ticket().id(), this);
     assertThat(slotsUsed(type -> true)).isLessThanOrEqualTo(host.slots);
-    assertThat(slotsUsed(slot.type()::equals))
-        .isLessThanOrEqualTo(host.types.get(slot.type()).slots());
+    assertThat(slotsUsed(allocation.type()::equals))
+        .isLessThanOrEqualTo(host.types.get(allocation.type()).slots());
     keepLease();
     if (!attempt.shipped) {
       job.hasEffects(attempt.task, attempt);
@@ -86,7 +88,7 @@ final class SimProcess {
         || !job.origin.declared.isEmpty()) {
       return;
     }
-    for (Directory directory : job.needs.directories()) {
+    for (Directory directory : job.constraints.directories()) {
       String path = directory.path().toString();
       assertThat(host.disk(path))
           .as("a job never runs in another copy")
@@ -111,13 +113,13 @@ final class SimProcess {
 
   private int slotsUsed(Predicate<String> type) {
     return host.processes.stream()
-        .filter(other -> other.slot.heldSlots() > 0 && type.test(other.slot.type()))
-        .mapToInt(other -> other.slot.ticket().slots())
+        .filter(other -> other.allocation.heldSlots() > 0 && type.test(other.allocation.type()))
+        .mapToInt(other -> other.allocation.ticket().slots())
         .sum();
   }
 
   void renew(long stampMillis) {
-    deadlineMillis = Math.max(deadlineMillis, slot.deadlineMillis(stampMillis));
+    deadlineMillis = Math.max(deadlineMillis, allocation.deadlineMillis(stampMillis));
   }
 
   private void keepLease() {
@@ -143,7 +145,7 @@ final class SimProcess {
       alive = false;
       attempt.exitedWithZero = result.status() == 0;
       host.processes.remove(this);
-      link.processes.remove(slot.ticket().id());
+      link.processes.remove(allocation.ticket().id());
       host.whenAwake(daemon, () -> reaped(result));
     }
   }
@@ -155,6 +157,6 @@ final class SimProcess {
       }
       link.toSubmitter(() -> attempt.report(new Event.Exited(result, false, Optional.empty())));
     }
-    daemon.admission().release(slot);
+    daemon.admission().release(allocation);
   }
 }

@@ -30,7 +30,7 @@ final class Simulation implements Clock {
   final Random random;
   final Map<String, SimHost> hosts = new LinkedHashMap<>();
   final List<SimJob> jobs = new ArrayList<>();
-  final List<SimKeeper.Run> runs = new ArrayList<>();
+  final List<SimRunner.Run> runs = new ArrayList<>();
 
   /** The tokens that lie on each disk, and how many have ever been written. */
   final Map<String, Set<String>> tokens = new HashMap<>();
@@ -159,7 +159,7 @@ final class Simulation implements Clock {
       assertThat(host.keeper.records).isEmpty();
       assertThat(host.ledger.jobs.values()).allMatch(job -> job.state().ended());
       assertThat(host.node.admission().idle() && host.node.placement().idle()).isTrue();
-      assertThat(host.node.roster().statuses())
+      assertThat(host.node.membership().statuses())
           .allMatch(seen -> seen.record() == null || seen.record().running() == 0);
     }
   }

@@ -10,7 +10,7 @@ import java.util.Random;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.LoadSample;
 
 /**
  * Seeded hosts and jobs that load a cluster to 90%, for the real core and for an ideal scheduler.
@@ -63,7 +63,7 @@ final class Workload {
   double realMillis() {
     hosts.forEach(
         host ->
-            host.reading = new Reading(SLOTS, host.foreignLoad, Simulation.GIB, Simulation.GIB));
+            host.sample = new LoadSample(SLOTS, host.foreignLoad, Simulation.GIB, Simulation.GIB));
     cluster.start().run(10_000);
     hosts.forEach(this::averageLoad);
     arrivals.forEach(
@@ -81,7 +81,7 @@ final class Workload {
   private void averageLoad(SimHost host) {
     int now = host.foreignLoad + host.processes.size();
     host.sense(
-        (float) (now + (host.reading.loadAverage() - now) * Math.exp(-SAMPLE_MILLIS / 60_000.0)),
+        (float) (now + (host.sample.loadAverage() - now) * Math.exp(-SAMPLE_MILLIS / 60_000.0)),
         Simulation.GIB);
     cluster.after(SAMPLE_MILLIS, () -> averageLoad(host));
   }

@@ -6,25 +6,26 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import org.jobd.daemon.core.admission.Keeper;
-import org.jobd.daemon.core.admission.Slot;
+import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.daemon.core.admission.DetachedRunner;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.wire.Message;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class RunRecordsTest {
-  private static final Keeper.Key KEY = new Keeper.Key("eagle", new RunId(17, 3, 2));
+  private static final DetachedRunner.Key KEY =
+      new DetachedRunner.Key("eagle", new RunId(17, 3, 2));
 
   @TempDir Path state;
 
   private static RunRecords.Header header(String userAtOrigin, long sinceMillis) {
     return new RunRecords.Header(
         KEY,
-        new ToExecutor.Ticket(0, userAtOrigin, "gcc", 1, "nightly", true, Terms.PLAIN, 0),
-        new Slot.Holder("17@eagle", "games", false),
+        new ToExecutor.Ticket(0, userAtOrigin, "gcc", 1, "nightly", true, ResourceRequest.PLAIN, 0),
+        new Allocation.Holder("17@eagle", "games", false),
         sinceMillis);
   }
 

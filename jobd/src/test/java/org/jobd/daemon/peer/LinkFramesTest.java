@@ -14,17 +14,17 @@ import net.jqwik.api.Provide;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.RunId;
+import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
-import org.jobd.jsh.host.Traits;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.Requirement;
-import org.jobd.jsh.resource.Share;
-import org.jobd.jsh.resource.Template;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
@@ -56,40 +56,43 @@ class LinkFramesTest {
                   10,
                   11,
                   12,
-                  new Template(Map.of("cpus", "2"), new Template.Ceilings(1, 2, 3, 4, -5)))),
-          new Traits(Map.of("os", "x"), Map.of("gpus", ""), "why"));
-  private static final Terms TERMS =
-      new Terms(1, 2, true, 3, 4, -5, false, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));
+                  new JobTemplate(Map.of("cpus", "2"), new JobTemplate.Ceilings(1, 2, 3, 4, -5)))),
+          new HostAttributes(Map.of("os", "x"), Map.of("gpus", ""), "why"));
+  private static final ResourceRequest TERMS =
+      new ResourceRequest(
+          1, 2, true, 3, 4, -5, false, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));
 
   @Provide
   Arbitrary<Message> messages() {
     return Arbitraries.of(
-        new Hello("a", true),
-        new Upstream.Drain(1, true),
-        new Upstream.ForCore(new ToExecutor.TakeStock()),
-        new Upstream.ForCore(new ToExecutor.Cancel(RUN, true)),
-        new Upstream.ForCore(new ToExecutor.Insist(1)),
-        new Upstream.ForCore(new ToExecutor.Keep(1)),
-        new Upstream.ForCore(new ToExecutor.Collect(RUN)),
-        new Downstream.ForCore(new ToSubmitter.Inventory(-1, List.of(RUN))),
-        new Downstream.ForCore(new ToSubmitter.Outcome(RUN, new FromJob.Ended(Result.ABANDONED))),
-        new Upstream.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, TERMS, 3)),
-        new Upstream.ForCore(new ToExecutor.Withdraw(1)),
-        new Upstream.ForCore(new ToExecutor.Echo(1)),
-        new Upstream.ForCore(new ToExecutor.Pull(1)),
-        new Upstream.ForJob(1, new ToJob.Credit(2)),
-        new Upstream.Ask(1, new Query(Query.Verb.SHOW, new Query.Asker("ann", true), 2, "bob", 3)),
-        new Downstream.ForCore(new ToSubmitter.Answer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
-        new Downstream.ForCore(new ToSubmitter.Report(RECORD)),
-        new Downstream.ForCore(new ToSubmitter.Beat(1, 2, true)),
-        new Upstream.ForCore(new ToExecutor.Look(1, "ann", Bytes.of("/d"), "t")),
-        new Downstream.ForCore(
+        new LinkHello("a", true),
+        new SubmitterFrame.Drain(1, true),
+        new SubmitterFrame.ForCore(new ToExecutor.TakeStock()),
+        new SubmitterFrame.ForCore(new ToExecutor.Cancel(RUN, true)),
+        new SubmitterFrame.ForCore(new ToExecutor.Insist(1)),
+        new SubmitterFrame.ForCore(new ToExecutor.Keep(1)),
+        new SubmitterFrame.ForCore(new ToExecutor.Collect(RUN)),
+        new ExecutorFrame.ForCore(new ToSubmitter.Inventory(-1, List.of(RUN))),
+        new ExecutorFrame.ForCore(
+            new ToSubmitter.Outcome(RUN, new FromJob.Ended(Result.ABANDONED))),
+        new SubmitterFrame.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, TERMS, 3)),
+        new SubmitterFrame.ForCore(new ToExecutor.Withdraw(1)),
+        new SubmitterFrame.ForCore(new ToExecutor.Echo(1)),
+        new SubmitterFrame.ForCore(new ToExecutor.Pull(1)),
+        new SubmitterFrame.ForJob(1, new ToJob.Credit(2)),
+        new SubmitterFrame.Ask(
+            1, new Query(Query.Verb.SHOW, new Query.Asker("ann", true), 2, "bob", 3)),
+        new ExecutorFrame.ForCore(new ToSubmitter.Answer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
+        new ExecutorFrame.ForCore(new ToSubmitter.Report(RECORD)),
+        new ExecutorFrame.ForCore(new ToSubmitter.Beat(1, 2, true)),
+        new SubmitterFrame.ForCore(new ToExecutor.Look(1, "ann", Bytes.of("/d"), "t")),
+        new ExecutorFrame.ForCore(
             new ToSubmitter.Seen(
                 1, new Directory.Identity(2, 3, 4), true, false, true, true, "no")),
-        new Downstream.ForCore(
+        new ExecutorFrame.ForCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
-        new Downstream.OfJob(1, new FromJob.InputTaken(2)),
-        new Downstream.Told(
+        new ExecutorFrame.OfJob(1, new FromJob.InputTaken(2)),
+        new ExecutorFrame.Told(
             1,
             new Reply(
                 "no",
@@ -121,15 +124,15 @@ class LinkFramesTest {
                         7,
                         8,
                         9,
-                        List.of(new Share("b", 2)))),
-                new Outputs(Bytes.of("/d"), Bytes.of("o"), Bytes.of("e")),
+                        List.of(new HostShare("b", 2)))),
+                new OutputFiles(Bytes.of("/d"), Bytes.of("o"), Bytes.of("e")),
                 TERMS)));
   }
 
   private static Message read(Message like, byte[] content) {
-    return like instanceof Upstream
-        ? Decoder.decode(content, Upstream::decode)
-        : Decoder.decode(content, Downstream::decode);
+    return like instanceof SubmitterFrame
+        ? Decoder.decode(content, SubmitterFrame::decode)
+        : Decoder.decode(content, ExecutorFrame::decode);
   }
 
   @Property(seed = "1")
@@ -151,7 +154,7 @@ class LinkFramesTest {
 
   @Test
   void anotherVersionIsNamed() {
-    assertThatThrownBy(() -> Decoder.decode(new byte[] {0, 0, 0, 0, 9}, Downstream::decode))
+    assertThatThrownBy(() -> Decoder.decode(new byte[] {0, 0, 0, 0, 9}, ExecutorFrame::decode))
         .hasMessageContaining("version 9");
   }
 }

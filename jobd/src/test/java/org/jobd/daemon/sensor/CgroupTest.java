@@ -5,12 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.LoadSample;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class CgroupTest {
-  private static final Reading MACHINE = new Reading(16, 1, 64_000, 60_000);
+  private static final LoadSample MACHINE = new LoadSample(16, 1, 64_000, 60_000);
 
   @TempDir Path root;
 
@@ -28,7 +28,7 @@ class CgroupTest {
     write("sys/fs/cgroup/slice/memory.current", "7000");
     write("sys/fs/cgroup/slice/memory.stat", "anon 2000\ninactive_file 4000\nactive_file 1000");
     write("sys/fs/cgroup/slice/cpu.max", "250000 100000");
-    assertThat(Cgroup.of(root).cap(MACHINE)).isEqualTo(new Reading(3, 1, 8000, 6000));
+    assertThat(Cgroup.of(root).cap(MACHINE)).isEqualTo(new LoadSample(3, 1, 8000, 6000));
   }
 
   @Test
@@ -39,7 +39,7 @@ class CgroupTest {
     write("sys/fs/cgroup/memory/memory.stat", "inactive_file 1\ntotal_inactive_file 500");
     write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000");
     write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000");
-    assertThat(Cgroup.of(root).cap(MACHINE)).isEqualTo(new Reading(1, 1, 4000, 3000));
+    assertThat(Cgroup.of(root).cap(MACHINE)).isEqualTo(new LoadSample(1, 1, 4000, 3000));
   }
 
   @Test

@@ -17,24 +17,24 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jobd.daemon.core.batch.Ledger;
-import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Plan;
+import org.jobd.daemon.core.batch.JobStore;
+import org.jobd.jsh.job.ArraySpec;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.job.Sweep;
-import org.jobd.jsh.job.Work;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.resource.Checkpoint;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.HostShare;
 import org.jobd.jsh.resource.Requirement;
-import org.jobd.jsh.resource.Share;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
@@ -54,20 +54,21 @@ class DatabaseTest {
           2,
           new JobStatus.Tally(3, 1, 0, 1),
           new JobStatus.Usage(1000, 2, 3, 4, 5));
-  private static final Controls CONTROLS =
-      new Controls(
+  private static final JobControls CONTROLS =
+      new JobControls(
           true,
           false,
           List.of(
-              new Controls.Dependency(new JobId(5, "b"), true),
-              new Controls.Dependency(new JobId(6, "a"), false)));
-  private static final Terms TERMS =
-      new Terms(1, 2, true, 3, 4, -5, true, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));
+              new JobControls.Dependency(new JobId(5, "b"), true),
+              new JobControls.Dependency(new JobId(6, "a"), false)));
+  private static final ResourceRequest TERMS =
+      new ResourceRequest(
+          1, 2, true, 3, 4, -5, true, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));
 
-  private static Plan plan(Terms terms) {
-    return new Plan(
+  private static BatchSpec spec(ResourceRequest resources) {
+    return new BatchSpec(
         "n'é",
-        new Needs(
+        new Constraints(
             "ann",
             "gcc",
             Set.of("b"),
@@ -75,23 +76,23 @@ class DatabaseTest {
             List.of(new Directory(new Bytes("/d\377"), new Directory.Identity(1, 2, -3))),
             "q",
             true,
-            terms),
-        Sweep.parse("1-5:2%2"),
+            resources),
+        ArraySpec.parse("1-5:2%2"),
         false,
         4,
         true,
         9);
   }
 
-  private static Work work(ScriptOptions options) {
-    return new Work(
+  private static BatchCommand batchCommand(ScriptOptions options) {
+    return new BatchCommand(
         new Program(
             List.of(new Bytes("x\377"), Bytes.EMPTY),
             Environment.EMPTY.with("A", "1"),
             Bytes.of("/bin/sh")),
         ByteBuffer.wrap(new byte[] {0, -1}),
         022,
-        new Outputs(new Bytes("/d\377"), Bytes.of("o.%a"), Bytes.of("e")),
+        new OutputFiles(new Bytes("/d\377"), Bytes.of("o.%a"), Bytes.of("e")),
         Bytes.of("echo"),
         Bytes.of("/h"),
         options);
@@ -102,9 +103,9 @@ class DatabaseTest {
   private static final TaskStatus FAILED =
       new TaskStatus(0, "1", JobStatus.State.FAILED, "no", "b", -8, 3, 2, 6, 4, 5, 0, List.of());
   private static final TaskStatus RUNNING =
-      running(1, List.of(new Share("b", 2), new Share("c", 1)));
+      running(1, List.of(new HostShare("b", 2), new HostShare("c", 1)));
 
-  private static TaskStatus running(int excused, List<Share> shares) {
+  private static TaskStatus running(int excused, List<HostShare> shares) {
     return new TaskStatus(
         1, "3", JobStatus.State.RUNNING, "", "b", -8, -1, 1, 0, 0, 0, excused, shares);
   }
@@ -119,24 +120,28 @@ class DatabaseTest {
     assertWhole(TERMS, RUNNING, OPTIONS);
   }
 
-  private void assertWhole(Terms terms, TaskStatus running, ScriptOptions options)
+  private void assertWhole(ResourceRequest resources, TaskStatus running, ScriptOptions options)
       throws IOException, SQLException {
     try (Database database = new Database(file())) {
       assertThat(database.unfinished())
           .containsExactly(
-              new Ledger.Saved(
-                  JOB, plan(terms), CONTROLS, BitSet.valueOf(new long[] {1}), List.of(running)));
-      assertThat(database.work(7)).contains(work(options));
+              new JobStore.Saved(
+                  JOB,
+                  spec(resources),
+                  CONTROLS,
+                  BitSet.valueOf(new long[] {1}),
+                  List.of(running)));
+      assertThat(database.work(7)).contains(batchCommand(options));
       assertThat(database.detail(7, 0).tasks()).containsExactly(FAILED, running);
     }
   }
 
   private void store() throws IOException, SQLException {
-    Changes changes = new Changes();
-    changes.submissions.put(7L, new Submission(plan(TERMS), CONTROLS, work(OPTIONS)));
-    changes.jobs.put(7L, new Changes.Row(JOB, CONTROLS));
+    PendingWrites changes = new PendingWrites();
+    changes.submissions.put(7L, new Submission(spec(TERMS), CONTROLS, batchCommand(OPTIONS)));
+    changes.jobs.put(7L, new PendingWrites.Row(JOB, CONTROLS));
     Stream.of(FAILED, RUNNING)
-        .forEach(task -> changes.tasks.put(new Changes.TaskKey(7, task.ordinal()), task));
+        .forEach(task -> changes.tasks.put(new PendingWrites.TaskKey(7, task.ordinal()), task));
     try (Database database = new Database(file())) {
       database.commit(changes);
     }
@@ -162,7 +167,7 @@ class DatabaseTest {
   void version1OpensWhole() throws IOException, SQLException {
     restore(1);
     assertWhole(
-        new Terms(1, 0, false, 60_000, 0, 0, false, List.of(), Checkpoint.NONE),
+        new ResourceRequest(1, 0, false, 60_000, 0, 0, false, List.of(), Checkpoint.NONE),
         running(0, List.of()),
         ScriptOptions.DEFAULT);
   }
@@ -196,11 +201,11 @@ class DatabaseTest {
   @Test
   void oldHistoryIsPrunedButNoJobThatHasNotEnded() throws IOException, SQLException {
     store();
-    Changes changes = new Changes();
+    PendingWrites changes = new PendingWrites();
     for (long number = 10; number < 22; number++) {
       changes.jobs.put(
           number,
-          new Changes.Row(
+          new PendingWrites.Row(
               new JobStatus(
                   number + "@a",
                   "",
@@ -231,8 +236,8 @@ class DatabaseTest {
     store();
     Path crashed = folder.resolve("crashed.db");
     Path log = folder.resolve("crashed.db-wal");
-    Changes changes = new Changes();
-    changes.tasks.put(new Changes.TaskKey(7, 0), RUNNING);
+    PendingWrites changes = new PendingWrites();
+    changes.tasks.put(new PendingWrites.TaskKey(7, 0), RUNNING);
     try (Database database = new Database(file())) {
       database.commit(changes);
       Files.copy(Path.of(file() + "-wal"), log);

@@ -3,7 +3,7 @@ package org.jobd.daemon.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.jobd.daemon.io.Budget;
+import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToJob;
 import org.junit.jupiter.api.Test;
@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 class OutputWindowTest {
   @Test
   void growsOnlyWithinTheSharedBudgetAndGivesItBack() {
-    Budget budget = new Budget(100_000);
+    MemoryBudget budget = new MemoryBudget(100_000);
     OutputWindow window = new OutputWindow(budget);
     int credit = ToJob.Credit.INITIAL_BYTES;
     for (int i = 0; i < 100; i++) {
@@ -25,7 +25,7 @@ class OutputWindowTest {
 
   @Test
   void outputBeyondTheCreditIsRefused() {
-    OutputWindow window = new OutputWindow(new Budget(0));
+    OutputWindow window = new OutputWindow(new MemoryBudget(0));
     window.receive(ToJob.Credit.INITIAL_BYTES);
     assertThatThrownBy(() -> window.receive(1)).isInstanceOf(MalformedFrameException.class);
   }

@@ -18,7 +18,7 @@ class LinkSpeedsTest {
   private int carry(String host, int times, long millis) {
     int compressed = 0;
     for (int time = 0; time < times; time++) {
-      LinkSpeeds.Transfer transfer = speeds.begin(host, 0);
+      LinkSpeeds.Measurement transfer = speeds.begin(host, 0);
       compressed += transfer.pack(text).deflated() ? 1 : 0;
       for (int piece = 1; piece < 10; piece++) {
         transfer.pack(text);

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Invocation;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
@@ -85,7 +85,7 @@ public interface Caller {
 
   /** Makes a screen's lines, now or later. */
   interface Painter {
-    void paint(Window window, Consumer<List<String>> show);
+    void paint(TerminalSize window, Consumer<List<String>> show);
   }
 
   /** Has the caller's terminal drawn again and again, until the user quits. */

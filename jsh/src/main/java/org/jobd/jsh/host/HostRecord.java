@@ -1,8 +1,8 @@
 package org.jobd.jsh.host;
 
 import java.util.Map;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +26,7 @@ public record HostRecord(
     int slots,
     int running,
     Map<String, TypeUse> types,
-    Traits traits) {
+    HostAttributes attributes) {
 
   /**
    * How busy the machine is.
@@ -49,7 +49,7 @@ public record HostRecord(
    *
    * @param memoryBytes what must be free for one job to start
    */
-  public record TypeUse(int slots, int running, long memoryBytes, Template template) {}
+  public record TypeUse(int slots, int running, long memoryBytes, JobTemplate template) {}
 
   public boolean isNewerThan(HostRecord other) {
     return boot != other.boot ? boot > other.boot : sequence > other.sequence;
@@ -74,70 +74,77 @@ public record HostRecord(
   }
 
   /** Returns, in words, what keeps this host from ever taking such a job; or else null. */
-  public @Nullable String whyNever(Needs needs) {
-    TypeUse use = types.get(needs.type());
-    if (use == null || (needs.slots() > 0 && Math.min(slots, use.slots) == 0)) {
-      return "has no slots for " + needs.type();
+  public @Nullable String whyNever(Constraints constraints) {
+    TypeUse use = types.get(constraints.type());
+    if (use == null || (constraints.slots() > 0 && Math.min(slots, use.slots) == 0)) {
+      return "has no slots for " + constraints.type();
     }
-    String unmet = traits.whyNever(needs.terms().requirements());
-    if (unmet != null || needs.slots() == 0) {
+    String unmet = attributes.whyNever(constraints.resources().requirements());
+    if (unmet != null || constraints.slots() == 0) {
       return unmet;
     }
     String ceiling =
-        needs.detached() ? use.template.ceilings().exceededBy(needs.terms(), slots) : null;
+        constraints.detached()
+            ? use.template.ceilings().exceededBy(constraints.resources(), slots)
+            : null;
     if (ceiling != null) {
-      return "has a ceiling of " + ceiling + " for " + needs.type();
+      return "has a ceiling of " + ceiling + " for " + constraints.type();
     }
-    if (needs.slots() > Math.min(slots, use.slots)) {
+    if (constraints.slots() > Math.min(slots, use.slots)) {
       return "has only "
           + Math.min(slots, use.slots)
           + " of the "
-          + needs.slots()
+          + constraints.slots()
           + " slots (--cpus) that it needs";
     }
-    return memoryFor(needs) <= load.memoryTotalBytes()
+    return memoryFor(constraints) <= load.memoryTotalBytes()
         ? null
         : "has "
             + Text.size(load.memoryTotalBytes())
             + " of memory and the job needs "
-            + Text.size(memoryFor(needs));
+            + Text.size(memoryFor(constraints));
   }
 
   /** Returns what must be free for such a job to start. */
-  public long memoryFor(Needs needs) {
-    TypeUse use = types.get(needs.type());
-    return use == null || needs.slots() == 0
+  public long memoryFor(Constraints constraints) {
+    TypeUse use = types.get(constraints.type());
+    return use == null || constraints.slots() == 0
         ? 0
-        : Math.max(use.memoryBytes, needs.terms().memoryBytes());
+        : Math.max(use.memoryBytes, constraints.resources().memoryBytes());
   }
 
   /** Returns how many of this host's slots such a job takes. */
-  public int slotsFor(Needs needs) {
-    return needs.terms().exclusive() && needs.slots() > 0 ? slots : needs.slots();
+  public int slotsFor(Constraints constraints) {
+    return constraints.resources().exclusive() && constraints.slots() > 0
+        ? slots
+        : constraints.slots();
   }
 
   /** Returns how many such jobs it could run at once, if it had nothing else to do. */
-  public int capacity(Needs needs) {
-    if (whyNever(needs) != null) {
+  public int capacity(Constraints constraints) {
+    if (whyNever(constraints) != null) {
       return 0;
     }
-    if (needs.slots() == 0) {
+    if (constraints.slots() == 0) {
       return Integer.MAX_VALUE;
     }
-    return needs.terms().exclusive()
+    return constraints.resources().exclusive()
         ? 1
-        : fit(memoryFor(needs), capacity(needs.type()) / needs.slots(), load.memoryTotalBytes);
+        : fit(
+            memoryFor(constraints),
+            capacity(constraints.type()) / constraints.slots(),
+            load.memoryTotalBytes);
   }
 
   /**
    * Returns whether it would start one now, after so many more slots of its type, and of all, are
    * taken.
    */
-  public boolean hasRoom(Needs needs, int ofType, int ofAll) {
-    return needs.slots() == 0
-        || (room(needs.type()) - ofType >= needs.slots()
-            && slots - running - ofAll >= slotsFor(needs)
-            && memoryFor(needs) <= load.memoryFreeBytes);
+  public boolean hasRoom(Constraints constraints, int ofType, int ofAll) {
+    return constraints.slots() == 0
+        || (room(constraints.type()) - ofType >= constraints.slots()
+            && slots - running - ofAll >= slotsFor(constraints)
+            && memoryFor(constraints) <= load.memoryFreeBytes);
   }
 
   private static int fit(long bytesEach, int jobs, long memoryBytes) {

@@ -3,8 +3,8 @@ package org.jobd.jsh.job;
 import java.util.List;
 import java.util.Set;
 import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTypes;
-import org.jobd.jsh.resource.Needs;
 import org.jobd.jsh.text.Bytes;
 
 /**
@@ -19,13 +19,13 @@ import org.jobd.jsh.text.Bytes;
  */
 public record Request(
     String name,
-    Needs needs,
+    Constraints constraints,
     Launch launch,
     boolean verbose,
     Bytes target,
     List<Bytes> otherPaths,
     List<Bytes> possibleOutputs,
-    Freight freight,
+    TransferSpec transferSpec,
     Fallback fallback) {
   /** What becomes of it if no host can take it now. */
   public enum Fallback {
@@ -39,13 +39,13 @@ public record Request(
   public static Request withNoSlot(String name, String user, String host, Launch launch) {
     return new Request(
         name,
-        new Needs(user, JobTypes.DEFAULT, Set.of(host), 0, List.of()),
+        new Constraints(user, JobTypes.DEFAULT, Set.of(host), 0, List.of()),
         launch,
         false,
         Bytes.EMPTY,
         List.of(),
         List.of(),
-        Freight.NONE,
+        TransferSpec.NONE,
         Fallback.NONE);
   }
 }

@@ -49,9 +49,9 @@ public final class Jmake {
 
     argv.addAll(numberBareJobs(words.subList(2, words.size()), jobs));
 
-    Environment others = Hook.withoutBuild(environment);
+    Environment others = RecipeContext.withoutBuild(environment);
     Environment hooked =
-        MakeFlags.forBuild(Hook.savingOddVariables(others), jobs)
+        MakeFlags.forBuild(RecipeContext.savingOddVariables(others), jobs)
             .with(
                 "MAKEFILES",
                 new Bytes((words.get(0).latin1() + " " + others.get("MAKEFILES").latin1()).strip()))

@@ -10,7 +10,7 @@ import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /** A line that make has handed to jsh as its shell. */
-public record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
+public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContext context) {
   private static final Pattern MAKE_NAME = Pattern.compile("(g|gnu|re)?make([-._0-9].*)?");
 
   /** With any of these outside single quotes, make leaves a line to the shell. */
@@ -25,12 +25,13 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
               .split(" "));
 
   /** Returns null unless the caller is make and the command is a line. */
-  public static @Nullable Recipe of(Invocation invocation, CommandForm command, Hook hook) {
+  public static @Nullable Recipe of(
+      Invocation invocation, CommandForm command, RecipeContext context) {
     return command instanceof CommandForm.Shell form
             && form.hasLine()
-            && (!hook.equals(Hook.NONE)
+            && (!context.equals(RecipeContext.NONE)
                 || MAKE_NAME.matcher(invocation.parent().latin1()).matches())
-        ? new Recipe(invocation, form, hook)
+        ? new Recipe(invocation, form, context)
         : null;
   }
 
@@ -60,7 +61,7 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, Hook hook) {
   }
 
   private boolean namesMake() {
-    return names(invocation.parent().latin1()) || names(hook.make().latin1());
+    return names(invocation.parent().latin1()) || names(context.make().latin1());
   }
 
   private boolean names(String name) {

@@ -45,7 +45,7 @@ public record Invocation(
       FileKind stderr,
       boolean merged,
       boolean captured,
-      Window window) {}
+      TerminalSize window) {}
 
   public Invocation {
     if (argv.isEmpty()) {

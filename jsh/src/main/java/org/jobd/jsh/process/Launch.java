@@ -25,7 +25,7 @@ public record Launch(Program program, int umask, int ignoredSignals, Streams str
   }
 
   /** The job's first three descriptors. */
-  public record Streams(Plumbing stdin, Plumbing stdout, Plumbing stderr, Window window) {}
+  public record Streams(Plumbing stdin, Plumbing stdout, Plumbing stderr, TerminalSize window) {}
 
   /**
    * Where the job runs.

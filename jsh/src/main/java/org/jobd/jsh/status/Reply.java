@@ -1,7 +1,7 @@
 package org.jobd.jsh.status;
 
 import java.util.List;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 
 /**
  * Answers a {@link Query}.
@@ -14,11 +14,11 @@ public record Reply(
     boolean passing,
     List<JobStatus> jobs,
     List<TaskStatus> tasks,
-    Outputs outputs,
-    Terms terms) {
+    OutputFiles outputs,
+    ResourceRequest resources) {
   /** With no job's details. */
   public Reply(String trouble, boolean passing, List<JobStatus> jobs) {
-    this(trouble, passing, jobs, List.of(), Outputs.NONE, Terms.PLAIN);
+    this(trouble, passing, jobs, List.of(), OutputFiles.NONE, ResourceRequest.PLAIN);
   }
 
   public static Reply of(List<JobStatus> jobs) {

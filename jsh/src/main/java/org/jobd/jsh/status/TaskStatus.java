@@ -1,7 +1,7 @@
 package org.jobd.jsh.status;
 
 import java.util.List;
-import org.jobd.jsh.resource.Share;
+import org.jobd.jsh.resource.HostShare;
 
 /**
  * One task of a detached job, once it has been started. The figures are its last attempt's.
@@ -25,7 +25,7 @@ public record TaskStatus(
     long cpuMicros,
     long peakMemoryBytes,
     int excused,
-    List<Share> shares) {
+    List<HostShare> shares) {
   /** The label of the task that runs the line of {@code --then}. */
   public static final String SEQUEL = "then";
 

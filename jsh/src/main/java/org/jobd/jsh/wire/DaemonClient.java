@@ -14,7 +14,7 @@ import java.util.Map;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 
 /** Calls a daemon from Java as the launcher would, for commands that only print and exit. */
@@ -63,7 +63,8 @@ public final class DaemonClient {
   private static Invocation invocation(String[] argv) {
     Invocation.FileKind pipe = Invocation.FileKind.PIPE;
     Invocation.Stdio stdio =
-        new Invocation.Stdio(Invocation.FileKind.DEV_NULL, pipe, pipe, false, false, Window.NONE);
+        new Invocation.Stdio(
+            Invocation.FileKind.DEV_NULL, pipe, pipe, false, false, TerminalSize.NONE);
     return new Invocation(
         Bytes.list(argv),
         Environment.EMPTY,

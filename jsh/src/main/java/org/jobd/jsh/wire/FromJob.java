@@ -102,7 +102,7 @@ public sealed interface FromJob extends Message {
   static FromJob decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
-      case 1 -> new Output(Fields.outputFd(in), Fields.chunk(in));
+      case 1 -> new Output(FieldCodec.outputFd(in), FieldCodec.chunk(in));
       case 2 -> new InputTaken(in.u64());
       case 3 ->
           new Ended(

@@ -8,7 +8,7 @@ import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Result;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 
 /** What a launcher tells its daemon. */
@@ -28,11 +28,11 @@ public sealed interface FromLauncher extends Message {
           .u32(versionFor(invocation.argv()))
           .words(invocation.argv())
           .bytes(invocation.environment().block());
-      Fields.write(out, invocation.directory());
+      FieldCodec.write(out, invocation.directory());
       out.u32(invocation.umask()).u32(invocation.ignoredSignals());
       Invocation.Stdio stdio = invocation.stdio();
       out.choice(stdio.stdin()).choice(stdio.stdout()).choice(stdio.stderr());
-      Fields.write(out.flag(stdio.merged()).flag(stdio.captured()), stdio.window());
+      FieldCodec.write(out.flag(stdio.merged()).flag(stdio.captured()), stdio.window());
       out.bytes(invocation.parent());
       invocation.pipes().forEach((fd, inode) -> out.u32(fd).u64(inode));
     }
@@ -61,7 +61,7 @@ public sealed interface FromLauncher extends Message {
           new Invocation(
               argv,
               environment,
-              Fields.directory(in),
+              FieldCodec.directory(in),
               in.u32(),
               in.bits(),
               stdio(in),
@@ -77,7 +77,7 @@ public sealed interface FromLauncher extends Message {
           in.choice(kinds),
           in.flag(),
           in.flag(),
-          Fields.window(in));
+          FieldCodec.window(in));
     }
 
     private static Map<Integer, Long> pipes(Decoder in) {
@@ -114,10 +114,10 @@ public sealed interface FromLauncher extends Message {
   }
 
   /** The terminal's size has changed. */
-  record Resized(Window window) implements FromLauncher {
+  record Resized(TerminalSize window) implements FromLauncher {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(5), window);
+      FieldCodec.write(out.u8(5), window);
     }
   }
 
@@ -125,7 +125,7 @@ public sealed interface FromLauncher extends Message {
   record Inspected(Directory directory) implements FromLauncher {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(6), directory);
+      FieldCodec.write(out.u8(6), directory);
     }
   }
 
@@ -196,16 +196,20 @@ public sealed interface FromLauncher extends Message {
     int type = in.u8();
     return switch (type) {
       case 1 -> Hello.decode(in);
-      case 2 -> new Input(Fields.chunk(in));
-      case 3 -> new Signal(Fields.forwardedSignal(in));
-      case 4 -> new OutputFailed(Fields.outputFd(in));
-      case 5 -> new Resized(Fields.window(in));
-      case 6 -> new Inspected(Fields.directory(in));
+      case 2 -> new Input(FieldCodec.chunk(in));
+      case 3 -> new Signal(FieldCodec.forwardedSignal(in));
+      case 4 -> new OutputFailed(FieldCodec.outputFd(in));
+      case 5 -> new Resized(FieldCodec.window(in));
+      case 6 -> new Inspected(FieldCodec.directory(in));
       case 7 -> new TokenDone(in.text());
       case 8 -> new ChildEnded(in.flag(), in.u8());
       case 9 ->
           new Fetched(
-              in.choice(Fetched.Kind.values()), in.flag(), in.flag(), in.text(), Fields.chunk(in));
+              in.choice(Fetched.Kind.values()),
+              in.flag(),
+              in.flag(),
+              in.text(),
+              FieldCodec.chunk(in));
       case 10 -> new Captured(in.flag(), in.flag(), in.u32());
       case 11 -> new Failed(in.text());
       default -> throw Decoder.unknownType(type);

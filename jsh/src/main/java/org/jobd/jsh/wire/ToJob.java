@@ -5,10 +5,10 @@ import java.util.List;
 import java.util.zip.DataFormatException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
-import org.jobd.jsh.process.Detachment;
+import org.jobd.jsh.process.DetachedOptions;
+import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Launch;
-import org.jobd.jsh.process.Stamp;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 
 /** What a submitter tells a job's supervisor, by way of the executing daemon. */
@@ -41,12 +41,12 @@ public sealed interface ToJob extends Message {
     }
 
     private void writeFields(Encoder out) {
-      Fields.write(
+      FieldCodec.write(
           out.u64(deadlineMillis).u8(nice).flag(wholly).u32(temporaryBytes).text(user), launch);
     }
 
     private static Start read(Decoder in) {
-      return new Start(in.u64(), in.u8(), in.flag(), in.u32(), in.text(), Fields.launch(in));
+      return new Start(in.u64(), in.u8(), in.flag(), in.u32(), in.text(), FieldCodec.launch(in));
     }
   }
 
@@ -113,10 +113,10 @@ public sealed interface ToJob extends Message {
   }
 
   /** The caller's terminal has this size now. */
-  record Resize(Window window) implements ToJob {
+  record Resize(TerminalSize window) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(8), window);
+      FieldCodec.write(out.u8(8), window);
     }
   }
 
@@ -140,17 +140,17 @@ public sealed interface ToJob extends Message {
    *
    * @param record the file for its result. The executing daemon sets this too.
    */
-  record Detach(Start start, Bytes record, Detachment detachment) implements ToJob {
+  record Detach(Start start, Bytes record, DetachedOptions options) implements ToJob {
     @Override
     public void encode(Encoder out) {
       start.writeFields(out.u8(10));
       out.bytes(record)
-          .u64(detachment.limitMillis())
-          .bytes(detachment.stdout())
-          .bytes(detachment.stderr())
-          .choice(detachment.opening())
-          .bytes(detachment.hostFile())
-          .rest(detachment.script());
+          .u64(options.limitMillis())
+          .bytes(options.stdout())
+          .bytes(options.stderr())
+          .choice(options.opening())
+          .bytes(options.hostFile())
+          .rest(options.script());
     }
   }
 
@@ -238,10 +238,10 @@ public sealed interface ToJob extends Message {
    * @param gets the files to send back if the job succeeds
    * @param expected the job starts only if these hold
    */
-  record Go(List<Bytes> gets, List<Stamp> expected) implements ToJob {
+  record Go(List<Bytes> gets, List<FileStamp> expected) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(16).words(gets), expected);
+      FieldCodec.write(out.u8(16).words(gets), expected);
     }
   }
 
@@ -249,31 +249,32 @@ public sealed interface ToJob extends Message {
     int type = in.u8();
     return switch (type) {
       case 1 -> Start.read(in);
-      case 2 -> new Input(in.flag(), Fields.chunk(in));
-      case 3 -> new Signal(Fields.forwardedSignal(in));
-      case 4 -> new CloseOutput(Fields.outputFd(in));
+      case 2 -> new Input(in.flag(), FieldCodec.chunk(in));
+      case 3 -> new Signal(FieldCodec.forwardedSignal(in));
+      case 4 -> new CloseOutput(FieldCodec.outputFd(in));
       case 5 -> new Credit(in.u32());
       case 6 -> new Kill();
       case 7 -> new Renew(in.u64());
-      case 8 -> new Resize(Fields.window(in));
+      case 8 -> new Resize(FieldCodec.window(in));
       case 9 -> new Look(in.text(), in.path(), in.text(), in.choice(Look.Errand.values()));
       case 10 ->
           new Detach(
               Start.read(in),
               in.path(),
-              new Detachment(
+              new DetachedOptions(
                   in.u64(),
                   in.bytes(),
                   in.bytes(),
-                  in.choice(Detachment.Opening.values()),
+                  in.choice(DetachedOptions.Opening.values()),
                   in.bytes(),
                   in.rest()));
       case 11 -> new Terminate();
       case 12 -> new Evict(in.u32());
       case 13 -> new Lower();
       case 14 -> new Stage(in.text(), in.u32());
-      case 15 -> new Put(Fields.inside(in.path()), in.flag(), in.flag(), Fields.chunk(in));
-      case 16 -> new Go(in.words().stream().map(Fields::inside).toList(), Fields.stamps(in));
+      case 15 -> new Put(FieldCodec.inside(in.path()), in.flag(), in.flag(), FieldCodec.chunk(in));
+      case 16 ->
+          new Go(in.words().stream().map(FieldCodec::inside).toList(), FieldCodec.stamps(in));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -2,8 +2,8 @@ package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Program;
-import org.jobd.jsh.process.Stamp;
 import org.jobd.jsh.text.Bytes;
 
 /** What a daemon tells a launcher to do. The first two keep their layout in every version. */
@@ -42,7 +42,7 @@ public sealed interface ToLauncher extends Message {
   record Exec(Program program, Bytes directory, boolean noStdin) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(4), program);
+      FieldCodec.write(out.u8(4), program);
       out.bytes(directory).flag(noStdin);
     }
   }
@@ -123,7 +123,7 @@ public sealed interface ToLauncher extends Message {
   record Spawn(Program program) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(14), program);
+      FieldCodec.write(out.u8(14), program);
     }
   }
 
@@ -146,11 +146,11 @@ public sealed interface ToLauncher extends Message {
   }
 
   /** If the stamps hold, run this as a child and keep what it prints. */
-  record Capture(Program program, List<Stamp> expected) implements ToLauncher {
+  record Capture(Program program, List<FileStamp> expected) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
-      Fields.write(out.u8(17), program);
-      Fields.write(out, expected);
+      FieldCodec.write(out.u8(17), program);
+      FieldCodec.write(out, expected);
     }
   }
 
@@ -176,7 +176,7 @@ public sealed interface ToLauncher extends Message {
       case 1 -> new Write(in.u8(), in.rest());
       case 2 -> new Exit(in.u8());
       case 3 -> new Die(in.u8());
-      case 4 -> new Exec(Fields.program(in), in.bytes(), in.flag());
+      case 4 -> new Exec(FieldCodec.program(in), in.bytes(), in.flag());
       case 5 -> new Read(in.flag());
       case 6 -> new Settle(in.u64());
       case 7 -> new Noted();
@@ -186,10 +186,10 @@ public sealed interface ToLauncher extends Message {
       case 11 -> new RemoveToken();
       case 12 -> new Guard(in.bytes());
       case 13 -> new Revalidate(in.words());
-      case 14 -> new Spawn(Fields.program(in));
+      case 14 -> new Spawn(FieldCodec.program(in));
       case 15 -> new Open(in.bytes());
       case 16 -> new Fetch(in.bytes(), in.u64(), in.u32());
-      case 17 -> new Capture(Fields.program(in), Fields.stamps(in));
+      case 17 -> new Capture(FieldCodec.program(in), FieldCodec.stamps(in));
       case 18 -> new Draft(in.bytes(), in.u32(), in.flag());
       case 19 -> new Conclude(in.flag());
       default -> throw Decoder.unknownType(type);

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import org.jobd.jsh.cli.Typed;
 import org.jobd.jsh.job.Compile;
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
@@ -129,9 +129,10 @@ class CompileTest {
         "gcc -o a a.o; grep -c x y | ~~"
       })
   void onlyACompilerThatIsCertainlyCalledIsIntercepted(String line, String expected) {
-    Freight freight = new Typed().with("PATH", "/bin").of("jsh", "-c", line).request.freight();
+    TransferSpec transferSpec =
+        new Typed().with("PATH", "/bin").of("jsh", "-c", line).request.transferSpec();
     assertThat(
-            freight instanceof Freight.CompileLine found
+            transferSpec instanceof TransferSpec.CompileLine found
                 ? found.inPlace().argv().get(2).toString().replace("'/libexec/jsh-cc'", "CC")
                 : "")
         .isEqualTo(expected);
@@ -143,13 +144,13 @@ class CompileTest {
             new Typed()
                 .of("jsh", "--put", "./a//b", "--put=../c", "--get", "/x/d", "true")
                 .request
-                .freight())
+                .transferSpec())
         .isEqualTo(
-            new Freight.Files(
+            new TransferSpec.Files(
                 List.of(
-                    new Freight.Item(Bytes.of("a/b"), Bytes.of("a/b")),
-                    new Freight.Item(Bytes.of("../c"), Bytes.of("c"))),
-                List.of(new Freight.Item(Bytes.of("/x/d"), Bytes.of("d")))));
+                    new TransferSpec.Item(Bytes.of("a/b"), Bytes.of("a/b")),
+                    new TransferSpec.Item(Bytes.of("../c"), Bytes.of("c"))),
+                List.of(new TransferSpec.Item(Bytes.of("/x/d"), Bytes.of("d")))));
     assertThat(new Typed().of("jsh", "--put", "c", "--put", "/c", "true").err)
         .contains("same path");
     assertThat(new Typed().of("jsh", "--get", "a/..", "true").err).contains("does not name a file");

@@ -28,7 +28,7 @@ class NativeOptionsTest {
   }
 
   private boolean staysHere() {
-    return call.request.needs().hosts().equals(Set.of("here"));
+    return call.request.constraints().hosts().equals(Set.of("here"));
   }
 
   @ParameterizedTest

@@ -23,7 +23,7 @@ import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Invocation.FileKind;
 import org.jobd.jsh.process.Program;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
@@ -67,7 +67,7 @@ public final class Typed implements Caller, Cluster {
   public Typed of(String... argv) {
     Invocation.Stdio stdio =
         new Invocation.Stdio(
-            FileKind.PIPE, FileKind.PIPE, FileKind.PIPE, false, captured, Window.NONE);
+            FileKind.PIPE, FileKind.PIPE, FileKind.PIPE, false, captured, TerminalSize.NONE);
     invocation =
         new Invocation(
             Bytes.list(argv),
@@ -262,6 +262,6 @@ public final class Typed implements Caller, Cluster {
 
   @Override
   public void display(Painter painter) {
-    painter.paint(Window.NONE, lines -> out += String.join("\n", lines));
+    painter.paint(TerminalSize.NONE, lines -> out += String.join("\n", lines));
   }
 }

@@ -9,8 +9,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 class RequirementTest {
-  private static final Traits HOST =
-      new Traits(Map.of("os", "debian12", "rack", "07"), Map.of("gpus", "2.0", "broken", ""), "");
+  private static final HostAttributes HOST =
+      new HostAttributes(
+          Map.of("os", "debian12", "rack", "07"), Map.of("gpus", "2.0", "broken", ""), "");
 
   @ParameterizedTest
   @CsvSource(

@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Where the lines of a jmake build go. */
 class RecipeTest {
   private static String typeOf(Typed call) {
-    return call.exec != null ? "in place" : call.request.needs().type();
+    return call.exec != null ? "in place" : call.request.constraints().type();
   }
 
   @ParameterizedTest

@@ -17,9 +17,10 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
-import org.jobd.jsh.process.Detachment;
+import org.jobd.jsh.process.DetachedOptions;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Invocation.FileKind;
 import org.jobd.jsh.process.Launch;
@@ -27,8 +28,7 @@ import org.jobd.jsh.process.Launch.Plumbing;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
-import org.jobd.jsh.process.Stamp;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -53,7 +53,7 @@ class FramesTest {
     Environment environment = Environment.EMPTY.with("A", word);
     Program program = new Program(argv, environment, word);
     Directory directory = new Directory(word, new Directory.Identity(large, -large, small));
-    Window window = new Window(small, 80);
+    TerminalSize window = new TerminalSize(small, 80);
     Launch launch =
         new Launch(
             program,
@@ -117,11 +117,11 @@ class FramesTest {
             new ToJob.Lower(),
             new ToJob.Stage("ann", small),
             new ToJob.Put(Bytes.of("a/b"), true, false, data),
-            new ToJob.Go(Bytes.list("a"), List.of(new Stamp(Bytes.of("/cc"), -1, large, 3))),
+            new ToJob.Go(Bytes.list("a"), List.of(new FileStamp(Bytes.of("/cc"), -1, large, 3))),
             new ToJob.Detach(
                 new ToJob.Start(large, small, true, 4096, "ann", launch),
                 word,
-                new Detachment(large, word, word, Detachment.Opening.APPEND, word, data)),
+                new DetachedOptions(large, word, word, DetachedOptions.Opening.APPEND, word, data)),
             new ToJob.Input(true, data),
             new ToJob.Signal(Signals.INT),
             new ToJob.CloseOutput(1),

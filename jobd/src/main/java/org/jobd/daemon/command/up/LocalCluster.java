@@ -9,11 +9,11 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.jobd.daemon.command.control.Background;
+import org.jobd.daemon.command.control.BackgroundDaemon;
+import org.jobd.daemon.command.control.FileTrees;
 import org.jobd.daemon.command.control.Ports;
-import org.jobd.daemon.command.control.Trees;
+import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
-import org.jobd.daemon.config.Layout;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 
@@ -22,12 +22,12 @@ import org.jobd.daemon.model.Address;
  * The usual socket becomes a link to the first one's, so clients find the cluster unasked.
  */
 public final class LocalCluster {
-  private final Layout layout;
+  private final DaemonPaths paths;
   private final Path root;
 
-  public LocalCluster(Layout layout) {
-    this.layout = layout;
-    this.root = layout.localCluster();
+  public LocalCluster(DaemonPaths paths) {
+    this.paths = paths;
+    this.root = paths.localCluster();
   }
 
   public boolean exists() {
@@ -36,35 +36,35 @@ public final class LocalCluster {
 
   /** Returns once each sees all the others. Leaves nothing if it fails. */
   public void up(int count) throws SetupException, InterruptedException {
-    Background.requireNone(layout);
-    List<Layout> hosts =
+    BackgroundDaemon.requireNone(paths);
+    List<DaemonPaths> hosts =
         IntStream.rangeClosed(1, count)
-            .mapToObj(n -> Layout.inDirectory(root.resolve("local" + n), false))
+            .mapToObj(n -> DaemonPaths.inDirectory(root.resolve("local" + n), false))
             .toList();
     hosts.get(count - 1).checkSocketPath();
     down();
-    List<Background> daemons = new ArrayList<>();
+    List<BackgroundDaemon> daemons = new ArrayList<>();
     boolean done = false;
     try {
       configure(hosts);
-      for (Layout host : hosts) {
-        daemons.add(Background.start(host, List.of("--dir", host.config().toString())));
+      for (DaemonPaths host : hosts) {
+        daemons.add(BackgroundDaemon.start(host, List.of("--dir", host.config().toString())));
       }
-      for (Background daemon : daemons) {
+      for (BackgroundDaemon daemon : daemons) {
         daemon.awaitReady();
       }
       for (int i = 0; i < count; i++) {
-        Layout host = hosts.get(i);
+        DaemonPaths host = hosts.get(i);
         daemons.get(i).await(() -> seesAll(host), "see the others");
       }
-      Files.deleteIfExists(layout.socket());
-      Files.createSymbolicLink(layout.socket(), hosts.get(0).socket());
+      Files.deleteIfExists(paths.socket());
+      Files.createSymbolicLink(paths.socket(), hosts.get(0).socket());
       done = true;
     } catch (IOException e) {
       throw SetupException.cannot("set up " + root, e);
     } finally {
       if (!done) {
-        for (Background daemon : daemons) {
+        for (BackgroundDaemon daemon : daemons) {
           daemon.abort();
         }
         down();
@@ -72,10 +72,10 @@ public final class LocalCluster {
     }
   }
 
-  private static void configure(List<Layout> hosts) throws SetupException, IOException {
+  private static void configure(List<DaemonPaths> hosts) throws SetupException, IOException {
     Iterator<Address> addresses = Ports.free(Ports.LOOPBACK, hosts.size()).iterator();
     List<String> lines = new ArrayList<>();
-    for (Layout host : hosts) {
+    for (DaemonPaths host : hosts) {
       lines.add(
           Initializer.initialize(
                   host,
@@ -83,14 +83,14 @@ public final class LocalCluster {
                       Optional.of(host.config().getFileName().toString()), addresses.next()))
               .line());
     }
-    for (Layout host : hosts) {
+    for (DaemonPaths host : hosts) {
       Files.write(host.hosts(), lines);
     }
   }
 
-  private static boolean seesAll(Layout host) {
+  private static boolean seesAll(DaemonPaths host) {
     try {
-      return Home.absent(host).isEmpty();
+      return OwnDaemon.absent(host).isEmpty();
     } catch (IOException e) {
       return false;
     }
@@ -103,13 +103,13 @@ public final class LocalCluster {
     try {
       try (Stream<Path> hosts = Files.list(root)) {
         for (Path host : hosts.toList()) {
-          Background.stop(Layout.inDirectory(host, false), true);
+          BackgroundDaemon.stop(DaemonPaths.inDirectory(host, false), true);
         }
       }
-      if (Files.isSymbolicLink(layout.socket())) {
-        Files.delete(layout.socket());
+      if (Files.isSymbolicLink(paths.socket())) {
+        Files.delete(paths.socket());
       }
-      Trees.remove(root);
+      FileTrees.remove(root);
     } catch (IOException e) {
       throw SetupException.cannot("remove " + root, e);
     }

@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jobd.daemon.command.control.Programs;
+import org.jobd.daemon.command.control.ExternalPrograms;
 
 /**
  * A job that Slurm has taken, and Slurm's commands for it. Its number means something only in its
@@ -36,7 +36,8 @@ public record SlurmJob(String number, Optional<String> cluster) {
   }
 
   /** Runs sbatch out of the reach of Ctrl-C. */
-  static Programs.Outcome sbatch(List<String> arguments) throws IOException, InterruptedException {
+  static ExternalPrograms.Outcome sbatch(List<String> arguments)
+      throws IOException, InterruptedException {
     return run(
         Stream.concat(Stream.of("setsid", "sbatch", "--parsable"), arguments.stream()),
         MISLEADS_SBATCH);
@@ -59,7 +60,7 @@ public record SlurmJob(String number, Optional<String> cluster) {
             .reduce((earlier, later) -> later);
   }
 
-  Programs.Outcome cancel() throws IOException, InterruptedException {
+  ExternalPrograms.Outcome cancel() throws IOException, InterruptedException {
     return ask("scancel", number);
   }
 
@@ -70,7 +71,7 @@ public record SlurmJob(String number, Optional<String> cluster) {
     return address.find() ? address.group(1) : node;
   }
 
-  private Programs.Outcome ask(String program, String... arguments)
+  private ExternalPrograms.Outcome ask(String program, String... arguments)
       throws IOException, InterruptedException {
     return run(
         Stream.of(
@@ -81,11 +82,11 @@ public record SlurmJob(String number, Optional<String> cluster) {
         MISLEADS_OTHERS);
   }
 
-  private static Programs.Outcome run(Stream<String> command, Pattern removed)
+  private static ExternalPrograms.Outcome run(Stream<String> command, Pattern removed)
       throws IOException, InterruptedException {
     ProcessBuilder builder = new ProcessBuilder(command.toList());
     builder.environment().keySet().removeIf(removed.asMatchPredicate());
-    return Programs.run(builder);
+    return ExternalPrograms.run(builder);
   }
 
   @Override

@@ -16,10 +16,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
-import org.jobd.daemon.command.control.Programs;
+import org.jobd.daemon.command.control.ExternalPrograms;
 import org.jobd.daemon.command.up.SshMembers.Member;
 import org.jobd.daemon.config.AddedLines;
-import org.jobd.daemon.config.Setup;
+import org.jobd.daemon.config.Configuration;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.daemon.model.HostKey;
@@ -34,7 +34,7 @@ public final class SshCluster {
     void take(T item) throws IOException, InterruptedException;
   }
 
-  private final Home home;
+  private final OwnDaemon ownDaemon;
   private final SshMembers members;
   private final AddedLines lines;
   private final Map<String, String> failures = new ConcurrentSkipListMap<>();
@@ -42,10 +42,10 @@ public final class SshCluster {
   /** On a terminal ssh may ask questions, which must come one at a time. */
   private final Semaphore logins = new Semaphore(hasTerminal() ? 1 : 8);
 
-  public SshCluster(Home home) {
-    this.home = home;
-    this.members = new SshMembers(home.notes.resolve("ssh"));
-    this.lines = new AddedLines(home.layout, "--ssh");
+  public SshCluster(OwnDaemon ownDaemon) {
+    this.ownDaemon = ownDaemon;
+    this.members = new SshMembers(ownDaemon.notes.resolve("ssh"));
+    this.lines = new AddedLines(ownDaemon.paths, "--ssh");
   }
 
   /** ssh asks on /dev/tty, wherever the streams lead. */
@@ -76,13 +76,13 @@ public final class SshCluster {
       Member old = noted.get(host.name());
       named.put(host.name(), old == null ? host : old.host().changedBy(word));
     }
-    Setup setup = home.prepare(allOnLoopback(named.values()));
+    Configuration configuration = ownDaemon.prepare(allOnLoopback(named.values()));
     Map<String, String> known = lines.read();
     Map<String, Member> visited = new LinkedHashMap<>(noted);
     visited.keySet().retainAll(known.keySet());
     for (SshHost host : named.values()) {
-      if (known.containsKey(host.name()) || isUnlisted(host.name(), setup)) {
-        Member first = noted.computeIfAbsent(host.name(), name -> Member.of(host, setup));
+      if (known.containsKey(host.name()) || isUnlisted(host.name(), configuration)) {
+        Member first = noted.computeIfAbsent(host.name(), name -> Member.of(host, configuration));
         visited.put(host.name(), new Member(host, first.folder()));
       }
     }
@@ -98,14 +98,16 @@ public final class SshCluster {
     }
     members.write(noted);
     List<String> all = List.copyOf(known.values());
-    forEach(enlisted.values(), other -> other.member.name(), other -> start(other, setup, all));
+    forEach(
+        enlisted.values(), other -> other.member.name(), other -> start(other, configuration, all));
 
     noted.keySet().removeIf(name -> failures.containsKey(name) && !earlier.contains(name));
     known.keySet().retainAll(noted.keySet());
     members.write(noted);
     lines.replace(known.values());
-    home.start();
-    home.await(visited.keySet().stream().filter(name -> !failures.containsKey(name)).toList())
+    ownDaemon.start();
+    ownDaemon
+        .await(visited.keySet().stream().filter(name -> !failures.containsKey(name)).toList())
         .forEach(
             (name, why) ->
                 failures.put(
@@ -119,14 +121,14 @@ public final class SshCluster {
   }
 
   /** A host that the user has listed is not ours to set up, and counts as a failure. */
-  private boolean isUnlisted(String name, Setup setup) {
-    if (name.equals(setup.name())) {
+  private boolean isUnlisted(String name, Configuration configuration) {
+    if (name.equals(configuration.name())) {
       failures.put(name, "that is this host, which joins by itself; leave it out");
-    } else if (setup.hosts().stream().anyMatch(host -> host.name().equals(name))) {
+    } else if (configuration.hosts().stream().anyMatch(host -> host.name().equals(name))) {
       failures.put(
           name,
           "it is in "
-              + home.layout.hosts()
+              + ownDaemon.paths.hosts()
               + " already; remove that line, or start its daemon there");
     }
     return !failures.containsKey(name);
@@ -143,18 +145,18 @@ public final class SshCluster {
 
   private Map<String, Enlisted> enlist(Collection<Member> hosts)
       throws IOException, InterruptedException {
-    String build = Product.build();
+    String build = DistArchive.build();
     Map<String, Enlisted> enlisted = new ConcurrentHashMap<>();
-    try (Product product = new Product()) {
+    try (DistArchive archive = new DistArchive()) {
       forEach(
           hosts,
           Member::name,
-          member -> enlisted.put(member.name(), enlist(member, build, product)));
+          member -> enlisted.put(member.name(), enlist(member, build, archive)));
     }
     return enlisted;
   }
 
-  private Enlisted enlist(Member member, String build, Product product)
+  private Enlisted enlist(Member member, String build, DistArchive archive)
       throws IOException, InterruptedException {
     SshHost host = member.host();
     SshSession session = null;
@@ -170,15 +172,15 @@ public final class SshCluster {
                 host.name(),
                 Integer.toString(host.port()),
                 build,
-                Programs.run("uname", "-m").lastLine());
+                ExternalPrograms.run("uname", "-m").lastLine());
         hello = session.answer();
       } finally {
         logins.release();
       }
       List<String> next = session.answer();
       if (next.get(0).equals("missing")) {
-        session.send(Long.toString(Files.size(product.archive())));
-        session.send(Files.newInputStream(product.archive()));
+        session.send(Long.toString(Files.size(archive.archive())));
+        session.send(Files.newInputStream(archive.archive()));
         next = session.answer();
       }
       HostKey key = HostKey.ofBlob(Base64.getDecoder().decode(next.get(next.size() - 1)));
@@ -197,15 +199,15 @@ public final class SshCluster {
     }
   }
 
-  private static void start(Enlisted other, Setup setup, List<String> all)
+  private static void start(Enlisted other, Configuration configuration, List<String> all)
       throws IOException, InterruptedException {
     try (SshSession session = other.session) {
       session.send(
-          setup.name()
+          configuration.name()
               + " "
-              + new Address(other.ourAddress, setup.listen().port())
+              + new Address(other.ourAddress, configuration.listen().port())
               + " "
-              + setup.identity().publicKey());
+              + configuration.privateKey().publicKey());
       all.forEach(session::send);
       session.send("end");
       session.answer();
@@ -236,7 +238,7 @@ public final class SshCluster {
                 + requireNonNull(noted.get(name)).host()
                 + "` and `jobd down`");
     lines.replace(List.of());
-    home.reload();
+    ownDaemon.reload();
     Files.delete(members.file());
     return failures;
   }

@@ -2,7 +2,7 @@ package org.jobd.daemon.command.up;
 
 import java.io.IOException;
 import java.util.Locale;
-import org.jobd.daemon.command.control.Programs;
+import org.jobd.daemon.command.control.ExternalPrograms;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.jsh.text.HostNames;
@@ -40,7 +40,7 @@ record SshHost(String name, String destination, int port) {
    */
   Address address() throws InterruptedException {
     try {
-      return Programs.run("ssh", "-G", destination)
+      return ExternalPrograms.run("ssh", "-G", destination)
           .output()
           .lines()
           .filter(line -> line.startsWith("hostname "))

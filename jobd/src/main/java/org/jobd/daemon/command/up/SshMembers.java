@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jobd.daemon.config.Setup;
+import org.jobd.daemon.config.Configuration;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.jsh.text.Text;
 
@@ -17,11 +17,11 @@ record SshMembers(Path file) {
   /** A host, and the name of its daemon's folder there. */
   record Member(SshHost host, String folder) {
     /** Hosts may share a home, and other clusters may use them too. */
-    static Member of(SshHost host, Setup own) {
+    static Member of(SshHost host, Configuration own) {
       return new Member(
           host,
           "up-"
-              + Integer.toHexString((own.identity().publicKey() + own.name()).hashCode())
+              + Integer.toHexString((own.privateKey().publicKey() + own.name()).hashCode())
               + "-"
               + Text.shorten(host.name(), 24).replace(':', '_')
               + (host.name().length() > 24 ? Integer.toHexString(host.name().hashCode()) : ""));

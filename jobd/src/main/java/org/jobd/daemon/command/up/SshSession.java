@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import org.jobd.daemon.command.control.Programs;
+import org.jobd.daemon.command.control.ExternalPrograms;
 import org.jobd.jsh.text.Text;
 
 /**
@@ -96,7 +96,7 @@ final class SshSession implements AutoCloseable {
       }
     }
     String said =
-        new Programs.Outcome(ssh.waitFor(), new String(Files.readAllBytes(errors), UTF_8))
+        new ExternalPrograms.Outcome(ssh.waitFor(), new String(Files.readAllBytes(errors), UTF_8))
             .lastLine();
     throw new IOException(
         (said.isEmpty() ? "ssh ended with status " + ssh.exitValue() : Text.shorten(said, 300))

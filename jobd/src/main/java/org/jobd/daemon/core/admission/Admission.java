@@ -9,8 +9,8 @@ import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
-import org.jobd.daemon.model.Offer;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.HostConfig;
+import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostRecord;
 import org.jspecify.annotations.Nullable;
@@ -27,9 +27,9 @@ public final class Admission {
   private final Clock clock;
   private final Network network;
   private final TicketQueue queue;
-  private final Party everyone = new Party(null);
-  private final Map<String, Subscriber> subscribers = new LinkedHashMap<>();
-  private final Set<Slot> running = new HashSet<>();
+  private final FairShareNode everyone = new FairShareNode(null);
+  private final Map<String, SubmitterSession> subscribers = new LinkedHashMap<>();
+  private final Set<Allocation> running = new HashSet<>();
   private long arrivals;
   private boolean closed;
 
@@ -42,7 +42,7 @@ public final class Admission {
 
   /** A submitter's link has opened. Any earlier one from that host must have been closed. */
   public void connected(String host) {
-    Subscriber submitter = new Subscriber(host);
+    SubmitterSession submitter = new SubmitterSession(host);
     subscribers.put(host, submitter);
     beat(submitter);
     report(submitter);
@@ -50,7 +50,7 @@ public final class Admission {
 
   /** Its tickets are void. Its jobs keep their slots until they have been reaped. */
   public void disconnected(String host) {
-    Subscriber submitter = subscribers.remove(host);
+    SubmitterSession submitter = subscribers.remove(host);
     if (submitter != null) {
       submitter.connected = false;
       List.copyOf(submitter.tickets.values()).forEach(this::drop);
@@ -60,33 +60,35 @@ public final class Admission {
 
   /** Returns what a grant was asked for, or null if it is void. */
   public ToExecutor.@Nullable Ticket granted(String host, long ticket) {
-    Slot slot = find(host, ticket);
-    return slot == null || !slot.granted ? null : slot.ticket;
+    Allocation allocation = find(host, ticket);
+    return allocation == null || !allocation.granted ? null : allocation.ticket;
   }
 
   /** Uses a grant. Returns null if it is void, in which case the job must not start. */
-  public @Nullable Slot claim(String host, long ticket, Slot.Holder holder) {
-    Slot slot = find(host, ticket);
-    if (slot == null || !slot.granted) {
+  public @Nullable Allocation claim(String host, long ticket, Allocation.Holder holder) {
+    Allocation allocation = find(host, ticket);
+    if (allocation == null || !allocation.granted) {
       return null;
     }
-    slot.submitter.tickets.remove(ticket);
-    slot.submitter.running += slot.ticket.detached() ? 0 : 1;
-    slot.holder = holder;
-    running.add(slot);
-    return slot;
+    allocation.submitter.tickets.remove(ticket);
+    allocation.submitter.running += allocation.ticket.detached() ? 0 : 1;
+    allocation.holder = holder;
+    running.add(allocation);
+    return allocation;
   }
 
   /** Gives a slot to a job that is running already, even if there is none to give. */
-  Slot adopt(String origin, ToExecutor.Ticket ticket, Slot.Holder holder, long sinceMillis) {
-    Subscriber earlier = new Subscriber(origin);
+  Allocation adopt(
+      String origin, ToExecutor.Ticket ticket, Allocation.Holder holder, long sinceMillis) {
+    SubmitterSession earlier = new SubmitterSession(origin);
     earlier.connected = false;
-    Slot slot = new Slot(earlier, ticket, everyone.join(origin, ticket), sinceMillis, ++arrivals);
-    slot.holder = holder;
-    capacity.size(slot);
-    capacity.take(slot, sinceMillis);
-    running.add(slot);
-    return slot;
+    Allocation allocation =
+        new Allocation(earlier, ticket, everyone.join(origin, ticket), sinceMillis, ++arrivals);
+    allocation.holder = holder;
+    capacity.size(allocation);
+    capacity.take(allocation, sinceMillis);
+    running.add(allocation);
+    return allocation;
   }
 
   boolean isConnected(String host) {
@@ -98,15 +100,15 @@ public final class Admission {
   }
 
   /** The job in a claimed slot has been reaped, or never started. */
-  public void release(Slot slot) {
-    if (running.remove(slot)) {
-      slot.submitter.running -= slot.ticket.detached() ? 0 : 1;
-      capacity.leave(slot);
-      if (slot.loans == 0) {
-        capacity.release(slot);
+  public void release(Allocation allocation) {
+    if (running.remove(allocation)) {
+      allocation.submitter.running -= allocation.ticket.detached() ? 0 : 1;
+      capacity.leave(allocation);
+      if (allocation.loans == 0) {
+        capacity.release(allocation);
       }
       grant();
-      report(slot.submitter);
+      report(allocation.submitter);
     }
   }
 
@@ -115,37 +117,38 @@ public final class Admission {
    * it in turn. The returned action takes the slot back at once, even if the host is full by then.
    */
   public Runnable lend(String jobId, String user) {
-    Slot slot = heldBy(jobId, user);
-    if (slot == null) {
+    Allocation allocation = heldBy(jobId, user);
+    if (allocation == null) {
       return () -> {};
     }
-    if (slot.loans++ == 0) {
-      capacity.release(slot);
+    if (allocation.loans++ == 0) {
+      capacity.release(allocation);
       grant();
       subscribers.values().forEach(this::report);
     }
     return () -> {
-      if (running.contains(slot) && --slot.loans == 0) {
-        capacity.hold(slot);
+      if (running.contains(allocation) && --allocation.loans == 0) {
+        capacity.hold(allocation);
       }
     };
   }
 
   /** Returns whether some other job, on any host, holds a slot while it waits for this one. */
   public boolean isNested(String jobId, String user) {
-    Slot slot = heldBy(jobId, user);
-    return slot != null && slot.holder.nested() && slot.ticket.slots() == 0;
+    Allocation allocation = heldBy(jobId, user);
+    return allocation != null && allocation.holder.nested() && allocation.ticket.slots() == 0;
   }
 
-  private @Nullable Slot heldBy(String jobId, String user) {
+  private @Nullable Allocation heldBy(String jobId, String user) {
     return running.stream()
-        .filter(slot -> slot.holder.jobId().equals(jobId) && slot.user().equals(user))
+        .filter(
+            allocation -> allocation.holder.jobId().equals(jobId) && allocation.user().equals(user))
         .findAny()
         .orElse(null);
   }
 
-  public void sense(Reading reading) {
-    capacity.sense(reading);
+  public void sense(LoadSample sample) {
+    capacity.sense(sample);
     grant();
   }
 
@@ -181,50 +184,50 @@ public final class Admission {
 
   /** Returns whether no attached job runs here. */
   public boolean idle() {
-    return running.stream().allMatch(slot -> slot.ticket.detached());
+    return running.stream().allMatch(allocation -> allocation.ticket.detached());
   }
 
-  public void configure(Offer offer) {
-    capacity.configure(offer);
+  public void configure(HostConfig config) {
+    capacity.configure(config);
     reconsider();
   }
 
   public void ticket(String host, ToExecutor.Ticket ticket) {
-    Subscriber submitter = subscribers.get(host);
+    SubmitterSession submitter = subscribers.get(host);
     if (submitter == null || submitter.tickets.containsKey(ticket.id())) {
       return;
     }
-    Slot slot =
-        new Slot(
+    Allocation allocation =
+        new Allocation(
             submitter,
             ticket,
             everyone.join(host, ticket),
             clock.millis() - ticket.ageMillis(),
             ++arrivals);
-    if (!capacity.accepts(slot)
+    if (!capacity.accepts(allocation)
         || submitter.tickets.size() + submitter.running >= MAX_PER_SUBMITTER) {
-      refuse(slot);
+      refuse(allocation);
       return;
     }
-    submitter.tickets.put(ticket.id(), slot);
+    submitter.tickets.put(ticket.id(), allocation);
     if (ticket.slots() == 0 && !ticket.detached()) {
-      grant(slot);
+      grant(allocation);
       return;
     }
-    queue.add(slot);
+    queue.add(allocation);
     grant();
-    if (!slot.granted) {
-      answer(slot, ToSubmitter.Verdict.QUEUED);
+    if (!allocation.granted) {
+      answer(allocation, ToSubmitter.Verdict.QUEUED);
       offerEviction();
     }
   }
 
   /** Takes back the grants that are in a ticket's way, and returns the jobs to evict for it. */
-  public List<Slot> makeRoomFor(String host, long ticket) {
-    Slot slot = find(host, ticket);
-    List<Slot> victims =
+  public List<Allocation> makeRoomFor(String host, long ticket) {
+    Allocation allocation = find(host, ticket);
+    List<Allocation> victims =
         Preemption.find(queue, capacity)
-            .filter(found -> found.ticket() == slot)
+            .filter(found -> found.ticket() == allocation)
             .map(Preemption::victims)
             .orElse(List.of());
     victims.stream().filter(victim -> !running.contains(victim)).forEach(this::refuse);
@@ -235,19 +238,19 @@ public final class Admission {
   public void offerEviction() {
     Preemption.find(queue, capacity)
         .map(Preemption::ticket)
-        .filter(slot -> clock.millis() >= slot.offerMillis)
+        .filter(allocation -> clock.millis() >= allocation.offerMillis)
         .ifPresent(
-            slot -> {
-              slot.offerMillis = clock.millis() + Timing.OFFER_MILLIS;
-              answer(slot, ToSubmitter.Verdict.EVICTABLE);
+            allocation -> {
+              allocation.offerMillis = clock.millis() + Timing.OFFER_MILLIS;
+              answer(allocation, ToSubmitter.Verdict.EVICTABLE);
             });
   }
 
   public void keep(String host, long ticket) {
-    Slot slot = find(host, ticket);
-    if (slot != null && slot.granted) {
-      slot.grantedMillis = clock.millis();
-      slot.kept = true;
+    Allocation allocation = find(host, ticket);
+    if (allocation != null && allocation.granted) {
+      allocation.grantedMillis = clock.millis();
+      allocation.kept = true;
     }
   }
 
@@ -256,22 +259,24 @@ public final class Admission {
    * to start.
    */
   public void echoed(String host, long stampMillis) {
-    Subscriber submitter = subscribers.get(host);
+    SubmitterSession submitter = subscribers.get(host);
     if (submitter != null && network.isReceivingBulk(host)) {
       submitter
           .tickets
           .values()
-          .forEach(slot -> slot.leaseFromMillis = Math.max(slot.leaseFromMillis, stampMillis));
+          .forEach(
+              allocation ->
+                  allocation.leaseFromMillis = Math.max(allocation.leaseFromMillis, stampMillis));
     }
   }
 
   public void withdraw(String host, long ticket) {
-    Slot slot = find(host, ticket);
-    if (slot != null) {
-      drop(slot);
+    Allocation allocation = find(host, ticket);
+    if (allocation != null) {
+      drop(allocation);
       grant();
-      if (slot.granted) {
-        report(slot.submitter);
+      if (allocation.granted) {
+        report(allocation.submitter);
       }
     }
   }
@@ -280,20 +285,22 @@ public final class Admission {
     long now = clock.millis();
     capacity.tick();
     everyone.prune();
-    for (Subscriber submitter : subscribers.values()) {
+    for (SubmitterSession submitter : subscribers.values()) {
       if (network.isReceivingBulk(submitter.name)) {
         // The start of a job may be a part of that data, or wait behind it.
-        submitter.tickets.values().forEach(slot -> slot.grantedMillis = now);
+        submitter.tickets.values().forEach(allocation -> allocation.grantedMillis = now);
       }
       // One that lets a grant lapse would let its others lapse too, each holding a slot in turn.
       if (submitter.tickets.values().stream()
-          .anyMatch(slot -> slot.granted && now - slot.grantedMillis >= Timing.GRANT_MILLIS)) {
+          .anyMatch(
+              allocation ->
+                  allocation.granted && now - allocation.grantedMillis >= Timing.GRANT_MILLIS)) {
         List.copyOf(submitter.tickets.values()).forEach(this::refuse);
       }
     }
     grant();
     offerEviction();
-    for (Subscriber submitter : subscribers.values()) {
+    for (SubmitterSession submitter : subscribers.values()) {
       report(submitter);
       long sinceBeat = now - submitter.beatMillis;
       if (needsLeases(submitter)
@@ -305,21 +312,25 @@ public final class Admission {
     }
   }
 
-  private void beat(Subscriber submitter) {
+  private void beat(SubmitterSession submitter) {
     submitter.beatMillis = clock.millis();
     send(
         submitter,
         new ToSubmitter.Beat(submitter.beatMillis, clock.wallMillis(), needsLeases(submitter)));
   }
 
-  private boolean needsLeases(Subscriber submitter) {
+  private boolean needsLeases(SubmitterSession submitter) {
     return submitter.running > 0 || network.isReceivingBulk(submitter.name);
   }
 
   private void reconsider() {
-    for (Subscriber submitter : subscribers.values()) {
+    for (SubmitterSession submitter : subscribers.values()) {
       submitter.tickets.values().stream()
-          .filter(slot -> slot.granted ? capacity.isUnwelcome(slot) : !capacity.accepts(slot))
+          .filter(
+              allocation ->
+                  allocation.granted
+                      ? capacity.isUnwelcome(allocation)
+                      : !capacity.accepts(allocation))
           .toList()
           .forEach(this::refuse);
     }
@@ -328,47 +339,47 @@ public final class Admission {
   }
 
   private void grant() {
-    for (Slot next; (next = queue.next()) != null; ) {
+    for (Allocation next; (next = queue.next()) != null; ) {
       queue.remove(next);
       grant(next);
     }
   }
 
-  private void grant(Slot slot) {
-    capacity.take(slot, clock.millis());
-    answer(slot, ToSubmitter.Verdict.GRANTED);
+  private void grant(Allocation allocation) {
+    capacity.take(allocation, clock.millis());
+    answer(allocation, ToSubmitter.Verdict.GRANTED);
   }
 
-  private void refuse(Slot slot) {
-    drop(slot);
-    answer(slot, ToSubmitter.Verdict.REFUSED);
+  private void refuse(Allocation allocation) {
+    drop(allocation);
+    answer(allocation, ToSubmitter.Verdict.REFUSED);
   }
 
-  private void drop(Slot slot) {
-    slot.submitter.tickets.remove(slot.ticket.id());
-    if (slot.granted) {
-      capacity.leave(slot);
-      capacity.release(slot);
+  private void drop(Allocation allocation) {
+    allocation.submitter.tickets.remove(allocation.ticket.id());
+    if (allocation.granted) {
+      capacity.leave(allocation);
+      capacity.release(allocation);
     } else {
-      queue.remove(slot);
-      slot.party.leave();
+      queue.remove(allocation);
+      allocation.fairShare.leave();
     }
   }
 
-  private @Nullable Slot find(String host, long ticket) {
-    Subscriber submitter = subscribers.get(host);
+  private @Nullable Allocation find(String host, long ticket) {
+    SubmitterSession submitter = subscribers.get(host);
     return submitter == null ? null : submitter.tickets.get(ticket);
   }
 
-  private void answer(Slot slot, ToSubmitter.Verdict verdict) {
+  private void answer(Allocation allocation, ToSubmitter.Verdict verdict) {
     HostRecord record = capacity.record();
-    slot.submitter.sequence = record.sequence();
+    allocation.submitter.sequence = record.sequence();
     send(
-        slot.submitter,
-        new ToSubmitter.Answer(slot.ticket.id(), verdict, slot.leaseMillis, record));
+        allocation.submitter,
+        new ToSubmitter.Answer(allocation.ticket.id(), verdict, allocation.leaseMillis, record));
   }
 
-  private void report(Subscriber submitter) {
+  private void report(SubmitterSession submitter) {
     HostRecord record = capacity.record();
     if (submitter.sequence != record.sequence()) {
       submitter.sequence = record.sequence();
@@ -376,7 +387,7 @@ public final class Admission {
     }
   }
 
-  private void send(Subscriber submitter, ToSubmitter message) {
+  private void send(SubmitterSession submitter, ToSubmitter message) {
     if (submitter.connected) {
       submitter.sentMillis = clock.millis();
       network.reply(submitter.name, message);

@@ -9,12 +9,12 @@ import java.util.Map;
 import java.util.Set;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.Clock;
-import org.jobd.daemon.model.Offer;
-import org.jobd.daemon.model.Reading;
+import org.jobd.daemon.model.HostConfig;
+import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
+import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
-import org.jobd.jsh.host.Traits;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jspecify.annotations.Nullable;
 
 /** Counts this host's slots and memory, and writes its record. */
@@ -29,8 +29,8 @@ public final class Capacity {
   private final long boot;
   private final Clock clock;
   private final Map<String, Integer> usedByType = new HashMap<>();
-  private final Set<Slot> holders = new LinkedHashSet<>();
-  private final Set<Slot> holdingMemory = new LinkedHashSet<>();
+  private final Set<Allocation> holders = new LinkedHashSet<>();
+  private final Set<Allocation> holdingMemory = new LinkedHashSet<>();
 
   /**
    * Memory of jobs that have ended, which the next reading may not show as free, and the one after
@@ -44,14 +44,14 @@ public final class Capacity {
   private long idleFreeBytes;
 
   private final List<String> busyQueues = new ArrayList<>();
-  private Offer offer;
-  private Reading reading;
+  private HostConfig config;
+  private LoadSample sample;
   private boolean draining;
   private int used;
   private int slotless;
   private boolean ownerActive;
   private boolean exclusive;
-  private Traits traits;
+  private HostAttributes attributes;
 
   /** Our own part of the load average, which lingers in it long after the jobs have ended. */
   private double ownLoad;
@@ -65,31 +65,31 @@ public final class Capacity {
   private HostRecord.Load published;
 
   private int publishedUse;
-  private Traits publishedTraits = Traits.NONE;
+  private HostAttributes publishedTraits = HostAttributes.NONE;
   private long quietUntilMillis;
 
   private @Nullable HostRecord record;
 
-  public Capacity(String name, long boot, Offer offer, Reading reading, Clock clock) {
+  public Capacity(String name, long boot, HostConfig config, LoadSample sample, Clock clock) {
     this.name = name;
     this.boot = boot;
-    this.offer = offer;
-    this.reading = reading;
-    this.idleFreeBytes = reading.memoryFreeBytes();
+    this.config = config;
+    this.sample = sample;
+    this.idleFreeBytes = sample.memoryFreeBytes();
     this.clock = clock;
     this.ownLoadMillis = clock.millis();
     this.quietUntilMillis = clock.millis();
     this.published = load();
-    this.traits = new Traits(offer.labels(), Map.of(), "");
+    this.attributes = new HostAttributes(config.labels(), Map.of(), "");
   }
 
-  Offer offer() {
-    return offer;
+  HostConfig config() {
+    return config;
   }
 
-  void configure(Offer changed) {
-    offer = changed;
-    traits = new Traits(offer.labels(), traits.metrics(), traits.trouble());
+  void configure(HostConfig changed) {
+    config = changed;
+    attributes = new HostAttributes(config.labels(), attributes.metrics(), attributes.trouble());
     publish();
   }
 
@@ -98,8 +98,8 @@ public final class Capacity {
     publish();
   }
 
-  void sense(Reading fresh) {
-    reading = fresh;
+  void sense(LoadSample fresh) {
+    sample = fresh;
     freedBytes = justFreedBytes;
     justFreedBytes = 0;
     idleFreeBytes =
@@ -120,41 +120,41 @@ public final class Capacity {
 
   /** Returns whether that is news. */
   boolean measure(Map<String, String> metrics, String trouble) {
-    Traits fresh = new Traits(offer.labels(), metrics, trouble);
-    if (fresh.equals(traits)) {
+    HostAttributes fresh = new HostAttributes(config.labels(), metrics, trouble);
+    if (fresh.equals(attributes)) {
       return false;
     }
-    traits = fresh;
+    attributes = fresh;
     record = null;
     return true;
   }
 
-  boolean isUnwelcome(Slot slot) {
-    return ownerActive && !slot.origin().equals(name);
+  boolean isUnwelcome(Allocation allocation) {
+    return ownerActive && !allocation.origin().equals(name);
   }
 
   /**
    * Works out what a ticket would take. Returns whether it would be granted in time, however long
    * that takes.
    */
-  boolean accepts(Slot slot) {
-    Needs needs = size(slot);
+  boolean accepts(Allocation allocation) {
+    Constraints constraints = size(allocation);
     // A job that runs is left to finish, which it cannot without its ranks.
     boolean open =
         !draining
-            || (needs.isRank()
-                && holders.stream().anyMatch(other -> other.ticket.terms().ranks() > 0));
+            || (constraints.isRank()
+                && holders.stream().anyMatch(other -> other.ticket.resources().ranks() > 0));
     return open
-        && !isUnwelcome(slot)
-        && record().whyNever(needs) == null
-        && traits.whyNotNow(needs.terms().requirements()) == null;
+        && !isUnwelcome(allocation)
+        && record().whyNever(constraints) == null
+        && attributes.whyNotNow(constraints.resources().requirements()) == null;
   }
 
-  Needs size(Slot slot) {
-    Needs needs = slot.ticket.needs();
-    slot.width = record().slotsFor(needs);
-    slot.memoryBytes = record().memoryFor(needs);
-    return needs;
+  Constraints size(Allocation allocation) {
+    Constraints constraints = allocation.ticket.constraints();
+    allocation.width = record().slotsFor(constraints);
+    allocation.memoryBytes = record().memoryFor(constraints);
+    return constraints;
   }
 
   /** Returns whether only slots or memory could keep the ticket waiting. */
@@ -162,83 +162,83 @@ public final class Capacity {
     return !busyQueues.contains(ticket.queue()) && (ticket.slots() > 0 || slotless < MAX_SLOTLESS);
   }
 
-  Room room() {
-    return new Room(
-        this, exclusive ? Math.min(0, offer.slots() - used) : offer.slots() - used, freeMemory());
+  FreeResources free() {
+    return new FreeResources(
+        this, exclusive ? Math.min(0, config.slots() - used) : config.slots() - used, freeMemory());
   }
 
   /** Returns it as it will be once the readings have caught up. */
-  Room roomSoon() {
-    return new Room(
+  FreeResources roomSoon() {
+    return new FreeResources(
         this,
-        offer.slots() - used,
+        config.slots() - used,
         Math.min(idleFreeBytes, freeMemory() + justFreedBytes + freedBytes));
   }
 
   int freeSlots(String type) {
-    Offer.TypeLimit limit = offer.types().get(type);
+    HostConfig.TypeLimit limit = config.types().get(type);
     return limit == null ? 0 : limit.slots() - usedByType.getOrDefault(type, 0);
   }
 
   /** Returns the grants and jobs that have slots. */
-  Set<Slot> holders() {
+  Set<Allocation> holders() {
     return holders;
   }
 
   /** Returns whether the memory will be there once our own jobs have ended. */
-  boolean willHaveMemoryFor(Slot waiting) {
+  boolean willHaveMemoryFor(Allocation waiting) {
     return waiting.memoryBytes
         <= Math.min(
             idleFreeBytes,
             freeMemory()
                 + justFreedBytes
                 + freedBytes
-                + holdingMemory.stream().mapToLong(slot -> slot.memoryBytes).sum());
+                + holdingMemory.stream().mapToLong(allocation -> allocation.memoryBytes).sum());
   }
 
-  void take(Slot slot, long sinceMillis) {
-    slot.granted = true;
-    slot.grantedMillis = sinceMillis;
-    slot.leaseFromMillis = sinceMillis;
-    slot.leaseMillis =
-        slot.origin().equals(name) ? Timing.ENDLESS_LEASE_MILLIS : offer.lostAfterMillis();
-    if (!slot.ticket.queue().isEmpty()) {
-      busyQueues.add(slot.ticket.queue());
+  void take(Allocation allocation, long sinceMillis) {
+    allocation.granted = true;
+    allocation.grantedMillis = sinceMillis;
+    allocation.leaseFromMillis = sinceMillis;
+    allocation.leaseMillis =
+        allocation.origin().equals(name) ? Timing.ENDLESS_LEASE_MILLIS : config.lostAfterMillis();
+    if (!allocation.ticket.queue().isEmpty()) {
+      busyQueues.add(allocation.ticket.queue());
     }
-    slotless += slot.ticket.detached() && slot.width == 0 ? 1 : 0;
-    hold(slot);
+    slotless += allocation.ticket.detached() && allocation.width == 0 ? 1 : 0;
+    hold(allocation);
   }
 
   /** Gives back what a job keeps even while it has lent its slot. */
-  void leave(Slot slot) {
-    busyQueues.remove(slot.ticket.queue());
-    slotless -= slot.ticket.detached() && slot.width == 0 ? 1 : 0;
-    slot.party.leave();
+  void leave(Allocation allocation) {
+    busyQueues.remove(allocation.ticket.queue());
+    slotless -= allocation.ticket.detached() && allocation.width == 0 ? 1 : 0;
+    allocation.fairShare.leave();
   }
 
-  void hold(Slot slot) {
-    if (slot.memoryBytes > 0) {
-      holdingMemory.add(slot);
+  void hold(Allocation allocation) {
+    if (allocation.memoryBytes > 0) {
+      holdingMemory.add(allocation);
     }
-    if (slot.width > 0) {
-      holders.add(slot);
-      count(slot, slot.width);
-    }
-  }
-
-  void release(Slot slot) {
-    justFreedBytes += holdingMemory.remove(slot) ? slot.memoryBytes : 0;
-    if (holders.remove(slot)) {
-      count(slot, -slot.width);
+    if (allocation.width > 0) {
+      holders.add(allocation);
+      count(allocation, allocation.width);
     }
   }
 
-  private void count(Slot slot, int slots) {
+  void release(Allocation allocation) {
+    justFreedBytes += holdingMemory.remove(allocation) ? allocation.memoryBytes : 0;
+    if (holders.remove(allocation)) {
+      count(allocation, -allocation.width);
+    }
+  }
+
+  private void count(Allocation allocation, int slots) {
     decayOwnLoad();
     used += slots;
-    exclusive = slot.ticket.terms().exclusive() ? slots > 0 : exclusive;
-    usedByType.merge(slot.type(), slots, Integer::sum);
-    slot.party.count(slots);
+    exclusive = allocation.ticket.resources().exclusive() ? slots > 0 : exclusive;
+    usedByType.merge(allocation.type(), slots, Integer::sum);
+    allocation.fairShare.count(slots);
     record = null;
   }
 
@@ -248,7 +248,9 @@ public final class Capacity {
     long now = clock.millis();
     HostRecord.Load load = load();
     if (now >= quietUntilMillis
-        && (used != publishedUse || !traits.equals(publishedTraits) || differ(load, published))) {
+        && (used != publishedUse
+            || !attributes.equals(publishedTraits)
+            || differ(load, published))) {
       quietUntilMillis = now + Timing.REISSUE_MILLIS;
       publish();
     } else if (now - editionMillis >= Timing.REISSUE_MILLIS) {
@@ -272,21 +274,21 @@ public final class Capacity {
     editionMillis = clock.millis();
     published = load();
     publishedUse = used;
-    publishedTraits = traits;
+    publishedTraits = attributes;
     record = null;
   }
 
   HostRecord record() {
     if (record == null) {
       Map<String, HostRecord.TypeUse> types = new LinkedHashMap<>();
-      offer
+      config
           .types()
           .forEach(
               (type, limit) ->
                   types.put(
                       type,
                       new HostRecord.TypeUse(
-                          Math.min(limit.slots(), offer.slots()),
+                          Math.min(limit.slots(), config.slots()),
                           usedByType.getOrDefault(type, 0),
                           limit.memoryBytes(),
                           limit.template())));
@@ -299,22 +301,22 @@ public final class Capacity {
               draining,
               ownerActive,
               load(),
-              offer.slots(),
+              config.slots(),
               used,
               types,
-              traits);
+              attributes);
     }
     return record;
   }
 
   private HostRecord.Load load() {
-    int foreign = (int) Math.round(Math.max(0, reading.loadAverage() - ownLoad));
+    int foreign = (int) Math.round(Math.max(0, sample.loadAverage() - ownLoad));
     return new HostRecord.Load(
-        reading.cpus(),
-        (float) offer.speed(),
-        reading.loadAverage(),
+        sample.cpus(),
+        (float) config.speed(),
+        sample.loadAverage(),
         foreign,
-        reading.memoryTotalBytes(),
+        sample.memoryTotalBytes(),
         freeMemory());
   }
 
@@ -328,12 +330,14 @@ public final class Capacity {
   private long freeMemory() {
     long ramping = 0;
     long promised = 0;
-    for (Slot slot : holdingMemory) {
-      promised += slot.memoryBytes;
+    for (Allocation allocation : holdingMemory) {
+      promised += allocation.memoryBytes;
       ramping +=
-          clock.millis() - slot.grantedMillis < Timing.MEMORY_RAMP_MILLIS ? slot.memoryBytes : 0;
+          clock.millis() - allocation.grantedMillis < Timing.MEMORY_RAMP_MILLIS
+              ? allocation.memoryBytes
+              : 0;
     }
     return Math.max(
-        0, Math.min(reading.memoryFreeBytes() - ramping, reading.memoryTotalBytes() - promised));
+        0, Math.min(sample.memoryFreeBytes() - ramping, sample.memoryTotalBytes() - promised));
   }
 }

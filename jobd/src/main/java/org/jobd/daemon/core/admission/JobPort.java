@@ -14,7 +14,7 @@ public interface JobPort {
   /** Runs jobs on this host. */
   interface Runner {
     /** The listener hears nothing before this returns, and nothing after a last message. */
-    Running start(Slot slot, Launch launch, Consumer<FromJob> listener);
+    Running start(Allocation allocation, Launch launch, Consumer<FromJob> listener);
 
     /** The listener is told a {@link FromJob.Sight}, or some other last message if that failed. */
     void look(ToJob.Look look, Consumer<FromJob> listener);

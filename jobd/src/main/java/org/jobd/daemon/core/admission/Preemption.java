@@ -13,53 +13,55 @@ import java.util.Optional;
  * <p>A job waits at several hosts, and must not clear them all. So a host only offers to evict, and
  * the submitter takes one offer for each job.
  */
-record Preemption(Slot ticket, List<Slot> victims) {
+record Preemption(Allocation ticket, List<Allocation> victims) {
   /** The least urgent goes first, and then the one that has least work to lose. */
-  private static final Comparator<Slot> VICTIMS =
-      Comparator.comparingInt(Slot::priority)
-          .thenComparingLong(slot -> -slot.grantedMillis)
-          .thenComparingLong(slot -> -slot.order);
+  private static final Comparator<Allocation> VICTIMS =
+      Comparator.comparingInt(Allocation::priority)
+          .thenComparingLong(allocation -> -allocation.grantedMillis)
+          .thenComparingLong(allocation -> -allocation.order);
 
   static Optional<Preemption> find(TicketQueue queue, Capacity capacity) {
-    List<Slot> candidates =
-        capacity.holders().stream().filter(Slot::canBePreempted).sorted(VICTIMS).toList();
+    List<Allocation> candidates =
+        capacity.holders().stream().filter(Allocation::canBePreempted).sorted(VICTIMS).toList();
     if (candidates.isEmpty()) {
       return Optional.empty();
     }
-    Room room = capacity.roomSoon();
-    capacity.holders().stream().filter(slot -> slot.evicted).forEach(room::free);
-    for (Slot waiting : queue.above(candidates.get(0).priority())) {
-      if (room.fits(waiting)) {
-        room.take(waiting); // earlier evictions are making room for it
+    FreeResources free = capacity.roomSoon();
+    capacity.holders().stream().filter(allocation -> allocation.evicted).forEach(free::free);
+    for (Allocation waiting : queue.above(candidates.get(0).priority())) {
+      if (free.fits(waiting)) {
+        free.take(waiting); // earlier evictions are making room for it
       } else if (capacity.willHaveMemoryFor(waiting)
           && (waiting.width > 1
-              || room.fitsType(waiting)
-              || candidates.stream().anyMatch(slot -> slot.type().equals(waiting.type())))) {
+              || free.fitsType(waiting)
+              || candidates.stream()
+                  .anyMatch(allocation -> allocation.type().equals(waiting.type())))) {
         // Room for any later one would be kept for this one.
-        return Optional.of(new Preemption(waiting, victims(waiting, candidates, room)))
+        return Optional.of(new Preemption(waiting, victims(waiting, candidates, free)))
             .filter(found -> !found.victims.isEmpty());
       }
     }
     return Optional.empty();
   }
 
-  private static List<Slot> victims(Slot waiting, List<Slot> candidates, Room room) {
-    Deque<Slot> taken = new ArrayDeque<>();
-    for (Slot candidate : candidates) {
-      if (candidate.priority() < waiting.priority() && !room.fits(waiting)) {
-        room.free(candidate);
+  private static List<Allocation> victims(
+      Allocation waiting, List<Allocation> candidates, FreeResources free) {
+    Deque<Allocation> taken = new ArrayDeque<>();
+    for (Allocation candidate : candidates) {
+      if (candidate.priority() < waiting.priority() && !free.fits(waiting)) {
+        free.free(candidate);
         taken.push(candidate);
       }
     }
-    if (!room.fits(waiting)) {
+    if (!free.fits(waiting)) {
       return List.of();
     }
     // A later victim may have made an earlier one needless.
-    List<Slot> victims = new ArrayList<>();
-    for (Slot victim : taken) {
-      room.take(victim);
-      if (!room.fits(waiting)) {
-        room.free(victim);
+    List<Allocation> victims = new ArrayList<>();
+    for (Allocation victim : taken) {
+      free.take(victim);
+      if (!free.fits(waiting)) {
+        free.free(victim);
         victims.add(victim);
       }
     }

@@ -8,36 +8,42 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jobd.daemon.model.Clock;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jspecify.annotations.Nullable;
 
 /** The order in which waiting tickets are granted. docs/scheduling.md gives the rules. */
 final class TicketQueue {
-  private static final Comparator<Slot> OLDEST =
-      Comparator.<Slot>comparingLong(slot -> slot.sinceMillis)
-          .thenComparingLong(slot -> slot.order);
+  private static final Comparator<Allocation> OLDEST =
+      Comparator.<Allocation>comparingLong(allocation -> allocation.sinceMillis)
+          .thenComparingLong(allocation -> allocation.order);
 
   /** Tickets that differ only in age, so that the oldest speaks for all. */
-  private record Kind(Party party, String type, int slots, String queue, Terms terms) {
-    Kind(Slot slot) {
-      this(slot.party, slot.type(), slot.ticket.slots(), slot.ticket.queue(), slot.ticket.terms());
+  private record Kind(
+      FairShareNode fairShare, String type, int slots, String queue, ResourceRequest resources) {
+    Kind(Allocation allocation) {
+      this(
+          allocation.fairShare,
+          allocation.type(),
+          allocation.ticket.slots(),
+          allocation.ticket.queue(),
+          allocation.ticket.resources());
     }
   }
 
   private final Capacity capacity;
   private final Clock clock;
-  private final Map<Kind, TreeSet<Slot>> lines = new HashMap<>();
+  private final Map<Kind, TreeSet<Allocation>> lines = new HashMap<>();
 
   /**
    * The ticket that slots are being kept for. Fairness cannot take its place from it, or it might
    * never have them all.
    */
-  private @Nullable Slot gathering;
+  private @Nullable Allocation gathering;
 
-  private final Comparator<Slot> order =
-      Comparator.<Slot>comparingInt(slot -> -slot.priority())
-          .thenComparing(slot -> slot != gathering)
-          .thenComparing(slot -> slot.party, Party.ORDER)
+  private final Comparator<Allocation> order =
+      Comparator.<Allocation>comparingInt(allocation -> -allocation.priority())
+          .thenComparing(allocation -> allocation != gathering)
+          .thenComparing(allocation -> allocation.fairShare, FairShareNode.ORDER)
           .thenComparing(OLDEST);
 
   TicketQueue(Capacity capacity, Clock clock) {
@@ -45,53 +51,55 @@ final class TicketQueue {
     this.clock = clock;
   }
 
-  void add(Slot slot) {
-    lines.computeIfAbsent(new Kind(slot), kind -> new TreeSet<>(OLDEST)).add(slot);
+  void add(Allocation allocation) {
+    lines.computeIfAbsent(new Kind(allocation), kind -> new TreeSet<>(OLDEST)).add(allocation);
   }
 
-  void remove(Slot slot) {
+  void remove(Allocation allocation) {
     lines.computeIfPresent(
-        new Kind(slot), (kind, line) -> line.remove(slot) && line.isEmpty() ? null : line);
-    gathering = slot == gathering ? null : gathering;
+        new Kind(allocation),
+        (kind, line) -> line.remove(allocation) && line.isEmpty() ? null : line);
+    gathering = allocation == gathering ? null : gathering;
   }
 
   /** Returns the ticket to grant now, if any. */
-  @Nullable Slot next() {
+  @Nullable Allocation next() {
     if (lines.isEmpty()) {
       return null;
     }
-    Room room = capacity.room();
-    List<Slot> heads = new ArrayList<>();
-    for (TreeSet<Slot> line : lines.values()) {
-      Slot head = line.first();
+    FreeResources free = capacity.free();
+    List<Allocation> heads = new ArrayList<>();
+    for (TreeSet<Allocation> line : lines.values()) {
+      Allocation head = line.first();
       if (!capacity.isTurnOf(head.ticket)) {
         continue;
       }
       if (head.width == 0) {
         return head; // it takes nothing from the others
       }
-      if (room.hasSlot() && (room.fits(head) || isWorthWaitingFor(head, room))) {
+      if (free.hasSlot() && (free.fits(head) || isWorthWaitingFor(head, free))) {
         heads.add(head);
       }
     }
     heads.sort(order);
-    return firstToFit(heads, room);
+    return firstToFit(heads, free);
   }
 
   /**
    * Keeping slots idle does nothing for a job that waits for memory which others than our jobs
    * hold, or for one slot of its type, which will come with a slot of the host.
    */
-  private boolean isWorthWaitingFor(Slot slot, Room room) {
-    return (slot.width > 1 || room.fitsType(slot)) && capacity.willHaveMemoryFor(slot);
+  private boolean isWorthWaitingFor(Allocation allocation, FreeResources free) {
+    return (allocation.width > 1 || free.fitsType(allocation))
+        && capacity.willHaveMemoryFor(allocation);
   }
 
   /** One may pass those that do not fit only if it is to end before any of them is due. */
-  private @Nullable Slot firstToFit(List<Slot> heads, Room room) {
+  private @Nullable Allocation firstToFit(List<Allocation> heads, FreeResources free) {
     long spareMillis = Long.MAX_VALUE;
-    for (Slot head : heads) {
+    for (Allocation head : heads) {
       long limit = head.holdMillis();
-      if (!room.fits(head)) {
+      if (!free.fits(head)) {
         gathering = spareMillis == Long.MAX_VALUE ? head : gathering;
         spareMillis = Math.min(spareMillis, millisUntilFit(head));
       } else if (spareMillis == Long.MAX_VALUE || (limit > 0 && limit <= spareMillis)) {
@@ -104,13 +112,15 @@ final class TicketQueue {
     return null;
   }
 
-  private long millisUntilFit(Slot waiting) {
+  private long millisUntilFit(Allocation waiting) {
     long now = clock.millis();
-    Room room = capacity.room();
-    for (Slot running :
-        capacity.holders().stream().sorted(Comparator.comparingLong(Slot::dueMillis)).toList()) {
-      room.free(running);
-      if (room.fits(waiting)) {
+    FreeResources free = capacity.free();
+    for (Allocation running :
+        capacity.holders().stream()
+            .sorted(Comparator.comparingLong(Allocation::dueMillis))
+            .toList()) {
+      free.free(running);
+      if (free.fits(waiting)) {
         return Math.max(now, running.dueMillis()) - now;
       }
     }
@@ -118,7 +128,7 @@ final class TicketQueue {
   }
 
   /** Returns the tickets above a priority that wait for room alone, in their order. */
-  List<Slot> above(int priority) {
+  List<Allocation> above(int priority) {
     return lines.values().stream()
         .filter(
             line ->

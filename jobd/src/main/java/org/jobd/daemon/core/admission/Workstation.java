@@ -10,18 +10,18 @@ public final class Workstation {
   private final String self;
   private final Clock clock;
   private final Admission admission;
-  private final Custody custody;
+  private final DetachedRuns detachedRuns;
   private final Network network;
   private long idleForMillis;
   private long seenMillis;
   private boolean present;
 
   public Workstation(
-      String self, Clock clock, Admission admission, Custody custody, Network network) {
+      String self, Clock clock, Admission admission, DetachedRuns detachedRuns, Network network) {
     this.self = self;
     this.clock = clock;
     this.admission = admission;
-    this.custody = custody;
+    this.detachedRuns = detachedRuns;
     this.network = network;
   }
 
@@ -46,7 +46,7 @@ public final class Workstation {
       admission.submitters().stream()
           .filter(host -> !host.equals(self))
           .forEach(network::lowerJobs);
-      custody.evictGuests(self);
+      detachedRuns.evictGuests(self);
     }
     present = ownerHere;
   }

@@ -4,13 +4,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import org.jobd.daemon.core.placement.Job;
 import org.jobd.daemon.core.placement.Placement;
+import org.jobd.daemon.core.placement.PlacementRequest;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Signals;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
@@ -64,10 +64,14 @@ public final class AttachedJob {
     this.driver = driver;
     this.unlist = unlist;
     if (kind == JobKind.EVERY_HOST) {
-      request.needs().hosts().forEach(host -> tasks.add(new Member(request.needs().on(host))));
-      record.startedOn(Text.shorten(HostNames.fold(request.needs().hosts()), LONGEST_HOST_LIST));
+      request
+          .constraints()
+          .hosts()
+          .forEach(host -> tasks.add(new Member(request.constraints().on(host))));
+      record.startedOn(
+          Text.shorten(HostNames.fold(request.constraints().hosts()), LONGEST_HOST_LIST));
     } else {
-      tasks.add(new Member(request.needs()));
+      tasks.add(new Member(request.constraints()));
     }
   }
 
@@ -182,25 +186,25 @@ public final class AttachedJob {
   }
 
   /** One task's machine, and its side of placement. */
-  private final class Member implements Job.Listener {
+  private final class Member implements PlacementRequest.Listener {
     final int number = tasks.size();
-    final Needs needs;
+    final Constraints constraints;
     final AttachedTask machine;
 
     /** What stands for it in placement, from its enqueueing to its attempt's end. */
-    private @Nullable Job queued;
+    private @Nullable PlacementRequest queued;
 
-    Member(Needs needs) {
-      this.needs = needs;
-      this.machine = new AttachedTask(request, needs, kind, placement.listedHosts());
+    Member(Constraints constraints) {
+      this.constraints = constraints;
+      this.machine = new AttachedTask(request, constraints, kind, placement.listedHosts());
     }
 
     /** Of a task of {@code --all}. */
     String host() {
-      return needs.hosts().iterator().next();
+      return constraints.hosts().iterator().next();
     }
 
-    Optional<Job> queued() {
+    Optional<PlacementRequest> queued() {
       return Optional.ofNullable(queued);
     }
 
@@ -212,9 +216,9 @@ public final class AttachedJob {
       noteState(machine.state(), orders);
       for (Order order : orders) {
         if (order instanceof Order.Enqueue enqueue) {
-          enqueue(enqueue.needs());
+          enqueue(enqueue.constraints());
         } else if (order instanceof Order.Requeue requeue) {
-          placement.requeue(queued().orElseThrow(), requeue.refusal(), requeue.needs());
+          placement.requeue(queued().orElseThrow(), requeue.refusal(), requeue.constraints());
         } else if (order instanceof Order.Dequeue) {
           queued().ifPresent(placement::remove);
           queued = null;
@@ -242,8 +246,8 @@ public final class AttachedJob {
     }
 
     /** {@code --all} does not wait for a host that is known to be away. */
-    private void enqueue(Needs wanted) {
-      queued = new Job(record.id, request.name(), wanted, this);
+    private void enqueue(Constraints wanted) {
+      queued = new PlacementRequest(record.id, request.name(), wanted, this);
       String absence = kind == JobKind.EVERY_HOST ? placement.whyAbsent(host()) : null;
       if (absence != null) {
         refused("it is " + absence);
@@ -261,12 +265,12 @@ public final class AttachedJob {
       }
       return queued == null
           ? "finding out which hosts can take it"
-          : placement.whyWaiting(queued.needs());
+          : placement.whyWaiting(queued.constraints());
     }
 
     /** Placement must finish its own work first. By then the task may have left it. */
     private void report(Event event) {
-      Job reporter = queued;
+      PlacementRequest reporter = queued;
       events.add(
           () -> {
             if (reporter == queued) {

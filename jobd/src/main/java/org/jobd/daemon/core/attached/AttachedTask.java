@@ -10,12 +10,12 @@ import org.jobd.daemon.core.attached.TaskState.OnHost;
 import org.jobd.daemon.core.attached.TaskState.Phase;
 import org.jobd.daemon.core.placement.Retries;
 import org.jobd.daemon.core.protocol.Grant;
-import org.jobd.jsh.job.Freight;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTypes;
-import org.jobd.jsh.resource.Needs;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +31,7 @@ final class AttachedTask {
   private static final int RETRIES_AFTER_LOSS = 2;
 
   private final Request request;
-  private final Needs needs;
+  private final Constraints constraints;
   private final JobKind kind;
   private final int listedHosts;
   private final Retries retries = new Retries(RETRIES_AFTER_LOSS);
@@ -49,12 +49,12 @@ final class AttachedTask {
   private int losses;
 
   /** The needs are the request's, or for {@code --all} those on one of its hosts. */
-  AttachedTask(Request request, Needs needs, JobKind kind, int listedHosts) {
+  AttachedTask(Request request, Constraints constraints, JobKind kind, int listedHosts) {
     this.request = request;
-    this.needs = needs;
+    this.constraints = constraints;
     this.kind = kind;
     this.listedHosts = listedHosts;
-    this.prepared = new Event.Prepared(needs, Optional.empty());
+    this.prepared = new Event.Prepared(constraints, Optional.empty());
   }
 
   TaskState state() {
@@ -100,7 +100,7 @@ final class AttachedTask {
 
   private void prepare() {
     leave();
-    enter(new TaskState.Preparing(), new Order.Prepare(needs));
+    enter(new TaskState.Preparing(), new Order.Prepare(constraints));
   }
 
   private void prepared(Event.Prepared answer) {
@@ -112,9 +112,9 @@ final class AttachedTask {
     }
   }
 
-  private Needs nextNeeds() {
+  private Constraints nextNeeds() {
     return retries.forNextAttempt(
-        inEmptyDirectory ? prepared.needs().seeing(List.of()) : prepared.needs());
+        inEmptyDirectory ? prepared.constraints().seeing(List.of()) : prepared.constraints());
   }
 
   private void whileQueued(Event event) {
@@ -140,11 +140,11 @@ final class AttachedTask {
 
   /** A grant has directories to check only if its host sees them. */
   private FileAccess accessFor(Grant grant) {
-    if (request.freight() instanceof Freight.Files files) {
+    if (request.transferSpec() instanceof TransferSpec.Files files) {
       return new FileAccess.Scratch(files);
     } else if (inEmptyDirectory) {
       return new FileAccess.Empty();
-    } else if (prepared.needs().directories().isEmpty()) {
+    } else if (prepared.constraints().directories().isEmpty()) {
       return new FileAccess.Named();
     }
     return grant.checks().isEmpty() ? new FileAccess.Preprocessed() : new FileAccess.Shared();
@@ -162,11 +162,11 @@ final class AttachedTask {
     boolean underMake = kind == JobKind.UNDER_MAKE;
     if (isCompile()
         || request.fallback() == Request.Fallback.RUN_HERE
-        || (underMake && needs.type().equals(JobTypes.GCC))) {
+        || (underMake && constraints.type().equals(JobTypes.GCC))) {
       runHere(new Reason.NotShipped(prepared.whyNotShipped().orElse(explanation)));
     } else if (!workingDirectory) {
       end(new Outcome.InPlace(request.launch().program()));
-    } else if (needs.mayUseEmptyDirectory() && !underMake) {
+    } else if (constraints.mayUseEmptyDirectory() && !underMake) {
       if (kind != JobKind.EVERY_HOST) {
         orders.add(
             new Order.Tell(
@@ -267,7 +267,7 @@ final class AttachedTask {
 
   /** A line with compiles in it runs in place, where each of those becomes a job of its own. */
   private void runHere(Reason why) {
-    if (request.freight() instanceof Freight.CompileLine line) {
+    if (request.transferSpec() instanceof TransferSpec.CompileLine line) {
       if (request.verbose()) {
         orders.add(new Order.Tell("running in place, with each compile a job of its own"));
       }
@@ -282,7 +282,7 @@ final class AttachedTask {
   }
 
   private boolean isCompile() {
-    return request.freight() instanceof Freight.HasCompile;
+    return request.transferSpec() instanceof TransferSpec.HasCompile;
   }
 
   private void signalled(int number) {

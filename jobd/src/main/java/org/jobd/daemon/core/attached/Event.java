@@ -3,7 +3,7 @@ package org.jobd.daemon.core.attached;
 import java.util.Optional;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.process.Result;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.wire.FromJob;
 
 /**
@@ -17,7 +17,7 @@ public sealed interface Event {
    *
    * @param whyNotShipped what keeps a compile from hosts that do not see its directory
    */
-  record Prepared(Needs needs, Optional<String> whyNotShipped) implements Event {}
+  record Prepared(Constraints constraints, Optional<String> whyNotShipped) implements Event {}
 
   /** The caller has caught a signal. */
   record Signalled(int number) implements Event {}

@@ -1,6 +1,6 @@
 package org.jobd.daemon.core.attached;
 
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 
 /** How one attempt at a job gets its files. */
 public sealed interface FileAccess {
@@ -14,7 +14,7 @@ public sealed interface FileAccess {
   record Empty() implements FileAccess {}
 
   /** These files are copied to a scratch directory, and back from it. */
-  record Scratch(Freight.Files files) implements FileAccess {}
+  record Scratch(TransferSpec.Files files) implements FileAccess {}
 
   /** The compile is preprocessed by its caller, and its object is copied back. */
   record Preprocessed() implements FileAccess {}

@@ -98,8 +98,8 @@ final class JobRecord {
     return new JobStatus(
         id,
         request.name(),
-        request.needs().user(),
-        request.needs().type(),
+        request.constraints().user(),
+        request.constraints().type(),
         state,
         Text.shorten(reason, LONGEST_REASON),
         hosts.orElse(""),

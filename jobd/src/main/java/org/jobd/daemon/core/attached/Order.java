@@ -3,16 +3,16 @@ package org.jobd.daemon.core.attached;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.wire.FromJob;
 
 /** What an attached task asks to have done. */
 public sealed interface Order {
   /** These three are for placement, and {@link AttachedJob} carries them out itself. */
-  record Enqueue(Needs needs) implements Order {}
+  record Enqueue(Constraints constraints) implements Order {}
 
   /** Ask for another grant, from the same place in the queue. */
-  record Requeue(Needs needs, FromJob.NotStarted refusal) implements Order {}
+  record Requeue(Constraints constraints, FromJob.NotStarted refusal) implements Order {}
 
   record Dequeue() implements Order {}
 
@@ -20,7 +20,7 @@ public sealed interface Order {
    * Complete these needs with the task's directories and compilers. {@link Event.Prepared} must
    * follow.
    */
-  record Prepare(Needs needs) implements Order {}
+  record Prepare(Constraints constraints) implements Order {}
 
   /** Have the caller write an empty file, with which a directory is proved to be shared. */
   record PlaceToken(Directory directory, String name) implements Order {}

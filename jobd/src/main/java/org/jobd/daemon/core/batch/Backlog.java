@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jobd.jsh.process.Directory;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
@@ -31,17 +31,17 @@ final class Backlog {
 
   /** Strands that the same hosts could take, and how many of their tasks are not yet sent. */
   private static final class Window {
-    final TreeSet<Strand> ready = new TreeSet<>(Strand.ORDER);
+    final TreeSet<TaskGroup> ready = new TreeSet<>(TaskGroup.ORDER);
     int used;
   }
 
   final NamedQueues queues = new NamedQueues();
-  private final Map<Needs, Window> windows = new HashMap<>();
-  private final Set<Needs> changed = new LinkedHashSet<>();
-  private final Set<Needs> crowdedOut = new LinkedHashSet<>();
+  private final Map<Constraints, Window> windows = new HashMap<>();
+  private final Set<Constraints> changed = new LinkedHashSet<>();
+  private final Set<Constraints> crowdedOut = new LinkedHashSet<>();
 
   /** The windows whose next task is too large to start before others have been sent. */
-  private final Set<Needs> waitingForMemory = new LinkedHashSet<>();
+  private final Set<Constraints> waitingForMemory = new LinkedHashSet<>();
 
   private int placing;
   private long startingBytes;
@@ -51,55 +51,55 @@ final class Backlog {
    * room for it.
    */
   boolean beginStart(Task task) {
-    boolean room = hasMemoryFor(task.strand);
-    startingBytes += room ? task.job().plan.workBytes() : 0;
+    boolean room = hasMemoryFor(task.group);
+    startingBytes += room ? task.job().spec.workBytes() : 0;
     return room;
   }
 
   void endStart(Task task) {
-    startingBytes -= task.job().plan.workBytes();
+    startingBytes -= task.job().spec.workBytes();
     changed.addAll(waitingForMemory);
     waitingForMemory.clear();
   }
 
   /** Each leaves as much again free, so that large ones cannot keep small ones out. */
-  private boolean hasMemoryFor(Strand strand) {
-    return startingBytes + 2L * strand.job.plan.workBytes() <= STARTING_BYTES;
+  private boolean hasMemoryFor(TaskGroup group) {
+    return startingBytes + 2L * group.job.spec.workBytes() <= STARTING_BYTES;
   }
 
   /** Directories on one mount are seen by the same hosts, as a rule. */
-  private static Needs key(Strand strand) {
-    return strand.needs.seeing(
-        strand.needs.directories().stream()
+  private static Constraints key(TaskGroup group) {
+    return group.constraints.seeing(
+        group.constraints.directories().stream()
             .map(directory -> new Directory(Bytes.EMPTY, directory.identity().mountOnly()))
             .toList());
   }
 
   /** Something has happened to a strand or its job. */
-  void review(Strand strand) {
-    offer(strand);
-    queues.advance(strand).forEach(this::offer);
+  void review(TaskGroup group) {
+    offer(group);
+    queues.advance(group).forEach(this::offer);
   }
 
-  private void offer(Strand strand) {
-    Needs key = key(strand);
-    if (mayGo(strand)) {
-      windows.computeIfAbsent(key, unused -> new Window()).ready.add(strand);
+  private void offer(TaskGroup group) {
+    Constraints key = key(group);
+    if (mayGo(group)) {
+      windows.computeIfAbsent(key, unused -> new Window()).ready.add(group);
       changed.add(key);
-    } else if (windows.containsKey(key) && windows.get(key).ready.remove(strand)) {
+    } else if (windows.containsKey(key) && windows.get(key).ready.remove(group)) {
       changed.add(key);
     }
   }
 
-  private boolean mayGo(Strand strand) {
-    return strand.isReady() && queues.ahead(strand) == null;
+  private boolean mayGo(TaskGroup group) {
+    return group.isReady() && queues.ahead(group) == null;
   }
 
   /** Returns a task to be placed, if any. {@link #passed} must follow. */
   @Nullable Task next() {
     while (!changed.isEmpty() || (placing < 2 * CROWD && !crowdedOut.isEmpty())) {
-      Set<Needs> source = placing < 2 * CROWD && !crowdedOut.isEmpty() ? crowdedOut : changed;
-      Needs key = source.iterator().next();
+      Set<Constraints> source = placing < 2 * CROWD && !crowdedOut.isEmpty() ? crowdedOut : changed;
+      Constraints key = source.iterator().next();
       source.remove(key);
       Task task = next(key);
       if (task != null) {
@@ -110,7 +110,7 @@ final class Backlog {
     return null;
   }
 
-  private @Nullable Task next(Needs key) {
+  private @Nullable Task next(Constraints key) {
     Window window = windows.get(key);
     if (window == null) {
       return null;
@@ -140,7 +140,7 @@ final class Backlog {
 
   /** The task has been sent to a host, or will not be for now. */
   void passed(Task task) {
-    Needs key = key(task.strand);
+    Constraints key = key(task.group);
     requireNonNull(windows.get(key)).used -= weight(task);
     placing--;
     changed.add(key);
@@ -148,6 +148,6 @@ final class Backlog {
 
   private static int weight(Task task) {
     // Two gangs of one kind would choose the same hosts, and each hold some idle.
-    return task.strand.needs.terms().ranks() > 0 ? WINDOW : 1;
+    return task.group.constraints.resources().ranks() > 0 ? WINDOW : 1;
   }
 }

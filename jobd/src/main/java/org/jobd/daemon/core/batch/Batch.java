@@ -14,13 +14,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jobd.daemon.core.cluster.Roster;
+import org.jobd.daemon.core.cluster.Membership;
+import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.daemon.core.placement.Placement;
-import org.jobd.daemon.core.placement.Prospects;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.model.Clock;
-import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.status.JobId;
@@ -40,11 +40,11 @@ public final class Batch {
 
   private final String self;
   private final Clock clock;
-  private final Ledger ledger;
-  private final Prospects prospects;
+  private final JobStore store;
+  private final Feasibility feasibility;
   private final Backlog backlog = new Backlog();
-  private final Dispatch dispatch;
-  private final Delays delays;
+  private final Dispatcher dispatcher;
+  private final PendingReason pendingReason;
   private final Map<Long, BatchJob> jobs = new TreeMap<>();
   private final Map<JobId, Set<BatchJob>> dependents = new LinkedHashMap<>();
   private final Queue<Runnable> consequences = new ArrayDeque<>();
@@ -52,28 +52,28 @@ public final class Batch {
   private long bytes;
 
   public Batch(
-      Roster roster,
+      Membership membership,
       Placement placement,
-      Prospects prospects,
-      Ledger ledger,
+      Feasibility feasibility,
+      JobStore store,
       Network network,
       Clock clock) {
-    this.self = roster.self();
+    this.self = membership.self();
     this.clock = clock;
-    this.ledger = ledger;
-    this.prospects = prospects;
-    this.dispatch =
-        new Dispatch(
-            new Gang.Means(roster, placement, prospects, network, clock),
+    this.store = store;
+    this.feasibility = feasibility;
+    this.dispatcher =
+        new Dispatcher(
+            new Gang.Means(membership, placement, feasibility, network, clock),
             backlog,
-            ledger,
+            store,
             new Bookkeeper());
-    this.delays = new Delays(backlog, dispatch, prospects, ledger);
-    roster.watch(dispatch);
+    this.pendingReason = new PendingReason(backlog, dispatcher, feasibility, store);
+    membership.watch(dispatcher);
   }
 
   /** Takes what an earlier daemon left. No job may be added before this. */
-  public void restore(List<Ledger.Saved> saved) {
+  public void restore(List<JobStore.Saved> saved) {
     List<BatchJob> restored =
         saved.stream()
             .map(
@@ -82,7 +82,7 @@ public final class Batch {
                         job,
                         Math.max(0, clock.wallMillis() - job.status().usage().submittedMillis())))
             .toList();
-    dispatch.open();
+    dispatcher.open();
     restored.forEach(job -> job.strands.forEach(backlog::review));
     advance();
   }
@@ -91,62 +91,62 @@ public final class Batch {
    * Keeps room for a job, of so much memory for all, until {@link #unreserve}. Returns why not, or
    * null.
    */
-  public @Nullable String reserve(Plan plan, long memoryBytes) {
-    String refusal = whyRefused(plan, memoryBytes);
-    count(plan, refusal == null ? 1 : 0);
+  public @Nullable String reserve(BatchSpec spec, long memoryBytes) {
+    String refusal = whyRefused(spec, memoryBytes);
+    count(spec, refusal == null ? 1 : 0);
     return refusal;
   }
 
-  public void unreserve(Plan plan) {
-    count(plan, -1);
+  public void unreserve(BatchSpec spec) {
+    count(spec, -1);
   }
 
-  private void count(Plan plan, int sign) {
-    tasks += (long) sign * plan.tasks();
-    bytes += sign * weight(plan);
+  private void count(BatchSpec spec, int sign) {
+    tasks += (long) sign * spec.tasks();
+    bytes += sign * weight(spec);
   }
 
-  private @Nullable String whyRefused(Plan plan, long memoryBytes) {
-    if (tasks + plan.tasks() > MAX_TASKS) {
+  private @Nullable String whyRefused(BatchSpec spec, long memoryBytes) {
+    if (tasks + spec.tasks() > MAX_TASKS) {
       return "this host is at its limit of 1,000,000 queued tasks; wait for some, or cancel them";
     }
-    if (bytes + weight(plan) > memoryBytes) {
+    if (bytes + weight(spec) > memoryBytes) {
       return "this host is at its limit of "
           + jobs.size()
           + " queued jobs for its heap; submit them as arrays, or raise -Xmx in JOBD_JAVA_OPTS";
     }
-    return (plan.everyHost()
-            ? plan.needs().hosts().stream().map(plan.needs()::on)
-            : Stream.of(plan.needs()))
-        .map(prospects::whyNever)
+    return (spec.everyHost()
+            ? spec.constraints().hosts().stream().map(spec.constraints()::on)
+            : Stream.of(spec.constraints()))
+        .map(feasibility::whyNever)
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);
   }
 
-  private static long weight(Plan plan) {
+  private static long weight(BatchSpec spec) {
     return JOB_BYTES
-        + 2L * plan.name().length()
-        + plan.needs().directories().stream()
+        + 2L * spec.name().length()
+        + spec.constraints().directories().stream()
             .mapToInt(directory -> directory.path().latin1().length())
             .sum()
-        + (long) HOST_BYTES * plan.needs().hosts().size()
-        + 32L * plan.sweep().ranges().size()
-        + plan.tasks() / 8;
+        + (long) HOST_BYTES * spec.constraints().hosts().size()
+        + 32L * spec.array().ranges().size()
+        + spec.tasks() / 8;
   }
 
   /** Takes a new job, which is on disk by now. */
-  public void add(JobStatus status, Plan plan, Controls controls) {
-    enter(new Ledger.Saved(status, plan, controls, new BitSet(0), List.of()), 0)
+  public void add(JobStatus status, BatchSpec spec, JobControls controls) {
+    enter(new JobStore.Saved(status, spec, controls, new BitSet(0), List.of()), 0)
         .strands
         .forEach(backlog::review);
     advance();
   }
 
-  private BatchJob enter(Ledger.Saved saved, long ageMillis) {
+  private BatchJob enter(JobStore.Saved saved, long ageMillis) {
     BatchJob job = new BatchJob(saved, self, clock.millis() - ageMillis);
     jobs.put(job.number, job);
-    count(job.plan, 1);
+    count(job.spec, 1);
     job.controls
         .awaited()
         .forEach(
@@ -161,14 +161,14 @@ public final class Batch {
       task.epoch = open.epoch();
       task.excused = open.excused();
       task.shares = open.shares();
-      task.strand.takeOut(task);
+      task.group.takeOut(task);
       if (open.state() == JobStatus.State.RUNNING) {
-        dispatch.restore(task);
+        dispatcher.restore(task);
       } else {
         if (open.attempts() > open.excused()) {
           task.retries.failedOn(open.host());
         }
-        task.strand.takeBack(task, true);
+        task.group.takeBack(task, true);
       }
     }
     job.strands.forEach(backlog.queues::join);
@@ -220,7 +220,7 @@ public final class Batch {
     if (!job.controls.cancelled()) {
       job.controls = job.controls.cancelling();
       job.reason = reason;
-      List.copyOf(job.out).forEach(dispatch::cancel);
+      List.copyOf(job.out).forEach(dispatcher::cancel);
       review(job);
     }
   }
@@ -232,7 +232,7 @@ public final class Batch {
     }
     job.controls = job.controls.holding(on);
     if (on) {
-      List.copyOf(job.out).forEach(dispatch.waiting::recall);
+      List.copyOf(job.out).forEach(dispatcher.waiting::recall);
     }
     review(job);
     advance();
@@ -259,7 +259,7 @@ public final class Batch {
   private void release(JobId ended, String failure) {
     for (BatchJob job : Objects.requireNonNullElse(dependents.remove(ended), Set.<BatchJob>of())) {
       if (!failure.isEmpty()
-          && job.controls.awaited().contains(new Controls.Dependency(ended, true))) {
+          && job.controls.awaited().contains(new JobControls.Dependency(ended, true))) {
         cancel(job, "it was to run after " + ended + ", which " + failure);
       } else {
         job.controls =
@@ -279,14 +279,14 @@ public final class Batch {
         : job.state() == JobStatus.State.FAILED ? "failed" : "was cancelled";
   }
 
-  public Dispatch dispatch() {
-    return dispatch;
+  public Dispatcher dispatcher() {
+    return dispatcher;
   }
 
   public void tick() {
-    dispatch.tick();
-    if (!ledger.trouble().isEmpty()) {
-      dispatch.waiting.recallIf(task -> true);
+    dispatcher.tick();
+    if (!store.trouble().isEmpty()) {
+      dispatcher.waiting.recallIf(task -> true);
     }
   }
 
@@ -296,10 +296,10 @@ public final class Batch {
       for (Runnable next; (next = consequences.poll()) != null; ) {
         next.run();
       }
-      for (Task task; ledger.trouble().isEmpty() && (task = backlog.next()) != null; ) {
-        dispatch.waiting.add(task);
+      for (Task task; store.trouble().isEmpty() && (task = backlog.next()) != null; ) {
+        dispatcher.waiting.add(task);
       }
-    } while (dispatch.waiting.step() || !consequences.isEmpty());
+    } while (dispatcher.waiting.step() || !consequences.isEmpty());
   }
 
   private void review(BatchJob job) {
@@ -312,7 +312,7 @@ public final class Batch {
       return;
     }
     JobStatus status = job.status(clock.wallMillis(), job.reason);
-    ledger.put(status, job.controls);
+    store.put(status, job.controls);
     if (status.state().ended()) {
       end(job, status);
     }
@@ -320,7 +320,7 @@ public final class Batch {
 
   private void end(BatchJob job, JobStatus status) {
     jobs.remove(job.number);
-    count(job.plan, -1);
+    count(job.spec, -1);
     job.controls
         .awaited()
         .forEach(
@@ -336,14 +336,14 @@ public final class Batch {
   }
 
   private JobStatus status(BatchJob job) {
-    JobStatus status = job.status(clock.wallMillis(), Text.shorten(delays.why(job), 400));
+    JobStatus status = job.status(clock.wallMillis(), Text.shorten(pendingReason.why(job), 400));
     return status.withStatus(ExitStatus.NONE);
   }
 
-  private final class Bookkeeper implements Dispatch.Listener {
+  private final class Bookkeeper implements Dispatcher.Listener {
     @Override
     public void moved(Task task) {
-      ledger.put(task.job().number, task.status(JobStatus.State.RUNNING));
+      store.put(task.job().number, task.status(JobStatus.State.RUNNING));
       save(task.job());
     }
 
@@ -351,7 +351,7 @@ public final class Batch {
     public void returned(Task task) {
       // One that has never had a host has nothing on disk to correct.
       if (!task.host.isEmpty()) {
-        ledger.put(
+        store.put(
             task.job().number,
             task.status(
                 task.job().controls.cancelled()
@@ -388,7 +388,7 @@ public final class Batch {
     }
 
     private void close(Task task, TaskStatus status, boolean again) {
-      ledger.put(task.job().number, status);
+      store.put(task.job().number, status);
       if (!again) {
         task.job().conclude(status);
       }
@@ -397,15 +397,15 @@ public final class Batch {
 
     private void takeBack(Task task, boolean again) {
       BatchJob job = task.job();
-      task.strand.takeBack(task, again);
-      if (again && !task.strand.needs.queue().isEmpty() && backlog.queues.join(task.strand)) {
+      task.group.takeBack(task, again);
+      if (again && !task.group.constraints.queue().isEmpty() && backlog.queues.join(task.group)) {
         // It had left its line on being sent, and those behind it must wait again.
         consequences.add(
-            () -> dispatch.waiting.recallIf(other -> backlog.queues.ahead(other.strand) != null));
+            () -> dispatcher.waiting.recallIf(other -> backlog.queues.ahead(other.group) != null));
       }
-      backlog.review(task.strand);
-      if (job.plan.hasSequel() && job.tasksEnded()) {
-        backlog.review(job.strandOf(job.plan.tasks()));
+      backlog.review(task.group);
+      if (job.spec.hasSequel() && job.tasksEnded()) {
+        backlog.review(job.strandOf(job.spec.tasks()));
       }
       save(job);
     }

@@ -7,13 +7,13 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
-import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTypes;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.HostNames;
@@ -28,12 +28,12 @@ final class BatchJob {
 
   final long number;
   final String id;
-  final Plan plan;
+  final BatchSpec spec;
 
   /** When it was submitted, by the core's clock. */
   final long sinceMillis;
 
-  final List<Strand> strands = new ArrayList<>();
+  final List<TaskGroup> strands = new ArrayList<>();
 
   /** Its tasks that wait for a host or are on one. */
   final Set<Task> out = new LinkedHashSet<>();
@@ -42,7 +42,7 @@ final class BatchJob {
   final BitSet drawn;
 
   final Set<Consumer<JobStatus>> watchers = new LinkedHashSet<>();
-  Controls controls;
+  JobControls controls;
 
   /** What went wrong last, or why it was cancelled. */
   String reason;
@@ -56,13 +56,13 @@ final class BatchJob {
   private int finished;
   private int failed;
 
-  BatchJob(Ledger.Saved saved, String self, long sinceMillis) {
+  BatchJob(JobStore.Saved saved, String self, long sinceMillis) {
     JobStatus last = saved.status();
     this.sinceMillis = sinceMillis;
     number = last.number();
     id = last.id();
-    plan = saved.plan();
-    tasks = plan.tasks();
+    spec = saved.spec();
+    tasks = spec.tasks();
     controls = saved.controls();
     drawn = saved.ended();
     reason = last.reason();
@@ -71,36 +71,44 @@ final class BatchJob {
     attempts = last.attempts();
     finished = last.tally().finished();
     failed = last.tally().failed();
-    if (!last.host().isEmpty() && !plan.everyHost()) {
+    if (!last.host().isEmpty() && !spec.everyHost()) {
       hosts.addAll(HostNames.expand(last.host().replace(",...", "")));
     }
-    if (plan.everyHost()) {
-      plan.needs()
+    if (spec.everyHost()) {
+      spec.constraints()
           .hosts()
           .forEach(
               host ->
                   strands.add(
-                      new Strand(this, plan.needs().on(host), strands.size(), strands.size() + 1)));
+                      new TaskGroup(
+                          this, spec.constraints().on(host), strands.size(), strands.size() + 1)));
     } else {
-      strands.add(new Strand(this, plan.needs(), 0, tasks));
+      strands.add(new TaskGroup(this, spec.constraints(), 0, tasks));
     }
-    if (plan.hasSequel()) {
+    if (spec.hasSequel()) {
       strands.add(
-          new Strand(
+          new TaskGroup(
               this,
-              new Needs(
-                  user(), JobTypes.DEFAULT, Set.of(self), 0, List.of(), "", true, Terms.PLAIN),
+              new Constraints(
+                  user(),
+                  JobTypes.DEFAULT,
+                  Set.of(self),
+                  0,
+                  List.of(),
+                  "",
+                  true,
+                  ResourceRequest.PLAIN),
               tasks,
               tasks + 1));
     }
   }
 
   String user() {
-    return plan.needs().user();
+    return spec.constraints().user();
   }
 
-  Strand strandOf(int ordinal) {
-    return strands.get(isSequel(ordinal) ? strands.size() - 1 : plan.everyHost() ? ordinal : 0);
+  TaskGroup strandOf(int ordinal) {
+    return strands.get(isSequel(ordinal) ? strands.size() - 1 : spec.everyHost() ? ordinal : 0);
   }
 
   boolean isSequel(int ordinal) {
@@ -111,9 +119,9 @@ final class BatchJob {
     if (isSequel(ordinal)) {
       return TaskStatus.SEQUEL;
     }
-    return plan.everyHost()
-        ? strandOf(ordinal).needs.hosts().iterator().next()
-        : plan.sweep().isArray() ? Integer.toString(plan.sweep().index(ordinal)) : "";
+    return spec.everyHost()
+        ? strandOf(ordinal).constraints.hosts().iterator().next()
+        : spec.array().isArray() ? Integer.toString(spec.array().index(ordinal)) : "";
   }
 
   boolean tasksEnded() {
@@ -196,9 +204,9 @@ final class BatchJob {
         ended && tasks == 1 && usage.peakMemoryBytes() > 0 ? usage : usage(wallMillis);
     return new JobStatus(
         id,
-        plan.name(),
+        spec.name(),
         user(),
-        plan.needs().type(),
+        spec.constraints().type(),
         state,
         why,
         hosts(),
@@ -223,8 +231,8 @@ final class BatchJob {
     if (attempts == 0) {
       return "";
     }
-    return plan.everyHost()
-        ? Text.shorten(HostNames.fold(plan.needs().hosts()), 200)
+    return spec.everyHost()
+        ? Text.shorten(HostNames.fold(spec.constraints().hosts()), 200)
         : String.join(",", hosts) + (hosts.size() > MOST_HOSTS_NAMED ? ",..." : "");
   }
 }

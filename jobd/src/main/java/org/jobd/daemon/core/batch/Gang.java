@@ -10,19 +10,19 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.LongFunction;
 import org.jobd.daemon.core.cluster.Link;
+import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.Peer;
-import org.jobd.daemon.core.cluster.Roster;
-import org.jobd.daemon.core.placement.Job;
+import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.daemon.core.placement.Placement;
-import org.jobd.daemon.core.placement.Prospects;
-import org.jobd.daemon.core.placement.Spread;
+import org.jobd.daemon.core.placement.PlacementRequest;
+import org.jobd.daemon.core.placement.RankLayout;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.Timing;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Share;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.HostShare;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,27 +42,31 @@ final class Gang {
 
   /** What a gang works with. */
   record Means(
-      Roster roster, Placement placement, Prospects prospects, Network network, Clock clock) {}
+      Membership membership,
+      Placement placement,
+      Feasibility feasibility,
+      Network network,
+      Clock clock) {}
 
   private final Means means;
-  private final Needs needs;
-  private final Function<Needs, Job> jobs;
+  private final Constraints constraints;
+  private final Function<Constraints, PlacementRequest> jobs;
   private final List<Held> held = new ArrayList<>();
-  private List<Share> shares = List.of();
-  private @Nullable Job asking;
+  private List<HostShare> shares = List.of();
+  private @Nullable PlacementRequest asking;
   private long plannedMillis;
 
   /**
    * The function makes a job that asks for one share, and tells {@link #granted} or {@link
    * #giveUp}.
    */
-  Gang(Means means, Needs needs, Function<Needs, Job> jobs) {
+  Gang(Means means, Constraints constraints, Function<Constraints, PlacementRequest> jobs) {
     this.means = means;
-    this.needs = needs;
+    this.constraints = constraints;
     this.jobs = jobs;
   }
 
-  List<Share> shares() {
+  List<HostShare> shares() {
     return shares;
   }
 
@@ -80,48 +84,50 @@ final class Gang {
       shares =
           !shares.isEmpty()
               ? shares
-              : Spread.over(
-                  candidates(), needs.terms().ranks(), peer -> Spread.capacity(peer, needs));
+              : RankLayout.over(
+                  candidates(),
+                  constraints.resources().ranks(),
+                  peer -> RankLayout.capacity(peer, constraints));
       plannedMillis = means.clock.millis();
     }
     if (asking == null && held.size() < shares.size()) {
-      asking = jobs.apply(needs.of(shares.get(held.size()), held.isEmpty()));
+      asking = jobs.apply(constraints.of(shares.get(held.size()), held.isEmpty()));
       means.placement.submit(asking);
     }
     return !shares.isEmpty() && held.size() == shares.size();
   }
 
   /** As few hosts as can be, of those that have room now. */
-  private List<Share> freeShares() {
-    return Spread.over(candidates(), needs.terms().ranks(), this::room);
+  private List<HostShare> freeShares() {
+    return RankLayout.over(candidates(), constraints.resources().ranks(), this::room);
   }
 
   private List<Peer> candidates() {
-    List<Peer> all = means.prospects.candidates(needs).toList();
+    List<Peer> all = means.feasibility.candidates(constraints).toList();
     List<Peer> untried =
-        all.stream().filter(peer -> !needs.avoided().contains(peer.name())).toList();
+        all.stream().filter(peer -> !constraints.avoided().contains(peer.name())).toList();
     boolean enough =
-        untried.stream().mapToLong(peer -> Spread.capacity(peer, needs)).sum()
-            >= needs.terms().ranks();
+        untried.stream().mapToLong(peer -> RankLayout.capacity(peer, constraints)).sum()
+            >= constraints.resources().ranks();
     return (enough ? untried : all)
         .stream()
             .sorted(
                 Comparator.<Peer>comparingInt(peer -> -room(peer))
-                    .thenComparingInt(peer -> -Spread.capacity(peer, needs)))
+                    .thenComparingInt(peer -> -RankLayout.capacity(peer, constraints)))
             .toList();
   }
 
   private int room(Peer peer) {
-    return Spread.room(peer, needs)
+    return RankLayout.room(peer, constraints)
         + shares.stream()
             .limit(held.size())
             .filter(share -> share.host().equals(peer.name()))
-            .mapToInt(Share::ranks)
+            .mapToInt(HostShare::ranks)
             .sum();
   }
 
   void granted(Grant grant) {
-    Peer peer = requireNonNull(means.roster.find(grant.host()));
+    Peer peer = requireNonNull(means.membership.find(grant.host()));
     held.add(new Held(grant, peer, requireNonNull(peer.link())));
     asking = null;
   }
@@ -136,15 +142,16 @@ final class Gang {
    */
   void tick() {
     Map<String, Peer> able = new HashMap<>();
-    means.prospects.candidates(needs).forEach(peer -> able.put(peer.name(), peer));
+    means.feasibility.candidates(constraints).forEach(peer -> able.put(peer.name(), peer));
     boolean possible =
         shares.stream()
             .allMatch(
                 share ->
                     able.containsKey(share.host())
-                        && Spread.capacity(able.get(share.host()), needs) >= share.ranks());
+                        && RankLayout.capacity(able.get(share.host()), constraints)
+                            >= share.ranks());
     boolean stale = means.clock.millis() - plannedMillis >= Timing.REPLAN_MILLIS;
-    List<Share> better = stale ? freeShares() : List.of();
+    List<HostShare> better = stale ? freeShares() : List.of();
     if (!possible || (!better.isEmpty() && !better.equals(shares))) {
       giveUp();
       shares = better;
@@ -154,10 +161,10 @@ final class Gang {
   }
 
   void giveUp() {
-    Job job = asking;
+    PlacementRequest request = asking;
     asking = null;
-    if (job != null) {
-      means.placement.remove(job);
+    if (request != null) {
+      means.placement.remove(request);
     }
     tell(ToExecutor.Withdraw::new);
     held.clear();
@@ -174,15 +181,16 @@ final class Gang {
   }
 
   String whyWaiting() {
-    String all = "waiting for " + needs.terms().ranks() * needs.slots() + " slots at once";
+    String all =
+        "waiting for " + constraints.resources().ranks() * constraints.slots() + " slots at once";
     if (held.size() >= shares.size()) {
-      return all + ": " + means.prospects.verdicts(needs);
+      return all + ": " + means.feasibility.verdicts(constraints);
     }
-    Share next = shares.get(held.size());
+    HostShare next = shares.get(held.size());
     return all
         + ", and now on "
         + next.host()
         + " "
-        + means.prospects.whyWaiting(needs.of(next, false)).replaceFirst("^waiting ", "");
+        + means.feasibility.whyWaiting(constraints.of(next, false)).replaceFirst("^waiting ", "");
   }
 }

@@ -19,28 +19,28 @@ import org.jspecify.annotations.Nullable;
 final class NamedQueues {
   private static final String COMMON = "";
 
-  private final Map<List<String>, Map<String, NavigableSet<Strand>>> queues = new HashMap<>();
+  private final Map<List<String>, Map<String, NavigableSet<TaskGroup>>> queues = new HashMap<>();
 
-  private static List<String> key(Strand strand) {
-    return List.of(strand.needs.user(), strand.needs.queue());
+  private static List<String> key(TaskGroup group) {
+    return List.of(group.constraints.user(), group.constraints.queue());
   }
 
   /** Returns whether it has to stand in a line, and did not yet. */
-  boolean join(Strand strand) {
-    return !strand.needs.queue().isEmpty()
-        && !isThrough(strand)
+  boolean join(TaskGroup group) {
+    return !group.constraints.queue().isEmpty()
+        && !isThrough(group)
         && queues
-            .computeIfAbsent(key(strand), key -> new HashMap<>())
-            .computeIfAbsent(strand.pin(), pin -> new TreeSet<>(Strand.ORDER))
-            .add(strand);
+            .computeIfAbsent(key(group), key -> new HashMap<>())
+            .computeIfAbsent(group.pin(), pin -> new TreeSet<>(TaskGroup.ORDER))
+            .add(group);
   }
 
   /** Returns a strand that must go first, if there is one. */
-  @Nullable Strand ahead(Strand strand) {
-    Map<String, NavigableSet<Strand>> lines =
-        strand.needs.queue().isEmpty() ? Map.of() : queues.getOrDefault(key(strand), Map.of());
-    for (Strand head : heads(lines, strand)) {
-      if (head.job.number < strand.job.number) {
+  @Nullable TaskGroup ahead(TaskGroup group) {
+    Map<String, NavigableSet<TaskGroup>> lines =
+        group.constraints.queue().isEmpty() ? Map.of() : queues.getOrDefault(key(group), Map.of());
+    for (TaskGroup head : heads(lines, group)) {
+      if (head.job.number < group.job.number) {
         return head;
       }
     }
@@ -48,38 +48,40 @@ final class NamedQueues {
   }
 
   /** Lets a strand go if it is through, and returns those that this may have freed. */
-  List<Strand> advance(Strand strand) {
-    Map<String, NavigableSet<Strand>> lines =
-        strand.needs.queue().isEmpty() ? null : queues.get(key(strand));
-    NavigableSet<Strand> line = lines == null ? null : lines.get(strand.pin());
-    if (lines == null || line == null || !isThrough(strand) || !line.remove(strand)) {
+  List<TaskGroup> advance(TaskGroup group) {
+    Map<String, NavigableSet<TaskGroup>> lines =
+        group.constraints.queue().isEmpty() ? null : queues.get(key(group));
+    NavigableSet<TaskGroup> line = lines == null ? null : lines.get(group.pin());
+    if (lines == null || line == null || !isThrough(group) || !line.remove(group)) {
       return List.of();
     }
     if (line.isEmpty()) {
-      lines.remove(strand.pin());
+      lines.remove(group.pin());
     }
     if (lines.isEmpty()) {
-      queues.remove(key(strand));
+      queues.remove(key(group));
     }
-    return strand.pin().equals(COMMON)
+    return group.pin().equals(COMMON)
         ? lines.values().stream().map(NavigableSet::first).toList()
-        : heads(lines, strand);
+        : heads(lines, group);
   }
 
-  private static boolean isThrough(Strand strand) {
-    return (strand.job.controls.cancelled() || !strand.hasMore())
-        && strand.out == (strand.pin().equals(COMMON) ? strand.sent : 0);
+  private static boolean isThrough(TaskGroup group) {
+    return (group.job.controls.cancelled() || !group.hasMore())
+        && group.out == (group.pin().equals(COMMON) ? group.sent : 0);
   }
 
   /** Returns the first of each line whose hosts the strand shares. */
-  private static List<Strand> heads(Map<String, NavigableSet<Strand>> lines, Strand strand) {
+  private static List<TaskGroup> heads(
+      Map<String, NavigableSet<TaskGroup>> lines, TaskGroup group) {
     if (lines.isEmpty()) {
       return List.of();
     }
     Stream<String> pins =
-        strand.pin().equals(COMMON)
-            ? lines.keySet().stream().filter(pin -> pin.equals(COMMON) || strand.needs.allows(pin))
-            : Stream.of(strand.pin(), COMMON);
+        group.pin().equals(COMMON)
+            ? lines.keySet().stream()
+                .filter(pin -> pin.equals(COMMON) || group.constraints.allows(pin))
+            : Stream.of(group.pin(), COMMON);
     return pins.map(lines::get).filter(Objects::nonNull).map(NavigableSet::first).toList();
   }
 }

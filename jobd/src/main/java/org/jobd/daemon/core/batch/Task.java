@@ -6,8 +6,8 @@ import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Share;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.HostShare;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One task of a detached job, from its first turn to its last attempt's end. */
 final class Task {
-  final Strand strand;
+  final TaskGroup group;
   final int ordinal;
   int attempts;
 
@@ -28,7 +28,7 @@ final class Task {
   int excused;
 
   /** Its hosts, if it has ranks. The first runs it, and the others only keep its slots. */
-  List<Share> shares = List.of();
+  List<HostShare> shares = List.of();
 
   /** Why this attempt is being ended, if one of those others has dropped out. */
   @Nullable Break broken;
@@ -44,19 +44,20 @@ final class Task {
 
   long epoch;
 
-  Task(Strand strand, int ordinal) {
-    this.strand = strand;
+  Task(TaskGroup group, int ordinal) {
+    this.group = group;
     this.ordinal = ordinal;
-    this.retries = new Retries(strand.job.plan.retries());
+    this.retries = new Retries(group.job.spec.retries());
   }
 
   BatchJob job() {
-    return strand.job;
+    return group.job;
   }
 
   /** Returns what its next attempt asks of a host. */
-  Needs needs() {
-    return retries.forNextAttempt(homeless ? strand.needs.seeing(List.of()) : strand.needs);
+  Constraints constraints() {
+    return retries.forNextAttempt(
+        homeless ? group.constraints.seeing(List.of()) : group.constraints);
   }
 
   RunId run() {
@@ -94,11 +95,12 @@ final class Task {
   boolean excuses(Result.Ending ending) {
     return !job().controls.cancelled()
         && (ending == Result.Ending.EVICTED
-            || (ending == Result.Ending.ABANDONED && strand.needs.terms().checkpoint().wanted()));
+            || (ending == Result.Ending.ABANDONED
+                && group.constraints.resources().checkpoint().wanted()));
   }
 
   /** Returns the hosts that its present attempt is on. */
   List<String> hosts() {
-    return shares.isEmpty() ? List.of(host) : shares.stream().map(Share::host).toList();
+    return shares.isEmpty() ? List.of(host) : shares.stream().map(HostShare::host).toList();
   }
 }

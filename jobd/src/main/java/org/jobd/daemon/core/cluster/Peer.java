@@ -8,7 +8,7 @@ import org.jobd.daemon.model.KnownHost;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jspecify.annotations.Nullable;
 
 /** What a submitter knows of one listed host, which may be itself. */
@@ -46,7 +46,7 @@ public final class Peer {
   String avoidReason = "";
 
   /** By user, since each sees other files, and one's launcher could lie about another's mounts. */
-  private final Map<String, Sights> sights = new HashMap<>();
+  private final Map<String, MountCache> sights = new HashMap<>();
 
   /** Why it will run nothing for a user, and until when that is believed. */
   private record Bar(String reason, long untilMillis) {}
@@ -104,13 +104,13 @@ public final class Peer {
     turn = ticket;
   }
 
-  public Sights sights(String user) {
-    return sights.computeIfAbsent(user, unused -> new Sights());
+  public MountCache mountCache(String user) {
+    return sights.computeIfAbsent(user, unused -> new MountCache());
   }
 
   /** It has looked at something, so it is not hung. */
   public void answered() {
-    sights.values().forEach(Sights::answered);
+    sights.values().forEach(MountCache::answered);
   }
 
   /** Its mounts and its files may be others now. */
@@ -185,11 +185,12 @@ public final class Peer {
    * The one rule for whether a host would take a job once it had room, directories aside. A host
    * that drains still takes the ranks of the jobs that it runs.
    */
-  public boolean isCandidate(Needs needs, long nowMillis) {
-    return needs.allows(name)
-        && (isUp(nowMillis) || (needs.isRank() && state(nowMillis) == HostStatus.State.DRAINING))
-        && capacity(needs) > 0
-        && whyNotNow(needs) == null;
+  public boolean isCandidate(Constraints constraints, long nowMillis) {
+    return constraints.allows(name)
+        && (isUp(nowMillis)
+            || (constraints.isRank() && state(nowMillis) == HostStatus.State.DRAINING))
+        && capacity(constraints) > 0
+        && whyNotNow(constraints) == null;
   }
 
   /**
@@ -205,8 +206,10 @@ public final class Peer {
   }
 
   /** Returns, in words, a requirement that one of its metrics does not meet now; or else null. */
-  public @Nullable String whyNotNow(Needs needs) {
-    return record == null ? null : record.traits().whyNotNow(needs.terms().requirements());
+  public @Nullable String whyNotNow(Constraints constraints) {
+    return record == null
+        ? null
+        : record.attributes().whyNotNow(constraints.resources().requirements());
   }
 
   public void avoid(long nowMillis, String reason) {
@@ -215,15 +218,18 @@ public final class Peer {
   }
 
   /** Returns how many such jobs it could run at once when idle, going by its last record. */
-  public int capacity(Needs needs) {
-    return record == null || whyBarred(needs.user()) != null ? 0 : record.capacity(needs);
+  public int capacity(Constraints constraints) {
+    return record == null || whyBarred(constraints.user()) != null
+        ? 0
+        : record.capacity(constraints);
   }
 
-  public boolean looksFree(Needs needs) {
+  public boolean looksFree(Constraints constraints) {
     if (record == null || (link != null && link.overdue)) {
       return false;
     }
-    return record.hasRoom(needs, unanswered.getOrDefault(needs.type(), 0), unansweredTotal);
+    return record.hasRoom(
+        constraints, unanswered.getOrDefault(constraints.type(), 0), unansweredTotal);
   }
 
   public boolean hasFreeSlot() {

@@ -11,66 +11,67 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import org.jobd.daemon.core.cluster.HostLoss;
+import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.Peer;
-import org.jobd.daemon.core.cluster.Roster;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.process.Directory;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Shipping;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
 /** Finds a host for each job submitted here, and says when one is refused or lost. */
 public final class Placement {
 
-  private final Roster roster;
+  private final Membership membership;
   private final Clock clock;
-  private final Tickets tickets;
-  private final Prospects prospects;
-  private final Sharing sharing;
-  private final Inquiries inquiries;
-  private final Map<Needs, Lane> lanes = new LinkedHashMap<>();
-  private final Set<Job> running = new LinkedHashSet<>();
+  private final TicketIssuer tickets;
+  private final Feasibility feasibility;
+  private final SharedDirectories sharedDirectories;
+  private final MountProbe mountProbe;
+  private final Map<Constraints, RequestClass> lanes = new LinkedHashMap<>();
+  private final Set<PlacementRequest> running = new LinkedHashSet<>();
   private long submitted;
 
   public Placement(
-      Roster roster,
-      Sharing sharing,
-      Prospects prospects,
+      Membership membership,
+      SharedDirectories sharedDirectories,
+      Feasibility feasibility,
       Clock clock,
       Random random,
       Network network) {
-    this.roster = roster;
+    this.membership = membership;
     this.clock = clock;
-    this.sharing = sharing;
-    this.inquiries = new Inquiries(roster, sharing, clock, random, network);
-    this.tickets = new Tickets(roster, sharing, clock, random, network);
-    this.prospects = prospects;
+    this.sharedDirectories = sharedDirectories;
+    this.mountProbe = new MountProbe(membership, sharedDirectories, clock, random, network);
+    this.tickets = new TicketIssuer(membership, sharedDirectories, clock, random, network);
+    this.feasibility = feasibility;
   }
 
-  public void submit(Job job) {
-    String never = job.needs.detached() ? null : prospects.whyNever(job.needs);
+  public void submit(PlacementRequest request) {
+    String never =
+        request.constraints.detached() ? null : feasibility.whyNever(request.constraints);
     if (never != null) {
-      job.listener.refused(never);
+      request.listener.refused(never);
       return;
     }
-    job.order = ++submitted;
-    job.submittedMillis = Math.min(job.submittedMillis, clock.millis());
-    enqueue(job);
+    request.order = ++submitted;
+    request.submittedMillis = Math.min(request.submittedMillis, clock.millis());
+    enqueue(request);
   }
 
   /** Forgets a job that has ended, or that its caller no longer wants. */
-  public void remove(Job job) {
-    boolean inquiring = !inquiries.idle();
-    inquiries.left(job);
-    if (!running.remove(job)) {
-      Lane lane = lanes.get(job.needs);
-      if (lane != null && lane.waiting.remove(job)) {
-        plan(lane);
+  public void remove(PlacementRequest request) {
+    boolean inquiring = !mountProbe.idle();
+    mountProbe.left(request);
+    if (!running.remove(request)) {
+      RequestClass requestClass = lanes.get(request.constraints);
+      if (requestClass != null && requestClass.waiting.remove(request)) {
+        plan(requestClass);
       }
     }
     if (inquiring) {
@@ -79,94 +80,95 @@ public final class Placement {
   }
 
   /** The host that gave the grant could not start the job, which keeps its place in the queue. */
-  public void requeue(Job job, FromJob.NotStarted refusal, Needs needs) {
-    heed(requireNonNull(job.placed).peer(), job.needs, refusal);
-    running.remove(job);
-    job.placed = null;
-    job.needs = needs;
-    enqueue(job);
+  public void requeue(
+      PlacementRequest request, FromJob.NotStarted refusal, Constraints constraints) {
+    heed(requireNonNull(request.placed).peer(), request.constraints, refusal);
+    running.remove(request);
+    request.placed = null;
+    request.constraints = constraints;
+    enqueue(request);
   }
 
   /** Learns from a job that a host did not start. */
-  public void heed(Peer peer, Needs needs, FromJob.NotStarted refusal) {
+  public void heed(Peer peer, Constraints constraints, FromJob.NotStarted refusal) {
     switch (refusal.obstacle()) {
-      case USER -> peer.bar(needs.user(), refusal.reason(), clock.millis());
-      case DIRECTORY -> sharing.doubt(peer, needs);
+      case USER -> peer.bar(constraints.user(), refusal.reason(), clock.millis());
+      case DIRECTORY -> sharedDirectories.doubt(peer, constraints);
       default -> peer.avoid(clock.millis(), "cannot start jobs: " + refusal.reason());
     }
   }
 
   public int listedHosts() {
-    return roster.peers().size();
+    return membership.peers().size();
   }
 
   /**
    * Returns the other hosts that would take such a job, whether or not they see its directories.
    */
-  public List<String> otherCandidates(Needs needs) {
-    return prospects
-        .offering(needs)
+  public List<String> otherCandidates(Constraints constraints) {
+    return feasibility
+        .offering(constraints)
         .filter(peer -> !peer.isOwn())
         .map(peer -> peer.name())
         .toList();
   }
 
   /** A job's launcher has placed or removed a token, unless the trouble says why not. */
-  public void tokenDone(Job job, String trouble) {
-    inquiries.tokenDone(job, trouble);
+  public void tokenDone(PlacementRequest request, String trouble) {
+    mountProbe.tokenDone(request, trouble);
     plan();
   }
 
   public void seen(Peer peer, ToSubmitter.Seen seen) {
-    inquiries.seen(peer, seen);
+    mountProbe.seen(peer, seen);
     plan();
   }
 
   /** Returns why a job has only this host to run on, if unshared directories are the reason. */
-  public @Nullable String whyAlone(Needs needs) {
-    return prospects.whyAlone(needs);
+  public @Nullable String whyAlone(Constraints constraints) {
+    return feasibility.whyAlone(constraints);
   }
 
   /** Returns why a host is known not to take jobs now, or null if it may. */
   public @Nullable String whyAbsent(String host) {
-    return prospects.whyAbsent(host);
+    return feasibility.whyAbsent(host);
   }
 
   /** Returns why no listed host could ever take such a job, or null if one might. */
-  public @Nullable String whyNever(Needs needs) {
-    return prospects.whyNever(needs);
+  public @Nullable String whyNever(Constraints constraints) {
+    return feasibility.whyNever(constraints);
   }
 
-  public String whyWaiting(Needs needs) {
-    return prospects.whyWaiting(needs);
+  public String whyWaiting(Constraints constraints) {
+    return feasibility.whyWaiting(constraints);
   }
 
   /** Returns whether no attached job runs or waits. */
   public boolean idle() {
-    return running.isEmpty() && lanes.keySet().stream().allMatch(Needs::detached);
+    return running.isEmpty() && lanes.keySet().stream().allMatch(Constraints::detached);
   }
 
   /** Returns lines that say where a job has been placed, and why not elsewhere. */
-  public List<String> explain(Job job) {
-    return prospects.explain(job, requireNonNull(job.placed));
+  public List<String> explain(PlacementRequest request) {
+    return feasibility.explain(request, requireNonNull(request.placed));
   }
 
-  private void enqueue(Job job) {
-    Lane lane = lanes.computeIfAbsent(job.needs, Lane::new);
-    lane.waiting.add(job);
-    plan(lane);
+  private void enqueue(PlacementRequest request) {
+    RequestClass requestClass = lanes.computeIfAbsent(request.constraints, RequestClass::new);
+    requestClass.waiting.add(request);
+    plan(requestClass);
   }
 
   public void answered(Peer peer, ToSubmitter.Answer answer) {
-    Lane.Stub stub = tickets.find(peer, answer.ticket());
+    RequestClass.Stub stub = tickets.find(peer, answer.ticket());
     if (stub == null) {
       return;
     }
     switch (answer.verdict()) {
-      case QUEUED -> stub.lane.stand(stub);
+      case QUEUED -> stub.requestClass.stand(stub);
       case EVICTABLE -> {
         // A host that has come free in the meantime is better.
-        plan(stub.lane);
+        plan(stub.requestClass);
         if (tickets.find(peer, stub.id) != null) {
           tickets.insist(stub);
         }
@@ -177,25 +179,30 @@ public final class Placement {
       }
       case GRANTED -> granted(stub, answer.leaseMillis());
     }
-    plan(stub.lane);
+    plan(stub.requestClass);
   }
 
-  private void granted(Lane.Stub stub, long leaseMillis) {
-    List<Directory> checks = sharing.checks(stub.peer, stub.lane.needs());
+  private void granted(RequestClass.Stub stub, long leaseMillis) {
+    List<Directory> checks = sharedDirectories.checks(stub.peer, stub.requestClass.constraints());
     if (checks == null) {
       tickets.withdraw(stub);
       return;
     }
     tickets.forget(stub);
-    Job job = requireNonNull(stub.lane.waiting.pollFirst(), "an empty lane has no tickets");
-    job.placed =
-        new Job.Placed(stub.peer, requireNonNull(stub.peer.link()), leaseMillis, clock.millis());
-    if (!job.needs.detached()) {
-      running.add(job);
+    PlacementRequest request =
+        requireNonNull(stub.requestClass.waiting.pollFirst(), "an empty lane has no tickets");
+    request.placed =
+        new PlacementRequest.Placed(
+            stub.peer, requireNonNull(stub.peer.link()), leaseMillis, clock.millis());
+    if (!request.constraints.detached()) {
+      running.add(request);
     }
-    job.listener.granted(
+    request.listener.granted(
         new Grant(
-            stub.peer.name(), stub.id, checks, sharing.cachesNames(stub.peer, job.needs, checks)));
+            stub.peer.name(),
+            stub.id,
+            checks,
+            sharedDirectories.cachesNames(stub.peer, request.constraints, checks)));
   }
 
   /**
@@ -204,9 +211,9 @@ public final class Placement {
    */
   public void useRoom(Peer peer) {
     if (!lanes.isEmpty() && peer.hasFreeSlot()) {
-      for (Lane lane : new ArrayList<>(lanes.values())) {
-        if (lane.uncovered() > 0 && peer.looksFree(lane.needs())) {
-          plan(lane);
+      for (RequestClass requestClass : new ArrayList<>(lanes.values())) {
+        if (requestClass.uncovered() > 0 && peer.looksFree(requestClass.constraints())) {
+          plan(requestClass);
         }
       }
     }
@@ -214,55 +221,59 @@ public final class Placement {
 
   public void plan() {
     if (!lanes.isEmpty()) {
-      for (Lane lane : new ArrayList<>(lanes.values())) {
-        plan(lane);
+      for (RequestClass requestClass : new ArrayList<>(lanes.values())) {
+        plan(requestClass);
       }
     }
   }
 
-  private void plan(Lane lane) {
-    if (!lane.waiting.isEmpty() && inquiries.settled(lane) && !turnedAwayInPieces(lane)) {
-      tickets.plan(lane, prospects.passedOver(lane.needs()));
-      if (lane.hasNoTickets()) {
-        turnAwayIfUnshared(lane);
-        refuseIfNever(lane);
-        refuseThoseWithFallbacks(lane);
+  private void plan(RequestClass requestClass) {
+    if (!requestClass.waiting.isEmpty()
+        && mountProbe.settled(requestClass)
+        && !turnedAwayInPieces(requestClass)) {
+      tickets.plan(requestClass, feasibility.passedOver(requestClass.constraints()));
+      if (requestClass.hasNoTickets()) {
+        turnAwayIfUnshared(requestClass);
+        refuseIfNever(requestClass);
+        refuseThoseWithFallbacks(requestClass);
       }
     }
-    tickets.trim(lane);
-    if (lane.waiting.isEmpty()) {
-      lanes.remove(lane.needs());
+    tickets.trim(requestClass);
+    if (requestClass.waiting.isEmpty()) {
+      lanes.remove(requestClass.constraints());
     }
   }
 
-  private boolean turnedAwayInPieces(Lane lane) {
-    Shipping shipping = lane.needs().shipping();
-    if (!shipping.inPieces()
-        || blindHosts(lane.needs()).stream().noneMatch(shipping.hosts()::contains)) {
+  private boolean turnedAwayInPieces(RequestClass requestClass) {
+    ShippingHosts shippingHosts = requestClass.constraints().shippingHosts();
+    if (!shippingHosts.inPieces()
+        || blindHosts(requestClass.constraints()).stream()
+            .noneMatch(shippingHosts.hosts()::contains)) {
       return false;
     }
-    for (Job job; (job = lane.waiting.pollFirst()) != null; ) {
-      job.listener.unshared("its compiles can go where it cannot", false);
+    for (PlacementRequest request; (request = requestClass.waiting.pollFirst()) != null; ) {
+      request.listener.unshared("its compiles can go where it cannot", false);
     }
     return true;
   }
 
   /** Returns the hosts that could take such a job, but are known not to see its directories. */
-  public List<String> blindHosts(Needs needs) {
-    return prospects.blindHosts(needs.shipping(Shipping.NONE));
+  public List<String> blindHosts(Constraints constraints) {
+    return feasibility.blindHosts(constraints.shipping(ShippingHosts.NONE));
   }
 
-  private void turnAwayIfUnshared(Lane lane) {
-    Prospects.Unshared unshared = prospects.unshared(lane.needs());
-    for (Job job; unshared != null && (job = lane.waiting.pollFirst()) != null; ) {
-      job.listener.unshared(unshared.reason(), unshared.workingDirectory());
+  private void turnAwayIfUnshared(RequestClass requestClass) {
+    Feasibility.Unshared unshared = feasibility.unshared(requestClass.constraints());
+    for (PlacementRequest request;
+        unshared != null && (request = requestClass.waiting.pollFirst()) != null; ) {
+      request.listener.unshared(unshared.reason(), unshared.workingDirectory());
     }
   }
 
   public void tick() {
     long now = clock.millis();
-    for (Job job : new ArrayList<>(running)) {
-      Job.Placed placed = requireNonNull(job.placed);
+    for (PlacementRequest request : new ArrayList<>(running)) {
+      PlacementRequest.Placed placed = requireNonNull(request.placed);
       placed.link().markUsed(now);
       long silence = now - placed.link().heardMillis();
       // A job on this host has no lease to wait for: it is killed when its link closes.
@@ -270,65 +281,72 @@ public final class Placement {
           placed.peer().isOwn() && placed.peer().link() != placed.link() ? 0 : placed.leaseMillis();
       if (HostLoss.isCertain(silence, lease)
           || ((silence >= Timing.SUSPECT_MILLIS || placed.peer().link() != placed.link())
-              && job.listener.mayRunTwice())) {
+              && request.listener.mayRunTwice())) {
         lose(
-            job,
+            request,
             placed.peer().link() == placed.link()
                 ? "it " + HostLoss.SILENT.words()
                 : placed.peer().linkError());
       }
     }
     lanes.values().forEach(this::refuseStranded);
-    inquiries.tick();
+    mountProbe.tick();
     tickets.tick();
     plan();
   }
 
-  private void refuseIfNever(Lane lane) {
-    String never = lane.needs().detached() ? null : prospects.whyNever(lane.needs());
-    for (Job job; never != null && (job = lane.waiting.pollFirst()) != null; ) {
-      job.listener.refused(never);
+  private void refuseIfNever(RequestClass requestClass) {
+    String never =
+        requestClass.constraints().detached()
+            ? null
+            : feasibility.whyNever(requestClass.constraints());
+    for (PlacementRequest request;
+        never != null && (request = requestClass.waiting.pollFirst()) != null; ) {
+      request.listener.refused(never);
     }
   }
 
-  private void refuseThoseWithFallbacks(Lane lane) {
-    if (lane.needs().detached()
-        || lane.waiting.isEmpty()
-        || prospects.anyWorthWaitingFor(lane.needs())) {
+  private void refuseThoseWithFallbacks(RequestClass requestClass) {
+    if (requestClass.constraints().detached()
+        || requestClass.waiting.isEmpty()
+        || feasibility.anyWorthWaitingFor(requestClass.constraints())) {
       return;
     }
-    for (Job job : lane.waiting.stream().filter(job -> job.listener.hasFallback()).toList()) {
-      lane.waiting.remove(job);
-      job.listener.refused(prospects.whyStranded(lane.needs()));
+    for (PlacementRequest request :
+        requestClass.waiting.stream().filter(request -> request.listener.hasFallback()).toList()) {
+      requestClass.waiting.remove(request);
+      request.listener.refused(feasibility.whyStranded(requestClass.constraints()));
     }
   }
 
-  private void refuseStranded(Lane lane) {
-    if (lane.needs().detached()) {
+  private void refuseStranded(RequestClass requestClass) {
+    if (requestClass.constraints().detached()) {
       return;
     }
-    refuseThoseWithFallbacks(lane);
-    lane.hopeMillis = Math.max(lane.hopeMillis, prospects.lastHeardUp(lane.needs()));
-    if (prospects.anyUp(lane.needs())) {
+    refuseThoseWithFallbacks(requestClass);
+    requestClass.hopeMillis =
+        Math.max(requestClass.hopeMillis, feasibility.lastHeardUp(requestClass.constraints()));
+    if (feasibility.anyUp(requestClass.constraints())) {
       return;
     }
     // Two ticks early, so that the caller knows within lost-after.
-    long cutoff = clock.millis() - roster.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
-    while (!lane.waiting.isEmpty()
-        && Math.max(lane.hopeMillis, lane.waiting.first().submittedMillis) <= cutoff) {
-      requireNonNull(lane.waiting.pollFirst())
+    long cutoff = clock.millis() - membership.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
+    while (!requestClass.waiting.isEmpty()
+        && Math.max(requestClass.hopeMillis, requestClass.waiting.first().submittedMillis)
+            <= cutoff) {
+      requireNonNull(requestClass.waiting.pollFirst())
           .listener
-          .refused(prospects.whyStranded(lane.needs()));
+          .refused(feasibility.whyStranded(requestClass.constraints()));
     }
   }
 
-  private void lose(Job job, String cause) {
-    running.remove(job);
-    job.listener.lost(cause);
+  private void lose(PlacementRequest request, String cause) {
+    running.remove(request);
+    request.listener.lost(cause);
   }
 
-  public Roster.Watcher watcher() {
-    return new Roster.Watcher() {
+  public Membership.Watcher watcher() {
+    return new Membership.Watcher() {
       @Override
       public void linkClosed(Peer peer) {
         tickets.forgetAllAt(peer);
@@ -336,10 +354,10 @@ public final class Placement {
 
       @Override
       public void linked(Peer peer, long boot) {
-        for (Job job : new ArrayList<>(running)) {
-          Job.Placed placed = requireNonNull(job.placed);
+        for (PlacementRequest request : new ArrayList<>(running)) {
+          PlacementRequest.Placed placed = requireNonNull(request.placed);
           if (placed.peer() == peer && !Objects.equals(placed.link().boot(), boot)) {
-            lose(job, "its jobd restarted");
+            lose(request, "its jobd restarted");
           }
         }
       }

@@ -2,7 +2,7 @@ package org.jobd.daemon.core.placement;
 
 import java.util.HashSet;
 import java.util.Set;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.wire.FromJob;
 
 /**
@@ -43,7 +43,7 @@ public final class Retries {
   }
 
   /** Returns the needs of the next attempt, which prefers a host where the task has not failed. */
-  public Needs forNextAttempt(Needs needs) {
-    return failedOn.isEmpty() ? needs : needs.avoiding(failedOn);
+  public Constraints forNextAttempt(Constraints constraints) {
+    return failedOn.isEmpty() ? constraints : constraints.avoiding(failedOn);
   }
 }

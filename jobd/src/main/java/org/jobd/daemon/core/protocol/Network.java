@@ -2,7 +2,7 @@ package org.jobd.daemon.core.protocol;
 
 import java.util.function.Consumer;
 import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.job.Work;
+import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
@@ -12,7 +12,7 @@ import org.jobd.jsh.wire.ToJob;
  * in order until it closes. No method may call back into the core before it returns.
  */
 public interface Network {
-  /** Opens a link. {@link Roster#linkOpened} or {@link Roster#linkClosed} must follow. */
+  /** Opens a link. {@link Membership#linkOpened} or {@link Membership#linkClosed} must follow. */
   void dial(String host);
 
   /** Closes a link that we dialled, or stops dialling. No more events come from it. */
@@ -36,7 +36,7 @@ public interface Network {
    *
    * @param sent runs on a later turn, once the start takes no more memory here
    */
-  void detach(Grant grant, RunId run, Work.Start start, Runnable sent);
+  void detach(Grant grant, RunId run, BatchCommand.Start start, Runnable sent);
 
   /** Returns whether a submitter's link is busy with a large message, or with streams. */
   boolean isReceivingBulk(String submitter);

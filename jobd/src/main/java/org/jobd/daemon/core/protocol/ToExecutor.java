@@ -3,8 +3,8 @@ package org.jobd.daemon.core.protocol;
 import java.util.List;
 import java.util.Set;
 import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.resource.Needs;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
 
 /** What a host says on a link that it dialled, to the host that may run its jobs. */
@@ -21,23 +21,23 @@ public sealed interface ToExecutor {
       int slots,
       String queue,
       boolean detached,
-      Terms terms,
+      ResourceRequest resources,
       long ageMillis)
       implements ToExecutor {
-    public Ticket(long id, Needs needs, long ageMillis) {
+    public Ticket(long id, Constraints constraints, long ageMillis) {
       this(
           id,
-          needs.user(),
-          needs.type(),
-          needs.slots(),
-          needs.queue(),
-          needs.detached(),
-          needs.terms(),
+          constraints.user(),
+          constraints.type(),
+          constraints.slots(),
+          constraints.queue(),
+          constraints.detached(),
+          constraints.resources(),
           ageMillis);
     }
 
-    public Needs needs() {
-      return new Needs(user, type, Set.of(), slots, List.of(), queue, detached, terms);
+    public Constraints constraints() {
+      return new Constraints(user, type, Set.of(), slots, List.of(), queue, detached, resources);
     }
   }
 

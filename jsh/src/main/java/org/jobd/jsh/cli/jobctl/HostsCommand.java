@@ -8,9 +8,9 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.host.Traits;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.report.Table;
 import org.jobd.jsh.resource.Requirement;
@@ -54,11 +54,11 @@ final class HostsCommand implements Jobctl.Subcommand {
                           .put("running", use.running())
                           .put("memory_bytes", use.memoryBytes())));
     }
-    Traits traits = record == null ? Traits.NONE : record.traits();
+    HostAttributes attributes = record == null ? HostAttributes.NONE : record.attributes();
     Json labels = new Json();
-    traits.labels().forEach(labels::put);
+    attributes.labels().forEach(labels::put);
     Json metrics = new Json();
-    traits
+    attributes
         .metrics()
         .forEach(
             (name, value) -> {
@@ -81,7 +81,7 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("types", types)
         .put("labels", labels)
         .put("metrics", metrics)
-        .putOrNull("script_trouble", traits.trouble());
+        .putOrNull("script_trouble", attributes.trouble());
   }
 
   private static String table(List<HostStatus> hosts) {
@@ -107,9 +107,9 @@ final class HostsCommand implements Jobctl.Subcommand {
   }
 
   private static String note(HostStatus host, @Nullable HostRecord record) {
-    Traits traits = record == null ? Traits.NONE : record.traits();
+    HostAttributes attributes = record == null ? HostAttributes.NONE : record.attributes();
     String offered =
-        Stream.of(traits.labels(), traits.metrics())
+        Stream.of(attributes.labels(), attributes.metrics())
             .flatMap(values -> values.entrySet().stream())
             .map(
                 trait ->
@@ -119,7 +119,7 @@ final class HostsCommand implements Jobctl.Subcommand {
     return Stream.of(
             host.reason(),
             offered,
-            traits.trouble(),
+            attributes.trouble(),
             skewed ? "its clock differs, which misleads make; run NTP on both" : "")
         .filter(part -> !part.isEmpty())
         .collect(joining("; "));

@@ -16,10 +16,10 @@ import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
-import org.jobd.jsh.process.Window;
+import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
@@ -63,7 +63,7 @@ final class LogReader {
         id.host(),
         new Query(Query.Verb.SHOW, caller.asker(), id.number(), "", first),
         reply -> {
-          if (reply.failed() || reply.outputs().equals(Outputs.NONE)) {
+          if (reply.failed() || reply.outputs().equals(OutputFiles.NONE)) {
             Jobctl.fail(
                 caller,
                 reply.failed()
@@ -103,7 +103,8 @@ final class LogReader {
 
   private static Bytes file(Reply reply, Bytes pattern, TaskStatus task) {
     return new Bytes(
-        Paths.resolve(reply.outputs().directory(), Outputs.expand(pattern, reply.job().id(), task))
+        Paths.resolve(
+                reply.outputs().directory(), OutputFiles.expand(pattern, reply.job().id(), task))
             .latin1()
             .replace("/./", "/"));
   }
@@ -163,7 +164,10 @@ final class LogReader {
               .toList();
       Launch.Streams streams =
           new Launch.Streams(
-              Launch.Plumbing.DEV_NULL, Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Window.NONE);
+              Launch.Plumbing.DEV_NULL,
+              Launch.Plumbing.PIPE,
+              Launch.Plumbing.PIPE,
+              TerminalSize.NONE);
       Launch launch =
           new Launch(
               new Program(argv, Environment.EMPTY, Bytes.EMPTY),

@@ -5,14 +5,14 @@ import java.util.List;
 import java.util.Map;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
-import org.jobd.jsh.cli.submit.TermOptions;
+import org.jobd.jsh.cli.submit.ResourceOptions;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.report.JobViews;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.report.Table;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
@@ -55,7 +55,7 @@ final class ShowCommand implements Jobctl.Subcommand {
   }
 
   private static String json(Reply reply) {
-    return TermOptions.describe(JobViews.json(reply.job()), reply.terms())
+    return ResourceOptions.describe(JobViews.json(reply.job()), reply.resources())
             .putOrNull("directory", reply.outputs().directory().toString())
             .putOrNull("stdout", file(reply, reply.outputs().stdout()))
             .putOrNull("stderr", file(reply, reply.outputs().stderr()))
@@ -72,7 +72,7 @@ final class ShowCommand implements Jobctl.Subcommand {
     facts.put("name", job.name());
     facts.put("user", job.user());
     facts.put("type", job.type());
-    facts.put("needs", TermOptions.show(reply.terms()));
+    facts.put("needs", ResourceOptions.show(reply.resources()));
     facts.put("state", Text.word(job.state()));
     facts.put("reason", job.reason());
     facts.put("status", job.status() == ExitStatus.NONE ? "" : JobViews.status(job.status()));
@@ -109,7 +109,7 @@ final class ShowCommand implements Jobctl.Subcommand {
 
   private static String file(Reply reply, Bytes pattern) {
     boolean known = reply.job().tally().tasks() == 1 && !reply.tasks().isEmpty();
-    return (known ? Outputs.expand(pattern, reply.job().id(), reply.tasks().get(0)) : pattern)
+    return (known ? OutputFiles.expand(pattern, reply.job().id(), reply.tasks().get(0)) : pattern)
         .toString();
   }
 }

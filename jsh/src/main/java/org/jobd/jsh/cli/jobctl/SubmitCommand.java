@@ -9,8 +9,8 @@ import java.util.function.Function;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.caller.FirstWord;
-import org.jobd.jsh.cli.submit.Draft;
-import org.jobd.jsh.cli.submit.Profile;
+import org.jobd.jsh.cli.submit.ProfileScript;
+import org.jobd.jsh.cli.submit.SubmissionBuilder;
 import org.jobd.jsh.cli.submit.SubmitOptions;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
@@ -59,15 +59,20 @@ final class SubmitCommand implements Jobctl.Subcommand {
                         cluster,
                         caller,
                         command,
-                        changes -> new Draft(caller, cluster, changes, typed, command, first))));
+                        changes ->
+                            new SubmissionBuilder(
+                                caller, cluster, changes, typed, command, first))));
   }
 
   /** The function drafts the job with some options changed. */
   private static void profile(
-      Cluster cluster, Caller caller, List<Bytes> command, Function<SubmitOptions, Draft> drafts) {
-    Draft plain = drafts.apply(new SubmitOptions());
+      Cluster cluster,
+      Caller caller,
+      List<Bytes> command,
+      Function<SubmitOptions, SubmissionBuilder> drafts) {
+    SubmissionBuilder plain = drafts.apply(new SubmitOptions());
     cluster.profile(
-        () -> Profile.describe(plain.submission(), command),
+        () -> ProfileScript.describe(plain.submission(), command),
         answer ->
             Jobctl.guard(
                 caller,
@@ -75,17 +80,17 @@ final class SubmitCommand implements Jobctl.Subcommand {
                     check(
                         cluster,
                         caller,
-                        answer.isBlank() ? plain : drafts.apply(Profile.changes(answer)))),
+                        answer.isBlank() ? plain : drafts.apply(ProfileScript.changes(answer)))),
         trouble ->
             Jobctl.fail(caller, "the profile script " + trouble + "; mend profile in jobd.conf"));
   }
 
-  private static void check(Cluster cluster, Caller caller, Draft draft) {
+  private static void check(Cluster cluster, Caller caller, SubmissionBuilder builder) {
     Runnable next =
         () ->
             checkFiles(
-                caller, draft.filesToCheck().iterator(), () -> submit(cluster, caller, draft));
-    draft
+                caller, builder.filesToCheck().iterator(), () -> submit(cluster, caller, builder));
+    builder
         .interpreterToCheck()
         .ifPresentOrElse(
             interpreter ->
@@ -107,15 +112,15 @@ final class SubmitCommand implements Jobctl.Subcommand {
             next);
   }
 
-  private static void submit(Cluster cluster, Caller caller, Draft draft) {
+  private static void submit(Cluster cluster, Caller caller, SubmissionBuilder builder) {
     cluster.submit(
-        draft.submission(),
+        builder.submission(),
         reply -> {
           if (reply.failed()) {
             Jobctl.fail(caller, reply.trouble());
             return;
           }
-          draft.warnings().forEach(warning -> caller.complain("jobctl", "warning: " + warning));
+          builder.warnings().forEach(warning -> caller.complain("jobctl", "warning: " + warning));
           caller.out(reply.job().id() + "\n");
           caller.exit(0);
         });

@@ -11,7 +11,7 @@ import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.report.JobViews;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Paths;
@@ -90,7 +90,7 @@ final class WaitCommand implements Jobctl.Subcommand {
           job.host(),
           new Query(Query.Verb.SHOW, caller.asker(), job.number(), "", Integer.MAX_VALUE),
           reply -> {
-            Outputs files = reply.outputs();
+            OutputFiles files = reply.outputs();
             caller.revalidate(
                 List.of(
                     Paths.resolve(files.directory(), files.stdout()),

@@ -3,7 +3,7 @@ package org.jobd.jsh.cli.jsh;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.text.Text;
@@ -15,15 +15,15 @@ final class FileOptions {
 
   private FileOptions() {}
 
-  static Freight read(List<String> puts, List<String> gets) {
+  static TransferSpec read(List<String> puts, List<String> gets) {
     return puts.isEmpty() && gets.isEmpty()
-        ? Freight.NONE
-        : new Freight.Files(items("--put", puts), items("--get", gets));
+        ? TransferSpec.NONE
+        : new TransferSpec.Files(items("--put", puts), items("--get", gets));
   }
 
   /** A file outside the working directory lies in the scratch directory itself. */
-  private static List<Freight.Item> items(String option, List<String> paths) {
-    Map<Bytes, Freight.Item> items = new LinkedHashMap<>();
+  private static List<TransferSpec.Item> items(String option, List<String> paths) {
+    Map<Bytes, TransferSpec.Item> items = new LinkedHashMap<>();
     for (String path : paths) {
       String shown = option + " " + Text.quote(new Bytes(path).toString());
       if (path.matches("(?s)(.*/)?\\.{0,2}") || path.length() > 4000) {
@@ -31,7 +31,8 @@ final class FileOptions {
             shown + " does not name a file; name one, or pack a directory with tar");
       }
       Bytes here = new Bytes(path.replaceAll("/(\\.?/)+", "/").replaceFirst("^\\./", ""));
-      Freight.Item item = new Freight.Item(here, Paths.staysInside(here) ? here : here.basename());
+      TransferSpec.Item item =
+          new TransferSpec.Item(here, Paths.staysInside(here) ? here : here.basename());
       if (!items.computeIfAbsent(item.there(), there -> item).equals(item)) {
         throw new UsageException(
             shown + " would have the same path there as another file; rename one");

@@ -8,9 +8,9 @@ import java.util.List;
 import java.util.Set;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
-import org.jobd.jsh.cc.Interception;
-import org.jobd.jsh.make.Hook;
+import org.jobd.jsh.cc.CompileInterception;
 import org.jobd.jsh.make.PlusLines;
+import org.jobd.jsh.make.RecipeContext;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.shell.CommandForm;
@@ -32,7 +32,7 @@ public final class Jsh {
     switch (invocation.name()) {
       // It stands in for a shell, and has no options of its own.
       case "sh" ->
-          new Call(invocation, JshOptions.NONE, CommandForm.Shell.of(words), Hook.NONE)
+          new JshCall(invocation, JshOptions.NONE, CommandForm.Shell.of(words), RecipeContext.NONE)
               .carryOut(cluster, caller, plusLines);
       case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller, plusLines);
       // For programs that take the path of an rsh, and no options for it.
@@ -55,18 +55,18 @@ public final class Jsh {
   }
 
   /** jsh-tramp passes on what make would have run: the makefile's shell, its flags and the line. */
-  private static Call recipe(Invocation invocation, List<Bytes> words) {
+  private static JshCall recipe(Invocation invocation, List<Bytes> words) {
     if (words.size() < 2) {
       throw new UsageException("jsh-recipe is a part of jmake; run that instead");
     }
     int last = words.size() - 1;
     CommandForm form =
         new CommandForm.Shell(words.subList(1, last), words.subList(last, last + 1), true);
-    return new Call(
+    return new JshCall(
         invocation,
         JshOptions.NONE.withShell(words.get(0)),
         form,
-        Hook.of(invocation.environment()));
+        RecipeContext.of(invocation.environment()));
   }
 
   /** A compile in an intercepted line. */
@@ -74,15 +74,20 @@ public final class Jsh {
     if (words.isEmpty()) {
       throw new UsageException("jsh-cc is a part of jmake; run that instead");
     }
-    Invocation original = invocation.with(Interception.undo(invocation.environment()));
-    if (words.contains(new Bytes("-c")) && invocation.environment().has(Interception.OPTIONS)) {
+    Invocation original = invocation.with(CompileInterception.undo(invocation.environment()));
+    if (words.contains(new Bytes("-c"))
+        && invocation.environment().has(CompileInterception.OPTIONS)) {
       JshOptions options =
           parser
               .parse(
                   Bytes.list(
-                      invocation.environment().get(Interception.OPTIONS).toString().split(" ")))
+                      invocation
+                          .environment()
+                          .get(CompileInterception.OPTIONS)
+                          .toString()
+                          .split(" ")))
               .options();
-      new Call(original, options, new CommandForm.Words(words), Hook.NONE)
+      new JshCall(original, options, new CommandForm.Words(words), RecipeContext.NONE)
           .carryOut(cluster, caller, plusLines);
     } else {
       caller.exec(
@@ -106,12 +111,13 @@ public final class Jsh {
         throw new UsageException(
             "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
       }
-      new Call(invocation, options, form, Hook.NONE).carryOut(cluster, caller, plusLines);
+      new JshCall(invocation, options, form, RecipeContext.NONE)
+          .carryOut(cluster, caller, plusLines);
     }
   }
 
   /** {@code [-l USER] [USER@]HOST [-l USER] [-n] WORD...}, with the words joined into a line. */
-  private static Call rsh(Invocation invocation, JshOptions typed, List<Bytes> command) {
+  private static JshCall rsh(Invocation invocation, JshOptions typed, List<Bytes> command) {
     JshOptions options = typed;
     Deque<Bytes> words = new ArrayDeque<>(command);
     String host = "";
@@ -136,10 +142,10 @@ public final class Jsh {
       throw new UsageException("--rsh needs one host and a command; see `jsh --help`");
     }
     Bytes line = new Bytes(words.stream().map(Bytes::latin1).collect(joining(" ")));
-    return new Call(
+    return new JshCall(
         invocation,
         options.withHosts(hosts).withUser(user),
         CommandForm.Shell.ofLine(line),
-        Hook.NONE);
+        RecipeContext.NONE);
   }
 }

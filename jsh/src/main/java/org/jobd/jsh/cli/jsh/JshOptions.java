@@ -8,7 +8,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.text.Bytes;
@@ -30,7 +30,7 @@ public record JshOptions(
     Bytes directory,
     String user,
     Set<Flag> flags,
-    Freight files,
+    TransferSpec files,
     Optional<String> help) {
   static final Bytes DEFAULT_SHELL = new Bytes("/bin/sh");
   static final JshOptions NONE =
@@ -42,7 +42,7 @@ public record JshOptions(
           Bytes.EMPTY,
           "",
           Set.of(),
-          Freight.NONE,
+          TransferSpec.NONE,
           Optional.empty());
 
   /** The options that take no value. */
@@ -129,7 +129,7 @@ public record JshOptions(
       Cluster cluster, Set<String> named, List<Requirement> requirements) {
     Set<String> hosts = new LinkedHashSet<>(named.isEmpty() ? cluster.hostNames() : named);
     for (HostStatus host : cluster.hosts()) {
-      if (host.record() != null && !host.record().traits().meet(requirements)) {
+      if (host.record() != null && !host.record().attributes().meet(requirements)) {
         hosts.remove(host.name());
       }
     }

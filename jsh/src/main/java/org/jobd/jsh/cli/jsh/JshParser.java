@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jobd.jsh.job.Freight;
+import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.usage.Parsers;
@@ -121,8 +121,8 @@ public final class JshParser {
         description = "The shell for lines (default: $JSH_SHELL, else /bin/sh).")
     String shell = "";
 
-    void check(Freight files) {
-      if (!files.equals(Freight.NONE)
+    void check(TransferSpec files) {
+      if (!files.equals(TransferSpec.NONE)
           && (all || tty || rsh || !directory.isEmpty() || type.equals(JobTypes.LOCAL))) {
         throw new UsageException(
             "--put and --get run a job in a scratch directory of one host; leave out -C, --all, --tty, --rsh and -t local");
@@ -224,7 +224,7 @@ public final class JshParser {
     } catch (ParameterException e) {
       throw new UsageException(new Bytes(Parsers.complaint(e)).toString());
     }
-    Freight files =
+    TransferSpec files =
         FileOptions.read(
             parsed.matchedOptionValue("--put", List.of()),
             parsed.matchedOptionValue("--get", List.of()));

@@ -10,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.ScriptOptions;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
@@ -270,7 +270,7 @@ final class Sbatch {
 
   /** Returns how many ranks must all be on one host, or 0 if they may spread or there are none. */
   int localRanks(SubmitOptions asked) {
-    int ranks = asked.terms().ranks();
+    int ranks = asked.resources().ranks();
     Given perNode = last.get("ntasks-per-node");
     if (perNode == null) {
       return last.containsKey("nodes") ? ranks : 0;
@@ -293,14 +293,14 @@ final class Sbatch {
   SubmitOptions settle(SubmitOptions asked) {
     SubmitOptions settled = new SubmitOptions();
     int localRanks = localRanks(asked);
-    long slots = (long) Math.max(1, localRanks) * asked.terms().cpus();
+    long slots = (long) Math.max(1, localRanks) * asked.resources().cpus();
     if (localRanks > 0) {
-      if (slots > Terms.MAX_CPUS) {
+      if (slots > ResourceRequest.MAX_CPUS) {
         throw new UsageException(
             "the script asks for "
                 + slots
                 + " CPUs of one host; ask for "
-                + Terms.MAX_CPUS
+                + ResourceRequest.MAX_CPUS
                 + " at most");
       }
       settled.unset("-n");
@@ -308,11 +308,11 @@ final class Sbatch {
     }
     Given perCpu = last.get("mem-per-cpu");
     if (perCpu != null && !asked.has("--mem")) {
-      if (localRanks == 0 && asked.terms().ranks() > 1) {
+      if (localRanks == 0 && asked.resources().ranks() > 1) {
         throw perCpu.conflict(
             "cannot be obeyed for a job that may take several hosts; add -N 1, or give --mem for each host");
       }
-      double bytes = (double) slots * TermOptions.size(size(perCpu));
+      double bytes = (double) slots * ResourceOptions.size(size(perCpu));
       if (bytes >= 1e15) {
         throw perCpu.conflict("comes to more memory than any host has; ask for less");
       }
@@ -336,8 +336,9 @@ final class Sbatch {
    *     the command line or the profile script can have done so
    */
   ScriptOptions scriptOptions(SubmitOptions asked, SubmitOptions settled) {
-    Terms terms = settled.terms();
-    boolean restarts = settled.retries() > 0 || terms.preemptible() || terms.checkpoint().wanted();
+    ResourceRequest resources = settled.resources();
+    boolean restarts =
+        settled.retries() > 0 || resources.preemptible() || resources.checkpoint().wanted();
     return new ScriptOptions(
         openMode, restarts ? ScriptOptions.Requeue.ALLOWED : requeue, localRanks(asked));
   }

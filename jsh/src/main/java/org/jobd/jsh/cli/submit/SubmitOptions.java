@@ -10,10 +10,10 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.cli.jsh.JshOptions;
-import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Sweep;
-import org.jobd.jsh.resource.Terms;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.job.ArraySpec;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.Parsers;
@@ -102,7 +102,7 @@ public final class SubmitOptions {
         description = "Run this here once all tasks have ended, with $JOBD_STATUS.")
     private String then = "";
 
-    @Mixin private final TermOptions.Declared terms = new TermOptions.Declared();
+    @Mixin private final ResourceOptions.Declared terms = new ResourceOptions.Declared();
 
     @Option(
         names = "--retries",
@@ -142,8 +142,8 @@ public final class SubmitOptions {
   }
 
   private SubmitOptions checked() {
-    sweep();
-    terms();
+    array();
+    resources();
     retries();
     hosts();
     queue();
@@ -202,12 +202,12 @@ public final class SubmitOptions {
     return values.isEmpty() ? Bytes.EMPTY : new Bytes(values.get(values.size() - 1));
   }
 
-  Sweep sweep() {
-    return read("--array", Sweep.NONE, Sweep::parse);
+  ArraySpec array() {
+    return read("--array", ArraySpec.NONE, ArraySpec::parse);
   }
 
-  Terms terms() {
-    return TermOptions.read(this);
+  ResourceRequest resources() {
+    return ResourceOptions.read(this);
   }
 
   List<String> all(String option) {
@@ -252,7 +252,7 @@ public final class SubmitOptions {
   }
 
   Bytes file(String option) {
-    return read(option, Bytes.EMPTY, unused -> Outputs.check(get(option)));
+    return read(option, Bytes.EMPTY, unused -> OutputFiles.check(get(option)));
   }
 
   int retries() {
@@ -273,13 +273,14 @@ public final class SubmitOptions {
         });
   }
 
-  List<Controls.Dependency> dependencies() {
-    List<Controls.Dependency> all = new ArrayList<>();
+  List<JobControls.Dependency> dependencies() {
+    List<JobControls.Dependency> all = new ArrayList<>();
     for (String option : List.of("--after", "--after-any")) {
       all(option).stream()
           .flatMap(ids -> Stream.of(ids.split(",", -1)))
           .forEach(
-              id -> all.add(new Controls.Dependency(Parsers.jobId(id), option.equals("--after"))));
+              id ->
+                  all.add(new JobControls.Dependency(Parsers.jobId(id), option.equals("--after"))));
     }
     if (all.size() > MAX_DEPENDENCIES) {
       throw new UsageException("a job can wait for 1,000 others at most; submit those as an array");

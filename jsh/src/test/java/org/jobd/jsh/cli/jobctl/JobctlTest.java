@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.List;
 import java.util.Map;
 import org.jobd.jsh.cli.Typed;
+import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.host.Traits;
-import org.jobd.jsh.resource.Template;
+import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.Reply;
 import org.junit.jupiter.api.BeforeEach;
@@ -33,8 +33,8 @@ class JobctlTest {
             load,
             8,
             3,
-            Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30, Template.NONE)),
-            Traits.NONE);
+            Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30, JobTemplate.NONE)),
+            HostAttributes.NONE);
     call.hosts =
         List.of(
             new HostStatus("a", true, "a:7022", HostStatus.State.UP, "", record, -2040),

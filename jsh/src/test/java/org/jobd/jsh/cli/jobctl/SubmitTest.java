@@ -12,22 +12,22 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.jsh.cli.Typed;
+import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.host.Traits;
-import org.jobd.jsh.job.Controls;
-import org.jobd.jsh.job.Plan;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.job.Work;
-import org.jobd.jsh.process.Detachment;
+import org.jobd.jsh.process.DetachedOptions;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.resource.Checkpoint;
-import org.jobd.jsh.resource.Template;
-import org.jobd.jsh.resource.Terms;
+import org.jobd.jsh.resource.JobTemplate;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Outputs;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
@@ -54,21 +54,24 @@ class SubmitTest {
             "#!/bin/sh\n\n# note\n#JSH -J 'a b' --retries 1 # why\n #JSH\t--after 1 --then \"echo \\\"$X\\\"\"\n#JSH --after-any 2@B\n##JSH --hold\n#JSHX\ntrue\n#JSH --nonsense\n",
             "--retries",
             "3");
-    assertThat(job.plan()).extracting(Plan::name, Plan::retries).containsExactly("a b", 3);
-    assertThat(job.work().sequel().toString()).isEqualTo("echo \"$X\"");
+    assertThat(job.spec())
+        .extracting(BatchSpec::name, BatchSpec::retries)
+        .containsExactly("a b", 3);
+    assertThat(job.batchCommand().sequel().toString()).isEqualTo("echo \"$X\"");
     assertThat(job.controls())
         .isEqualTo(
-            new Controls(
+            new JobControls(
                 false,
                 false,
                 List.of(
-                    new Controls.Dependency(new JobId(1, ""), true),
-                    new Controls.Dependency(new JobId(2, "b"), false))));
-    assertThat(job.work().program().argv()).containsExactly(Detachment.SCRIPT, Bytes.of("-x"));
+                    new JobControls.Dependency(new JobId(1, ""), true),
+                    new JobControls.Dependency(new JobId(2, "b"), false))));
+    assertThat(job.batchCommand().program().argv())
+        .containsExactly(DetachedOptions.SCRIPT, Bytes.of("-x"));
     assertThat(call.out).isEqualTo("1@a\n");
-    assertThat(submit("true\n").plan())
+    assertThat(submit("true\n").spec())
         .as("nothing is left over")
-        .extracting(Plan::name, Plan::retries)
+        .extracting(BatchSpec::name, BatchSpec::retries)
         .containsExactly("job.sh -x", 0);
   }
 
@@ -82,7 +85,12 @@ class SubmitTest {
     "-t 0, 0"
   })
   void slurmsTimesHaveSlurmsMeanings(String directive, long seconds) {
-    assertThat(submit("#SBATCH " + directive + "\ntrue").plan().needs().terms().limitMillis())
+    assertThat(
+            submit("#SBATCH " + directive + "\ntrue")
+                .spec()
+                .constraints()
+                .resources()
+                .limitMillis())
         .isEqualTo(1000 * seconds);
   }
 
@@ -91,10 +99,10 @@ class SubmitTest {
     Submission job =
         submit(
             "#SBATCH -o %x-%u-%j.%N -e %A_%3a\n#SBATCH -p long --mail-type=END --requeue\n#SBATCH --job=50% -a 0-9:3,20%2 -d afterok:1:2\ntrue");
-    assertThat(job.work().outputs())
+    assertThat(job.batchCommand().outputs())
         .isEqualTo(
-            new Outputs(Bytes.of("/src"), Bytes.of("50%%-ann-%j_%a.%h"), Bytes.of("%j_%3a")));
-    assertThat(IntStream.range(0, job.plan().tasks()).map(job.plan().sweep()::index))
+            new OutputFiles(Bytes.of("/src"), Bytes.of("50%%-ann-%j_%a.%h"), Bytes.of("%j_%3a")));
+    assertThat(IntStream.range(0, job.spec().tasks()).map(job.spec().array()::index))
         .containsExactly(0, 3, 6, 9, 20);
     assertThat(job.controls().awaited()).hasSize(2);
     assertThat(call.err).contains("job.sh:2: '-p' has no counterpart").hasLineCount(3);
@@ -195,27 +203,33 @@ class SubmitTest {
 
   @Test
   void aCommandMayExistOnlyElsewhereOrLaterAndALineGoesToTheShell() {
-    assertThat(call.of("jobctl", "submit", "-H", "b", "nosuch").submission.work().program().argv())
+    assertThat(
+            call.of("jobctl", "submit", "-H", "b", "nosuch")
+                .submission
+                .batchCommand()
+                .program()
+                .argv())
         .isEqualTo(Bytes.list("nosuch"));
     assertThat(
             call.of("jobctl", "submit", "--after", "1", "./built")
                 .submission
-                .work()
+                .batchCommand()
                 .program()
                 .argv())
         .isEqualTo(Bytes.list("./built"));
-    assertThat(call.of("jobctl", "submit", "a | b").submission.work().program().argv())
+    assertThat(call.of("jobctl", "submit", "a | b").submission.batchCommand().program().argv())
         .isEqualTo(Bytes.list("/bin/sh", "-c", "a | b"));
   }
 
-  private Terms terms(String script, String... options) {
-    return submit(script, options).plan().needs().terms();
+  private ResourceRequest resources(String script, String... options) {
+    return submit(script, options).spec().constraints().resources();
   }
 
   @Test
   void slurmsResourcesAreOurs() {
-    assertThat(terms("#SBATCH -n 4 --cpus-per-task=2 --mem 300 --exclusive --nice=7\ntrue"))
-        .isEqualTo(new Terms(2, 300L << 20, true, 0, 4, -7, false, List.of(), Checkpoint.NONE));
+    assertThat(resources("#SBATCH -n 4 --cpus-per-task=2 --mem 300 --exclusive --nice=7\ntrue"))
+        .isEqualTo(
+            new ResourceRequest(2, 300L << 20, true, 0, 4, -7, false, List.of(), Checkpoint.NONE));
     assertThat(call.err).isEmpty();
   }
 
@@ -223,8 +237,8 @@ class SubmitTest {
   void optionsThatChangeNothingAreIgnoredInEverySpelling() {
     Submission plain = submit("#SBATCH -J x\ntrue");
     Submission job = submit("#SBATCH -A a -qb --part c --mail-u=d --comment= --wck e -vQJx\ntrue");
-    assertThat(job.plan().needs()).isEqualTo(plain.plan().needs());
-    assertThat(job.plan().name()).isEqualTo("x");
+    assertThat(job.spec().constraints()).isEqualTo(plain.spec().constraints());
+    assertThat(job.spec().name()).isEqualTo("x");
     assertThat(call.err.lines()).hasSize(8).allMatch(line -> line.endsWith("is ignored"));
   }
 
@@ -233,7 +247,7 @@ class SubmitTest {
     assertThat(
             submit(
                     "#SBATCH --export=ALL -i /dev/null --kill-on-invalid-dep=yes -N1 --ignore-pbs\ntrue")
-                .work()
+                .batchCommand()
                 .options())
         .isEqualTo(ScriptOptions.DEFAULT);
     assertThat(call.err).isEmpty();
@@ -251,30 +265,31 @@ class SubmitTest {
         submit(
             "#SBATCH --mem-per-cpu=100\n#SBATCH " + directive + "\ntrue",
             typed.isEmpty() ? new String[0] : new String[] {typed});
-    assertThat(job.plan().needs().terms())
-        .extracting(Terms::ranks, Terms::cpus, Terms::memoryBytes)
+    assertThat(job.spec().constraints().resources())
+        .extracting(ResourceRequest::ranks, ResourceRequest::cpus, ResourceRequest::memoryBytes)
         .containsExactly(0, 2 * ranks, ranks * (200L << 20));
-    assertThat(job.work().options().localRanks()).isEqualTo(ranks);
+    assertThat(job.batchCommand().options().localRanks()).isEqualTo(ranks);
     assertThat(
             Stream.of("SLURM_NTASKS", "SLURM_CPUS_PER_TASK")
-                .map(job.work().program().environment()::get))
+                .map(job.batchCommand().program().environment()::get))
         .containsExactly(Bytes.of("" + ranks), Bytes.of("2"));
   }
 
   @Test
   void aLaterSlurmOptionUndoesAnEarlierOne() {
-    assertThat(terms("#SBATCH -t 10\n#SBATCH -t 0\ntrue").limitMillis()).isZero();
-    assertThat(terms("#SBATCH -t 10 --time=UNLIMITED -t 1\ntrue").limitMillis()).isEqualTo(60_000);
-    assertThat(terms("#SBATCH -t 0\ntrue", "--time=5s").limitMillis()).isEqualTo(5000);
-    assertThat(terms("#SBATCH --mem=9G --mem-per-cpu=1G -c 2\ntrue").memoryBytes())
+    assertThat(resources("#SBATCH -t 10\n#SBATCH -t 0\ntrue").limitMillis()).isZero();
+    assertThat(resources("#SBATCH -t 10 --time=UNLIMITED -t 1\ntrue").limitMillis())
+        .isEqualTo(60_000);
+    assertThat(resources("#SBATCH -t 0\ntrue", "--time=5s").limitMillis()).isEqualTo(5000);
+    assertThat(resources("#SBATCH --mem=9G --mem-per-cpu=1G -c 2\ntrue").memoryBytes())
         .isEqualTo(2L << 30);
-    assertThat(terms("#SBATCH --mem-per-cpu=1G --mem=9G -c 2\ntrue").memoryBytes())
+    assertThat(resources("#SBATCH --mem-per-cpu=1G --mem=9G -c 2\ntrue").memoryBytes())
         .isEqualTo(9L << 30);
     assertThat(submit("#SBATCH -Ht5 -w a,b -N 1\ntrue"))
         .extracting(
             job -> job.controls().held(),
-            job -> job.plan().needs().terms().limitMillis(),
-            job -> job.plan().needs().hosts().size())
+            job -> job.spec().constraints().resources().limitMillis(),
+            job -> job.spec().constraints().hosts().size())
         .containsExactly(true, 300_000L, 2);
   }
 
@@ -283,15 +298,15 @@ class SubmitTest {
       quoteCharacter = '`',
       value = {"%4j-%3t-%2N, %4j-000-%h", "%03a%%, %3a%%", "'a\\%j', a%%j"})
   void slurmsFileNamesKeepTheirWidthsAndBackslashes(String slurms, String ours) {
-    assertThat(submit("#SBATCH -o " + slurms + "\ntrue").work().outputs().stdout())
+    assertThat(submit("#SBATCH -o " + slurms + "\ntrue").batchCommand().outputs().stdout())
         .isEqualTo(Bytes.of(ours));
   }
 
-  private static Work.Start attempt(Submission job, int number) {
+  private static BatchCommand.Start attempt(Submission job, int number) {
     TaskStatus task =
         new TaskStatus(
             0, "", JobStatus.State.RUNNING, "", "b", 1, -1, number, 0, 0, 0, 0, List.of());
-    return job.work().task("1@a", job.plan(), task, Launch.Place.of(Bytes.of("/src")));
+    return job.batchCommand().task("1@a", job.spec(), task, Launch.Place.of(Bytes.of("/src")));
   }
 
   @ParameterizedTest
@@ -301,9 +316,9 @@ class SubmitTest {
     "--open truncate, TRUNCATE, TRUNCATE"
   })
   void theOpenModeHoldsForEveryAttempt(
-      String directive, Detachment.Opening first, Detachment.Opening second) {
+      String directive, DetachedOptions.Opening first, DetachedOptions.Opening second) {
     Submission job = submit("#SBATCH " + directive + "\ntrue");
-    assertThat(Stream.of(1, 2).map(number -> attempt(job, number).detachment().opening()))
+    assertThat(Stream.of(1, 2).map(number -> attempt(job, number).options().opening()))
         .containsExactly(first, second);
   }
 
@@ -311,19 +326,19 @@ class SubmitTest {
   void aScriptThatMustNotBeRequeuedStartsOnce() {
     String script = "#!/bin/sh\n#JSH --retries 2 --preemptible\n#SBATCH --no-requeue\ntrue";
     Submission job = submit(script);
-    assertThat(job.plan().retries()).isZero();
-    assertThat(job.plan().needs().terms().preemptible()).isFalse();
-    assertThat(attempt(job, 1).launch().program().argv()).startsWith(Detachment.SCRIPT);
+    assertThat(job.spec().retries()).isZero();
+    assertThat(job.spec().constraints().resources().preemptible()).isFalse();
+    assertThat(attempt(job, 1).launch().program().argv()).startsWith(DetachedOptions.SCRIPT);
     assertThat(attempt(job, 2).launch().program().argv())
-        .doesNotContain(Detachment.SCRIPT)
+        .doesNotContain(DetachedOptions.SCRIPT)
         .last()
         .asString()
         .contains("--no-requeue", "exit 255");
     assertThat(attempt(submit(script, "--retries=1"), 2).launch().program().argv())
-        .startsWith(Detachment.SCRIPT);
+        .startsWith(DetachedOptions.SCRIPT);
   }
 
-  private void offer(Template template) {
+  private void offer(JobTemplate template) {
     call.hosts =
         List.of(
             new HostStatus(
@@ -343,39 +358,42 @@ class SubmitTest {
                     8,
                     0,
                     Map.of("sim", new HostRecord.TypeUse(8, 0, 0, template)),
-                    Traits.NONE),
+                    HostAttributes.NONE),
                 0));
   }
 
   @Test
   void aTemplateFillsInWhatIsNotGiven() {
     offer(
-        new Template(
+        new JobTemplate(
             Map.of("cpus", "4", "mem", "1.5G", "preemptible", "true"),
-            new Template.Ceilings(8, 1L << 40, 90_000, 1, 0)));
-    assertThat(terms("#JSH --cpus 2\ntrue", "-t", "sim", "--preemptible=false"))
-        .isEqualTo(new Terms(2, 3L << 29, false, 90_000, 0, 0, false, List.of(), Checkpoint.NONE));
-    assertThat(terms("true")).isEqualTo(Terms.PLAIN);
+            new JobTemplate.Ceilings(8, 1L << 40, 90_000, 1, 0)));
+    assertThat(resources("#JSH --cpus 2\ntrue", "-t", "sim", "--preemptible=false"))
+        .isEqualTo(
+            new ResourceRequest(
+                2, 3L << 29, false, 90_000, 0, 0, false, List.of(), Checkpoint.NONE));
+    assertThat(resources("true")).isEqualTo(ResourceRequest.PLAIN);
   }
 
   @Test
   void aProfileChangesAJobAndMayPrintItAllBack() {
-    offer(new Template(Map.of("cpus", "4"), Template.Ceilings.NONE));
+    offer(new JobTemplate(Map.of("cpus", "4"), JobTemplate.Ceilings.NONE));
     call.profile =
         job ->
             job.contains("[\"job.sh\",\"-x\"]")
                 ? "{\"type\": \"sim\", \"mem\": 1e9, \"time\": 1.5, \"priority\": -1}"
                 : "";
-    assertThat(terms("true", "--priority", "9"))
+    assertThat(resources("true", "--priority", "9"))
         .isEqualTo(
-            new Terms(4, 1_000_000_000, false, 1500, 0, -1, false, List.of(), Checkpoint.NONE));
+            new ResourceRequest(
+                4, 1_000_000_000, false, 1500, 0, -1, false, List.of(), Checkpoint.NONE));
     String[] options =
         "-n 2 --mem 1G --time 1d1ms --require a=b --checkpoint usr1:90s -H a,b --queue q"
             .split(" ");
     call.profile = job -> "";
-    Plan plain = submit("true", options).plan();
+    BatchSpec plain = submit("true", options).spec();
     call.profile = job -> job;
-    assertThat(submit("true", options).plan()).isEqualTo(plain);
+    assertThat(submit("true", options).spec()).isEqualTo(plain);
   }
 
   @ParameterizedTest

@@ -8,7 +8,7 @@ import java.util.Set;
 import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.cli.Typed;
 import org.jobd.jsh.process.Launch;
-import org.jobd.jsh.resource.Needs;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,11 +60,11 @@ class JshTest {
   @Test
   void optionsBeatTheEnvironmentAndAreNotCarriedOver() {
     Typed call = new Typed().with("JSH_TYPE", "link").with("JSH_HOSTS", "n[1-2]");
-    assertThat(call.of("jsh", "-t", "gcc", "-H", "B", "x").request.needs())
-        .extracting(Needs::type, Needs::hosts)
+    assertThat(call.of("jsh", "-t", "gcc", "-H", "B", "x").request.constraints())
+        .extracting(Constraints::type, Constraints::hosts)
         .containsExactly("gcc", Set.of("b"));
-    assertThat(call.of("jsh", "-v", "x").request.needs())
-        .extracting(Needs::type, Needs::hosts)
+    assertThat(call.of("jsh", "-v", "x").request.constraints())
+        .extracting(Constraints::type, Constraints::hosts)
         .containsExactly("link", Set.of("n1", "n2"));
   }
 
@@ -86,7 +86,12 @@ class JshTest {
     assertThat(new Typed().with("JOBD_JOB", "1@a").with("JSH_HOSTS", "b").of("jsh", "x").exec)
         .isNotNull();
     assertThat(
-            new Typed().with("JOBD_JOB", "1@a").of("jsh", "-H", "b", "x").request.needs().slots())
+            new Typed()
+                .with("JOBD_JOB", "1@a")
+                .of("jsh", "-H", "b", "x")
+                .request
+                .constraints()
+                .slots())
         .isZero();
   }
 
@@ -168,8 +173,8 @@ class JshTest {
   void rshJoinsItsWordsAndTakesNoSlot(String words) {
     Typed call = jsh("--rsh," + words);
     assertThat(call.argv()).containsExactly("/bin/sh", "-c", "ls -l");
-    assertThat(call.request.needs())
-        .isEqualTo(new Needs("ann", "default", Set.of("b"), 0, List.of()));
+    assertThat(call.request.constraints())
+        .isEqualTo(new Constraints("ann", "default", Set.of("b"), 0, List.of()));
     assertThat(call.request.launch().place().directory()).isEqualTo(Launch.Place.HOME);
   }
 }

@@ -1,0 +1,165 @@
+package org.jobd.daemon.command.control;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
+import org.jobd.daemon.config.DaemonPaths;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.exec.OrphanedRuns;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.store.DaemonLock;
+import org.jobd.jsh.wire.DaemonClient;
+
+/** A daemon that outlives the command which started it. */
+public final class BackgroundDaemon {
+  private static final long READY_MILLIS = 120_000;
+  private static final long POLL_MILLIS = 20;
+
+  /** Several times what a daemon takes to notice that its socket was deleted. */
+  private static final long SOCKET_MILLIS = 6000;
+
+  private final DaemonPaths paths;
+  private final Process process;
+
+  private BackgroundDaemon(DaemonPaths paths, Process process) {
+    this.paths = paths;
+    this.process = process;
+  }
+
+  public static void requireNone(DaemonPaths paths) throws SetupException {
+    paths.checkSocketPath();
+    if (DaemonClient.listens(paths.socket())) {
+      throw new SetupException(
+          "a jobd is already running on "
+              + paths.socket()
+              + "; end it first with `jobd "
+              + (Files.isDirectory(paths.localCluster()) ? "down`" : "stop`"));
+    }
+  }
+
+  /**
+   * Runs {@code jobd run} in a session of its own. The log of the run before is kept beside its.
+   */
+  public static BackgroundDaemon start(DaemonPaths paths, List<String> arguments)
+      throws SetupException {
+    List<String> command =
+        new ArrayList<>(
+            List.of("setsid", ExternalPrograms.HOME.resolve("bin/jobd").toString(), "run"));
+    command.addAll(arguments);
+    try {
+      Files.createDirectories(paths.state());
+      if (Files.exists(paths.log())) {
+        Files.move(
+            paths.log(),
+            paths.log().resolveSibling("jobd.log.old"),
+            StandardCopyOption.REPLACE_EXISTING);
+      }
+      return new BackgroundDaemon(
+          paths,
+          new ProcessBuilder(command)
+              .directory(new File("/"))
+              .redirectInput(new File("/dev/null"))
+              .redirectErrorStream(true)
+              .redirectOutput(ProcessBuilder.Redirect.appendTo(paths.log().toFile()))
+              .start());
+    } catch (IOException e) {
+      throw SetupException.cannot("start a daemon in " + paths.state(), e);
+    }
+  }
+
+  public void awaitReady() throws SetupException, InterruptedException {
+    await(() -> DaemonClient.listens(paths.socket()), "get ready");
+  }
+
+  /** Waits for a condition, and fails with the daemon's own last words if it ends first. */
+  public void await(BooleanSupplier condition, String what)
+      throws SetupException, InterruptedException {
+    for (long deadline = EventLoop.millis() + READY_MILLIS; !condition.getAsBoolean(); ) {
+      if (process.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
+        throw new SetupException(lastWords());
+      }
+      if (EventLoop.millis() > deadline) {
+        process.destroy();
+        throw new SetupException(
+            "the daemon did not " + what + " in two minutes; its last words were: " + lastWords());
+      }
+    }
+  }
+
+  /** Ends it, whether or not it is ready. */
+  public void abort() throws InterruptedException {
+    process.destroy();
+    process.waitFor();
+  }
+
+  private String lastWords() throws SetupException {
+    try {
+      return new String(Files.readAllBytes(paths.log()), UTF_8)
+          .lines()
+          .reduce((earlier, later) -> later)
+          .map(line -> line.replaceFirst("^jobd: ", ""))
+          .orElse("the daemon ended without a word; try `jobd run`");
+    } catch (IOException e) {
+      throw SetupException.cannot("read " + paths.log(), e);
+    }
+  }
+
+  /** Returns once the daemon has ended; false if none was running. */
+  public static boolean stop(DaemonPaths paths, boolean now)
+      throws SetupException, InterruptedException {
+    // A system daemon's link to this may have been deleted, and only root could make it again.
+    Path socket = paths.boundSocket();
+    try {
+      if (!awaitSocket(paths)) {
+        // root must not write where the service user could have laid links.
+        if (now && !paths.system()) {
+          OrphanedRuns.kill(paths.state());
+        }
+        return false;
+      }
+      DaemonClient.Answer answer =
+          now
+              ? DaemonClient.call(socket, "jobd", "stop", "--now")
+              : DaemonClient.call(socket, "jobd", "stop");
+      if (answer.status() != 0) {
+        throw new SetupException(answer.err().strip().replaceFirst("^jsh: ", ""));
+      }
+      DaemonLock.awaitRelease(paths.state());
+      return true;
+    } catch (IOException e) {
+      throw SetupException.cannot("stop the daemon on " + paths.socket(), e);
+    }
+  }
+
+  /**
+   * Returns whether a daemon runs. One that holds the lock but has no socket is about to make one,
+   * or to end.
+   */
+  private static boolean awaitSocket(DaemonPaths paths)
+      throws IOException, SetupException, InterruptedException {
+    long deadline = EventLoop.millis() + SOCKET_MILLIS;
+    while (!DaemonClient.listens(paths.boundSocket())) {
+      if (!DaemonLock.isHeld(paths.state())) {
+        return false;
+      }
+      if (EventLoop.millis() > deadline) {
+        throw new SetupException(
+            "a jobd holds the lock in "
+                + paths.state()
+                + ", but does not listen on "
+                + paths.boundSocket()
+                + "; see its log, and try again or send it SIGTERM");
+      }
+      Thread.sleep(POLL_MILLIS);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,33 @@
+package org.jobd.daemon.command.control;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Other programs that {@code jobd up} runs. */
+public final class ExternalPrograms {
+  public static final Path HOME = Path.of(System.getProperty("jobd.home", ""));
+
+  /** A status, and stdout with stderr. */
+  public record Outcome(int status, String output) {
+    public String lastLine() {
+      return output.strip().substring(output.strip().lastIndexOf('\n') + 1);
+    }
+  }
+
+  private ExternalPrograms() {}
+
+  public static Outcome run(String... command) throws IOException, InterruptedException {
+    return run(new ProcessBuilder(command));
+  }
+
+  public static Outcome run(ProcessBuilder builder) throws IOException, InterruptedException {
+    Process process =
+        builder.redirectInput(new File("/dev/null")).redirectErrorStream(true).start();
+    String output = new String(process.getInputStream().readNBytes(4 << 20), UTF_8);
+    process.getInputStream().close();
+    return new Outcome(process.waitFor(), output);
+  }
+}

@@ -1,0 +1,23 @@
+package org.jobd.daemon.command.control;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** Folders and all that is in them. */
+public final class FileTrees {
+  private FileTrees() {}
+
+  /** Does nothing if it is not there. Another process may be removing it too. */
+  public static void remove(Path root) throws IOException {
+    if (Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
+      for (File child : Objects.requireNonNullElse(root.toFile().listFiles(), new File[0])) {
+        remove(child.toPath());
+      }
+    }
+    Files.deleteIfExists(root);
+  }
+}

@@ -1,0 +1,142 @@
+package org.jobd.daemon.command.up;
+
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jobd.daemon.command.control.BackgroundDaemon;
+import org.jobd.daemon.command.control.DaemonOptions;
+import org.jobd.daemon.command.control.Ports;
+import org.jobd.daemon.config.Configuration;
+import org.jobd.daemon.config.DaemonPaths;
+import org.jobd.daemon.config.Initializer;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.model.Address;
+import org.jobd.jsh.wire.DaemonClient;
+import org.jobd.jsh.wire.JsonObjects;
+
+/**
+ * This host's own daemon, which {@code jobd up} joins others to. What it has done is noted under
+ * {@code state/joined}.
+ */
+public final class OwnDaemon {
+  private static final long POLL_MILLIS = 50;
+  private static final long UP_MILLIS = 20_000;
+
+  final DaemonPaths paths;
+  final Path notes;
+  private final List<String> arguments;
+  private volatile boolean started;
+
+  public OwnDaemon(DaemonOptions options) throws SetupException {
+    this.paths = options.personalLayout();
+    this.arguments = options.arguments();
+    this.notes = paths.state().resolve("joined");
+  }
+
+  public DaemonPaths paths() {
+    return paths;
+  }
+
+  public Path notes() {
+    return notes;
+  }
+
+  /** Returns the words that make another subcommand mean this daemon. */
+  List<String> arguments() {
+    return arguments;
+  }
+
+  /**
+   * Makes its files if there are none. It will listen on every address, unless all others are on
+   * this machine.
+   */
+  Configuration prepare(boolean onLoopback) throws SetupException {
+    paths.checkSocketPath();
+    if (new LocalCluster(paths).exists()) {
+      throw new SetupException(
+          "a cluster from `jobd up --local` is running; end it first with `jobd down`");
+    }
+    Address address = Ports.preferringDefault(onLoopback ? Ports.LOOPBACK : Ports.EVERY);
+    boolean usual = address.isWildcard() && address.port() == Address.DEFAULT_PORT;
+    return Initializer.initialize(
+        paths,
+        new Initializer.Wishes(
+            Optional.empty(), usual ? Optional.empty() : Optional.of(address), Optional.empty()));
+  }
+
+  /** Starts it if need be, with its files as they now are. */
+  void start() throws SetupException, InterruptedException, IOException {
+    if (DaemonClient.listens(paths.socket())) {
+      reload();
+    } else {
+      Files.write(Files.createDirectories(notes).resolve("started"), new byte[0]);
+      started = true;
+      BackgroundDaemon.start(paths, arguments).awaitReady();
+    }
+  }
+
+  void reload() throws IOException {
+    if (DaemonClient.listens(paths.socket())) {
+      DaemonClient.call(paths.socket(), "jobctl", "reload");
+    }
+  }
+
+  /** Waits a while for hosts to answer. Returns why not, for each that does not. */
+  Map<String, String> await(Collection<String> names) throws IOException, InterruptedException {
+    for (long deadline = EventLoop.millis() + UP_MILLIS; ; Thread.sleep(POLL_MILLIS)) {
+      Map<String, String> absent = absent(paths);
+      absent.keySet().retainAll(names);
+      if (absent.isEmpty() || EventLoop.millis() > deadline) {
+        return absent;
+      }
+    }
+  }
+
+  /** Returns the reason for each host that a daemon does not hear. */
+  static Map<String, String> absent(DaemonPaths daemon) throws IOException {
+    Map<String, String> absent = new LinkedHashMap<>();
+    for (Map<String, String> host :
+        JsonObjects.read(DaemonClient.call(daemon.socket(), "jobctl", "hosts", "--json").out())) {
+      if (Set.of("down", "suspect").contains(host.get("state"))) {
+        absent.put(host.getOrDefault("name", ""), host.get("address") + ": " + host.get("reason"));
+      }
+    }
+    return absent;
+  }
+
+  public String table() throws IOException {
+    return DaemonClient.call(paths.socket(), "jobctl", "hosts").out();
+  }
+
+  /** Stops it if it was started for the others, by this command or an earlier one. */
+  public void release() throws SetupException, IOException, InterruptedException {
+    if (Files.deleteIfExists(notes.resolve("started"))) {
+      BackgroundDaemon.stop(paths, true);
+    }
+    dropEmptyNotes();
+  }
+
+  /** Stops it only if this very command started it, and for nothing else. */
+  void undoStart() throws SetupException, IOException, InterruptedException {
+    if (started && !new SshCluster(this).exists()) {
+      release();
+    }
+    dropEmptyNotes();
+  }
+
+  private void dropEmptyNotes() throws IOException {
+    try {
+      Files.deleteIfExists(notes);
+    } catch (DirectoryNotEmptyException expected) {
+      // A part of the cluster is left.
+    }
+  }
+}

@@ -1,0 +1,450 @@
+package org.jobd.daemon.core.batch;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jobd.daemon.core.cluster.HostLoss;
+import org.jobd.daemon.core.cluster.Membership;
+import org.jobd.daemon.core.cluster.Peer;
+import org.jobd.daemon.core.placement.Placement;
+import org.jobd.daemon.core.protocol.Grant;
+import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.model.Clock;
+import org.jobd.daemon.model.RunId;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.wire.FromJob;
+
+/**
+ * Takes detached tasks to hosts, and keeps track of them there.
+ *
+ * <p>Two rules let either daemon die at any moment. A start is on disk here before it is sent, and
+ * a result is on disk here before its host is told to forget it. Whatever was in between is settled
+ * by the inventory that opens each link.
+ */
+public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listener {
+
+  /** Is told what becomes of a task that is out. */
+  interface Listener {
+    /** It is about to be on a host, or now is. */
+    void moved(Task task);
+
+    /** It never started, and may go out again. */
+    void returned(Task task);
+
+    /** An attempt has ended, or is lost. */
+    void ended(Task task, Result result, String reason);
+
+    /** It never started, and never will. */
+    void failed(Task task, String reason);
+
+    /** Something has happened that did not come through the node. */
+    void advance();
+  }
+
+  /** Our tasks at one host. */
+  private static final class Post {
+    final Map<RunId, Task> tasks = new LinkedHashMap<>();
+    long epoch;
+    long heardMillis;
+  }
+
+  final WaitingTasks waiting;
+  private final Membership membership;
+  private final Placement placement;
+  private final Backlog backlog;
+  private final JobStore store;
+  private final Network network;
+  private final Clock clock;
+  private final Listener listener;
+  private final Map<String, Post> posts = new HashMap<>();
+  private boolean open;
+
+  Dispatcher(Gang.Means means, Backlog backlog, JobStore store, Listener listener) {
+    this.membership = means.membership();
+    this.placement = means.placement();
+    this.network = means.network();
+    this.clock = means.clock();
+    this.backlog = backlog;
+    this.store = store;
+    this.listener = listener;
+    this.waiting = new WaitingTasks(means, this);
+  }
+
+  /** Every task that an earlier daemon sent off has been restored. */
+  void open() {
+    open = true;
+    membership.linked().forEach(peer -> network.send(peer.name(), new ToExecutor.TakeStock()));
+  }
+
+  void restore(Task task) {
+    post(task);
+    task.group.sent++;
+  }
+
+  @Override
+  public void linked(Peer peer, long boot) {
+    if (open) {
+      network.send(peer.name(), new ToExecutor.TakeStock());
+    }
+  }
+
+  @Override
+  public void linkClosed(Peer peer) {
+    // Detached tasks go on without their link.
+  }
+
+  @Override
+  public void left(Task task, String failure) {
+    backlog.passed(task);
+    if (failure.isEmpty()) {
+      listener.returned(task);
+    } else {
+      listener.failed(task, failure);
+    }
+  }
+
+  @Override
+  public void advance() {
+    listener.advance();
+  }
+
+  void cancel(Task task) {
+    if (waiting.has(task)) {
+      waiting.recall(task);
+    } else {
+      tell(task.host, new ToExecutor.Cancel(task.run(), !task.job().controls.cancelled()));
+    }
+  }
+
+  @Override
+  public void granted(Task task, List<Gang.Held> grants, List<HostShare> shares) {
+    if (!backlog.beginStart(task)) {
+      withdraw(grants);
+      left(task, "");
+      return;
+    }
+    task.grant = grants.get(0).grant();
+    task.host = task.grant.host();
+    task.shares = shares;
+    task.broken = null;
+    task.epoch = postAt(task.host).epoch;
+    task.attempts++;
+    post(task);
+    task.job().began(task, clock.wallMillis());
+    listener.moved(task);
+    store.commit(
+        task.job().number,
+        work -> committed(task, grants, work, true),
+        trouble -> committed(task, grants, Optional.empty(), false));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // an equal grant could be a later one
+  private void committed(
+      Task task, List<Gang.Held> grants, Optional<BatchCommand> work, boolean safe) {
+    Grant grant = grants.get(0).grant();
+    if (task.grant == grant
+        && grants.stream().allMatch(Gang.Held::isGood)
+        && work.isPresent()
+        && task.job().controls.open()) {
+      task.grant = null;
+      task.group.sent++;
+      backlog.passed(task);
+      grants.stream()
+          .skip(1)
+          .forEach(
+              other ->
+                  network.detach(
+                      other.grant(),
+                      task.run(),
+                      BatchCommand.share(task.job().id, task.group.constraints.resources()),
+                      () -> {}));
+      network.detach(
+          grant,
+          task.run(),
+          start(task, grant, work.get()),
+          () -> {
+            backlog.endStart(task);
+            listener.advance();
+          });
+      backlog.review(task.group);
+    } else {
+      backlog.endStart(task);
+      withdraw(grants);
+      if (task.grant == grant) {
+        neverStarted(
+            task,
+            safe && work.isEmpty()
+                ? "its command is missing from the database; submit it again"
+                : "");
+      }
+    }
+    listener.advance();
+  }
+
+  private void withdraw(List<Gang.Held> grants) {
+    grants.stream()
+        .filter(Gang.Held::isGood)
+        .forEach(
+            held ->
+                network.send(held.peer().name(), new ToExecutor.Withdraw(held.grant().ticket())));
+  }
+
+  private static BatchCommand.Start start(Task task, Grant grant, BatchCommand batchCommand) {
+    BatchJob job = task.job();
+    TaskStatus status = task.status(JobStatus.State.RUNNING);
+    return job.isSequel(task.ordinal)
+        ? batchCommand.sequel(job.id, status, job.worstStatus())
+        : batchCommand.task(
+            job.id,
+            job.spec,
+            status,
+            Launch.Place.of(
+                    task.homeless ? Launch.Place.NOWHERE : batchCommand.outputs().directory())
+                .checking(grant.checks()));
+  }
+
+  /** A host has refused a ticket, or taken a grant back. */
+  public void refused(Peer peer, long ticket) {
+    waiting.refused(peer, ticket);
+  }
+
+  public void inventory(Peer peer, ToSubmitter.Inventory inventory) {
+    Post post = postAt(peer.name());
+    Set<RunId> there = new HashSet<>(inventory.runs());
+    post.epoch = inventory.epoch();
+    for (Task task : List.copyOf(post.tasks.values())) {
+      if (there.remove(task.run())) {
+        if (task.job().controls.cancelled() || task.broken != null) {
+          cancel(task);
+        }
+      } else if (task.grant == null && !task.host.equals(peer.name())) {
+        lose(task, peer.name(), HostLoss.RESTARTED);
+      } else if (task.epoch == post.epoch || task.grant != null) {
+        neverStarted(task, "");
+      } else {
+        lose(task, peer.name(), HostLoss.RESTARTED);
+      }
+    }
+    // These were given up on. But those of a database that has been moved away are left in peace.
+    there.forEach(run -> store.ifKnown(run.job(), () -> cancelIfUnwanted(peer.name(), run)));
+  }
+
+  private void cancelIfUnwanted(String host, RunId run) {
+    if (!postAt(host).tasks.containsKey(run)) {
+      tell(host, new ToExecutor.Cancel(run, false));
+    }
+  }
+
+  public void outcome(Peer peer, ToSubmitter.Outcome outcome) {
+    Task task = postAt(peer.name()).tasks.get(outcome.run());
+    if (!open) {
+      return;
+    }
+    boolean share = task != null && !task.host.equals(peer.name());
+    if (outcome.last() instanceof FromJob.Ended ended) {
+      if (task != null && share) {
+        breakUp(task, peer.name(), ended.result().ending(), "no longer keeps its slots");
+      } else if (task != null) {
+        ended(task, ended.result());
+      }
+      store.whenSafe(() -> tell(peer.name(), new ToExecutor.Collect(outcome.run())));
+    } else if (task != null && outcome.last() instanceof FromJob.NotStarted refusal) {
+      if (share) {
+        breakUp(
+            task,
+            peer.name(),
+            Result.Ending.ABANDONED,
+            "could not keep its slots: " + refusal.reason());
+      } else {
+        notStarted(task, peer, refusal);
+      }
+    }
+  }
+
+  /** A task that has lost a share is ended, and is then judged by what became of that share. */
+  private void breakUp(Task task, String host, Result.Ending ending, String what) {
+    postAt(host).tasks.remove(task.run());
+    if (task.broken == null && ending != Result.Ending.TIMED_OUT) {
+      task.broken =
+          ending == Result.Ending.EVICTED
+              ? new Task.Break(ending, host + " evicted it")
+              : new Task.Break(Result.Ending.ABANDONED, "lost: " + host + " " + what);
+      tell(task.host, new ToExecutor.Cancel(task.run(), true));
+    }
+  }
+
+  private void ended(Task task, Result result) {
+    unpost(task);
+    Task.Break broken = task.broken;
+    if (broken != null && (result.ending() != Result.Ending.EXITED || result.code() != 0)) {
+      listener.ended(
+          task,
+          new Result(
+              broken.ending(),
+              0,
+              0,
+              result.runMillis(),
+              result.cpuMicros(),
+              result.peakMemoryBytes()),
+          broken.reason());
+      return;
+    }
+    listener.ended(
+        task,
+        result,
+        switch (result.ending()) {
+          case EXITED -> "";
+          case SIGNALLED -> "it was killed by signal " + result.code();
+          case TIMED_OUT -> "it ran past its time limit";
+          case EVICTED -> task.host + " evicted it";
+          case ABANDONED -> "lost: " + task.host + " was restarted, or its job was killed there";
+        });
+  }
+
+  private void notStarted(Task task, Peer peer, FromJob.NotStarted refusal) {
+    boolean provable = !task.homeless && !task.group.constraints.directories().isEmpty();
+    String failure =
+        switch (refusal.obstacle()) {
+          case OUTPUT ->
+              task.homeless
+                  ? peer.name()
+                      + " does not see its directory, and so cannot write its output; name another with -C"
+                  : "cannot write its output on "
+                      + peer.name()
+                      + ": "
+                      + refusal.reason()
+                      + "; name another file with -o or -e";
+          case DIRECTORY ->
+              provable
+                      && task.retries.notStarted(
+                          peer.name(), refusal.obstacle(), membership.peers().size())
+                  ? ""
+                  : "cannot enter its directory on "
+                      + peer.name()
+                      + ": "
+                      + refusal.reason()
+                      + "; name another with -C";
+          default -> "";
+        };
+    if (failure.isEmpty()) {
+      placement.heed(peer, task.group.constraints, refusal);
+    }
+    neverStarted(task, failure);
+  }
+
+  private void neverStarted(Task task, String failure) {
+    // The other hosts of a gang may still have this attempt, so its number is spent.
+    boolean spent = task.grant == null && task.shares.size() > 1;
+    unpost(task);
+    task.attempts -= spent ? 0 : 1;
+    task.excused += spent ? 1 : 0;
+    task.job().unbegan(task);
+    if (failure.isEmpty()) {
+      listener.returned(task);
+    } else {
+      listener.failed(task, failure);
+    }
+  }
+
+  /** The host is the one that runs the task, or one that keeps slots for it. */
+  private void lose(Task task, String host, HostLoss loss) {
+    if (task.host.equals(host)) {
+      unpost(task);
+      listener.ended(task, Result.ABANDONED, "lost: " + host + " " + loss.words());
+    } else {
+      breakUp(task, host, Result.Ending.ABANDONED, loss.words());
+    }
+  }
+
+  void tick() {
+    waiting.tick();
+    for (Map.Entry<String, Post> entry : List.copyOf(posts.entrySet())) {
+      if (!entry.getValue().tasks.isEmpty()) {
+        watch(entry.getKey(), entry.getValue());
+      }
+    }
+  }
+
+  private void watch(String host, Post post) {
+    long now = clock.millis();
+    Peer peer = membership.find(host);
+    if (peer != null && peer.link() != null && peer.linked()) {
+      peer.link().markUsed(now);
+      post.heardMillis = peer.link().heardMillis();
+    } else if (peer != null) {
+      membership.want(peer);
+    }
+    if (peer == null || HostLoss.isCertain(now - post.heardMillis, membership.lostAfterMillis())) {
+      post.tasks.values().stream()
+          .filter(
+              task ->
+                  task.grant == null
+                      && (peer == null
+                          || task.mayRetry()
+                          || task.excuses(Result.Ending.ABANDONED)
+                          || task.job().controls.cancelled()))
+          .toList()
+          .forEach(task -> lose(task, host, peer == null ? HostLoss.UNLISTED : HostLoss.SILENT));
+    }
+  }
+
+  /** Returns why nothing is known of a task that is on a host; empty if all is well. */
+  String whySilent(Task task) {
+    long now = clock.millis();
+    Peer peer = waiting.has(task) ? null : membership.find(task.host);
+    HostStatus.State state = peer == null ? HostStatus.State.UP : peer.state(now);
+    return peer != null && (state == HostStatus.State.SUSPECT || state == HostStatus.State.DOWN)
+        ? peer.name() + " is silent (" + peer.reason(now) + "), and may still be running it"
+        : "";
+  }
+
+  private Post postAt(String host) {
+    return posts.computeIfAbsent(host, unused -> new Post());
+  }
+
+  private void post(Task task) {
+    for (String host : task.hosts()) {
+      Post post = postAt(host);
+      post.heardMillis = clock.millis();
+      post.tasks.put(task.run(), task);
+    }
+    task.job().count(task, 1);
+  }
+
+  private void unpost(Task task) {
+    for (String host : task.hosts()) {
+      if (postAt(host).tasks.remove(task.run()) != null
+          && !host.equals(task.host)
+          && task.grant == null) {
+        tell(host, new ToExecutor.Cancel(task.run(), false));
+      }
+    }
+    task.job().count(task, -1);
+    if (task.grant != null) {
+      backlog.passed(task);
+    } else {
+      task.group.sent--;
+    }
+    task.grant = null;
+  }
+
+  /** What cannot be said now is said after the next inventory. */
+  private void tell(String host, ToExecutor message) {
+    Peer peer = membership.find(host);
+    if (peer != null && peer.linked()) {
+      network.send(host, message);
+    }
+  }
+}

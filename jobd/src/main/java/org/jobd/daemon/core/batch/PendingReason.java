@@ -1,0 +1,65 @@
+package org.jobd.daemon.core.batch;
+
+import org.jobd.daemon.core.placement.Feasibility;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.text.Text;
+
+/** Puts in words why a detached job has not ended. */
+record PendingReason(
+    Backlog backlog, Dispatcher dispatcher, Feasibility feasibility, JobStore store) {
+  /** Returns nothing if its tasks simply run. */
+  String why(BatchJob job) {
+    String silence =
+        job.out.stream()
+            .map(dispatcher::whySilent)
+            .filter(why -> !why.isEmpty())
+            .findFirst()
+            .orElse("");
+    if (!silence.isEmpty()) {
+      return silence;
+    }
+    if (job.controls.cancelled()) {
+      return "being cancelled";
+    }
+    if (job.tasksEnded()) {
+      return "its tasks have ended, and its --then line has not";
+    }
+    return job.strands.stream()
+        .filter(group -> !group.isSequel() && (group.hasMore() || group.out > group.sent))
+        .findFirst()
+        .map(this::whyWaiting)
+        .orElse("");
+  }
+
+  private String whyWaiting(TaskGroup group) {
+    JobControls controls = group.job.controls;
+    if (controls.held()) {
+      return "held until `jobctl release`";
+    }
+    if (!controls.awaited().isEmpty()) {
+      return "waiting for job "
+          + Text.some(
+              controls.awaited().stream().map(awaited -> awaited.job().toString()).toList());
+    }
+    TaskGroup ahead = backlog.queues.ahead(group);
+    if (ahead != null) {
+      return "waiting behind " + ahead.job.id + " in queue " + group.constraints.queue();
+    }
+    if (group.sent >= group.job.spec.array().limit()) {
+      return "at its limit of " + group.sent + " tasks at once";
+    }
+    return store.trouble().isEmpty()
+        ? dispatcher
+            .waiting
+            .why(group)
+            .orElseGet(
+                () ->
+                    feasibility.whyWaiting(
+                        group.job.out.stream()
+                            .filter(task -> task.group == group && dispatcher.waiting.has(task))
+                            .findFirst()
+                            .map(Task::constraints)
+                            .orElse(group.constraints)))
+        : store.trouble();
+  }
+}

@@ -1,0 +1,182 @@
+package org.jobd.daemon.core.batch;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jobd.daemon.core.cluster.Peer;
+import org.jobd.daemon.core.placement.PlacementRequest;
+import org.jobd.daemon.core.protocol.Grant;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.text.Text;
+
+/** The detached tasks that wait for a host, or for several. */
+final class WaitingTasks {
+  /** Is told what becomes of them. */
+  interface Listener {
+    /** The first grant is for the task itself, and any others for its shares. */
+    void granted(Task task, List<Gang.Held> grants, List<HostShare> shares);
+
+    /** It no longer waits. It never will again if there is a failure. */
+    void left(Task task, String failure);
+
+    /** Something has happened that did not come through the node. */
+    void advance();
+  }
+
+  private final Gang.Means means;
+  private final Listener listener;
+  private final Map<Task, PlacementRequest> singles = new LinkedHashMap<>();
+  private final Map<Task, Gang> gangs = new LinkedHashMap<>();
+
+  /** Gangs that were told something from inside placement, and can act on it only outside. */
+  private final Set<Task> due = new LinkedHashSet<>();
+
+  WaitingTasks(Gang.Means means, Listener listener) {
+    this.means = means;
+    this.listener = listener;
+  }
+
+  boolean has(Task task) {
+    return singles.containsKey(task) || gangs.containsKey(task);
+  }
+
+  void add(Task task) {
+    Constraints constraints = task.constraints();
+    if (hasNoHost(task)) {
+      listener.left(task, Text.some(constraints.hosts()) + " left jobd.hosts before it could run");
+    } else if (constraints.resources().ranks() > 0) {
+      gangs.put(task, new Gang(means, constraints, share -> new Waiter(task, share).request));
+      due.add(task);
+    } else {
+      PlacementRequest request = new Waiter(task, constraints).request;
+      singles.put(task, request);
+      means.placement().submit(request);
+    }
+  }
+
+  private boolean hasNoHost(Task task) {
+    Set<String> hosts = task.group.constraints.hosts();
+    return !hosts.isEmpty()
+        && hosts.stream().allMatch(host -> means.membership().find(host) == null);
+  }
+
+  /** Takes a task back, if it is still waiting. */
+  void recall(Task task) {
+    if (has(task)) {
+      leave(task, "");
+    }
+  }
+
+  void recallIf(Predicate<Task> unwanted) {
+    Stream.concat(singles.keySet().stream(), gangs.keySet().stream())
+        .filter(unwanted)
+        .toList()
+        .forEach(this::recall);
+  }
+
+  private void leave(Task task, String failure) {
+    Optional.ofNullable(singles.remove(task)).ifPresent(means.placement()::remove);
+    Optional.ofNullable(gangs.remove(task)).ifPresent(Gang::giveUp);
+    listener.left(task, failure);
+  }
+
+  /** Lets one gang take its next step. Returns false if none has one to take. */
+  boolean step() {
+    if (due.isEmpty()) {
+      return false;
+    }
+    Task task = due.iterator().next();
+    due.remove(task);
+    Gang gang = gangs.get(task);
+    String blind = gang == null ? null : means.feasibility().whyTooFewSee(task.group.constraints);
+    if (blind != null) {
+      leave(task, blind + "; name another directory with -C");
+    } else if (gang != null && gang.advance()) {
+      gangs.remove(task);
+      listener.granted(task, gang.held(), gang.shares());
+    }
+    return true;
+  }
+
+  /** A host has taken a grant back. */
+  void refused(Peer peer, long ticket) {
+    List.copyOf(gangs.values()).stream()
+        .filter(gang -> gang.holds(peer, ticket))
+        .forEach(Gang::giveUp);
+  }
+
+  void tick() {
+    recallIf(this::hasNoHost);
+    List.copyOf(gangs.values()).forEach(Gang::tick);
+    due.addAll(gangs.keySet());
+  }
+
+  /** Returns what a strand's first gang waits for, if it has one. */
+  Optional<String> why(TaskGroup group) {
+    return group.job.out.stream()
+        .map(gangs::get)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .map(Gang::whyWaiting);
+  }
+
+  /** A task's side of placement, or one share's. */
+  private final class Waiter implements PlacementRequest.Listener {
+    final PlacementRequest request;
+    private final Task task;
+    private final TokenWriter tokenWriter;
+
+    Waiter(Task task, Constraints constraints) {
+      this.task = task;
+      this.request = new PlacementRequest(task.job().id, task.job().spec.name(), constraints, this);
+      this.tokenWriter = new TokenWriter(means.network(), task.job().user(), this::tokenDone);
+      request.waitsSince(task.job().sinceMillis);
+    }
+
+    @Override
+    public void granted(Grant grant) {
+      if (singles.remove(task) != null) {
+        Peer peer = requireNonNull(means.membership().find(grant.host()));
+        listener.granted(
+            task, List.of(new Gang.Held(grant, peer, requireNonNull(peer.link()))), List.of());
+      } else {
+        requireNonNull(gangs.get(task)).granted(grant);
+        due.add(task);
+      }
+    }
+
+    /** A gang finds out at its next tick that the host is no candidate. */
+    @Override
+    public void unshared(String reason, boolean workingDirectory) {
+      if (singles.remove(task) != null) {
+        task.homeless = task.group.constraints.mayUseEmptyDirectory();
+        listener.left(task, task.homeless ? "" : reason + "; name another directory with -C");
+      }
+    }
+
+    @Override
+    public void placeToken(Directory directory, String token) {
+      tokenWriter.place(directory, token);
+    }
+
+    @Override
+    public void removeToken() {
+      tokenWriter.remove();
+    }
+
+    private void tokenDone(String trouble) {
+      means.placement().tokenDone(request, trouble);
+      listener.advance();
+    }
+  }
+}

@@ -1,0 +1,342 @@
+package org.jobd.daemon.core.cluster;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SplittableRandom;
+import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.model.Clock;
+import org.jobd.daemon.model.KnownHost;
+import org.jobd.daemon.model.Timing;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.HostStatus;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The listed hosts: which are alive, what they last said, and which to keep a link to.
+ *
+ * <p>A host pushes its own record down every link that it accepted, so a small cluster needs no
+ * more. In one too large to link everyone, each host keeps links to a random few, and pulls from
+ * some of those whatever they have learned since it last asked.
+ */
+public final class Membership {
+  static final int MAX_LINKS = 256;
+  public static final int STANDING_IN_LARGE_CLUSTER = 32;
+
+  /** Every change reaches a host once through each of these, so few is cheap and one is fragile. */
+  static final int GOSSIP_PARTNERS = 4;
+
+  /** Is told what must be acted on at once. */
+  public interface Watcher {
+    void linkClosed(Peer peer);
+
+    /**
+     * A link has brought its first record. If the boot is new, the attached jobs of the old are
+     * dead.
+     */
+    void linked(Peer peer, long boot);
+  }
+
+  private final String self;
+  private final Clock clock;
+
+  private final Network network;
+  private final Map<String, Peer> byName = new HashMap<>();
+  private List<Peer> peers = List.of();
+  private List<Peer> standing = List.of();
+  private final List<Peer> linked = new ArrayList<>();
+  private final List<Watcher> watchers = new ArrayList<>();
+  private long lostAfterMillis;
+  private long changes;
+  private long nextRoundMillis = Long.MIN_VALUE;
+
+  public Membership(String self, Clock clock, Network network) {
+    this.self = self;
+    this.clock = clock;
+
+    this.network = network;
+  }
+
+  /** Sets the hosts, in their order. They must include this one. */
+  public void list(List<KnownHost> hosts) {
+    Map<String, Peer> dropped = new HashMap<>(byName);
+    List<Peer> listed = new ArrayList<>();
+    for (KnownHost host : hosts) {
+      dropped.remove(host.name());
+      Peer peer = byName.computeIfAbsent(host.name(), name -> new Peer(host, name.equals(self)));
+      if (!peer.listed.equals(host) && !host.name().equals(self)) {
+        hangUp(peer, "its line in jobd.hosts changed");
+      }
+      peer.listed = host;
+      listed.add(peer);
+    }
+    for (Peer peer : dropped.values()) {
+      hangUp(peer, "no longer in jobd.hosts");
+      byName.remove(peer.name);
+    }
+    peers = listed;
+    chooseStanding();
+    tick();
+  }
+
+  private void chooseStanding() {
+    Set<Peer> chosen = new LinkedHashSet<>();
+    if (peers.size() > MAX_LINKS + 1) {
+      for (int ring = 0; chosen.size() < STANDING_IN_LARGE_CLUSTER; ring++) {
+        chosen.add(successor(ring, chosen));
+      }
+    } else {
+      chosen.addAll(peers);
+    }
+    chosen.add(requireNonNull(byName.get(self)));
+    standing = List.copyOf(chosen);
+    peers.forEach(peer -> peer.standing = chosen.contains(peer));
+  }
+
+  /**
+   * Each ring puts all hosts in another random order, the same at every host. So links lead far,
+   * and every host is as much asked as it asks.
+   */
+  private Peer successor(int ring, Set<Peer> taken) {
+    long own = position(self, ring);
+    return peers.stream()
+        .filter(peer -> !peer.name.equals(self) && !taken.contains(peer))
+        .min(
+            (one, other) ->
+                Long.compareUnsigned(
+                    position(one.name, ring) - own, position(other.name, ring) - own))
+        .orElseThrow();
+  }
+
+  private static long position(String host, int ring) {
+    return new SplittableRandom((long) host.hashCode() << 32 | ring).nextLong();
+  }
+
+  public List<HostStatus> statuses() {
+    return peers.stream().map(this::status).toList();
+  }
+
+  public HostStatus ownStatus() {
+    return status(requireNonNull(byName.get(self)));
+  }
+
+  private HostStatus status(Peer peer) {
+    long now = clock.millis();
+    return new HostStatus(
+        peer.name,
+        peer.own,
+        peer.listed.address().toString(),
+        peer.state(now),
+        peer.reason(now),
+        peer.record,
+        peer.clockSkewMillis);
+  }
+
+  public void linkOpened(String host) {
+    Peer peer = byName.get(host);
+    if (peer != null) {
+      peer.dialling = false;
+      peer.link = new Link(clock.millis());
+    }
+  }
+
+  /** A link has closed, or could not be opened. The reason is for people. */
+  public void linkClosed(String host, String reason) {
+    Peer peer = byName.get(host);
+    if (peer != null) {
+      unlink(peer, reason);
+    }
+  }
+
+  /** A host has dialled us, so it is worth dialling now. */
+  public void calledBy(String host) {
+    Peer peer = byName.get(host);
+    if (peer != null && peer.standing) {
+      peer.redialMillis = Long.MIN_VALUE;
+      dial(peer);
+    }
+  }
+
+  /** Something that is not for the core has arrived on the link that we dialled. */
+  public void heard(String host) {
+    hear(host);
+  }
+
+  public @Nullable Peer hear(String host) {
+    Peer peer = byName.get(host);
+    if (peer == null || peer.link == null) {
+      return null;
+    }
+    peer.link.heardMillis = clock.millis();
+    peer.link.overdue = false;
+    return peer;
+  }
+
+  /** Takes a record from the host itself, which beats any hearsay. */
+  public void learn(Peer peer, HostRecord record) {
+    Link link = requireNonNull(peer.link);
+    if (link.boot == null) {
+      link.boot = record.boot();
+      linked.add(peer);
+      peer.forgetUsers();
+      peer.failures = 0;
+      watchers.forEach(watcher -> watcher.linked(peer, record.boot()));
+    } else if (peer.record != null && !record.isNewerThan(peer.record)) {
+      return;
+    }
+    store(peer, record, clock.millis());
+  }
+
+  public void learn(Peer partner, ToSubmitter.Records records) {
+    requireNonNull(partner.link).cursor = records.cursor();
+    long now = clock.millis();
+    for (ToSubmitter.Hearsay hearsay : records.records()) {
+      Peer peer = byName.get(hearsay.record().name());
+      if (peer == null || peer.linked() || hearsay.ageMillis() >= Timing.HEARSAY_MILLIS) {
+        continue;
+      }
+      if (peer.record == null
+          || now - peer.recordMillis >= Timing.HEARSAY_MILLIS
+          || hearsay.record().isNewerThan(peer.record)) {
+        store(peer, hearsay.record(), now - hearsay.ageMillis());
+        if (!peer.standing && peer.recordMillis > peer.redialMillis) {
+          peer.failures = 0;
+        }
+      }
+    }
+  }
+
+  private void store(Peer peer, HostRecord record, long millis) {
+    HostRecord old = peer.record;
+    if (old == null || old.boot() != record.boot() || old.edition() != record.edition()) {
+      peer.change = ++changes;
+    }
+    peer.record = record;
+    peer.recordMillis = millis;
+  }
+
+  public ToSubmitter.Records since(long cursor) {
+    long now = clock.millis();
+    List<ToSubmitter.Hearsay> news = new ArrayList<>();
+    for (Peer peer : peers) {
+      if (peer.record != null && peer.change > cursor) {
+        news.add(new ToSubmitter.Hearsay(peer.record, now - peer.recordMillis));
+      }
+    }
+    return new ToSubmitter.Records(changes, news);
+  }
+
+  /** Opens a link for a question, if there is none. */
+  public void want(String host) {
+    Peer peer = byName.get(host);
+    if (peer != null && peer.link == null) {
+      want(peer);
+    }
+  }
+
+  /** Opens a link for a job, unless too many are open. */
+  public void want(Peer peer) {
+    if (peers.stream().filter(other -> other.link != null || other.dialling).count() <= MAX_LINKS) {
+      dial(peer);
+    }
+  }
+
+  /** We were paused for this long, and could have heard nobody. */
+  public void forgive(long pauseMillis) {
+    long now = clock.millis();
+    for (Peer peer : peers) {
+      if (peer.link != null) {
+        peer.link.heardMillis = Math.min(now, peer.link.heardMillis + pauseMillis);
+      }
+    }
+  }
+
+  public void tick() {
+    long now = clock.millis();
+    for (Peer peer : peers) {
+      peer.liftBars(now);
+      Link link = peer.link;
+      if (link == null) {
+        if (peer.standing) {
+          dial(peer);
+        }
+      } else if (!peer.own
+          && now - link.heardMillis >= Math.max(lostAfterMillis, Timing.SUSPECT_MILLIS)) {
+        hangUp(peer, "silent for over " + (now - link.heardMillis) / 1000 + " s");
+      } else if (!peer.standing && now - link.usedMillis >= Timing.IDLE_LINK_MILLIS) {
+        hangUp(peer, "not heard of lately");
+        peer.failures = 0;
+      }
+    }
+    if (standing.size() < peers.size() && now >= nextRoundMillis) {
+      nextRoundMillis = now + Timing.ROUND_MILLIS;
+      standing.stream()
+          .filter(
+              peer ->
+                  peer.linked()
+                      && peer.state(now) != HostStatus.State.SUSPECT
+                      && !peer.name.equals(self))
+          .limit(GOSSIP_PARTNERS)
+          .forEach(
+              peer ->
+                  network.send(peer.name, new ToExecutor.Pull(requireNonNull(peer.link).cursor)));
+    }
+  }
+
+  private void dial(Peer peer) {
+    if (peer.link == null && !peer.dialling && clock.millis() >= peer.redialMillis) {
+      peer.dialling = true;
+      network.dial(peer.name);
+    }
+  }
+
+  private void hangUp(Peer peer, String reason) {
+    network.hangUp(peer.name);
+    unlink(peer, reason);
+  }
+
+  private void unlink(Peer peer, String reason) {
+    linked.remove(peer);
+    peer.link = null;
+    peer.dialling = false;
+    peer.trouble = reason;
+    peer.redialMillis = clock.millis() + Timing.redialMillis(++peer.failures);
+    watchers.forEach(watcher -> watcher.linkClosed(peer));
+  }
+
+  public void watch(Watcher watcher) {
+    watchers.add(watcher);
+  }
+
+  public void lostAfter(long millis) {
+    lostAfterMillis = millis;
+  }
+
+  public long lostAfterMillis() {
+    return lostAfterMillis;
+  }
+
+  public String self() {
+    return self;
+  }
+
+  public List<Peer> peers() {
+    return peers;
+  }
+
+  /** Returns the hosts that a ticket could be sent to now. */
+  public List<Peer> linked() {
+    return linked;
+  }
+
+  public @Nullable Peer find(String host) {
+    return byName.get(host);
+  }
+}

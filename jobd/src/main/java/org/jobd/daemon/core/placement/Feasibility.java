@@ -1,0 +1,365 @@
+package org.jobd.daemon.core.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jobd.daemon.core.cluster.Membership;
+import org.jobd.daemon.core.cluster.Peer;
+import org.jobd.daemon.model.Clock;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
+
+/** Judges a job's chances against the roster, and puts them in words for its caller. */
+public final class Feasibility {
+  private static final int MOST_HOSTS_EXPLAINED = 20;
+
+  private final Membership membership;
+  private final SharedDirectories sharedDirectories;
+  private final Clock clock;
+
+  public Feasibility(Membership membership, SharedDirectories sharedDirectories, Clock clock) {
+    this.membership = membership;
+    this.sharedDirectories = sharedDirectories;
+    this.clock = clock;
+  }
+
+  /** Returns why no listed host could ever take such a job, or null if one might. */
+  public @Nullable String whyNever(Constraints constraints) {
+    for (String host : constraints.hosts()) {
+      if (membership.find(host) == null) {
+        return "unknown host "
+            + Text.quote(host)
+            + "; jobd.hosts lists "
+            + names(membership.peers().stream());
+      }
+    }
+    for (Peer peer : membership.peers()) {
+      if (mightTake(peer, constraints)) {
+        return constraints.resources().ranks() > 0 && !constraints.isRank()
+            ? whyTooWide(constraints)
+            : null;
+      }
+    }
+    String unheard = names(allowed(constraints).filter(peer -> peer.record() == null));
+    return whyNoneOffers(constraints)
+        + (unheard.isEmpty() ? "" : " (not heard from: " + unheard + ")");
+  }
+
+  /** A host that we have never heard from is given the benefit of the doubt, within reason. */
+  private static boolean mightTake(Peer peer, Constraints constraints) {
+    if (!constraints.allows(peer.name())) {
+      return false;
+    }
+    ResourceRequest resources = constraints.resources();
+    boolean modest =
+        resources.cpus() == 1
+            && resources.memoryBytes() == 0
+            && resources.ranks() == 0
+            && resources.requirements().isEmpty();
+    return peer.record() != null
+        ? peer.capacity(constraints) > 0
+        : peer.failedDials() == 0
+            || !constraints.hosts().isEmpty()
+            || (modest && JobTypes.BUILT_IN.contains(constraints.type()));
+  }
+
+  private @Nullable String whyTooWide(Constraints constraints) {
+    long most = mostRanks(constraints, peer -> true);
+    return most >= constraints.resources().ranks()
+        ? null
+        : "-n "
+            + constraints.resources().ranks()
+            + " is more than the "
+            + most
+            + " that the hosts have slots for; ask for fewer, or see `jobctl slots`";
+  }
+
+  /** Returns null unless it is the directory that leaves too few hosts for a job's ranks. */
+  public @Nullable String whyTooFewSee(Constraints constraints) {
+    Predicate<Peer> sees = peer -> sharedDirectories.unseen(peer, constraints) == null;
+    return mostRanks(constraints, sees) >= constraints.resources().ranks()
+            || whyTooWide(constraints) != null
+            || allowed(constraints).anyMatch(peer -> peer.record() == null)
+        ? null
+        : "too few hosts see its directory: "
+            + verdicts(allowed(constraints).filter(sees.negate()), constraints);
+  }
+
+  private long mostRanks(Constraints constraints, Predicate<Peer> usable) {
+    return membership.peers().stream()
+        .filter(peer -> mightTake(peer, constraints) && usable.test(peer))
+        .mapToLong(
+            peer ->
+                peer.record() == null
+                    ? ResourceRequest.MAX_RANKS
+                    : RankLayout.capacity(peer, constraints))
+        .sum();
+  }
+
+  private String whyNoneOffers(Constraints constraints) {
+    Set<String> known = new TreeSet<>(JobTypes.BUILT_IN);
+    known.add(JobTypes.LOCAL);
+    membership.peers().stream()
+        .map(peer -> peer.record())
+        .filter(Objects::nonNull)
+        .forEach(record -> known.addAll(record.types().keySet()));
+    if (!known.contains(constraints.type())) {
+      return "unknown job type "
+          + Text.quote(constraints.type())
+          + "; use one of "
+          + Text.some(known)
+          + ", or add it to a host's jobd.conf";
+    }
+    return "no host can run this "
+        + constraints.type()
+        + " job: "
+        + verdicts(allowed(constraints).filter(peer -> peer.record() != null), constraints)
+        + "; ask for less, or see their jobd.conf and jobd.hosts";
+  }
+
+  /** Why no host will do, and whether that is for want of the working directory itself. */
+  record Unshared(String reason, boolean workingDirectory) {}
+
+  /** Returns null unless every host that might take such a job is known not to see its files. */
+  @Nullable Unshared unshared(Constraints constraints) {
+    List<Peer> hosts =
+        membership.peers().stream().filter(peer -> mightTake(peer, constraints)).toList();
+    // A detached job is not given up while some host has yet to say what it offers.
+    if (hosts.isEmpty()
+        || (constraints.detached() && allowed(constraints).anyMatch(peer -> peer.record() == null))
+        || hosts.stream().anyMatch(peer -> sharedDirectories.unseen(peer, constraints) == null)) {
+      return null;
+    }
+    Directory working = constraints.directories().get(0);
+    return new Unshared(
+        verdicts(hosts.stream(), constraints),
+        hosts.stream()
+            .allMatch(peer -> working.equals(sharedDirectories.unseen(peer, constraints))));
+  }
+
+  /** Only the working directory counts. A job with other files elsewhere is one among many. */
+  @Nullable String whyAlone(Constraints constraints) {
+    Constraints working = constraints.seeing(constraints.directories().stream().limit(1).toList());
+    List<Peer> others = offering(working).filter(peer -> !peer.isOwn()).toList();
+    if (others.isEmpty()
+        || others.stream().anyMatch(peer -> sharedDirectories.unseen(peer, working) == null)) {
+      return null;
+    }
+    return verdict(others.get(0), working)
+        + (others.size() > 1 ? ", and nor does any other host" : "");
+  }
+
+  /** One that is being reached for the first time is not absent yet. */
+  @Nullable String whyAbsent(String host) {
+    Peer peer = membership.find(host);
+    long now = clock.millis();
+    return peer == null || peer.isUp(now) || (peer.record() == null && peer.failedDials() == 0)
+        ? null
+        : Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
+  }
+
+  /**
+   * Returns the hosts to leave aside: those where the job has failed, as long as another could take
+   * it.
+   */
+  Set<String> passedOver(Constraints constraints) {
+    return !constraints.avoided().isEmpty() && anyUntried(constraints)
+        ? constraints.avoided()
+        : Set.of();
+  }
+
+  private boolean anyUntried(Constraints constraints) {
+    return candidates(constraints).anyMatch(peer -> !constraints.avoided().contains(peer.name()));
+  }
+
+  /**
+   * Returns whether a host where the job has not failed can take it, or is still being reached for
+   * the first time.
+   */
+  boolean anyWorthWaitingFor(Constraints constraints) {
+    return anyUntried(constraints)
+        || allowed(constraints)
+            .anyMatch(
+                peer ->
+                    peer.record() == null && peer.failedDials() == 0 && peer.hasPermanentLink());
+  }
+
+  boolean anyUp(Constraints constraints) {
+    return candidates(constraints).findAny().isPresent();
+  }
+
+  /** Returns when a host that is up, and could take such a job, last gave a sign of life. */
+  long lastHeardUp(Constraints constraints) {
+    return candidates(constraints)
+        .mapToLong(peer -> peer.link() == null ? clock.millis() : peer.link().heardMillis())
+        .max()
+        .orElse(Long.MIN_VALUE);
+  }
+
+  String whyStranded(Constraints constraints) {
+    return "no host is up to take this job: "
+        + verdicts(
+            membership.peers().stream().filter(peer -> mightTake(peer, constraints)), constraints)
+        + "; see `jobctl hosts`";
+  }
+
+  public String whyWaiting(Constraints constraints) {
+    if (!anyUp(constraints)) {
+      return "waiting for a host: " + verdicts(constraints);
+    }
+    if (!passedOver(constraints).isEmpty()) {
+      return "waiting for a slot on another host than "
+          + Text.some(new TreeSet<>(constraints.avoided()))
+          + ", where it failed";
+    }
+    if (constraints.slots() == 0 && !constraints.queue().isEmpty()) {
+      return "waiting for its turn in queue " + constraints.queue();
+    }
+    if (candidates(constraints)
+        .allMatch(peer -> lacksMemory(requireNonNull(peer.record()), constraints))) {
+      return "waiting for memory";
+    }
+    if (constraints.queue().isEmpty()
+        && constraints.slots() > 0
+        && candidates(constraints).anyMatch(peer -> peer.looksFree(constraints))) {
+      return "waiting behind a larger job that slots are kept for; only a short --time may pass it";
+    }
+    String type =
+        candidates(constraints)
+                .anyMatch(peer -> lacksOnlyType(requireNonNull(peer.record()), constraints))
+            ? " of type " + constraints.type()
+            : "";
+    return "waiting for "
+        + (constraints.resources().exclusive()
+            ? "a whole host"
+            : constraints.slots() > 1
+                ? constraints.slots() + " slots" + type + " on one host"
+                : "a slot" + type)
+        + (constraints.queue().isEmpty() ? "" : ", or its turn in queue " + constraints.queue());
+  }
+
+  private static boolean lacksOnlyType(HostRecord host, Constraints constraints) {
+    HostRecord.TypeUse use = host.types().get(constraints.type());
+    return use != null
+        && use.slots() - use.running() < constraints.slots()
+        && host.slots() - host.running() >= constraints.slots();
+  }
+
+  public String verdicts(Constraints constraints) {
+    return verdicts(allowed(constraints), constraints);
+  }
+
+  List<String> explain(PlacementRequest request, PlacementRequest.Placed placed) {
+    HostRecord record = requireNonNull(placed.peer().record());
+    List<String> lines = new ArrayList<>();
+    lines.add(
+        "job "
+            + request.id
+            + " ("
+            + request.constraints.type()
+            + ") runs on "
+            + record.name()
+            + " after "
+            + (placed.sinceMillis() - request.submittedMillis)
+            + " ms: "
+            + (request.constraints.hosts().size() == 1
+                ? "the only host asked for"
+                : "the least loaded host to have room")
+            + ", with "
+            + use(record));
+    allowed(request.constraints)
+        .filter(peer -> peer != placed.peer())
+        .limit(MOST_HOSTS_EXPLAINED)
+        .forEach(peer -> lines.add("  " + verdict(peer, request.constraints)));
+    return lines;
+  }
+
+  private String verdicts(Stream<Peer> peers, Constraints constraints) {
+    return Text.some(peers.map(peer -> verdict(peer, constraints)).toList());
+  }
+
+  private String verdict(Peer peer, Constraints constraints) {
+    long now = clock.millis();
+    HostRecord record = peer.record();
+    String bar = peer.whyBarred(constraints.user());
+    if (bar != null) {
+      return peer.name() + " will not run jobs for " + constraints.user() + " (" + bar + ")";
+    }
+    String never = record == null ? null : record.whyNever(constraints);
+    if (never != null) {
+      return peer.name() + " " + never;
+    }
+    if (record == null || !peer.available(now)) {
+      return peer.name() + " is " + Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
+    }
+    String obstacle =
+        peer.whyNotNow(constraints) != null
+            ? peer.whyNotNow(constraints)
+            : sharedDirectories.obstacle(peer, constraints);
+    if (obstacle != null) {
+      return peer.name() + " " + obstacle;
+    }
+    if (lacksMemory(record, constraints)) {
+      return peer.name()
+          + " has only "
+          + Text.size(record.load().memoryFreeBytes())
+          + " of memory free";
+    }
+    return peer.name()
+        + (peer.looksFree(constraints) ? " has room too, with " : " is full, with ")
+        + use(record);
+  }
+
+  private static boolean lacksMemory(HostRecord record, Constraints constraints) {
+    return record.memoryFor(constraints) > record.load().memoryFreeBytes();
+  }
+
+  private static String use(HostRecord record) {
+    return String.format(
+        Locale.ROOT,
+        "%d of %d slots busy and load %.2f on %d CPUs",
+        record.running(),
+        record.slots(),
+        record.load().average(),
+        record.load().cpus());
+  }
+
+  private Stream<Peer> allowed(Constraints constraints) {
+    return membership.peers().stream().filter(peer -> constraints.allows(peer.name()));
+  }
+
+  /** Returns the hosts that would take such a job, once they had room. */
+  public Stream<Peer> candidates(Constraints constraints) {
+    return offering(constraints)
+        .filter(peer -> sharedDirectories.obstacle(peer, constraints) == null);
+  }
+
+  /** The same, whether or not they see its directories. */
+  Stream<Peer> offering(Constraints constraints) {
+    long now = clock.millis();
+    return membership.peers().stream().filter(peer -> peer.isCandidate(constraints, now));
+  }
+
+  private static String names(Stream<Peer> peers) {
+    return Text.some(peers.map(peer -> peer.name()).toList());
+  }
+
+  List<String> blindHosts(Constraints constraints) {
+    return offering(constraints)
+        .filter(peer -> sharedDirectories.unseen(peer, constraints) != null)
+        .map(peer -> peer.name())
+        .toList();
+  }
+}

@@ -1,0 +1,123 @@
+package org.jobd.daemon.core.placement;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jobd.daemon.core.cluster.MountCache;
+import org.jobd.daemon.core.cluster.Peer;
+import org.jobd.daemon.model.Clock;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jspecify.annotations.Nullable;
+
+/** Answers whether a host sees a job's directories, from what has been proved or declared. */
+public final class SharedDirectories {
+  private static final MountCache.Sees ON_TRUST = new MountCache.Sees(Directory.Identity.NONE);
+
+  private final String self;
+  private final Clock clock;
+  private final Predicate<Directory.Identity> cachesNamesHere;
+  private List<Bytes> declared = List.of();
+
+  public SharedDirectories(
+      String self, Clock clock, Predicate<Directory.Identity> cachesNamesHere) {
+    this.cachesNamesHere = cachesNamesHere;
+    this.self = self;
+    this.clock = clock;
+  }
+
+  public void declare(List<Bytes> trees) {
+    declared = trees;
+  }
+
+  /** Returns whether jobd.conf says that this path is shared. */
+  public boolean isDeclared(Bytes path) {
+    for (Bytes tree : declared) {
+      if (Paths.isWithin(path, tree)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  MountCache.View view(Peer peer, String user, Directory directory) {
+    Directory.Identity ours = directory.identity();
+    // The daemon here may have other mounts than the caller, but it has the same kernel.
+    MountCache.Sees presumption =
+        peer.name().equals(self)
+            ? new MountCache.Sees(new Directory.Identity(ours.device(), 0, ours.inode()))
+            : isDeclared(directory.path()) ? ON_TRUST : null;
+    return peer.mountCache(user).view(directory, presumption, clock.millis());
+  }
+
+  /**
+   * Returns what the host must find for the job to start, or null unless it sees everything or can
+   * be shipped to.
+   */
+  @Nullable List<Directory> checks(Peer peer, Constraints constraints) {
+    List<Directory> checks = new ArrayList<>(constraints.directories().size());
+    for (Directory directory : constraints.directories()) {
+      if (!(view(peer, constraints.user(), directory) instanceof MountCache.Sees sees)) {
+        return constraints.shippingHosts().reaches(peer.name()) ? List.of() : null;
+      }
+      checks.add(new Directory(directory.path(), sees.expected()));
+    }
+    return checks;
+  }
+
+  /**
+   * Returns whether another host or this one could see old names in the directories that were
+   * checked for a job there.
+   */
+  boolean cachesNames(Peer peer, Constraints constraints, List<Directory> checks) {
+    for (int i = 0; i < checks.size() && !peer.isOwn(); i++) {
+      Directory ours = constraints.directories().get(i);
+      if (!isDeclared(ours.path())
+          && (peer.mountCache(constraints.user()).cachesNames(checks.get(i).identity())
+              || cachesNamesHere.test(ours.identity()))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns the first of the job's directories that the host is known not to see. */
+  @Nullable Directory unseen(Peer peer, Constraints constraints) {
+    for (Directory directory : mustSee(peer, constraints)) {
+      if (view(peer, constraints.user(), directory) instanceof MountCache.Blind) {
+        return directory;
+      }
+    }
+    return null;
+  }
+
+  /** Returns what keeps the host from the job's directories, in words, or null if nothing yet. */
+  @Nullable String obstacle(Peer peer, Constraints constraints) {
+    for (Directory directory : mustSee(peer, constraints)) {
+      MountCache.View view = view(peer, constraints.user(), directory);
+      if (view instanceof MountCache.Blind blind) {
+        return "does not see " + directory.path() + " (" + blind.reason() + ")";
+      }
+      if (view == MountCache.Open.SILENT) {
+        return "has not said whether it sees " + directory.path();
+      }
+    }
+    return null;
+  }
+
+  /** The host did not find what was expected, so it must be asked. */
+  void doubt(Peer peer, Constraints constraints) {
+    constraints
+        .directories()
+        .forEach(
+            directory ->
+                peer.mountCache(constraints.user())
+                    .find(directory, MountCache.Open.UNKNOWN, clock.millis()));
+  }
+
+  private static List<Directory> mustSee(Peer peer, Constraints constraints) {
+    return constraints.shippingHosts().reaches(peer.name()) ? List.of() : constraints.directories();
+  }
+}

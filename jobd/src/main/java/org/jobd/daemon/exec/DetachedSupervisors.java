@@ -1,0 +1,278 @@
+package org.jobd.daemon.exec;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.daemon.core.admission.DetachedRunner;
+import org.jobd.daemon.core.admission.DetachedRuns;
+import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Worker;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Detached jobs' supervisors, and their records in the state folder.
+ *
+ * <p>A record is a file of frames. The daemon writes who and what it is. The supervisor locks it,
+ * adds Begun before the job starts and Ended after, and holds the lock as long as it lives. A
+ * supervisor whose daemon has gone takes its orders from a second file instead, and the next daemon
+ * watches the lock.
+ *
+ * <p>After start-up only one thread of its own touches these files, in the order asked.
+ */
+public final class DetachedSupervisors implements DetachedRunner {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+  private static final long POLL_MILLIS = 100;
+
+  /** After this long without its record, a run is better off on another host. */
+  private static final long PATIENCE_MILLIS = 3000;
+
+  private static final int MAX_WAITING = 20_000;
+  private static final String STALLED =
+      "the disk of its state folder does not answer; check that disk, or its file server";
+
+  private record Order(Key key, ToJob message) {}
+
+  /** What one look at the adopted runs has done and found. */
+  private record Findings(List<Order> written, Map<Key, FromJob> ended) {}
+
+  /** A run whose record is being written, and the orders that its supervisor will get. */
+  private final class Starting {
+    final Key key;
+    final Allocation allocation;
+    final BatchCommand.Start work;
+    final Set<ToJob> orders = new LinkedHashSet<>();
+    final EventLoop.Timer patience = loop.after(PATIENCE_MILLIS, this::giveUp);
+
+    Starting(Key key, Allocation allocation, BatchCommand.Start work) {
+      this.key = key;
+      this.allocation = allocation;
+      this.work = work;
+    }
+
+    /** The core then discards the record, which takes its turn after the writing. */
+    private void giveUp() {
+      if (overdue.isEmpty()) {
+        LOG.warn("no detached job can start here: {}", STALLED);
+      }
+      overdue.add(this);
+      starting.remove(key);
+      ended(key, notStarted(STALLED));
+    }
+
+    /** Takes the reason if the record could not be written. */
+    void written(Optional<String> failure) {
+      if (overdue.remove(this)) {
+        if (overdue.isEmpty()) {
+          LOG.info("the disk of the state folder answers again");
+        }
+        return;
+      }
+      patience.cancel();
+      starting.remove(key);
+      if (failure.isPresent()) {
+        ended(key, notStarted(failure.get()));
+      } else {
+        JobPort supervisor =
+            spawner.detach(allocation, work, records.path(key), last -> ended(key, last));
+        own.put(key, supervisor);
+        orders.forEach(supervisor::send);
+      }
+    }
+  }
+
+  private final EventLoop loop;
+  private final Spawner spawner;
+  private final RunRecords records;
+  private final Worker disk = new Worker("runs", MAX_WAITING);
+
+  /** Those that may have a record. */
+  private final Set<Key> recorded = new HashSet<>();
+
+  private final Map<Key, Starting> starting = new HashMap<>();
+
+  /** Starts that have been given up, and whose writing has still not returned. */
+  private final Set<Starting> overdue = new HashSet<>();
+
+  private final Map<Key, JobPort> own = new HashMap<>();
+  private final Set<Key> adopted = new LinkedHashSet<>();
+
+  /** Orders for adopted runs, until the disk has taken them. */
+  private final Set<Order> unwritten = new LinkedHashSet<>();
+
+  private @Nullable DetachedRuns detachedRuns;
+
+  public DetachedSupervisors(EventLoop loop, Spawner spawner, Path state) throws IOException {
+    this.loop = loop;
+    this.spawner = spawner;
+    this.records = new RunRecords(state);
+  }
+
+  /** Hands over what earlier daemons left. It must come before any other call. */
+  public void connect(DetachedRuns core) throws IOException {
+    detachedRuns = core;
+    for (RunRecords.Header header : records.list()) {
+      core.adopt(
+          header.key(),
+          header.ticket(),
+          header.holder(),
+          Math.min(header.sinceMillis(), EventLoop.millis()));
+      adopted.add(header.key());
+      recorded.add(header.key());
+    }
+    take(look(List.of(), List.copyOf(adopted)));
+    records.renewEpoch();
+  }
+
+  private void poll() {
+    List<Order> orders = List.copyOf(unwritten);
+    List<Key> keys = List.copyOf(adopted);
+    boolean taken =
+        disk.offer(
+            () -> {
+              Findings findings = look(orders, keys);
+              loop.soon(() -> take(findings));
+            });
+    if (!taken) {
+      loop.after(POLL_MILLIS, this::poll);
+    }
+  }
+
+  /** Blocks. */
+  private Findings look(List<Order> orders, List<Key> keys) {
+    List<Order> written = write(orders);
+    Map<Key, FromJob> ended = new LinkedHashMap<>();
+    for (Key key : keys) {
+      try {
+        records.outcome(key).ifPresent(last -> ended.put(key, last));
+      } catch (IOException e) {
+        LOG.warn("cannot read {}: {}", records.path(key), e.toString());
+        ended.put(key, new FromJob.Ended(Result.ABANDONED));
+      }
+    }
+    return new Findings(written, ended);
+  }
+
+  /** Blocks, and returns those that the disk took. */
+  private List<Order> write(List<Order> orders) {
+    List<Order> written = new ArrayList<>();
+    for (Order order : orders) {
+      try {
+        records.order(order.key, order.message);
+        written.add(order);
+      } catch (IOException e) {
+        LOG.debug("cannot yet write an order for {}", records.path(order.key), e);
+      }
+    }
+    return written;
+  }
+
+  private void take(Findings findings) {
+    findings.written.forEach(unwritten::remove);
+    findings.ended.forEach(
+        (key, last) -> {
+          adopted.remove(key);
+          ended(key, last);
+        });
+    unwritten.removeIf(order -> !adopted.contains(order.key));
+    if (!adopted.isEmpty()) {
+      loop.after(POLL_MILLIS, this::poll);
+    }
+  }
+
+  /** Returns whether a run is waiting for its record, and so has no supervisor yet. */
+  public boolean anyStarting() {
+    return !starting.isEmpty();
+  }
+
+  /** Finishes the work on its files, once the loop has ended. */
+  public void close(long deadlineMillis) {
+    List<Order> orders = List.copyOf(unwritten);
+    disk.offer(() -> write(orders));
+    disk.close(deadlineMillis);
+  }
+
+  @Override
+  public long epoch() {
+    return records.epoch();
+  }
+
+  @Override
+  public void start(Key key, Allocation allocation, BatchCommand.Start start) {
+    RunRecords.Header header =
+        new RunRecords.Header(
+            key, allocation.ticket(), allocation.holder(), allocation.grantedMillis());
+    Starting run = new Starting(key, allocation, start);
+    if (overdue.isEmpty() && disk.offer(() -> create(header, run))) {
+      recorded.add(key);
+      starting.put(key, run);
+    } else {
+      run.patience.cancel();
+      loop.soon(() -> ended(key, notStarted(STALLED)));
+    }
+  }
+
+  /** Blocks. */
+  private void create(RunRecords.Header header, Starting run) {
+    try {
+      records.create(header);
+      loop.soon(() -> run.written(Optional.empty()));
+    } catch (IOException e) {
+      loop.soon(
+          () -> run.written(Optional.of("cannot write in its state folder: " + e.getMessage())));
+    }
+  }
+
+  private static FromJob notStarted(String reason) {
+    return new FromJob.NotStarted(FromJob.Obstacle.RESOURCES, reason);
+  }
+
+  private void ended(Key key, FromJob last) {
+    own.remove(key);
+    requireNonNull(detachedRuns).ended(key, last);
+  }
+
+  @Override
+  public void order(Key key, ToJob order) {
+    if (own.containsKey(key)) {
+      own.get(key).send(order);
+    } else if (starting.containsKey(key)) {
+      starting.get(key).orders.add(order);
+    } else if (adopted.contains(key)) {
+      unwritten.add(new Order(key, order));
+    }
+  }
+
+  @Override
+  public void discard(Key key) {
+    if (recorded.remove(key) && !disk.offer(() -> delete(key))) {
+      LOG.warn("{} is left for the next daemon to remove: {}", records.path(key), STALLED);
+    }
+  }
+
+  /** Blocks. */
+  private void delete(Key key) {
+    try {
+      records.delete(key);
+    } catch (IOException e) {
+      LOG.warn("cannot remove {}: {}", records.path(key), e.toString());
+    }
+  }
+}

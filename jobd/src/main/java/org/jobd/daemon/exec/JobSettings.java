@@ -1,0 +1,171 @@
+package org.jobd.daemon.exec;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.process.DetachedOptions;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.NamedPaths;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.wire.ToJob;
+
+/** What this host adds to every job that it runs. */
+public final class JobSettings {
+  /** Linux keeps this empty, and not even root can write in it. */
+  private static final Path KERNELS_EMPTY = Path.of("/proc/tty/ldisc");
+
+  /** With less than this free in /tmp, a compiler is about to fail for no fault of its input. */
+  private static final int TEMPORARY_BYTES = 1 << 20;
+
+  /** How jobs of one type are run: under what command, and how nicely. */
+  public record Manner(List<Bytes> wrap, int nice) {
+    static final Manner PLAIN = new Manner(List.of(), 0);
+  }
+
+  private final Bytes name;
+  private final Bytes socket;
+
+  private final Bytes nowhere;
+  private final Path libexec = Path.of(System.getProperty("jobd.home", ""), "libexec");
+  private Map<String, Manner> manners = Map.of();
+
+  public JobSettings(String name, Path socket, Path state) throws IOException {
+    this.name = Bytes.of(name);
+    this.socket = Bytes.of(socket.toString());
+
+    this.nowhere = Bytes.of(emptyDirectory(state).toString());
+  }
+
+  private static Path emptyDirectory(Path state) throws IOException {
+    return Files.isDirectory(KERNELS_EMPTY)
+        ? KERNELS_EMPTY
+        : Files.setPosixFilePermissions(
+            Files.createDirectories(state.resolve("empty")),
+            PosixFilePermissions.fromString("r-xr-xr-x"));
+  }
+
+  public void configure(Map<String, Manner> byType) {
+    manners = byType;
+  }
+
+  ToJob.Start start(Launch launch, Allocation allocation) {
+    Program program = launch.program();
+    Environment environment =
+        program
+            .environment()
+            .with("JOBD_HOST", name)
+            .with("JOBD_ORIGIN", allocation.origin())
+            .with("JOBD_TYPE", allocation.type())
+            .with("JOBD_SOCKET", socket);
+    Launch.Place place = launch.place();
+    if (place.directory().equals(Launch.Place.HOME)) {
+      // The supervisor knows where that is, and fills HOME in.
+      environment = environment.with("HOME", Bytes.EMPTY).without("PWD");
+    } else if (place.directory().equals(Launch.Place.SCRATCH)) {
+      environment = environment.without("PWD");
+    } else if (place.directory().equals(Launch.Place.NOWHERE)) {
+      place = Launch.Place.of(nowhere);
+      environment = environment.with("PWD", nowhere);
+    }
+    // mpirun's ranks leave their session, and must end with their job all the same.
+    boolean hasRanks = environment.has(BatchCommand.HOST_FILE);
+    if (hasRanks && allocation.ticket().detached()) {
+      environment = forMpich(environment);
+    }
+    Manner manner = manners.getOrDefault(allocation.type(), Manner.PLAIN);
+    List<Bytes> argv = new ArrayList<>(checkpointer(allocation, environment));
+    argv.addAll(manner.wrap);
+    boolean plain = argv.isEmpty();
+    argv.addAll(program.argv());
+    Program wrapped = new Program(argv, environment, plain ? program.scriptShell() : Bytes.EMPTY);
+    return new ToJob.Start(
+        allocation.deadlineMillis(Long.MIN_VALUE),
+        manner.nice,
+        hasRanks,
+        isPartOfAnotherHostsBuild(allocation, environment) ? TEMPORARY_BYTES : 0,
+        allocation.user(),
+        launch.with(wrapped, place));
+  }
+
+  private boolean isPartOfAnotherHostsBuild(Allocation allocation, Environment environment) {
+    return !name.is(allocation.origin())
+        && !allocation.ticket().detached()
+        && (allocation.type().equals(JobTypes.GCC)
+            || allocation.type().equals(JobTypes.LINK)
+            || environment.has("MAKELEVEL"));
+  }
+
+  /**
+   * Returns the start of a detached run. One that adds to files which others may share does so
+   * through jobd-append.
+   */
+  ToJob.Start start(BatchCommand.Start work, Allocation allocation) {
+    Launch launch = work.launch();
+    Launch.Place place = launch.place();
+    List<Bytes> named = NamedPaths.inOrder(NamedPaths.of(launch.program().argv(), true), List.of());
+    ToJob.Start start =
+        start(
+            launch.with(
+                launch.program(), new Launch.Place(place.directory(), named, place.checks())),
+            allocation);
+    DetachedOptions files = work.options();
+    if (files.opening() != DetachedOptions.Opening.APPEND
+        || Stream.of(files.stdout(), files.stderr())
+            .allMatch(file -> file.isEmpty() || file.is("/dev/null"))) {
+      return start;
+    }
+    Program program = start.launch().program();
+    List<Bytes> argv =
+        new ArrayList<>(
+            List.of(Bytes.of(libexec.resolve("jobd-append").toString()), program.scriptShell()));
+    argv.addAll(program.argv());
+    return new ToJob.Start(
+        start.deadlineMillis(),
+        start.nice(),
+        start.wholly(),
+        start.temporaryBytes(),
+        start.user(),
+        start
+            .launch()
+            .with(new Program(argv, program.environment(), Bytes.EMPTY), start.launch().place()));
+  }
+
+  private Environment forMpich(Environment environment) {
+    return environment
+        .with("HYDRA_HOST_FILE", DetachedOptions.HOST_FILE)
+        .with("HYDRA_RMK", "user")
+        .with("HYDRA_LAUNCHER", "rsh")
+        .with("HYDRA_LAUNCHER_EXEC", libexec.resolve("jsh-rsh").toString());
+  }
+
+  /**
+   * Returns the words that go in front of a job that saves its state. Each task has a folder of its
+   * own.
+   */
+  private List<Bytes> checkpointer(Allocation allocation, Environment environment) {
+    Checkpoint checkpoint = allocation.ticket().resources().checkpoint();
+    if (!checkpoint.wanted()) {
+      return List.of();
+    }
+    String folder =
+        ".jobd-checkpoint-"
+            + allocation.holder().jobId()
+            + (environment.has("JOBD_TASK") ? "." + environment.get("JOBD_TASK") : "");
+    return Bytes.list(
+        libexec.resolve("jobd-checkpoint").toString(),
+        folder,
+        checkpoint.signal(),
+        Long.toString(checkpoint.periodMillis()));
+  }
+}

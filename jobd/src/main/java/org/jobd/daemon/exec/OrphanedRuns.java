@@ -1,0 +1,33 @@
+package org.jobd.daemon.exec;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.wire.ToJob;
+
+/** Detached jobs that run on while their host has no daemon. */
+public final class OrphanedRuns {
+  private static final long POLL_MILLIS = 50;
+  private static final long END_MILLIS = 30_000;
+
+  private OrphanedRuns() {}
+
+  /** Returns once they have ended. Their results stay for the next daemon. */
+  public static void kill(Path state) throws IOException, InterruptedException {
+    RunRecords records = new RunRecords(state);
+    List<RunRecords.Header> runs = records.list();
+    for (RunRecords.Header run : runs) {
+      records.order(run.key(), new ToJob.Kill());
+    }
+    long deadline = EventLoop.millis() + END_MILLIS;
+    for (RunRecords.Header run : runs) {
+      while (records.outcome(run.key()).isEmpty()) {
+        if (EventLoop.millis() > deadline) {
+          throw new IOException("job " + run.holder().jobId() + " does not end");
+        }
+        Thread.sleep(POLL_MILLIS);
+      }
+    }
+  }
+}

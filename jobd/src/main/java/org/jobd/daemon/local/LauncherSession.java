@@ -1,0 +1,429 @@
+package org.jobd.daemon.local;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.function.Consumer;
+import org.jobd.daemon.attached.JobDriver;
+import org.jobd.daemon.attached.JobResources;
+import org.jobd.daemon.io.Connection;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.MemoryBudget;
+import org.jobd.daemon.launcher.Launcher;
+import org.jobd.daemon.launcher.RunningBuild;
+import org.jobd.daemon.model.Accounts;
+import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Signals;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.usage.UsageException;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.FrameReader;
+import org.jobd.jsh.wire.FromLauncher;
+import org.jobd.jsh.wire.Limits;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToLauncher;
+import org.jspecify.annotations.Nullable;
+
+/** One launcher's connection, from its hello to the order that ends it. */
+final class LauncherSession implements Connection.Listener, Launcher {
+  private static final long HELLO_MILLIS = 10_000;
+
+  /** How long a launcher that was told to die may go on waiting for its reader. */
+  private static final long LAST_OUTPUT_MILLIS = 500;
+
+  /** Read before a hello's length is known. It holds most, and 4,096 of them are affordable. */
+  private static final int FIRST_READ_BYTES = 8 << 10;
+
+  /** The memory of one argument, beyond its bytes. */
+  private static final int WORD_BYTES = 80;
+
+  /** A command is changed for each host that it goes to, and then encoded. */
+  private static final int COPIES_FOR_A_HOST = 2;
+
+  /** Signals and the like have no window. No person or program means to send more in a second. */
+  private static final int MAX_NOTICES = 2000;
+
+  /** What all launchers of a daemon share. */
+  record Shared(
+      JobResources jobs,
+      Commands commands,
+      RequestBudget requests,
+      MemoryBudget listings,
+      Lifecycle lifecycle) {}
+
+  /** For all the listings that wait for their readers. */
+  static final long LISTING_BYTES = Runtime.getRuntime().maxMemory() / 8;
+
+  private final Shared server;
+  private final Runnable onClose;
+  private final Connection connection;
+  private final String user;
+  private final Accounts.Role role;
+  private final FrameReader frames = new FrameReader();
+  private final Queue<Consumer<FromLauncher.Fetched>> fetching = new ArrayDeque<>();
+  private @Nullable Invocation invocation;
+  private @Nullable Activity activity;
+  private boolean over;
+  private boolean admitted;
+  private boolean waiting;
+  private EventLoop.@Nullable Timer helloDeadline;
+
+  /** What it has taken of the budget for listings. */
+  private long listingBytes;
+
+  /** Its launcher has been sent something to write, and may yet fail at that. */
+  private boolean hasWritten;
+
+  private int notices;
+  private long noticesSecond;
+
+  LauncherSession(
+      Shared server, Connection connection, String user, Accounts.Role role, Runnable onClose) {
+    this.onClose = onClose;
+    this.server = server;
+    this.connection = connection;
+    this.user = user;
+    this.role = role;
+  }
+
+  void serve() {
+    connection.listen(this);
+    connection.readNow();
+    expectHello();
+  }
+
+  void refuse(String reason) {
+    connection.listen(this);
+    fail(reason);
+  }
+
+  private EventLoop loop() {
+    return server.jobs.loop();
+  }
+
+  private void expectHello() {
+    if (invocation == null && !waiting && !over) {
+      helloDeadline = loop().after(HELLO_MILLIS, this::hangUp);
+    }
+  }
+
+  /** A timer that is left would hold this client, and its memory, until it was due. */
+  private void stopExpectingHello() {
+    if (helloDeadline != null) {
+      helloDeadline.cancel();
+    }
+  }
+
+  @Override
+  public int appetite() {
+    return admitted || over ? Integer.MAX_VALUE : FIRST_READ_BYTES;
+  }
+
+  @Override
+  public void received(ByteBuffer data) {
+    try {
+      for (byte[] frame; !over && (frame = frames.next(data)) != null; ) {
+        handle(Decoder.decode(frame, FromLauncher::decode));
+      }
+      if (!admitted && !over && frames.announced() > FIRST_READ_BYTES) {
+        admitted = true;
+        waiting = !server.requests.admit(this, frames.announced(), this::proceed);
+        if (waiting) {
+          stopExpectingHello();
+          connection.pause(true);
+        }
+      }
+    } catch (MalformedFrameException e) {
+      fail(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void proceed() {
+    waiting = false;
+    connection.pause(false);
+    expectHello();
+  }
+
+  private void hello(Invocation hello) {
+    stopExpectingHello();
+    invocation = hello;
+    admitted = true;
+    frames.limit(Limits.CHUNK_BYTES + 1);
+    if (!server.requests.charge(
+        this,
+        (long) WORD_BYTES * Math.max(0, hello.argv().size() - FIRST_READ_BYTES / WORD_BYTES))) {
+      fail(
+          "jobd has no memory left for a command of "
+              + hello.argv().size()
+              + " words; run fewer such at once");
+    } else if (hello.name().equals("jobd")) {
+      control(hello.arguments());
+    } else if (role.runsJobs() || hello.name().equals("jobctl")) {
+      server.commands.run(hello, this);
+    } else {
+      Commands.help(hello.argv())
+          .ifPresentOrElse(
+              help -> {
+                out(help);
+                exit(0);
+              },
+              () -> fail(whyNoJobs()));
+    }
+  }
+
+  private String whyNoJobs() {
+    return "a system jobd runs no jobs for root or system users, such as "
+        + user
+        + "; run this as an ordinary user";
+  }
+
+  private void countNotice() {
+    long second = EventLoop.millis() / 1000;
+    notices = second == noticesSecond ? notices + 1 : 1;
+    noticesSecond = second;
+    if (notices > MAX_NOTICES) {
+      throw new MalformedFrameException("more than " + MAX_NOTICES + " signals came in a second");
+    }
+  }
+
+  private void handle(FromLauncher message) {
+    if (!(message instanceof FromLauncher.Input || message instanceof FromLauncher.Fetched)) {
+      countNotice();
+    }
+    if (message instanceof FromLauncher.Hello hello && invocation == null) {
+      hello(hello.invocation());
+    } else if (invocation == null || message instanceof FromLauncher.Hello) {
+      throw new MalformedFrameException("a connection must start with one hello");
+    } else if (message instanceof FromLauncher.Fetched fetched) {
+      if (fetching.isEmpty()) {
+        throw new MalformedFrameException("a file was sent unasked");
+      }
+      fetching.remove().accept(fetched);
+    } else if (activity != null) {
+      activity.fromLauncher(message);
+    } else if (message instanceof FromLauncher.OutputFailed) {
+      end(new ToLauncher.Die(Signals.PIPE));
+    } else if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
+      end(new ToLauncher.Die(signal.number()));
+    }
+  }
+
+  /** The jobd command's own requests. */
+  private void control(List<Bytes> words) {
+    boolean now = words.equals(Bytes.list("stop", "--now"));
+    if (!role.controlsDaemon()) {
+      fail("only root may stop a system daemon; use sudo");
+    } else if (now || words.equals(Bytes.list("stop"))) {
+      exit(0);
+      server.lifecycle.stop(now);
+    } else {
+      fail("the launcher is not jobd; call it jsh or jobctl");
+    }
+  }
+
+  @Override
+  public void closed(String reason) {
+    over = true;
+    onClose.run();
+    stopExpectingHello();
+    server.requests.release(this);
+    server.listings.giveBack(listingBytes);
+    if (activity != null) {
+      activity.callerGone();
+    }
+  }
+
+  @Override
+  public String user() {
+    return user;
+  }
+
+  @Override
+  public boolean controlsDaemon() {
+    return role.controlsDaemon();
+  }
+
+  @Override
+  public void requireJobs() {
+    if (!role.runsJobs()) {
+      throw new UsageException(whyNoJobs());
+    }
+  }
+
+  @Override
+  public Invocation invocation() {
+    return requireNonNull(invocation);
+  }
+
+  @Override
+  public boolean reserve(long bytes) {
+    return server.requests.charge(this, bytes);
+  }
+
+  @Override
+  public boolean gone() {
+    return over;
+  }
+
+  @Override
+  public void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer) {
+    fetching.add(answer);
+    order(new ToLauncher.Fetch(path, offset, most));
+  }
+
+  @Override
+  public void write(int fd, ByteBuffer data) {
+    long bytes = Math.min(data.remaining(), LISTING_BYTES);
+    if (bytes <= Limits.CHUNK_BYTES || over) {
+      write(fd, data, null);
+    } else if (server.listings.tryTake(bytes)) {
+      listingBytes += bytes;
+      write(fd, data, null);
+    } else {
+      complain(
+          "jobctl",
+          "jobd has no memory left for this listing, because others are not being read; end those, or ask for less");
+      exit(1);
+    }
+  }
+
+  @Override
+  public void write(int fd, ByteBuffer data, @Nullable Runnable written) {
+    hasWritten = true;
+    for (int start = data.position(), end; start < data.limit(); start = end) {
+      end = Math.min(data.limit(), start + Limits.CHUNK_BYTES);
+      connection.send(
+          new ToLauncher.Write(fd, data.slice(start, end - start)),
+          end == data.limit() ? written : null);
+    }
+  }
+
+  @Override
+  public void revalidate(List<Bytes> paths) {
+    if (role.runsJobs()) {
+      order(new ToLauncher.Revalidate(paths));
+    }
+  }
+
+  @Override
+  public void exit(int status) {
+    end(new ToLauncher.Exit(status));
+  }
+
+  @Override
+  public void exec(ToLauncher.Exec program) {
+    server.jobs.builds().of(this).ifPresent(RunningBuild::ranInPlace);
+    end(program);
+  }
+
+  @Override
+  public void build(Build build) {
+    activity = server.jobs.builds().start(this, build);
+  }
+
+  @Override
+  public void run(Request request) {
+    if (!isRefused()) {
+      begin(JobDriver.forOneHost(server.jobs, this, request));
+    }
+  }
+
+  private void begin(JobDriver job) {
+    activity = job;
+    job.begin();
+  }
+
+  @Override
+  public void runEverywhere(Request request, boolean gather) {
+    String never = server.jobs.node().placement().whyNever(request.constraints());
+    if (never != null) {
+      fail(never);
+    } else if (!reserve(
+        Math.max(0, (long) request.launch().program().bytes() - FIRST_READ_BYTES)
+            * COPIES_FOR_A_HOST
+            * request.constraints().hosts().size())) {
+      fail(
+          "jobd has no memory left to send so large a command and environment to so many hosts; pass less, or name fewer with -H");
+    } else if (!isRefused()) {
+      begin(JobDriver.forEveryHost(server.jobs, this, request, gather));
+    }
+  }
+
+  @Override
+  public void warnOnce(String message) {
+    if (server.jobs.builds().isWarningDue(this, message, 0)) {
+      complain("jsh", "warning: " + message);
+    }
+  }
+
+  /** A launcher that may run no jobs takes no orders about its terminal either. */
+  @Override
+  public void display(Painter painter) {
+    activity =
+        new LiveScreen(
+            loop(),
+            this,
+            painter,
+            role.runsJobs() && invocation().stdio().stdin() == Invocation.FileKind.TERMINAL);
+  }
+
+  private boolean isRefused() {
+    if (server.jobs.node().admission().closed()) {
+      fail(Cluster.STOPPING);
+    }
+    return over;
+  }
+
+  @Override
+  public void endJob(ToLauncher last, boolean interrupted) {
+    if (last instanceof ToLauncher.Exec program) {
+      exec(program);
+    } else if (last instanceof ToLauncher.Exit && (interrupted || hasWritten)) {
+      // To hang up would make an interrupted launcher drop its output. And one that has something
+      // to
+      // write may yet tell us that it could not.
+      order(last);
+    } else {
+      end(last);
+      if (interrupted) {
+        loop().after(LAST_OUTPUT_MILLIS, this::hangUp);
+      }
+    }
+  }
+
+  /** Says that jsh itself has failed. */
+  void fail(String reason) {
+    complain("jsh", reason);
+    exit(FAILURE);
+  }
+
+  @Override
+  public void order(ToLauncher order) {
+    hasWritten |= order instanceof ToLauncher.Draft;
+    connection.send(order, null);
+  }
+
+  @Override
+  public void end(ToLauncher order) {
+    order(order);
+    finish();
+  }
+
+  @Override
+  public void finish() {
+    over = true;
+    connection.finish();
+  }
+
+  @Override
+  public void hangUp() {
+    connection.close("hung up");
+  }
+}

@@ -1,0 +1,100 @@
+package org.jobd.daemon.peer;
+
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.Limits;
+import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.QueryCodec;
+
+/** A frame from an executor to a submitter. */
+sealed interface ExecutorFrame extends Message
+    permits LinkHello, ExecutorFrame.ForCore, ExecutorFrame.OfJob, ExecutorFrame.Told {
+  /** For the submitter's core. */
+  record ForCore(ToSubmitter message) implements ExecutorFrame {
+    @Override
+    public void encode(Encoder out) {
+      if (message instanceof ToSubmitter.Answer answer) {
+        HostRecordCodec.write(
+            out.u8(1).u64(answer.ticket()).choice(answer.verdict()).u64(answer.leaseMillis()),
+            answer.record());
+      } else if (message instanceof ToSubmitter.Report report) {
+        HostRecordCodec.write(out.u8(2), report.record());
+      } else if (message instanceof ToSubmitter.Beat beat) {
+        out.u8(3).u64(beat.stampMillis()).u64(beat.wallMillis()).flag(beat.wantsEcho());
+      } else if (message instanceof ToSubmitter.Seen seen) {
+        out.u8(7).u64(seen.look()).directoryIdentity(seen.identity());
+        out.flag(seen.hasToken())
+            .flag(seen.declared())
+            .flag(seen.cachesNames())
+            .flag(seen.barred())
+            .text(seen.trouble());
+      } else if (message instanceof ToSubmitter.Inventory inventory) {
+        out.u8(8).u64(inventory.epoch()).list(inventory.runs(), HostRecordCodec::write);
+      } else if (message instanceof ToSubmitter.Outcome outcome) {
+        HostRecordCodec.write(out.u8(9), outcome.run());
+        outcome.last().encode(out);
+      } else {
+        ToSubmitter.Records records = (ToSubmitter.Records) message;
+        out.u8(4).u64(records.cursor()).list(records.records(), HostRecordCodec::write);
+      }
+    }
+  }
+
+  /** From the job that runs on a ticket. */
+  record OfJob(long ticket, FromJob message) implements ExecutorFrame {
+    @Override
+    public void encode(Encoder out) {
+      message.encode(out.u8(5).u64(ticket));
+    }
+  }
+
+  /** Answers {@link SubmitterFrame.Ask} or {@link SubmitterFrame.Drain}. */
+  record Told(long id, Reply reply) implements ExecutorFrame {
+    @Override
+    public void encode(Encoder out) {
+      QueryCodec.write(out.u8(6).u64(id), reply);
+    }
+  }
+
+  static ExecutorFrame decode(Decoder in) {
+    int type = in.u8();
+    return switch (type) {
+      case 0 -> LinkHello.decode(in);
+      case 1 ->
+          new ForCore(
+              new ToSubmitter.Answer(
+                  in.u64(),
+                  in.choice(ToSubmitter.Verdict.values()),
+                  in.u64(),
+                  HostRecordCodec.hostRecord(in)));
+      case 2 -> new ForCore(new ToSubmitter.Report(HostRecordCodec.hostRecord(in)));
+      case 3 -> new ForCore(new ToSubmitter.Beat(in.u64(), in.u64(), in.flag()));
+      case 4 ->
+          new ForCore(
+              new ToSubmitter.Records(
+                  in.u64(), in.list(HostNames.MAX_HOSTS + 1, HostRecordCodec::hearsay)));
+      case 5 -> new OfJob(in.u64(), FromJob.decode(in));
+      case 6 -> new Told(in.u64(), QueryCodec.reply(in));
+      case 7 ->
+          new ForCore(
+              new ToSubmitter.Seen(
+                  in.u64(),
+                  in.directoryIdentity(),
+                  in.flag(),
+                  in.flag(),
+                  in.flag(),
+                  in.flag(),
+                  in.text()));
+      case 8 ->
+          new ForCore(
+              new ToSubmitter.Inventory(
+                  in.wideBits(), in.list(Limits.FRAME_BYTES, HostRecordCodec::run)));
+      case 9 -> new ForCore(new ToSubmitter.Outcome(HostRecordCodec.run(in), FromJob.decode(in)));
+      default -> throw Decoder.unknownType(type);
+    };
+  }
+}

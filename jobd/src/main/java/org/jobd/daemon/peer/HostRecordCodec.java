@@ -1,0 +1,89 @@
+package org.jobd.daemon.peer;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.model.HostConfig;
+import org.jobd.daemon.model.RunId;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.ResourceCodec;
+
+/** The layout of host records and the ids of runs on a link. */
+final class HostRecordCodec {
+  private HostRecordCodec() {}
+
+  static void write(Encoder out, HostRecord record) {
+    HostRecord.Load load = record.load();
+    out.text(record.name())
+        .u64(record.boot())
+        .u64(record.sequence())
+        .u64(record.edition())
+        .flag(record.draining())
+        .flag(record.ownerActive());
+    out.u32(load.cpus())
+        .u32(Math.round(load.speed() * 100))
+        .u32(Math.round(load.average() * 100))
+        .u32(load.foreign());
+    out.u64(load.memoryTotalBytes()).u64(load.memoryFreeBytes());
+    out.u32(record.slots())
+        .u32(record.running())
+        .list(record.types().entrySet(), HostRecordCodec::write);
+    ResourceCodec.write(out, record.attributes());
+  }
+
+  private static void write(Encoder out, Map.Entry<String, HostRecord.TypeUse> type) {
+    HostRecord.TypeUse use = type.getValue();
+    out.text(type.getKey()).u32(use.slots()).u32(use.running()).u64(use.memoryBytes());
+    ResourceCodec.write(out, use.template());
+  }
+
+  static HostRecord hostRecord(Decoder in) {
+    return new HostRecord(
+        in.text(),
+        in.u64(),
+        in.u64(),
+        in.u64(),
+        in.flag(),
+        in.flag(),
+        new HostRecord.Load(
+            in.u32(), in.u32() / 100f, in.u32() / 100f, in.u32(), in.u64(), in.u64()),
+        in.u32(),
+        in.u32(),
+        types(in),
+        ResourceCodec.attributes(in));
+  }
+
+  private static Map<String, HostRecord.TypeUse> types(Decoder in) {
+    Map<String, HostRecord.TypeUse> types = new LinkedHashMap<>();
+    for (Map.Entry<String, HostRecord.TypeUse> type :
+        in.list(HostConfig.MAX_TYPES, HostRecordCodec::type)) {
+      types.put(type.getKey(), type.getValue());
+    }
+    return types;
+  }
+
+  private static Map.Entry<String, HostRecord.TypeUse> type(Decoder in) {
+    return Map.entry(
+        in.text(),
+        new HostRecord.TypeUse(in.u32(), in.u32(), in.u64(), ResourceCodec.template(in)));
+  }
+
+  static void write(Encoder out, ToSubmitter.Hearsay hearsay) {
+    write(out, hearsay.record());
+    out.u64(hearsay.ageMillis());
+  }
+
+  static ToSubmitter.Hearsay hearsay(Decoder in) {
+    return new ToSubmitter.Hearsay(hostRecord(in), in.u64());
+  }
+
+  static void write(Encoder out, RunId run) {
+    out.u64(run.job()).u32(run.ordinal()).u32(run.attempt());
+  }
+
+  static RunId run(Decoder in) {
+    return new RunId(in.u64(), in.u32(), in.u32());
+  }
+}

@@ -1,0 +1,297 @@
+package org.jobd.daemon.peer;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.admission.Admission;
+import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.model.Accounts;
+import org.jobd.daemon.model.KnownHost;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToJob;
+import org.jspecify.annotations.Nullable;
+
+/** A link that we accepted: one submitter's tickets and jobs here. The jobs end with it. */
+final class InboundLink implements Wire.Listener {
+  /** Each takes a supervisor, for good if a file server has hung. */
+  private static final int MAX_LOOKS = 32;
+
+  /** A generous guess at the size of a job or a task in a reply. */
+  private static final int ROW_BYTES = 500;
+
+  private final Links links;
+  private final JobPort.Runner runner;
+  private final KnownHost host;
+  private final Multiplexer wire;
+  private final Map<Long, JobPort.Running> jobs = new HashMap<>();
+  private final Set<JobPort.Running> paused = new LinkedHashSet<>();
+
+  /** Records go stale, so while the wire is congested only the newest waits for it. */
+  private ToSubmitter.@Nullable Report heldReport;
+
+  /** The peer says that it serves all users of its host. */
+  private boolean system;
+
+  private int looking;
+  private boolean greeted;
+  private boolean closed;
+
+  InboundLink(Links links, JobPort.Runner runner, KnownHost host, Wire wire) {
+    this.links = links;
+    this.runner = runner;
+    this.host = host;
+    this.wire = links.multiplex(wire, this);
+  }
+
+  void open() {
+    wire.send(links.hello());
+  }
+
+  void reply(ToSubmitter message) {
+    if (message instanceof ToSubmitter.Report report && wire.congested()) {
+      heldReport = report;
+    } else if (message instanceof ToSubmitter.Records) {
+      wire.send(ToSubmitter.Records.class, new ExecutorFrame.ForCore(message));
+    } else {
+      wire.send(new ExecutorFrame.ForCore(message));
+    }
+  }
+
+  boolean isReceivingBulk() {
+    return wire.isReceivingBulk();
+  }
+
+  void renewLeases(long stampMillis) {
+    for (JobPort.Running job : jobs.values()) {
+      job.renew(stampMillis);
+    }
+  }
+
+  void look(ToExecutor.Look look, boolean declared) {
+    Accounts.Choice account = account(look.user());
+    if (account.refused()) {
+      seen(look, declared, new FromJob.NotStarted(FromJob.Obstacle.USER, account.refusal()));
+    } else if (looking < MAX_LOOKS) {
+      looking++;
+      runner.look(
+          new ToJob.Look(account.user(), look.path(), look.token(), ToJob.Look.Errand.SEEK),
+          answer -> {
+            looking--;
+            seen(look, declared, answer);
+          });
+    }
+  }
+
+  private void seen(ToExecutor.Look look, boolean declared, FromJob answer) {
+    if (answer instanceof FromJob.Sight sight) {
+      reply(
+          new ToSubmitter.Seen(
+              look.id(),
+              sight.identity(),
+              sight.hasToken(),
+              declared,
+              links.cachesNames(sight.identity()),
+              false,
+              sight.trouble()));
+    } else if (answer instanceof FromJob.NotStarted refusal
+        && refusal.obstacle() == FromJob.Obstacle.USER) {
+      reply(
+          new ToSubmitter.Seen(
+              look.id(), Directory.Identity.NONE, false, false, false, true, refusal.reason()));
+    }
+  }
+
+  /** This host's own line in jobd.hosts is for the others, and confines nobody here. */
+  private Accounts.Choice account(String user) {
+    return isSelf() ? new Accounts.Choice(user, "") : links.accounts().choose(host, system, user);
+  }
+
+  private boolean obeyed() {
+    return isSelf() || links.accounts().obeys(host, system);
+  }
+
+  /** Returns who a peer's user is here: nobody, if they could run no job. */
+  private Query.Asker vouch(Query.Asker asker) {
+    return new Query.Asker(account(asker.user()).user(), asker.administrator() && obeyed());
+  }
+
+  boolean isSelf() {
+    return host.name().equals(links.trust().self());
+  }
+
+  KnownHost host() {
+    return host;
+  }
+
+  void tellJobs(ToJob order) {
+    jobs.values().forEach(job -> job.send(order));
+  }
+
+  @Override
+  public void frame(byte[] content) {
+    if (closed) {
+      return;
+    }
+    SubmitterFrame frame = Decoder.decode(content, SubmitterFrame::decode);
+    if (frame instanceof LinkHello == greeted) {
+      throw new MalformedFrameException("a link must start with one hello");
+    }
+    if (frame instanceof SubmitterFrame.ForCore forCore) {
+      links.node().fromSubmitter(host.name(), forCore.message());
+    } else if (frame instanceof SubmitterFrame.ForJob forJob) {
+      forJob(forJob.ticket(), forJob.message());
+    } else if (frame instanceof SubmitterFrame.Detach detach) {
+      detach(detach);
+    } else if (frame instanceof SubmitterFrame.Ask ask) {
+      links.answer(ask.query().by(vouch(ask.query().asker())), reply -> tell(ask.id(), reply));
+    } else if (frame instanceof SubmitterFrame.Drain drain) {
+      if (obeyed()) {
+        links.node().admission().drain(drain.on());
+      }
+      wire.send(
+          new ExecutorFrame.Told(
+              drain.id(),
+              Reply.refusal(
+                  obeyed()
+                      ? ""
+                      : links.trust().self()
+                          + " is not for this host to control; run jobctl there")));
+    } else {
+      system = ((LinkHello) frame).system();
+      greeted = true;
+      links.node().admission().connected(host.name());
+      links.node().membership().calledBy(host.name());
+    }
+  }
+
+  private void tell(long question, Reply reply) {
+    long bytes = (long) ROW_BYTES * Math.max(0, reply.jobs().size() + reply.tasks().size() - 1);
+    if (links.replyBudget.tryTake(bytes)) {
+      wire.send(
+          new Object(),
+          new ExecutorFrame.Told(question, reply),
+          () -> links.replyBudget.giveBack(bytes));
+    } else {
+      wire.send(
+          new ExecutorFrame.Told(
+              question,
+              Reply.passing(
+                  links.trust().self() + " is still sending earlier listings; try again")));
+    }
+  }
+
+  private void forJob(long ticket, ToJob message) {
+    JobPort.Running job = jobs.get(ticket);
+    if (message instanceof ToJob.Renew
+        || message instanceof ToJob.Look
+        || message instanceof ToJob.Detach
+        || message instanceof ToJob.Evict
+        || message instanceof ToJob.Stage
+        || (message instanceof ToJob.Start && job != null)) {
+      throw new MalformedFrameException(
+          "a job was started twice, or sent what is the executor's to say");
+    }
+    if (message instanceof ToJob.Start start) {
+      start(ticket, start.launch());
+    } else if (job != null) {
+      job.send(message);
+    }
+  }
+
+  private void start(long ticket, Launch launch) {
+    Allocation allocation =
+        claim(
+            ticket, launch, false, refusal -> wire.send(new ExecutorFrame.OfJob(ticket, refusal)));
+    if (allocation != null) {
+      jobs.put(
+          ticket,
+          runner.start(allocation, launch, message -> fromJob(ticket, allocation, message)));
+    }
+  }
+
+  private void detach(SubmitterFrame.Detach detach) {
+    Allocation allocation =
+        claim(
+            detach.ticket(),
+            detach.start().launch(),
+            true,
+            refusal -> reply(new ToSubmitter.Outcome(detach.run(), refusal)));
+    if (allocation != null) {
+      links.node().detachedRuns().start(allocation, detach.run(), detach.start());
+    }
+  }
+
+  private @Nullable Allocation claim(
+      long ticket, Launch launch, boolean detached, Consumer<FromJob> refuse) {
+    Admission admission = links.node().admission();
+    ToExecutor.Ticket granted = admission.granted(host.name(), ticket);
+    if (granted == null || granted.detached() != detached) {
+      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed"));
+      return null;
+    }
+    Accounts.Choice account = account(granted.user());
+    if (account.refused()) {
+      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.USER, account.refusal()));
+      links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
+      return null;
+    }
+    Environment variables = launch.program().environment();
+    return admission.claim(
+        host.name(),
+        ticket,
+        new Allocation.Holder(
+            Text.shorten(variables.get("JOBD_JOB").toString(), 300),
+            account.user(),
+            variables.has("JOBD_ORIGIN")));
+  }
+
+  private void fromJob(long ticket, Allocation allocation, FromJob message) {
+    if (!closed) {
+      wire.send(ticket, new ExecutorFrame.OfJob(ticket, message));
+    }
+    if (message.isLast()) {
+      paused.remove(jobs.remove(ticket));
+      links.node().admission().release(allocation);
+    } else if (!closed && wire.congested()) {
+      JobPort.Running job = requireNonNull(jobs.get(ticket));
+      job.pause(true);
+      paused.add(job);
+    }
+  }
+
+  @Override
+  public void drained() {
+    paused.forEach(job -> job.pause(false));
+    paused.clear();
+    if (heldReport != null && !closed) {
+      wire.send(new ExecutorFrame.ForCore(heldReport));
+      heldReport = null;
+    }
+  }
+
+  @Override
+  public void closed(String reason) {
+    if (!closed) {
+      closed = true;
+      wire.close(reason);
+      tellJobs(new ToJob.Kill());
+      drained();
+      links.dropped(host.name(), reason);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package org.jobd.daemon.peer;
+
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.MalformedFrameException;
+
+/**
+ * The first frame in each direction. Its type and version keep their place in every version.
+ *
+ * @param system the daemon serves all users of its host
+ */
+record LinkHello(String name, boolean system) implements SubmitterFrame, ExecutorFrame {
+  static final int VERSION = 2;
+
+  @Override
+  public void encode(Encoder out) {
+    out.u8(0).u32(VERSION).text(name).flag(system);
+  }
+
+  static LinkHello decode(Decoder in) {
+    int version = in.u32();
+    if (version != VERSION) {
+      throw new MalformedFrameException(
+          "it speaks protocol version "
+              + version
+              + " and this host "
+              + VERSION
+              + "; install one release on both");
+    }
+    return new LinkHello(HostNames.normalize(in.text()), in.flag());
+  }
+}

@@ -1,0 +1,159 @@
+package org.jobd.daemon.peer;
+
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.model.KnownHost;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.ToJob;
+import org.jspecify.annotations.Nullable;
+
+/** A link that we dialled: our tickets and jobs at one executor. */
+final class OutboundLink implements Wire.Listener {
+  private static final int MAX_UNANSWERED = 4096;
+
+  private final Links links;
+  private final KnownHost host;
+  private final Map<Long, Consumer<FromJob>> jobs = new HashMap<>();
+  private final Map<Long, Consumer<Reply>> asking = new HashMap<>();
+  private long asked;
+
+  /** Questions that wait for the link to open. */
+  private final Map<Long, SubmitterFrame> early = new LinkedHashMap<>();
+
+  private @Nullable Runnable giveUp;
+  private @Nullable Multiplexer wire;
+  private boolean greeted;
+  private boolean closed;
+
+  OutboundLink(Links links, KnownHost host) {
+    this.links = links;
+    this.host = host;
+  }
+
+  void dial(Transport transport) {
+    giveUp = transport.dial(host, this::opened, this::closed);
+  }
+
+  void opened(Wire opened) {
+    wire = links.multiplex(opened, this);
+    send(links.hello());
+    early.values().forEach(this::send);
+    early.clear();
+    // From here on the core times the host's silence, so a hello that never comes is noticed.
+    links.node().membership().linkOpened(host.name());
+  }
+
+  /** Closes it without telling the core, which asked for that. */
+  void hangUp() {
+    closed = true;
+    if (wire != null) {
+      wire.close("hung up");
+    } else if (giveUp != null) {
+      giveUp.run();
+    }
+  }
+
+  void send(SubmitterFrame message) {
+    if (wire != null && !closed) {
+      wire.send(message);
+    }
+  }
+
+  /**
+   * Sends a message after all earlier ones of its job or run, and calls back once it has left the
+   * queue.
+   */
+  void send(Object stream, SubmitterFrame message, Runnable sent) {
+    if (wire != null && !closed) {
+      wire.send(stream, message, sent);
+    } else {
+      sent.run();
+    }
+  }
+
+  JobPort start(long ticket, Launch launch, Consumer<FromJob> listener) {
+    jobs.put(ticket, listener);
+    send(ticket, new SubmitterFrame.ForJob(ticket, new ToJob.Start(launch)), () -> {});
+    return message -> {
+      if (jobs.containsKey(ticket)) {
+        send(ticket, new SubmitterFrame.ForJob(ticket, message), () -> {});
+      }
+    };
+  }
+
+  /** Returns what withdraws the question, whose answer may never come. */
+  Runnable ask(LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
+    long id = ++asked;
+    if (asking.size() < MAX_UNANSWERED) {
+      asking.put(id, answer);
+      if (wire == null) {
+        early.put(id, question.apply(id));
+      } else {
+        send(question.apply(id));
+      }
+    }
+    return () -> {
+      asking.remove(id);
+      early.remove(id);
+    };
+  }
+
+  @Override
+  public void frame(byte[] content) {
+    if (closed) {
+      return;
+    }
+    ExecutorFrame frame = Decoder.decode(content, ExecutorFrame::decode);
+    if (frame instanceof LinkHello == greeted) {
+      throw new MalformedFrameException("a link must start with one hello");
+    }
+    if (frame instanceof ExecutorFrame.ForCore forCore) {
+      links.node().fromExecutor(host.name(), forCore.message());
+    } else if (frame instanceof ExecutorFrame.OfJob ofJob) {
+      links.node().membership().heard(host.name());
+      Consumer<FromJob> listener =
+          ofJob.message().isLast() ? jobs.remove(ofJob.ticket()) : jobs.get(ofJob.ticket());
+      if (listener != null) {
+        listener.accept(ofJob.message());
+      }
+    } else if (frame instanceof LinkHello hello) {
+      greet(hello.name());
+    } else if (frame instanceof ExecutorFrame.Told told) {
+      Optional.ofNullable(asking.remove(told.id()))
+          .ifPresent(answer -> answer.accept(told.reply()));
+    }
+  }
+
+  private void greet(String announced) {
+    Trust trust = links.trust();
+    if (!host.name().equals(trust.self())
+        && !trust.identify(announced, host.key()).equals(Optional.of(host))) {
+      throw new MalformedFrameException(
+          "the host at this address calls itself " + announced + "; list it under that name");
+    }
+    greeted = true;
+    links.reached(host.name());
+  }
+
+  @Override
+  public void drained() {
+    // Nothing is held back on the way up: stdin is bounded by each job's window.
+  }
+
+  @Override
+  public void closed(String reason) {
+    if (!closed) {
+      closed = true;
+      links.lost(host.name(), reason);
+    }
+  }
+}

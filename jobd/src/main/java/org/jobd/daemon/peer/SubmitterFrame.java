@@ -1,0 +1,135 @@
+package org.jobd.daemon.peer;
+
+import org.jobd.daemon.core.protocol.ToExecutor;
+import org.jobd.daemon.model.RunId;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Encoder;
+import org.jobd.jsh.wire.MalformedFrameException;
+import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.QueryCodec;
+import org.jobd.jsh.wire.ResourceCodec;
+import org.jobd.jsh.wire.ToJob;
+
+/** A frame from a submitter to an executor. */
+sealed interface SubmitterFrame extends Message
+    permits LinkHello,
+        SubmitterFrame.ForCore,
+        SubmitterFrame.ForJob,
+        SubmitterFrame.Detach,
+        SubmitterFrame.Ask,
+        SubmitterFrame.Drain {
+  /** For the executor's core. */
+  record ForCore(ToExecutor message) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      if (message instanceof ToExecutor.Ticket ticket) {
+        out.u8(1)
+            .u64(ticket.id())
+            .text(ticket.user())
+            .text(ticket.type())
+            .u32(ticket.slots())
+            .text(ticket.queue())
+            .flag(ticket.detached());
+        ResourceCodec.write(out, ticket.resources());
+        out.u64(ticket.ageMillis());
+      } else if (message instanceof ToExecutor.Insist insist) {
+        out.u8(13).u64(insist.ticket());
+      } else if (message instanceof ToExecutor.Keep keep) {
+        out.u8(14).u64(keep.ticket());
+      } else if (message instanceof ToExecutor.Withdraw withdraw) {
+        out.u8(2).u64(withdraw.ticket());
+      } else if (message instanceof ToExecutor.Echo echo) {
+        out.u8(3).u64(echo.stampMillis());
+      } else if (message instanceof ToExecutor.Look look) {
+        out.u8(7).u64(look.id()).text(look.user()).bytes(look.path()).text(look.token());
+      } else if (message instanceof ToExecutor.TakeStock) {
+        out.u8(10);
+      } else if (message instanceof ToExecutor.Cancel cancel) {
+        HostRecordCodec.write(out.u8(11), cancel.run());
+        out.flag(cancel.evict());
+      } else if (message instanceof ToExecutor.Collect collect) {
+        HostRecordCodec.write(out.u8(12), collect.run());
+      } else {
+        out.u8(4).u64(((ToExecutor.Pull) message).cursor());
+      }
+    }
+  }
+
+  /** For the job that runs on a ticket. */
+  record ForJob(long ticket, ToJob message) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      message.encode(out.u8(5).u64(ticket));
+    }
+  }
+
+  /** Uses a grant for a detached run. */
+  record Detach(long ticket, RunId run, BatchCommand.Start start) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      HostRecordCodec.write(out.u8(9).u64(ticket), run);
+      new ToJob.Detach(new ToJob.Start(start.launch()), Bytes.EMPTY, start.options()).encode(out);
+    }
+
+    private static Detach decode(Decoder in) {
+      long ticket = in.u64();
+      RunId run = HostRecordCodec.run(in);
+      if (!(ToJob.decode(in) instanceof ToJob.Detach detach)) {
+        throw new MalformedFrameException("a detached run has no command");
+      }
+      return new Detach(
+          ticket, run, new BatchCommand.Start(detach.start().launch(), detach.options()));
+    }
+  }
+
+  /** Asks about the jobs that were submitted at the other end. */
+  record Ask(long id, Query query) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      QueryCodec.write(out.u8(6).u64(id), query);
+    }
+  }
+
+  /** Asks it to take no new jobs, or to take them again. */
+  record Drain(long id, boolean on) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(8).u64(id).flag(on);
+    }
+  }
+
+  static SubmitterFrame decode(Decoder in) {
+    int type = in.u8();
+    return switch (type) {
+      case 0 -> LinkHello.decode(in);
+      case 1 ->
+          new ForCore(
+              new ToExecutor.Ticket(
+                  in.u64(),
+                  in.text(),
+                  in.text(),
+                  in.u32(),
+                  in.text(),
+                  in.flag(),
+                  ResourceCodec.resources(in),
+                  in.u64()));
+      case 2 -> new ForCore(new ToExecutor.Withdraw(in.u64()));
+      case 3 -> new ForCore(new ToExecutor.Echo(in.u64()));
+      case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));
+      case 5 -> new ForJob(in.u64(), ToJob.decode(in));
+      case 6 -> new Ask(in.u64(), QueryCodec.query(in));
+      case 7 -> new ForCore(new ToExecutor.Look(in.u64(), in.text(), in.path(), in.text()));
+      case 8 -> new Drain(in.u64(), in.flag());
+      case 9 -> Detach.decode(in);
+      case 10 -> new ForCore(new ToExecutor.TakeStock());
+      case 11 -> new ForCore(new ToExecutor.Cancel(HostRecordCodec.run(in), in.flag()));
+      case 12 -> new ForCore(new ToExecutor.Collect(HostRecordCodec.run(in)));
+      case 13 -> new ForCore(new ToExecutor.Insist(in.u64()));
+      case 14 -> new ForCore(new ToExecutor.Keep(in.u64()));
+      default -> throw Decoder.unknownType(type);
+    };
+  }
+}

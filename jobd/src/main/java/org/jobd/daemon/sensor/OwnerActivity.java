@@ -1,0 +1,118 @@
+package org.jobd.daemon.sensor;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.FileTime;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks for signs of a person: typing at a terminal, and CPU use, by processes that no jobd
+ * started.
+ */
+final class OwnerActivity {
+  private static final String SPAWNER = "jobd-spawn";
+
+  /** The kernel's own threads descend from this process, and do much of their work for our jobs. */
+  private static final int KERNEL_THREADS = 2;
+
+  private static final long MILLIS_A_TICK = 10;
+
+  /** An idle desktop uses a few percent. */
+  private static final double BUSY_CPUS = 0.5;
+
+  /** Its ticks include those of the children that it has reaped. */
+  private record Stat(String name, int parent, int terminal, long ticks) {}
+
+  private final Path root;
+  private Map<Integer, FileTime> typed = Map.of();
+  private long ticks = -1;
+  private long lookedMillis;
+
+  OwnerActivity(Path root) {
+    this.root = root;
+  }
+
+  /** Returns whether there have been any since the last call. A terminal that is new is one. */
+  boolean seen(long nowMillis) throws IOException {
+    Map<Integer, Stat> all = processes();
+    Map<Integer, FileTime> terminals = new HashMap<>();
+    long total = 0;
+    for (Map.Entry<Integer, Stat> entry : all.entrySet()) {
+      Stat process = entry.getValue();
+      if (!isOurs(entry.getKey(), all)) {
+        // The first process reaps the supervisors that outlive a daemon, and all their time with
+        // them.
+        total += entry.getKey() == 1 ? 0 : process.ticks;
+        terminals.computeIfAbsent(process.terminal, this::lastInput);
+      }
+    }
+    boolean seen =
+        ticks >= 0
+            && (!typed.entrySet().containsAll(terminals.entrySet())
+                || (total - ticks) * MILLIS_A_TICK > BUSY_CPUS * (nowMillis - lookedMillis));
+    typed = terminals;
+    ticks = total;
+    lookedMillis = nowMillis;
+    return seen;
+  }
+
+  private static boolean isOurs(int pid, Map<Integer, Stat> all) {
+    int ancestor = pid;
+    // An id that was reused during the scan could make a circle.
+    for (int steps = 0; all.containsKey(ancestor) && steps < all.size(); steps++) {
+      Stat process = all.get(ancestor);
+      if (process.name.equals(SPAWNER) || (ancestor == KERNEL_THREADS && process.parent == 0)) {
+        return true;
+      }
+      ancestor = process.parent;
+    }
+    return false;
+  }
+
+  private @Nullable FileTime lastInput(int device) {
+    int major = device >> 8 & 0xfff;
+    int minor = (device & 0xff) | (device >> 12 & 0xfff00);
+    try {
+      return major != 4 && major != 136
+          ? null
+          : Files.readAttributes(
+                  root.resolve((major == 4 ? "dev/tty" : "dev/pts/") + minor),
+                  BasicFileAttributes.class)
+              .lastAccessTime();
+    } catch (IOException e) {
+      return null;
+    }
+  }
+
+  private Map<Integer, Stat> processes() throws IOException {
+    Map<Integer, Stat> all = new HashMap<>();
+    try (DirectoryStream<Path> folders = Files.newDirectoryStream(root.resolve("proc"), "[0-9]*")) {
+      for (Path folder : folders) {
+        try {
+          String stat = Files.readString(folder.resolve("stat"), ISO_8859_1);
+          int end = stat.lastIndexOf(')');
+          String[] fields = stat.substring(end + 2).split(" ", 16);
+          long used = Arrays.stream(fields, 11, 15).mapToLong(Long::parseLong).sum();
+          all.put(
+              Integer.parseInt(stat.substring(0, stat.indexOf(' '))),
+              new Stat(
+                  stat.substring(stat.indexOf('(') + 1, end),
+                  Integer.parseInt(fields[1]),
+                  Integer.parseInt(fields[4]),
+                  used));
+        } catch (IOException | IndexOutOfBoundsException expected) {
+          // It has just ended.
+        }
+      }
+    }
+    return all;
+  }
+}

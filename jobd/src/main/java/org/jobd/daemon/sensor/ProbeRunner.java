@@ -1,0 +1,138 @@
+package org.jobd.daemon.sensor;
+
+import static java.util.stream.Collectors.joining;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.jobd.daemon.core.Node;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.model.Probe;
+import org.jobd.jsh.host.HostAttributes;
+import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.text.Text;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the core told of this host's metrics, and of whether its owner is here. */
+public final class ProbeRunner {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+  private static final String OWNER = "scavenge.owner-active";
+
+  /** The shell's own statuses start here: the command could not be run, or was killed. */
+  private static final int NOT_RUN = 126;
+
+  private final EventLoop loop;
+  private final Node node;
+  private final ScriptRunner scripts;
+
+  /** By their keys in jobd.conf. */
+  private final Map<String, Repeater> repeaters = new HashMap<>();
+
+  private final Map<String, String> values = new TreeMap<>();
+  private final Map<String, String> troubles = new TreeMap<>();
+
+  public ProbeRunner(EventLoop loop, Node node) {
+    this.loop = loop;
+    this.node = node;
+    this.scripts = new ScriptRunner(loop, HostAttributes.MOST + 1);
+  }
+
+  /**
+   * Those that have not changed go on undisturbed. An owner's probe with no command watches {@link
+   * OwnerActivity}.
+   */
+  public void configure(Map<String, Probe> metrics, Optional<Probe> owner) {
+    Map<String, Repeater> wanted = new HashMap<>();
+    metrics.forEach(
+        (name, probe) ->
+            wanted.put(
+                "metrics." + name,
+                new Repeater("metrics." + name, probe, outcome -> measured(name, outcome))));
+    owner.ifPresent(probe -> wanted.put(OWNER, new Repeater(OWNER, probe, this::lookedForOwner)));
+    repeaters
+        .values()
+        .removeIf(
+            old -> !wanted.containsKey(old.key) || !wanted.get(old.key).probe.equals(old.probe));
+    troubles.keySet().retainAll(repeaters.keySet());
+    values.keySet().removeIf(name -> !repeaters.containsKey("metrics." + name));
+    metrics.keySet().forEach(name -> values.putIfAbsent(name, ""));
+    wanted.values().stream()
+        .filter(fresh -> repeaters.putIfAbsent(fresh.key, fresh) == null)
+        .forEach(Repeater::run);
+    publish();
+  }
+
+  private String measured(String name, ScriptRunner.Outcome outcome) {
+    String text = outcome.output().strip();
+    boolean good = outcome.status() == 0 && Requirement.NUMBER.matcher(text).matches();
+    values.put(name, good ? text : "");
+    return good || outcome.status() != 0
+        ? outcome.trouble()
+        : "printed " + Text.quote(text) + ", which is not a number";
+  }
+
+  /** In doubt, the owner is here. */
+  private String lookedForOwner(ScriptRunner.Outcome outcome) {
+    boolean broken = outcome.status() < 0 || outcome.status() >= NOT_RUN;
+    node.workstation().sense(broken || outcome.status() == 0);
+    return broken ? outcome.trouble() : "";
+  }
+
+  private void publish() {
+    node.admission()
+        .measure(
+            new TreeMap<>(values),
+            Text.shorten(
+                troubles.entrySet().stream()
+                    .map(trouble -> trouble.getKey() + " " + trouble.getValue())
+                    .collect(joining("; ")),
+                400));
+  }
+
+  /** Runs one probe, and again a period after each end, for as long as it is configured. */
+  private final class Repeater {
+    final String key;
+    final Probe probe;
+    private final Function<ScriptRunner.Outcome, String> reader;
+    private final OwnerActivity activity = new OwnerActivity(Path.of("/"));
+
+    /** The reader returns the trouble, if any. */
+    Repeater(String key, Probe probe, Function<ScriptRunner.Outcome, String> reader) {
+      this.key = key;
+      this.probe = probe;
+      this.reader = reader;
+    }
+
+    void run() {
+      if (repeaters.get(key) != this) {
+        return;
+      }
+      if (probe.command().isEmpty()) {
+        loop.offload(
+            () -> activity.seen(EventLoop.millis()),
+            seen -> ended(new ScriptRunner.Outcome(seen ? 0 : 1, "", "")),
+            e -> ended(ScriptRunner.Outcome.failure("cannot read /proc: " + e.getMessage())));
+      } else {
+        scripts.run(probe.command(), "", this::ended);
+      }
+    }
+
+    private void ended(ScriptRunner.Outcome outcome) {
+      if (repeaters.get(key) != this) {
+        return;
+      }
+      String trouble = reader.apply(outcome);
+      if (trouble.isEmpty()) {
+        troubles.remove(key);
+      } else if (troubles.put(key, trouble) == null) {
+        LOG.warn("{} {}; mend it in jobd.conf", key, trouble);
+      }
+      publish();
+      loop.after(probe.periodMillis(), this::run);
+    }
+  }
+}

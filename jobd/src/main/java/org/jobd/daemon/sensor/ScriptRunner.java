@@ -1,0 +1,130 @@
+package org.jobd.daemon.sensor;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.text.Text;
+
+/**
+ * Runs commands of jobd.conf as the daemon's user. Whatever one does, it ends soon and holds up
+ * nothing else.
+ */
+public final class ScriptRunner {
+  private static final int PATIENCE_SECONDS = 5;
+
+  /**
+   * timeout makes a process group, and ends it even if this JVM has died. Otherwise we end what is
+   * left in it.
+   */
+  private static final String GUARD =
+      "exec 3<&0; timeout -s KILL "
+          + PATIENCE_SECONDS
+          + " /bin/sh -c \"$0\" <&3 3<&- & wait $!; status=$?; kill -KILL -$! 2>&-; exit $status";
+
+  private static final int MAX_OUTPUT_BYTES = 128 << 10;
+  private static final int MAX_WAITING = 4096;
+  private static final long POLL_MILLIS = 10;
+
+  /**
+   * How one ended.
+   *
+   * @param status -1 if it did not end by itself
+   * @param trouble what went wrong, to follow the script's name; empty if its status is 0
+   */
+  public record Outcome(int status, String output, String trouble) {
+    static Outcome failure(String trouble) {
+      return new Outcome(-1, "", trouble);
+    }
+  }
+
+  private final EventLoop loop;
+  private final ThreadPoolExecutor threads;
+
+  public ScriptRunner(EventLoop loop, int mostAtOnce) {
+    this.loop = loop;
+    threads =
+        new ThreadPoolExecutor(
+            mostAtOnce,
+            mostAtOnce,
+            5,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(MAX_WAITING),
+            work -> EventLoop.daemonThread("script", work));
+    threads.allowCoreThreadTimeOut(true);
+  }
+
+  /** The callback runs on the loop. */
+  public void run(String command, String input, Consumer<Outcome> done) {
+    Consumer<Outcome> tell = outcome -> loop.soon(() -> done.accept(outcome));
+    try {
+      threads.execute(() -> tell.accept(run(command, input)));
+    } catch (RejectedExecutionException e) {
+      tell.accept(Outcome.failure("has too many calls waiting"));
+    }
+  }
+
+  private static Outcome run(String command, String input) {
+    try {
+
+      Process process =
+          new ProcessBuilder("/bin/sh", "-c", GUARD, command).directory(new File("/")).start();
+      if (input.isEmpty()) {
+        process.getOutputStream().close();
+      } else {
+        EventLoop.daemonThread("script input", () -> feed(process, input)).start();
+      }
+      return watch(process);
+    } catch (IOException | InterruptedException e) {
+      return Outcome.failure("cannot be run: " + e.getMessage());
+    }
+  }
+
+  private static void feed(Process process, String input) {
+    try (OutputStream stdin = process.getOutputStream()) {
+      stdin.write(input.getBytes(UTF_8));
+    } catch (IOException expected) {
+      // It need not read what it is given.
+    }
+  }
+
+  /**
+   * It never waits in a read, since a child in the background could keep the pipe open for ever.
+   */
+  private static Outcome watch(Process process) throws IOException, InterruptedException {
+    long began = EventLoop.millis();
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    try (InputStream stdout = process.getInputStream();
+        InputStream stderr = process.getErrorStream()) {
+      for (boolean ended = false; !ended; ) {
+        ended = process.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS);
+        out.writeBytes(stdout.readNBytes(stdout.available()));
+        err.writeBytes(stderr.readNBytes(stderr.available()));
+        if (out.size() + err.size() > MAX_OUTPUT_BYTES) {
+          process.descendants().forEach(ProcessHandle::destroyForcibly);
+          return Outcome.failure("printed over 128 KiB");
+        }
+      }
+    }
+    int status = process.exitValue();
+    if (status != 0 && EventLoop.millis() - began >= PATIENCE_SECONDS * 1000L - 100) {
+      return Outcome.failure("did not end within " + PATIENCE_SECONDS + " s");
+    }
+    String said =
+        err.size() == 0
+            ? ""
+            : " (" + Text.printable(Text.shorten(err.toString(UTF_8).strip(), 200)) + ")";
+    return new Outcome(
+        status, out.toString(UTF_8), status == 0 ? "" : "ended with status " + status + said);
+  }
+}

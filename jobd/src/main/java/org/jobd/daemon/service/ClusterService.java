@@ -1,0 +1,210 @@
+package org.jobd.daemon.service;
+
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.FileSystems;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jobd.daemon.config.Settings;
+import org.jobd.daemon.core.Node;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.daemon.peer.PeerRpc;
+import org.jobd.daemon.sensor.ScriptRunner;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Text;
+
+/** What jsh and jobctl can learn from the daemon, and ask of it. */
+public final class ClusterService implements Cluster {
+  private static final int GATHERINGS_AT_ONCE = 4;
+
+  private final EventLoop loop;
+  private final String self;
+  private final Node node;
+  private final PeerRpc rpc;
+  private final Reloader reloader;
+  private final QueryService queries;
+  private final SubmitService submissions;
+  private final ScriptRunner scripts;
+
+  /**
+   * The replies of all hosts are held together, so only a few listings of each kind are gathered at
+   * once.
+   */
+  private final Map<Query.Verb, Throttle> gatherings = new EnumMap<>(Query.Verb.class);
+
+  private Map<String, Pattern> rules = Map.of();
+  private String profile = "";
+
+  /** Intake is made here, since it asks other hosts as jobctl does. */
+  public ClusterService(
+      EventLoop loop,
+      String self,
+      Node node,
+      PeerRpc rpc,
+      Reloader reloader,
+      QueryService queries,
+      ScriptRunner scripts,
+      Function<SubmitService.Enquirer, SubmitService> intake) {
+    this.loop = loop;
+    this.self = self;
+    this.node = node;
+    this.rpc = rpc;
+    this.reloader = reloader;
+    this.queries = queries;
+    this.scripts = scripts;
+    this.submissions = intake.apply(this::ask);
+  }
+
+  public void configure(Settings settings) {
+    rules = settings.rules();
+    profile = settings.policy().profile();
+  }
+
+  @Override
+  public List<HostStatus> hosts() {
+    return node.membership().statuses();
+  }
+
+  @Override
+  public void ask(String host, Query query, Consumer<Reply> answer) {
+    if (host.isEmpty() || host.equals(self)) {
+      queries.answer(query, answer);
+    } else {
+      rpc.ask(host, query, answer);
+    }
+  }
+
+  @Override
+  public HostStatus self() {
+    return node.membership().ownStatus();
+  }
+
+  @Override
+  public void hasUser(String name, Consumer<Boolean> answer) {
+    // The JDK takes any number for a uid.
+    loop.offload(
+        () -> FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByName(name),
+        user -> answer.accept(!name.matches("[-+]?[0-9]+")),
+        unknown -> answer.accept(false));
+  }
+
+  @Override
+  public void askAll(Query query, Consumer<Reply> answer) {
+    gatherings
+        .computeIfAbsent(query.verb(), verb -> new Throttle(GATHERINGS_AT_ONCE))
+        .request(
+            permit ->
+                gather(
+                    query,
+                    reply -> {
+                      permit.release();
+                      answer.accept(reply);
+                    }));
+  }
+
+  private void gather(Query query, Consumer<Reply> answer) {
+    Map<String, Reply> replies = new HashMap<>();
+    List<HostStatus> hosts = hosts();
+    for (HostStatus host : hosts) {
+      Consumer<Reply> note =
+          reply -> {
+            replies.put(host.name(), reply);
+            if (replies.size() == hosts.size()) {
+              answer.accept(join(query, hosts, replies));
+            }
+          };
+      if (host.own() || host.answers()) {
+        ask(host.name(), query, note);
+      } else {
+        note.accept(
+            Reply.passing(
+                host.state() == HostStatus.State.DOWN && query.verb() != Query.Verb.CANCEL_ALL
+                    ? ""
+                    : host.name()
+                        + " is "
+                        + Text.word(host.state())
+                        + ", so its jobs are left out"));
+      }
+    }
+  }
+
+  private Reply join(Query query, List<HostStatus> hosts, Map<String, Reply> byHost) {
+    List<Reply> replies =
+        hosts.stream().map(host -> requireNonNull(byHost.get(host.name()))).toList();
+    List<JobStatus> jobs = replies.stream().flatMap(reply -> reply.jobs().stream()).toList();
+    if (query.verb() == Query.Verb.HISTORY) {
+      jobs =
+          jobs.stream()
+              .sorted(
+                  Comparator.<JobStatus>comparingLong(job -> job.usage().endMillis())
+                      .thenComparingLong(JobStatus::number))
+              .skip(Math.max(0, jobs.size() - query.count()))
+              .toList();
+    }
+    Reply own = requireNonNull(byHost.get(self));
+    return new Reply(
+        Text.some(replies.stream().filter(Reply::failed).map(Reply::trouble).toList()),
+        !own.failed() || !own.jobs().isEmpty() || query.verb() == Query.Verb.LIST,
+        jobs);
+  }
+
+  @Override
+  public void submit(Submission submission, Consumer<Reply> answer) {
+    if (node.admission().closed()) {
+      answer.accept(Reply.refusal(STOPPING));
+    } else {
+      submissions.submit(submission, answer);
+    }
+  }
+
+  @Override
+  public Map<String, Pattern> typeRules() {
+    return rules;
+  }
+
+  @Override
+  public void drain(String host, boolean on, Consumer<String> done) {
+    rpc.drain(host.isEmpty() ? self : host, on, reply -> done.accept(reply.trouble()));
+  }
+
+  @Override
+  public void reload(Consumer<String> done) {
+    reloader.reload(done);
+  }
+
+  @Override
+  public String fileTrouble() {
+    return reloader.trouble();
+  }
+
+  @Override
+  public void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
+    if (profile.isEmpty()) {
+      answer.accept("");
+      return;
+    }
+    scripts.run(
+        profile,
+        job.get(),
+        outcome -> {
+          if (outcome.status() == 0) {
+            answer.accept(outcome.output());
+          } else {
+            failed.accept(outcome.trouble());
+          }
+        });
+  }
+}

@@ -1,0 +1,78 @@
+package org.jobd.daemon.service;
+
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jobd.daemon.config.Configuration;
+import org.jobd.daemon.config.DaemonPaths;
+import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.model.Address;
+import org.jobd.daemon.web.Console;
+import org.jobd.daemon.web.ConsoleData;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps a console running where jobd.conf says. With none configured, none of its classes is
+ * loaded.
+ */
+public final class ConsoleManager {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+
+  private final Supplier<ConsoleData> source;
+  private @Nullable Console console;
+  private Optional<Address> address = Optional.empty();
+
+  public ConsoleManager(Supplier<ConsoleData> source) {
+    this.source = source;
+  }
+
+  /**
+   * Returns the trouble, if any. The console then stays where it was. It may wait for a name
+   * server, so it is not for the running loop.
+   */
+  public synchronized String configure(Configuration configuration) {
+    Optional<Address> before = address;
+    Optional<Address> wanted = configuration.settings().http();
+    String trouble = wanted.equals(before) ? "" : moveTo(wanted, configuration);
+    if (!trouble.isEmpty()) {
+      moveTo(before, configuration);
+    }
+    return trouble;
+  }
+
+  /** The old one is stopped first, since the two addresses may overlap. */
+  private String moveTo(Optional<Address> wanted, Configuration configuration) {
+    if (console != null) {
+      console.stop();
+    }
+    console = null;
+    address = Optional.empty();
+    try {
+      if (wanted.isPresent()) {
+        Set<String> names =
+            new HashSet<>(
+                List.of(
+                    wanted.get().host(),
+                    configuration.name(),
+                    DaemonPaths.machineName().toLowerCase(Locale.ROOT)));
+        configuration.own().ifPresent(own -> names.add(own.address().host()));
+        console = new Console(wanted.get(), names, source.get());
+        LOG.info("the console is at http://{}/", wanted.get());
+      }
+      address = wanted;
+      return "";
+    } catch (IOException | SetupException e) {
+      return "cannot serve the console on "
+          + wanted.orElseThrow()
+          + ": "
+          + e.getMessage()
+          + "; set another http in jobd.conf";
+    }
+  }
+}

@@ -1,0 +1,266 @@
+package org.jobd.daemon.service;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jobd.daemon.core.attached.AttachedJob;
+import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.attached.Reason;
+import org.jobd.daemon.core.batch.Batch;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.io.Throttle;
+import org.jobd.daemon.store.SqliteJobStore;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+
+/** Answers for the jobs that were submitted here, to whichever host's jobctl asks. */
+public final class QueryService {
+  private static final long AWAIT_MILLIS = 500;
+
+  /** Of the texts in a reply, so that it fits one frame whatever their characters. */
+  private static final int MOST_CHARACTERS = 2_400_000;
+
+  private static final int MOST_WAITING = 5000;
+
+  private final EventLoop loop;
+  private final String self;
+  private final Batch batch;
+  private final AttachedJobs roll;
+  private final SqliteJobStore store;
+
+  /** A page of history or of tasks can take megabytes until it has been answered. */
+  private final Throttle readings = new Throttle(2);
+
+  public QueryService(
+      EventLoop loop, String self, Batch batch, AttachedJobs roll, SqliteJobStore store) {
+    this.loop = loop;
+    this.self = self;
+    this.batch = batch;
+    this.roll = roll;
+    this.store = store;
+  }
+
+  /** The answer comes on a later turn. */
+  public void answer(Query query, Consumer<Reply> asker) {
+    Consumer<Reply> answer = reply -> loop.soon(() -> asker.accept(reply));
+    store.whenLoaded(
+        trouble -> {
+          switch (query.verb()) {
+            case LIST -> loop.soon(() -> asker.accept(listing(live(query.owner()), trouble)));
+            case HISTORY ->
+                inTurn(
+                    answer,
+                    done ->
+                        store.history(
+                            query.owner(),
+                            Math.min(query.count(), Query.MOST),
+                            reply ->
+                                done.accept(
+                                    reply.failed() ? reply : listing(reply.jobs().stream(), ""))));
+            case FIND -> find(query.number(), answer);
+            case SHOW -> show(query, answer);
+            case AWAIT -> await(query.number(), answer);
+            case CANCEL_ALL -> cancelAll(query, trouble, answer);
+            case CANCEL, HOLD, RELEASE -> control(query, answer);
+          }
+        });
+  }
+
+  private void inTurn(Consumer<Reply> answer, Consumer<Consumer<Reply>> reading) {
+    if (readings.queued() >= MOST_WAITING) {
+      answer.accept(
+          Reply.passing("too many listings wait for the disk of " + self + "; try again"));
+      return;
+    }
+    readings.request(
+        permit ->
+            reading.accept(
+                reply -> {
+                  answer.accept(reply);
+                  permit.release();
+                }));
+  }
+
+  private Stream<JobStatus> live(String owner) {
+    return Stream.concat(roll.all().stream().map(AttachedJob::status), batch.statuses(owner))
+        .filter(job -> owner.isEmpty() || job.user().equals(owner));
+  }
+
+  private Optional<JobStatus> live(long number) {
+    return roll.find(number).map(AttachedJob::status).or(() -> batch.find(number));
+  }
+
+  private Reply listing(Stream<JobStatus> all, String trouble) {
+    List<JobStatus> jobs = new ArrayList<>();
+    int characters = 0;
+    for (JobStatus job : all.limit(Query.MOST + 1).toList()) {
+      characters +=
+          job.id().length()
+              + job.name().length()
+              + job.user().length()
+              + job.type().length()
+              + job.reason().length()
+              + job.host().length();
+      if (jobs.size() == Query.MOST || characters > MOST_CHARACTERS) {
+        return new Reply(
+            "only " + jobs.size() + " jobs of " + self + " are listed; narrow it with -u",
+            true,
+            jobs);
+      }
+      jobs.add(job);
+    }
+    return new Reply(trouble, true, jobs);
+  }
+
+  private void find(long number, Consumer<Reply> answer) {
+    live(number)
+        .ifPresentOrElse(
+            job -> answer.accept(Reply.of(List.of(job))),
+            () ->
+                store.find(
+                    number,
+                    reply ->
+                        answer.accept(
+                            reply.failed() || !reply.jobs().isEmpty()
+                                ? reply
+                                : Reply.refusal(
+                                    "there is no job "
+                                        + number
+                                        + "@"
+                                        + self
+                                        + ", or it has left history; see `jobctl jobs`"))));
+  }
+
+  /**
+   * The job is looked at first, so that one which has ended never comes with tasks that have not.
+   */
+  private void show(Query query, Consumer<Reply> answer) {
+    find(
+        query.number(),
+        found -> {
+          if (found.failed() || roll.find(query.number()).isPresent()) {
+            answer.accept(found);
+            return;
+          }
+          inTurn(
+              answer,
+              done ->
+                  store.detail(
+                      query.number(),
+                      query.count(),
+                      detail ->
+                          done.accept(
+                              new Reply(
+                                  detail.trouble(),
+                                  detail.passing(),
+                                  found.jobs(),
+                                  detail.tasks(),
+                                  detail.outputs(),
+                                  detail.resources()))));
+        });
+  }
+
+  /** Only news is told at once, or an asker whom nothing can be told would spin. */
+  private void await(long number, Consumer<Reply> answer) {
+    find(
+        number,
+        found -> {
+          if (found.failed() ? !found.passing() : found.job().state().ended()) {
+            answer.accept(found);
+            return;
+          }
+          AtomicBoolean answered = new AtomicBoolean();
+          Runnable unwatch =
+              batch.watch(
+                  number,
+                  ended -> {
+                    answered.set(true);
+                    answer.accept(Reply.of(List.of(ended)));
+                  });
+          loop.after(
+              AWAIT_MILLIS,
+              () -> {
+                unwatch.run();
+                if (!answered.get()) {
+                  find(number, answer);
+                }
+              });
+        });
+  }
+
+  private void control(Query query, Consumer<Reply> answer) {
+    find(
+        query.number(),
+        found -> {
+          String refusal = found.failed() ? found.trouble() : whyNot(query, found.job());
+          if (!refusal.isEmpty() || found.job().state().ended()) {
+            answer.accept(Reply.refusal(refusal));
+          } else if (roll.find(query.number()).isPresent()) {
+            roll.find(query.number()).orElseThrow().cancel(query.asker().user());
+            answer.accept(Reply.of(List.of()));
+          } else {
+            if (query.verb() == Query.Verb.CANCEL) {
+              batch.cancel(List.of(query.number()), cancellation(query));
+            } else {
+              batch.hold(query.number(), query.verb() == Query.Verb.HOLD);
+            }
+            confirm(answer);
+          }
+        });
+  }
+
+  private String whyNot(Query query, JobStatus job) {
+    if (!query.asker().controls(job.user())) {
+      return job.id() + " is a job of " + job.user() + "; only that user or root may control it";
+    }
+    if (query.verb() == Query.Verb.CANCEL) {
+      return "";
+    }
+    return job.state().ended()
+        ? job.id() + " has already ended"
+        : roll.find(query.number()).isPresent()
+            ? job.id() + " is attached to a jsh; stop that with Ctrl-Z instead"
+            : "";
+  }
+
+  private void cancelAll(Query query, String trouble, Consumer<Reply> answer) {
+    List<AttachedJob> attached =
+        roll.all().stream().filter(entry -> entry.status().user().equals(query.owner())).toList();
+    List<Long> detached = batch.numbersOf(query.owner());
+    if (attached.isEmpty() && detached.isEmpty()) {
+      answer.accept(Reply.refusal(trouble));
+      return;
+    }
+    if (!query.asker().controls(query.owner())) {
+      answer.accept(
+          Reply.refusal(
+              "the jobs of "
+                  + query.owner()
+                  + " on "
+                  + self
+                  + " are not yours to cancel; run jobctl there"));
+      return;
+    }
+    // One of the jobs shows the asker that the name was no mistake.
+    List<JobStatus> sample = live(query.owner()).limit(1).toList();
+    batch.cancel(detached, cancellation(query));
+    attached.forEach(entry -> entry.cancel(query.asker().user()));
+    confirm(reply -> answer.accept(new Reply(reply.trouble(), reply.passing(), sample)));
+  }
+
+  private static String cancellation(Query query) {
+    return new Reason.Cancelled(query.asker().user()).text();
+  }
+
+  private void confirm(Consumer<Reply> answer) {
+    store.commit(
+        trouble ->
+            answer.accept(
+                Reply.refusal(
+                    trouble.isEmpty() ? "" : "done, but a restart could undo it: " + trouble)));
+  }
+}

@@ -1,0 +1,157 @@
+package org.jobd.daemon.service;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.batch.Batch;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.daemon.store.JobNumbers;
+import org.jobd.daemon.store.SqliteJobStore;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.status.JobId;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+
+/** Takes detached jobs in, and finds out for them when the jobs that they wait for have ended. */
+public final class SubmitService {
+  private static final long POLL_MILLIS = 500;
+  private static final int MOST_ASKED = 200;
+
+  /** Asks the host in an id, or this one. */
+  public interface Enquirer {
+    void ask(String host, Query query, Consumer<Reply> answer);
+  }
+
+  private final String self;
+  private final Batch batch;
+  private final SqliteJobStore store;
+  private final JobNumbers numbers;
+  private final Enquirer enquirer;
+  private final Set<JobId> asked = new HashSet<>();
+  private final long memoryBytes = Runtime.getRuntime().maxMemory() / 2;
+
+  public SubmitService(
+      EventLoop loop,
+      String self,
+      Batch batch,
+      SqliteJobStore store,
+      JobNumbers numbers,
+      Enquirer enquirer) {
+    this.self = self;
+    this.batch = batch;
+    this.store = store;
+    this.numbers = numbers;
+    this.enquirer = enquirer;
+    loop.every(POLL_MILLIS, this::poll);
+  }
+
+  void submit(Submission typed, Consumer<Reply> answer) {
+    List<JobControls.Dependency> awaited =
+        typed.controls().awaited().stream()
+            .map(
+                other ->
+                    other.job().host().isEmpty()
+                        ? new JobControls.Dependency(
+                            new JobId(other.job().number(), self), other.mustSucceed())
+                        : other)
+            .distinct()
+            .toList();
+    Submission submission =
+        new Submission(typed.spec(), typed.controls().awaiting(awaited), typed.batchCommand());
+    store.whenLoaded(
+        trouble -> {
+          if (trouble.isEmpty()) {
+            check(awaited.iterator(), () -> accept(submission, answer), answer);
+          } else {
+            answer.accept(Reply.refusal(trouble));
+          }
+        });
+  }
+
+  /** A job that cannot be found now is more likely a slip than not. */
+  private void check(
+      Iterator<JobControls.Dependency> awaited, Runnable next, Consumer<Reply> refuse) {
+    if (!awaited.hasNext()) {
+      next.run();
+      return;
+    }
+    JobId id = awaited.next().job();
+    enquirer.ask(
+        id.host(),
+        Query.about(Query.Verb.FIND, Query.Asker.ANYONE, id.number()),
+        reply -> {
+          if (reply.failed()) {
+            refuse.accept(Reply.refusal("cannot wait for " + id + ": " + reply.trouble()));
+          } else {
+            check(awaited, next, refuse);
+          }
+        });
+  }
+
+  private void accept(Submission submission, Consumer<Reply> answer) {
+    BatchSpec spec = submission.spec();
+    String refusal = batch.reserve(spec, memoryBytes);
+    if (refusal != null) {
+      answer.accept(Reply.refusal(refusal));
+      return;
+    }
+    JobStatus job =
+        new JobStatus(
+            numbers.next() + "@" + self,
+            spec.name(),
+            spec.constraints().user(),
+            spec.constraints().type(),
+            JobStatus.State.QUEUED,
+            "",
+            "",
+            ExitStatus.NONE,
+            0,
+            new JobStatus.Tally(spec.tasks(), 0, 0, 0),
+            new JobStatus.Usage(System.currentTimeMillis(), 0, 0, 0, 0));
+    store.submit(
+        job,
+        submission,
+        trouble -> {
+          answer.accept(trouble.isEmpty() ? Reply.of(List.of(job)) : Reply.refusal(trouble));
+          batch.unreserve(spec);
+          if (trouble.isEmpty()) {
+            batch.add(job, spec, submission.controls());
+            submission.controls().awaited().stream()
+                .map(JobControls.Dependency::job)
+                .filter(batch::isAwaitedElsewhere)
+                .forEach(this::ask);
+          }
+        });
+  }
+
+  private void poll() {
+    List<JobId> awaited = new ArrayList<>(batch.awaitedElsewhere());
+    Collections.shuffle(awaited);
+    awaited.forEach(this::ask);
+  }
+
+  private void ask(JobId id) {
+    if (asked.size() >= MOST_ASKED || !asked.add(id)) {
+      return;
+    }
+    enquirer.ask(
+        id.host(),
+        Query.about(Query.Verb.AWAIT, Query.Asker.ANYONE, id.number()),
+        reply -> {
+          asked.remove(id);
+          if (reply.failed() && !reply.passing()) {
+            batch.settle(id, "cannot be found");
+          } else if (!reply.failed() && reply.job().state().ended()) {
+            batch.settle(id, Batch.failure(reply.job()));
+          }
+        });
+  }
+}

@@ -1,0 +1,58 @@
+package org.jobd.daemon.store;
+
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.TaskStatus;
+import org.jspecify.annotations.Nullable;
+
+/** What is to be committed together. A later state of a job or a task replaces an earlier one. */
+final class PendingWrites {
+  /** History is the one thing that is dropped if the disk cannot keep up. */
+  private static final int MAX_HISTORY = 20_000;
+
+  record Row(JobStatus status, JobControls controls) {}
+
+  record TaskKey(long job, int ordinal) {}
+
+  final Map<Long, Submission> submissions = new LinkedHashMap<>();
+  final Map<Long, Row> jobs = new LinkedHashMap<>();
+  final Map<TaskKey, TaskStatus> tasks = new LinkedHashMap<>();
+  final Map<Long, JobStatus> history = new LinkedHashMap<>();
+  final List<Runnable> whenSafe = new ArrayList<>();
+
+  void remember(long number, JobStatus attached) {
+    if (history.size() < MAX_HISTORY) {
+      history.put(number, attached);
+    }
+  }
+
+  boolean isEmpty() {
+    return jobs.isEmpty() && tasks.isEmpty() && history.isEmpty();
+  }
+
+  @Nullable JobStatus find(long number) {
+    Row row = jobs.get(number);
+    return row != null ? row.status : history.get(number);
+  }
+
+  /**
+   * Takes over earlier changes that could not be committed, but not their submissions, which have
+   * been refused.
+   */
+  void inherit(PendingWrites failed) {
+    failed.jobs.forEach(
+        (number, row) -> {
+          if (!failed.submissions.containsKey(number)) {
+            jobs.putIfAbsent(number, row);
+          }
+        });
+    failed.tasks.forEach(tasks::putIfAbsent);
+    failed.history.forEach(this::remember);
+    whenSafe.addAll(0, failed.whenSafe);
+  }
+}

@@ -1,0 +1,404 @@
+package org.jobd.daemon.store;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.batch.JobStore;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.OutputFiles;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The loop's side of jobs.db. A thread of its own does one round at a time: it commits all that has
+ * gathered, with one sync, and then does the reading that was waiting for that.
+ */
+public final class SqliteJobStore implements JobStore, AttachedJobs.History {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+
+  /** How long a result may wait for company, and how long mere history. */
+  private static final long RESULT_MILLIS = 50;
+
+  private static final long HISTORY_MILLIS = 3000;
+  private static final long RETRY_MILLIS = 2000;
+  private static final int MOST_HISTORY_A_ROUND = 2000;
+  private static final int MAX_ERRANDS = 20_000;
+
+  /** Runs on the store's thread, and returns what is then to be done on the loop. */
+  private interface Lookup {
+    Runnable run(Database database) throws IOException, SQLException;
+  }
+
+  /**
+   * Some reading, or only waiting, that follows a commit.
+   *
+   * @param needsCommit it fails if the changes could not be written, even if the file can be read
+   */
+  private record Errand(Lookup lookup, Consumer<String> failed, boolean needsCommit) {}
+
+  private final EventLoop loop;
+  private final Path file;
+  private final JobNumbers numbers;
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(work -> EventLoop.daemonThread("store", work));
+  private final Map<JobStatus.State, Long> ended = new EnumMap<>(JobStatus.State.class);
+  private Consumer<List<Saved>> restore = unused -> {};
+  private PendingWrites pending = new PendingWrites();
+  private List<Errand> errands = new ArrayList<>();
+  private @Nullable PendingWrites committing;
+  private EventLoop.@Nullable Timer timer;
+  private long dueMillis = Long.MAX_VALUE;
+  private String trouble = "";
+  private boolean loaded;
+
+  /** Why the file is no longer this daemon's, once that is so. */
+  private volatile @Nullable String disowned;
+
+  /** Only the store's thread touches this. */
+  private @Nullable Database database;
+
+  public SqliteJobStore(EventLoop loop, Path state, JobNumbers numbers) {
+    this.loop = loop;
+    this.file = state.resolve("jobs.db");
+    this.numbers = numbers;
+  }
+
+  /**
+   * Hands over the jobs that have not ended, as soon as they can be read. SQLite is loaded only if
+   * there is a file.
+   */
+  public void open(Consumer<List<Saved>> restorer) {
+    restore = restorer;
+    loaded = !Files.exists(file);
+    if (loaded) {
+      restorer.accept(List.of());
+    } else {
+      within(0);
+    }
+  }
+
+  /** The callback is told why they have not been handed over, or nothing if they have. */
+  public void whenLoaded(Consumer<String> done) {
+    if (loaded) {
+      done.accept("");
+    } else {
+      add(new Errand(unused -> () -> done.accept(""), done, false));
+    }
+  }
+
+  /**
+   * Fails all further reading and writing with this reason, since the file may be another daemon's.
+   */
+  public void disown(String reason) {
+    disowned = reason;
+  }
+
+  @Override
+  public String trouble() {
+    return trouble;
+  }
+
+  /** Returns how many jobs have ended since the daemon started, by their states. */
+  public Map<JobStatus.State, Long> ended() {
+    return Map.copyOf(ended);
+  }
+
+  @Override
+  public void put(JobStatus job, JobControls controls) {
+    if (job.state().ended()) {
+      ended.merge(job.state(), 1L, Long::sum);
+    }
+    pending.jobs.put(job.number(), new PendingWrites.Row(job, controls));
+    within(RESULT_MILLIS);
+  }
+
+  @Override
+  public void put(long job, TaskStatus task) {
+    pending.tasks.put(new PendingWrites.TaskKey(job, task.ordinal()), task);
+    within(RESULT_MILLIS);
+  }
+
+  @Override
+  public long nextNumber() {
+    return numbers.next();
+  }
+
+  @Override
+  public void add(JobStatus job, Optional<JobStatus> replaced) {
+    replaced.ifPresent(earlier -> ended.merge(earlier.state(), -1L, Long::sum));
+    ended.merge(job.state(), 1L, Long::sum);
+    pending.remember(job.number(), job);
+    within(pending.history.size() < MOST_HISTORY_A_ROUND ? HISTORY_MILLIS : RESULT_MILLIS);
+  }
+
+  /** The callback is told the trouble, if any, and the job is then not kept. */
+  public void submit(JobStatus job, Submission submission, Consumer<String> done) {
+    if (errands.size() < MAX_ERRANDS) {
+      pending.submissions.put(job.number(), submission);
+      put(job, submission.controls());
+    }
+    commit(done);
+  }
+
+  /** The callback is told the trouble, if any. The changes are then tried again later. */
+  public void commit(Consumer<String> done) {
+    add(new Errand(unused -> () -> done.accept(""), done, true));
+  }
+
+  @Override
+  public void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed) {
+    add(
+        new Errand(
+            open -> {
+              Optional<BatchCommand> work = open.work(job);
+              return () -> done.accept(work);
+            },
+            failed,
+            true));
+  }
+
+  @Override
+  public void whenSafe(Runnable action) {
+    pending.whenSafe.add(action);
+    within(RESULT_MILLIS);
+  }
+
+  @Override
+  public void ifKnown(long job, Runnable action) {
+    detail(
+        job,
+        Integer.MAX_VALUE,
+        reply -> {
+          if (!reply.outputs().equals(OutputFiles.NONE)) {
+            action.run();
+          }
+        });
+  }
+
+  /** Answers with the job, or with none. */
+  public void find(long number, Consumer<Reply> answer) {
+    JobStatus unwritten = unwritten(number);
+    if (unwritten != null && unwritten.state().ended()) {
+      loop.soon(() -> answer.accept(Reply.of(List.of(unwritten))));
+    } else {
+      read(open -> Reply.of(open.find(number).stream().toList()), answer);
+    }
+  }
+
+  private @Nullable JobStatus unwritten(long number) {
+    JobStatus newest = pending.find(number);
+    return newest != null || committing == null ? newest : committing.find(number);
+  }
+
+  /** Answers with a job's files and a page of its tasks. */
+  public void detail(long number, int firstOrdinal, Consumer<Reply> answer) {
+    read(open -> open.detail(number, firstOrdinal), answer);
+  }
+
+  /** Answers with the newest first. */
+  public void history(String user, int count, Consumer<Reply> answer) {
+    read(open -> Reply.of(open.history(user, count)), answer);
+  }
+
+  private interface Reading {
+    Reply read(Database database) throws SQLException;
+  }
+
+  private void read(Reading reading, Consumer<Reply> answer) {
+    add(
+        new Errand(
+            open -> {
+              Reply reply = reading.read(open);
+              return () -> answer.accept(reply);
+            },
+            why -> answer.accept(Reply.passing(why)),
+            false));
+  }
+
+  private void add(Errand errand) {
+    if (errands.size() < MAX_ERRANDS) {
+      errands.add(errand);
+      within(0);
+    } else {
+      loop.soon(() -> errand.failed.accept("too many requests wait for " + file + "; try again"));
+    }
+  }
+
+  private void within(long millis) {
+    long due = EventLoop.millis() + (trouble.isEmpty() || millis == 0 ? millis : RETRY_MILLIS);
+    if (due < dueMillis) {
+      dueMillis = due;
+      schedule();
+    }
+  }
+
+  private void schedule() {
+    if (timer != null) {
+      timer.cancel();
+    }
+    timer =
+        committing != null || dueMillis == Long.MAX_VALUE
+            ? null
+            : loop.after(dueMillis - EventLoop.millis(), this::begin);
+  }
+
+  private void begin() {
+    PendingWrites changes = pending;
+    List<Errand> due = errands;
+    boolean load = !loaded;
+    committing = changes;
+    pending = new PendingWrites();
+    errands = new ArrayList<>();
+    dueMillis = Long.MAX_VALUE;
+    thread.execute(() -> round(changes, due, load));
+  }
+
+  private void round(PendingWrites changes, List<Errand> due, boolean load) {
+    List<Runnable> results = new ArrayList<>();
+    String unloaded = load ? attempt(this::load, results) : "";
+    String failure =
+        unloaded.isEmpty()
+            ? attempt(
+                open -> {
+                  open.commit(changes);
+                  return () -> {};
+                },
+                results)
+            : unloaded;
+    for (Errand errand : due) {
+      String why =
+          !unloaded.isEmpty() || (errand.needsCommit && !failure.isEmpty())
+              ? failure
+              : attempt(errand.lookup, results);
+      if (!why.isEmpty()) {
+        results.add(() -> errand.failed.accept(why));
+      }
+    }
+    loop.soon(() -> finish(changes, failure, results));
+  }
+
+  private Runnable load(Database open) throws SQLException {
+    List<Saved> saved = open.unfinished();
+    long highest = open.highestNumber();
+    return () -> {
+      loaded = true;
+      numbers.passOver(highest);
+      restore.accept(saved);
+    };
+  }
+
+  /**
+   * Returns the trouble, if any. After one the file is opened afresh, so mending it needs no
+   * restart.
+   */
+  private String attempt(Lookup lookup, List<Runnable> results) {
+    String refusal = disowned;
+    if (refusal != null) {
+      return refusal;
+    }
+    try {
+      database = database != null ? database : new Database(file);
+      results.add(lookup.run(database));
+      return "";
+    } catch (IOException | SQLException | RuntimeException | LinkageError e) {
+      closeDatabase();
+      return explain(e);
+    }
+  }
+
+  private String explain(Throwable e) {
+    if (e instanceof Database.MovedException) {
+      return file
+          + " or its -wal was deleted or replaced while in use, so earlier jobs may be forgotten; try again, and jobd will use what is there now";
+    }
+    if (e instanceof NoSuchFileException) {
+      return "cannot write " + file + ": its folder has been deleted; start jobd again";
+    }
+    String cause = Text.shorten(String.valueOf(e.getMessage()), 200);
+    if (cause.matches("(?s).*(SQLITE_FULL|SQLITE_IOERR|No space|quota).*")) {
+      return "cannot write " + file + ": its disk is full or failing; free some space there";
+    }
+    return cause.matches("(?s).*(SQLITE_NOTADB|SQLITE_CORRUPT|malformed).*")
+            || e instanceof RuntimeException
+        ? file
+            + " is damaged, and has been left as it is; move it and jobs.db-wal away, and restore a copy if you have one"
+        : "cannot use " + file + ": " + cause;
+  }
+
+  private void finish(PendingWrites changes, String failure, List<Runnable> results) {
+    if (!failure.equals(trouble)) {
+      LOG.warn("{}", failure.isEmpty() ? file + " can be used again" : failure);
+    }
+    trouble = failure;
+    committing = null;
+    if (failure.isEmpty()) {
+      changes.whenSafe.forEach(loop::soon);
+    } else {
+      pending.inherit(changes);
+      within(RETRY_MILLIS);
+    }
+    results.forEach(loop::soon);
+    schedule();
+  }
+
+  /** Writes what is left, once the loop has ended. */
+  public void close(long deadlineMillis) {
+    PendingWrites last = new PendingWrites();
+    last.inherit(pending);
+    if (committing != null) {
+      last.inherit(committing);
+    }
+    if (loaded) {
+      thread.execute(
+          () -> {
+            if (!last.isEmpty()) {
+              attempt(
+                  open -> {
+                    open.commit(last);
+                    return () -> {};
+                  },
+                  new ArrayList<>());
+            }
+            closeDatabase();
+          });
+    }
+    thread.shutdown();
+    try {
+      var unused =
+          thread.awaitTermination(deadlineMillis - EventLoop.millis(), TimeUnit.MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void closeDatabase() {
+    try {
+      if (database != null) {
+        database.close();
+      }
+    } catch (SQLException e) {
+      LOG.debug("cannot close {}", file, e);
+    }
+    database = null;
+  }
+}

@@ -1,0 +1,81 @@
+package org.jobd.daemon.web;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jobd.daemon.io.EventLoop;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cli.jobctl.JsonDocuments;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+
+/**
+ * Fetches what the console shows from the loop. Its methods block, and throw CompletionException if
+ * that takes long.
+ */
+public final class ConsoleData {
+  private static final int HISTORY_JOBS = 2000;
+  private static final long PATIENCE_SECONDS = 10;
+
+  /** However many walls show it, the hosts are asked no more often than this. */
+  private static final long FRESH_MILLIS = 900;
+
+  private final EventLoop loop;
+  private final Cluster cluster;
+  private final Supplier<Map<JobStatus.State, Long>> ended;
+  private String overview = "";
+  private long staleMillis = Long.MIN_VALUE;
+
+  /** The supplier counts the jobs that were submitted here and have ended. */
+  public ConsoleData(EventLoop loop, Cluster cluster, Supplier<Map<JobStatus.State, Long>> ended) {
+    this.loop = loop;
+    this.cluster = cluster;
+    this.ended = ended;
+  }
+
+  List<HostStatus> hosts() {
+    return this.<List<HostStatus>>ask(answer -> answer.accept(cluster.hosts())).join();
+  }
+
+  Reply jobs() {
+    return askAll(Query.Verb.LIST, Query.MOST).join();
+  }
+
+  Reply ownJobs() {
+    return this.<Reply>ask(answer -> cluster.ask("", query(Query.Verb.LIST, Query.MOST), answer))
+        .join();
+  }
+
+  Map<JobStatus.State, Long> ended() {
+    return this.<Map<JobStatus.State, Long>>ask(answer -> answer.accept(ended.get())).join();
+  }
+
+  synchronized String overview() {
+    if (EventLoop.millis() >= staleMillis) {
+      CompletableFuture<Reply> jobs = askAll(Query.Verb.LIST, Query.MOST);
+      Reply history = askAll(Query.Verb.HISTORY, HISTORY_JOBS).join();
+      overview = JsonDocuments.overview(hosts(), jobs.join(), history, System.currentTimeMillis());
+      staleMillis = EventLoop.millis() + FRESH_MILLIS;
+    }
+    return overview;
+  }
+
+  private CompletableFuture<Reply> askAll(Query.Verb verb, int count) {
+    return ask(answer -> cluster.askAll(query(verb, count), answer));
+  }
+
+  private static Query query(Query.Verb verb, int count) {
+    return new Query(verb, Query.Asker.ANYONE, 0, "", count);
+  }
+
+  private <T> CompletableFuture<T> ask(Consumer<Consumer<T>> question) {
+    CompletableFuture<T> answer = new CompletableFuture<>();
+    loop.soon(() -> question.accept(answer::complete));
+    return answer.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS);
+  }
+}

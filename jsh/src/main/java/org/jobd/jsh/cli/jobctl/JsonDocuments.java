@@ -1,0 +1,51 @@
+package org.jobd.jsh.cli.jobctl;
+
+import java.util.List;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.report.JobViews;
+import org.jobd.jsh.report.Json;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.HostNames;
+
+/** jobctl's listings as JSON, for the console to serve. */
+public final class JsonDocuments {
+  private JsonDocuments() {}
+
+  public static String hosts(List<HostStatus> hosts) {
+    return Json.array(hosts, HostsCommand::fields);
+  }
+
+  public static String jobs(List<JobStatus> jobs) {
+    return Json.array(jobs, JobViews::json);
+  }
+
+  /** Returns all that the console's page shows. */
+  public static String overview(List<HostStatus> hosts, Reply jobs, Reply history, long nowMillis) {
+    return new Json()
+        .put("now", nowMillis)
+        .put(
+            "self",
+            hosts.stream().filter(HostStatus::own).map(HostStatus::name).findFirst().orElse(""))
+        .putOrNull("trouble", jobs.failed() ? jobs.trouble() : history.trouble())
+        .put("hosts", hosts.stream().map(HostsCommand::fields).toList())
+        .put("jobs", jobs.jobs().stream().map(JsonDocuments::placed).toList())
+        .put("history", history.jobs().stream().map(JsonDocuments::placed).toList())
+        .render();
+  }
+
+  private static Json placed(JobStatus job) {
+    return JobViews.json(job).put("hosts", hostsOf(job));
+  }
+
+  /** A long list has been cut short, perhaps within a range. */
+  private static List<String> hostsOf(JobStatus job) {
+    try {
+      return job.host().isEmpty()
+          ? List.of()
+          : HostNames.expand(job.host().replaceFirst(",[^,]*\\.\\.\\.$", ""));
+    } catch (IllegalArgumentException e) {
+      return List.of();
+    }
+  }
+}

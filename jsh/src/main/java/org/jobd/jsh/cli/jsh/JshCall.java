@@ -1,0 +1,433 @@
+package org.jobd.jsh.cli.jsh;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cc.CompileInterception;
+import org.jobd.jsh.cc.CompileReader;
+import org.jobd.jsh.cc.NativeOptions;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.Compile;
+import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TransferSpec;
+import org.jobd.jsh.make.MakeFlags;
+import org.jobd.jsh.make.PlusLines;
+import org.jobd.jsh.make.Recipe;
+import org.jobd.jsh.make.RecipeContext;
+import org.jobd.jsh.make.SubMake;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Invocation.FileKind;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Launch.Plumbing;
+import org.jobd.jsh.process.NamedPaths;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.shell.CommandForm;
+import org.jobd.jsh.shell.TypeGuess;
+import org.jobd.jsh.shell.TypeRules;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.UsageException;
+import org.jobd.jsh.wire.ToLauncher;
+import org.jspecify.annotations.Nullable;
+
+/** One command for jsh to run. Decides whether it runs in place or as a job, and on what terms. */
+final class JshCall {
+
+  private static final int LONGEST_PLAIN_NAME = 80;
+  private static final Pattern OTHER_DESCRIPTOR =
+      Pattern.compile("(^|=)/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$");
+
+  private final Invocation invocation;
+  private final JshOptions options;
+  private final CommandForm form;
+  private final RecipeContext context;
+  private final @Nullable Recipe recipe;
+  private final boolean nested;
+
+  JshCall(Invocation invocation, JshOptions options, CommandForm form, RecipeContext context) {
+    this.invocation = invocation;
+    this.options = options;
+    this.form = form;
+    this.context = context;
+    this.recipe = options.has(JshOptions.Flag.RSH) ? null : Recipe.of(invocation, form, context);
+    this.nested = invocation.environment().has("JOBD_JOB");
+  }
+
+  void carryOut(Cluster cluster, Caller caller, PlusLines plusLines) {
+    if (!options.user().isEmpty() && !options.user().equals(caller.user())) {
+      throw new UsageException(
+          "jobs run as you, "
+              + caller.user()
+              + ", and not as "
+              + Text.quote(options.user())
+              + "; leave the user out");
+    }
+    Set<String> hosts = JshOptions.hostsOrDefault(options.hosts(), invocation.environment());
+    if (options.has(JshOptions.Flag.ALL)) {
+      caller.runEverywhere(
+          request(
+              caller.user(),
+              typeForAll(),
+              JshOptions.everyHost(cluster, hosts, options.requirements()),
+              Optional.empty(),
+              Request.Fallback.NONE),
+          options.has(JshOptions.Flag.GATHER));
+      return;
+    }
+    String why = whyInPlace();
+    String type = why != null ? JobTypes.LOCAL : type(cluster.typeRules());
+    if (isShipped()) {
+      submit(cluster, caller, type.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : type, hosts);
+    } else if (type.equals(JobTypes.LOCAL)) {
+      runInPlace(
+          caller, why != null ? why : "its type is local", recipe != null && recipe.isRecursive());
+    } else if (recipe != null && recipe.hidesPlus() && !type.equals(JobTypes.GCC)) {
+      plusLines.isMarked(
+          caller,
+          recipe.form().line(),
+          marked ->
+              Jsh.guard(
+                  caller,
+                  () -> {
+                    if (marked) {
+                      runInPlace(caller, "the makefile marks it with +", true);
+                    } else {
+                      submit(cluster, caller, type, hosts);
+                    }
+                  }));
+    } else {
+      submit(cluster, caller, type, hosts);
+    }
+  }
+
+  private void runInPlace(Caller caller, String why, boolean recursive) {
+    if (options.has(JshOptions.Flag.VERBOSE)) {
+      caller.complain("jsh", "running in place: " + why);
+    }
+    Program program = program();
+    if (recursive
+        && recipe != null
+        && invocation.environment().has(Build.VARIABLE)
+        && !context.equals(RecipeContext.NONE)) {
+      SubMake subMake =
+          new SubMake(Paths.resolve(Paths.folder(invocation.argv().get(0)), new Bytes("jsh.mk")));
+      program =
+          new JshCall(
+                  invocation.with(subMake.environment(invocation.environment())),
+                  options,
+                  subMake.line(recipe.form()),
+                  context)
+              .program();
+      if (SubMake.losesHook(recipe.form())) {
+        caller.warnOnce(
+            "a recipe may take MAKEFILES from its sub-make, which then builds on this host alone; pass that variable on");
+      }
+    }
+    if (recursive) {
+      program = program.withEnvironment(MakeFlags.withOpenJobserver(program.environment()));
+    }
+    caller.exec(
+        new ToLauncher.Exec(program, options.directory(), options.has(JshOptions.Flag.NO_STDIN)));
+  }
+
+  /**
+   * A job that makes code for the CPU that it runs on is kept here, unless it is plainly meant for
+   * another host's.
+   */
+  private void submit(Cluster cluster, Caller caller, String type, Set<String> hosts) {
+    HostStatus self = cluster.self();
+    boolean offeredHere = self.record() == null || self.record().capacity(type) > 0;
+    boolean builds = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
+    boolean meantForAnother =
+        options.has(JshOptions.Flag.RSH)
+            || (!options.directory().isEmpty() && options.choosesHosts())
+            || (!builds && !options.requirements().isEmpty())
+            || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
+    boolean callerCanRunIt =
+        options.directory().isEmpty()
+            && !isShipped()
+            && !options.has(JshOptions.Flag.RSH)
+            && !options.has(JshOptions.Flag.TTY);
+    Consumer<Optional<String>> run =
+        whyOnlyHere -> {
+          boolean leftToOthers =
+              !offeredHere
+                  && (builds || (recipe != null && type.equals(JobTypes.DEFAULT)))
+                  && options.requirements().isEmpty()
+                  && (hosts.isEmpty() || hosts.contains(self.name()));
+          Request.Fallback fallback =
+              callerCanRunIt && (whyOnlyHere.isPresent() || leftToOthers)
+                  ? Request.Fallback.RUN_HERE
+                  : Request.Fallback.NONE;
+          Jsh.guard(
+              caller,
+              () ->
+                  caller.run(
+                      request(
+                          caller.user(),
+                          type,
+                          whyOnlyHere.isPresent() ? Set.of(self.name()) : hosts,
+                          whyOnlyHere,
+                          fallback)));
+        };
+    if (meantForAnother) {
+      run.accept(Optional.empty());
+    } else {
+      NativeOptions.find(
+          caller,
+          form,
+          invocation.environment(),
+          builds || recipe != null || !options.choosesHosts(),
+          run);
+    }
+  }
+
+  private @Nullable String whyInPlace() {
+    if (isShipped()) {
+      return null;
+    }
+    if (recipe != null && recipe.isRecursive()) {
+      return "it is a recursive make";
+    }
+    if (options.choosesHosts()) {
+      return null;
+    }
+    if (nested) {
+      return "it is inside a job";
+    }
+    if (usesOtherDescriptors()) {
+      return "it names a descriptor that only this host has";
+    }
+    if (recipe != null && recipe.isShellFunction()) {
+      return "it is a $(shell) call";
+    }
+    return context.targetIsTemporary(invocation.environment())
+        ? "its target is a temporary file"
+        : null;
+  }
+
+  private boolean isShipped() {
+    return !options.files().equals(TransferSpec.NONE);
+  }
+
+  /** As {@code diff <(a) <(b)} does. */
+  private boolean usesOtherDescriptors() {
+    for (Bytes word : form.summary()) {
+      if (word.latin1().contains("/fd/") && OTHER_DESCRIPTOR.matcher(word.latin1()).find()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private String type(Map<String, Pattern> rules) {
+    boolean hooked = !context.equals(RecipeContext.NONE);
+    String given = hooked ? context.type() : options.type();
+    if (options.has(JshOptions.Flag.RSH)) {
+      return given.isEmpty() ? JobTypes.DEFAULT : given;
+    }
+    if (given.isEmpty() && !hooked) {
+      given = invocation.environment().get("JSH_TYPE").toString();
+      // A host that a person names beats the environment; one in make's SHELL does not beat a
+      // target.
+      given = given.equals(JobTypes.LOCAL) && options.choosesHosts() && recipe == null ? "" : given;
+    } else if (given.equals(JobTypes.LOCAL) && options.choosesHosts()) {
+      throw new UsageException(
+          "-t local runs here, and -H or --require says where to run; give one of them");
+    }
+    return given.isEmpty() ? TypeRules.typeOf(form, rules, hooked) : given;
+  }
+
+  /** A guess could name a type that some host does not offer. */
+  private String typeForAll() {
+    String given = JshOptions.typeOrDefault(options.type(), invocation.environment());
+    return given.isEmpty() || given.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : given;
+  }
+
+  private Program program() {
+    Environment environment =
+        context.equals(RecipeContext.NONE)
+            ? invocation.environment()
+            : RecipeContext.without(invocation.environment());
+    if (!options.directory().isEmpty()) {
+      environment = environment.with("PWD", directory());
+    }
+    Bytes shell = JshOptions.shellOrDefault(options.shell(), environment);
+    List<Bytes> words =
+        recipe != null && shell.equals(JshOptions.DEFAULT_SHELL) ? recipe.simpleWords() : null;
+    if (words != null) {
+      return new Program(words, RecipeContext.restoringOddVariables(environment), Bytes.EMPTY);
+    }
+    boolean refuseScripts =
+        options.has(JshOptions.Flag.NO_STDIN) && form instanceof CommandForm.Words;
+    return form.program(refuseScripts ? Program.REFUSE_SCRIPTS : shell, environment);
+  }
+
+  private Request request(
+      String user,
+      String type,
+      Set<String> hosts,
+      Optional<String> whyOnlyHere,
+      Request.Fallback fallback) {
+    List<Bytes> named =
+        isShipped() || options.has(JshOptions.Flag.RSH)
+            ? List.of()
+            : NamedPaths.of(form.summary(), form instanceof CommandForm.Shell);
+    boolean rsh = options.has(JshOptions.Flag.RSH);
+    boolean here = options.directory().isEmpty() && !rsh && !isShipped();
+    Bytes directory =
+        isShipped()
+            ? Launch.Place.SCRATCH
+            : rsh && options.directory().isEmpty() ? Launch.Place.HOME : directory();
+    if (directory.isEmpty()) {
+      throw new UsageException(
+          "the current directory is gone; change to another, or name one with -C");
+    }
+    Program program = program();
+    Launch launch =
+        new Launch(
+            program.withEnvironment(
+                RecipeContext.withoutBuild(MakeFlags.withoutHandles(program.environment()))),
+            invocation.umask(),
+            invocation.ignoredSignals(),
+            streams(type),
+            new Launch.Place(
+                directory,
+                isShipped() ? List.of() : NamedPaths.inOrder(context.inputs(), named),
+                List.of()));
+    Constraints constraints =
+        new Constraints(
+            user,
+            type,
+            hosts,
+            nested || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1,
+            here ? List.of(invocation.directory()) : List.of(),
+            "",
+            false,
+            rsh && invocation.environment().has(BatchCommand.HOST_FILE)
+                ? ResourceRequest.RANK
+                : ResourceRequest.requiring(options.requirements()));
+    TransferSpec transferSpec =
+        whyOnlyHere.isPresent() && !isShipped()
+            ? new TransferSpec.ThisHostOnly(whyOnlyHere.get())
+            : here
+                    && !nested
+                    && !options.has(JshOptions.Flag.ALL)
+                    && !options.has(JshOptions.Flag.TTY)
+                ? compiles(program, type, hosts)
+                : options.files();
+    RecipeContext files =
+        transferSpec instanceof TransferSpec.OneCompile one && context.equals(RecipeContext.NONE)
+            ? RecipeContext.of(one.compile())
+            : context;
+    return new Request(
+        name(transferSpec),
+        constraints,
+        launch,
+        options.has(JshOptions.Flag.VERBOSE),
+        context.target(),
+        files.foldersOutside(directory),
+        NamedPaths.inOrder(List.of(files.target()), named),
+        transferSpec,
+        fallback);
+  }
+
+  /** A compile's options are much the same for every file, and would crowd that out of listings. */
+  private String name(TransferSpec transferSpec) {
+    Compile compile = transferSpec instanceof TransferSpec.HasCompile has ? has.compile() : null;
+    String whole = form.name();
+    return compile == null || compile.source().isEmpty() || whole.length() <= LONGEST_PLAIN_NAME
+        ? whole
+        : new CommandForm.Words(
+                List.of(compile.compiler().basename(), new Bytes("... -c"), compile.source()))
+            .name();
+  }
+
+  private TransferSpec compiles(Program program, String type, Set<String> hosts) {
+    List<Bytes> argv = program.argv();
+    Compile compile =
+        CompileReader.isCompiler(argv.get(0).latin1())
+            ? CompileReader.read(argv.stream().map(Bytes::latin1).toList(), program.environment())
+            : null;
+    if (compile != null) {
+      return new TransferSpec.OneCompile(compile);
+    }
+    TransferSpec intercepted =
+        form instanceof CommandForm.Shell shell
+                && shell.hasLine()
+                && !options.has(JshOptions.Flag.NO_STDIN)
+                && shell.line().latin1().contains("-c")
+            ? CompileInterception.of(
+                shell,
+                program.environment(),
+                options.forCompiles(type, hosts),
+                (line, environment) ->
+                    line.program(
+                        JshOptions.shellOrDefault(options.shell(), environment), environment))
+            : TransferSpec.NONE;
+    if (!intercepted.equals(TransferSpec.NONE) || type.equals(JobTypes.DEFAULT)) {
+      return intercepted;
+    }
+    return new TypeGuess(form.commands())
+        .compiler()
+        .filter(name -> name.startsWith("/") || !name.contains("/"))
+        .<TransferSpec>map(name -> new TransferSpec.UsesCompiler(new Bytes(name), languageOf(name)))
+        .orElse(TransferSpec.NONE);
+  }
+
+  private static String languageOf(String compiler) {
+    String name = compiler.substring(compiler.lastIndexOf('/') + 1);
+    return name.contains("++") ? "c++" : name.contains("fortran") ? "f95" : "c";
+  }
+
+  private Bytes directory() {
+    return Paths.resolve(invocation.directory().path(), options.directory());
+  }
+
+  /**
+   * Builds get a screen, for their colours. Other commands do not, because one that sees a terminal
+   * may start a pager, which could not be typed at.
+   */
+  private Launch.Streams streams(String type) {
+    Invocation.Stdio stdio = invocation.stdio();
+    if (options.has(JshOptions.Flag.TTY)) {
+      return new Launch.Streams(
+          Plumbing.TERMINAL, Plumbing.SCREEN, Plumbing.SAME_AS_STDOUT, stdio.window());
+    }
+    boolean all = options.has(JshOptions.Flag.ALL);
+    boolean build =
+        !all
+            && !options.has(JshOptions.Flag.RSH)
+            && (invocation.underMake() || type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK));
+    boolean noStdin =
+        options.has(JshOptions.Flag.NO_STDIN)
+            || (all && !options.has(JshOptions.Flag.STDIN))
+            || stdio.stdin() == FileKind.DEV_NULL;
+    Plumbing stdout = plumbing(stdio.stdout(), build);
+    return new Launch.Streams(
+        noStdin ? Plumbing.DEV_NULL : plumbing(stdio.stdin(), false),
+        stdout,
+        stdio.merged() && stdout != Plumbing.CLOSED
+            ? Plumbing.SAME_AS_STDOUT
+            : plumbing(stdio.stderr(), build),
+        stdio.window());
+  }
+
+  private static Plumbing plumbing(FileKind kind, boolean screen) {
+    return kind == FileKind.CLOSED
+        ? Plumbing.CLOSED
+        : screen && kind == FileKind.TERMINAL ? Plumbing.SCREEN : Plumbing.PIPE;
+  }
+}

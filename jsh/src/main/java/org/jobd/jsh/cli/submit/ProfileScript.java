@@ -1,0 +1,104 @@
+package org.jobd.jsh.cli.submit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.report.Json;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Durations;
+import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.UsageException;
+
+/** What the {@code profile} script of jobd.conf is told about a job, and what it may answer. */
+public final class ProfileScript {
+  /** A script may print the whole job back, but cannot change these. */
+  private static final Set<String> FIXED =
+      Set.of("user", "command", "script", "directory", "tasks");
+
+  private static final Set<String> OTHER_KEYS = Set.of("name", "type", "hosts");
+  private static final int MOST_SCRIPT_CHARACTERS = 64 << 10;
+
+  private ProfileScript() {}
+
+  public static String describe(Submission job, List<Bytes> command) {
+    BatchSpec spec = job.spec();
+    Constraints constraints = spec.constraints();
+    Json json =
+        new Json()
+            .put("name", spec.name())
+            .put("user", constraints.user())
+            .put("type", constraints.type())
+            .put("command", command.stream().map(Bytes::toString).toList())
+            .putOrNull(
+                "script",
+                Text.shorten(
+                    UTF_8.decode(job.batchCommand().script().duplicate()).toString(),
+                    MOST_SCRIPT_CHARACTERS))
+            .put("directory", job.batchCommand().outputs().directory().toString())
+            .put("tasks", spec.tasks())
+            .putOrNull("hosts", HostNames.fold(constraints.hosts()))
+            .putOrNull("queue", constraints.queue())
+            .put("retries", spec.retries());
+    return ResourceOptions.describe(json, constraints.resources()).render() + "\n";
+  }
+
+  /**
+   * Reads the script's answer: nothing, or an object.
+   *
+   * @throws UsageException if it is neither, or a value is wrong
+   */
+  public static SubmitOptions changes(String answer) {
+    Map<String, String> changes = new HashMap<>();
+    try (JsonParser in = new JsonFactory().createParser(answer)) {
+      if (in.nextToken() != null) {
+        require(in.hasToken(JsonToken.START_OBJECT), "it is not a JSON object");
+        for (String key; (key = in.nextFieldName()) != null; ) {
+          if (in.nextToken() == JsonToken.VALUE_NULL || FIXED.contains(key)) {
+            in.skipChildren();
+          } else {
+            changes.put(key, value(key, in));
+          }
+        }
+        require(in.nextToken() == null, "more follows the object");
+      }
+      return SubmitOptions.named(changes);
+    } catch (IOException | UsageException e) {
+      throw new UsageException(
+          "the profile script printed "
+              + Text.quote(answer.strip())
+              + ", and "
+              + (e instanceof IOException ? "it is not JSON" : e.getMessage())
+              + "; mend profile in jobd.conf");
+    }
+  }
+
+  private static String value(String key, JsonParser in) throws IOException {
+    require(
+        TemplateDefaults.KEYS.contains(key) || OTHER_KEYS.contains(key),
+        Text.quote(key) + " is no option of a job");
+    require(in.currentToken().isScalarValue(), key + " must be one value");
+    if (in.currentToken().isNumeric() && key.equals("mem")) {
+      return (long) in.getDoubleValue() + "B";
+    }
+    return in.currentToken().isNumeric() && key.equals("time")
+        ? Durations.spell(Math.round(1000 * in.getDoubleValue()))
+        : in.getText();
+  }
+
+  private static void require(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new UsageException(otherwise);
+    }
+  }
+}

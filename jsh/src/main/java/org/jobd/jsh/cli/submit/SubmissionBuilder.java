@@ -1,0 +1,331 @@
+package org.jobd.jsh.cli.submit;
+
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.caller.FirstWord;
+import org.jobd.jsh.cli.jsh.JshOptions;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.make.MakeFlags;
+import org.jobd.jsh.make.RecipeContext;
+import org.jobd.jsh.process.DetachedOptions;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.shell.CommandForm;
+import org.jobd.jsh.shell.TypeRules;
+import org.jobd.jsh.status.OutputFiles;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.UsageException;
+import org.jobd.jsh.wire.Limits;
+
+/** A call of {@code jobctl submit}, on its way from options and words to a submission. */
+public final class SubmissionBuilder {
+  private static final Pattern INTERPRETER = Pattern.compile("#![ \t]*([^ \t\n]{1,255})");
+  private static final Pattern NAMES_A_FILE =
+      Pattern.compile("[^/].*/.*|.*\\.(sh|bash|sbatch|slurm)");
+
+  /** A job that submits another must not pass these on. */
+  private static final List<String> OF_A_JOB =
+      List.of(
+          "JOBD_JOB",
+          "JOBD_ORIGIN",
+          "JOBD_TASK",
+          "JOBD_ATTEMPT",
+          "JOBD_STATUS",
+          "JOBD_CHECKPOINT_DIR",
+          BatchCommand.HOST_FILE);
+
+  private final Invocation invocation;
+  private final String user;
+  private final List<Bytes> command;
+  private final Bytes script;
+  private final Directives directives;
+
+  /** What the command line, the script and the job's type ask, the first being the strongest. */
+  private final SubmitOptions asked;
+
+  /**
+   * The same, once {@code #SBATCH} lines that depend on them and the profile script are applied.
+   */
+  private final SubmitOptions options;
+
+  private final Submission submission;
+
+  /**
+   * Works the submission out.
+   *
+   * @param changes those of the profile script
+   * @throws UsageException if it can be seen to fail
+   */
+  public SubmissionBuilder(
+      Caller caller,
+      Cluster cluster,
+      SubmitOptions changes,
+      SubmitOptions typed,
+      List<Bytes> command,
+      FirstWord first) {
+    this.invocation = caller.invocation();
+    this.user = caller.user();
+    this.command = command;
+    this.script = first.script().orElse(Bytes.EMPTY);
+    // A file's name in one directive can depend on those after it, hence two readings.
+    SubmitOptions foreseen =
+        new SubmitOptions()
+            .over(changes)
+            .over(typed)
+            .over(read(new Sbatch.Names("x", user, false)).options);
+    this.directives =
+        read(
+            new Sbatch.Names(
+                (foreseen.has("-J") ? foreseen.get("-J") : command.get(0).basename()).latin1(),
+                user,
+                foreseen.has("--array")));
+    this.asked = new SubmitOptions().over(typed).over(directives.options);
+    CommandForm form =
+        script.isEmpty() && (command.size() > 1 || first.equals(FirstWord.MISSING))
+            ? CommandForm.plain(command)
+            : new CommandForm.Words(command);
+    String type = type(cluster, form, new SubmitOptions().over(changes).over(asked));
+    asked.over(TemplateDefaults.defaults(cluster.hosts(), type));
+    this.options = new SubmitOptions().over(changes).over(directives.sbatch.settle(asked));
+    if (form instanceof CommandForm.Words) {
+      requireRunnable(first);
+    }
+    BatchCommand batchCommand = batchCommand(form);
+    if (batchCommand.bytes() > Limits.REQUEST_BYTES) {
+      throw new UsageException(
+          "the script, arguments and environment are over the limit of 8 MiB; pass some in a file");
+    }
+    this.submission =
+        new Submission(
+            spec(cluster, type, form, batchCommand),
+            new JobControls(options.has("--hold"), false, options.dependencies()),
+            batchCommand);
+  }
+
+  private Directives read(Sbatch.Names names) {
+    return new Directives(command.get(0).toString(), script, names);
+  }
+
+  public Submission submission() {
+    return submission;
+  }
+
+  public List<String> warnings() {
+    List<String> warnings = new ArrayList<>(directives.warnings);
+    if (options.has("--checkpoint") && options.has("-C")) {
+      warnings.add(
+          "checkpoints are kept in the directory of -C, so a host that does not share it starts afresh");
+    }
+    return warnings;
+  }
+
+  /** Returns the script's interpreter, if that would have to be here and now. */
+  public Optional<Bytes> interpreterToCheck() {
+    Matcher line = INTERPRETER.matcher(script.latin1());
+    return line.lookingAt() && isAsHere(false)
+        ? Optional.of(new Bytes(line.group(1)))
+        : Optional.empty();
+  }
+
+  /** Returns the output files that would have to be writable here and now. */
+  public List<Bytes> filesToCheck() {
+    OutputFiles outputs = submission.batchCommand().outputs();
+    return Stream.of(outputs.stdout(), outputs.stderr())
+        .distinct()
+        .filter(
+            file ->
+                !Paths.folder(file).latin1().contains("%")
+                    && isAsHere(!file.latin1().startsWith("/")))
+        .toList();
+  }
+
+  /**
+   * Returns whether the job will find a path as it is here and now: not elsewhere, and not after
+   * others have run.
+   */
+  private boolean isAsHere(boolean relative) {
+    return !options.has("-C")
+        && !options.has("--hold")
+        && !options.has("--queue")
+        && options.dependencies().isEmpty()
+        && (relative || (hosts().isEmpty() && !options.has("--all")));
+  }
+
+  private void requireRunnable(FirstWord first) {
+    String word = command.get(0).toString();
+    if (first.equals(FirstWord.MISSING)
+        ? isAsHere(NAMES_A_FILE.matcher(word).matches() && !word.startsWith("/"))
+        : !first.trouble().isEmpty()) {
+      throw new UsageException(
+          "cannot run "
+              + Text.quote(word)
+              + ": "
+              + first.trouble()
+              + "; submit a script or a command that can be run");
+    }
+  }
+
+  private Set<String> hosts() {
+    return JshOptions.hostsOrDefault(options.hosts(), invocation.environment());
+  }
+
+  private BatchSpec spec(
+      Cluster cluster, String type, CommandForm form, BatchCommand batchCommand) {
+    boolean all = options.has("--all");
+    if (all && options.has("--array")) {
+      throw new UsageException(
+          "--all runs one task a host, and --array one an index; give one of them");
+    }
+    ResourceRequest resources = options.resources();
+    if (all && resources.ranks() > 0) {
+      throw new UsageException(
+          "--all runs one task a host, and -n one over several; give one of them");
+    }
+    if (all && resources.checkpoint().wanted()) {
+      throw new UsageException(
+          "a task of --all has no other host to resume on; leave out --checkpoint");
+    }
+    Set<String> hosts =
+        all ? JshOptions.everyHost(cluster, hosts(), resources.requirements()) : hosts();
+    boolean slotless =
+        all && resources.cpus() == 1 && resources.memoryBytes() == 0 && !resources.exclusive();
+    Constraints constraints =
+        new Constraints(
+            user,
+            type,
+            hosts,
+            slotless ? 0 : resources.cpus(),
+            options.has("-C") ? List.of() : List.of(invocation.directory()),
+            options.queue(),
+            true,
+            resources);
+    String name =
+        options.has("-J") ? new CommandForm.Words(List.of(options.get("-J"))).name() : form.name();
+    return new BatchSpec(
+        name,
+        constraints,
+        options.array(),
+        all,
+        options.retries(),
+        !batchCommand.sequel().isEmpty(),
+        batchCommand.bytes());
+  }
+
+  private String type(Cluster cluster, CommandForm form, SubmitOptions chosen) {
+    String given = chosen.get("-t").toString();
+    if (given.equals(JobTypes.LOCAL)) {
+      throw new UsageException("a detached job cannot run in place; name this host with -H");
+    }
+    given = JshOptions.typeOrDefault(given, invocation.environment());
+    return !given.isEmpty() && !given.equals(JobTypes.LOCAL)
+        ? given
+        : chosen.has("--all")
+            ? JobTypes.DEFAULT
+            : TypeRules.typeOf(form, cluster.typeRules(), false);
+  }
+
+  private BatchCommand batchCommand(CommandForm form) {
+    Bytes home = invocation.directory().path();
+    Bytes directory = Paths.resolve(home, options.get("-C"));
+    if (directory.isEmpty() || (home.isEmpty() && options.has("--then"))) {
+      throw new UsageException("the current directory is gone; change to another");
+    }
+    if (directory.latin1().length() > Paths.MAX_BYTES) {
+      throw new UsageException("-C: the path is too long; name a shorter one");
+    }
+    Bytes stdout =
+        options.has("-o")
+            ? options.file("-o")
+            : new Bytes(
+                options.has("--array")
+                    ? "jobd-%j.%a.out"
+                    : options.has("--all") ? "jobd-%j.%h.out" : "jobd-%j.out");
+    OutputFiles outputs =
+        new OutputFiles(directory, stdout, options.has("-e") ? options.file("-e") : stdout);
+    return new BatchCommand(
+        program(form, environment(home, directory)),
+        ByteBuffer.wrap(script.toArray()),
+        invocation.umask(),
+        outputs,
+        options.get("--then"),
+        home,
+        directives.sbatch.scriptOptions(asked, options));
+  }
+
+  private Program program(CommandForm form, Environment environment) {
+    Bytes shell = JshOptions.shellOrDefault(Bytes.EMPTY, environment);
+    if (script.isEmpty()) {
+      return form.program(shell, environment);
+    }
+    List<Bytes> argv = new ArrayList<>(command);
+    argv.set(0, DetachedOptions.SCRIPT);
+    if (!script.latin1().startsWith("#!")) {
+      argv.add(0, shell);
+    }
+    return new Program(argv, environment, Bytes.EMPTY);
+  }
+
+  private static Environment withOrWithout(Environment environment, String name, Bytes value) {
+    return value.isEmpty() ? environment.without(name) : environment.with(name, value);
+  }
+
+  private Environment environment(Bytes home, Bytes directory) {
+    Environment environment =
+        RecipeContext.withoutBuild(MakeFlags.withoutHandles(invocation.environment()));
+    if (environment.has(BatchCommand.HOST_FILE)) {
+      environment = environment.without("HYDRA_HOST_FILE");
+    }
+    for (String name : OF_A_JOB) {
+      environment = environment.without(name);
+    }
+    if (options.has("-C")) {
+      environment = environment.with("PWD", directory);
+    }
+    if (directives.forSlurm || script.latin1().contains("SLURM_")) {
+      environment =
+          environment
+              .with("SLURM_SUBMIT_DIR", home)
+              .with(
+                  "SLURM_JOB_NAME",
+                  options.has("-J") ? options.get("-J") : command.get(0).basename());
+      // Ranks on one host are scheduled as one wide job, but the script is told what it asked for.
+      int localRanks = directives.sbatch.localRanks(asked);
+      environment =
+          withOrWithout(
+              environment,
+              "SLURM_NTASKS",
+              localRanks > 0 ? Bytes.of(Integer.toString(localRanks)) : options.get("-n"));
+      environment =
+          withOrWithout(
+              environment, "SLURM_CPUS_PER_TASK", (localRanks > 0 ? asked : options).get("--cpus"));
+      // Open MPI takes SLURM_JOBID for a sign that Slurm is there to start its ranks.
+      for (String name : List.of("OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm")) {
+        environment = environment.has(name) ? environment : environment.with(name, "^slurm");
+      }
+      for (String name : BatchCommand.SLURM_IDS) {
+        environment =
+            options.has("--array") || !name.contains("ARRAY")
+                ? environment.with(name, "")
+                : environment.without(name);
+      }
+    }
+    return environment;
+  }
+}

@@ -1,0 +1,69 @@
+package org.jobd.jsh.cli.submit;
+
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.resource.JobTemplate;
+import org.jobd.jsh.text.Durations;
+import org.jobd.jsh.usage.UsageException;
+
+/** Gives a detached job the defaults of its type. */
+public final class TemplateDefaults {
+  /** The options that a type may give a default for, without their dashes. */
+  public static final List<String> KEYS =
+      List.of(
+          "cpus",
+          "mem",
+          "exclusive",
+          "time",
+          "n",
+          "require",
+          "priority",
+          "preemptible",
+          "checkpoint",
+          "retries",
+          "queue");
+
+  private TemplateDefaults() {}
+
+  /**
+   * Returns the value, if the option would take it.
+   *
+   * @throws IllegalArgumentException with a message for the user
+   */
+  public static String check(String key, String value) {
+    try {
+      SubmitOptions.named(Map.of(key, value));
+      return value;
+    } catch (UsageException e) {
+      throw new IllegalArgumentException(
+          String.valueOf(e.getMessage()).replaceFirst("^-[-a-z]*: ", ""), e);
+    }
+  }
+
+  /** They are this host's if it has the type, and else those of the first listed host that has. */
+  static SubmitOptions defaults(List<HostStatus> hosts, String type) {
+    List<HostRecord.TypeUse> uses =
+        hosts.stream()
+            .sorted(Comparator.comparing(host -> !host.own()))
+            .map(HostStatus::record)
+            .filter(Objects::nonNull)
+            .map(record -> record.types().get(type))
+            .filter(Objects::nonNull)
+            .toList();
+    Map<String, String> defaults =
+        new HashMap<>(uses.isEmpty() ? Map.of() : uses.get(0).template().defaults());
+    // A job with no time would be over every host's ceiling.
+    uses.stream()
+        .filter(use -> use.slots() > 0)
+        .map(use -> use.template().ceilings())
+        .max(Comparator.comparingLong(JobTemplate.Ceilings::limitMillis))
+        .filter(JobTemplate.Ceilings::limitTime)
+        .ifPresent(longest -> defaults.putIfAbsent("time", Durations.spell(longest.limitMillis())));
+    return SubmitOptions.named(defaults);
+  }
+}

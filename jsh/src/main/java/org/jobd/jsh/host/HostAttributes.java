@@ -1,0 +1,53 @@
+package org.jobd.jsh.host;
+
+import java.util.List;
+import java.util.Map;
+import org.jobd.jsh.resource.Requirement;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a host offers to {@link Requirement}s.
+ *
+ * @param labels these stay as they are
+ * @param metrics these change; one whose script has given no number is empty
+ * @param trouble what is wrong with the host's scripts, if anything
+ */
+public record HostAttributes(
+    Map<String, String> labels, Map<String, String> metrics, String trouble) {
+  public static final HostAttributes NONE = new HostAttributes(Map.of(), Map.of(), "");
+
+  /** Of labels, and again of metrics. */
+  public static final int MOST = 64;
+
+  /** Returns, in words, a requirement that no change of a metric could meet; or else null. */
+  @Nullable String whyNever(List<Requirement> requirements) {
+    for (Requirement need : requirements) {
+      if (!metrics.containsKey(need.key()) && !need.isMetBy(labels.get(need.key()))) {
+        return miss(need, labels.get(need.key()));
+      }
+    }
+    return null;
+  }
+
+  /** Returns, in words, a requirement that a metric does not meet now; or else null. */
+  public @Nullable String whyNotNow(List<Requirement> requirements) {
+    for (Requirement need : requirements) {
+      if (metrics.containsKey(need.key()) && !need.isMetBy(metrics.get(need.key()))) {
+        return miss(need, metrics.get(need.key()));
+      }
+    }
+    return null;
+  }
+
+  public boolean meet(List<Requirement> requirements) {
+    return whyNever(requirements) == null && whyNotNow(requirements) == null;
+  }
+
+  private static String miss(Requirement need, @Nullable String actual) {
+    return "does not meet "
+        + need
+        + (actual == null
+            ? " (it has no such label or metric)"
+            : actual.isEmpty() ? " (its script gives no value)" : " (it has " + actual + ")");
+  }
+}

@@ -1,0 +1,111 @@
+package org.jobd.jsh.job;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jobd.jsh.text.Text;
+
+/**
+ * The indices of an array, such as {@code 1-100:2%5} or {@code 1,4,10-12}.
+ *
+ * @param limit the most tasks at once
+ */
+public record ArraySpec(List<Range> ranges, int limit) {
+  public static final int MAX_TASKS = 100_000;
+  public static final ArraySpec NONE = new ArraySpec(List.of(), MAX_TASKS);
+
+  private static final int MAX_RANGES = 1000;
+  private static final Pattern RANGE =
+      Pattern.compile("([0-9]{1,9})(?:-([0-9]{1,9})(?::([0-9]{1,9}))?)?");
+
+  /** Both ends are included. */
+  public record Range(int first, int last, int step) {
+    int count() {
+      return (last - first) / step + 1;
+    }
+  }
+
+  /**
+   * Reads the value of {@code --array}.
+   *
+   * @throws IllegalArgumentException with a message for the user
+   */
+  public static ArraySpec parse(String text) {
+    String[] parts = text.split("%", -1);
+    if (parts.length > 2 || (parts.length == 2 && !parts[1].matches("0*[1-9][0-9]{0,8}"))) {
+      throw bad(text, "a limit of 1 or more must follow the %");
+    }
+    List<Range> ranges =
+        Stream.of(parts[0].split(",", -1)).map(range -> range(text, range)).toList();
+    if (ranges.size() > MAX_RANGES || ranges.stream().mapToLong(Range::count).sum() > MAX_TASKS) {
+      throw new IllegalArgumentException(
+          Text.quote(text)
+              + " is over the limit of 100,000 tasks in 1,000 ranges; submit several arrays");
+    }
+    ArraySpec array =
+        new ArraySpec(ranges, parts.length == 2 ? Integer.parseInt(parts[1]) : MAX_TASKS);
+    if (ranges.size() > 1
+        && ranges.stream()
+                .flatMapToInt(
+                    range ->
+                        IntStream.range(0, range.count()).map(n -> range.first + n * range.step))
+                .distinct()
+                .count()
+            < array.count()) {
+      throw bad(text, "it names an index twice");
+    }
+    return array;
+  }
+
+  private static Range range(String whole, String text) {
+    Matcher range = RANGE.matcher(text);
+    if (!range.matches()) {
+      throw bad(whole, "indices are whole numbers from 0 to 999999999");
+    }
+    int first = Integer.parseInt(range.group(1));
+    int last = range.group(2) == null ? first : Integer.parseInt(range.group(2));
+    int step = range.group(3) == null ? 1 : Integer.parseInt(range.group(3));
+    if (last < first || step == 0) {
+      throw bad(whole, "it does not run forwards");
+    }
+    return new Range(first, last, step);
+  }
+
+  private static IllegalArgumentException bad(String text, String why) {
+    return new IllegalArgumentException(
+        Text.quote(text) + " is not an array: " + why + "; write it as 1-100[:STEP][%LIMIT]");
+  }
+
+  public boolean isArray() {
+    return !ranges.isEmpty();
+  }
+
+  public int count() {
+    return ranges.stream().mapToInt(Range::count).sum();
+  }
+
+  public int index(int ordinal) {
+    int left = ordinal;
+    for (Range range : ranges) {
+      if (left < range.count()) {
+        return range.first + left * range.step;
+      }
+      left -= range.count();
+    }
+    throw new IndexOutOfBoundsException(ordinal);
+  }
+
+  /** Returns what {@link #parse} reads, or nothing if this is no array. */
+  @Override
+  public String toString() {
+    return isArray()
+        ? ranges.stream()
+            .map(range -> range.first + "-" + range.last + ":" + range.step)
+            .collect(joining(",", "", "%" + limit))
+        : "";
+  }
+}

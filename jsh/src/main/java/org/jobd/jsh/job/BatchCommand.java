@@ -1,0 +1,202 @@
+package org.jobd.jsh.job;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jobd.jsh.process.DetachedOptions;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.TerminalSize;
+import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.status.OutputFiles;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+
+/**
+ * What a detached job runs.
+ *
+ * @param sequel the line of {@code --then}, or nothing
+ * @param home the directory of submission, where that line runs
+ */
+public record BatchCommand(
+    Program program,
+    ByteBuffer script,
+    int umask,
+    OutputFiles outputs,
+    Bytes sequel,
+    Bytes home,
+    ScriptOptions options) {
+  /**
+   * Slurm's two names for the job, as in its %j, and for the array and the task. Each is filled in
+   * if it is there and empty.
+   */
+  public static final List<String> SLURM_IDS =
+      List.of("SLURM_JOB_ID", "SLURM_JOBID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID");
+
+  /** The variable that marks a job over several hosts, and all that it starts. */
+  public static final String HOST_FILE = "JOBD_HOSTFILE";
+
+  /** A share outlasts its job's time limit by this much, so that it is not the first to end. */
+  private static final long SHARE_MARGIN_MILLIS = 10_000;
+
+  private static final String NOT_REQUEUED =
+      "echo 'jobd: this job was interrupted, and #SBATCH --no-requeue forbids a second start; submit it again' >&2; exit 255";
+
+  /** Of a job with no {@code #SBATCH} lines. */
+  public BatchCommand(
+      Program program,
+      ByteBuffer script,
+      int umask,
+      OutputFiles outputs,
+      Bytes sequel,
+      Bytes home) {
+    this(program, script, umask, outputs, sequel, home, ScriptOptions.DEFAULT);
+  }
+
+  /** One attempt at one task, as its host is sent it. */
+  public record Start(Launch launch, DetachedOptions options) {}
+
+  public int bytes() {
+    return script.remaining()
+        + sequel.latin1().length()
+        + program.environment().block().latin1().length()
+        + program.argv().stream().mapToInt(word -> word.latin1().length() + 1).sum();
+  }
+
+  public Start task(String id, BatchSpec spec, TaskStatus task, Launch.Place place) {
+    Environment environment =
+        program
+            .environment()
+            .with("JOBD_JOB", id)
+            .with("JOBD_ATTEMPT", Integer.toString(task.attempts()));
+    if (spec.array().isArray()) {
+      environment = environment.with("JOBD_TASK", task.label());
+    }
+    String taskId = spec.array().isArray() ? id + "_" + task.label() : id;
+    List<String> values = List.of(taskId, taskId, id, task.label());
+    for (int i = 0; i < SLURM_IDS.size(); i++) {
+      String name = SLURM_IDS.get(i);
+      environment =
+          environment.has(name) && environment.get(name).isEmpty()
+              ? environment.with(name, values.get(i))
+              : environment;
+    }
+    if (!ranks(task).isEmpty()) {
+      environment = environment.with(HOST_FILE, DetachedOptions.HOST_FILE);
+    }
+    long limitMillis = spec.constraints().resources().limitMillis();
+    if (task.attempts() > 1 && options.requeue() == ScriptOptions.Requeue.FORBIDDEN) {
+      // A workstation evicts any job when its owner returns, and the task is then queued again.
+      Program refusal =
+          new Program(Bytes.list("/bin/sh", "-c", NOT_REQUEUED), environment, Bytes.EMPTY);
+      return start(id, task, refusal, place, limitMillis, DetachedOptions.Opening.APPEND);
+    }
+    return start(
+        id, task, program.withEnvironment(environment), place, limitMillis, opening(spec, task));
+  }
+
+  private List<HostShare> ranks(TaskStatus task) {
+    return task.shares().isEmpty() && options.localRanks() > 0
+        ? List.of(new HostShare(task.host(), options.localRanks()))
+        : task.shares();
+  }
+
+  private DetachedOptions.Opening opening(BatchSpec spec, TaskStatus task) {
+    boolean truncate =
+        switch (options.openMode()) {
+          case APPEND -> false;
+          case TRUNCATE -> true;
+          case AUTOMATIC ->
+              task.attempts() == 1
+                  && isOwn(outputs.stdout(), spec)
+                  && isOwn(outputs.stderr(), spec);
+        };
+    return truncate ? DetachedOptions.Opening.TRUNCATE : DetachedOptions.Opening.APPEND;
+  }
+
+  /** No task may wipe out what another has written. */
+  private static boolean isOwn(Bytes pattern, BatchSpec spec) {
+    return spec.tasks() == 1
+        || OutputFiles.uses(pattern, 'a')
+        || (spec.everyHost() && OutputFiles.uses(pattern, 'h'))
+        || pattern.is("/dev/null");
+  }
+
+  /** The job's files may be on other hosts' disks, and the line must run even so. */
+  public Start sequel(String id, TaskStatus task, int status) {
+    Environment environment =
+        program
+            .environment()
+            .with("JOBD_JOB", id)
+            .with("JOBD_STATUS", Integer.toString(status))
+            .with("PWD", home);
+    Program line =
+        new Program(
+            List.of(new Bytes("/bin/sh"), new Bytes("-c"), sequel), environment, Bytes.EMPTY);
+    return new BatchCommand(line, ByteBuffer.allocate(0), umask, outputs, sequel, home)
+        .start(id, task, line, Launch.Place.of(home), 0, DetachedOptions.Opening.APPEND_OR_DISCARD);
+  }
+
+  /**
+   * Returns what keeps a job's slots on its other hosts, for the ranks that it will start there.
+   */
+  public static Start share(String id, ResourceRequest resources) {
+    Program idle =
+        new Program(
+            Bytes.list("sleep", "2000000000"), Environment.EMPTY.with("JOBD_JOB", id), Bytes.EMPTY);
+    Launch.Plumbing nothing = Launch.Plumbing.DEV_NULL;
+    return new Start(
+        new Launch(
+            idle,
+            0,
+            0,
+            new Launch.Streams(nothing, nothing, nothing, TerminalSize.NONE),
+            Launch.Place.of(new Bytes("/"))),
+        new DetachedOptions(
+            resources.limitMillis() == 0 ? 0 : resources.limitMillis() + SHARE_MARGIN_MILLIS,
+            Bytes.EMPTY,
+            Bytes.EMPTY,
+            DetachedOptions.Opening.APPEND,
+            Bytes.EMPTY,
+            ByteBuffer.allocate(0)));
+  }
+
+  private Start start(
+      String id,
+      TaskStatus task,
+      Program command,
+      Launch.Place place,
+      long limitMillis,
+      DetachedOptions.Opening opening) {
+    Bytes stdout = Paths.resolve(base(place), OutputFiles.expand(outputs.stdout(), id, task));
+    Bytes stderr = Paths.resolve(base(place), OutputFiles.expand(outputs.stderr(), id, task));
+    Launch.Streams streams =
+        new Launch.Streams(
+            Launch.Plumbing.DEV_NULL,
+            Launch.Plumbing.FILE,
+            stdout.equals(stderr) ? Launch.Plumbing.SAME_AS_STDOUT : Launch.Plumbing.FILE,
+            TerminalSize.NONE);
+    return new Start(
+        new Launch(command, umask, 0, streams, place),
+        new DetachedOptions(
+            limitMillis,
+            stdout,
+            stderr,
+            opening,
+            Bytes.of(HostShare.hostFile(ranks(task))),
+            script));
+  }
+
+  /**
+   * The sequel writes beside the tasks; but a task that could not have its directory must not write
+   * into another at that path.
+   */
+  private Bytes base(Launch.Place place) {
+    return place.directory().equals(Launch.Place.NOWHERE)
+            || place.directory().equals(outputs.directory())
+        ? new Bytes(".")
+        : outputs.directory();
+  }
+}

@@ -1,0 +1,174 @@
+package org.jobd.jsh.make;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.stream.Collectors.joining;
+
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.job.Compile;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
+import org.jobd.jsh.usage.UsageException;
+
+/**
+ * What jsh.mk tells jsh about a recipe, through the environment.
+ *
+ * @param prerequisites the first hundred
+ * @param folders those that hold the prerequisites, the later and the order-only ones too
+ */
+public record RecipeContext(
+    Bytes target, List<Bytes> prerequisites, List<Bytes> folders, String type, Bytes make) {
+  public static final RecipeContext NONE =
+      new RecipeContext(Bytes.EMPTY, List.of(), List.of(), "", Bytes.EMPTY);
+
+  private static final List<String> VARIABLES =
+      List.of("JSH_TARGET", "JSH_PREREQS", "JSH_FOLDERS", "JSH_KIND", "JSH_MAKE");
+  private static final String ODD = "JSH_ODD";
+  private static final Pattern USABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*=");
+
+  /** Encoded, they must fit in one variable. */
+  private static final int MAX_ODD_BYTES = 90_000;
+
+  private static final int MAX_PREREQUISITES = 100;
+  private static final int MAX_FOLDERS = 500;
+
+  /** Every host has its own of these, with the same tools in them. Sources may be in /usr/src. */
+  private static final Pattern SYSTEM =
+      Pattern.compile("/(usr|bin|sbin|lib|lib64|etc|dev|proc|sys)(?!.*/src(/|$))(/.*)?");
+
+  private static final List<Bytes> TEMPORARY = Bytes.list("/tmp", "/var/tmp", "/dev/shm");
+
+  private static List<Bytes> words(Bytes list, int most) {
+    List<Bytes> words = new ArrayList<>();
+    for (String word : list.latin1().split(" ", -1)) {
+      if (!word.isEmpty() && words.size() < most) {
+        words.add(new Bytes(word));
+      }
+    }
+    return words;
+  }
+
+  public static RecipeContext of(Environment environment) {
+    String make = environment.get("JSH_MAKE").latin1().strip();
+    return new RecipeContext(
+        environment.get("JSH_TARGET"),
+        words(environment.get("JSH_PREREQS"), MAX_PREREQUISITES),
+        words(environment.get("JSH_FOLDERS"), MAX_FOLDERS),
+        environment.get("JSH_KIND").toString().strip(),
+        new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
+  }
+
+  /** Returns what jsh.mk would have told of a compile. A name stands for the headers of each -I. */
+  public static RecipeContext of(Compile compile) {
+    List<Bytes> inputs = new ArrayList<>(List.of(compile.source()));
+    compile.options().stream()
+        .map(option -> option.word().latin1())
+        .filter(word -> word.startsWith("-I") && word.length() > 2)
+        .limit(MAX_PREREQUISITES)
+        .forEach(word -> inputs.add(new Bytes(word.substring(2) + "/header")));
+    return new RecipeContext(compile.output(), inputs, List.of(), "", Bytes.EMPTY);
+  }
+
+  /** Removes what jsh.mk added. */
+  public static Environment without(Environment environment) {
+    Environment rest = environment;
+    for (String name : VARIABLES) {
+      rest = rest.without(name);
+    }
+    return rest;
+  }
+
+  /**
+   * dash drops variables whose names it cannot use, bash's functions among them, as it runs
+   * jsh-tramp.
+   */
+  static Environment savingOddVariables(Environment environment) {
+    String odd =
+        Stream.of(environment.block().latin1().split("\0"))
+            .filter(entry -> !entry.isEmpty() && !USABLE.matcher(entry).lookingAt())
+            .map(entry -> entry + "\0")
+            .collect(joining());
+    return odd.isEmpty() || odd.length() > MAX_ODD_BYTES
+        ? environment
+        : environment.with(ODD, Base64.getEncoder().encodeToString(new Bytes(odd).toArray()));
+  }
+
+  /** Puts them back, for a line that make would have run with no shell. */
+  public static Environment restoringOddVariables(Environment environment) {
+    Environment restored = environment;
+    try {
+      for (String entry :
+          new String(Base64.getDecoder().decode(environment.get(ODD).latin1()), ISO_8859_1)
+              .split("\0", -1)) {
+        int equals = entry.indexOf('=');
+        restored =
+            equals > 0
+                ? restored.with(entry.substring(0, equals), new Bytes(entry.substring(equals + 1)))
+                : restored;
+      }
+    } catch (IllegalArgumentException e) {
+      throw new UsageException(ODD + " is for jmake to set; unset it");
+    }
+    return restored;
+  }
+
+  /** Removes what jmake added, which means nothing on another host. */
+  public static Environment withoutBuild(Environment environment) {
+    if (!environment.has(Build.VARIABLE)) {
+      return environment;
+    }
+    String others =
+        Stream.of(environment.get("MAKEFILES").latin1().split(" "))
+            .filter(file -> !file.endsWith("/jsh.mk"))
+            .collect(joining(" "));
+    Environment rest = environment.without(Build.VARIABLE).without(ODD);
+    return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
+  }
+
+  /** {@code gcc -flto}, for one, runs a make of its own whose files are in /tmp. */
+  public boolean targetIsTemporary(Environment environment) {
+    Bytes folder = Paths.folder(target);
+    return target.latin1().startsWith("/")
+        && (TEMPORARY.contains(folder) || folder.equals(environment.get("TMPDIR")));
+  }
+
+  /** Returns the first few directories outside the working one that hold the recipe's files. */
+  public List<Bytes> foldersOutside(Bytes here) {
+    Set<Bytes> outside = new LinkedHashSet<>();
+    for (Bytes file : files()) {
+      String path = file.latin1();
+      boolean absolute = path.startsWith("/");
+      if (outside.size() < Constraints.MAX_DIRECTORIES - 1
+          && (absolute
+              ? !Paths.isWithin(file, here) || path.contains("/../")
+              : path.contains("../"))) {
+        Bytes folder = Paths.folder(file);
+        if (!absolute || file.equals(target) || !SYSTEM.matcher(folder.latin1()).matches()) {
+          outside.add(absolute ? folder : new Bytes(here.latin1() + "/" + folder.latin1()));
+        }
+      }
+    }
+    return List.copyOf(outside);
+  }
+
+  /** Returns what a network file system should ask its server about before the recipe runs. */
+  public List<Bytes> inputs() {
+    List<Bytes> inputs = files();
+    inputs.addAll(folders);
+    return inputs;
+  }
+
+  private List<Bytes> files() {
+    List<Bytes> files = new ArrayList<>(List.of(target));
+    files.addAll(prerequisites);
+    return files;
+  }
+}

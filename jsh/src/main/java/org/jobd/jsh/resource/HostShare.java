@@ -1,0 +1,30 @@
+package org.jobd.jsh.resource;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The part of a job over several hosts that one of them has. */
+public record HostShare(String host, int ranks) {
+  /** Reads what {@link #join} wrote. */
+  public static List<HostShare> split(String text) {
+    return Stream.of(text.split(" "))
+        .filter(word -> word.contains("*"))
+        .map(
+            word ->
+                new HostShare(
+                    word.substring(0, word.indexOf('*')),
+                    Integer.parseInt(word.substring(word.indexOf('*') + 1))))
+        .toList();
+  }
+
+  public static String join(List<HostShare> shares) {
+    return shares.stream().map(share -> share.host + "*" + share.ranks).collect(joining(" "));
+  }
+
+  /** Returns a line for each rank, with its host. */
+  public static String hostFile(List<HostShare> shares) {
+    return shares.stream().map(share -> (share.host + "\n").repeat(share.ranks)).collect(joining());
+  }
+}

@@ -1,0 +1,46 @@
+package org.jobd.jsh.resource;
+
+import java.util.Map;
+import org.jobd.jsh.text.Durations;
+import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job type's defaults and ceilings for detached jobs.
+ *
+ * @param defaults values of options, by their names without dashes
+ */
+public record JobTemplate(Map<String, String> defaults, Ceilings ceilings) {
+  public static final JobTemplate NONE = new JobTemplate(Map.of(), Ceilings.NONE);
+
+  /** The most that a job may ask. */
+  public record Ceilings(int cpus, long memoryBytes, long limitMillis, int ranks, int priority) {
+    public static final Ceilings NONE =
+        new Ceilings(
+            ResourceRequest.MAX_CPUS,
+            Long.MAX_VALUE,
+            Long.MAX_VALUE,
+            ResourceRequest.MAX_RANKS,
+            ResourceRequest.MAX_PRIORITY);
+
+    public boolean limitTime() {
+      return limitMillis != Long.MAX_VALUE;
+    }
+
+    /** Returns the ceiling that the terms are over, as an option, on a host of so many slots. */
+    public @Nullable String exceededBy(ResourceRequest resources, int hostSlots) {
+      if ((resources.exclusive() ? hostSlots : resources.cpus()) > cpus) {
+        return "--cpus " + cpus;
+      }
+      if (resources.memoryBytes() > memoryBytes) {
+        return "--mem " + Text.size(memoryBytes);
+      }
+      if (limitTime() && (resources.limitMillis() == 0 || resources.limitMillis() > limitMillis)) {
+        return "--time " + Durations.spell(limitMillis);
+      }
+      return resources.ranks() > ranks
+          ? "-n " + ranks
+          : resources.priority() > priority ? "--priority " + priority : null;
+    }
+  }
+}

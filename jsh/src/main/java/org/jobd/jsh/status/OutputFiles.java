@@ -1,0 +1,70 @@
+package org.jobd.jsh.status;
+
+import java.util.regex.Pattern;
+import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
+
+/**
+ * Where a detached job writes. In the two patterns {@code %j} is its id, {@code %a} the task's
+ * index and {@code %h} the host; {@code %4a} pads with zeros.
+ *
+ * @param directory the one that it runs in
+ */
+public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
+  public static final OutputFiles NONE = new OutputFiles(Bytes.EMPTY, Bytes.EMPTY, Bytes.EMPTY);
+
+  private static final Pattern FIELD = Pattern.compile("%([0-9]?)(.?)");
+
+  /**
+   * Returns the pattern, if it can name a file.
+   *
+   * @throws IllegalArgumentException with a message for the user
+   */
+  public static Bytes check(Bytes pattern) {
+    if (pattern.isEmpty() || pattern.latin1().length() > 4000 || pattern.latin1().endsWith("/")) {
+      throw new IllegalArgumentException(
+          Text.quote(pattern.toString()) + " cannot name a file; give a file's name");
+    }
+    expand(pattern, "", "", "");
+    return pattern;
+  }
+
+  /** Returns whether the pattern holds this field. */
+  public static boolean uses(Bytes pattern, char letter) {
+    return FIELD
+        .matcher(pattern.latin1())
+        .results()
+        .anyMatch(field -> field.group(2).indexOf(letter) == 0);
+  }
+
+  public static Bytes expand(Bytes pattern, String id, TaskStatus task) {
+    boolean sequel = task.label().equals(TaskStatus.SEQUEL);
+    return expand(
+        pattern,
+        id,
+        task.label().isEmpty() ? "0" : task.label(),
+        sequel ? TaskStatus.SEQUEL : task.host());
+  }
+
+  private static Bytes expand(Bytes pattern, String id, String task, String host) {
+    return new Bytes(
+        FIELD
+            .matcher(pattern.latin1())
+            .replaceAll(
+                field -> {
+                  String value =
+                      switch (field.group(2)) {
+                        case "j" -> id;
+                        case "a" -> task;
+                        case "h" -> host;
+                        case "%" -> "%";
+                        default ->
+                            throw new IllegalArgumentException(
+                                Text.quote(field.group())
+                                    + " means nothing in a file's name; use %j, %a, %h or %%");
+                      };
+                  int width = field.group(1).isEmpty() ? 0 : Integer.parseInt(field.group(1));
+                  return "0".repeat(Math.max(0, width - value.length())) + value;
+                }));
+  }
+}

@@ -1,0 +1,114 @@
+package org.jobd.jsh.wire;
+
+import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.OutputFiles;
+import org.jobd.jsh.status.Query;
+import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.TaskStatus;
+
+/** The layout of queries and their replies, which pass between daemons. */
+public final class QueryCodec {
+  private QueryCodec() {}
+
+  public static void write(Encoder out, Query query) {
+    out.choice(query.verb())
+        .text(query.asker().user())
+        .flag(query.asker().administrator())
+        .u64(query.number())
+        .text(query.owner())
+        .u32(query.count());
+  }
+
+  public static Query query(Decoder in) {
+    return new Query(
+        in.choice(Query.Verb.values()),
+        new Query.Asker(in.text(), in.flag()),
+        in.u64(),
+        in.text(),
+        in.u32());
+  }
+
+  public static void write(Encoder out, Reply reply) {
+    out.text(reply.trouble())
+        .flag(reply.passing())
+        .list(reply.jobs(), QueryCodec::write)
+        .list(reply.tasks(), QueryCodec::write);
+    out.bytes(reply.outputs().directory())
+        .bytes(reply.outputs().stdout())
+        .bytes(reply.outputs().stderr());
+    ResourceCodec.write(out, reply.resources());
+  }
+
+  public static Reply reply(Decoder in) {
+    return new Reply(
+        in.text(),
+        in.flag(),
+        in.list(Query.MOST, QueryCodec::job),
+        in.list(Query.MOST, QueryCodec::task),
+        new OutputFiles(in.path(), in.path(), in.path()),
+        ResourceCodec.resources(in));
+  }
+
+  private static void write(Encoder out, JobStatus job) {
+    out.text(job.id()).text(job.name()).text(job.user()).text(job.type()).choice(job.state());
+    out.text(job.reason()).text(job.host()).u32(job.status()).u32(job.attempts());
+    JobStatus.Tally tally = job.tally();
+    out.u32(tally.tasks()).u32(tally.running()).u32(tally.finished()).u32(tally.failed());
+    JobStatus.Usage usage = job.usage();
+    out.u64(usage.submittedMillis())
+        .u64(usage.waitMillis())
+        .u64(usage.runMillis())
+        .u64(usage.cpuMicros())
+        .u64(usage.peakMemoryBytes());
+  }
+
+  private static JobStatus job(Decoder in) {
+    return new JobStatus(
+        in.text(),
+        in.text(),
+        in.text(),
+        in.text(),
+        in.choice(JobStatus.State.values()),
+        in.text(),
+        in.text(),
+        in.bits(),
+        in.u32(),
+        new JobStatus.Tally(in.u32(), in.u32(), in.u32(), in.u32()),
+        new JobStatus.Usage(in.u64(), in.u64(), in.u64(), in.u64(), in.u64()));
+  }
+
+  private static void write(Encoder out, TaskStatus task) {
+    out.u32(task.ordinal())
+        .text(task.label())
+        .choice(task.state())
+        .text(task.reason())
+        .text(task.host())
+        .u64(task.epoch());
+    out.u32(task.status())
+        .u32(task.attempts())
+        .u64(task.runMillis())
+        .u64(task.cpuMicros())
+        .u64(task.peakMemoryBytes())
+        .u32(task.excused())
+        .list(task.shares(), (to, share) -> to.text(share.host()).u32(share.ranks()));
+  }
+
+  private static TaskStatus task(Decoder in) {
+    return new TaskStatus(
+        in.u32(),
+        in.text(),
+        in.choice(JobStatus.State.values()),
+        in.text(),
+        in.text(),
+        in.wideBits(),
+        in.bits(),
+        in.u32(),
+        in.u64(),
+        in.u64(),
+        in.u64(),
+        in.u32(),
+        in.list(ResourceRequest.MAX_RANKS, from -> new HostShare(from.text(), from.u32())));
+  }
+}
