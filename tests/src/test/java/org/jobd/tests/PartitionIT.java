@@ -2,6 +2,7 @@ package org.jobd.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -19,13 +20,7 @@ class PartitionIT {
           shell.start(
               "jsh -H b -c 'echo ran >>log; echo $$ >pid; sleep 100'; echo $?; kill -0 $(cat pid) 2>/dev/null || echo dead");
       lab.pidIn("pid");
-      deaf.chars()
-          .forEach(
-              host ->
-                  network
-                      .in(Character.toString(host))
-                      .out(
-                          "nft add table inet cut; nft add chain inet cut in '{ type filter hook input priority 0; policy drop; }'"));
+      deaf.chars().forEach(host -> dropAllInput(network, Character.toString(host)));
 
       lab.host("a").await("b", "suspect");
       assertThat(shell.out("jsh printenv JOBD_HOST")).isEqualTo("a\n");
@@ -35,5 +30,32 @@ class PartitionIT {
       deaf.chars().forEach(host -> network.in(Character.toString(host)).out("nft flush ruleset"));
       assertThat(lab.awaitUp().on("a").out("jsh -H b cat log")).isEqualTo("ran\n");
     }
+  }
+
+  @Test
+  void aJobWhoseOutputFillsACutLinkGivesBackItsSlot() {
+    Machine.needsPrograms("nft");
+    try (Lab lab = new Lab("ab", "lost-after = 4s");
+        Namespaces network = new Namespaces(lab)) {
+      network.connect(10);
+      Shell shell = lab.up().on("a");
+      for (int i = 0; i < 2; i++) {
+        shell.start(
+            "jsh -H b cat /dev/zero | { head -c 8M >/dev/null; touch flows"
+                + i
+                + "; cat >/dev/null; }");
+      }
+      shell.out("until [ -e flows0 -a -e flows1 ]; do sleep 0.05; done");
+      dropAllInput(network, "a");
+      Wait.until(
+          "b has every slot free", () -> lab.host("b").sees("b").path("running").asInt(-1) == 0);
+    }
+  }
+
+  private static void dropAllInput(Namespaces network, String host) {
+    network
+        .in(host)
+        .out(
+            "nft add table inet cut; nft add chain inet cut in '{ type filter hook input priority 0; policy drop; }'");
   }
 }

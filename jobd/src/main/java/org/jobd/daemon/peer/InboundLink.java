@@ -3,15 +3,15 @@ package org.jobd.daemon.peer;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.admission.Admission;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
 import org.jobd.jsh.process.Directory;
@@ -34,12 +34,21 @@ final class InboundLink implements Wire.Listener {
   /** A generous guess at the size of a job or a task in a reply. */
   private static final int ROW_BYTES = 500;
 
+  private static final long LEASE_WATCH_MILLIS = 1000;
+
   private final Links links;
   private final JobPort.Runner runner;
   private final KnownHost host;
   private final Multiplexer wire;
   private final Map<Long, JobPort.Running> jobs = new HashMap<>();
-  private final Set<JobPort.Running> paused = new LinkedHashSet<>();
+
+  /** The jobs whose output is not being read, because the wire is congested. */
+  private final Map<JobPort.Running, Allocation> paused = new LinkedHashMap<>();
+
+  private boolean watchingLeases;
+
+  /** The latest time at which the submitter is known to have heard us. */
+  private long echoedMillis = Long.MIN_VALUE;
 
   /** Records go stale, so while the wire is congested only the newest waits for it. */
   private ToSubmitter.@Nullable Report heldReport;
@@ -77,6 +86,7 @@ final class InboundLink implements Wire.Listener {
   }
 
   void renewLeases(long stampMillis) {
+    echoedMillis = Math.max(echoedMillis, stampMillis);
     for (JobPort.Running job : jobs.values()) {
       job.renew(stampMillis);
     }
@@ -270,13 +280,35 @@ final class InboundLink implements Wire.Listener {
     } else if (!closed && wire.congested()) {
       JobPort.Running job = requireNonNull(jobs.get(ticket));
       job.pause(true);
-      paused.add(job);
+      paused.put(job, allocation);
+      watchLeases();
+    }
+  }
+
+  /**
+   * A paused job's last message is not read, so if the network were cut it would keep its slot
+   * until TCP gave up. The link is therefore closed once the lease of such a job has run out.
+   */
+  private void watchLeases() {
+    long now = EventLoop.millis();
+    if (paused.values().stream().anyMatch(held -> now >= held.deadlineMillis(echoedMillis))) {
+      closed("it stopped reading, and its jobs' leases ran out");
+    } else if (!paused.isEmpty() && !watchingLeases) {
+      watchingLeases = true;
+      links
+          .loop()
+          .after(
+              LEASE_WATCH_MILLIS,
+              () -> {
+                watchingLeases = false;
+                watchLeases();
+              });
     }
   }
 
   @Override
   public void drained() {
-    paused.forEach(job -> job.pause(false));
+    paused.keySet().forEach(job -> job.pause(false));
     paused.clear();
     if (heldReport != null && !closed) {
       wire.send(new ExecutorFrame.ForCore(heldReport));

@@ -105,6 +105,10 @@ public final class Links implements Network, JobPort.Remote {
     return new LinkHello(trust.self(), accounts.system());
   }
 
+  EventLoop loop() {
+    return loop;
+  }
+
   Node node() {
     return requireNonNull(node);
   }
