@@ -150,6 +150,15 @@
 
   <profiles>
     <profile>
+      <!-- The unit tests, a sample of the simulation's seeds, and a few end-to-end tests. -->
+      <id>quick</id>
+      <properties>
+        <it.test>AsIfHereIT,StatusIT</it.test>
+        <excludedGroups>slow</excludedGroups>
+        <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dseeds=10</argLine>
+      </properties>
+    </profile>
+    <profile>
       <!-- The formatter, the linter and the null checker. To format: mvn -Plint spotless:apply -->
       <id>lint</id>
       <properties>
