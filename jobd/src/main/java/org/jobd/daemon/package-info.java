@@ -1,4 +1,7 @@
-/** The daemon, wired together in {@link org.jobd.daemon.Daemon}. See docs/architecture.md. */
+/**
+ * The wiring: {@link org.jobd.daemon.Daemon} builds the core and every adapter, joins them, and
+ * runs them. docs/internals.md gives the overview.
+ */
 @NullMarked
 package org.jobd.daemon;
 

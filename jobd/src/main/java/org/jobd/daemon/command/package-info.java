@@ -1,4 +1,7 @@
-/** The jobd command: setting up, starting and stopping daemons. */
+/**
+ * The jobd command, with a class for each subcommand. It may use its sub-packages, and the wiring
+ * to run a daemon.
+ */
 @NullMarked
 package org.jobd.daemon.command;
 

@@ -31,7 +31,7 @@ import org.jobd.jsh.wire.ToJob;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The files under {@code runs/} in the state folder. docs/storage.md has their format. */
+/** The files under {@code runs/} in the state folder. docs/reference/files.md has their format. */
 final class RunRecords {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");

@@ -1,4 +1,7 @@
-/** Reads the machine's load and memory. */
+/**
+ * Measures this host for the core: its load and memory, the metrics of jobd.conf, and whether its
+ * owner is using it. It may use the core and the event loop.
+ */
 @NullMarked
 package org.jobd.daemon.sensor;
 

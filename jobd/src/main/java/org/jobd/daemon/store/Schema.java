@@ -3,7 +3,10 @@ package org.jobd.daemon.store;
 import java.sql.SQLException;
 import java.util.List;
 
-/** The database's tables, and the way to them from every earlier version. See docs/storage.md. */
+/**
+ * The database's tables, and the way to them from every earlier version. See
+ * docs/reference/files.md.
+ */
 final class Schema {
   /** Step N takes version N to N + 1. One that has been released must never change. */
   static final List<String> STEPS =

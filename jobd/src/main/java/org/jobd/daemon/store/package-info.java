@@ -1,4 +1,7 @@
-/** What a daemon keeps in its state folder. */
+/**
+ * What a daemon keeps in its state folder: jobs.db, the job numbers and the lock. It implements the
+ * core's interfaces for storage, and may use the event loop.
+ */
 @NullMarked
 package org.jobd.daemon.store;
 

@@ -1,6 +1,6 @@
 /**
- * Copies the files of a shipped job to its scratch directory and back. It may use the launcher and
- * stream packages, and reports how that goes as events of the core.
+ * Copies the files of a shipped job to its scratch directory and back. It may use the launcher
+ * package, and reports its progress as events of an attached job.
  */
 @NullMarked
 package org.jobd.daemon.transfer;

@@ -20,7 +20,7 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Text;
 
-/** What /metrics says. docs/watching.md lists it. */
+/** What /metrics says. docs/guides/monitoring.md lists it. */
 final class Metrics {
   static final String TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
 

@@ -3,8 +3,8 @@ package org.jobd.jsh.resource;
 import java.util.List;
 
 /**
- * What a job asks beyond a slot of its type, and what it puts up with. docs/scheduling.md says how
- * each is used.
+ * What a job asks beyond a slot of its type, and what it puts up with. docs/guides/scheduling.md
+ * says how each is used.
  *
  * @param cpus the slots that it takes, or that each of its ranks does
  * @param memoryBytes what must be free on each of its hosts

@@ -11,7 +11,7 @@ import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jspecify.annotations.Nullable;
 
-/** The order in which waiting tickets are granted. docs/scheduling.md gives the rules. */
+/** The order in which waiting tickets are granted. docs/guides/scheduling.md gives the rules. */
 final class TicketQueue {
   private static final Comparator<Allocation> OLDEST =
       Comparator.<Allocation>comparingLong(allocation -> allocation.sinceMillis)
