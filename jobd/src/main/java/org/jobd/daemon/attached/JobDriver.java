@@ -124,7 +124,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (message instanceof FromLauncher.Inspected inspected) {
       directories.described(inspected.directory());
     } else if (message instanceof FromLauncher.TokenDone done) {
-      directories.tokenDone().ifPresent(task -> job.tokenDone(task, done.trouble()));
+      directories.tokenDone().ifPresent(task -> job.tokenDone(task, done.error()));
     } else if (message instanceof FromLauncher.OutputFailed failed) {
       closedOutputs.add(failed.fd());
       attempts.values().forEach(attempt -> attempt.send(new ToJob.CloseOutput(failed.fd())));

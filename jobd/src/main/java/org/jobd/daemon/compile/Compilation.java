@@ -99,8 +99,8 @@ public final class Compilation {
             && one.compile().has("-g")
             && environment().has("PWD")
             && !environment().get("PWD").equals(launcher.invocation().directory().path());
-    return Optional.of(one.compile().obstacle())
-        .filter(why -> !why.isEmpty())
+    return one.compile()
+        .obstacle()
         .or(toolchain::obstacle)
         .or(
             () ->

@@ -14,19 +14,11 @@ public record Accounts(boolean system, String own, long minUid) {
   private static final long HIGH_NOBODY_UID = 0xFFFF_FFFEL;
 
   /** A user that a job may run as, or else why there is none. */
-  public record Choice(String user, String refusal) {
-    static Choice of(String user) {
-      return new Choice(user, "");
-    }
+  public sealed interface Choice {}
 
-    static Choice none(String refusal) {
-      return new Choice("", refusal);
-    }
+  public record Account(String user) implements Choice {}
 
-    public boolean refused() {
-      return !refusal.isEmpty();
-    }
-  }
+  public record Refusal(String reason) implements Choice {}
 
   /** What a user of this host may do. Every user of a system daemon may look. */
   public enum Role {
@@ -70,7 +62,7 @@ public record Accounts(boolean system, String own, long minUid) {
   public Choice choose(KnownHost peer, boolean peerIsSystem, String user) {
     String only = system ? peer.account() : own;
     if (!peer.account().isEmpty() && !peer.account().equals(only)) {
-      return Choice.none(
+      return new Refusal(
           "its jobd.hosts confines this host to "
               + peer.account()
               + ", and its jobd runs as "
@@ -78,12 +70,12 @@ public record Accounts(boolean system, String own, long minUid) {
     }
     if (peerIsSystem) {
       return only.isEmpty() || only.equals(user)
-          ? Choice.of(user)
-          : Choice.none("it takes this host's jobs from " + only + " alone");
+          ? new Account(user)
+          : new Refusal("it takes this host's jobs from " + only + " alone");
     }
     return only.isEmpty()
-        ? Choice.none("it serves all users, so its jobd.hosts must give this personal host a user=")
-        : Choice.of(only);
+        ? new Refusal("it serves all users, so its jobd.hosts must give this personal host a user=")
+        : new Account(only);
   }
 
   /** Returns whether those who control a peer's daemon may drain this one. */

@@ -1,6 +1,8 @@
 package org.jobd.daemon.peer;
 
+import java.util.Optional;
 import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.core.protocol.ToSubmitter.Seen.Failure;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.wire.Decoder;
@@ -30,8 +32,11 @@ sealed interface ExecutorFrame extends Message
         out.flag(seen.hasToken())
             .flag(seen.declared())
             .flag(seen.cachesNames())
-            .flag(seen.barred())
-            .text(seen.trouble());
+            .flag(
+                seen.failure()
+                    .filter(failure -> failure.kind() == Failure.Kind.USER_BARRED)
+                    .isPresent())
+            .error(seen.failure().map(Failure::message));
       } else if (message instanceof ToSubmitter.Inventory inventory) {
         out.u8(8).u64(inventory.epoch()).list(inventory.runs(), HostRecordCodec::write);
       } else if (message instanceof ToSubmitter.Outcome outcome) {
@@ -87,8 +92,9 @@ sealed interface ExecutorFrame extends Message
                   in.flag(),
                   in.flag(),
                   in.flag(),
-                  in.flag(),
-                  in.text()));
+                  in.flag()
+                      ? Optional.of(Failure.userBarred(in.text()))
+                      : in.error().map(Failure::noDirectory)));
       case 8 ->
           new ForCore(
               new ToSubmitter.Inventory(

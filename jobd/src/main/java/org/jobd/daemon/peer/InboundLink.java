@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.admission.Admission;
 import org.jobd.daemon.core.admission.Allocation;
@@ -93,10 +94,10 @@ final class InboundLink implements Wire.Listener {
   }
 
   void look(ToExecutor.Look look, boolean declared) {
-    Accounts.Choice account = account(look.user());
-    if (account.refused()) {
-      seen(look, declared, new FromJob.NotStarted(FromJob.Obstacle.USER, account.refusal()));
-    } else if (looking < MAX_LOOKS) {
+    Accounts.Choice choice = account(look.user());
+    if (choice instanceof Accounts.Refusal refusal) {
+      seen(look, declared, new FromJob.NotStarted(FromJob.Obstacle.USER, refusal.reason()));
+    } else if (choice instanceof Accounts.Account account && looking < MAX_LOOKS) {
       looking++;
       runner.look(
           new ToJob.Look(account.user(), look.path(), look.token(), ToJob.Look.Errand.SEEK),
@@ -116,19 +117,23 @@ final class InboundLink implements Wire.Listener {
               sight.hasToken(),
               declared,
               links.cachesNames(sight.identity()),
-              false,
-              sight.trouble()));
+              sight.error().map(ToSubmitter.Seen.Failure::noDirectory)));
     } else if (answer instanceof FromJob.NotStarted refusal
         && refusal.obstacle() == FromJob.Obstacle.USER) {
       reply(
           new ToSubmitter.Seen(
-              look.id(), Directory.Identity.NONE, false, false, false, true, refusal.reason()));
+              look.id(),
+              Directory.Identity.NONE,
+              false,
+              false,
+              false,
+              Optional.of(ToSubmitter.Seen.Failure.userBarred(refusal.reason()))));
     }
   }
 
   /** This host's own line in jobd.hosts is for the others, and confines nobody here. */
   private Accounts.Choice account(String user) {
-    return isSelf() ? new Accounts.Choice(user, "") : links.accounts().choose(host, system, user);
+    return isSelf() ? new Accounts.Account(user) : links.accounts().choose(host, system, user);
   }
 
   private boolean obeyed() {
@@ -137,7 +142,11 @@ final class InboundLink implements Wire.Listener {
 
   /** Returns who a peer's user is here: nobody, if they could run no job. */
   private Query.Asker vouch(Query.Asker asker) {
-    return new Query.Asker(account(asker.user()).user(), asker.administrator() && obeyed());
+    String user =
+        account(asker.user()) instanceof Accounts.Account account
+            ? account.user()
+            : Query.Asker.ANYONE.user();
+    return new Query.Asker(user, asker.administrator() && obeyed());
   }
 
   boolean isSelf() {
@@ -254,9 +263,9 @@ final class InboundLink implements Wire.Listener {
       refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed"));
       return null;
     }
-    Accounts.Choice account = account(granted.user());
-    if (account.refused()) {
-      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.USER, account.refusal()));
+    Accounts.Choice choice = account(granted.user());
+    if (choice instanceof Accounts.Refusal refusal) {
+      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.USER, refusal.reason()));
       links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
       return null;
     }
@@ -266,7 +275,7 @@ final class InboundLink implements Wire.Listener {
         ticket,
         new Allocation.Holder(
             Text.shorten(variables.get("JOBD_JOB").toString(), 300),
-            account.user(),
+            ((Accounts.Account) choice).user(),
             variables.has("JOBD_ORIGIN")));
   }
 

@@ -145,7 +145,7 @@ public final class Transfer {
     noteIfShort();
     TransferSpec.Item item = gets.get(announced++);
     dueBytes = file.size();
-    if (file.trouble().isEmpty()) {
+    if (file.error().isEmpty()) {
       launcher.order(new ToLauncher.Draft(item.here(), file.mode() & 0777, output == Output.HELD));
     } else if (missing.isEmpty()) {
       missing =
@@ -155,7 +155,7 @@ public final class Transfer {
                   + " on "
                   + host
                   + " ("
-                  + file.trouble().toLowerCase(Locale.ROOT)
+                  + file.error().get().toLowerCase(Locale.ROOT)
                   + ")");
     }
     report(new Event.DownloadBegan());

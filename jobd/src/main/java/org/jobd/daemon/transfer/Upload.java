@@ -93,15 +93,15 @@ final class Upload {
   }
 
   private static Optional<String> whyUnread(TransferSpec.Item item, FromLauncher.Fetched piece) {
-    return piece.trouble().isEmpty() && piece.kind() == FromLauncher.Fetched.Kind.FILE
+    return piece.error().isEmpty() && piece.kind() == FromLauncher.Fetched.Kind.FILE
         ? Optional.empty()
         : Optional.of(
             "cannot put "
                 + item.here()
                 + ": "
-                + (piece.trouble().isEmpty()
+                + (piece.error().isEmpty()
                     ? "it is not a plain file; pack a directory with tar"
-                    : piece.trouble().toLowerCase(Locale.ROOT)
+                    : piece.error().get().toLowerCase(Locale.ROOT)
                         + "; name a file that you can read"));
   }
 

@@ -3,6 +3,7 @@ package org.jobd.daemon.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
@@ -22,7 +23,8 @@ class PromiseTest {
   private static final TransferSpec FILES = new TransferSpec.Files(List.of(), List.of());
   private static final TransferSpec COMPILE =
       new TransferSpec.OneCompile(
-          new Compile(Bytes.of("cc"), "c", Bytes.of("a.c"), Bytes.of("a.o"), List.of(), ""));
+          new Compile(
+              Bytes.of("cc"), "c", Bytes.of("a.c"), Bytes.of("a.o"), List.of(), Optional.empty()));
 
   static IntStream seeds() {
     return IntStream.range(0, Integer.getInteger("seeds", 60));

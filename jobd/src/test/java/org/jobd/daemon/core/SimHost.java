@@ -150,7 +150,12 @@ final class SimHost implements Network, AttachedJobs.History {
       reply(
           submitter,
           new ToSubmitter.Seen(
-              look.id(), directory(path).identity(), hasToken, isDeclared, false, false, ""));
+              look.id(),
+              directory(path).identity(),
+              hasToken,
+              isDeclared,
+              false,
+              Optional.empty()));
     }
   }
 

@@ -170,7 +170,7 @@ final class SimJob implements AttachedJob.Driver {
       placeToken(task, token);
     } else if (order instanceof Order.RemoveToken) {
       removeToken.run();
-      tokenDone(task, "");
+      tokenDone(task, Optional.empty());
     } else if (order instanceof Order.End end) {
       taskEnded(task, end);
     }
@@ -225,10 +225,10 @@ final class SimJob implements AttachedJob.Driver {
       origin.simulation.tokensWritten++;
       removeToken = () -> disk.remove(token.name());
     }
-    tokenDone(task, readOnly ? "Read-only file system" : "");
+    tokenDone(task, readOnly ? Optional.of("Read-only file system") : Optional.empty());
   }
 
-  private void tokenDone(int task, String error) {
+  private void tokenDone(int task, Optional<String> error) {
     int order = ++tokenOrders;
     later(
         50,

@@ -34,8 +34,11 @@ class AccountsTest {
     Accounts.Choice choice =
         new Accounts(system, system ? "jobd" : "ann", 1000)
             .choose(peer(confinedTo), there.equals("system"), asked);
-    assertThat(choice.user()).isEqualTo(runsAs);
-    assertThat(choice.refused()).isEqualTo(runsAs.isEmpty());
+    if (runsAs.isEmpty()) {
+      assertThat(choice).isInstanceOf(Accounts.Refusal.class);
+    } else {
+      assertThat(choice).isEqualTo(new Accounts.Account(runsAs));
+    }
   }
 
   @ParameterizedTest

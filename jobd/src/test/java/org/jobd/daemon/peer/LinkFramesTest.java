@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -88,7 +89,12 @@ class LinkFramesTest {
         new SubmitterFrame.ForCore(new ToExecutor.Look(1, "ann", Bytes.of("/d"), "t")),
         new ExecutorFrame.ForCore(
             new ToSubmitter.Seen(
-                1, new Directory.Identity(2, 3, 4), true, false, true, true, "no")),
+                1,
+                new Directory.Identity(2, 3, 4),
+                true,
+                false,
+                true,
+                Optional.of(ToSubmitter.Seen.Failure.userBarred("no")))),
         new ExecutorFrame.ForCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
         new ExecutorFrame.OfJob(1, new FromJob.InputTaken(2)),

@@ -33,7 +33,7 @@ public final class CallerFiles {
           boolean last = piece.data().remaining() < ToLauncher.Fetch.MOST_BYTES;
           text.append(ISO_8859_1.decode(piece.data()));
           if (piece.kind() != FromLauncher.Fetched.Kind.FILE
-              || !piece.trouble().isEmpty()
+              || piece.error().isPresent()
               || text.lastIndexOf(PROGRAM_MAGIC, 0) == 0) {
             answer.accept(Optional.empty());
           } else if (last) {

@@ -17,17 +17,17 @@ import org.jobd.jsh.wire.ToLauncher;
  * What the first word of a submitted command turns out to be, on the caller's host.
  *
  * @param script its bytes, if it is one
- * @param trouble why it cannot be run; empty if it can
+ * @param error why it cannot be run
  */
-public record FirstWord(Optional<Bytes> script, String trouble) {
+public record FirstWord(Optional<Bytes> script, Optional<String> error) {
   private static final int MAX_SCRIPT_BYTES = 4 << 20;
 
   /** Of a script, on its way to the database. */
   private static final int COPIES = 5;
 
   private static final int MAX_PATH_FOLDERS = 200;
-  private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), "");
-  public static final FirstWord MISSING = new FirstWord(Optional.empty(), "not found");
+  private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), Optional.empty());
+  public static final FirstWord MISSING = refused("not found");
 
   /** As with jsh, a name is looked for in PATH before the working directory. */
   public static void find(Caller caller, Bytes word, Consumer<FirstWord> found) {
@@ -85,9 +85,11 @@ public record FirstWord(Optional<Bytes> script, String trouble) {
           } else if (piece.kind() != Kind.FILE) {
             found.accept(
                 piece.kind() == Kind.MISSING ? MISSING : refused("it is not a plain file"));
-          } else if (!piece.trouble().isEmpty()) {
+          } else if (piece.error().isPresent()) {
             found.accept(
-                piece.executable() ? PROGRAM : refused(piece.trouble().toLowerCase(Locale.ROOT)));
+                piece.executable()
+                    ? PROGRAM
+                    : refused(piece.error().get().toLowerCase(Locale.ROOT)));
           } else if (sofar.length() >= 4 && sofar.substring(0, 4).equals("\177ELF")) {
             found.accept(
                 !piece.executable()
@@ -117,10 +119,10 @@ public record FirstWord(Optional<Bytes> script, String trouble) {
     int lineEnd = text.indexOf('\n');
     return lineEnd > 0 && text.charAt(lineEnd - 1) == '\r'
         ? refused("it has DOS line ends, so run dos2unix on it")
-        : new FirstWord(Optional.of(new Bytes(text)), "");
+        : new FirstWord(Optional.of(new Bytes(text)), Optional.empty());
   }
 
   private static FirstWord refused(String why) {
-    return new FirstWord(Optional.empty(), why);
+    return new FirstWord(Optional.empty(), Optional.of(why));
   }
 }

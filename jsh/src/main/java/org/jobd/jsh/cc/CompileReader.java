@@ -3,6 +3,7 @@ package org.jobd.jsh.cc;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.process.Environment;
@@ -36,7 +37,7 @@ public final class CompileReader {
   private String language = "c";
   private String source = "";
   private String output = "";
-  private String obstacle = "";
+  private Optional<String> obstacle = Optional.empty();
 
   private CompileReader() {}
 
@@ -137,7 +138,7 @@ public final class CompileReader {
   }
 
   private void hinder(String why) {
-    obstacle = obstacle.isEmpty() ? why : obstacle;
+    obstacle = obstacle.isEmpty() ? Optional.of(why) : obstacle;
   }
 
   private static String quote(String word) {

@@ -2,6 +2,7 @@ package org.jobd.jsh.job;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 
@@ -18,7 +19,7 @@ public record Compile(
     Bytes source,
     Bytes output,
     List<Option> options,
-    String obstacle) {
+    Optional<String> obstacle) {
   /**
    * The names of the two files in the scratch directory. Only with this suffix does clang look for
    * the source's name inside.

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.text.Bytes;
@@ -108,6 +109,12 @@ public final class Decoder {
       throw new MalformedFrameException("a frame holds a text of " + length + " bytes");
     }
     return new String(data, take(length), length, UTF_8);
+  }
+
+  /** Takes an error message. The empty text means that there is none. */
+  public Optional<String> error() {
+    String text = text();
+    return text.isEmpty() ? Optional.empty() : Optional.of(text);
   }
 
   public Bytes bytes() {

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.text.Bytes;
@@ -46,6 +47,11 @@ public final class Encoder {
 
   public Encoder text(String value) {
     return sized(value.getBytes(UTF_8));
+  }
+
+  /** Writes an error message, or the empty text if there is none. */
+  public Encoder error(Optional<String> error) {
+    return text(error.orElse(""));
   }
 
   public Encoder bytes(Bytes value) {

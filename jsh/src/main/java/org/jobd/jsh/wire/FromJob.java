@@ -1,6 +1,7 @@
 package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
 
@@ -60,11 +61,12 @@ public sealed interface FromJob extends Message {
     }
   }
 
-  /** Answers {@link ToJob.Look}. The trouble is empty if there is a directory. */
-  record Sight(Directory.Identity identity, boolean hasToken, String trouble) implements FromJob {
+  /** Answers {@link ToJob.Look}. There is no error if there is a directory. */
+  record Sight(Directory.Identity identity, boolean hasToken, Optional<String> error)
+      implements FromJob {
     @Override
     public void encode(Encoder out) {
-      out.u8(6).directoryIdentity(identity).flag(hasToken).text(trouble);
+      out.u8(6).directoryIdentity(identity).flag(hasToken).error(error);
     }
   }
 
@@ -86,12 +88,12 @@ public sealed interface FromJob extends Message {
 
   /**
    * The command has succeeded, and the output that follows is the next file to get, unless there is
-   * trouble.
+   * an error.
    */
-  record File(int mode, long size, String trouble) implements FromJob {
+  record File(int mode, long size, Optional<String> error) implements FromJob {
     @Override
     public void encode(Encoder out) {
-      out.u8(9).u32(mode).u64(size).text(trouble);
+      out.u8(9).u32(mode).u64(size).error(error);
     }
   }
 
@@ -115,10 +117,10 @@ public sealed interface FromJob extends Message {
                   in.u64()));
       case 4 -> new NotStarted(in.choice(Obstacle.values()), in.text());
       case 5 -> new Ready();
-      case 6 -> new Sight(in.directoryIdentity(), in.flag(), in.text());
+      case 6 -> new Sight(in.directoryIdentity(), in.flag(), in.error());
       case 7 -> new Begun();
       case 8 -> new Stored();
-      case 9 -> new File(in.u32(), in.u64(), in.text());
+      case 9 -> new File(in.u32(), in.u64(), in.error());
       default -> throw Decoder.unknownType(type);
     };
   }

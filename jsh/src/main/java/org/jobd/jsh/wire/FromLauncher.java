@@ -4,6 +4,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
@@ -130,10 +131,10 @@ public sealed interface FromLauncher extends Message {
   }
 
   /** A token has been placed or removed, unless this says why not. */
-  record TokenDone(String trouble) implements FromLauncher {
+  record TokenDone(Optional<String> error) implements FromLauncher {
     @Override
     public void encode(Encoder out) {
-      out.u8(7).text(trouble);
+      out.u8(7).error(error);
     }
   }
 
@@ -151,10 +152,11 @@ public sealed interface FromLauncher extends Message {
   }
 
   /**
-   * Answers {@link ToLauncher.Fetch}. The trouble says why the file could not be read, if it was to
+   * Answers {@link ToLauncher.Fetch}. The error says why the file could not be read, if it was to
    * be.
    */
-  record Fetched(Kind kind, boolean writable, boolean executable, String trouble, ByteBuffer data)
+  record Fetched(
+      Kind kind, boolean writable, boolean executable, Optional<String> error, ByteBuffer data)
       implements FromLauncher {
     /** The order is the protocol's. */
     public enum Kind {
@@ -166,7 +168,7 @@ public sealed interface FromLauncher extends Message {
 
     @Override
     public void encode(Encoder out) {
-      out.u8(9).choice(kind).flag(writable).flag(executable).text(trouble).rest(data);
+      out.u8(9).choice(kind).flag(writable).flag(executable).error(error).rest(data);
     }
   }
 
@@ -201,14 +203,14 @@ public sealed interface FromLauncher extends Message {
       case 4 -> new OutputFailed(FieldCodec.outputFd(in));
       case 5 -> new Resized(FieldCodec.window(in));
       case 6 -> new Inspected(FieldCodec.directory(in));
-      case 7 -> new TokenDone(in.text());
+      case 7 -> new TokenDone(in.error());
       case 8 -> new ChildEnded(in.flag(), in.u8());
       case 9 ->
           new Fetched(
               in.choice(Fetched.Kind.values()),
               in.flag(),
               in.flag(),
-              in.text(),
+              in.error(),
               FieldCodec.chunk(in));
       case 10 -> new Captured(in.flag(), in.flag(), in.u32());
       case 11 -> new Failed(in.text());

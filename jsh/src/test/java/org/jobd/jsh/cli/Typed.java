@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -121,7 +122,7 @@ public final class Typed implements Caller, Cluster {
             kind,
             true,
             path.is("/bin/sh"),
-            "",
+            Optional.empty(),
             ISO_8859_1.encode(
                 text.substring((int) offset, (int) Math.min(text.length(), offset + most)))));
   }

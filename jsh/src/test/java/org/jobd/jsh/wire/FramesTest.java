@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -82,8 +83,9 @@ class FramesTest {
             new FromLauncher.OutputFailed(2),
             new FromLauncher.Resized(window),
             new FromLauncher.Inspected(directory),
-            new FromLauncher.TokenDone("no"),
-            new FromLauncher.Fetched(FromLauncher.Fetched.Kind.FILE, true, false, "no", data),
+            new FromLauncher.TokenDone(Optional.of("no")),
+            new FromLauncher.Fetched(
+                FromLauncher.Fetched.Kind.FILE, true, false, Optional.of("no"), data),
             new FromLauncher.ChildEnded(true, 9),
             new FromLauncher.Failed("cannot write"))
         .forEach(message -> cases.add(new Case(message, FromLauncher::decode)));
@@ -136,7 +138,7 @@ class FramesTest {
             new FromJob.Begun(),
             new FromJob.NotStarted(FromJob.Obstacle.LEASE, word.latin1()),
             new FromJob.Ready(),
-            new FromJob.Sight(directory.identity(), true, "no"))
+            new FromJob.Sight(directory.identity(), true, Optional.of("no")))
         .forEach(message -> cases.add(new Case(message, FromJob::decode)));
     return cases;
   }

@@ -126,7 +126,7 @@ public final class AttachedJob {
   /**
    * The caller has carried out the last of a task's orders about a token, or says why it could not.
    */
-  public void tokenDone(int task, String error) {
+  public void tokenDone(int task, Optional<String> error) {
     events.add(
         () -> tasks.get(task).queued().ifPresent(queued -> placement.tokenDone(queued, error)));
     events.run();

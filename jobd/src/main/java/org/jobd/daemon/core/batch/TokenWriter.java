@@ -1,6 +1,7 @@
 package org.jobd.daemon.core.batch;
 
 import java.util.ArrayDeque;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.protocol.Network;
@@ -18,13 +19,13 @@ final class TokenWriter {
 
   private final Network network;
   private final String user;
-  private final Consumer<String> done;
+  private final Consumer<Optional<String>> done;
   private final Queue<ToJob.Look> orders = new ArrayDeque<>();
   private Directory directory = new Directory(Bytes.EMPTY, Directory.Identity.NONE);
   private String token = "";
 
-  /** The callback is told the trouble, if any, of the latest order. */
-  TokenWriter(Network network, String user, Consumer<String> done) {
+  /** The callback is told the error, if any, of the latest order. */
+  TokenWriter(Network network, String user, Consumer<Optional<String>> done) {
     this.network = network;
     this.user = user;
     this.done = done;
@@ -57,13 +58,14 @@ final class TokenWriter {
     if (!orders.isEmpty()) {
       network.lookHere(orders.element(), this::answered);
     } else if (!(answer instanceof FromJob.Sight sight)) {
-      done.accept("no process could be started for it");
+      done.accept(Optional.of("no process could be started for it"));
     } else if (placing
-        && sight.trouble().isEmpty()
+        && sight.error().isEmpty()
         && sight.identity().inode() != directory.identity().inode()) {
       remove();
     } else {
-      done.accept(placing ? sight.trouble() : "it is no longer the directory of submission");
+      done.accept(
+          placing ? sight.error() : Optional.of("it is no longer the directory of submission"));
     }
   }
 }

@@ -174,8 +174,8 @@ final class WaitingTasks {
       tokenWriter.remove();
     }
 
-    private void tokenDone(String trouble) {
-      means.placement().tokenDone(request, trouble);
+    private void tokenDone(Optional<String> error) {
+      means.placement().tokenDone(request, error);
       listener.advance();
     }
   }

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.MountCache;
@@ -150,11 +151,12 @@ final class MountProbe {
     long now = clock.millis();
     peer.mountCache(inquiry.user())
         .noteCaching(seen.identity(), seen.cachesNames() && !seen.declared());
-    if (seen.barred()) {
-      peer.bar(inquiry.user(), seen.trouble(), now);
-    } else if (!seen.trouble().isEmpty()) {
+    ToSubmitter.Seen.Failure failure = seen.failure().orElse(null);
+    if (failure != null && failure.kind() == ToSubmitter.Seen.Failure.Kind.USER_BARRED) {
+      peer.bar(inquiry.user(), failure.message(), now);
+    } else if (failure != null) {
       peer.mountCache(inquiry.user())
-          .find(directory, new MountCache.Blind(seen.trouble().toLowerCase(Locale.ROOT)), now);
+          .find(directory, new MountCache.Blind(failure.message().toLowerCase(Locale.ROOT)), now);
     } else if (seen.declared() || sharedDirectories.isDeclared(directory.path())) {
       peer.mountCache(inquiry.user()).find(directory, new MountCache.Sees(seen.identity()), now);
     } else if (inquiry.step == Step.SEEKING) {
@@ -165,18 +167,18 @@ final class MountProbe {
   }
 
   /** A launcher has placed or removed its token, or says why it could not. */
-  void tokenDone(PlacementRequest request, String trouble) {
+  void tokenDone(PlacementRequest request, Optional<String> error) {
     for (Inquiry inquiry : List.copyOf(byMount.values())) {
       if (inquiry.scribe != request) {
         continue;
       }
-      if (inquiry.step == Step.PLACING && trouble.isEmpty()) {
+      if (inquiry.step == Step.PLACING && error.isEmpty()) {
         ask(inquiry, Step.SEEKING, List.copyOf(inquiry.undecided));
       } else if (inquiry.step == Step.PLACING || inquiry.step == Step.REMOVING) {
         MountCache.Blind unproved =
             new MountCache.Blind(
                 "no file can be written there to prove it: "
-                    + trouble.toLowerCase(Locale.ROOT)
+                    + error.orElse("").toLowerCase(Locale.ROOT)
                     + "; list it as shared in jobd.conf");
         inquiry.undecided.forEach(
             peer ->

@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import org.jobd.daemon.core.cluster.HostLoss;
@@ -113,9 +114,9 @@ public final class Placement {
         .toList();
   }
 
-  /** A job's launcher has placed or removed a token, unless the trouble says why not. */
-  public void tokenDone(PlacementRequest request, String trouble) {
-    mountProbe.tokenDone(request, trouble);
+  /** A job's launcher has placed or removed a token, unless the error says why not. */
+  public void tokenDone(PlacementRequest request, Optional<String> error) {
+    mountProbe.tokenDone(request, error);
     plan();
   }
 

@@ -1,6 +1,7 @@
 package org.jobd.daemon.core.protocol;
 
 import java.util.List;
+import java.util.Optional;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.process.Directory;
@@ -34,8 +35,6 @@ public sealed interface ToSubmitter {
    *
    * @param declared its jobd.conf says that the path is shared
    * @param cachesNames it sees the path through a network file system that does
-   * @param barred it will run nothing for that user
-   * @param trouble why not, or why it has no directory there; otherwise empty
    */
   record Seen(
       long look,
@@ -43,9 +42,25 @@ public sealed interface ToSubmitter {
       boolean hasToken,
       boolean declared,
       boolean cachesNames,
-      boolean barred,
-      String trouble)
-      implements ToSubmitter {}
+      Optional<Failure> failure)
+      implements ToSubmitter {
+    /** Why the host saw nothing. */
+    public record Failure(Kind kind, String message) {
+      public enum Kind {
+        /** The host will run nothing for that user. */
+        USER_BARRED,
+        NO_DIRECTORY
+      }
+
+      public static Failure userBarred(String message) {
+        return new Failure(Kind.USER_BARRED, message);
+      }
+
+      public static Failure noDirectory(String message) {
+        return new Failure(Kind.NO_DIRECTORY, message);
+      }
+    }
+  }
 
   /** Answers a pull. */
   record Records(long cursor, List<Hearsay> records) implements ToSubmitter {}

@@ -125,8 +125,8 @@ final class LogReader {
             printed.merge(source.path, (long) count, Long::sum);
             caller.write(source.fd, piece.data());
           }
-          if (!piece.trouble().isEmpty() && !source.host.isEmpty() && unread.size() < Query.MOST) {
-            unread.put(source, piece.trouble().toLowerCase(Locale.ROOT));
+          if (piece.error().isPresent() && !source.host.isEmpty() && unread.size() < Query.MOST) {
+            unread.put(source, piece.error().get().toLowerCase(Locale.ROOT));
           }
           if (count < ToLauncher.Fetch.MOST_BYTES) {
             sources.remove();

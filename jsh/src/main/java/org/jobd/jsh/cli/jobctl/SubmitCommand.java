@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
@@ -142,15 +143,19 @@ final class SubmitCommand implements Jobctl.Subcommand {
                 0,
                 0,
                 folder -> {
-                  String trouble =
+                  Optional<String> error =
                       found.kind() == FromLauncher.Fetched.Kind.DIRECTORY
-                          ? "it is a directory"
+                          ? Optional.of("it is a directory")
                           : found.kind() != FromLauncher.Fetched.Kind.MISSING
-                              ? (found.writable() ? "" : "permission denied")
+                              ? (found.writable()
+                                  ? Optional.empty()
+                                  : Optional.of("permission denied"))
                               : folder.kind() != FromLauncher.Fetched.Kind.DIRECTORY
-                                  ? "there is no directory " + Paths.folder(file)
-                                  : folder.writable() ? "" : "its directory cannot be written";
-                  if (trouble.isEmpty()) {
+                                  ? Optional.of("there is no directory " + Paths.folder(file))
+                                  : folder.writable()
+                                      ? Optional.empty()
+                                      : Optional.of("its directory cannot be written");
+                  if (error.isEmpty()) {
                     checkFiles(caller, files, next);
                   } else {
                     Jobctl.fail(
@@ -158,7 +163,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
                         "the job could not write "
                             + file
                             + ": "
-                            + trouble
+                            + error.get()
                             + "; name another file with -o or -e");
                   }
                 }));

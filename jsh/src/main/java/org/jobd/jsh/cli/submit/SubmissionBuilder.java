@@ -172,12 +172,12 @@ public final class SubmissionBuilder {
     String word = command.get(0).toString();
     if (first.equals(FirstWord.MISSING)
         ? isAsHere(NAMES_A_FILE.matcher(word).matches() && !word.startsWith("/"))
-        : !first.trouble().isEmpty()) {
+        : first.error().isPresent()) {
       throw new UsageException(
           "cannot run "
               + Text.quote(word)
               + ": "
-              + first.trouble()
+              + first.error().orElseThrow()
               + "; submit a script or a command that can be run");
     }
   }
