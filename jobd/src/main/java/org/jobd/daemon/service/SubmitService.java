@@ -148,9 +148,9 @@ public final class SubmitService {
         reply -> {
           asked.remove(id);
           if (reply.failed() && !reply.passing()) {
-            batch.settle(id, "cannot be found");
+            batch.settleMissing(id);
           } else if (!reply.failed() && reply.job().state().ended()) {
-            batch.settle(id, Batch.failure(reply.job()));
+            batch.settle(id, reply.job().state());
           }
         });
   }

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.jobd.daemon.core.Node;
-import org.jobd.daemon.core.batch.Batch;
+import org.jobd.daemon.core.placement.RankLayout;
 import org.junit.jupiter.api.Test;
 
 class EventLoopTest {
@@ -30,7 +30,7 @@ class EventLoopTest {
 
   @Test
   void aBugInTheCoreEndsTheLoopBeforeAnotherEvent() throws IOException {
-    EventLoop loop = loopThatRuns(() -> Batch.failure(null));
+    EventLoop loop = loopThatRuns(() -> RankLayout.capacity(null, null));
     assertThatThrownBy(loop::run).hasCauseInstanceOf(NullPointerException.class);
     assertThat(handled).isEmpty();
   }

@@ -250,17 +250,23 @@ public final class Batch {
     return !id.host().equals(self) || !jobs.containsKey(id.number());
   }
 
-  /** One of those has ended. The failure says how it did not succeed, and is empty if it did. */
-  public void settle(JobId ended, String failure) {
-    release(ended, failure);
+  /** A job of {@link #awaitedElsewhere} has ended in this state. */
+  public void settle(JobId ended, JobStatus.State state) {
+    release(ended, failure(state));
     advance();
   }
 
-  private void release(JobId ended, String failure) {
+  /** A job of {@link #awaitedElsewhere} cannot be found, which counts as its failure. */
+  public void settleMissing(JobId missing) {
+    release(missing, Optional.of("cannot be found"));
+    advance();
+  }
+
+  private void release(JobId ended, Optional<String> failure) {
     for (BatchJob job : Objects.requireNonNullElse(dependents.remove(ended), Set.<BatchJob>of())) {
-      if (!failure.isEmpty()
+      if (failure.isPresent()
           && job.controls.awaited().contains(new JobControls.Dependency(ended, true))) {
-        cancel(job, "it was to run after " + ended + ", which " + failure);
+        cancel(job, "it was to run after " + ended + ", which " + failure.get());
       } else {
         job.controls =
             job.controls.awaiting(
@@ -273,10 +279,10 @@ public final class Batch {
   }
 
   /** Returns how a job that has ended did not succeed, or nothing. */
-  public static String failure(JobStatus job) {
-    return job.state() == JobStatus.State.FINISHED
-        ? ""
-        : job.state() == JobStatus.State.FAILED ? "failed" : "was cancelled";
+  private static Optional<String> failure(JobStatus.State state) {
+    return state == JobStatus.State.FINISHED
+        ? Optional.empty()
+        : Optional.of(state == JobStatus.State.FAILED ? "failed" : "was cancelled");
   }
 
   public Dispatcher dispatcher() {
@@ -331,7 +337,7 @@ public final class Batch {
     consequences.add(
         () -> {
           List.copyOf(job.watchers).forEach(watcher -> watcher.accept(status));
-          release(new JobId(job.number, self), failure(status));
+          release(new JobId(job.number, self), failure(status.state()));
         });
   }
 

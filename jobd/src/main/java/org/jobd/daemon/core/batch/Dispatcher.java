@@ -106,13 +106,15 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   @Override
-  public void left(Task task, String failure) {
+  public void returned(Task task) {
     backlog.passed(task);
-    if (failure.isEmpty()) {
-      listener.returned(task);
-    } else {
-      listener.failed(task, failure);
-    }
+    listener.returned(task);
+  }
+
+  @Override
+  public void failed(Task task, String reason) {
+    backlog.passed(task);
+    listener.failed(task, reason);
   }
 
   @Override
@@ -132,7 +134,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   public void granted(Task task, List<Gang.Held> grants, List<HostShare> shares) {
     if (!backlog.beginStart(task)) {
       withdraw(grants);
-      left(task, "");
+      returned(task);
       return;
     }
     task.grant = grants.get(0).grant();
@@ -147,7 +149,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     store.commit(
         task.job().number,
         work -> committed(task, grants, work, true),
-        trouble -> committed(task, grants, Optional.empty(), false));
+        error -> committed(task, grants, Optional.empty(), false));
   }
 
   @SuppressWarnings("ReferenceEquality") // an equal grant could be a later one
@@ -186,8 +188,8 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
         neverStarted(
             task,
             safe && work.isEmpty()
-                ? "its command is missing from the database; submit it again"
-                : "");
+                ? Optional.of("its command is missing from the database; submit it again")
+                : Optional.empty());
       }
     }
     listener.advance();
@@ -232,7 +234,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
       } else if (task.grant == null && !task.host.equals(peer.name())) {
         lose(task, peer.name(), HostLoss.RESTARTED);
       } else if (task.epoch == post.epoch || task.grant != null) {
-        neverStarted(task, "");
+        neverStarted(task, Optional.empty());
       } else {
         lose(task, peer.name(), HostLoss.RESTARTED);
       }
@@ -315,46 +317,48 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
 
   private void notStarted(Task task, Peer peer, FromJob.NotStarted refusal) {
     boolean provable = !task.homeless && !task.group.constraints.directories().isEmpty();
-    String failure =
+    Optional<String> error =
         switch (refusal.obstacle()) {
           case OUTPUT ->
-              task.homeless
-                  ? peer.name()
-                      + " does not see its directory, and so cannot write its output; name another with -C"
-                  : "cannot write its output on "
-                      + peer.name()
-                      + ": "
-                      + refusal.reason()
-                      + "; name another file with -o or -e";
+              Optional.of(
+                  task.homeless
+                      ? peer.name()
+                          + " does not see its directory, and so cannot write its output; name another with -C"
+                      : "cannot write its output on "
+                          + peer.name()
+                          + ": "
+                          + refusal.reason()
+                          + "; name another file with -o or -e");
           case DIRECTORY ->
               provable
                       && task.retries.notStarted(
                           peer.name(), refusal.obstacle(), membership.peers().size())
-                  ? ""
-                  : "cannot enter its directory on "
-                      + peer.name()
-                      + ": "
-                      + refusal.reason()
-                      + "; name another with -C";
-          default -> "";
+                  ? Optional.empty()
+                  : Optional.of(
+                      "cannot enter its directory on "
+                          + peer.name()
+                          + ": "
+                          + refusal.reason()
+                          + "; name another with -C");
+          default -> Optional.empty();
         };
-    if (failure.isEmpty()) {
+    if (error.isEmpty()) {
       placement.heed(peer, task.group.constraints, refusal);
     }
-    neverStarted(task, failure);
+    neverStarted(task, error);
   }
 
-  private void neverStarted(Task task, String failure) {
+  private void neverStarted(Task task, Optional<String> error) {
     // The other hosts of a gang may still have this attempt, so its number is spent.
     boolean spent = task.grant == null && task.shares.size() > 1;
     unpost(task);
     task.attempts -= spent ? 0 : 1;
     task.excused += spent ? 1 : 0;
     task.job().unbegan(task);
-    if (failure.isEmpty()) {
+    if (error.isEmpty()) {
       listener.returned(task);
     } else {
-      listener.failed(task, failure);
+      listener.failed(task, error.get());
     }
   }
 
@@ -401,13 +405,14 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   /** Returns why nothing is known of a task that is on a host; empty if all is well. */
-  String whySilent(Task task) {
+  Optional<String> whySilent(Task task) {
     long now = clock.millis();
     Peer peer = waiting.has(task) ? null : membership.find(task.host);
     HostStatus.State state = peer == null ? HostStatus.State.UP : peer.state(now);
     return peer != null && (state == HostStatus.State.SUSPECT || state == HostStatus.State.DOWN)
-        ? peer.name() + " is silent (" + peer.reason(now) + "), and may still be running it"
-        : "";
+        ? Optional.of(
+            peer.name() + " is silent (" + peer.reason(now) + "), and may still be running it")
+        : Optional.empty();
   }
 
   private Post postAt(String host) {

@@ -191,6 +191,6 @@ final class Gang {
         + ", and now on "
         + next.host()
         + " "
-        + means.feasibility.whyWaiting(constraints.of(next, false)).replaceFirst("^waiting ", "");
+        + means.feasibility.whatIsAwaited(constraints.of(next, false));
   }
 }

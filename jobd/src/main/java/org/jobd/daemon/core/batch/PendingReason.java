@@ -1,5 +1,6 @@
 package org.jobd.daemon.core.batch;
 
+import java.util.Optional;
 import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.text.Text;
@@ -9,14 +10,10 @@ record PendingReason(
     Backlog backlog, Dispatcher dispatcher, Feasibility feasibility, JobStore store) {
   /** Returns nothing if its tasks simply run. */
   String why(BatchJob job) {
-    String silence =
-        job.out.stream()
-            .map(dispatcher::whySilent)
-            .filter(why -> !why.isEmpty())
-            .findFirst()
-            .orElse("");
-    if (!silence.isEmpty()) {
-      return silence;
+    Optional<String> silence =
+        job.out.stream().map(dispatcher::whySilent).flatMap(Optional::stream).findFirst();
+    if (silence.isPresent()) {
+      return silence.get();
     }
     if (job.controls.cancelled()) {
       return "being cancelled";

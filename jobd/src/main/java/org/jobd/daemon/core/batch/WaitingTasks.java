@@ -26,8 +26,11 @@ final class WaitingTasks {
     /** The first grant is for the task itself, and any others for its shares. */
     void granted(Task task, List<Gang.Held> grants, List<HostShare> shares);
 
-    /** It no longer waits. It never will again if there is a failure. */
-    void left(Task task, String failure);
+    /** It no longer waits, but may again. */
+    void returned(Task task);
+
+    /** It no longer waits, and can never run. */
+    void failed(Task task, String reason);
 
     /** Something has happened that did not come through the node. */
     void advance();
@@ -53,7 +56,8 @@ final class WaitingTasks {
   void add(Task task) {
     Constraints constraints = task.constraints();
     if (hasNoHost(task)) {
-      listener.left(task, Text.some(constraints.hosts()) + " left jobd.hosts before it could run");
+      listener.failed(
+          task, Text.some(constraints.hosts()) + " left jobd.hosts before it could run");
     } else if (constraints.resources().ranks() > 0) {
       gangs.put(task, new Gang(means, constraints, share -> new Waiter(task, share).request));
       due.add(task);
@@ -73,7 +77,8 @@ final class WaitingTasks {
   /** Takes a task back, if it is still waiting. */
   void recall(Task task) {
     if (has(task)) {
-      leave(task, "");
+      leave(task);
+      listener.returned(task);
     }
   }
 
@@ -84,10 +89,9 @@ final class WaitingTasks {
         .forEach(this::recall);
   }
 
-  private void leave(Task task, String failure) {
+  private void leave(Task task) {
     Optional.ofNullable(singles.remove(task)).ifPresent(means.placement()::remove);
     Optional.ofNullable(gangs.remove(task)).ifPresent(Gang::giveUp);
-    listener.left(task, failure);
   }
 
   /** Lets one gang take its next step. Returns false if none has one to take. */
@@ -100,7 +104,8 @@ final class WaitingTasks {
     Gang gang = gangs.get(task);
     String blind = gang == null ? null : means.feasibility().whyTooFewSee(task.group.constraints);
     if (blind != null) {
-      leave(task, blind + "; name another directory with -C");
+      leave(task);
+      listener.failed(task, blind + "; name another directory with -C");
     } else if (gang != null && gang.advance()) {
       gangs.remove(task);
       listener.granted(task, gang.held(), gang.shares());
@@ -160,7 +165,11 @@ final class WaitingTasks {
     public void unshared(String reason, boolean workingDirectory) {
       if (singles.remove(task) != null) {
         task.homeless = task.group.constraints.mayUseEmptyDirectory();
-        listener.left(task, task.homeless ? "" : reason + "; name another directory with -C");
+        if (task.homeless) {
+          listener.returned(task);
+        } else {
+          listener.failed(task, reason + "; name another directory with -C");
+        }
       }
     }
 

@@ -216,32 +216,37 @@ public final class Feasibility {
   }
 
   public String whyWaiting(Constraints constraints) {
+    return "waiting " + whatIsAwaited(constraints);
+  }
+
+  /** Returns words to follow "waiting", such as "for memory". */
+  public String whatIsAwaited(Constraints constraints) {
     if (!anyUp(constraints)) {
-      return "waiting for a host: " + verdicts(constraints);
+      return "for a host: " + verdicts(constraints);
     }
     if (!passedOver(constraints).isEmpty()) {
-      return "waiting for a slot on another host than "
+      return "for a slot on another host than "
           + Text.some(new TreeSet<>(constraints.avoided()))
           + ", where it failed";
     }
     if (constraints.slots() == 0 && !constraints.queue().isEmpty()) {
-      return "waiting for its turn in queue " + constraints.queue();
+      return "for its turn in queue " + constraints.queue();
     }
     if (candidates(constraints)
         .allMatch(peer -> lacksMemory(requireNonNull(peer.record()), constraints))) {
-      return "waiting for memory";
+      return "for memory";
     }
     if (constraints.queue().isEmpty()
         && constraints.slots() > 0
         && candidates(constraints).anyMatch(peer -> peer.looksFree(constraints))) {
-      return "waiting behind a larger job that slots are kept for; only a short --time may pass it";
+      return "behind a larger job that slots are kept for; only a short --time may pass it";
     }
     String type =
         candidates(constraints)
                 .anyMatch(peer -> lacksOnlyType(requireNonNull(peer.record()), constraints))
             ? " of type " + constraints.type()
             : "";
-    return "waiting for "
+    return "for "
         + (constraints.resources().exclusive()
             ? "a whole host"
             : constraints.slots() > 1
