@@ -33,7 +33,7 @@ public final class ProbeRunner {
   private final Map<String, Repeater> repeaters = new HashMap<>();
 
   private final Map<String, String> values = new TreeMap<>();
-  private final Map<String, String> troubles = new TreeMap<>();
+  private final Map<String, String> errors = new TreeMap<>();
 
   public ProbeRunner(EventLoop loop, Node node) {
     this.loop = loop;
@@ -57,7 +57,7 @@ public final class ProbeRunner {
         .values()
         .removeIf(
             old -> !wanted.containsKey(old.key) || !wanted.get(old.key).probe.equals(old.probe));
-    troubles.keySet().retainAll(repeaters.keySet());
+    errors.keySet().retainAll(repeaters.keySet());
     values.keySet().removeIf(name -> !repeaters.containsKey("metrics." + name));
     metrics.keySet().forEach(name -> values.putIfAbsent(name, ""));
     wanted.values().stream()
@@ -66,42 +66,45 @@ public final class ProbeRunner {
     publish();
   }
 
-  private String measured(String name, ScriptRunner.Outcome outcome) {
+  private Optional<String> measured(String name, ScriptRunner.Outcome outcome) {
     String text = outcome.output().strip();
     boolean good = outcome.status() == 0 && Requirement.NUMBER.matcher(text).matches();
     values.put(name, good ? text : "");
     return good || outcome.status() != 0
-        ? outcome.trouble()
-        : "printed " + Text.quote(text) + ", which is not a number";
+        ? outcome.error()
+        : Optional.of("printed " + Text.quote(text) + ", which is not a number");
   }
 
   /** In doubt, the owner is here. */
-  private String lookedForOwner(ScriptRunner.Outcome outcome) {
+  private Optional<String> lookedForOwner(ScriptRunner.Outcome outcome) {
     boolean broken = outcome.status() < 0 || outcome.status() >= NOT_RUN;
     node.workstation().sense(broken || outcome.status() == 0);
-    return broken ? outcome.trouble() : "";
+    return broken ? outcome.error() : Optional.empty();
   }
 
   private void publish() {
     node.admission()
         .measure(
             new TreeMap<>(values),
-            Text.shorten(
-                troubles.entrySet().stream()
-                    .map(trouble -> trouble.getKey() + " " + trouble.getValue())
-                    .collect(joining("; ")),
-                400));
+            errors.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                    Text.shorten(
+                        errors.entrySet().stream()
+                            .map(error -> error.getKey() + " " + error.getValue())
+                            .collect(joining("; ")),
+                        400)));
   }
 
   /** Runs one probe, and again a period after each end, for as long as it is configured. */
   private final class Repeater {
     final String key;
     final Probe probe;
-    private final Function<ScriptRunner.Outcome, String> reader;
+    private final Function<ScriptRunner.Outcome, Optional<String>> reader;
     private final OwnerActivity activity = new OwnerActivity(Path.of("/"));
 
-    /** The reader returns the trouble, if any. */
-    Repeater(String key, Probe probe, Function<ScriptRunner.Outcome, String> reader) {
+    /** The reader returns the error, if any. */
+    Repeater(String key, Probe probe, Function<ScriptRunner.Outcome, Optional<String>> reader) {
       this.key = key;
       this.probe = probe;
       this.reader = reader;
@@ -114,7 +117,7 @@ public final class ProbeRunner {
       if (probe.command().isEmpty()) {
         loop.offload(
             () -> activity.seen(EventLoop.millis()),
-            seen -> ended(new ScriptRunner.Outcome(seen ? 0 : 1, "", "")),
+            seen -> ended(new ScriptRunner.Outcome(seen ? 0 : 1, "", Optional.empty())),
             e -> ended(ScriptRunner.Outcome.failure("cannot read /proc: " + e.getMessage())));
       } else {
         scripts.run(probe.command(), "", this::ended);
@@ -125,11 +128,11 @@ public final class ProbeRunner {
       if (repeaters.get(key) != this) {
         return;
       }
-      String trouble = reader.apply(outcome);
-      if (trouble.isEmpty()) {
-        troubles.remove(key);
-      } else if (troubles.put(key, trouble) == null) {
-        LOG.warn("{} {}; mend it in jobd.conf", key, trouble);
+      Optional<String> error = reader.apply(outcome);
+      if (error.isEmpty()) {
+        errors.remove(key);
+      } else if (errors.put(key, error.get()) == null) {
+        LOG.warn("{} {}; mend it in jobd.conf", key, error.get());
       }
       publish();
       loop.after(probe.periodMillis(), this::run);

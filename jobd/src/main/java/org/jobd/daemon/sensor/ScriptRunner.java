@@ -7,6 +7,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.util.Optional;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -39,11 +40,11 @@ public final class ScriptRunner {
    * How one ended.
    *
    * @param status -1 if it did not end by itself
-   * @param trouble what went wrong, to follow the script's name; empty if its status is 0
+   * @param error what went wrong, to follow the script's name; empty if its status is 0
    */
-  public record Outcome(int status, String output, String trouble) {
-    static Outcome failure(String trouble) {
-      return new Outcome(-1, "", trouble);
+  public record Outcome(int status, String output, Optional<String> error) {
+    static Outcome failure(String error) {
+      return new Outcome(-1, "", Optional.of(error));
     }
   }
 
@@ -125,6 +126,8 @@ public final class ScriptRunner {
             ? ""
             : " (" + Text.printable(Text.shorten(err.toString(UTF_8).strip(), 200)) + ")";
     return new Outcome(
-        status, out.toString(UTF_8), status == 0 ? "" : "ended with status " + status + said);
+        status,
+        out.toString(UTF_8),
+        status == 0 ? Optional.empty() : Optional.of("ended with status " + status + said));
   }
 }

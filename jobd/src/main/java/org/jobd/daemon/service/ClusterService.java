@@ -200,10 +200,10 @@ public final class ClusterService implements Cluster {
         profile,
         job.get(),
         outcome -> {
-          if (outcome.status() == 0) {
+          if (outcome.error().isEmpty()) {
             answer.accept(outcome.output());
           } else {
-            failed.accept(outcome.trouble());
+            failed.accept(outcome.error().get());
           }
         });
   }

@@ -6,6 +6,7 @@ import static org.jobd.daemon.core.Ask.job;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.jobd.daemon.model.HostConfig;
@@ -176,11 +177,11 @@ class OrderTest {
             new JobTemplate(
                 Map.of(), new JobTemplate.Ceilings(9, Long.MAX_VALUE, Long.MAX_VALUE, 9, 5))));
     cluster.start();
-    worker.node.admission().measure(Map.of("gpus", "0"), "");
+    worker.node.admission().measure(Map.of("gpus", "0"), Optional.empty());
     Ask.Submitted job = job().require("gpus>=1,os=old").from(cluster.run(10).host("a"));
     assertThat(cluster.run(20_000).runs).isEmpty();
     assertThat(job.reason()).contains("w does not meet gpus>=1 (it has 0)");
-    worker.node.admission().measure(Map.of("gpus", "1"), "");
+    worker.node.admission().measure(Map.of("gpus", "1"), Optional.empty());
     assertThat(cluster.run(10).runs).hasSize(1);
     Map.of(
             "os=new",

@@ -58,7 +58,7 @@ class LinkFramesTest {
                   11,
                   12,
                   new JobTemplate(Map.of("cpus", "2"), new JobTemplate.Ceilings(1, 2, 3, 4, -5)))),
-          new HostAttributes(Map.of("os", "x"), Map.of("gpus", ""), "why"));
+          new HostAttributes(Map.of("os", "x"), Map.of("gpus", ""), Optional.of("why")));
   private static final ResourceRequest TERMS =
       new ResourceRequest(
           1, 2, true, 3, 4, -5, false, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));

@@ -2,6 +2,7 @@ package org.jobd.jsh.host;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jobd.jsh.resource.Requirement;
 import org.jspecify.annotations.Nullable;
 
@@ -10,11 +11,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param labels these stay as they are
  * @param metrics these change; one whose script has given no number is empty
- * @param trouble what is wrong with the host's scripts, if anything
+ * @param scriptError what is wrong with the host's scripts, if anything
  */
 public record HostAttributes(
-    Map<String, String> labels, Map<String, String> metrics, String trouble) {
-  public static final HostAttributes NONE = new HostAttributes(Map.of(), Map.of(), "");
+    Map<String, String> labels, Map<String, String> metrics, Optional<String> scriptError) {
+  public static final HostAttributes NONE =
+      new HostAttributes(Map.of(), Map.of(), Optional.empty());
 
   /** Of labels, and again of metrics. */
   public static final int MOST = 64;

@@ -58,12 +58,12 @@ public final class ResourceCodec {
     if (present(out, attributes, HostAttributes.NONE)) {
       write(out, attributes.labels());
       write(out, attributes.metrics());
-      out.text(attributes.trouble());
+      out.error(attributes.scriptError());
     }
   }
 
   public static HostAttributes attributes(Decoder in) {
-    return in.flag() ? new HostAttributes(texts(in), texts(in), in.text()) : HostAttributes.NONE;
+    return in.flag() ? new HostAttributes(texts(in), texts(in), in.error()) : HostAttributes.NONE;
   }
 
   public static void write(Encoder out, JobTemplate template) {

@@ -3,6 +3,7 @@ package org.jobd.jsh.host;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.Map;
+import java.util.Optional;
 import org.jobd.jsh.resource.Requirement;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -11,7 +12,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RequirementTest {
   private static final HostAttributes HOST =
       new HostAttributes(
-          Map.of("os", "debian12", "rack", "07"), Map.of("gpus", "2.0", "broken", ""), "");
+          Map.of("os", "debian12", "rack", "07"),
+          Map.of("gpus", "2.0", "broken", ""),
+          Optional.empty());
 
   @ParameterizedTest
   @CsvSource(

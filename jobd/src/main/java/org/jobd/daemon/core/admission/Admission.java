@@ -4,6 +4,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
@@ -153,8 +154,8 @@ public final class Admission {
   }
 
   /** Takes the values of this host's metrics, and what is wrong with its scripts. */
-  public void measure(Map<String, String> metrics, String trouble) {
-    if (capacity.measure(metrics, trouble)) {
+  public void measure(Map<String, String> metrics, Optional<String> scriptError) {
+    if (capacity.measure(metrics, scriptError)) {
       reconsider();
     }
   }

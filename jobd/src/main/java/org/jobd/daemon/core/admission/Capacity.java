@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.Clock;
@@ -80,7 +81,7 @@ public final class Capacity {
     this.ownLoadMillis = clock.millis();
     this.quietUntilMillis = clock.millis();
     this.published = load();
-    this.attributes = new HostAttributes(config.labels(), Map.of(), "");
+    this.attributes = new HostAttributes(config.labels(), Map.of(), Optional.empty());
   }
 
   HostConfig config() {
@@ -89,7 +90,8 @@ public final class Capacity {
 
   void configure(HostConfig changed) {
     config = changed;
-    attributes = new HostAttributes(config.labels(), attributes.metrics(), attributes.trouble());
+    attributes =
+        new HostAttributes(config.labels(), attributes.metrics(), attributes.scriptError());
     publish();
   }
 
@@ -119,8 +121,8 @@ public final class Capacity {
   }
 
   /** Returns whether that is news. */
-  boolean measure(Map<String, String> metrics, String trouble) {
-    HostAttributes fresh = new HostAttributes(config.labels(), metrics, trouble);
+  boolean measure(Map<String, String> metrics, Optional<String> scriptError) {
+    HostAttributes fresh = new HostAttributes(config.labels(), metrics, scriptError);
     if (fresh.equals(attributes)) {
       return false;
     }

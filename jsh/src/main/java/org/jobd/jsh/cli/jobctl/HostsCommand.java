@@ -81,7 +81,7 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("types", types)
         .put("labels", labels)
         .put("metrics", metrics)
-        .putOrNull("script_trouble", attributes.trouble());
+        .putOrNull("script_trouble", attributes.scriptError().orElse(""));
   }
 
   private static String table(List<HostStatus> hosts) {
@@ -119,7 +119,7 @@ final class HostsCommand implements Jobctl.Subcommand {
     return Stream.of(
             host.reason(),
             offered,
-            attributes.trouble(),
+            attributes.scriptError().orElse(""),
             skewed ? "its clock differs, which misleads make; run NTP on both" : "")
         .filter(part -> !part.isEmpty())
         .collect(joining("; "));
