@@ -174,9 +174,9 @@ public final class Daemon implements Lifecycle {
             enquirer -> new SubmitService(loop, name, node.batch(), store, numbers, enquirer));
     probes = new ProbeRunner(loop, node);
     apply(configuration);
-    String trouble = console.configure(configuration);
-    if (!trouble.isEmpty()) {
-      throw new SetupException(trouble);
+    Optional<String> error = console.configure(configuration);
+    if (error.isPresent()) {
+      throw new SetupException(error.get());
     }
     store.open(node.batch()::restore);
     loop.endOn(Node::isInterruptedBy);

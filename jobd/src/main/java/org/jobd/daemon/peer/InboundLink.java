@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -185,10 +186,10 @@ final class InboundLink implements Wire.Listener {
       wire.send(
           new ExecutorFrame.Told(
               drain.id(),
-              Reply.refusal(
-                  obeyed()
-                      ? ""
-                      : links.trust().self()
+              obeyed()
+                  ? Reply.of(List.of())
+                  : Reply.refusal(
+                      links.trust().self()
                           + " is not for this host to control; run jobctl there")));
     } else {
       system = ((LinkHello) frame).system();
@@ -209,7 +210,7 @@ final class InboundLink implements Wire.Listener {
       wire.send(
           new ExecutorFrame.Told(
               question,
-              Reply.passing(
+              Reply.temporaryFailure(
                   links.trust().self() + " is still sending earlier listings; try again")));
     }
   }

@@ -53,7 +53,7 @@ public final class PeerRpc {
             PATIENCE_MILLIS,
             () -> {
               withdraw.run();
-              asked.answer(Reply.passing(host + " does not answer; see `jobctl hosts`"));
+              asked.answer(Reply.temporaryFailure(host + " does not answer; see `jobctl hosts`"));
             });
   }
 

@@ -8,6 +8,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -130,13 +131,10 @@ public final class ClusterService implements Cluster {
         ask(host.name(), query, note);
       } else {
         note.accept(
-            Reply.passing(
-                host.state() == HostStatus.State.DOWN && query.verb() != Query.Verb.CANCEL_ALL
-                    ? ""
-                    : host.name()
-                        + " is "
-                        + Text.word(host.state())
-                        + ", so its jobs are left out"));
+            host.state() == HostStatus.State.DOWN && query.verb() != Query.Verb.CANCEL_ALL
+                ? Reply.of(List.of())
+                : Reply.temporaryFailure(
+                    host.name() + " is " + Text.word(host.state()) + ", so its jobs are left out"));
       }
     }
   }
@@ -155,9 +153,12 @@ public final class ClusterService implements Cluster {
               .toList();
     }
     Reply own = requireNonNull(byHost.get(self));
+    List<String> errors = replies.stream().flatMap(reply -> reply.error().stream()).toList();
     return new Reply(
-        Text.some(replies.stream().filter(Reply::failed).map(Reply::trouble).toList()),
-        !own.failed() || !own.jobs().isEmpty() || query.verb() == Query.Verb.LIST,
+        errors.isEmpty() ? Optional.empty() : Optional.of(Text.some(errors)),
+        !own.failed() || !own.jobs().isEmpty() || query.verb() == Query.Verb.LIST
+            ? Reply.ErrorKind.TEMPORARY
+            : Reply.ErrorKind.PERMANENT,
         jobs);
   }
 
@@ -176,18 +177,18 @@ public final class ClusterService implements Cluster {
   }
 
   @Override
-  public void drain(String host, boolean on, Consumer<String> done) {
-    rpc.drain(host.isEmpty() ? self : host, on, reply -> done.accept(reply.trouble()));
+  public void drain(String host, boolean on, Consumer<Optional<String>> done) {
+    rpc.drain(host.isEmpty() ? self : host, on, reply -> done.accept(reply.error()));
   }
 
   @Override
-  public void reload(Consumer<String> done) {
+  public void reload(Consumer<Optional<String>> done) {
     reloader.reload(done);
   }
 
   @Override
-  public String fileTrouble() {
-    return reloader.trouble();
+  public Optional<String> configError() {
+    return reloader.error();
   }
 
   @Override

@@ -33,21 +33,22 @@ public final class ConsoleManager {
   }
 
   /**
-   * Returns the trouble, if any. The console then stays where it was. It may wait for a name
-   * server, so it is not for the running loop.
+   * Returns the error, if any. The console then stays where it was. It may wait for a name server,
+   * so it is not for the running loop.
    */
-  public synchronized String configure(Configuration configuration) {
+  public synchronized Optional<String> configure(Configuration configuration) {
     Optional<Address> before = address;
     Optional<Address> wanted = configuration.settings().http();
-    String trouble = wanted.equals(before) ? "" : moveTo(wanted, configuration);
-    if (!trouble.isEmpty()) {
+    Optional<String> error =
+        wanted.equals(before) ? Optional.empty() : moveTo(wanted, configuration);
+    if (error.isPresent()) {
       moveTo(before, configuration);
     }
-    return trouble;
+    return error;
   }
 
   /** The old one is stopped first, since the two addresses may overlap. */
-  private String moveTo(Optional<Address> wanted, Configuration configuration) {
+  private Optional<String> moveTo(Optional<Address> wanted, Configuration configuration) {
     if (console != null) {
       console.stop();
     }
@@ -66,13 +67,14 @@ public final class ConsoleManager {
         LOG.info("the console is at http://{}/", wanted.get());
       }
       address = wanted;
-      return "";
+      return Optional.empty();
     } catch (IOException | SetupException e) {
-      return "cannot serve the console on "
-          + wanted.orElseThrow()
-          + ": "
-          + e.getMessage()
-          + "; set another http in jobd.conf";
+      return Optional.of(
+          "cannot serve the console on "
+              + wanted.orElseThrow()
+              + ": "
+              + e.getMessage()
+              + "; set another http in jobd.conf");
     }
   }
 }

@@ -48,9 +48,9 @@ public final class QueryService {
   public void answer(Query query, Consumer<Reply> asker) {
     Consumer<Reply> answer = reply -> loop.soon(() -> asker.accept(reply));
     store.whenLoaded(
-        trouble -> {
+        error -> {
           switch (query.verb()) {
-            case LIST -> loop.soon(() -> asker.accept(listing(live(query.owner()), trouble)));
+            case LIST -> loop.soon(() -> asker.accept(listing(live(query.owner()), error)));
             case HISTORY ->
                 inTurn(
                     answer,
@@ -60,11 +60,13 @@ public final class QueryService {
                             Math.min(query.count(), Query.MOST),
                             reply ->
                                 done.accept(
-                                    reply.failed() ? reply : listing(reply.jobs().stream(), ""))));
+                                    reply.failed()
+                                        ? reply
+                                        : listing(reply.jobs().stream(), Optional.empty()))));
             case FIND -> find(query.number(), answer);
             case SHOW -> show(query, answer);
             case AWAIT -> await(query.number(), answer);
-            case CANCEL_ALL -> cancelAll(query, trouble, answer);
+            case CANCEL_ALL -> cancelAll(query, error, answer);
             case CANCEL, HOLD, RELEASE -> control(query, answer);
           }
         });
@@ -73,7 +75,7 @@ public final class QueryService {
   private void inTurn(Consumer<Reply> answer, Consumer<Consumer<Reply>> reading) {
     if (readings.queued() >= MOST_WAITING) {
       answer.accept(
-          Reply.passing("too many listings wait for the disk of " + self + "; try again"));
+          Reply.temporaryFailure("too many listings wait for the disk of " + self + "; try again"));
       return;
     }
     readings.request(
@@ -94,7 +96,7 @@ public final class QueryService {
     return roll.find(number).map(AttachedJob::status).or(() -> batch.find(number));
   }
 
-  private Reply listing(Stream<JobStatus> all, String trouble) {
+  private Reply listing(Stream<JobStatus> all, Optional<String> error) {
     List<JobStatus> jobs = new ArrayList<>();
     int characters = 0;
     for (JobStatus job : all.limit(Query.MOST + 1).toList()) {
@@ -107,13 +109,14 @@ public final class QueryService {
               + job.host().length();
       if (jobs.size() == Query.MOST || characters > MOST_CHARACTERS) {
         return new Reply(
-            "only " + jobs.size() + " jobs of " + self + " are listed; narrow it with -u",
-            true,
+            Optional.of(
+                "only " + jobs.size() + " jobs of " + self + " are listed; narrow it with -u"),
+            Reply.ErrorKind.TEMPORARY,
             jobs);
       }
       jobs.add(job);
     }
-    return new Reply(trouble, true, jobs);
+    return new Reply(error, Reply.ErrorKind.TEMPORARY, jobs);
   }
 
   private void find(long number, Consumer<Reply> answer) {
@@ -155,8 +158,8 @@ public final class QueryService {
                       detail ->
                           done.accept(
                               new Reply(
-                                  detail.trouble(),
-                                  detail.passing(),
+                                  detail.error(),
+                                  detail.errorKind(),
                                   found.jobs(),
                                   detail.tasks(),
                                   detail.outputs(),
@@ -169,7 +172,7 @@ public final class QueryService {
     find(
         number,
         found -> {
-          if (found.failed() ? !found.passing() : found.job().state().ended()) {
+          if (found.failed() ? found.failedPermanently() : found.job().state().ended()) {
             answer.accept(found);
             return;
           }
@@ -196,9 +199,9 @@ public final class QueryService {
     find(
         query.number(),
         found -> {
-          String refusal = found.failed() ? found.trouble() : whyNot(query, found.job());
-          if (!refusal.isEmpty() || found.job().state().ended()) {
-            answer.accept(Reply.refusal(refusal));
+          Optional<String> refusal = found.failed() ? found.error() : whyNot(query, found.job());
+          if (refusal.isPresent() || found.job().state().ended()) {
+            answer.accept(Reply.acknowledgement(refusal));
           } else if (roll.find(query.number()).isPresent()) {
             roll.find(query.number()).orElseThrow().cancel(query.asker().user());
             answer.accept(Reply.of(List.of()));
@@ -213,26 +216,27 @@ public final class QueryService {
         });
   }
 
-  private String whyNot(Query query, JobStatus job) {
+  private Optional<String> whyNot(Query query, JobStatus job) {
     if (!query.asker().controls(job.user())) {
-      return job.id() + " is a job of " + job.user() + "; only that user or root may control it";
+      return Optional.of(
+          job.id() + " is a job of " + job.user() + "; only that user or root may control it");
     }
     if (query.verb() == Query.Verb.CANCEL) {
-      return "";
+      return Optional.empty();
     }
     return job.state().ended()
-        ? job.id() + " has already ended"
+        ? Optional.of(job.id() + " has already ended")
         : roll.find(query.number()).isPresent()
-            ? job.id() + " is attached to a jsh; stop that with Ctrl-Z instead"
-            : "";
+            ? Optional.of(job.id() + " is attached to a jsh; stop that with Ctrl-Z instead")
+            : Optional.empty();
   }
 
-  private void cancelAll(Query query, String trouble, Consumer<Reply> answer) {
+  private void cancelAll(Query query, Optional<String> error, Consumer<Reply> answer) {
     List<AttachedJob> attached =
         roll.all().stream().filter(entry -> entry.status().user().equals(query.owner())).toList();
     List<Long> detached = batch.numbersOf(query.owner());
     if (attached.isEmpty() && detached.isEmpty()) {
-      answer.accept(Reply.refusal(trouble));
+      answer.accept(Reply.acknowledgement(error));
       return;
     }
     if (!query.asker().controls(query.owner())) {
@@ -249,7 +253,7 @@ public final class QueryService {
     List<JobStatus> sample = live(query.owner()).limit(1).toList();
     batch.cancel(detached, cancellation(query));
     attached.forEach(entry -> entry.cancel(query.asker().user()));
-    confirm(reply -> answer.accept(new Reply(reply.trouble(), reply.passing(), sample)));
+    confirm(reply -> answer.accept(new Reply(reply.error(), reply.errorKind(), sample)));
   }
 
   private static String cancellation(Query query) {
@@ -258,9 +262,9 @@ public final class QueryService {
 
   private void confirm(Consumer<Reply> answer) {
     store.commit(
-        trouble ->
+        error ->
             answer.accept(
-                Reply.refusal(
-                    trouble.isEmpty() ? "" : "done, but a restart could undo it: " + trouble)));
+                Reply.acknowledgement(
+                    error.map(cause -> "done, but a restart could undo it: " + cause))));
   }
 }

@@ -25,10 +25,10 @@ public final class Reloader {
   private final ConsoleManager console;
 
   /** Those who asked while a reading was under way wait for the next, which will see their edit. */
-  private List<Consumer<String>> waiting = new ArrayList<>();
+  private List<Consumer<Optional<String>>> waiting = new ArrayList<>();
 
   private boolean reading;
-  private String trouble = "";
+  private Optional<String> error = Optional.empty();
 
   public Reloader(
       EventLoop loop,
@@ -53,12 +53,12 @@ public final class Reloader {
   }
 
   /** Returns what is wrong with the files as they now are; empty if they are in force. */
-  String trouble() {
-    return trouble;
+  Optional<String> error() {
+    return error;
   }
 
-  /** The callback is told the trouble, as above. */
-  void reload(Consumer<String> done) {
+  /** The callback is told the error, as above. */
+  void reload(Consumer<Optional<String>> done) {
     waiting.add(done);
     readIfAsked();
   }
@@ -67,7 +67,7 @@ public final class Reloader {
     if (reading || waiting.isEmpty()) {
       return;
     }
-    List<Consumer<String>> asked = waiting;
+    List<Consumer<Optional<String>>> asked = waiting;
     waiting = new ArrayList<>();
     reading = true;
     loop.offload(
@@ -83,21 +83,25 @@ public final class Reloader {
                   .map(part -> "a change of " + part + " takes effect only when jobd is restarted");
           loop.offload(
               () -> console.configure(inForce),
-              unmet -> finish(asked, fixed.orElse(unmet)),
-              e -> finish(asked, "cannot move the console: " + e + "; run `jobctl reload`"));
+              unmet -> finish(asked, fixed.or(() -> unmet)),
+              e ->
+                  finish(
+                      asked,
+                      Optional.of("cannot move the console: " + e + "; run `jobctl reload`")));
         },
-        e -> finish(asked, e.getMessage() + " (the last good settings stay in force)"));
+        e ->
+            finish(asked, Optional.of(e.getMessage() + " (the last good settings stay in force)")));
   }
 
-  private void finish(List<Consumer<String>> asked, String outcome) {
-    trouble = outcome;
+  private void finish(List<Consumer<Optional<String>>> asked, Optional<String> outcome) {
+    error = outcome;
     reading = false;
-    if (trouble.isEmpty()) {
+    if (error.isEmpty()) {
       LOG.info("reloaded its files");
     } else {
-      LOG.warn("{}", trouble);
+      LOG.warn("{}", error.get());
     }
-    asked.forEach(done -> done.accept(trouble));
+    asked.forEach(done -> done.accept(error));
     readIfAsked();
   }
 }

@@ -67,11 +67,11 @@ public final class SubmitService {
     Submission submission =
         new Submission(typed.spec(), typed.controls().awaiting(awaited), typed.batchCommand());
     store.whenLoaded(
-        trouble -> {
-          if (trouble.isEmpty()) {
+        error -> {
+          if (error.isEmpty()) {
             check(awaited.iterator(), () -> accept(submission, answer), answer);
           } else {
-            answer.accept(Reply.refusal(trouble));
+            answer.accept(Reply.refusal(error.get()));
           }
         });
   }
@@ -89,7 +89,8 @@ public final class SubmitService {
         Query.about(Query.Verb.FIND, Query.Asker.ANYONE, id.number()),
         reply -> {
           if (reply.failed()) {
-            refuse.accept(Reply.refusal("cannot wait for " + id + ": " + reply.trouble()));
+            refuse.accept(
+                Reply.refusal("cannot wait for " + id + ": " + reply.error().orElseThrow()));
           } else {
             check(awaited, next, refuse);
           }
@@ -119,10 +120,10 @@ public final class SubmitService {
     store.submit(
         job,
         submission,
-        trouble -> {
-          answer.accept(trouble.isEmpty() ? Reply.of(List.of(job)) : Reply.refusal(trouble));
+        error -> {
+          answer.accept(error.isEmpty() ? Reply.of(List.of(job)) : Reply.refusal(error.get()));
           batch.unreserve(spec);
-          if (trouble.isEmpty()) {
+          if (error.isEmpty()) {
             batch.add(job, spec, submission.controls());
             submission.controls().awaited().stream()
                 .map(JobControls.Dependency::job)
@@ -147,7 +148,7 @@ public final class SubmitService {
         Query.about(Query.Verb.AWAIT, Query.Asker.ANYONE, id.number()),
         reply -> {
           asked.remove(id);
-          if (reply.failed() && !reply.passing()) {
+          if (reply.failedPermanently()) {
             batch.settleMissing(id);
           } else if (!reply.failed() && reply.job().state().ended()) {
             batch.settle(id, reply.job().state());

@@ -208,8 +208,8 @@ final class Database implements AutoCloseable {
   /** Returns the job if it is there, its files, and a page of its tasks. */
   Reply detail(long number, int firstOrdinal) throws SQLException {
     return new Reply(
-        "",
-        false,
+        Optional.empty(),
+        Reply.ErrorKind.PERMANENT,
         find(number).stream().toList(),
         sql.list(
             "SELECT * FROM tasks WHERE number = ? AND ordinal >= ? ORDER BY ordinal LIMIT ?",

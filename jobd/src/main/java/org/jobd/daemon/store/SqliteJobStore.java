@@ -68,7 +68,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private @Nullable PendingWrites committing;
   private EventLoop.@Nullable Timer timer;
   private long dueMillis = Long.MAX_VALUE;
-  private String trouble = "";
+  private Optional<String> error = Optional.empty();
   private boolean loaded;
 
   /** Why the file is no longer this daemon's, once that is so. */
@@ -98,11 +98,15 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   /** The callback is told why they have not been handed over, or nothing if they have. */
-  public void whenLoaded(Consumer<String> done) {
+  public void whenLoaded(Consumer<Optional<String>> done) {
     if (loaded) {
-      done.accept("");
+      done.accept(Optional.empty());
     } else {
-      add(new Errand(unused -> () -> done.accept(""), done, false));
+      add(
+          new Errand(
+              unused -> () -> done.accept(Optional.empty()),
+              why -> done.accept(Optional.of(why)),
+              false));
     }
   }
 
@@ -114,8 +118,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   @Override
-  public String trouble() {
-    return trouble;
+  public Optional<String> error() {
+    return error;
   }
 
   /** Returns how many jobs have ended since the daemon started, by their states. */
@@ -151,8 +155,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     within(pending.history.size() < MOST_HISTORY_A_ROUND ? HISTORY_MILLIS : RESULT_MILLIS);
   }
 
-  /** The callback is told the trouble, if any, and the job is then not kept. */
-  public void submit(JobStatus job, Submission submission, Consumer<String> done) {
+  /** The callback is told the error, if any, and the job is then not kept. */
+  public void submit(JobStatus job, Submission submission, Consumer<Optional<String>> done) {
     if (errands.size() < MAX_ERRANDS) {
       pending.submissions.put(job.number(), submission);
       put(job, submission.controls());
@@ -160,9 +164,13 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     commit(done);
   }
 
-  /** The callback is told the trouble, if any. The changes are then tried again later. */
-  public void commit(Consumer<String> done) {
-    add(new Errand(unused -> () -> done.accept(""), done, true));
+  /** The callback is told the error, if any. The changes are then tried again later. */
+  public void commit(Consumer<Optional<String>> done) {
+    add(
+        new Errand(
+            unused -> () -> done.accept(Optional.empty()),
+            why -> done.accept(Optional.of(why)),
+            true));
   }
 
   @Override
@@ -231,7 +239,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
               Reply reply = reading.read(open);
               return () -> answer.accept(reply);
             },
-            why -> answer.accept(Reply.passing(why)),
+            why -> answer.accept(Reply.temporaryFailure(why)),
             false));
   }
 
@@ -245,7 +253,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   private void within(long millis) {
-    long due = EventLoop.millis() + (trouble.isEmpty() || millis == 0 ? millis : RETRY_MILLIS);
+    long due = EventLoop.millis() + (error.isEmpty() || millis == 0 ? millis : RETRY_MILLIS);
     if (due < dueMillis) {
       dueMillis = due;
       schedule();
@@ -275,8 +283,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
 
   private void round(PendingWrites changes, List<Errand> due, boolean load) {
     List<Runnable> results = new ArrayList<>();
-    String unloaded = load ? attempt(this::load, results) : "";
-    String failure =
+    Optional<String> unloaded = load ? attempt(this::load, results) : Optional.empty();
+    Optional<String> failure =
         unloaded.isEmpty()
             ? attempt(
                 open -> {
@@ -286,12 +294,12 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
                 results)
             : unloaded;
     for (Errand errand : due) {
-      String why =
-          !unloaded.isEmpty() || (errand.needsCommit && !failure.isEmpty())
+      Optional<String> why =
+          unloaded.isPresent() || (errand.needsCommit && failure.isPresent())
               ? failure
               : attempt(errand.lookup, results);
-      if (!why.isEmpty()) {
-        results.add(() -> errand.failed.accept(why));
+      if (why.isPresent()) {
+        results.add(() -> errand.failed.accept(why.get()));
       }
     }
     loop.soon(() -> finish(changes, failure, results));
@@ -308,21 +316,20 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   /**
-   * Returns the trouble, if any. After one the file is opened afresh, so mending it needs no
-   * restart.
+   * Returns the error, if any. After one the file is opened afresh, so mending it needs no restart.
    */
-  private String attempt(Lookup lookup, List<Runnable> results) {
+  private Optional<String> attempt(Lookup lookup, List<Runnable> results) {
     String refusal = disowned;
     if (refusal != null) {
-      return refusal;
+      return Optional.of(refusal);
     }
     try {
       database = database != null ? database : new Database(file);
       results.add(lookup.run(database));
-      return "";
+      return Optional.empty();
     } catch (IOException | SQLException | RuntimeException | LinkageError e) {
       closeDatabase();
-      return explain(e);
+      return Optional.of(explain(e));
     }
   }
 
@@ -345,11 +352,11 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
         : "cannot use " + file + ": " + cause;
   }
 
-  private void finish(PendingWrites changes, String failure, List<Runnable> results) {
-    if (!failure.equals(trouble)) {
-      LOG.warn("{}", failure.isEmpty() ? file + " can be used again" : failure);
+  private void finish(PendingWrites changes, Optional<String> failure, List<Runnable> results) {
+    if (!failure.equals(error)) {
+      LOG.warn("{}", failure.orElse(file + " can be used again"));
     }
-    trouble = failure;
+    error = failure;
     committing = null;
     if (failure.isEmpty()) {
       changes.whenSafe.forEach(loop::soon);

@@ -46,7 +46,7 @@ final class SimStore implements JobStore {
   private final Map<Long, Map<Integer, TaskStatus>> tasks = new HashMap<>();
   private final List<Runnable> writes = new ArrayList<>();
   private final List<Runnable> whenSafe = new ArrayList<>();
-  private String trouble = "";
+  private Optional<String> error = Optional.empty();
 
   SimStore(SimHost host) {
     this.host = host;
@@ -78,7 +78,7 @@ final class SimStore implements JobStore {
   List<Saved> reopen() {
     writes.clear();
     whenSafe.clear();
-    trouble = "";
+    error = Optional.empty();
     return jobs.values().stream()
         .filter(job -> !job.state().ended())
         .map(
@@ -123,7 +123,7 @@ final class SimStore implements JobStore {
         stalls && host.simulation.random.nextInt(50) == 0 ? 4000 : 2,
         () -> {
           if (full) {
-            failed.accept(trouble);
+            failed.accept(error.orElseThrow());
           } else {
             done.accept(Optional.of(WORK));
           }
@@ -138,10 +138,10 @@ final class SimStore implements JobStore {
             host.whenAwake(
                 daemon,
                 () -> {
-                  if (full && trouble.isEmpty()) {
+                  if (full && error.isEmpty()) {
                     retry();
                   }
-                  trouble = full ? "the disk is full" : "";
+                  error = full ? Optional.of("the disk is full") : Optional.empty();
                   if (!full) {
                     List<Runnable> due = Stream.concat(writes.stream(), whenSafe.stream()).toList();
                     writes.clear();
@@ -174,7 +174,7 @@ final class SimStore implements JobStore {
   }
 
   @Override
-  public String trouble() {
-    return trouble;
+  public Optional<String> error() {
+    return error;
   }
 }

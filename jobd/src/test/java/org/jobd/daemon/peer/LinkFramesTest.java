@@ -101,8 +101,8 @@ class LinkFramesTest {
         new ExecutorFrame.Told(
             1,
             new Reply(
-                "no",
-                true,
+                Optional.of("no"),
+                Reply.ErrorKind.TEMPORARY,
                 List.of(
                     new JobStatus(
                         "1@a",

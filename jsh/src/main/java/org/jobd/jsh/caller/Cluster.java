@@ -3,6 +3,7 @@ package org.jobd.jsh.caller;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -48,13 +49,13 @@ public interface Cluster {
   void submit(Submission submission, Consumer<Reply> answer);
 
   /**
-   * Drains or resumes a host, or this one if none is named. The callback gets the trouble, if any.
+   * Drains or resumes a host, or this one if none is named. The callback gets the error, if any.
    */
-  void drain(String host, boolean on, Consumer<String> done);
+  void drain(String host, boolean on, Consumer<Optional<String>> done);
 
-  /** Reads the daemon's files again. The callback gets the trouble, if any. */
-  void reload(Consumer<String> done);
+  /** Reads the daemon's files again. The callback gets the error, if any. */
+  void reload(Consumer<Optional<String>> done);
 
   /** Returns why the daemon's files are not in force as they stand; empty if they are. */
-  String fileTrouble();
+  Optional<String> configError();
 }

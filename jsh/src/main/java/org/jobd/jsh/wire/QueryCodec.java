@@ -31,8 +31,8 @@ public final class QueryCodec {
   }
 
   public static void write(Encoder out, Reply reply) {
-    out.text(reply.trouble())
-        .flag(reply.passing())
+    out.error(reply.error())
+        .flag(reply.errorKind() == Reply.ErrorKind.TEMPORARY)
         .list(reply.jobs(), QueryCodec::write)
         .list(reply.tasks(), QueryCodec::write);
     out.bytes(reply.outputs().directory())
@@ -43,8 +43,8 @@ public final class QueryCodec {
 
   public static Reply reply(Decoder in) {
     return new Reply(
-        in.text(),
-        in.flag(),
+        in.error(),
+        in.flag() ? Reply.ErrorKind.TEMPORARY : Reply.ErrorKind.PERMANENT,
         in.list(Query.MOST, QueryCodec::job),
         in.list(Query.MOST, QueryCodec::task),
         new OutputFiles(in.path(), in.path(), in.path()),

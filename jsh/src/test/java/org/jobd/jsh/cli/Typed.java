@@ -227,18 +227,18 @@ public final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public void drain(String host, boolean on, Consumer<String> done) {
-    done.accept("");
+  public void drain(String host, boolean on, Consumer<Optional<String>> done) {
+    done.accept(Optional.empty());
   }
 
   @Override
-  public void reload(Consumer<String> done) {
-    done.accept(fileTrouble());
+  public void reload(Consumer<Optional<String>> done) {
+    done.accept(configError());
   }
 
   @Override
-  public String fileTrouble() {
-    return "";
+  public Optional<String> configError() {
+    return Optional.empty();
   }
 
   @Override

@@ -291,7 +291,7 @@ public final class Batch {
 
   public void tick() {
     dispatcher.tick();
-    if (!store.trouble().isEmpty()) {
+    if (store.error().isPresent()) {
       dispatcher.waiting.recallIf(task -> true);
     }
   }
@@ -302,7 +302,7 @@ public final class Batch {
       for (Runnable next; (next = consequences.poll()) != null; ) {
         next.run();
       }
-      for (Task task; store.trouble().isEmpty() && (task = backlog.next()) != null; ) {
+      for (Task task; store.error().isEmpty() && (task = backlog.next()) != null; ) {
         dispatcher.waiting.add(task);
       }
     } while (dispatcher.waiting.step() || !consequences.isEmpty());

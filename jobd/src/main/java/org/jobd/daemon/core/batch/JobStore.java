@@ -42,5 +42,5 @@ public interface JobStore {
   void ifKnown(long job, Runnable action);
 
   /** Returns why it cannot be written; empty if it can. */
-  String trouble();
+  Optional<String> error();
 }

@@ -45,7 +45,7 @@ record PendingReason(
     if (group.sent >= group.job.spec.array().limit()) {
       return "at its limit of " + group.sent + " tasks at once";
     }
-    return store.trouble().isEmpty()
+    return store.error().isEmpty()
         ? dispatcher
             .waiting
             .why(group)
@@ -57,6 +57,6 @@ record PendingReason(
                             .findFirst()
                             .map(Task::constraints)
                             .orElse(group.constraints)))
-        : store.trouble();
+        : store.error().orElseThrow();
   }
 }

@@ -1,6 +1,7 @@
 package org.jobd.jsh.cli.jobctl;
 
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
@@ -53,16 +54,14 @@ final class ControlCommands {
     }
   }
 
-  /** Returns what ends the command, given its trouble or none, if the caller may give it at all. */
-  private static Consumer<String> authorize(Caller caller) {
+  /** Returns what ends the command, given its error or none, if the caller may give it at all. */
+  private static Consumer<Optional<String>> authorize(Caller caller) {
     if (!caller.controlsDaemon()) {
       throw new UsageException("only root may do that to a system daemon; use sudo");
     }
-    return trouble -> {
-      if (!trouble.isEmpty()) {
-        caller.complain("jobctl", trouble);
-      }
-      caller.exit(trouble.isEmpty() ? 0 : Jobctl.FAILED);
+    return error -> {
+      error.ifPresent(message -> caller.complain("jobctl", message));
+      caller.exit(error.isEmpty() ? 0 : Jobctl.FAILED);
     };
   }
 }

@@ -33,9 +33,7 @@ final class HostsCommand implements Jobctl.Subcommand {
   public void run(Cluster cluster, Caller caller) {
     List<HostStatus> hosts = cluster.hosts();
     caller.out(json ? Json.array(hosts, HostsCommand::fields) : table(hosts));
-    if (!cluster.fileTrouble().isEmpty()) {
-      caller.complain("jobctl", cluster.fileTrouble());
-    }
+    cluster.configError().ifPresent(error -> caller.complain("jobctl", error));
     caller.exit(0);
   }
 

@@ -64,7 +64,7 @@ final class JobControlCommands {
                               + Text.quote(owner)
                               + " here, and no job has that name; see `jobctl jobs`");
                     } else if (reply.failed()) {
-                      Jobctl.fail(caller, reply.trouble());
+                      Jobctl.fail(caller, reply.error().orElseThrow());
                     } else {
                       caller.exit(0);
                     }
@@ -111,9 +111,7 @@ final class JobControlCommands {
           Query.about(verb, caller.asker(), job.number()),
           reply -> {
             replies.add(reply);
-            if (reply.failed()) {
-              caller.complain("jobctl", reply.trouble());
-            }
+            reply.error().ifPresent(error -> caller.complain("jobctl", error));
             if (replies.size() == jobs.size()) {
               caller.exit(replies.stream().anyMatch(Reply::failed) ? Jobctl.FAILED : 0);
             }

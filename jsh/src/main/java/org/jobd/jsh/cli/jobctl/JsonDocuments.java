@@ -27,7 +27,7 @@ public final class JsonDocuments {
         .put(
             "self",
             hosts.stream().filter(HostStatus::own).map(HostStatus::name).findFirst().orElse(""))
-        .putOrNull("trouble", jobs.failed() ? jobs.trouble() : history.trouble())
+        .putOrNull("trouble", jobs.error().or(history::error).orElse(""))
         .put("hosts", hosts.stream().map(HostsCommand::fields).toList())
         .put("jobs", jobs.jobs().stream().map(JsonDocuments::placed).toList())
         .put("history", history.jobs().stream().map(JsonDocuments::placed).toList())

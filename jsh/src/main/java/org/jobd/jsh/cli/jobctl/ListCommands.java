@@ -81,9 +81,7 @@ final class ListCommands {
    */
   private static void print(Caller caller, Reply reply, String listing) {
     caller.out(listing);
-    if (reply.failed()) {
-      caller.complain("jobctl", reply.trouble());
-    }
-    caller.exit(reply.failed() && !reply.passing() ? Jobctl.FAILED : 0);
+    reply.error().ifPresent(error -> caller.complain("jobctl", error));
+    caller.exit(reply.failedPermanently() ? Jobctl.FAILED : 0);
   }
 }

@@ -67,7 +67,7 @@ final class LogReader {
             Jobctl.fail(
                 caller,
                 reply.failed()
-                    ? reply.trouble()
+                    ? reply.error().orElseThrow()
                     : id + " is not a detached job, so its output went to its caller");
             return;
           }

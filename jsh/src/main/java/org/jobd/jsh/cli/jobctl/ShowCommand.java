@@ -46,7 +46,7 @@ final class ShowCommand implements Jobctl.Subcommand {
         Query.about(Query.Verb.SHOW, caller.asker(), job.number()),
         reply -> {
           if (reply.failed()) {
-            Jobctl.fail(caller, reply.trouble());
+            Jobctl.fail(caller, reply.error().orElseThrow());
             return;
           }
           caller.out(asJson ? json(reply) : text(reply));

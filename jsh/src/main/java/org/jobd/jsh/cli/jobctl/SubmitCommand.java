@@ -118,7 +118,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
         builder.submission(),
         reply -> {
           if (reply.failed()) {
-            Jobctl.fail(caller, reply.trouble());
+            Jobctl.fail(caller, reply.error().orElseThrow());
             return;
           }
           builder.warnings().forEach(warning -> caller.complain("jobctl", "warning: " + warning));

@@ -71,7 +71,7 @@ final class TopCommand implements Jobctl.Subcommand {
             .sorted(Comparator.comparing(job -> job.state() != JobStatus.State.RUNNING))
             .toList();
     List<String> lines =
-        new ArrayList<>(List.of(summary(hosts, jobs), Text.printable(reply.trouble())));
+        new ArrayList<>(List.of(summary(hosts, jobs), Text.printable(reply.error().orElse(""))));
     lines.addAll(
         first(hostTable(hosts), Math.max((rows - 3) / 2, rows - 4 - jobs.size()), hosts.size()));
     lines.add("");

@@ -3,6 +3,7 @@ package org.jobd.jsh.cli.jobctl;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
@@ -39,7 +40,7 @@ final class WaitCommand implements Jobctl.Subcommand {
     private final Cluster cluster;
     private final Caller caller;
     private final Queue<JobId> jobs;
-    private String lastTrouble = "";
+    private Optional<String> lastError = Optional.empty();
     private boolean barShown;
     private int status;
 
@@ -63,7 +64,7 @@ final class WaitCommand implements Jobctl.Subcommand {
 
     private void answered(Reply reply) {
       if (!reply.failed()) {
-        lastTrouble = "";
+        lastError = Optional.empty();
         draw(reply.job());
         if (reply.job().state().ended()) {
           revalidateOutput(
@@ -74,12 +75,12 @@ final class WaitCommand implements Jobctl.Subcommand {
               });
           return;
         }
-      } else if (!reply.passing()) {
-        say(reply.trouble());
+      } else if (reply.failedPermanently()) {
+        say(reply.error().orElseThrow());
         next(Caller.FAILURE);
-      } else if (!reply.trouble().equals(lastTrouble)) {
-        lastTrouble = reply.trouble();
-        say(lastTrouble + "; still waiting");
+      } else if (!reply.error().equals(lastError)) {
+        lastError = reply.error();
+        say(lastError.orElseThrow() + "; still waiting");
       }
       ask();
     }

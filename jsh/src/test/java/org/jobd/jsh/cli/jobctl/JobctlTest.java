@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jobd.jsh.cli.Typed;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
@@ -73,7 +74,8 @@ class JobctlTest {
             1,
             JobStatus.Tally.ofOne(JobStatus.State.RUNNING),
             new JobStatus.Usage(0, 0, 61_000, 0, 0));
-    call.reply = new Reply("no answer from far", true, List.of(job));
+    call.reply =
+        new Reply(Optional.of("no answer from far"), Reply.ErrorKind.TEMPORARY, List.of(job));
     assertThat(call.of("jobctl", "jobs").out).endsWith("1m01s  x\\x1b[2J\\ny\\x9b\n");
     assertThat(call.err).contains("no answer from far");
     call.reply = Reply.of(List.of(job));
