@@ -223,6 +223,7 @@ final class Multiplexer implements Wire.Listener {
     takeTurns();
   }
 
+  @SuppressWarnings("ByteBufferBackingArray") // the buffer comes from ByteBuffer.allocate
   private void fragment(byte[] content) {
     ByteBuffer message = arriving;
     if (message == null || content.length - 1 > message.remaining()) {

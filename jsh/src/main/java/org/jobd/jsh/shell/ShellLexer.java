@@ -71,7 +71,7 @@ public final class ShellLexer {
         inDoubleQuotes = !inDoubleQuotes;
         unprotected.append('"');
       } else if (skip("\\\n")) {
-        continue;
+        // A backslash before a newline only joins the two lines.
       } else if (atEscape(inDoubleQuotes)) {
         text.append(line.charAt(position + 1));
         position += 2;
