@@ -1,8 +1,8 @@
 # Builds the spawner and installs the daemon. Maven runs this when it packages.
-SHARED := ../jsh/src/main/c
-include $(SHARED)/flags.mk
+SHARED := ../jsh/src/main/c/common
+include ../jsh/src/main/c/flags.mk
 
-SOURCES := $(wildcard src/main/c/*.c) $(addprefix $(SHARED)/,directory.c frame.c program.c)
+SOURCES := $(wildcard src/main/c/*.c) $(addprefix $(SHARED)/,directory.c frame.c program.c util.c)
 JAR := "$${JAVA_HOME:+$$JAVA_HOME/bin/}jar"
 SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 
@@ -24,6 +24,6 @@ $(BUILD)/jobd-spawn: $(wildcard src/main/c/* $(SHARED)/*) Makefile
 
 $(BUILD)/jobd-append: src/main/c/append/append.c $(wildcard $(SHARED)/*) Makefile
 	mkdir -p $(BUILD)
-	$(CC) $(CFLAGS) -I$(SHARED) -o $@ $< $(addprefix $(SHARED)/,frame.c program.c)
+	$(CC) $(CFLAGS) -I$(SHARED) -o $@ $< $(addprefix $(SHARED)/,frame.c program.c util.c)
 
 .PHONY: install

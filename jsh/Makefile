@@ -1,15 +1,16 @@
 # Builds the launcher and installs it under each of its names. Maven runs this when it packages.
 include src/main/c/flags.mk
 
-SOURCES := $(wildcard src/main/c/*.c)
+SOURCES := $(wildcard src/main/c/*.c src/main/c/common/*.c)
 
 install: $(BUILD)/launcher
 	install -D $< $(DIST)/bin/jsh
 	ln -sf jsh $(DIST)/bin/jobctl
 
 # make starts the launcher for every line, and a static program starts in about half the time.
-$(BUILD)/launcher: $(wildcard src/main/c/*) Makefile
+$(BUILD)/launcher: $(wildcard src/main/c/* src/main/c/common/*) Makefile
 	mkdir -p $(BUILD)
-	$(CC) $(CFLAGS) -static -s -o $@ $(SOURCES) 2>/dev/null || $(CC) $(CFLAGS) -o $@ $(SOURCES)
+	$(CC) $(CFLAGS) -Isrc/main/c/common -static -s -o $@ $(SOURCES) 2>/dev/null || \
+	  $(CC) $(CFLAGS) -Isrc/main/c/common -o $@ $(SOURCES)
 
 .PHONY: install

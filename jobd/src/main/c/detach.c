@@ -18,7 +18,7 @@ struct detachment take_detachment(struct frame *f) {
   detachment.files[STDOUT_FILENO] = take_string(f);
   detachment.files[STDERR_FILENO] = take_string(f);
   detachment.opening = take_number(f, 1);
-  detachment.host_file = take_part(f);
+  detachment.host_file = take_bytes(f);
   detachment.script = *f;
   return detachment;
 }

@@ -66,7 +66,7 @@ void store_piece(struct frame *f) {
   if (obstacle == NO_OBSTACLE) {
     act_as(&account);
     mode_t own = umask(mask);
-    make_folders(directory, name);
+    make_parents(directory, name);
     int fd = openat(directory, name,
                     O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode);
     umask(own);
@@ -86,10 +86,10 @@ void finish_staging(struct frame *f) {
   if (obstacle == NO_OBSTACLE) {
     act_as(&account);
     for (char **name = names; *name; name++) {
-      make_folders(directory, *name);
+      make_parents(directory, *name);
       put(&wanted, *name, strlen(*name) + 1);
     }
-    if (!stamps_hold(directory, f)) hinder(TOOLS, "its compiler has changed", "");
+    if (!stamps_match(directory, f)) hinder(TOOLS, "its compiler has changed", "");
     act_as(NULL);
   }
   free(names);

@@ -33,26 +33,6 @@ static pid_t jvm;
 // Each supervisor that ends with the JVM holds the writing end.
 static int farewell[2];
 
-void fail(const char *format, ...) {
-  char message[500];
-  va_list arguments;
-  va_start(arguments, format);
-  vsnprintf(message, sizeof message, format, arguments);
-  dprintf(STDERR_FILENO, "jobd-spawn: %s\n", message);
-  _exit(1);
-}
-
-uint64_t now_ms(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
-}
-
-void close_fd(int *fd) {
-  if (*fd >= 0) close(*fd);
-  *fd = -1;
-}
-
 void *shared_page(void) {
   static void *page;
   if (!page) page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

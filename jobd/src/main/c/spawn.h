@@ -96,8 +96,6 @@ struct child {
 // Why a job did not start.
 enum obstacle { NO_OBSTACLE = -1, DIRECTORY, RESOURCES, LEASE, USER, FILES, TOOLS };
 
-uint64_t now_ms(void);
-void close_fd(int *fd);
 // Memory in which a child of this process can leave word for it.
 void *shared_page(void);
 // Tells jobd-spawn not to wait for this supervisor, which goes on without it.

@@ -3,13 +3,11 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "directory.h"
 #include "launcher.h"
 
 enum kind { CLOSED, DEV_NULL, REGULAR, PIPE, SOCKET, TERMINAL, OTHER };
@@ -28,16 +26,16 @@ static bool same_file(const struct stat *a, const struct stat *b) {
 }
 
 static void put_streams(struct buffer *out) {
-  struct stat files[3] = {0}, parents;
+  struct stat files[3] = {0}, parent_stdout;
   for (int fd = 0; fd < 3; fd++) put_number(out, kind_of(fd, &files[fd]), 1);
   put_number(out, same_file(&files[1], &files[2]), 1);
 
   char path[40];
   snprintf(path, sizeof path, "/proc/%d/fd/1", getppid());
-  put_number(
-      out,
-      S_ISFIFO(files[1].st_mode) && stat(path, &parents) == 0 && !same_file(&files[1], &parents),
-      1);
+  put_number(out,
+             S_ISFIFO(files[1].st_mode) && stat(path, &parent_stdout) == 0 &&
+                 !same_file(&files[1], &parent_stdout),
+             1);
 }
 
 static void put_parent_name(struct buffer *out) {
@@ -65,7 +63,14 @@ static void put_inherited_pipes(struct buffer *out) {
   }
 }
 
-void put_hello(struct buffer *out, char **argv, char **env, uint32_t ignored_signals) {
+static void put_words(struct buffer *out, char *const *words) {
+  put_number(out, 0, 4);
+  size_t mark = buffered(out);
+  for (; *words; words++) put(out, *words, strlen(*words) + 1);
+  end_frame(out, mark);  // fills in the length, as it does for a frame
+}
+
+void put_hello(struct buffer *out, char **argv, char **env) {
   size_t mark = begin_frame(out, HELLO);
   put_number(out, PROTOCOL_VERSION, 4);
 
@@ -82,22 +87,10 @@ void put_hello(struct buffer *out, char **argv, char **env, uint32_t ignored_sig
   mode_t mask = umask(0);
   umask(mask);
   put_number(out, mask, 4);
-  put_number(out, ignored_signals, 4);
+  put_number(out, ignored_signals(), 4);
   put_streams(out);
   put_window(out);
   put_parent_name(out);
   put_inherited_pipes(out);
   end_frame(out, mark);
-}
-
-void put_inspection(struct buffer *out, struct frame *f) {
-  char *path = take_string(f), *real;
-  while (!(real = realpath(*path ? path : "/", NULL)) && strrchr(path, '/'))
-    *strrchr(path, '/') = '\0';
-  size_t mark = begin_frame(out, INSPECTED);
-  put_string(out, real ? real : "");
-  put_identity(out, identify(real ? real : ""));
-  end_frame(out, mark);
-  free(real);
-  free(path);
 }

@@ -1,4 +1,4 @@
-// stdin. Peeking leaves what the job does not read to whoever reads next.
+// Reads stdin for the job. A peek consumes nothing, so the next command gets what the job left.
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -8,35 +8,35 @@
 
 #include "launcher.h"
 
-static uint64_t taken;  // how far we have moved stdin
+static uint64_t consumed;  // how many bytes of stdin the launcher has consumed
 
-static ssize_t peek_pipe(void *room) {
+static ssize_t peek_pipe(void *into) {
   static int copy[2];
   if (!copy[1]) {
     if (pipe2(copy, O_CLOEXEC) < 0) return -1;
     for (int end = 0; end < 2; end++) copy[end] = above_stdio(copy[end]);
   }
   ssize_t count = tee(STDIN_FILENO, copy[1], CHUNK, SPLICE_F_NONBLOCK);
-  return count > 0 ? read(copy[0], room, count) : count;
+  return count > 0 ? read(copy[0], into, count) : count;
 }
 
-static ssize_t peek_input(void *room) {
+static ssize_t peek_input(void *into) {
   struct stat file;
   if (fstat(STDIN_FILENO, &file) < 0) return -1;
-  if (S_ISFIFO(file.st_mode)) return peek_pipe(room);
-  if (S_ISSOCK(file.st_mode)) return recv(STDIN_FILENO, room, CHUNK, MSG_PEEK | MSG_DONTWAIT);
-  return pread(STDIN_FILENO, room, CHUNK, lseek(STDIN_FILENO, 0, SEEK_CUR));
+  if (S_ISFIFO(file.st_mode)) return peek_pipe(into);
+  if (S_ISSOCK(file.st_mode)) return recv(STDIN_FILENO, into, CHUNK, MSG_PEEK | MSG_DONTWAIT);
+  return pread(STDIN_FILENO, into, CHUNK, lseek(STDIN_FILENO, 0, SEEK_CUR));
 }
 
-// Another process may take a typed line between our poll and our read, which must then not block.
+// Another process may take a typed line between the poll and the read, which must then not block.
 // O_NONBLOCK would affect all who share stdin, so the terminal is opened anew.
-static ssize_t read_terminal(void *room) {
-  static int own;
-  if (!own)
-    own = above_stdio(open("/proc/self/fd/0", O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+static ssize_t read_terminal(void *into) {
+  static int reopened;
+  if (!reopened)
+    reopened = above_stdio(open("/proc/self/fd/0", O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   pid_t foreground = tcgetpgrp(STDIN_FILENO);
   if (foreground < 0 || foreground == getpgrp())
-    return read(own > 0 ? own : STDIN_FILENO, room, CHUNK);
+    return read(reopened > 0 ? reopened : STDIN_FILENO, into, CHUNK);
   errno = EAGAIN;
   return -1;
 }
@@ -50,21 +50,22 @@ bool put_input(struct buffer *out, bool peek) {
   // A stdin that is not for reading (nohup leaves one) is merely empty.
   if (count < 0 && errno != EBADF && errno != EISDIR) stream_failed("read stdin");
   if (count < 0) count = 0;
-  if (!peek) taken += count;
+  if (!peek) consumed += count;
   size_t mark = begin_frame(out, INPUT);
   put(out, chunk, count);
   end_frame(out, mark);
   return true;
 }
 
-void settle_input(uint64_t total) {
-  if (lseek(STDIN_FILENO, total - taken, SEEK_CUR) >= 0) taken = total;
+void seek_input(uint64_t total) {
+  if (lseek(STDIN_FILENO, total - consumed, SEEK_CUR) >= 0) consumed = total;
   struct pollfd input = {STDIN_FILENO, POLLIN, 0};
-  while (taken < total && poll(&input, 1, 0) == 1) {
+  while (consumed < total && poll(&input, 1, 0) == 1) {
     static unsigned char discarded[CHUNK];
-    ssize_t count = read(STDIN_FILENO, discarded, total - taken < CHUNK ? total - taken : CHUNK);
+    ssize_t count =
+        read(STDIN_FILENO, discarded, total - consumed < CHUNK ? total - consumed : CHUNK);
     if (count <= 0) break;
-    taken += count;
+    consumed += count;
   }
-  if (taken < total) taken = total;  // another reader of the same pipe was quicker
+  if (consumed < total) consumed = total;  // another reader of the same pipe was quicker
 }

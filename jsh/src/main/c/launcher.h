@@ -1,106 +1,104 @@
-// The launcher's parts, and the frames that pass between it and the daemon (docs/protocol.md).
+// The launcher's frames (docs/protocol.md) and files. A file calls only those listed before it.
 #pragma once
 
 #include <signal.h>
 
-#include "frame.h"
+#include "directory.h"
 
-enum { PROTOCOL_VERSION = 2 };
+enum { PROTOCOL_VERSION = 2, MAX_REQUEST = 8 << 20 };  // the limit is on argv plus environment
 enum to_daemon {
   HELLO = 1,
-  INPUT,
-  SIGNAL,
-  OUTPUT_FAILED,
-  RESIZED,
-  INSPECTED,
-  TOKEN_DONE,
-  CHILD_ENDED,
-  FETCHED,
-  CAPTURED,
-  FAILED
+  INPUT = 2,
+  SIGNAL = 3,
+  OUTPUT_FAILED = 4,
+  RESIZED = 5,
+  INSPECTED = 6,
+  TOKEN_DONE = 7,
+  CHILD_ENDED = 8,
+  FETCHED = 9,
+  CAPTURED = 10,
+  FAILED = 11,
 };
 enum from_daemon {
   WRITE = 1,
-  EXIT,
-  DIE,
-  EXEC,
-  READ,
-  SETTLE,
-  NOTED,
-  RAW,
-  INSPECT,
-  PLACE_TOKEN,
-  REMOVE_TOKEN,
-  GUARD,
-  REVALIDATE,
-  SPAWN,
-  OPEN,
-  FETCH,
-  CAPTURE,
-  DRAFT,
-  CONCLUDE,
+  EXIT = 2,
+  DIE = 3,
+  EXEC = 4,
+  READ = 5,
+  SEEK_INPUT = 6,
+  SIGNAL_ACK = 7,
+  RAW = 8,
+  INSPECT = 9,
+  PLACE_TOKEN = 10,
+  REMOVE_TOKEN = 11,
+  GUARD_TARGET = 12,
+  REVALIDATE = 13,
+  SPAWN = 14,
+  OPEN = 15,
+  FETCH = 16,
+  CAPTURE = 17,
+  OPEN_TEMPORARY = 18,
+  COMMIT_FILES = 19,
 };
 
-// launcher.c
-extern int daemon_fd;
-extern int ending_signal;  // the last one forwarded that would have ended us
-void send_byte(enum to_daemon type, int value);
-void handle_signals(void);
-// Puts back the terminal and the files, then does as EXIT or DIE says.
-__attribute__((noreturn)) void leave(enum from_daemon how, int value);
-// Reports errno. A job that lost some of its input or output cannot end in success.
-void stream_failed(const char *action);
-// A closed stdin, stdout or stderr must stay closed, and not become one of ours.
-int above_stdio(int fd);
-
-// connect.c: returns a socket to a daemon, or ends the process. Root and system users must be wary
-// of a daemon that is not their own: they show it no environment, and only print and exit for it.
-int connect_daemon(char **argv, bool *wary);
-
-// hello.c: describes this process.
-void put_hello(struct buffer *out, char **argv, char **env, uint32_t ignored_signals);
-// Describes the nearest directory that exists, from a path upwards.
-void put_inspection(struct buffer *out, struct frame *f);
-
-// input.c: reads or peeks at stdin. Returns false if there was nothing to be had after all.
-bool put_input(struct buffer *out, bool peek);
-// Leaves stdin `total` bytes past where it stood at the start.
-void settle_input(uint64_t total);
-
-// output.c
-void open_output(struct frame *f);
-// Makes this the file stream, in place of any other. Returns whether all those were written whole.
-bool write_to(int fd);
-void write_output(struct frame *f);
-
-// files.c
-int place_token(struct frame *f);  // returns 0 or an errno
-void remove_token(void);
-void guard_target(struct frame *f);
-void watch_target(void);
-void mend_target(void);
-
-// fetch.c: says what is at a path, and sends a piece of it.
-void put_fetched(struct buffer *out, struct frame *f);
-
-// ship.c
-void capture(struct buffer *out, struct frame *f);
-void reap_capture(struct buffer *out, bool wait);
-void open_draft(struct frame *f);
-void conclude_drafts(bool keep);
-
-// terminal.c
-bool set_raw(bool on);  // returns whether it was
-void put_window(struct buffer *out);
-
-// signals.c: caught signals stay blocked, except where the launcher waits.
+// signals.c. Caught signals stay blocked, except where the launcher waits.
+extern int fatal_signal;  // the last signal forwarded that would have ended the launcher, or 0
 uint32_t ignored_signals(void);
 void catch_signals(void);
 void allow_signals(bool allow);
 int next_signal(void);  // 0 if none is pending
 bool signal_pending(void);
 const sigset_t *original_mask(void);
-// Gives a program that is about to replace us the dispositions and mask that we were given.
-void release_signals(void);
+void restore_signals(void);  // before exec: the dispositions and mask that the launcher inherited
 void stop_self(void);
 __attribute__((noreturn)) void die_by(int number);
+
+// streams.c
+extern const char *stream_error;  // why input or output was lost, which rules out success; or NULL
+void print_error(const char *message);
+void stream_failed(const char *action);  // prints errno, and sets stream_error
+int above_stdio(int fd);  // moves a new descriptor, so that a closed 0, 1 or 2 stays closed
+bool set_raw(bool on);    // returns whether the terminal was raw before
+void put_window(struct buffer *out);
+
+// connection.c
+extern int daemon_fd;
+extern struct buffer to_daemon;
+// Connects or exits. Returns true for root or a system user at another user's daemon, which must
+// not be shown the environment, and may only have the launcher print and exit.
+bool connect_daemon(char **argv);
+void send_frames(void);
+void send_byte(enum to_daemon type, int value);
+
+// hello.c
+void put_hello(struct buffer *out, char **argv, char **env);
+
+// fetch.c
+void put_inspected(struct buffer *out, struct frame *f);
+void put_fetched(struct buffer *out, struct frame *f);
+
+// input.c
+bool put_input(struct buffer *out, bool peek);  // false if stdin had nothing after all
+void seek_input(uint64_t total);                // to `total` bytes past where stdin began
+
+// output.c
+void open_output(struct frame *f);
+// Closes the file behind stream 3 and uses `fd`. Returns whether all files so far were complete.
+bool set_output_file(int fd);
+// Writes once. Returns false if the daemon hung up while an interrupted launcher waited to write.
+bool write_output(int stream, struct frame *data);
+
+// token.c
+int place_token(struct frame *f);  // returns 0 or an errno
+void remove_token(void);
+
+// target.c
+void guard_target(struct frame *f);
+void watch_target(void);
+void invalidate_target(void);
+
+// shipping.c
+void start_capture(struct buffer *out, struct frame *f);
+void reap_capture(struct buffer *out, bool wait);
+void open_temporary(struct frame *f);
+void commit_files(bool keep);  // renames the temporary files into place, or removes them

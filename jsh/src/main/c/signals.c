@@ -1,4 +1,4 @@
-// Catches the signals that are meant for the job, and those that bring the launcher news.
+// Catches the signals that are meant for the job, and those that report a child's end or a resize.
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -9,8 +9,9 @@ static const int CAUGHT[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT,
 enum { COUNT = sizeof CAUGHT / sizeof *CAUGHT };
 
 static volatile sig_atomic_t pending[32];
-static sigset_t original, working;
+static sigset_t original, blocking;
 static uint32_t ignored;
+int fatal_signal;
 
 uint32_t ignored_signals(void) {
   for (int number = 1; number < 32; number++) {
@@ -21,27 +22,27 @@ uint32_t ignored_signals(void) {
   return ignored;
 }
 
-static void note(int number) { pending[number] = true; }
+static void mark_pending(int number) { pending[number] = true; }
 
 // Without SA_RESTART, so that a signal interrupts a blocked write.
 static void intercept(int number) {
   if (number == SIGCHLD || !(ignored & 1u << number))
-    sigaction(number, &(struct sigaction){.sa_handler = note}, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = mark_pending}, NULL);
 }
 
 void catch_signals(void) {
   sigprocmask(SIG_BLOCK, NULL, &original);
-  working = original;
-  for (int i = 0; i < COUNT; i++) sigaddset(&working, CAUGHT[i]);
-  sigaddset(&working, SIGTTIN);  // reading the terminal from the background must not stop us
+  blocking = original;
+  for (int i = 0; i < COUNT; i++) sigaddset(&blocking, CAUGHT[i]);
+  sigaddset(&blocking, SIGTTIN);  // or a background read of the terminal stops the launcher
   allow_signals(false);
   for (int i = 0; i < COUNT; i++) intercept(CAUGHT[i]);
   intercept(SIGPIPE);  // not ignored, because exec would pass that on
 }
 
-void allow_signals(bool allow) { sigprocmask(SIG_SETMASK, allow ? &original : &working, NULL); }
+void allow_signals(bool allow) { sigprocmask(SIG_SETMASK, allow ? &original : &blocking, NULL); }
 
-void release_signals(void) {
+void restore_signals(void) {
   for (int i = 0; i < COUNT; i++) signal(CAUGHT[i], ignored & 1u << CAUGHT[i] ? SIG_IGN : SIG_DFL);
   allow_signals(true);
 }
@@ -70,14 +71,14 @@ void stop_self(void) {
   signal(SIGTSTP, SIG_DFL);
   raise(SIGTSTP);
   allow_signals(true);
-  // In an orphaned process group TSTP does nothing, but the job has stopped, and so must we.
+  // In an orphaned process group TSTP does nothing, but the launcher must stop as its job has.
   if (!pending[SIGCONT]) raise(SIGSTOP);
   allow_signals(false);
   intercept(SIGTSTP);
 }
 
 void die_by(int number) {
-  prctl(PR_SET_DUMPABLE, 0);  // our core would overwrite the job's
+  prctl(PR_SET_DUMPABLE, 0);  // the launcher's core file would overwrite the job's
   signal(number, SIG_DFL);
   sigset_t one;
   sigemptyset(&one);

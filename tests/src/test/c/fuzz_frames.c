@@ -11,15 +11,20 @@
 
 static jmp_buf refused;
 
-void fail(const char *format, ...) {
-  (void)format;
+static void handle_failure(const char *message) {
+  (void)message;
   longjmp(refused, 1);
 }
 
-// child.c needs these to link, and take_launch does not call them.
-uint64_t now_ms(void) { abort(); }
-void close_fd(int *fd) { exit(*fd); }
+// child.c needs this to link, and take_launch does not call it.
 void *shared_page(void) { abort(); }
+
+static void put_words(struct buffer *b, char *const *words) {
+  put_number(b, 0, 4);
+  size_t mark = buffered(b);
+  for (; *words; words++) put(b, *words, strlen(*words) + 1);
+  end_frame(b, mark);
+}
 
 static void put_start(struct buffer *b) {
   size_t mark = begin_frame(b, DETACH);
@@ -86,6 +91,7 @@ static void run_round(void) {
 
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
+  failure_handler = handle_failure;
   srand(atoi(argv[1]));
   for (volatile long round = atol(argv[2]); round > 0; round--) {
     if (setjmp(refused) == 0) {

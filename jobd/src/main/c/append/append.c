@@ -2,13 +2,10 @@
 // hosts add to. On a network file system such appends overwrite each other. So there the job gets
 // pipes, and this program adds what comes out of them while it holds the file's lock, which makes
 // the client learn the file's size first and write its data back last.
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -22,10 +19,8 @@ enum { FAILURE = 255, GRACE_MS = 1000 };  // the second is for children that out
 
 static bool lost_output;
 
-void fail(const char *format, ...) {
-  va_list arguments;
-  va_start(arguments, format);
-  vdprintf(STDERR_FILENO, format, arguments);
+static void handle_failure(const char *message) {
+  dprintf(STDERR_FILENO, "%s\n", message);
   _exit(FAILURE);
 }
 
@@ -42,14 +37,13 @@ static bool is_on_network(int fd) {
   return type == NFS || type == CIFS || type == SMB2 || type == PLAN9 || type == FUSE;
 }
 
-static bool are_one_file(int one, int other) {
+static bool same_file(int one, int other) {
   struct stat a, b;
   return fstat(one, &a) == 0 && fstat(other, &b) == 0 && a.st_dev == b.st_dev &&
          a.st_ino == b.st_ino;
 }
 
-// Returns false at the end of the pipe. One read takes all that a pipe holds, so it splits no
-// write.
+// Returns false at the end of the pipe. One read empties a pipe, so no write of the job's is split.
 static bool copy(int pipe, int file) {
   static char data[CHUNK];
   ssize_t count = read(pipe, data, sizeof data), written = 0;
@@ -62,9 +56,9 @@ static bool copy(int pipe, int file) {
   return true;
 }
 
-__attribute__((noreturn)) static void end_as(int status) {
+__attribute__((noreturn)) static void exit_like(int status) {
   if (status == 0 && lost_output)
-    fail("jobd: the job's output could not be locked or written whole\n");
+    fail("jobd: the job's output could not be locked or written whole");
   if (WIFEXITED(status)) _exit(WEXITSTATUS(status));
   sigset_t fatal;
   sigemptyset(&fatal);
@@ -76,18 +70,19 @@ __attribute__((noreturn)) static void end_as(int status) {
 }
 
 int main(int argc, char **argv) {
-  if (argc < 3) fail("jobd-append is a part of jobd\n");
+  failure_handler = handle_failure;
+  if (argc < 3) fail("jobd-append is a part of jobd");
   struct program program = {.argv = argv + 2, .env = environ, .shell = argv[1]};
   if (!is_on_network(STDOUT_FILENO) && !is_on_network(STDERR_FILENO)) exec_program(&program);
 
-  // Signals reach the job through its process group. Only PWR is sent to its first process alone.
+  // Signals reach the job through its process group. Only PWR comes to this process alone.
   sigset_t all, original;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, &original);
   int out[2], err[2], signals = signalfd(-1, &all, SFD_CLOEXEC), status;
-  bool merged = are_one_file(STDOUT_FILENO, STDERR_FILENO);
+  bool merged = same_file(STDOUT_FILENO, STDERR_FILENO);
   pid_t job = signals < 0 || pipe2(out, O_CLOEXEC) < 0 || pipe2(err, O_CLOEXEC) < 0 ? -1 : fork();
-  if (job < 0) fail("jobd: cannot start the job: %m\n");
+  if (job < 0) fail("jobd: cannot start the job: %m");
   if (job == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     dup2(out[1], STDOUT_FILENO);
@@ -99,8 +94,7 @@ int main(int argc, char **argv) {
   close(err[1]);
 
   struct pollfd fds[] = {{signals, POLLIN, 0}, {out[0], POLLIN, 0}, {err[0], POLLIN, 0}};
-  // Once the job has ended, its pipes hold one piece each. Children that go on writing get a few
-  // more.
+  // Once the job has ended, one read empties each pipe. Children that still write get a few more.
   for (int rounds_left = 16; job || ((fds[1].fd >= 0 || fds[2].fd >= 0) && rounds_left-- > 0);) {
     if (poll(fds, 3, job ? -1 : GRACE_MS) == 0) break;
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -112,5 +106,5 @@ int main(int argc, char **argv) {
       if (waitpid(job, &status, WNOHANG) == job) job = 0;
     }
   }
-  end_as(status);
+  exit_like(status);
 }

@@ -1,4 +1,4 @@
-// Finds the daemon's socket. The daemon's side of this is Layout.java.
+// Finds the daemon's socket, by the rules of Layout.java, and sends frames there.
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -17,6 +17,9 @@
 
 static const char SYSTEM_SOCKET[] = "/run/jobd/jobd.sock";
 
+int daemon_fd = -1;
+struct buffer to_daemon;
+
 static bool may_want_help(char **argv) {
   while (*++argv) {
     for (const char *const *flag = (const char *[]){"--help", "--version", "-h", "-V", NULL}; *flag;
@@ -27,8 +30,8 @@ static bool may_want_help(char **argv) {
   return false;
 }
 
-// Runs `jobd-java offline COMPLAINT ARGV...`, which prints the help or else the complaint.
-static void hand_to_jvm(char **argv, char *complaint) {
+// Runs `jobd-java offline MESSAGE ARGV...`, which prints the help or else the message.
+static void exec_offline_help(char **argv, char *message) {
   char self[PATH_MAX] = "", *java;
   size_t count = 0;
   while (argv[count]) count++;
@@ -36,7 +39,7 @@ static void hand_to_jvm(char **argv, char *complaint) {
   if (!words || readlink("/proc/self/exe", self, sizeof self - 1) < 0) return;
   *strrchr(self, '/') = '\0';
   if (asprintf(&java, "%s/../libexec/jobd-java", self) < 0) return;
-  memcpy(words, (char *[]){java, "offline", complaint}, 3 * sizeof *words);
+  memcpy(words, (char *[]){java, "offline", message}, 3 * sizeof *words);
   memcpy(words + 3, argv, count * sizeof *words);
   execv(java, words);
 }
@@ -44,23 +47,23 @@ static void hand_to_jvm(char **argv, char *complaint) {
 // Like fail, except that --help and --version are still answered.
 __attribute__((noreturn, format(printf, 2, 3))) static void no_daemon(char **argv,
                                                                       const char *format, ...) {
-  char complaint[PATH_MAX + 200];
+  char message[PATH_MAX + 200];
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(complaint, sizeof complaint, format, arguments);
+  vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
-  if (may_want_help(argv)) hand_to_jvm(argv, complaint);
-  fail("%s", complaint);
+  if (may_want_help(argv)) exec_offline_help(argv, message);
+  fail("%s", message);
 }
 
-static const char *variable(const char *name) {
+static const char *nonempty_env(const char *name) {
   const char *value = getenv(name);
   return value && *value ? value : NULL;
 }
 
 static const char *personal_socket(void) {
   static char path[PATH_MAX];
-  const char *state = variable("XDG_STATE_HOME"), *home = variable("HOME");
+  const char *state = nonempty_env("XDG_STATE_HOME"), *home = nonempty_env("HOME");
   if (state && *state != '/') state = NULL;
   struct utsname host;
   if ((!state && !home) || uname(&host) < 0) return NULL;
@@ -78,7 +81,7 @@ static int try_socket(int fd, const char *path) {
   return connect(fd, (struct sockaddr *)&address, sizeof address) == 0 ? 0 : errno;
 }
 
-static const char *explain(int error) {
+static const char *remedy_for(int error) {
   switch (error) {
     case ENOENT:
       return "start one with `jobd start`, or set JOBD_SOCKET";
@@ -107,18 +110,18 @@ static bool is_vouched_for(const char *path, uid_t daemon, unsigned *min_uid) {
   return valid;
 }
 
-int connect_daemon(char **argv, bool *wary) {
+bool connect_daemon(char **argv) {
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (fd < 0) fail("cannot make a socket: %s", strerror(errno));
+  if (fd < 0) fail("cannot make a socket: %m");
   fd = above_stdio(fd);
 
-  const char *named = variable("JOBD_SOCKET"), *path = named ? named : personal_socket();
+  const char *named = nonempty_env("JOBD_SOCKET"), *path = named ? named : personal_socket();
   if (!path) path = named = SYSTEM_SOCKET;
   int error = try_socket(fd, path);
   if (error && !named && try_socket(fd, SYSTEM_SOCKET) == 0) path = SYSTEM_SOCKET, error = 0;
-  if (error) no_daemon(argv, "no jobd at %s: %s", path, explain(error));
+  if (error) no_daemon(argv, "no jobd at %s: %s", path, remedy_for(error));
 
-  // The daemon is about to be given our environment and obeyed.
+  // The daemon is about to be given the caller's environment, and obeyed.
   struct ucred owner;
   socklen_t size = sizeof owner;
   unsigned min_uid = 0;
@@ -127,6 +130,20 @@ int connect_daemon(char **argv, bool *wary) {
     no_daemon(argv, "the jobd at %s belongs to another user; start your own with `jobd start`",
               path);
   }
-  *wary = owner.uid != geteuid() && !is_ordinary_uid(geteuid(), min_uid);
-  return fd;
+  daemon_fd = fd;
+  return owner.uid != geteuid() && !is_ordinary_uid(geteuid(), min_uid);
+}
+
+// A daemon that has hung up may have answered first, so a failure is left to the next read.
+void send_frames(void) {
+  while (buffered(&to_daemon) > 0) {
+    if (drain(&to_daemon, daemon_fd) < 0 && errno != EINTR) clear(&to_daemon);
+  }
+}
+
+void send_byte(enum to_daemon type, int value) {
+  size_t mark = begin_frame(&to_daemon, type);
+  put_number(&to_daemon, value, 1);
+  end_frame(&to_daemon, mark);
+  send_frames();
 }

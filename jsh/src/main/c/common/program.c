@@ -8,6 +8,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static struct frame take_terminated(struct frame *f, bool may_be_empty) {
+  struct frame words = take_bytes(f);
+  if (remaining(&words) > 0 ? words.end[-1] != '\0' : !may_be_empty)
+    fail("jobd sent a word with no end; restart jobd");
+  return words;
+}
+
+const char *take_word(struct frame *f) { return (const char *)take_terminated(f, false).at; }
+
+char **take_words(struct frame *f) {
+  struct frame field = take_terminated(f, true);
+  char *first = (char *)field.at, *end = (char *)field.end;
+  size_t count = 0;
+  for (char *word = first; word < end; word += strlen(word) + 1) count++;
+  char **words = calloc(count + 1, sizeof *words), **next = words;
+  if (!words) fail("out of memory");
+  for (char *word = first; word < end; word += strlen(word) + 1) *next++ = word;
+  return words;
+}
+
 struct program take_program(struct frame *f) {
   struct program p;
   p.argv = take_words(f);
@@ -41,7 +61,7 @@ static bool is_script(const char *path) {
   return script;
 }
 
-__attribute__((noreturn)) static void give_up(int status, const char *name, const char *reason) {
+__attribute__((noreturn)) static void exit_with(int status, const char *name, const char *reason) {
   char line[1200];
   (void)!write(STDERR_FILENO, line,
                snprintf(line, sizeof line, "jsh: %.1000s: %s\n", name, reason));
@@ -50,20 +70,20 @@ __attribute__((noreturn)) static void give_up(int status, const char *name, cons
 
 void exec_program(const struct program *p) {
   char **argv = p->argv;
-  environ = p->env;  // execvp searches this one's PATH
+  environ = p->env;  // so that execvp searches the program's own PATH
   execvp(argv[0], argv);
   int error = errno;
   bool searched = !strchr(argv[0], '/');
   if (*p->shell && (error == EACCES || (error == ENOENT && searched)) && is_script(argv[0])) {
     if (strcmp(p->shell, "-n") == 0)
-      give_up(255, argv[0],
-              "-n before a script could mean \"do not run\"; for no stdin use </dev/null");
+      exit_with(255, argv[0],
+                "-n before a script could mean \"do not run\"; for no stdin use </dev/null");
     *--argv = p->shell;
     execvp(argv[0], argv);
     error = errno;
   }
-  give_up(error == ENOENT || error == ENOTDIR ? 127 : 126, argv[0],
-          error != ENOENT                                      ? strerror(error)
-          : strchr(argv[0], '/') && access(argv[0], F_OK) == 0 ? "its interpreter was not found"
-                                                               : "not found");
+  exit_with(error == ENOENT || error == ENOTDIR ? 127 : 126, argv[0],
+            error != ENOENT                                      ? strerror(error)
+            : strchr(argv[0], '/') && access(argv[0], F_OK) == 0 ? "its interpreter was not found"
+                                                                 : "not found");
 }

@@ -26,9 +26,9 @@ void put_identity(struct buffer *b, struct identity id) {
   put_number(b, id.inode, 8);
 }
 
-// A client trusts the names in a folder until it sees the folder change, so this goes from the top
-// down.
-static void ask_server(const char *path, const char *done, int links_left) {
+// A client trusts its cached names in a directory until it sees that directory change, so the path
+// is walked from the top down. Components that it shares with `done` are skipped.
+static void revalidate_components(const char *path, const char *done, int links_left) {
   char part[PATH_MAX], target[PATH_MAX];
   for (size_t start = 0, end; path[start]; start = end + strspn(path + end, "/")) {
     end = start + strcspn(path + start, "/");
@@ -43,24 +43,24 @@ static void ask_server(const char *path, const char *done, int links_left) {
         S_ISLNK(found.stx_mode) && links_left > 0 ? readlink(part, target, sizeof target) : 0;
     if (size > 0 && start + size < sizeof part) {
       *(char *)mempcpy(*target == '/' ? part : part + start, target, size) = '\0';
-      ask_server(part, "", links_left / 2);
+      revalidate_components(part, "", links_left / 2);
     }
   }
 }
 
-void revalidate_path(const char *path) { ask_server(path, "", 4); }
+void revalidate_path(const char *path) { revalidate_components(path, "", 4); }
 
 void revalidate(char *const *paths) {
   revalidate_path(".");
-  for (const char *done = "."; *paths; done = *paths++) ask_server(*paths, done, 4);
+  for (const char *done = "."; *paths; done = *paths++) revalidate_components(*paths, done, 4);
 }
 
-void set_time(int directory, const char *path, struct timespec modified) {
+void set_mtime(int directory, const char *path, struct timespec modified) {
   utimensat(directory, path, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, modified},
             AT_SYMLINK_NOFOLLOW);
 }
 
-// make may have the directory as a prerequisite, so its time is put back at once.
+// make may have the directory as a prerequisite, so the directory's mtime is restored at once.
 int change_token(int directory, const char *token, bool create) {
   struct stat before;
   if (fstatat(directory, ".", &before, 0) < 0) return errno;
@@ -68,26 +68,26 @@ int change_token(int directory, const char *token, bool create) {
                       : unlinkat(directory, token, 0);
   if (result < 0) return errno;
   if (create) close(result);
-  set_time(directory, ".", before.st_mtim);
+  set_mtime(directory, ".", before.st_mtim);
   return 0;
 }
 
-void make_folders(int directory, const char *file) {
-  char folder[PATH_MAX];
+void make_parents(int directory, const char *file) {
+  char parent[PATH_MAX];
   for (const char *slash = file; (slash = strchr(slash, '/')); slash++) {
-    snprintf(folder, sizeof folder, "%.*s", (int)(slash - file), file);
-    mkdirat(directory, folder, 0777);
+    snprintf(parent, sizeof parent, "%.*s", (int)(slash - file), file);
+    mkdirat(directory, parent, 0777);
   }
 }
 
-bool stamps_hold(int directory, struct frame *f) {
-  bool hold = true;
+bool stamps_match(int directory, struct frame *f) {
+  bool match = true;
   for (uint64_t count = take_number(f, 4); count > 0; count--) {
     struct stat file;
     if (fstatat(directory, take_word(f), &file, 0) < 0) file = (struct stat){0};
-    hold &= take_number(f, 8) == file.st_ino;
-    hold &= take_number(f, 8) == (uint64_t)file.st_size;
-    hold &= take_number(f, 8) == file.st_ctim.tv_sec * 1000000000ULL + file.st_ctim.tv_nsec;
+    match &= take_number(f, 8) == file.st_ino;
+    match &= take_number(f, 8) == (uint64_t)file.st_size;
+    match &= take_number(f, 8) == file.st_ctim.tv_sec * 1000000000ULL + file.st_ctim.tv_nsec;
   }
-  return hold;
+  return match;
 }

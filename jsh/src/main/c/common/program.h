@@ -1,0 +1,20 @@
+// Commands in frames, and how to execute one. The launcher and the supervisor do that alike.
+#pragma once
+
+#include "frame.h"
+
+struct program {
+  char **argv, **env;
+  // Runs argv[0] if that is a readable file but not executable. "" for no shell, "-n" to refuse.
+  char *shell;
+};
+
+// Takes a field of NUL-terminated words. The caller frees the array; the words stay in the frame.
+char **take_words(struct frame *f);
+const char *take_word(struct frame *f);  // a field of exactly one word
+struct program take_program(struct frame *f);
+void free_program(struct program *p);
+
+// Exits with status 126 or 127, as a shell does, if the program cannot be executed.
+// It allocates nothing, so it may follow vfork.
+__attribute__((noreturn)) void exec_program(const struct program *p);
