@@ -1,16 +1,7 @@
 // Finds the daemon's socket, by the rules of Layout.java, and sends frames there.
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "launcher.h"
 #include "uids.h"

@@ -1,11 +1,4 @@
 // The daemon sees a user's files only through the launcher: a script to submit, or a job's output.
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "launcher.h"
 
 enum kind { MISSING, PLAIN_FILE, DIRECTORY, OTHER };

@@ -1,12 +1,5 @@
 // Gathers the facts about this process that the daemon decides by. See Invocation.java.
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "launcher.h"
 

@@ -1,11 +1,4 @@
 // Reads stdin for the job. A peek consumes nothing, so the next command gets what the job left.
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "launcher.h"
 
 static uint64_t consumed;  // how many bytes of stdin the launcher has consumed

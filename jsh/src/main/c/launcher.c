@@ -1,16 +1,6 @@
 // jsh and jobctl. The launcher describes its process to the daemon, and then does as it is told.
 #include "launcher.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 enum {
   FAILURE = 255,
   ANSWER_MS = 3000,  // a daemon that leaves a signal unanswered this long is frozen

@@ -1,8 +1,6 @@
 // The launcher's frames (docs/protocol.md) and files. A file calls only those listed before it.
 #pragma once
 
-#include <signal.h>
-
 #include "directory.h"
 
 enum { PROTOCOL_VERSION = 2, MAX_REQUEST = 8 << 20 };  // the limit is on argv plus environment

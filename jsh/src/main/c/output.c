@@ -1,11 +1,4 @@
 // Writes what the daemon sends. A signal interrupts any write that blocks.
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "launcher.h"
 
 enum { FILE_STREAM = 3 };
@@ -36,7 +29,8 @@ static bool await_writable(int fd) {
 }
 
 bool write_output(int stream, struct frame *data) {
-  if (fds[stream] < 0) return data->at = data->end, true;
+  if (fds[stream] < 0) data->at = data->end;
+  if (remaining(data) == 0) return true;
   if (fatal_signal && !await_writable(fds[stream])) return false;
   size_t most = fatal_signal && remaining(data) > PIPE_BUF ? PIPE_BUF : remaining(data);
   allow_signals(true);

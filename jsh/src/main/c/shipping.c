@@ -1,14 +1,5 @@
 // The caller's end of a shipped job: runs the preprocessor, and stores the files that come back.
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "launcher.h"
 

@@ -1,6 +1,4 @@
 // Catches the signals that are meant for the job, and those that report a child's end or a resize.
-#include <sys/prctl.h>
-#include <unistd.h>
 
 #include "launcher.h"
 

@@ -1,11 +1,6 @@
 // The caller's stdin, stdout, stderr and terminal.
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <termios.h>
-#include <unistd.h>
 
 #include "launcher.h"
 

@@ -1,11 +1,6 @@
 // Keeps the half-written target of an interrupted recipe from looking up to date.
-#include <fcntl.h>
 #include <libgen.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "launcher.h"
 

@@ -1,9 +1,4 @@
 // The token is an empty file. A host that sees it shares the directory with the caller.
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "launcher.h"
 
 static int token_directory;

@@ -2,16 +2,7 @@
 // hosts add to. On a network file system such appends overwrite each other. So there the job gets
 // pipes, and this program adds what comes out of them while it holds the file's lock, which makes
 // the client learn the file's size first and write its data back last.
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "program.h"
 

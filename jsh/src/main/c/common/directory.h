@@ -1,8 +1,6 @@
 // Directories that hosts may share over a network file system.
 #pragma once
 
-#include <time.h>
-
 #include "program.h"
 
 // Tells one directory from another, on one host. See Directory.java.

@@ -1,9 +1,5 @@
 #include "frame.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 unsigned char *reserve(struct buffer *b, size_t size) {
   if (b->capacity - b->end < size || !b->data) {
     b->capacity = b->end + b->end / 2 + size + 4096;
@@ -69,11 +65,6 @@ uint64_t take_number(struct frame *f, int width) {
 struct frame take_bytes(struct frame *f) {
   const unsigned char *at = take(f, take_number(f, 4));
   return (struct frame){f->type, at, f->at};
-}
-
-char *take_string(struct frame *f) {
-  struct frame bytes = take_bytes(f);
-  return strndup((const char *)bytes.at, remaining(&bytes)) ?: (fail("out of memory"), NULL);
 }
 
 bool next_frame(struct buffer *b, struct frame *f) {

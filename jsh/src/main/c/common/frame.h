@@ -1,9 +1,6 @@
 // Byte queues, and the frames in them: a length, a type and fields. See docs/protocol.md.
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
-
 #include "util.h"
 
 // CHUNK is the most of a stream that one frame carries. Limits.java has the same sizes.
@@ -37,4 +34,3 @@ void put_string(struct buffer *b, const char *text);
 bool next_frame(struct buffer *b, struct frame *f);
 uint64_t take_number(struct frame *f, int width);
 struct frame take_bytes(struct frame *f);  // the bytes stay in the frame
-char *take_string(struct frame *f);        // the caller frees the copy

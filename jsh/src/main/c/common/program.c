@@ -1,12 +1,11 @@
 #include "program.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+char *take_string(struct frame *f) {
+  struct frame bytes = take_bytes(f);
+  char *copy = strndup((const char *)bytes.at, remaining(&bytes));
+  if (!copy) fail("out of memory");
+  return copy;
+}
 
 static struct frame take_terminated(struct frame *f, bool may_be_empty) {
   struct frame words = take_bytes(f);

@@ -1,4 +1,4 @@
-// Commands in frames, and how to execute one. The launcher and the supervisor do that alike.
+// Strings and commands in frames, and how the launcher and the supervisor execute a command.
 #pragma once
 
 #include "frame.h"
@@ -9,6 +9,7 @@ struct program {
   char *shell;
 };
 
+char *take_string(struct frame *f);  // the caller frees the copy
 // Takes a field of NUL-terminated words. The caller frees the array; the words stay in the frame.
 char **take_words(struct frame *f);
 const char *take_word(struct frame *f);  // a field of exactly one word

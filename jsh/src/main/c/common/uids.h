@@ -1,8 +1,7 @@
 // Which uids a system daemon runs jobs for. Accounts.java has the same rule.
 #pragma once
 
-#include <stdbool.h>
-#include <sys/types.h>
+#include "util.h"
 
 // Debian and systemd give 60000 to 65535 to services and to nobody. Some systems have nobody at -2.
 static inline bool is_ordinary_uid(uid_t uid, uid_t min_uid) {

@@ -1,11 +1,7 @@
 #include "util.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <stdarg.h>
-#include <stdio.h>
-#include <time.h>
-#include <unistd.h>
+#include <sys/syscall.h>
 
 void (*failure_handler)(const char *message);
 
@@ -28,4 +24,9 @@ uint64_t now_ms(void) {
 void close_fd(int *fd) {
   if (*fd >= 0) close(*fd);
   *fd = -1;
+}
+
+void close_other_fds(void) {
+  if (syscall(SYS_close_range, 3, ~0u, 0) == 0) return;
+  for (long fd = 3, end = sysconf(_SC_OPEN_MAX); fd < end; fd++) close(fd);
 }
