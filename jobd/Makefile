@@ -1,8 +1,8 @@
-# Builds the spawner and installs the daemon. Maven runs this when it packages.
+# Builds the C programs and installs the daemon. Maven runs this when it packages.
 SHARED := ../jsh/src/main/c/common
 include ../jsh/src/main/c/flags.mk
 
-SOURCES := $(wildcard src/main/c/*.c) $(addprefix $(SHARED)/,directory.c frame.c program.c util.c)
+SPAWN_DIRS := src/main/c/root src/main/c/supervisor $(SHARED)
 JAR := "$${JAVA_HOME:+$$JAVA_HOME/bin/}jar"
 SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 
@@ -18,9 +18,9 @@ install: $(BUILD)/jobd-spawn $(BUILD)/jobd-append
 	cd $(BUILD) && $(JAR) xf $(CURDIR)/target/lib/sqlite-jdbc-*.jar $(SQLITE)
 	[ ! -f $(BUILD)/$(SQLITE) ] || install -m 644 $(BUILD)/$(SQLITE) $(DIST)/lib
 
-$(BUILD)/jobd-spawn: $(wildcard src/main/c/* $(SHARED)/*) Makefile
+$(BUILD)/jobd-spawn: $(wildcard $(SPAWN_DIRS:=/*)) Makefile
 	mkdir -p $(BUILD)
-	$(CC) $(CFLAGS) -I$(SHARED) -Wl,-z,now -o $@ $(SOURCES)
+	$(CC) $(CFLAGS) $(SPAWN_DIRS:%=-I%) -Wl,-z,now -o $@ $(filter %.c,$^)
 
 $(BUILD)/jobd-append: src/main/c/append/append.c $(wildcard $(SHARED)/*) Makefile
 	mkdir -p $(BUILD)

@@ -2,12 +2,8 @@
 // random, to the decoders of both C programs. Nothing is executed. Built with sanitizers, it passes
 // if they stay silent.
 #include <setjmp.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-#include "directory.h"
-#include "spawn.h"
+#include "supervisor.h"
 
 static jmp_buf refused;
 
@@ -15,9 +11,6 @@ static void handle_failure(const char *message) {
   (void)message;
   longjmp(refused, 1);
 }
-
-// child.c needs this to link, and take_launch does not call it.
-void *shared_page(void) { abort(); }
 
 static void put_words(struct buffer *b, char *const *words) {
   put_number(b, 0, 4);
@@ -30,6 +23,7 @@ static void put_start(struct buffer *b) {
   size_t mark = begin_frame(b, DETACH);
   put_number(b, 1, 8);
   put_number(b, 0, 2);
+  put_number(b, 0, 4);
   put_string(b, "ann");
   put_words(b, (char *[]){"cc", "", "-c", NULL});
   put_words(b, (char *[]){"A=1", NULL});
@@ -53,7 +47,7 @@ static void put_start(struct buffer *b) {
 // Touches every byte that the decoders handed out.
 static size_t measure(struct frame *f) {
   struct launch launch = take_launch(f);
-  size_t size = strlen(launch.user) + strlen(launch.directory) + strlen(launch.program.shell);
+  size_t size = strlen(launch.directory) + strlen(launch.program.shell);
   char **lists[] = {launch.program.argv, launch.program.env, launch.inputs};
   for (int i = 0; i < 3; i++) {
     for (char **word = lists[i]; *word; word++) size += strlen(*word);

@@ -19,7 +19,7 @@ class CFuzzIT {
         shell.run("echo 'int main(void) {}' | $CC -xc -o $OUT - && $OUT").status() == 0,
         "gcc's sanitizers");
     shell.out(
-        "$CC -Ijsh/src/main/c/common -Ijobd/src/main/c -o $OUT tests/src/test/c/fuzz_frames.c jsh/src/main/c/common/*.c jobd/src/main/c/{account,child,detach}.c");
+        "$CC -Ijsh/src/main/c/common -Ijobd/src/main/c/{root,supervisor} -o $OUT tests/src/test/c/fuzz_frames.c jsh/src/main/c/common/*.c jobd/src/main/c/supervisor/launch.c");
     // A refusal ends the real programs, so what it leaves allocated is no leak.
     assertThat(shell.words("ASAN_OPTIONS=detect_leaks=0 $OUT 1 300000"))
         .as("accepted, refused")

@@ -37,6 +37,9 @@ final class LocalJob implements JobPort.Running {
 
   void begin(Connection connection) {
     supervisor = connection;
+    if (unsent.get(0) instanceof ToJob.Detach detach) {
+      connection.send(new RecordPath(detach.record()), null);
+    }
     if (unsent.get(0) instanceof ToJob.Start start
         && unsent.stream().anyMatch(ToJob.Kill.class::isInstance)) {
       // A lease that is already over keeps the command from being run at all.

@@ -1,82 +1,94 @@
-// Watches one job at a time: carries its streams, passes on signals, reaps it and ends what it
-// leaves behind. It never blocks on the JVM, so a frozen JVM cannot keep a job past its lease.
-// A detached job has no lease, and goes on when the JVM has gone.
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
-#include <sys/wait.h>
-#include <unistd.h>
+// Runs one job at a time, as the job's user: carries its streams, passes on signals, reaps it and
+// ends what it leaves behind. It never blocks on the JVM, so a frozen JVM cannot keep a job past
+// its lease. A detached job has no lease, and goes on when the JVM has gone.
+//
+// stdin is the socket for frames. Under a monitor that socket leads there, stdout takes requests to
+// the monitor, and the monitor keeps the run record.
+#include "supervisor.h"
 
-#include "spawn.h"
+#include <sys/ioctl.h>
+#include <sys/resource.h>
 
 enum {
   GRACE_MS = 1000,         // for background children, once the command has ended
   TERM_MS = 5000,          // from TERM to KILL
-  ORDERS_MS = 100,         // between looks for orders, once the JVM has gone
   FIRST_CREDIT = 8 << 10,  // these two are explained in ToJob.Credit
   FRAME_COST = 256,
-  WIDE_PIPE = 8 * CHUNK,
+  LARGE_PIPE = 8 * CHUNK,
   INPUT_LIMIT = 8 * CHUNK,  // more than a submitter ever has under way
 };
 enum ending { EXITED, SIGNALLED, ABANDONED, TIMED_OUT, EVICTED };
 
-static int jvm, signals;
+static bool monitored;
+static const char *scratch_pattern;
+static int jvm = STDIN_FILENO, signals;
 static struct buffer from_jvm, to_jvm;
 
 static struct job {
   struct child child;
-  uint64_t lease_ms, grace_ms;  // deadlines; the second is set when the command ends
-  uint64_t started_ms, ended_ms, limit_ms, kill_ms;  // the last two are deadlines too
-  uint64_t warned_ms;                                // when an evicted job gets TERM
-  bool detached, wholly, timed_out, evicted, lowered;
-  bool reaped, interrupted, abandoned, swept, has_descendants, widened;
+  uint64_t started_ms, ended_ms;
+  uint64_t lease_ms, limit_ms, term_ms, kill_ms, grace_ms;  // deadlines
+  bool detached, kill_tree, timed_out, evicted, lowered, interrupted, abandoned, pipe_enlarged;
+  bool reaped, has_descendants;  // the first process has ended; others are left
+  bool session_killed;
   int status;
   struct rusage usage;
 
-  int64_t credit;    // how much output we may still send
-  int64_t quota[3];  // once the grace is over, how much of each pipe is still the job's
+  int64_t credit;    // how much output may still be sent
+  int64_t quota[3];  // after the grace period, how much of each pipe is still the job's
 
   uint64_t input_written, input_reported;
-  bool input_ended, input_streams;
+  bool input_ended, input_streaming;
 } job;
 static struct buffer input;
 
 static bool running(void) { return job.child.pid > 0; }
 
-// Ends the job now, and drops what it has yet to say.
+// A job may have processes that only root can signal, as after sudo, so a monitor is asked to.
+static void control(struct request request) {
+  if (monitored && write(STDOUT_FILENO, &request, sizeof request) > 0 &&
+      read(STDOUT_FILENO, &(char){0}, 1) > 0)
+    return;
+  if (request.action == SEND_SIGNAL) return (void)kill(request.target, request.signal);
+  control_session(getpid(), request);
+}
+
+static void send_signal(pid_t target, int number) {
+  control((struct request){SEND_SIGNAL, target, number});
+}
+
+static void kill_session(void) {
+  control((struct request){.action = job.kill_tree ? KILL_TREE : KILL_SESSION});
+}
+
+// Ends the job now, and drops the output that has not been read.
 static void abandon(void) {
   if (!running() || job.abandoned) return;
-  job.abandoned = job.swept = true;
-  if (!job.reaped) kill(-job.child.pid, SIGKILL);
-  end_session(getpid(), job.wholly);
+  job.abandoned = job.session_killed = true;
+  if (!job.reaped) send_signal(-job.child.pid, SIGKILL);
+  kill_session();
   for (int fd = 0; fd < 3; fd++) close_fd(&job.child.fds[fd]);
 }
 
 __attribute__((noreturn)) static void quit(void) {
   abandon();
-  drop_scratch();
+  remove_scratch();
   _exit(0);
 }
 
-// Its messages have nowhere to go now, and its orders come from a file.
-static void lose_jvm(void) {
-  if (!running() || !job.detached) quit();
-  close_fd(&jvm);
-  from_jvm.start = from_jvm.end = to_jvm.start = to_jvm.end = 0;
-  stay_behind();
+// Only a detached job goes on. Its frames then come from a file, and its result goes to the record.
+static void handle_jvm_exit(void) {
+  if (!outlive_daemon()) quit();
+  jvm = -1;
+  clear(&from_jvm);
+  clear(&to_jvm);
 }
 
 static void flush(void) {
-  if (buffered(&to_jvm) > 0 && drain(&to_jvm, jvm) < 0 && errno != EAGAIN) lose_jvm();
+  if (buffered(&to_jvm) > 0 && drain(&to_jvm, jvm) < 0 && errno != EAGAIN) handle_jvm_exit();
 }
 
-__attribute__((noreturn)) static void retire(void) {
+__attribute__((noreturn)) static void flush_and_exit(void) {
   for (flush(); buffered(&to_jvm) > 0; flush()) poll(&(struct pollfd){jvm, POLLOUT, 0}, 1, -1);
   _exit(0);
 }
@@ -88,81 +100,81 @@ static int unread(int pipe) {
 
 static void start(struct frame *f) {
   struct launch launch = take_launch(f);
-  const struct detachment *detachment = &launch.detachment;
-  uint64_t now = now_ms();
+  uint64_t now = now_ms(), limit_ms = launch.detached.limit_ms;
   job = (struct job){.lease_ms = launch.deadline_ms,
                      .credit = FIRST_CREDIT,
                      .started_ms = now,
                      .kill_ms = UINT64_MAX,
-                     .warned_ms = UINT64_MAX,
-                     .wholly = launch.wholly,
-                     .limit_ms = detachment->limit_ms ? now + detachment->limit_ms : UINT64_MAX,
-                     .detached = detachment->record};
-  input.start = input.end = 0;
+                     .term_ms = UINT64_MAX,
+                     .kill_tree = launch.kill_tree,
+                     .limit_ms = limit_ms ? now + limit_ms : UINT64_MAX,
+                     .detached = f->type == DETACH};
+  clear(&input);
   size_t before = buffered(&to_jvm);
-  if (job.detached && !open_record(detachment->record)) {
+  if (job.detached && !monitored && !open_record(geteuid())) {
     put_not_started(&to_jvm, RESOURCES, strerror(errno));
   } else if (enter_scratch(&launch, &to_jvm)) {
     start_child(&launch, &job.child, &to_jvm);
   }
   if (buffered(&to_jvm) > before) {
     close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
-    drop_scratch();
-    if (job.child.has_terminal) retire();
-    end_frame(&to_jvm, begin_frame(&to_jvm, READY));
+    remove_scratch();
+    if (job.child.has_terminal) flush_and_exit();
+    put_empty(&to_jvm, READY);
   }
   free_launch(&launch);
 }
 
 static void terminate(void) {
-  job.limit_ms = job.warned_ms = UINT64_MAX;
+  job.limit_ms = job.term_ms = UINT64_MAX;
   if (job.reaped || job.kill_ms != UINT64_MAX) return;
   job.kill_ms = now_ms() + TERM_MS;
-  kill(-job.child.pid, SIGTERM);
-  kill(-job.child.pid, SIGCONT);
+  send_signal(-job.child.pid, SIGTERM);
+  send_signal(-job.child.pid, SIGCONT);
 }
 
 static void evict(uint32_t warning_ms) {
   if (job.reaped || job.evicted || job.kill_ms != UINT64_MAX) return;
   job.evicted = true;
-  job.warned_ms = now_ms() + warning_ms;
-  if (warning_ms > 0) kill(job.child.pid, SIGPWR);
+  job.term_ms = now_ms() + warning_ms;
+  if (warning_ms > 0) send_signal(job.child.pid, SIGPWR);
 }
 
 static void accept_input(struct frame *f) {
-  if (take_number(f, 1) && !job.input_streams) {
-    job.input_streams = true;
+  if (take_number(f, 1) && !job.input_streaming) {
+    job.input_streaming = true;
     fcntl(job.child.fds[STDIN_FILENO], F_SETPIPE_SZ, CHUNK);
   }
   if (remaining(f) == 0 && job.child.has_terminal)
-    put(&input, "\4\4", 2);  // one ends a partial line
+    put(&input, "\4\4", 2);  // Ctrl-D twice: the first ends a partial line
   job.input_ended = remaining(f) == 0 && !job.child.has_terminal;
   if (buffered(&input) + remaining(f) > INPUT_LIMIT) abandon();
   if (job.child.fds[STDIN_FILENO] >= 0) put(&input, f->at, remaining(f));
 }
 
-// A job that is given much is streaming, and with a wider pipe it is put to sleep less often.
+// A job with much credit is streaming, and with a larger pipe it blocks less often.
 static void add_credit(uint32_t bytes) {
   job.credit += bytes;
-  if (bytes >= WIDE_PIPE && !job.widened) {
-    job.widened = true;
-    fcntl(job.child.fds[STDOUT_FILENO], F_SETPIPE_SZ, WIDE_PIPE);
+  if (bytes >= LARGE_PIPE && !job.pipe_enlarged) {
+    job.pipe_enlarged = true;
+    fcntl(job.child.fds[STDOUT_FILENO], F_SETPIPE_SZ, LARGE_PIPE);
   }
 }
 
-// What was meant for a job that has ended is dropped.
-static void obey(struct frame *f) {
+// Frames for a job that has already ended are dropped.
+static void handle_frame(struct frame *f) {
   if (!running()) {
     if (f->type == START || f->type == DETACH) start(f);
-    if (f->type == STAGE) stage(f);
+    if (f->type == RECORD) set_record_path(f);
+    if (f->type == STAGE) make_scratch(scratch_pattern, f);
     if (f->type == GO && has_scratch()) finish_staging(f);
     if (f->type == PUT && has_scratch()) {
       store_piece(f);
-      end_frame(&to_jvm, begin_frame(&to_jvm, STORED));
+      put_empty(&to_jvm, STORED);
     }
-    if (f->type == LOOK) {
-      put_sight(&to_jvm, f);
-      end_frame(&to_jvm, begin_frame(&to_jvm, READY));
+    if (f->type == PROBE) {
+      put_probed(&to_jvm, f);
+      put_empty(&to_jvm, READY);
     }
   } else if (f->type == INPUT) {
     accept_input(f);
@@ -171,7 +183,8 @@ static void obey(struct frame *f) {
     job.interrupted |= number != SIGTSTP && number != SIGCONT;
     if (job.interrupted && job.reaped && has_scratch())
       abandon();  // its files are no longer wanted
-    if (!job.reaped || (job.has_descendants && !job.swept)) kill(-job.child.pid, number);
+    if (!job.reaped || (job.has_descendants && !job.session_killed))
+      send_signal(-job.child.pid, number);
   } else if (f->type == CLOSE_OUTPUT) {
     close_fd(&job.child.fds[take_number(f, 1) == STDOUT_FILENO ? STDOUT_FILENO : STDERR_FILENO]);
   } else if (f->type == CREDIT) {
@@ -188,7 +201,7 @@ static void obey(struct frame *f) {
     evict(take_number(f, 4));
   } else if (f->type == LOWER) {
     job.lowered = true;
-    lower_session();
+    control((struct request){.action = LOWER_PRIORITY});
   } else if (f->type == KILL) {
     abandon();
   }
@@ -196,17 +209,17 @@ static void obey(struct frame *f) {
 
 static void receive(void) {
   if (jvm < 0) {
-    read_orders(&from_jvm);
+    read_control_file(&from_jvm, geteuid());
   } else {
     ssize_t count = fill(&from_jvm, jvm, 2 * CHUNK);
-    if (count == 0 || (count < 0 && errno != EAGAIN)) lose_jvm();
+    if (count == 0 || (count < 0 && errno != EAGAIN)) handle_jvm_exit();
   }
-  for (struct frame f; next_frame(&from_jvm, &f);) obey(&f);
+  for (struct frame f; next_frame(&from_jvm, &f);) handle_frame(&f);
 }
 
 static void reap(void) {
   struct signalfd_siginfo info;
-  if (read(signals, &info, sizeof info) > 0 &&
+  if (read(signals, &info, sizeof info) > 0 && !monitored &&
       (info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT))
     quit();
   int status;
@@ -216,7 +229,7 @@ static void reap(void) {
          0) {
     if (pid != job.child.pid) continue;
     if (WIFSTOPPED(status)) {
-      kill(-pid, SIGCONT);  // its terminal has no shell that could bring it back
+      send_signal(-pid, SIGCONT);  // its terminal has no shell that could bring it back
       continue;
     }
     job.reaped = true;
@@ -224,9 +237,9 @@ static void reap(void) {
     job.usage = usage;
     job.ended_ms = now_ms();
     job.grace_ms = job.ended_ms + GRACE_MS;
-    job.limit_ms = job.warned_ms = job.kill_ms = UINT64_MAX;
+    job.limit_ms = job.term_ms = job.kill_ms = UINT64_MAX;
   }
-  job.has_descendants = pid == 0;  // as a subreaper, we inherit all that the job leaves
+  job.has_descendants = pid == 0;  // a subreaper inherits every process that the job leaves
 }
 
 static bool input_due(void) {
@@ -234,7 +247,7 @@ static bool input_due(void) {
 }
 
 static void feed_input(void) {
-  if (job.input_reported < job.input_written && (job.input_streams || buffered(&input) == 0)) {
+  if (job.input_reported < job.input_written && (job.input_streaming || buffered(&input) == 0)) {
     size_t mark = begin_frame(&to_jvm, INPUT_TAKEN);
     put_number(&to_jvm, job.input_reported = job.input_written, 8);
     end_frame(&to_jvm, mark);
@@ -242,13 +255,12 @@ static void feed_input(void) {
   if (buffered(&input) > 0) {
     ssize_t count = drain(&input, job.child.fds[STDIN_FILENO]);
     if (count > 0) job.input_written += count;
-
   } else if (job.input_ended) {
     close_fd(&job.child.fds[STDIN_FILENO]);
   }
 }
 
-static void carry_output(int fd) {
+static void relay_output(int fd) {
   if (job.credit <= 0) return;
   size_t most = job.credit < CHUNK ? job.credit : CHUNK, before = to_jvm.end;
   size_t mark = begin_frame(&to_jvm, OUTPUT);
@@ -262,36 +274,36 @@ static void carry_output(int fd) {
   } else {
     to_jvm.end = before;
   }
-  if (count == 0 || (count < 0 && errno == EIO) || (job.swept && job.quota[fd] <= 0))
+  if (count == 0 || (count < 0 && errno == EIO) || (job.session_killed && job.quota[fd] <= 0))
     close_fd(&job.child.fds[fd]);
 }
 
-// The grace is over. What the pipes hold is still delivered; what a process that left the session
-// writes from now on is not.
-static void sweep(void) {
-  job.swept = true;
-  if (job.has_descendants) end_session(getpid(), job.wholly);
+// After the grace period. What the pipes hold is still delivered; what a process that left the
+// session writes from now on is not.
+static void kill_leftovers(void) {
+  job.session_killed = true;
+  if (job.has_descendants) kill_session();
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
     job.quota[fd] = unread(job.child.fds[fd]);
     if (job.quota[fd] == 0) close_fd(&job.child.fds[fd]);
   }
 }
 
-static void keep_deadlines(void) {
+static void check_deadlines(void) {
   uint64_t now = now_ms();
   if (now >= job.lease_ms) abandon();
   if (now >= job.limit_ms) {
     job.timed_out = true;
     terminate();
   }
-  if (now >= job.warned_ms) terminate();
+  if (now >= job.term_ms) terminate();
   if (now >= job.kill_ms) {
     job.kill_ms = UINT64_MAX;
-    kill(-job.child.pid, SIGKILL);
+    send_signal(-job.child.pid, SIGKILL);
   }
-  if (job.reaped && !job.swept && now >= job.grace_ms) sweep();
-  // A caller that interrupted its job is waiting to die, and not for its stalled reader.
-  if (job.swept && job.interrupted && WIFSIGNALED(job.status) && job.credit <= 0) {
+  if (job.reaped && !job.session_killed && now >= job.grace_ms) kill_leftovers();
+  // A caller that interrupted its job must be able to exit even if its reader has stalled.
+  if (job.session_killed && job.interrupted && WIFSIGNALED(job.status) && job.credit <= 0) {
     for (int fd = 0; fd < 3; fd++) close_fd(&job.child.fds[fd]);
   }
 }
@@ -299,11 +311,11 @@ static void keep_deadlines(void) {
 static int timeout_ms(void) {
   if (!running() || job.abandoned) return -1;
   uint64_t now = now_ms(), next = job.lease_ms;
-  if (job.reaped && !job.swept && job.grace_ms < next) next = job.grace_ms;
+  if (job.reaped && !job.session_killed && job.grace_ms < next) next = job.grace_ms;
   if (job.limit_ms < next) next = job.limit_ms;
-  if (job.warned_ms < next) next = job.warned_ms;
+  if (job.term_ms < next) next = job.term_ms;
   if (job.kill_ms < next) next = job.kill_ms;
-  if (jvm < 0 && now + ORDERS_MS < next) next = now + ORDERS_MS;
+  if (jvm < 0 && now + CONTROL_FILE_MS < next) next = now + CONTROL_FILE_MS;
   return next <= now ? 0 : next - now > 60000 ? 60000 : next - now;
 }
 
@@ -318,37 +330,39 @@ static void step(void) {
       {jvm, buffered(&to_jvm) > 0 ? POLLIN | POLLOUT : POLLIN, 0},
   };
   poll(fds, 5, timeout_ms());
-  if (fds[0].revents & POLLHUP) input.start = input.end = 0;  // a terminal that nobody has open
+  if (fds[0].revents & POLLHUP) clear(&input);  // a terminal that nobody has open
   if (fds[0].revents) feed_input();
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
     if (fds[fd].revents & POLLIN) {
-      carry_output(fd);
+      relay_output(fd);
     } else if (fds[fd].revents) {
       close_fd(&job.child.fds[fd]);
     }
   }
   if (fds[3].revents) reap();
   if (fds[4].revents & ~POLLOUT || jvm < 0) receive();
-  if (running()) keep_deadlines();
+  if (running()) check_deadlines();
 }
 
-// After an interruption or a death by signal, make deletes the target as soon as it hears. Nothing
-// may be left by then to write it again. Likewise a detached or shipped job's files must be
-// complete.
+// After an interruption or a death by signal, make deletes the target at once, so no process may be
+// left to write it again. A detached or shipped job's files must likewise be complete.
 static bool finished(void) {
-  bool cut_short = job.detached || has_scratch() || job.interrupted || WIFSIGNALED(job.status);
+  bool needs_all_ended =
+      job.detached || has_scratch() || job.interrupted || WIFSIGNALED(job.status);
   return running() && job.reaped && job.child.fds[STDOUT_FILENO] < 0 &&
-         job.child.fds[STDERR_FILENO] < 0 && (job.swept || !job.has_descendants || !cut_short);
+         job.child.fds[STDERR_FILENO] < 0 &&
+         (job.session_killed || !job.has_descendants || !needs_all_ended);
 }
 
-// Each file follows its announcement as stdout did, within the same credit.
+// Each file's content follows its FILE_FOLLOWS as stdout, within the same credit.
 static void send_files(void) {
-  job.swept = true;
-  while (!job.abandoned && job.status == 0 &&
-         put_next_file(&to_jvm, &job.child.fds[STDOUT_FILENO], &job.quota[STDOUT_FILENO])) {
+  job.session_killed = true;
+  while (
+      !job.abandoned && job.status == 0 &&
+      put_next_file(&to_jvm, monitored, &job.child.fds[STDOUT_FILENO], &job.quota[STDOUT_FILENO])) {
     while (!finished()) step();
   }
-  drop_scratch();
+  remove_scratch();
 }
 
 static uint64_t microseconds(struct timeval time) {
@@ -366,7 +380,7 @@ static void report(void) {
                              : EXITED,
              1);
   put_number(&to_jvm, signalled ? WTERMSIG(job.status) : WEXITSTATUS(job.status), 1);
-  put_number(&to_jvm, job.input_written - unread(job.child.stdin_gauge), 8);
+  put_number(&to_jvm, job.input_written - unread(job.child.stdin_copy), 8);
   put_number(&to_jvm, job.ended_ms - job.started_ms, 8);
   put_number(&to_jvm, microseconds(job.usage.ru_utime) + microseconds(job.usage.ru_stime), 8);
   put_number(&to_jvm, job.usage.ru_maxrss * 1024ULL, 8);
@@ -374,31 +388,36 @@ static void report(void) {
   close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
   if (jvm < 0) _exit(0);
   close_fd(&job.child.fds[STDIN_FILENO]);
-  close_fd(&job.child.stdin_gauge);
+  close_fd(&job.child.stdin_copy);
 }
 
-void supervise(int socket) {
-  jvm = socket;
-  fcntl(jvm, F_SETFL, O_NONBLOCK);
-  setsid();
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+static void watch_signals(void) {
   sigset_t blocked;
-  sigemptyset(&blocked);
-  sigaddset(&blocked, SIGHUP);  // both come with a job's terminal
+  sigprocmask(SIG_BLOCK, NULL, &blocked);  // jobd-spawn blocks CHLD, TERM and INT
+  sigaddset(&blocked, SIGHUP);             // these two come with a job's terminal
   sigaddset(&blocked, SIGTTOU);
+  if (monitored) sigfillset(&blocked);  // so that `pkill -u` ends only the user's own programs
   sigprocmask(SIG_BLOCK, &blocked, NULL);
-  sigprocmask(SIG_BLOCK, NULL, &blocked);
+  signal(SIGHUP, SIG_DFL);  // jobs must not inherit the effect of nohup
   if ((signals = signalfd(-1, &blocked, SFD_NONBLOCK | SFD_CLOEXEC)) < 0) fail("signalfd: %m");
+}
 
-  // A supervisor is used again unless its job left a process or a terminal in the session, or
-  // had that lowered.
-  do {
+void run_supervisor(bool has_monitor, const char *pattern) {
+  monitored = has_monitor;
+  scratch_pattern = pattern;
+  close_other_fds();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  watch_signals();
+  if (!monitored) put_empty(&to_jvm, READY);  // a monitor has already sent this
+
+  for (;; put_empty(&to_jvm, READY)) {
     job.child.pid = 0;
-    end_frame(&to_jvm, begin_frame(&to_jvm, READY));
     while (!finished()) step();
     if (has_scratch()) send_files();
     report();
-  } while (!job.has_descendants && !job.child.has_terminal && !job.lowered);
-  while (job.has_descendants && !job.swept) step();
-  retire();
+    // The next job must not inherit a process, a terminal or a lowered priority from the session.
+    if (job.has_descendants || job.child.has_terminal || job.lowered) break;
+  }
+  while (job.has_descendants && !job.session_killed) step();
+  flush_and_exit();
 }
