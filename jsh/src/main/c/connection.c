@@ -112,7 +112,7 @@ bool connect_daemon(char **argv) {
   if (error && !named && try_socket(fd, SYSTEM_SOCKET) == 0) path = SYSTEM_SOCKET, error = 0;
   if (error) no_daemon(argv, "no jobd at %s: %s", path, remedy_for(error));
 
-  // The daemon is about to be given the caller's environment, and obeyed.
+  // The daemon will get the caller's environment and can make it run programs, so check its owner.
   struct ucred owner;
   socklen_t size = sizeof owner;
   unsigned min_uid = 0;

@@ -1,4 +1,4 @@
-// Gathers the facts about this process that the daemon decides by. See Invocation.java.
+// Builds HELLO, which describes this process: its arguments, environment, directory and streams.
 #include <sys/sysmacros.h>
 
 #include "launcher.h"

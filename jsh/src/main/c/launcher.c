@@ -1,16 +1,17 @@
-// jsh and jobctl. The launcher describes its process to the daemon, and then does as it is told.
+// jsh and jobctl. The launcher describes its process to the daemon, and carries out its frames.
 #include "launcher.h"
 
 enum {
   FAILURE = 255,
   ANSWER_MS = 3000,  // a daemon that leaves a signal unanswered this long is frozen
   RETRY_MS = 50,     // between reads of a stdin that polls as ready but yields nothing
-  ORPHAN_MS = 250,   // for a job to be ended once its daemon has gone
+  ORPHAN_MS = 250,   // allowed for the job's supervisor to kill it, once the daemon has gone
 };
 
 static struct buffer from_daemon;
 static enum { UNWANTED, READING, PEEKING } input;
-static bool awaiting_answer, restricted;  // see connect_daemon for the second
+static bool awaiting_answer;
+static bool restricted;  // the daemon may only have this launcher print and exit
 
 // The program that SPAWN started. The launcher exits as this child did.
 static struct {

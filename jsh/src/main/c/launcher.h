@@ -3,7 +3,8 @@
 
 #include "directory.h"
 
-enum { PROTOCOL_VERSION = 2, MAX_REQUEST = 8 << 20 };  // the limit is on argv plus environment
+enum { PROTOCOL_VERSION = 2 };
+enum { MAX_REQUEST = 8 << 20 };  // bytes of argv plus environment
 enum to_daemon {
   HELLO = 1,
   INPUT = 2,

@@ -1,12 +1,13 @@
 // jobd-append SHELL COMMAND...: runs a job whose stdout and stderr may be files that jobs on other
-// hosts add to. On a network file system such appends overwrite each other. So there the job gets
-// pipes, and this program adds what comes out of them while it holds the file's lock, which makes
-// the client learn the file's size first and write its data back last.
+// hosts append to. On a network file system such appends overwrite each other, so there the job
+// writes to pipes, and this program appends their data under the file's lock. Locking makes the
+// file system's client fetch the file's size, and unlocking makes it flush the data.
 #include <sys/statfs.h>
 
 #include "program.h"
 
-enum { FAILURE = 255, GRACE_MS = 1000 };  // the second is for children that outlive the command
+enum { FAILURE = 255 };
+enum { GRACE_MS = 1000 };  // for children that outlive the command
 
 static bool lost_output;
 

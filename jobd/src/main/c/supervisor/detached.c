@@ -1,4 +1,4 @@
-// A detached job has files for its output, and may bring its script along.
+// Opens a detached job's output files, and provides the script and host file that came with it.
 #include <sys/mman.h>
 
 #include "supervisor.h"

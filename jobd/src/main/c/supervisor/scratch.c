@@ -78,7 +78,7 @@ bool enter_scratch(struct launch *launch, struct buffer *out) {
   return refusal == NO_REFUSAL;
 }
 
-// The flag keeps a symbolic link from leading out of the directory's file system, as into /proc.
+// same_device_only refuses a symbolic link that leads to another file system, such as /proc.
 bool put_next_file(struct buffer *out, bool same_device_only, int *fd, int64_t *size) {
   if (buffered(&results) == 0) return false;
   const char *name = (const char *)results.data + results.start;

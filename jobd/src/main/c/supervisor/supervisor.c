@@ -2,8 +2,8 @@
 // ends what it leaves behind. It never blocks on the JVM, so a frozen JVM cannot keep a job past
 // its lease. A detached job has no lease, and goes on when the JVM has gone.
 //
-// stdin is the socket for frames. Under a monitor that socket leads there, stdout takes requests to
-// the monitor, and the monitor keeps the run record.
+// stdin is the socket for the JVM's frames. Under --system those pass through a root monitor, which
+// also keeps the run record; stdout is then a socket for requests to that monitor.
 #include "supervisor.h"
 
 #include <sys/ioctl.h>
@@ -12,10 +12,10 @@
 enum {
   GRACE_MS = 1000,         // for background children, once the command has ended
   TERM_MS = 5000,          // from TERM to KILL
-  FIRST_CREDIT = 8 << 10,  // these two are explained in ToJob.Credit
-  FRAME_COST = 256,
+  FIRST_CREDIT = 8 << 10,  // bytes of output that a job may send before any CREDIT
+  FRAME_COST = 256,        // credit that each OUTPUT costs beyond its data
   LARGE_PIPE = 8 * CHUNK,
-  INPUT_LIMIT = 8 * CHUNK,  // more than a submitter ever has under way
+  INPUT_LIMIT = 8 * CHUNK,  // more unread stdin than a submitter may ever send
 };
 enum ending { EXITED, SIGNALLED, ABANDONED, TIMED_OUT, EVICTED };
 
@@ -27,9 +27,14 @@ static struct buffer from_jvm, to_jvm;
 static struct job {
   struct child child;
   uint64_t started_ms, ended_ms;
-  uint64_t lease_ms, limit_ms, term_ms, kill_ms, grace_ms;  // deadlines
-  bool detached, kill_tree, timed_out, evicted, lowered, interrupted, abandoned, pipe_enlarged;
-  bool reaped, has_descendants;  // the first process has ended; others are left
+  uint64_t lease_ms, limit_ms, grace_ms;  // when the lease, time limit and grace period end
+  uint64_t term_ms, kill_ms;  // when the job gets TERM after an eviction warning, and KILL
+  bool detached, kill_tree, timed_out, evicted, pipe_enlarged;
+  bool lowered;          // it has been given the lowest priority
+  bool interrupted;      // the caller has forwarded a fatal signal
+  bool abandoned;        // it was killed, and its unread output dropped
+  bool reaped;           // its first process has ended
+  bool has_descendants;  // some process of it is still running
   bool session_killed;
   int status;
   struct rusage usage;
@@ -369,7 +374,7 @@ static uint64_t microseconds(struct timeval time) {
   return time.tv_sec * 1000000ULL + time.tv_usec;
 }
 
-static void report(void) {
+static void report_end(void) {
   bool signalled = WIFSIGNALED(job.status);
   size_t before = buffered(&to_jvm), mark = begin_frame(&to_jvm, ENDED);
   put_number(&to_jvm,
@@ -414,7 +419,7 @@ void run_supervisor(bool has_monitor, const char *pattern) {
     job.child.pid = 0;
     while (!finished()) step();
     if (has_scratch()) send_files();
-    report();
+    report_end();
     // The next job must not inherit a process, a terminal or a lowered priority from the session.
     if (job.has_descendants || job.child.has_terminal || job.lowered) break;
   }
