@@ -15,14 +15,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jobd.daemon.exec.RecordPath;
-import org.jobd.jsh.job.Bytes;
-import org.jobd.jsh.job.Detachment;
-import org.jobd.jsh.job.Directory;
-import org.jobd.jsh.job.Environment;
-import org.jobd.jsh.job.Invocation;
-import org.jobd.jsh.job.Launch;
-import org.jobd.jsh.job.Program;
-import org.jobd.jsh.job.Window;
+import org.jobd.jsh.process.DetachedOptions;
+import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Launch;
+import org.jobd.jsh.process.Program;
+import org.jobd.jsh.process.TerminalSize;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.Limits;
@@ -167,7 +167,7 @@ class CFramesIT {
                 Launch.Plumbing.DEV_NULL,
                 Launch.Plumbing.PIPE,
                 Launch.Plumbing.SAME_AS_STDOUT,
-                new Window(24, 80)),
+                new TerminalSize(24, 80)),
             new Launch.Place(
                 Bytes.of("/src"),
                 Bytes.list("a.c", "a.h"),
@@ -176,11 +176,11 @@ class CFramesIT {
         new ToJob.Detach(
             new ToJob.Start(1L << 40, 19, true, 4096, "ann", launch),
             Bytes.of("/runs/1"),
-            new Detachment(
+            new DetachedOptions(
                 60_000,
                 Bytes.of("out"),
                 Bytes.of("err"),
-                Detachment.Opening.APPEND,
+                DetachedOptions.Opening.APPEND,
                 Bytes.of("a b"),
                 ByteBuffer.wrap("true".getBytes(US_ASCII))));
     try (FileChannel file =

@@ -1,6 +1,6 @@
 package org.jobd.daemon.exec;
 
-import org.jobd.jsh.job.Bytes;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.Message;
 

@@ -30,7 +30,8 @@ class AttachedTaskTest {
   private static final Constraints CONSTRAINTS = new Constraints("ann", "gcc", Set.of(), 1, SOURCE);
   private static final TransferSpec COMPILE =
       new TransferSpec.OneCompile(
-          new Compile(Bytes.of("cc"), "c", Bytes.of("a.c"), Bytes.of("a.o"), List.of(), ""));
+          new Compile(
+              Bytes.of("cc"), "c", Bytes.of("a.c"), Bytes.of("a.o"), List.of(), Optional.empty()));
   private static final TransferSpec FILES = new TransferSpec.Files(List.of(), List.of());
   private static final Event LOST = new Event.HostLost("it fell silent");
 
