@@ -35,9 +35,11 @@ __attribute__((noreturn)) static void finish(enum from_daemon how, int value) {
   remove_token();
   invalidate_target();
   commit_files(false);
+  // After a failed write the job's output is closed, so a death by SIGPIPE is only its result.
+  bool broken_pipe = value == (how == DIE ? SIGPIPE : 128 + SIGPIPE);
+  if (stream_error && (value == 0 || broken_pipe)) report_failure(stream_error), _exit(FAILURE);
   if (how == DIE) die_by(value);
-  if (value == 0 && stream_error) report_failure(stream_error);
-  _exit(value == 0 && stream_error ? FAILURE : value);
+  _exit(value);
 }
 
 static void handle_failure(const char *message) {

@@ -47,6 +47,7 @@ class StatusIT extends SharedLab {
       strings = {
         "jsh -H b -c 'echo $JOBD_JOB >id; echo lost' >/dev/full",
         "jsh --all -c 'echo $JOBD_JOB >id; echo lost' >/dev/full",
+        "jsh -H b -c 'echo $JOBD_JOB >id; exec yes' >/dev/full",
         "mkdir out; jsh --get out -c \"echo \\$JOBD_JOB >$PWD/id; echo >out\""
       })
   void aJobWhoseResultCannotBeWrittenHasFailed(String line) {
