@@ -144,7 +144,7 @@ public final class Daemon implements Lifecycle {
     SshDialer dialer = new SshDialer(ssh, name);
 
     Sensor sensor = loading.join();
-    LoadSample first = sensor.read().within(configuration.settings().memoryBytes());
+    LoadSample first = sensor.read().limitedTo(configuration.settings().memoryBytes());
     cpus = first.cpus();
     JobNumbers numbers = new JobNumbers(paths.state(), new Worker("numbers", 1)::offer);
     store = new SqliteJobStore(loop, paths.state(), numbers);
@@ -186,7 +186,7 @@ public final class Daemon implements Lifecycle {
         SENSE_MILLIS,
         () -> {
           LoadSample sample = sensor.read();
-          loop.soon(() -> node.admission().sense(sample.within(memoryBytes)));
+          loop.soon(() -> node.admission().updateLoad(sample.limitedTo(memoryBytes)));
         });
 
     BoundSocket socket =
@@ -217,7 +217,7 @@ public final class Daemon implements Lifecycle {
     probes.configure(
         configuration.settings().policy().metrics(), configuration.settings().policy().owner());
     links.retrust(trust(configuration));
-    node.membership().list(configuration.hosts());
+    node.membership().setHosts(configuration.hosts());
   }
 
   private static Trust trust(Configuration configuration) {
@@ -303,10 +303,10 @@ public final class Daemon implements Lifecycle {
   }
 
   private void close() {
-    if (!node.admission().closed()) {
+    if (!node.admission().isClosed()) {
       LOG.info("stopping");
       node.admission().close();
-      loop.every(STOP_POLL_MILLIS, () -> endIf(node.placement().idle()));
+      loop.every(STOP_POLL_MILLIS, () -> endIf(node.placement().isIdle()));
     }
   }
 
@@ -326,9 +326,9 @@ public final class Daemon implements Lifecycle {
 
   private void endIf(boolean callersDone) {
     if (callersDone
-        && node.admission().idle()
+        && node.admission().isIdle()
         && !runs.anyStarting()
-        && (!killingDetached || node.detachedRuns().idle())) {
+        && (!killingDetached || node.detachedRuns().isIdle())) {
       loop.stop();
     }
   }

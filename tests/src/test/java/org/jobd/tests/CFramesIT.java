@@ -62,7 +62,7 @@ class CFramesIT {
             entry("KILL", ToJob.Kill.class),
             entry("RENEW", ToJob.Renew.class),
             entry("RESIZE", ToJob.Resize.class),
-            entry("PROBE", ToJob.Look.class),
+            entry("PROBE", ToJob.ProbeDirectory.class),
             entry("DETACH", ToJob.Detach.class),
             entry("TERMINATE", ToJob.Terminate.class),
             entry("EVICT", ToJob.Evict.class),
@@ -85,7 +85,7 @@ class CFramesIT {
             entry("ENDED", FromJob.Ended.class),
             entry("NOT_STARTED", FromJob.NotStarted.class),
             entry("READY", FromJob.Ready.class),
-            entry("PROBED", FromJob.Sight.class),
+            entry("PROBED", FromJob.ProbeResult.class),
             entry("BEGUN", FromJob.Begun.class),
             entry("STORED", FromJob.Stored.class),
             entry("FILE_FOLLOWS", FromJob.File.class)));
@@ -124,7 +124,7 @@ class CFramesIT {
             entry("EXEC", ToLauncher.Exec.class),
             entry("READ", ToLauncher.Read.class),
             entry("SEEK_INPUT", ToLauncher.Settle.class),
-            entry("SIGNAL_ACK", ToLauncher.Noted.class),
+            entry("SIGNAL_ACK", ToLauncher.SignalAck.class),
             entry("RAW", ToLauncher.Raw.class),
             entry("INSPECT", ToLauncher.Inspect.class),
             entry("PLACE_TOKEN", ToLauncher.PlaceToken.class),
@@ -135,8 +135,8 @@ class CFramesIT {
             entry("OPEN", ToLauncher.Open.class),
             entry("FETCH", ToLauncher.Fetch.class),
             entry("CAPTURE", ToLauncher.Capture.class),
-            entry("OPEN_TEMPORARY", ToLauncher.Draft.class),
-            entry("COMMIT_FILES", ToLauncher.Conclude.class)));
+            entry("OPEN_TEMPORARY", ToLauncher.CreateFile.class),
+            entry("COMMIT_FILES", ToLauncher.CommitFiles.class)));
   }
 
   @Test

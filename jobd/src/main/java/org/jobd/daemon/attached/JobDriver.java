@@ -145,7 +145,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     if (Signals.isEnding(number) && late) {
       launcher.hangUp();
     } else if (Signals.isEnding(number)) {
-      launcher.order(new ToLauncher.Noted());
+      launcher.order(new ToLauncher.SignalAck());
     }
   }
 

@@ -132,7 +132,8 @@ public final class Compilation {
     }
     if ((request.verbose() || builds.of(launcher).isPresent())
         && !(request.transferSpec() instanceof TransferSpec.UsesCompiler)) {
-      List<String> unused = toolchains.runner.node().placement().blindHosts(constraints);
+      List<String> unused =
+          toolchains.runner.node().placement().hostsWithoutDirectories(constraints);
       if (!unused.isEmpty()
           && (obstacle.isPresent()
               || request.verbose()

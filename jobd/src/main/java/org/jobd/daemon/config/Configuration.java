@@ -43,7 +43,7 @@ public record Configuration(
     }
     List<String> mine =
         listed.stream()
-            .filter(host -> host.key().equals(key) && host.answersTo(machine))
+            .filter(host -> host.key().equals(key) && host.matchesName(machine))
             .map(KnownHost::name)
             .toList();
     return mine.size() == 1 ? mine.get(0) : machine;

@@ -115,7 +115,7 @@ public final class Node {
   }
 
   public void configure(HostConfig config) {
-    membership.lostAfter(config.lostAfterMillis());
+    membership.setLostAfter(config.lostAfterMillis());
     sharedDirectories.declare(config.shared());
     admission.configure(config);
     workstation.configure(config.idleForMillis());
@@ -123,35 +123,35 @@ public final class Node {
 
   /** Handles a message on a link that we dialled. */
   public void fromExecutor(String host, ToSubmitter message) {
-    Peer peer = membership.hear(host);
+    Peer peer = membership.markHeard(host);
     if (peer == null) {
       return;
     }
-    boolean wasUsable = peer.linked() && peer.available(clock.millis());
-    if (message instanceof ToSubmitter.Answer answer) {
+    boolean wasUsable = peer.isLinked() && peer.isAvailable(clock.millis());
+    if (message instanceof ToSubmitter.TicketAnswer answer) {
       membership.learn(peer, answer.record());
       placement.answered(peer, answer);
       if (answer.verdict() == ToSubmitter.Verdict.REFUSED) {
         batch.dispatcher().refused(peer, answer.ticket());
       }
-    } else if (message instanceof ToSubmitter.Report report) {
+    } else if (message instanceof ToSubmitter.OwnRecord report) {
       membership.learn(peer, report.record());
     } else if (message instanceof ToSubmitter.Records records) {
       membership.learn(peer, records);
-    } else if (message instanceof ToSubmitter.Seen seen) {
-      placement.seen(peer, seen);
-    } else if (message instanceof ToSubmitter.Inventory inventory) {
-      batch.dispatcher().inventory(peer, inventory);
-    } else if (message instanceof ToSubmitter.Outcome outcome) {
-      batch.dispatcher().outcome(peer, outcome);
-    } else if (message instanceof ToSubmitter.Beat beat) {
-      peer.timeClock(beat.wallMillis() - clock.wallMillis());
-      if (beat.wantsEcho()) {
-        network.send(host, new ToExecutor.Echo(beat.stampMillis()));
+    } else if (message instanceof ToSubmitter.ProbeResult result) {
+      placement.probeAnswered(peer, result);
+    } else if (message instanceof ToSubmitter.RunList runList) {
+      batch.dispatcher().reconcile(peer, runList);
+    } else if (message instanceof ToSubmitter.RunEnded runEnded) {
+      batch.dispatcher().runEnded(peer, runEnded);
+    } else if (message instanceof ToSubmitter.Heartbeat heartbeat) {
+      peer.sampleClock(heartbeat.wallMillis() - clock.wallMillis());
+      if (heartbeat.wantsEcho()) {
+        network.send(host, new ToExecutor.Echo(heartbeat.stampMillis()));
       }
     }
     if (wasUsable) {
-      placement.useRoom(peer);
+      placement.planFor(peer);
     } else {
       placement.plan();
     }
@@ -162,35 +162,35 @@ public final class Node {
   /** Handles a message on a link that we accepted. */
   public void fromSubmitter(String host, ToExecutor message) {
     if (message instanceof ToExecutor.Ticket ticket) {
-      admission.ticket(host, ticket);
+      admission.enqueue(host, ticket);
     } else if (message instanceof ToExecutor.Withdraw withdraw) {
       admission.withdraw(host, withdraw.ticket());
-    } else if (message instanceof ToExecutor.Insist insist) {
-      detachedRuns.evict(admission.makeRoomFor(host, insist.ticket()));
+    } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
+      detachedRuns.evict(admission.makeRoomFor(host, acceptance.ticket()));
       admission.offerEviction();
-    } else if (message instanceof ToExecutor.Keep keep) {
-      admission.keep(host, keep.ticket());
+    } else if (message instanceof ToExecutor.KeepGrant keep) {
+      admission.keepGrant(host, keep.ticket());
     } else if (message instanceof ToExecutor.Echo echo) {
       long stampMillis = Math.min(echo.stampMillis(), clock.millis());
       admission.echoed(host, stampMillis);
       network.renewLeases(host, stampMillis);
-    } else if (message instanceof ToExecutor.Look look) {
-      network.look(host, look, sharedDirectories.isDeclared(look.path()));
-    } else if (message instanceof ToExecutor.TakeStock) {
+    } else if (message instanceof ToExecutor.ProbeDirectory probe) {
+      network.probeDirectory(host, probe, sharedDirectories.isDeclared(probe.path()));
+    } else if (message instanceof ToExecutor.ListRuns) {
       detachedRuns.list(host);
-    } else if (message instanceof ToExecutor.Cancel cancel) {
+    } else if (message instanceof ToExecutor.CancelRun cancel) {
       detachedRuns.cancel(new DetachedRunner.Key(host, cancel.run()), cancel.evict());
-    } else if (message instanceof ToExecutor.Collect collect) {
-      detachedRuns.collect(new DetachedRunner.Key(host, collect.run()));
-    } else if (message instanceof ToExecutor.Pull pull) {
-      network.reply(host, membership.since(pull.cursor()));
+    } else if (message instanceof ToExecutor.ForgetRun forget) {
+      detachedRuns.forget(new DetachedRunner.Key(host, forget.run()));
+    } else if (message instanceof ToExecutor.PullRecords pull) {
+      network.reply(host, membership.recordsSince(pull.cursor()));
     }
   }
 
   public void tick() {
     long now = clock.millis();
     if (now - tickedMillis > Timing.PAUSE_MILLIS) {
-      membership.forgive(now - tickedMillis);
+      membership.discountPause(now - tickedMillis);
     }
     tickedMillis = now;
     membership.tick();

@@ -13,7 +13,7 @@ import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
 /** A supervisor's task on this host, a job or a look, until its last message. */
-final class LocalJob implements JobPort.Running {
+final class LocalJob implements JobPort.RunningJob {
   /** For jobd-spawn to end a job whose supervisor was killed. */
   private static final long SWEEP_MILLIS = 500;
 

@@ -99,7 +99,8 @@ public final class Spawner implements JobPort.Runner {
   }
 
   @Override
-  public JobPort.Running start(Allocation allocation, Launch launch, Consumer<FromJob> listener) {
+  public JobPort.RunningJob start(
+      Allocation allocation, Launch launch, Consumer<FromJob> listener) {
     ToJob.Start start = jobSettings.start(launch, allocation);
     return launch.place().directory().equals(Launch.Place.SCRATCH)
         ? new StagedJob(
@@ -129,8 +130,8 @@ public final class Spawner implements JobPort.Runner {
   }
 
   @Override
-  public void look(ToJob.Look look, Consumer<FromJob> listener) {
-    assign(new LocalJob(loop, look, stamp -> stamp, listener));
+  public void probeDirectory(ToJob.ProbeDirectory probe, Consumer<FromJob> listener) {
+    assign(new LocalJob(loop, probe, stamp -> stamp, listener));
   }
 
   private LocalJob assign(LocalJob job) {

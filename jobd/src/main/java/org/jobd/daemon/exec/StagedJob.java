@@ -7,7 +7,7 @@ import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
 /** A shipped job. Its start is held back until its files are in the scratch directory. */
-final class StagedJob implements JobPort.Running {
+final class StagedJob implements JobPort.RunningJob {
   private static final long WATCH_MILLIS = 500;
 
   private final EventLoop loop;

@@ -375,7 +375,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
   }
 
   private boolean isRefused() {
-    if (server.jobs.node().admission().closed()) {
+    if (server.jobs.node().admission().isClosed()) {
       fail(Cluster.STOPPING);
     }
     return over;
@@ -406,7 +406,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
 
   @Override
   public void order(ToLauncher order) {
-    hasWritten |= order instanceof ToLauncher.Draft;
+    hasWritten |= order instanceof ToLauncher.CreateFile;
     connection.send(order, null);
   }
 

@@ -50,9 +50,9 @@ public final class LocalServer {
             shared, new Connection(loop, channel), user.getName(), role, () -> clients--);
     if (++clients > MAX_CLIENTS) {
       session.refuse("jobd is at its limit of 4,096 clients; run fewer at once");
-    } else if (role == Accounts.Role.STRANGER) {
+    } else if (role == Accounts.Role.REFUSED) {
       session.refuse(
-          "this jobd serves only " + accounts.own() + "; start your own with `jobd start`");
+          "this jobd serves only " + accounts.daemonUser() + "; start your own with `jobd start`");
     } else {
       session.serve();
     }

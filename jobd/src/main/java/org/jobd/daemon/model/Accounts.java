@@ -4,9 +4,9 @@ package org.jobd.daemon.model;
  * Whom a daemon serves, and whom each job runs as.
  *
  * @param system it serves every ordinary user, and not only the one it runs as
- * @param own the user that the JVM runs as
+ * @param daemonUser the user that the JVM runs as
  */
-public record Accounts(boolean system, String own, long minUid) {
+public record Accounts(boolean system, String daemonUser, long minUid) {
   private static final long FIRST_SERVICE_UID = 60_000;
   private static final long LAST_SERVICE_UID = 65_535;
 
@@ -27,8 +27,8 @@ public record Accounts(boolean system, String own, long minUid) {
     /** Root, at a system daemon: may control it, but not run jobs. */
     ADMINISTRATOR,
     USER,
-    ONLOOKER,
-    STRANGER;
+    VIEWER,
+    REFUSED;
 
     public boolean runsJobs() {
       return this == OWNER || this == USER;
@@ -41,11 +41,11 @@ public record Accounts(boolean system, String own, long minUid) {
 
   public Role roleOf(String user, long uid) {
     if (!system) {
-      return user.equals(own) ? Role.OWNER : Role.STRANGER;
+      return user.equals(daemonUser) ? Role.OWNER : Role.REFUSED;
     }
     return uid == 0
         ? Role.ADMINISTRATOR
-        : isOrdinary(uid) && !user.equals(own) ? Role.USER : Role.ONLOOKER;
+        : isOrdinary(uid) && !user.equals(daemonUser) ? Role.USER : Role.VIEWER;
   }
 
   /** uids.h has the same rule, and jobd-spawn enforces it. */
@@ -60,13 +60,13 @@ public record Accounts(boolean system, String own, long minUid) {
    * as the user of the same name or not at all. A personal peer is one person under any name.
    */
   public Choice choose(KnownHost peer, boolean peerIsSystem, String user) {
-    String only = system ? peer.account() : own;
+    String only = system ? peer.account() : daemonUser;
     if (!peer.account().isEmpty() && !peer.account().equals(only)) {
       return new Refusal(
           "its jobd.hosts confines this host to "
               + peer.account()
               + ", and its jobd runs as "
-              + own);
+              + daemonUser);
     }
     if (peerIsSystem) {
       return only.isEmpty() || only.equals(user)
@@ -79,8 +79,8 @@ public record Accounts(boolean system, String own, long minUid) {
   }
 
   /** Returns whether those who control a peer's daemon may drain this one. */
-  public boolean obeys(KnownHost peer, boolean peerIsSystem) {
+  public boolean acceptsControlFrom(KnownHost peer, boolean peerIsSystem) {
     return system == peerIsSystem
-        && (peer.account().isEmpty() || (!system && peer.account().equals(own)));
+        && (peer.account().isEmpty() || (!system && peer.account().equals(daemonUser)));
   }
 }

@@ -7,7 +7,7 @@ package org.jobd.daemon.model;
  */
 public record KnownHost(String name, Address address, HostKey key, String account) {
   /** Returns whether a host that announces this name could be the one listed. */
-  public boolean answersTo(String announced) {
+  public boolean matchesName(String announced) {
     return name.equals(announced)
         || Address.isNumeric(name)
         || name.equals("localhost")

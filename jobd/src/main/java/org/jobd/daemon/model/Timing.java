@@ -6,10 +6,10 @@ public final class Timing {
   public static final long TICK_MILLIS = 250;
 
   /** An idle link carries a sign of life this often, so that three are missed before suspicion. */
-  public static final long IDLE_BEAT_MILLIS = 1000;
+  public static final long IDLE_HEARTBEAT_MILLIS = 1000;
 
   /** A link with jobs renews their leases this often, so that even a 2 s lease has spares. */
-  public static final long BUSY_BEAT_MILLIS = 500;
+  public static final long BUSY_HEARTBEAT_MILLIS = 500;
 
   /** A host that is silent this long is passed over. */
   public static final long SUSPECT_MILLIS = 3000;
@@ -18,7 +18,7 @@ public final class Timing {
   public static final long OVERDUE_MILLIS = 250;
 
   /** A job waits this long for a fast host, if there are many, before it takes a slow one. */
-  public static final long HOLD_OUT_MILLIS = 25;
+  public static final long WAIT_FOR_FAST_HOST_MILLIS = 25;
 
   /** A grant is used within a round trip. After this long the slot goes to another. */
   public static final long GRANT_MILLIS = 3000;
@@ -48,10 +48,10 @@ public final class Timing {
   public static final long REISSUE_MILLIS = 30_000;
 
   /** A record that others passed on is believed this long: three reissues. */
-  public static final long HEARSAY_MILLIS = 3 * REISSUE_MILLIS;
+  public static final long RELAYED_RECORD_MILLIS = 3 * REISSUE_MILLIS;
 
   /** Between rounds of anti-entropy. A thousand hosts are about six rounds apart. */
-  public static final long ROUND_MILLIS = 500;
+  public static final long GOSSIP_ROUND_MILLIS = 500;
 
   /** A link that was opened for a job is closed after this long without one. */
   public static final long IDLE_LINK_MILLIS = 60_000;
@@ -60,7 +60,7 @@ public final class Timing {
   public static final long CLOCK_MILLIS = 5000;
 
   /** Jobs wait this long for a host to look at their directory, and then do without it. */
-  public static final long LOOK_MILLIS = 1000;
+  public static final long PROBE_MILLIS = 1000;
 
   /** A proof that two mounts are one is believed this long. Each job's start checks it cheaply. */
   public static final long SHARED_MILLIS = 600_000;
@@ -72,7 +72,7 @@ public final class Timing {
   public static final long UNSEEN_MILLIS = 10_000;
 
   /** A host that will not run a user's jobs is asked again after this long. */
-  public static final long BARRED_MILLIS = 3000;
+  public static final long USER_REFUSED_MILLIS = 3000;
 
   /** A job that saves its state has this long to do so before it is evicted. */
   public static final int EVICTION_WARNING_MILLIS = 60_000;
@@ -81,10 +81,10 @@ public final class Timing {
    * A job that has had others evicted waits this long for their slots, before it tries another
    * host.
    */
-  public static final long INSIST_MILLIS = EVICTION_WARNING_MILLIS + 10_000;
+  public static final long AWAIT_EVICTION_MILLIS = EVICTION_WARNING_MILLIS + 10_000;
 
   /** An offer to evict that was not taken up is made again this often. */
-  public static final long OFFER_MILLIS = 1000;
+  public static final long EVICTION_OFFER_MILLIS = 1000;
 
   /** A job over several hosts keeps to its choice this long, since changing it loses its place. */
   public static final long REPLAN_MILLIS = 2000;

@@ -2,7 +2,7 @@ package org.jobd.daemon.peer;
 
 import java.util.Optional;
 import org.jobd.daemon.core.protocol.ToSubmitter;
-import org.jobd.daemon.core.protocol.ToSubmitter.Seen.Failure;
+import org.jobd.daemon.core.protocol.ToSubmitter.ProbeResult.Failure;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.wire.Decoder;
@@ -14,34 +14,38 @@ import org.jobd.jsh.wire.QueryCodec;
 
 /** A frame from an executor to a submitter. */
 sealed interface ExecutorFrame extends Message
-    permits LinkHello, ExecutorFrame.ForCore, ExecutorFrame.OfJob, ExecutorFrame.Told {
+    permits LinkHello, ExecutorFrame.ForCore, ExecutorFrame.OfJob, ExecutorFrame.QueryReply {
   /** For the submitter's core. */
   record ForCore(ToSubmitter message) implements ExecutorFrame {
     @Override
     public void encode(Encoder out) {
-      if (message instanceof ToSubmitter.Answer answer) {
+      if (message instanceof ToSubmitter.TicketAnswer answer) {
         HostRecordCodec.write(
             out.u8(1).u64(answer.ticket()).choice(answer.verdict()).u64(answer.leaseMillis()),
             answer.record());
-      } else if (message instanceof ToSubmitter.Report report) {
+      } else if (message instanceof ToSubmitter.OwnRecord report) {
         HostRecordCodec.write(out.u8(2), report.record());
-      } else if (message instanceof ToSubmitter.Beat beat) {
-        out.u8(3).u64(beat.stampMillis()).u64(beat.wallMillis()).flag(beat.wantsEcho());
-      } else if (message instanceof ToSubmitter.Seen seen) {
-        out.u8(7).u64(seen.look()).directoryIdentity(seen.identity());
-        out.flag(seen.hasToken())
-            .flag(seen.declared())
-            .flag(seen.cachesNames())
+      } else if (message instanceof ToSubmitter.Heartbeat heartbeat) {
+        out.u8(3)
+            .u64(heartbeat.stampMillis())
+            .u64(heartbeat.wallMillis())
+            .flag(heartbeat.wantsEcho());
+      } else if (message instanceof ToSubmitter.ProbeResult result) {
+        out.u8(7).u64(result.probeId()).directoryIdentity(result.identity());
+        out.flag(result.hasToken())
+            .flag(result.declared())
+            .flag(result.cachesNames())
             .flag(
-                seen.failure()
+                result
+                    .failure()
                     .filter(failure -> failure.kind() == Failure.Kind.USER_BARRED)
                     .isPresent())
-            .error(seen.failure().map(Failure::message));
-      } else if (message instanceof ToSubmitter.Inventory inventory) {
-        out.u8(8).u64(inventory.epoch()).list(inventory.runs(), HostRecordCodec::write);
-      } else if (message instanceof ToSubmitter.Outcome outcome) {
-        HostRecordCodec.write(out.u8(9), outcome.run());
-        outcome.last().encode(out);
+            .error(result.failure().map(Failure::message));
+      } else if (message instanceof ToSubmitter.RunList runList) {
+        out.u8(8).u64(runList.epoch()).list(runList.runs(), HostRecordCodec::write);
+      } else if (message instanceof ToSubmitter.RunEnded runEnded) {
+        HostRecordCodec.write(out.u8(9), runEnded.run());
+        runEnded.last().encode(out);
       } else {
         ToSubmitter.Records records = (ToSubmitter.Records) message;
         out.u8(4).u64(records.cursor()).list(records.records(), HostRecordCodec::write);
@@ -58,7 +62,7 @@ sealed interface ExecutorFrame extends Message
   }
 
   /** Answers {@link SubmitterFrame.Ask} or {@link SubmitterFrame.Drain}. */
-  record Told(long id, Reply reply) implements ExecutorFrame {
+  record QueryReply(long id, Reply reply) implements ExecutorFrame {
     @Override
     public void encode(Encoder out) {
       QueryCodec.write(out.u8(6).u64(id), reply);
@@ -71,22 +75,22 @@ sealed interface ExecutorFrame extends Message
       case 0 -> LinkHello.decode(in);
       case 1 ->
           new ForCore(
-              new ToSubmitter.Answer(
+              new ToSubmitter.TicketAnswer(
                   in.u64(),
                   in.choice(ToSubmitter.Verdict.values()),
                   in.u64(),
                   HostRecordCodec.hostRecord(in)));
-      case 2 -> new ForCore(new ToSubmitter.Report(HostRecordCodec.hostRecord(in)));
-      case 3 -> new ForCore(new ToSubmitter.Beat(in.u64(), in.u64(), in.flag()));
+      case 2 -> new ForCore(new ToSubmitter.OwnRecord(HostRecordCodec.hostRecord(in)));
+      case 3 -> new ForCore(new ToSubmitter.Heartbeat(in.u64(), in.u64(), in.flag()));
       case 4 ->
           new ForCore(
               new ToSubmitter.Records(
-                  in.u64(), in.list(HostNames.MAX_HOSTS + 1, HostRecordCodec::hearsay)));
+                  in.u64(), in.list(HostNames.MAX_HOSTS + 1, HostRecordCodec::relayed)));
       case 5 -> new OfJob(in.u64(), FromJob.decode(in));
-      case 6 -> new Told(in.u64(), QueryCodec.reply(in));
+      case 6 -> new QueryReply(in.u64(), QueryCodec.reply(in));
       case 7 ->
           new ForCore(
-              new ToSubmitter.Seen(
+              new ToSubmitter.ProbeResult(
                   in.u64(),
                   in.directoryIdentity(),
                   in.flag(),
@@ -97,9 +101,9 @@ sealed interface ExecutorFrame extends Message
                       : in.error().map(Failure::noDirectory)));
       case 8 ->
           new ForCore(
-              new ToSubmitter.Inventory(
+              new ToSubmitter.RunList(
                   in.wideBits(), in.list(Limits.FRAME_BYTES, HostRecordCodec::run)));
-      case 9 -> new ForCore(new ToSubmitter.Outcome(HostRecordCodec.run(in), FromJob.decode(in)));
+      case 9 -> new ForCore(new ToSubmitter.RunEnded(HostRecordCodec.run(in), FromJob.decode(in)));
       default -> throw Decoder.unknownType(type);
     };
   }

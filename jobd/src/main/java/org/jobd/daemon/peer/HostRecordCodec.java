@@ -70,13 +70,13 @@ final class HostRecordCodec {
         new HostRecord.TypeUse(in.u32(), in.u32(), in.u64(), ResourceCodec.template(in)));
   }
 
-  static void write(Encoder out, ToSubmitter.Hearsay hearsay) {
-    write(out, hearsay.record());
-    out.u64(hearsay.ageMillis());
+  static void write(Encoder out, ToSubmitter.RelayedRecord relayed) {
+    write(out, relayed.record());
+    out.u64(relayed.ageMillis());
   }
 
-  static ToSubmitter.Hearsay hearsay(Decoder in) {
-    return new ToSubmitter.Hearsay(hostRecord(in), in.u64());
+  static ToSubmitter.RelayedRecord relayed(Decoder in) {
+    return new ToSubmitter.RelayedRecord(hostRecord(in), in.u64());
   }
 
   static void write(Encoder out, RunId run) {

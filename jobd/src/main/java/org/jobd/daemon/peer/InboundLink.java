@@ -42,10 +42,10 @@ final class InboundLink implements Wire.Listener {
   private final JobPort.Runner runner;
   private final KnownHost host;
   private final Multiplexer wire;
-  private final Map<Long, JobPort.Running> jobs = new HashMap<>();
+  private final Map<Long, JobPort.RunningJob> jobs = new HashMap<>();
 
   /** The jobs whose output is not being read, because the wire is congested. */
-  private final Map<JobPort.Running, Allocation> paused = new LinkedHashMap<>();
+  private final Map<JobPort.RunningJob, Allocation> paused = new LinkedHashMap<>();
 
   private boolean watchingLeases;
 
@@ -53,7 +53,7 @@ final class InboundLink implements Wire.Listener {
   private long echoedMillis = Long.MIN_VALUE;
 
   /** Records go stale, so while the wire is congested only the newest waits for it. */
-  private ToSubmitter.@Nullable Report heldReport;
+  private ToSubmitter.@Nullable OwnRecord heldReport;
 
   /** The peer says that it serves all users of its host. */
   private boolean system;
@@ -74,7 +74,7 @@ final class InboundLink implements Wire.Listener {
   }
 
   void reply(ToSubmitter message) {
-    if (message instanceof ToSubmitter.Report report && wire.congested()) {
+    if (message instanceof ToSubmitter.OwnRecord report && wire.congested()) {
       heldReport = report;
     } else if (message instanceof ToSubmitter.Records) {
       wire.send(ToSubmitter.Records.class, new ExecutorFrame.ForCore(message));
@@ -89,46 +89,47 @@ final class InboundLink implements Wire.Listener {
 
   void renewLeases(long stampMillis) {
     echoedMillis = Math.max(echoedMillis, stampMillis);
-    for (JobPort.Running job : jobs.values()) {
+    for (JobPort.RunningJob job : jobs.values()) {
       job.renew(stampMillis);
     }
   }
 
-  void look(ToExecutor.Look look, boolean declared) {
-    Accounts.Choice choice = account(look.user());
+  void look(ToExecutor.ProbeDirectory probe, boolean declared) {
+    Accounts.Choice choice = account(probe.user());
     if (choice instanceof Accounts.Refusal refusal) {
-      seen(look, declared, new FromJob.NotStarted(FromJob.Obstacle.USER, refusal.reason()));
+      seen(probe, declared, new FromJob.NotStarted(FromJob.Obstacle.USER, refusal.reason()));
     } else if (choice instanceof Accounts.Account account && looking < MAX_LOOKS) {
       looking++;
-      runner.look(
-          new ToJob.Look(account.user(), look.path(), look.token(), ToJob.Look.Errand.SEEK),
+      runner.probeDirectory(
+          new ToJob.ProbeDirectory(
+              account.user(), probe.path(), probe.token(), ToJob.ProbeDirectory.Action.SEEK),
           answer -> {
             looking--;
-            seen(look, declared, answer);
+            seen(probe, declared, answer);
           });
     }
   }
 
-  private void seen(ToExecutor.Look look, boolean declared, FromJob answer) {
-    if (answer instanceof FromJob.Sight sight) {
+  private void seen(ToExecutor.ProbeDirectory probe, boolean declared, FromJob answer) {
+    if (answer instanceof FromJob.ProbeResult result) {
       reply(
-          new ToSubmitter.Seen(
-              look.id(),
-              sight.identity(),
-              sight.hasToken(),
+          new ToSubmitter.ProbeResult(
+              probe.id(),
+              result.identity(),
+              result.hasToken(),
               declared,
-              links.cachesNames(sight.identity()),
-              sight.error().map(ToSubmitter.Seen.Failure::noDirectory)));
+              links.cachesNames(result.identity()),
+              result.error().map(ToSubmitter.ProbeResult.Failure::noDirectory)));
     } else if (answer instanceof FromJob.NotStarted refusal
         && refusal.obstacle() == FromJob.Obstacle.USER) {
       reply(
-          new ToSubmitter.Seen(
-              look.id(),
+          new ToSubmitter.ProbeResult(
+              probe.id(),
               Directory.Identity.NONE,
               false,
               false,
               false,
-              Optional.of(ToSubmitter.Seen.Failure.userBarred(refusal.reason()))));
+              Optional.of(ToSubmitter.ProbeResult.Failure.userBarred(refusal.reason()))));
     }
   }
 
@@ -138,7 +139,7 @@ final class InboundLink implements Wire.Listener {
   }
 
   private boolean obeyed() {
-    return isSelf() || links.accounts().obeys(host, system);
+    return isSelf() || links.accounts().acceptsControlFrom(host, system);
   }
 
   /** Returns who a peer's user is here: nobody, if they could run no job. */
@@ -184,7 +185,7 @@ final class InboundLink implements Wire.Listener {
         links.node().admission().drain(drain.on());
       }
       wire.send(
-          new ExecutorFrame.Told(
+          new ExecutorFrame.QueryReply(
               drain.id(),
               obeyed()
                   ? Reply.of(List.of())
@@ -195,7 +196,7 @@ final class InboundLink implements Wire.Listener {
       system = ((LinkHello) frame).system();
       greeted = true;
       links.node().admission().connected(host.name());
-      links.node().membership().calledBy(host.name());
+      links.node().membership().dialledBy(host.name());
     }
   }
 
@@ -204,11 +205,11 @@ final class InboundLink implements Wire.Listener {
     if (links.replyBudget.tryTake(bytes)) {
       wire.send(
           new Object(),
-          new ExecutorFrame.Told(question, reply),
+          new ExecutorFrame.QueryReply(question, reply),
           () -> links.replyBudget.giveBack(bytes));
     } else {
       wire.send(
-          new ExecutorFrame.Told(
+          new ExecutorFrame.QueryReply(
               question,
               Reply.temporaryFailure(
                   links.trust().self() + " is still sending earlier listings; try again")));
@@ -216,9 +217,9 @@ final class InboundLink implements Wire.Listener {
   }
 
   private void forJob(long ticket, ToJob message) {
-    JobPort.Running job = jobs.get(ticket);
+    JobPort.RunningJob job = jobs.get(ticket);
     if (message instanceof ToJob.Renew
-        || message instanceof ToJob.Look
+        || message instanceof ToJob.ProbeDirectory
         || message instanceof ToJob.Detach
         || message instanceof ToJob.Evict
         || message instanceof ToJob.Stage
@@ -250,7 +251,7 @@ final class InboundLink implements Wire.Listener {
             detach.ticket(),
             detach.start().launch(),
             true,
-            refusal -> reply(new ToSubmitter.Outcome(detach.run(), refusal)));
+            refusal -> reply(new ToSubmitter.RunEnded(detach.run(), refusal)));
     if (allocation != null) {
       links.node().detachedRuns().start(allocation, detach.run(), detach.start());
     }
@@ -259,7 +260,7 @@ final class InboundLink implements Wire.Listener {
   private @Nullable Allocation claim(
       long ticket, Launch launch, boolean detached, Consumer<FromJob> refuse) {
     Admission admission = links.node().admission();
-    ToExecutor.Ticket granted = admission.granted(host.name(), ticket);
+    ToExecutor.Ticket granted = admission.grantedTicket(host.name(), ticket);
     if (granted == null || granted.detached() != detached) {
       refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed"));
       return null;
@@ -288,7 +289,7 @@ final class InboundLink implements Wire.Listener {
       paused.remove(jobs.remove(ticket));
       links.node().admission().release(allocation);
     } else if (!closed && wire.congested()) {
-      JobPort.Running job = requireNonNull(jobs.get(ticket));
+      JobPort.RunningJob job = requireNonNull(jobs.get(ticket));
       job.pause(true);
       paused.put(job, allocation);
       watchLeases();

@@ -131,7 +131,7 @@ public final class Links implements Network, JobPort.Remote {
 
   /** Returns what withdraws the question. With no link, or a silent one, no answer comes. */
   Runnable ask(String host, LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
-    node().membership().want(host);
+    node().membership().openLink(host);
     OutboundLink link = outbound.get(host);
     return link == null ? () -> {} : link.ask(question, answer);
   }
@@ -142,7 +142,7 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void detach(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
+  public void startDetached(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
     requireNonNull(outbound.get(grant.host()))
         .send(run, new SubmitterFrame.Detach(grant.ticket(), run, start), () -> loop.soon(sent));
   }
@@ -158,8 +158,8 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void lookHere(ToJob.Look look, Consumer<FromJob> answer) {
-    runner.look(look, answer);
+  public void probeHere(ToJob.ProbeDirectory probe, Consumer<FromJob> answer) {
+    runner.probeDirectory(probe, answer);
   }
 
   @Override
@@ -191,7 +191,7 @@ public final class Links implements Network, JobPort.Remote {
   @Override
   public void send(String executor, ToExecutor message) {
     OutboundLink link = requireNonNull(outbound.get(executor));
-    if (message instanceof ToExecutor.Cancel cancel) {
+    if (message instanceof ToExecutor.CancelRun cancel) {
       link.send(
           cancel.run(),
           new SubmitterFrame.ForCore(message),
@@ -207,8 +207,8 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void look(String submitter, ToExecutor.Look look, boolean declared) {
-    requireNonNull(inbound.get(submitter)).look(look, declared);
+  public void probeDirectory(String submitter, ToExecutor.ProbeDirectory probe, boolean declared) {
+    requireNonNull(inbound.get(submitter)).look(probe, declared);
   }
 
   @Override
@@ -244,7 +244,7 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void lowerJobs(String submitter) {
+  public void lowerPriority(String submitter) {
     requireNonNull(inbound.get(submitter)).tellJobs(new ToJob.Lower());
   }
 }

@@ -127,7 +127,7 @@ final class OutboundLink implements Wire.Listener {
       }
     } else if (frame instanceof LinkHello hello) {
       greet(hello.name());
-    } else if (frame instanceof ExecutorFrame.Told told) {
+    } else if (frame instanceof ExecutorFrame.QueryReply told) {
       Optional.ofNullable(asking.remove(told.id()))
           .ifPresent(answer -> answer.accept(told.reply()));
     }

@@ -35,25 +35,25 @@ sealed interface SubmitterFrame extends Message
             .flag(ticket.detached());
         ResourceCodec.write(out, ticket.resources());
         out.u64(ticket.ageMillis());
-      } else if (message instanceof ToExecutor.Insist insist) {
-        out.u8(13).u64(insist.ticket());
-      } else if (message instanceof ToExecutor.Keep keep) {
+      } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
+        out.u8(13).u64(acceptance.ticket());
+      } else if (message instanceof ToExecutor.KeepGrant keep) {
         out.u8(14).u64(keep.ticket());
       } else if (message instanceof ToExecutor.Withdraw withdraw) {
         out.u8(2).u64(withdraw.ticket());
       } else if (message instanceof ToExecutor.Echo echo) {
         out.u8(3).u64(echo.stampMillis());
-      } else if (message instanceof ToExecutor.Look look) {
-        out.u8(7).u64(look.id()).text(look.user()).bytes(look.path()).text(look.token());
-      } else if (message instanceof ToExecutor.TakeStock) {
+      } else if (message instanceof ToExecutor.ProbeDirectory probe) {
+        out.u8(7).u64(probe.id()).text(probe.user()).bytes(probe.path()).text(probe.token());
+      } else if (message instanceof ToExecutor.ListRuns) {
         out.u8(10);
-      } else if (message instanceof ToExecutor.Cancel cancel) {
+      } else if (message instanceof ToExecutor.CancelRun cancel) {
         HostRecordCodec.write(out.u8(11), cancel.run());
         out.flag(cancel.evict());
-      } else if (message instanceof ToExecutor.Collect collect) {
-        HostRecordCodec.write(out.u8(12), collect.run());
+      } else if (message instanceof ToExecutor.ForgetRun forget) {
+        HostRecordCodec.write(out.u8(12), forget.run());
       } else {
-        out.u8(4).u64(((ToExecutor.Pull) message).cursor());
+        out.u8(4).u64(((ToExecutor.PullRecords) message).cursor());
       }
     }
   }
@@ -118,17 +118,18 @@ sealed interface SubmitterFrame extends Message
                   in.u64()));
       case 2 -> new ForCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForCore(new ToExecutor.Echo(in.u64()));
-      case 4 -> new ForCore(new ToExecutor.Pull(in.u64()));
+      case 4 -> new ForCore(new ToExecutor.PullRecords(in.u64()));
       case 5 -> new ForJob(in.u64(), ToJob.decode(in));
       case 6 -> new Ask(in.u64(), QueryCodec.query(in));
-      case 7 -> new ForCore(new ToExecutor.Look(in.u64(), in.text(), in.path(), in.text()));
+      case 7 ->
+          new ForCore(new ToExecutor.ProbeDirectory(in.u64(), in.text(), in.path(), in.text()));
       case 8 -> new Drain(in.u64(), in.flag());
       case 9 -> Detach.decode(in);
-      case 10 -> new ForCore(new ToExecutor.TakeStock());
-      case 11 -> new ForCore(new ToExecutor.Cancel(HostRecordCodec.run(in), in.flag()));
-      case 12 -> new ForCore(new ToExecutor.Collect(HostRecordCodec.run(in)));
-      case 13 -> new ForCore(new ToExecutor.Insist(in.u64()));
-      case 14 -> new ForCore(new ToExecutor.Keep(in.u64()));
+      case 10 -> new ForCore(new ToExecutor.ListRuns());
+      case 11 -> new ForCore(new ToExecutor.CancelRun(HostRecordCodec.run(in), in.flag()));
+      case 12 -> new ForCore(new ToExecutor.ForgetRun(HostRecordCodec.run(in)));
+      case 13 -> new ForCore(new ToExecutor.AcceptEviction(in.u64()));
+      case 14 -> new ForCore(new ToExecutor.KeepGrant(in.u64()));
       default -> throw Decoder.unknownType(type);
     };
   }

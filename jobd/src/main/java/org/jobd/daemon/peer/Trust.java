@@ -56,7 +56,7 @@ public final class Trust {
     }
     List<KnownHost> holders = byKey.getOrDefault(key, List.of());
     return holders.size() == 1 && !key.equals(ownKey)
-        ? Optional.of(holders.get(0)).filter(host -> host.answersTo(announced))
+        ? Optional.of(holders.get(0)).filter(host -> host.matchesName(announced))
         : Optional.empty();
   }
 }

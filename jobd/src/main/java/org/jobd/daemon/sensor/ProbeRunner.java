@@ -78,13 +78,13 @@ public final class ProbeRunner {
   /** In doubt, the owner is here. */
   private Optional<String> lookedForOwner(ScriptRunner.Outcome outcome) {
     boolean broken = outcome.status() < 0 || outcome.status() >= NOT_RUN;
-    node.workstation().sense(broken || outcome.status() == 0);
+    node.workstation().updatePresence(broken || outcome.status() == 0);
     return broken ? outcome.error() : Optional.empty();
   }
 
   private void publish() {
     node.admission()
-        .measure(
+        .updateMetrics(
             new TreeMap<>(values),
             errors.isEmpty()
                 ? Optional.empty()

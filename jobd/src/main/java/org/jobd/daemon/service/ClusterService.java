@@ -164,7 +164,7 @@ public final class ClusterService implements Cluster {
 
   @Override
   public void submit(Submission submission, Consumer<Reply> answer) {
-    if (node.admission().closed()) {
+    if (node.admission().isClosed()) {
       answer.accept(Reply.refusal(STOPPING));
     } else {
       submissions.submit(submission, answer);

@@ -149,9 +149,9 @@ public final class SubmitService {
         reply -> {
           asked.remove(id);
           if (reply.failedPermanently()) {
-            batch.settleMissing(id);
+            batch.dependencyMissing(id);
           } else if (!reply.failed() && reply.job().state().ended()) {
-            batch.settle(id, reply.job().state());
+            batch.dependencyEnded(id, reply.job().state());
           }
         });
   }

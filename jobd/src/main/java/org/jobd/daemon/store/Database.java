@@ -159,7 +159,7 @@ final class Database implements AutoCloseable {
     return highestAtOpening;
   }
 
-  List<JobStore.Saved> unfinished() throws SQLException {
+  List<JobStore.SavedJob> unfinished() throws SQLException {
     // A daemon whose file was moved away goes on writing about its jobs in the new one.
     sql.update(
         "UPDATE jobs SET state = 'failed', status = 255, running = 0, reason = 'lost with an earlier jobs.db', ended_ms = submitted_ms + wait_ms + run_ms WHERE ended_ms IS NULL AND number NOT IN (SELECT number FROM plans)");
@@ -173,7 +173,7 @@ final class Database implements AutoCloseable {
                   task -> task.getInt(1),
                   number)
               .forEach(ended::set);
-          return new JobStore.Saved(
+          return new JobStore.SavedJob(
               RowCodec.job(row),
               RowCodec.spec(row),
               RowCodec.controls(row),

@@ -126,7 +126,7 @@ final class RowCodec {
         constraints.queue(),
         spec.array().toString(),
         spec.retries(),
-        spec.hasSequel(),
+        spec.hasEpilog(),
         spec.workBytes(),
         outputs.directory(),
         outputs.stdout(),
@@ -155,7 +155,7 @@ final class RowCodec {
         program.scriptShell(),
         script,
         batchCommand.umask(),
-        batchCommand.sequel(),
+        batchCommand.epilog(),
         batchCommand.home(),
         batchCommand.options().openMode().name(),
         batchCommand.options().requeue().name(),
@@ -244,7 +244,7 @@ final class RowCodec {
         task.runMillis(),
         task.cpuMicros(),
         task.peakMemoryBytes(),
-        task.excused(),
+        task.uncountedAttempts(),
         HostShare.join(task.shares()));
   }
 

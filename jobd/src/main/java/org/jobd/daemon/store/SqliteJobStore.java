@@ -62,7 +62,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(work -> EventLoop.daemonThread("store", work));
   private final Map<JobStatus.State, Long> ended = new EnumMap<>(JobStatus.State.class);
-  private Consumer<List<Saved>> restore = unused -> {};
+  private Consumer<List<SavedJob>> restore = unused -> {};
   private PendingWrites pending = new PendingWrites();
   private List<Errand> errands = new ArrayList<>();
   private @Nullable PendingWrites committing;
@@ -87,7 +87,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
    * Hands over the jobs that have not ended, as soon as they can be read. SQLite is loaded only if
    * there is a file.
    */
-  public void open(Consumer<List<Saved>> restorer) {
+  public void open(Consumer<List<SavedJob>> restorer) {
     restore = restorer;
     loaded = !Files.exists(file);
     if (loaded) {
@@ -186,7 +186,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   @Override
-  public void whenSafe(Runnable action) {
+  public void afterCommit(Runnable action) {
     pending.whenSafe.add(action);
     within(RESULT_MILLIS);
   }
@@ -306,7 +306,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   private Runnable load(Database open) throws SQLException {
-    List<Saved> saved = open.unfinished();
+    List<SavedJob> saved = open.unfinished();
     long highest = open.highestNumber();
     return () -> {
       loaded = true;

@@ -146,7 +146,8 @@ public final class Transfer {
     TransferSpec.Item item = gets.get(announced++);
     dueBytes = file.size();
     if (file.error().isEmpty()) {
-      launcher.order(new ToLauncher.Draft(item.here(), file.mode() & 0777, output == Output.HELD));
+      launcher.order(
+          new ToLauncher.CreateFile(item.here(), file.mode() & 0777, output == Output.HELD));
     } else if (missing.isEmpty()) {
       missing =
           Optional.of(
@@ -234,7 +235,7 @@ public final class Transfer {
     }
     closed = true;
     if (announced > 0) {
-      launcher.order(new ToLauncher.Conclude(keepFiles));
+      launcher.order(new ToLauncher.CommitFiles(keepFiles));
     }
     if (upload != null) {
       upload.close();

@@ -154,7 +154,7 @@ class BatchTest {
     assertThat(sent)
         .noneMatch(
             message ->
-                message instanceof ToSubmitter.Answer answer
+                message instanceof ToSubmitter.TicketAnswer answer
                     && answer.verdict() == ToSubmitter.Verdict.REFUSED);
   }
 
@@ -215,7 +215,7 @@ class BatchTest {
     cluster.host("c").crash();
     long job = submit(everywhere(""));
     cluster.run(1000);
-    a().node.membership().list(cluster.listed().subList(0, 2));
+    a().node.membership().setHosts(cluster.listed().subList(0, 2));
     cluster.run(1000);
     assertThat(stored(job))
         .extracting(JobStatus::status, JobStatus::reason)

@@ -47,7 +47,7 @@ class MembershipTest {
   void aClusterTooLargeToLinkLearnsByHearsayAndLinksOnDemand() {
     Simulation cluster = Simulation.of(300, 1).run(5000);
     SimHost first = cluster.host("n0");
-    assertThat(first.outbound).hasSize(Membership.STANDING_IN_LARGE_CLUSTER + 1);
+    assertThat(first.outbound).hasSize(Membership.PERMANENT_LINKS_IN_LARGE_CLUSTER + 1);
     assertThat(first.node.membership().statuses()).allMatch(host -> host.state() == UP);
 
     String far =
@@ -63,6 +63,6 @@ class MembershipTest {
     cluster.run(50);
     assertThat(wide).allMatch(SimJob::started);
     cluster.run(Timing.IDLE_LINK_MILLIS + 1000);
-    assertThat(first.outbound).hasSize(Membership.STANDING_IN_LARGE_CLUSTER + 1);
+    assertThat(first.outbound).hasSize(Membership.PERMANENT_LINKS_IN_LARGE_CLUSTER + 1);
   }
 }

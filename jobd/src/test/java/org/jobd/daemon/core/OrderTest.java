@@ -177,11 +177,11 @@ class OrderTest {
             new JobTemplate(
                 Map.of(), new JobTemplate.Ceilings(9, Long.MAX_VALUE, Long.MAX_VALUE, 9, 5))));
     cluster.start();
-    worker.node.admission().measure(Map.of("gpus", "0"), Optional.empty());
+    worker.node.admission().updateMetrics(Map.of("gpus", "0"), Optional.empty());
     Ask.Submitted job = job().require("gpus>=1,os=old").from(cluster.run(10).host("a"));
     assertThat(cluster.run(20_000).runs).isEmpty();
     assertThat(job.reason()).contains("w does not meet gpus>=1 (it has 0)");
-    worker.node.admission().measure(Map.of("gpus", "1"), Optional.empty());
+    worker.node.admission().updateMetrics(Map.of("gpus", "1"), Optional.empty());
     assertThat(cluster.run(10).runs).hasSize(1);
     Map.of(
             "os=new",
@@ -205,20 +205,20 @@ class OrderTest {
     desk.idleForMillis = 5000;
     Ask.Submitted guest = job().from(cluster.start().host("a"));
     Ask.Submitted own = job().from(desk);
-    desk.node.workstation().sense(false);
+    desk.node.workstation().updatePresence(false);
     assertThat(cluster.run(5000).runs).isEqualTo(own.runs()).hasSize(1);
-    desk.node.workstation().sense(false);
+    desk.node.workstation().updatePresence(false);
     SimJob attached = cluster.run(10).host("a").submit("gcc", 1000);
     assertThat(cluster.run(10).runs).hasSize(2);
 
-    desk.node.workstation().sense(true);
+    desk.node.workstation().updatePresence(true);
     cluster.run(2000);
     assertThat(a.sees("w").state()).isEqualTo(HostStatus.State.OWNER_ACTIVE);
     assertThat(guest.reason()).contains("w is owner-active");
     assertThat(own.runs().get(0).result).isNull();
     assertThat(attached.process.lowered && attached.outcome == SimJob.Outcome.SUCCEEDED).isTrue();
 
-    cluster.run(3000).host("w").node.workstation().sense(false);
+    cluster.run(3000).host("w").node.workstation().updatePresence(false);
     assertThat(cluster.run(10).runs).last().isEqualTo(guest.runs().get(1));
   }
 

@@ -41,7 +41,7 @@ class SharingTest {
     List<Object> sent = new ArrayList<>();
     a.tap = sent::add;
     assertThat(hostsFor("/src/other")).containsOnly("a", "b", "c");
-    assertThat(sent).noneMatch(ToExecutor.Look.class::isInstance);
+    assertThat(sent).noneMatch(ToExecutor.ProbeDirectory.class::isInstance);
     assertThat(cluster.tokensWritten).isEqualTo(1);
   }
 

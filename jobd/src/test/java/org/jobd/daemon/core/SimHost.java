@@ -101,7 +101,7 @@ final class SimHost implements Network, AttachedJobs.History {
 
   void sense(float load, long freeBytes) {
     sample = new LoadSample(sample.cpus(), load, sample.memoryTotalBytes(), freeBytes);
-    node.admission().sense(sample);
+    node.admission().updateLoad(sample);
   }
 
   HostStatus sees(String other) {
@@ -143,14 +143,15 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void look(String submitter, ToExecutor.Look look, boolean isDeclared) {
-    String path = look.path().toString();
-    boolean hasToken = simulation.tokens.getOrDefault(disk(path), Set.of()).contains(look.token());
+  public void probeDirectory(
+      String submitter, ToExecutor.ProbeDirectory probe, boolean isDeclared) {
+    String path = probe.path().toString();
+    boolean hasToken = simulation.tokens.getOrDefault(disk(path), Set.of()).contains(probe.token());
     if (!fileServerHangs) {
       reply(
           submitter,
-          new ToSubmitter.Seen(
-              look.id(),
+          new ToSubmitter.ProbeResult(
+              probe.id(),
               directory(path).identity(),
               hasToken,
               isDeclared,
@@ -197,7 +198,7 @@ final class SimHost implements Network, AttachedJobs.History {
             new Node.Ports(this, ledger, keeper, this));
     node = booted;
     keeper.handOver();
-    booted.membership().list(simulation.listed());
+    booted.membership().setHosts(simulation.listed());
     booted.batch().restore(ledger.reopen());
     simulation.after(simulation.random.nextInt((int) Timing.TICK_MILLIS), () -> tick(booted));
   }
@@ -281,7 +282,7 @@ final class SimHost implements Network, AttachedJobs.History {
     drop(link.submitter.name);
     inbound.put(link.submitter.name, link);
     node.admission().connected(link.submitter.name);
-    node.membership().calledBy(link.submitter.name);
+    node.membership().dialledBy(link.submitter.name);
   }
 
   private void drop(String submitter) {
@@ -335,7 +336,7 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void detach(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
+  public void startDetached(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
     Node daemon = node;
     simulation.after(sendingMillis, () -> whenAwake(daemon, sent));
     SimLink link = outbound.get(grant.host());
@@ -350,7 +351,7 @@ final class SimHost implements Network, AttachedJobs.History {
                       grant.ticket(),
                       new Allocation.Holder(run.job() + "@" + name, "ann", false));
           if (allocation == null) {
-            link.executor.reply(name, new ToSubmitter.Outcome(run, SimJob.LAPSED));
+            link.executor.reply(name, new ToSubmitter.RunEnded(run, SimJob.LAPSED));
           } else {
             link.executor.node.detachedRuns().start(allocation, run, start);
           }
@@ -358,12 +359,12 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void lookHere(ToJob.Look look, Consumer<FromJob> answer) {
+  public void probeHere(ToJob.ProbeDirectory probe, Consumer<FromJob> answer) {
     throw new UnsupportedOperationException("simulated detached jobs name no directory");
   }
 
   @Override
-  public void lowerJobs(String submitter) {
+  public void lowerPriority(String submitter) {
     inbound.get(submitter).processes.values().forEach(process -> process.lowered = true);
   }
 }

@@ -75,7 +75,7 @@ final class SimStore implements JobStore {
     return number;
   }
 
-  List<Saved> reopen() {
+  List<SavedJob> reopen() {
     writes.clear();
     whenSafe.clear();
     error = Optional.empty();
@@ -88,7 +88,7 @@ final class SimStore implements JobStore {
               started.stream()
                   .filter(task -> task.state().ended())
                   .forEach(task -> ended.set(task.ordinal()));
-              return new Saved(
+              return new SavedJob(
                   job,
                   plans.get(job.number()),
                   controls.get(job.number()),
@@ -163,7 +163,7 @@ final class SimStore implements JobStore {
   }
 
   @Override
-  public void whenSafe(Runnable action) {
+  public void afterCommit(Runnable action) {
     whenSafe.add(action);
     commit(50, () -> {});
   }

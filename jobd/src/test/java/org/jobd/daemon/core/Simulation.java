@@ -158,7 +158,7 @@ final class Simulation implements Clock {
       assertThat(host.processes).isEmpty();
       assertThat(host.keeper.records).isEmpty();
       assertThat(host.ledger.jobs.values()).allMatch(job -> job.state().ended());
-      assertThat(host.node.admission().idle() && host.node.placement().idle()).isTrue();
+      assertThat(host.node.admission().isIdle() && host.node.placement().isIdle()).isTrue();
       assertThat(host.node.membership().statuses())
           .allMatch(seen -> seen.record() == null || seen.record().running() == 0);
     }

@@ -30,7 +30,7 @@ class EventLoopTest {
 
   @Test
   void aBugInTheCoreEndsTheLoopBeforeAnotherEvent() throws IOException {
-    EventLoop loop = loopThatRuns(() -> RankLayout.capacity(null, null));
+    EventLoop loop = loopThatRuns(() -> RankLayout.maxRanks(null, null));
     assertThatThrownBy(loop::run).hasCauseInstanceOf(NullPointerException.class);
     assertThat(handled).isEmpty();
   }

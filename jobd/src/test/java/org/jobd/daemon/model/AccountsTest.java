@@ -56,8 +56,7 @@ class AccountsTest {
   })
   void roles(String user, long uid, Accounts.Role role) {
     assertThat(new Accounts(true, "jobd", 1000).roleOf(user, uid)).isEqualTo(role);
-    assertThat(new Accounts(false, "bob", 1000).roleOf(user, uid))
-        .isEqualTo(Accounts.Role.STRANGER);
+    assertThat(new Accounts(false, "bob", 1000).roleOf(user, uid)).isEqualTo(Accounts.Role.REFUSED);
   }
 
   @Test
@@ -65,9 +64,9 @@ class AccountsTest {
     Accounts system = new Accounts(true, "jobd", 1000);
     assertThat(
             List.of(
-                system.obeys(peer(""), true),
-                system.obeys(peer("bob"), true),
-                system.obeys(peer(""), false)))
+                system.acceptsControlFrom(peer(""), true),
+                system.acceptsControlFrom(peer("bob"), true),
+                system.acceptsControlFrom(peer(""), false)))
         .containsExactly(true, false, false);
   }
 }

@@ -68,37 +68,38 @@ class LinkFramesTest {
     return Arbitraries.of(
         new LinkHello("a", true),
         new SubmitterFrame.Drain(1, true),
-        new SubmitterFrame.ForCore(new ToExecutor.TakeStock()),
-        new SubmitterFrame.ForCore(new ToExecutor.Cancel(RUN, true)),
-        new SubmitterFrame.ForCore(new ToExecutor.Insist(1)),
-        new SubmitterFrame.ForCore(new ToExecutor.Keep(1)),
-        new SubmitterFrame.ForCore(new ToExecutor.Collect(RUN)),
-        new ExecutorFrame.ForCore(new ToSubmitter.Inventory(-1, List.of(RUN))),
+        new SubmitterFrame.ForCore(new ToExecutor.ListRuns()),
+        new SubmitterFrame.ForCore(new ToExecutor.CancelRun(RUN, true)),
+        new SubmitterFrame.ForCore(new ToExecutor.AcceptEviction(1)),
+        new SubmitterFrame.ForCore(new ToExecutor.KeepGrant(1)),
+        new SubmitterFrame.ForCore(new ToExecutor.ForgetRun(RUN)),
+        new ExecutorFrame.ForCore(new ToSubmitter.RunList(-1, List.of(RUN))),
         new ExecutorFrame.ForCore(
-            new ToSubmitter.Outcome(RUN, new FromJob.Ended(Result.ABANDONED))),
+            new ToSubmitter.RunEnded(RUN, new FromJob.Ended(Result.ABANDONED))),
         new SubmitterFrame.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, TERMS, 3)),
         new SubmitterFrame.ForCore(new ToExecutor.Withdraw(1)),
         new SubmitterFrame.ForCore(new ToExecutor.Echo(1)),
-        new SubmitterFrame.ForCore(new ToExecutor.Pull(1)),
+        new SubmitterFrame.ForCore(new ToExecutor.PullRecords(1)),
         new SubmitterFrame.ForJob(1, new ToJob.Credit(2)),
         new SubmitterFrame.Ask(
             1, new Query(Query.Verb.SHOW, new Query.Asker("ann", true), 2, "bob", 3)),
-        new ExecutorFrame.ForCore(new ToSubmitter.Answer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
-        new ExecutorFrame.ForCore(new ToSubmitter.Report(RECORD)),
-        new ExecutorFrame.ForCore(new ToSubmitter.Beat(1, 2, true)),
-        new SubmitterFrame.ForCore(new ToExecutor.Look(1, "ann", Bytes.of("/d"), "t")),
         new ExecutorFrame.ForCore(
-            new ToSubmitter.Seen(
+            new ToSubmitter.TicketAnswer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
+        new ExecutorFrame.ForCore(new ToSubmitter.OwnRecord(RECORD)),
+        new ExecutorFrame.ForCore(new ToSubmitter.Heartbeat(1, 2, true)),
+        new SubmitterFrame.ForCore(new ToExecutor.ProbeDirectory(1, "ann", Bytes.of("/d"), "t")),
+        new ExecutorFrame.ForCore(
+            new ToSubmitter.ProbeResult(
                 1,
                 new Directory.Identity(2, 3, 4),
                 true,
                 false,
                 true,
-                Optional.of(ToSubmitter.Seen.Failure.userBarred("no")))),
+                Optional.of(ToSubmitter.ProbeResult.Failure.userBarred("no")))),
         new ExecutorFrame.ForCore(
-            new ToSubmitter.Records(1, List.of(new ToSubmitter.Hearsay(RECORD, 2)))),
+            new ToSubmitter.Records(1, List.of(new ToSubmitter.RelayedRecord(RECORD, 2)))),
         new ExecutorFrame.OfJob(1, new FromJob.InputTaken(2)),
-        new ExecutorFrame.Told(
+        new ExecutorFrame.QueryReply(
             1,
             new Reply(
                 Optional.of("no"),

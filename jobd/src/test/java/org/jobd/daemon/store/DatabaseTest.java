@@ -105,9 +105,9 @@ class DatabaseTest {
   private static final TaskStatus RUNNING =
       running(1, List.of(new HostShare("b", 2), new HostShare("c", 1)));
 
-  private static TaskStatus running(int excused, List<HostShare> shares) {
+  private static TaskStatus running(int uncountedAttempts, List<HostShare> shares) {
     return new TaskStatus(
-        1, "3", JobStatus.State.RUNNING, "", "b", -8, -1, 1, 0, 0, 0, excused, shares);
+        1, "3", JobStatus.State.RUNNING, "", "b", -8, -1, 1, 0, 0, 0, uncountedAttempts, shares);
   }
 
   @TempDir Path folder;
@@ -125,7 +125,7 @@ class DatabaseTest {
     try (Database database = new Database(file())) {
       assertThat(database.unfinished())
           .containsExactly(
-              new JobStore.Saved(
+              new JobStore.SavedJob(
                   JOB,
                   spec(resources),
                   CONTROLS,

@@ -17,7 +17,7 @@ import org.jobd.jsh.text.Paths;
 /**
  * What a detached job runs.
  *
- * @param sequel the line of {@code --then}, or nothing
+ * @param epilog the line of {@code --then}, or nothing
  * @param home the directory of submission, where that line runs
  */
 public record BatchCommand(
@@ -25,7 +25,7 @@ public record BatchCommand(
     ByteBuffer script,
     int umask,
     OutputFiles outputs,
-    Bytes sequel,
+    Bytes epilog,
     Bytes home,
     ScriptOptions options) {
   /**
@@ -50,9 +50,9 @@ public record BatchCommand(
       ByteBuffer script,
       int umask,
       OutputFiles outputs,
-      Bytes sequel,
+      Bytes epilog,
       Bytes home) {
-    this(program, script, umask, outputs, sequel, home, ScriptOptions.DEFAULT);
+    this(program, script, umask, outputs, epilog, home, ScriptOptions.DEFAULT);
   }
 
   /** One attempt at one task, as its host is sent it. */
@@ -60,7 +60,7 @@ public record BatchCommand(
 
   public int bytes() {
     return script.remaining()
-        + sequel.latin1().length()
+        + epilog.latin1().length()
         + program.environment().block().latin1().length()
         + program.argv().stream().mapToInt(word -> word.latin1().length() + 1).sum();
   }
@@ -125,7 +125,7 @@ public record BatchCommand(
   }
 
   /** The job's files may be on other hosts' disks, and the line must run even so. */
-  public Start sequel(String id, TaskStatus task, int status) {
+  public Start epilog(String id, TaskStatus task, int status) {
     Environment environment =
         program
             .environment()
@@ -134,8 +134,8 @@ public record BatchCommand(
             .with("PWD", home);
     Program line =
         new Program(
-            List.of(new Bytes("/bin/sh"), new Bytes("-c"), sequel), environment, Bytes.EMPTY);
-    return new BatchCommand(line, ByteBuffer.allocate(0), umask, outputs, sequel, home)
+            List.of(new Bytes("/bin/sh"), new Bytes("-c"), epilog), environment, Bytes.EMPTY);
+    return new BatchCommand(line, ByteBuffer.allocate(0), umask, outputs, epilog, home)
         .start(id, task, line, Launch.Place.of(home), 0, DetachedOptions.Opening.APPEND_OR_DISCARD);
   }
 

@@ -7,7 +7,7 @@ import org.jobd.jsh.resource.Constraints;
  * it starts.
  *
  * @param everyHost it has one task for each of the hosts in its needs
- * @param hasSequel a line is to run at home once its tasks have ended
+ * @param hasEpilog a line is to run at home once its tasks have ended
  * @param workBytes the size of that work, which each start has to send
  */
 public record BatchSpec(
@@ -16,7 +16,7 @@ public record BatchSpec(
     ArraySpec array,
     boolean everyHost,
     int retries,
-    boolean hasSequel,
+    boolean hasEpilog,
     int workBytes) {
   public int tasks() {
     return everyHost ? constraints.hosts().size() : Math.max(1, array.count());

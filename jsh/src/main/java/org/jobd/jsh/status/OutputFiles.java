@@ -38,12 +38,12 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
   }
 
   public static Bytes expand(Bytes pattern, String id, TaskStatus task) {
-    boolean sequel = task.label().equals(TaskStatus.SEQUEL);
+    boolean epilog = task.label().equals(TaskStatus.EPILOG);
     return expand(
         pattern,
         id,
         task.label().isEmpty() ? "0" : task.label(),
-        sequel ? TaskStatus.SEQUEL : task.host());
+        epilog ? TaskStatus.EPILOG : task.host());
   }
 
   private static Bytes expand(Bytes pattern, String id, String task, String host) {

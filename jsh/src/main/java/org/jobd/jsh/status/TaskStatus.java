@@ -9,7 +9,8 @@ import org.jobd.jsh.resource.HostShare;
  * @param ordinal its place among the job's tasks, from 0
  * @param label its index in an array, its host in a job for all, {@code then}, or else empty
  * @param epoch that of its host when it was sent there
- * @param excused how many of its attempts do not count against its retries, as evicted ones do not
+ * @param uncountedAttempts how many of its attempts do not count against its retries, as evicted
+ *     ones do not
  * @param shares its hosts, if it was submitted with ranks
  */
 public record TaskStatus(
@@ -24,10 +25,10 @@ public record TaskStatus(
     long runMillis,
     long cpuMicros,
     long peakMemoryBytes,
-    int excused,
+    int uncountedAttempts,
     List<HostShare> shares) {
   /** The label of the task that runs the line of {@code --then}. */
-  public static final String SEQUEL = "then";
+  public static final String EPILOG = "then";
 
   public TaskStatus {
     status = state.shown(status);

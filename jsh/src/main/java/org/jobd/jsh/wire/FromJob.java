@@ -61,8 +61,8 @@ public sealed interface FromJob extends Message {
     }
   }
 
-  /** Answers {@link ToJob.Look}. There is no error if there is a directory. */
-  record Sight(Directory.Identity identity, boolean hasToken, Optional<String> error)
+  /** Answers {@link ToJob.ProbeDirectory}. There is no error if there is a directory. */
+  record ProbeResult(Directory.Identity identity, boolean hasToken, Optional<String> error)
       implements FromJob {
     @Override
     public void encode(Encoder out) {
@@ -98,7 +98,7 @@ public sealed interface FromJob extends Message {
   }
 
   default boolean isLast() {
-    return this instanceof Ended || this instanceof NotStarted || this instanceof Sight;
+    return this instanceof Ended || this instanceof NotStarted || this instanceof ProbeResult;
   }
 
   static FromJob decode(Decoder in) {
@@ -117,7 +117,7 @@ public sealed interface FromJob extends Message {
                   in.u64()));
       case 4 -> new NotStarted(in.choice(Obstacle.values()), in.text());
       case 5 -> new Ready();
-      case 6 -> new Sight(in.directoryIdentity(), in.flag(), in.error());
+      case 6 -> new ProbeResult(in.directoryIdentity(), in.flag(), in.error());
       case 7 -> new Begun();
       case 8 -> new Stored();
       case 9 -> new File(in.u32(), in.u64(), in.error());

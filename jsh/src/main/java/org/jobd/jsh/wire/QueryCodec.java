@@ -91,7 +91,7 @@ public final class QueryCodec {
         .u64(task.runMillis())
         .u64(task.cpuMicros())
         .u64(task.peakMemoryBytes())
-        .u32(task.excused())
+        .u32(task.uncountedAttempts())
         .list(task.shares(), (to, share) -> to.text(share.host()).u32(share.ranks()));
   }
 

@@ -121,9 +121,9 @@ public sealed interface ToJob extends Message {
   }
 
   /** In place of a job: say what is at this path. Only the executing daemon may ask. */
-  record Look(String user, Bytes path, String token, Errand errand) implements ToJob {
+  record ProbeDirectory(String user, Bytes path, String token, Action action) implements ToJob {
     /** What to do about the token there. The order is the protocol's. */
-    public enum Errand {
+    public enum Action {
       SEEK,
       PLACE,
       REMOVE
@@ -131,7 +131,7 @@ public sealed interface ToJob extends Message {
 
     @Override
     public void encode(Encoder out) {
-      out.u8(9).text(user).bytes(path).text(token).choice(errand);
+      out.u8(9).text(user).bytes(path).text(token).choice(action);
     }
   }
 
@@ -256,7 +256,9 @@ public sealed interface ToJob extends Message {
       case 6 -> new Kill();
       case 7 -> new Renew(in.u64());
       case 8 -> new Resize(FieldCodec.window(in));
-      case 9 -> new Look(in.text(), in.path(), in.text(), in.choice(Look.Errand.values()));
+      case 9 ->
+          new ProbeDirectory(
+              in.text(), in.path(), in.text(), in.choice(ProbeDirectory.Action.values()));
       case 10 ->
           new Detach(
               Start.read(in),

@@ -64,7 +64,7 @@ public sealed interface ToLauncher extends Message {
   }
 
   /** The signal has been passed on. Without an answer the launcher soon dies by it. */
-  record Noted() implements ToLauncher {
+  record SignalAck() implements ToLauncher {
     @Override
     public void encode(Encoder out) {
       out.u8(7);
@@ -155,7 +155,7 @@ public sealed interface ToLauncher extends Message {
   }
 
   /** Create a file that is to replace this one, to be written as stream 3. */
-  record Draft(Bytes path, int mode, boolean makeFolders) implements ToLauncher {
+  record CreateFile(Bytes path, int mode, boolean makeFolders) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
       out.u8(18).bytes(path).u32(mode).flag(makeFolders);
@@ -163,7 +163,7 @@ public sealed interface ToLauncher extends Message {
   }
 
   /** Rename all drafts into place, or remove them. Ending removes them too. */
-  record Conclude(boolean keep) implements ToLauncher {
+  record CommitFiles(boolean keep) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
       out.u8(19).flag(keep);
@@ -179,7 +179,7 @@ public sealed interface ToLauncher extends Message {
       case 4 -> new Exec(FieldCodec.program(in), in.bytes(), in.flag());
       case 5 -> new Read(in.flag());
       case 6 -> new Settle(in.u64());
-      case 7 -> new Noted();
+      case 7 -> new SignalAck();
       case 8 -> new Raw(in.flag());
       case 9 -> new Inspect(in.bytes());
       case 10 -> new PlaceToken(in.bytes(), in.text());
@@ -190,8 +190,8 @@ public sealed interface ToLauncher extends Message {
       case 15 -> new Open(in.bytes());
       case 16 -> new Fetch(in.bytes(), in.u64(), in.u32());
       case 17 -> new Capture(FieldCodec.program(in), FieldCodec.stamps(in));
-      case 18 -> new Draft(in.bytes(), in.u32(), in.flag());
-      case 19 -> new Conclude(in.flag());
+      case 18 -> new CreateFile(in.bytes(), in.u32(), in.flag());
+      case 19 -> new CommitFiles(in.flag());
       default -> throw Decoder.unknownType(type);
     };
   }

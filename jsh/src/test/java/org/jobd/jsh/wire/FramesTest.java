@@ -96,7 +96,7 @@ class FramesTest {
             new ToLauncher.Exec(program, word, true),
             new ToLauncher.Read(true),
             new ToLauncher.Settle(large),
-            new ToLauncher.Noted(),
+            new ToLauncher.SignalAck(),
             new ToLauncher.Raw(true),
             new ToLauncher.Inspect(word),
             new ToLauncher.PlaceToken(word, "t"),
@@ -105,15 +105,15 @@ class FramesTest {
             new ToLauncher.Revalidate(argv),
             new ToLauncher.Spawn(program),
             new ToLauncher.Fetch(word, large, small),
-            new ToLauncher.Draft(word, small, true),
-            new ToLauncher.Conclude(true),
+            new ToLauncher.CreateFile(word, small, true),
+            new ToLauncher.CommitFiles(true),
             new ToLauncher.Capture(launch.program(), List.of()),
             new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
             new ToJob.Start(large, small, true, 4096, "ann", launch),
             new ToJob.Resize(window),
-            new ToJob.Look("ann", word, "t", ToJob.Look.Errand.PLACE),
+            new ToJob.ProbeDirectory("ann", word, "t", ToJob.ProbeDirectory.Action.PLACE),
             new ToJob.Terminate(),
             new ToJob.Evict(small),
             new ToJob.Lower(),
@@ -138,7 +138,7 @@ class FramesTest {
             new FromJob.Begun(),
             new FromJob.NotStarted(FromJob.Obstacle.LEASE, word.latin1()),
             new FromJob.Ready(),
-            new FromJob.Sight(directory.identity(), true, Optional.of("no")))
+            new FromJob.ProbeResult(directory.identity(), true, Optional.of("no")))
         .forEach(message -> cases.add(new Case(message, FromJob::decode)));
     return cases;
   }

@@ -28,11 +28,11 @@ public final class Admission {
   private final Clock clock;
   private final Network network;
   private final TicketQueue queue;
-  private final FairShareNode everyone = new FairShareNode(null);
-  private final Map<String, SubmitterSession> subscribers = new LinkedHashMap<>();
+  private final FairShareNode fairShareRoot = new FairShareNode(null);
+  private final Map<String, SubmitterSession> sessions = new LinkedHashMap<>();
   private final Set<Allocation> running = new HashSet<>();
   private long arrivals;
-  private boolean closed;
+  private boolean isClosed;
 
   public Admission(Capacity capacity, Clock clock, Network network) {
     this.capacity = capacity;
@@ -44,14 +44,14 @@ public final class Admission {
   /** A submitter's link has opened. Any earlier one from that host must have been closed. */
   public void connected(String host) {
     SubmitterSession submitter = new SubmitterSession(host);
-    subscribers.put(host, submitter);
-    beat(submitter);
-    report(submitter);
+    sessions.put(host, submitter);
+    sendHeartbeat(submitter);
+    sendRecord(submitter);
   }
 
   /** Its tickets are void. Its jobs keep their slots until they have been reaped. */
   public void disconnected(String host) {
-    SubmitterSession submitter = subscribers.remove(host);
+    SubmitterSession submitter = sessions.remove(host);
     if (submitter != null) {
       submitter.connected = false;
       List.copyOf(submitter.tickets.values()).forEach(this::drop);
@@ -60,7 +60,7 @@ public final class Admission {
   }
 
   /** Returns what a grant was asked for, or null if it is void. */
-  public ToExecutor.@Nullable Ticket granted(String host, long ticket) {
+  public ToExecutor.@Nullable Ticket grantedTicket(String host, long ticket) {
     Allocation allocation = find(host, ticket);
     return allocation == null || !allocation.granted ? null : allocation.ticket;
   }
@@ -84,32 +84,33 @@ public final class Admission {
     SubmitterSession earlier = new SubmitterSession(origin);
     earlier.connected = false;
     Allocation allocation =
-        new Allocation(earlier, ticket, everyone.join(origin, ticket), sinceMillis, ++arrivals);
+        new Allocation(
+            earlier, ticket, fairShareRoot.join(origin, ticket), sinceMillis, ++arrivals);
     allocation.holder = holder;
-    capacity.size(allocation);
+    capacity.computeSize(allocation);
     capacity.take(allocation, sinceMillis);
     running.add(allocation);
     return allocation;
   }
 
   boolean isConnected(String host) {
-    return subscribers.containsKey(host);
+    return sessions.containsKey(host);
   }
 
   List<String> submitters() {
-    return List.copyOf(subscribers.keySet());
+    return List.copyOf(sessions.keySet());
   }
 
   /** The job in a claimed slot has been reaped, or never started. */
   public void release(Allocation allocation) {
     if (running.remove(allocation)) {
       allocation.submitter.running -= allocation.ticket.detached() ? 0 : 1;
-      capacity.leave(allocation);
+      capacity.finish(allocation);
       if (allocation.loans == 0) {
         capacity.release(allocation);
       }
       grant();
-      report(allocation.submitter);
+      sendRecord(allocation.submitter);
     }
   }
 
@@ -125,7 +126,7 @@ public final class Admission {
     if (allocation.loans++ == 0) {
       capacity.release(allocation);
       grant();
-      subscribers.values().forEach(this::report);
+      sessions.values().forEach(this::sendRecord);
     }
     return () -> {
       if (running.contains(allocation) && --allocation.loans == 0) {
@@ -148,53 +149,53 @@ public final class Admission {
         .orElse(null);
   }
 
-  public void sense(LoadSample sample) {
-    capacity.sense(sample);
+  public void updateLoad(LoadSample sample) {
+    capacity.updateLoad(sample);
     grant();
   }
 
   /** Takes the values of this host's metrics, and what is wrong with its scripts. */
-  public void measure(Map<String, String> metrics, Optional<String> scriptError) {
-    if (capacity.measure(metrics, scriptError)) {
-      reconsider();
+  public void updateMetrics(Map<String, String> metrics, Optional<String> scriptError) {
+    if (capacity.updateMetrics(metrics, scriptError)) {
+      recheckTickets();
     }
   }
 
   /** Stops or resumes taking jobs that were submitted elsewhere. */
   void reserveForOwner(boolean on) {
     if (capacity.reserveForOwner(on)) {
-      reconsider();
+      recheckTickets();
     }
   }
 
   /** Stops or resumes taking jobs. Those that run are left to finish. */
   public void drain(boolean on) {
-    capacity.drain(on || closed);
-    reconsider();
+    capacity.drain(on || isClosed);
+    recheckTickets();
   }
 
   /** Drains for good, because the daemon is stopping. */
   public void close() {
-    closed = true;
+    isClosed = true;
     drain(true);
   }
 
-  public boolean closed() {
-    return closed;
+  public boolean isClosed() {
+    return isClosed;
   }
 
   /** Returns whether no attached job runs here. */
-  public boolean idle() {
+  public boolean isIdle() {
     return running.stream().allMatch(allocation -> allocation.ticket.detached());
   }
 
   public void configure(HostConfig config) {
     capacity.configure(config);
-    reconsider();
+    recheckTickets();
   }
 
-  public void ticket(String host, ToExecutor.Ticket ticket) {
-    SubmitterSession submitter = subscribers.get(host);
+  public void enqueue(String host, ToExecutor.Ticket ticket) {
+    SubmitterSession submitter = sessions.get(host);
     if (submitter == null || submitter.tickets.containsKey(ticket.id())) {
       return;
     }
@@ -202,7 +203,7 @@ public final class Admission {
         new Allocation(
             submitter,
             ticket,
-            everyone.join(host, ticket),
+            fairShareRoot.join(host, ticket),
             clock.millis() - ticket.ageMillis(),
             ++arrivals);
     if (!capacity.accepts(allocation)
@@ -239,19 +240,19 @@ public final class Admission {
   public void offerEviction() {
     Preemption.find(queue, capacity)
         .map(Preemption::ticket)
-        .filter(allocation -> clock.millis() >= allocation.offerMillis)
+        .filter(allocation -> clock.millis() >= allocation.nextEvictionOfferMillis)
         .ifPresent(
             allocation -> {
-              allocation.offerMillis = clock.millis() + Timing.OFFER_MILLIS;
+              allocation.nextEvictionOfferMillis = clock.millis() + Timing.EVICTION_OFFER_MILLIS;
               answer(allocation, ToSubmitter.Verdict.EVICTABLE);
             });
   }
 
-  public void keep(String host, long ticket) {
+  public void keepGrant(String host, long ticket) {
     Allocation allocation = find(host, ticket);
     if (allocation != null && allocation.granted) {
       allocation.grantedMillis = clock.millis();
-      allocation.kept = true;
+      allocation.awaitingOtherHosts = true;
     }
   }
 
@@ -260,7 +261,7 @@ public final class Admission {
    * to start.
    */
   public void echoed(String host, long stampMillis) {
-    SubmitterSession submitter = subscribers.get(host);
+    SubmitterSession submitter = sessions.get(host);
     if (submitter != null && network.isReceivingBulk(host)) {
       submitter
           .tickets
@@ -277,7 +278,7 @@ public final class Admission {
       drop(allocation);
       grant();
       if (allocation.granted) {
-        report(allocation.submitter);
+        sendRecord(allocation.submitter);
       }
     }
   }
@@ -285,8 +286,8 @@ public final class Admission {
   public void tick() {
     long now = clock.millis();
     capacity.tick();
-    everyone.prune();
-    for (SubmitterSession submitter : subscribers.values()) {
+    fairShareRoot.prune();
+    for (SubmitterSession submitter : sessions.values()) {
       if (network.isReceivingBulk(submitter.name)) {
         // The start of a job may be a part of that data, or wait behind it.
         submitter.tickets.values().forEach(allocation -> allocation.grantedMillis = now);
@@ -301,42 +302,43 @@ public final class Admission {
     }
     grant();
     offerEviction();
-    for (SubmitterSession submitter : subscribers.values()) {
-      report(submitter);
-      long sinceBeat = now - submitter.beatMillis;
+    for (SubmitterSession submitter : sessions.values()) {
+      sendRecord(submitter);
+      long sinceBeat = now - submitter.heartbeatMillis;
       if (needsLeases(submitter)
-          ? sinceBeat >= Timing.BUSY_BEAT_MILLIS
+          ? sinceBeat >= Timing.BUSY_HEARTBEAT_MILLIS
           : sinceBeat >= Timing.CLOCK_MILLIS
-              || now - submitter.sentMillis >= Timing.IDLE_BEAT_MILLIS) {
-        beat(submitter);
+              || now - submitter.sentMillis >= Timing.IDLE_HEARTBEAT_MILLIS) {
+        sendHeartbeat(submitter);
       }
     }
   }
 
-  private void beat(SubmitterSession submitter) {
-    submitter.beatMillis = clock.millis();
+  private void sendHeartbeat(SubmitterSession submitter) {
+    submitter.heartbeatMillis = clock.millis();
     send(
         submitter,
-        new ToSubmitter.Beat(submitter.beatMillis, clock.wallMillis(), needsLeases(submitter)));
+        new ToSubmitter.Heartbeat(
+            submitter.heartbeatMillis, clock.wallMillis(), needsLeases(submitter)));
   }
 
   private boolean needsLeases(SubmitterSession submitter) {
     return submitter.running > 0 || network.isReceivingBulk(submitter.name);
   }
 
-  private void reconsider() {
-    for (SubmitterSession submitter : subscribers.values()) {
+  private void recheckTickets() {
+    for (SubmitterSession submitter : sessions.values()) {
       submitter.tickets.values().stream()
           .filter(
               allocation ->
                   allocation.granted
-                      ? capacity.isUnwelcome(allocation)
+                      ? capacity.isExcludedByOwner(allocation)
                       : !capacity.accepts(allocation))
           .toList()
           .forEach(this::refuse);
     }
     grant();
-    subscribers.values().forEach(this::report);
+    sessions.values().forEach(this::sendRecord);
   }
 
   private void grant() {
@@ -359,7 +361,7 @@ public final class Admission {
   private void drop(Allocation allocation) {
     allocation.submitter.tickets.remove(allocation.ticket.id());
     if (allocation.granted) {
-      capacity.leave(allocation);
+      capacity.finish(allocation);
       capacity.release(allocation);
     } else {
       queue.remove(allocation);
@@ -368,7 +370,7 @@ public final class Admission {
   }
 
   private @Nullable Allocation find(String host, long ticket) {
-    SubmitterSession submitter = subscribers.get(host);
+    SubmitterSession submitter = sessions.get(host);
     return submitter == null ? null : submitter.tickets.get(ticket);
   }
 
@@ -377,14 +379,15 @@ public final class Admission {
     allocation.submitter.sequence = record.sequence();
     send(
         allocation.submitter,
-        new ToSubmitter.Answer(allocation.ticket.id(), verdict, allocation.leaseMillis, record));
+        new ToSubmitter.TicketAnswer(
+            allocation.ticket.id(), verdict, allocation.leaseMillis, record));
   }
 
-  private void report(SubmitterSession submitter) {
+  private void sendRecord(SubmitterSession submitter) {
     HostRecord record = capacity.record();
     if (submitter.sequence != record.sequence()) {
       submitter.sequence = record.sequence();
-      send(submitter, new ToSubmitter.Report(record));
+      send(submitter, new ToSubmitter.OwnRecord(record));
     }
   }
 

@@ -34,18 +34,18 @@ public final class Allocation {
   final FairShareNode fairShare;
 
   /** What it takes of this host, which is fixed once it has been granted. */
-  int width;
+  int slots;
 
   long memoryBytes;
 
   /** Its job has been waiting for other hosts since it was granted. */
-  boolean kept;
+  boolean awaitingOtherHosts;
 
   /** Its job has been told to give way. */
   boolean evicted;
 
   /** When its submitter may next be offered an eviction. */
-  long offerMillis = Long.MIN_VALUE;
+  long nextEvictionOfferMillis = Long.MIN_VALUE;
 
   Holder holder = new Holder("", "", false);
 
@@ -98,7 +98,7 @@ public final class Allocation {
 
   /** Returns how many of this host's slots it holds now, which is none while they are lent. */
   public int heldSlots() {
-    return loans == 0 ? width : 0;
+    return loans == 0 ? slots : 0;
   }
 
   int priority() {
@@ -115,7 +115,7 @@ public final class Allocation {
   /** Slots that are only being kept have no work to lose. */
   boolean canBePreempted() {
     return holder.jobId.isEmpty()
-        ? kept
+        ? awaitingOtherHosts
         : ticket.resources().preemptible() && ticket.detached() && !evicted;
   }
 

@@ -100,7 +100,7 @@ public final class Capacity {
     publish();
   }
 
-  void sense(LoadSample fresh) {
+  void updateLoad(LoadSample fresh) {
     sample = fresh;
     freedBytes = justFreedBytes;
     justFreedBytes = 0;
@@ -121,7 +121,7 @@ public final class Capacity {
   }
 
   /** Returns whether that is news. */
-  boolean measure(Map<String, String> metrics, Optional<String> scriptError) {
+  boolean updateMetrics(Map<String, String> metrics, Optional<String> scriptError) {
     HostAttributes fresh = new HostAttributes(config.labels(), metrics, scriptError);
     if (fresh.equals(attributes)) {
       return false;
@@ -131,7 +131,7 @@ public final class Capacity {
     return true;
   }
 
-  boolean isUnwelcome(Allocation allocation) {
+  boolean isExcludedByOwner(Allocation allocation) {
     return ownerActive && !allocation.origin().equals(name);
   }
 
@@ -140,27 +140,27 @@ public final class Capacity {
    * that takes.
    */
   boolean accepts(Allocation allocation) {
-    Constraints constraints = size(allocation);
+    Constraints constraints = computeSize(allocation);
     // A job that runs is left to finish, which it cannot without its ranks.
     boolean open =
         !draining
             || (constraints.isRank()
                 && holders.stream().anyMatch(other -> other.ticket.resources().ranks() > 0));
     return open
-        && !isUnwelcome(allocation)
+        && !isExcludedByOwner(allocation)
         && record().whyNever(constraints) == null
         && attributes.whyNotNow(constraints.resources().requirements()) == null;
   }
 
-  Constraints size(Allocation allocation) {
+  Constraints computeSize(Allocation allocation) {
     Constraints constraints = allocation.ticket.constraints();
-    allocation.width = record().slotsFor(constraints);
+    allocation.slots = record().slotsFor(constraints);
     allocation.memoryBytes = record().memoryFor(constraints);
     return constraints;
   }
 
   /** Returns whether only slots or memory could keep the ticket waiting. */
-  boolean isTurnOf(ToExecutor.Ticket ticket) {
+  boolean waitsOnlyForResources(ToExecutor.Ticket ticket) {
     return !busyQueues.contains(ticket.queue()) && (ticket.slots() > 0 || slotless < MAX_SLOTLESS);
   }
 
@@ -170,7 +170,7 @@ public final class Capacity {
   }
 
   /** Returns it as it will be once the readings have caught up. */
-  FreeResources roomSoon() {
+  FreeResources freeSoon() {
     return new FreeResources(
         this,
         config.slots() - used,
@@ -207,14 +207,14 @@ public final class Capacity {
     if (!allocation.ticket.queue().isEmpty()) {
       busyQueues.add(allocation.ticket.queue());
     }
-    slotless += allocation.ticket.detached() && allocation.width == 0 ? 1 : 0;
+    slotless += allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
     hold(allocation);
   }
 
   /** Gives back what a job keeps even while it has lent its slot. */
-  void leave(Allocation allocation) {
+  void finish(Allocation allocation) {
     busyQueues.remove(allocation.ticket.queue());
-    slotless -= allocation.ticket.detached() && allocation.width == 0 ? 1 : 0;
+    slotless -= allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
     allocation.fairShare.leave();
   }
 
@@ -222,16 +222,16 @@ public final class Capacity {
     if (allocation.memoryBytes > 0) {
       holdingMemory.add(allocation);
     }
-    if (allocation.width > 0) {
+    if (allocation.slots > 0) {
       holders.add(allocation);
-      count(allocation, allocation.width);
+      count(allocation, allocation.slots);
     }
   }
 
   void release(Allocation allocation) {
     justFreedBytes += holdingMemory.remove(allocation) ? allocation.memoryBytes : 0;
     if (holders.remove(allocation)) {
-      count(allocation, -allocation.width);
+      count(allocation, -allocation.slots);
     }
   }
 
@@ -263,11 +263,12 @@ public final class Capacity {
     }
   }
 
-  private static boolean differ(HostRecord.Load now, HostRecord.Load told) {
-    return now.foreign() != told.foreign()
-        || now.cpus() != told.cpus()
-        || now.memoryTotalBytes() != told.memoryTotalBytes()
-        || Math.abs(now.memoryFreeBytes() - told.memoryFreeBytes()) > now.memoryTotalBytes() / 100;
+  private static boolean differ(HostRecord.Load now, HostRecord.Load published) {
+    return now.foreign() != published.foreign()
+        || now.cpus() != published.cpus()
+        || now.memoryTotalBytes() != published.memoryTotalBytes()
+        || Math.abs(now.memoryFreeBytes() - published.memoryFreeBytes())
+            > now.memoryTotalBytes() / 100;
   }
 
   /** Has the next record passed on to every host, which in a large cluster is what gossip costs. */

@@ -65,7 +65,7 @@ public final class DetachedRuns {
       runner.discard(key);
     }
     if (admission.isConnected(key.origin())) {
-      network.reply(key.origin(), new ToSubmitter.Outcome(key.run(), last));
+      network.reply(key.origin(), new ToSubmitter.RunEnded(key.run(), last));
     }
     admission.release(allocation);
   }
@@ -77,14 +77,14 @@ public final class DetachedRuns {
         .forEach(key -> runner.order(key, new ToJob.Kill()));
   }
 
-  public boolean idle() {
+  public boolean isIdle() {
     return running.isEmpty();
   }
 
   public void list(String origin) {
     network.reply(
         origin,
-        new ToSubmitter.Inventory(
+        new ToSubmitter.RunList(
             runner.epoch(),
             Stream.concat(running.keySet().stream(), results.keySet().stream())
                 .filter(key -> key.origin().equals(origin))
@@ -93,7 +93,7 @@ public final class DetachedRuns {
     results.forEach(
         (key, result) -> {
           if (key.origin().equals(origin)) {
-            network.reply(origin, new ToSubmitter.Outcome(key.run(), new FromJob.Ended(result)));
+            network.reply(origin, new ToSubmitter.RunEnded(key.run(), new FromJob.Ended(result)));
           }
         });
   }
@@ -107,7 +107,7 @@ public final class DetachedRuns {
     }
   }
 
-  public void collect(DetachedRunner.Key key) {
+  public void forget(DetachedRunner.Key key) {
     if (results.remove(key) != null) {
       runner.discard(key);
     }
@@ -123,7 +123,7 @@ public final class DetachedRuns {
   }
 
   /** They get the lowest priority for as long as they take to go. */
-  void evictGuests(String self) {
+  void evictOtherHostsRuns(String self) {
     running.forEach(
         (key, allocation) -> {
           if (!key.origin().equals(self)) {

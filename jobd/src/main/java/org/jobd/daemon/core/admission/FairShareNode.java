@@ -15,10 +15,10 @@ final class FairShareNode {
   static final Comparator<FairShareNode> ORDER = FairShareNode::compare;
 
   private final @Nullable FairShareNode parent;
-  private final Map<Object, FairShareNode> parts = new HashMap<>();
-  private int members;
+  private final Map<Object, FairShareNode> children = new HashMap<>();
+  private int tickets;
   private int slots;
-  private long turn;
+  private long lastServed;
 
   FairShareNode(@Nullable FairShareNode parent) {
     this.parent = parent;
@@ -26,36 +26,36 @@ final class FairShareNode {
 
   /** Returns the party of a new ticket, which must {@link #leave} it in the end. */
   FairShareNode join(String origin, ToExecutor.Ticket ticket) {
-    FairShareNode fairShare = part(ticket.user()).part(origin).part(ticket.detached());
-    fairShare.members++;
+    FairShareNode fairShare = child(ticket.user()).child(origin).child(ticket.detached());
+    fairShare.tickets++;
     return fairShare;
   }
 
-  private FairShareNode part(Object key) {
-    return parts.computeIfAbsent(key, unused -> new FairShareNode(this));
+  private FairShareNode child(Object key) {
+    return children.computeIfAbsent(key, unused -> new FairShareNode(this));
   }
 
   void leave() {
-    members--;
+    tickets--;
   }
 
   /** It has taken some slots, or given them back. Returns the number of the latest turn. */
   long count(int change) {
-    long latest = parent != null ? parent.count(change) : turn + 1;
+    long latest = parent != null ? parent.count(change) : lastServed + 1;
     slots += change;
-    turn = change > 0 ? latest : turn;
+    lastServed = change > 0 ? latest : lastServed;
     return latest;
   }
 
   /** Forgets those that have no tickets. Returns whether this is one. */
   boolean prune() {
-    parts.values().removeIf(FairShareNode::prune);
-    return members == 0 && parts.isEmpty();
+    children.values().removeIf(FairShareNode::prune);
+    return tickets == 0 && children.isEmpty();
   }
 
   private static int compare(FairShareNode one, FairShareNode other) {
     int order = one.parent == null || other.parent == null ? 0 : compare(one.parent, other.parent);
     order = order != 0 ? order : Integer.compare(one.slots, other.slots);
-    return order != 0 ? order : Long.compare(one.turn, other.turn);
+    return order != 0 ? order : Long.compare(one.lastServed, other.lastServed);
   }
 }

@@ -23,7 +23,7 @@ final class FreeResources {
   }
 
   boolean fits(Allocation allocation) {
-    return allocation.width <= slots
+    return allocation.slots <= slots
         && allocation.memoryBytes <= memoryBytes
         && fitsType(allocation);
   }
@@ -43,8 +43,8 @@ final class FreeResources {
   }
 
   private void count(Allocation allocation, int sign) {
-    slots += sign * allocation.width;
+    slots += sign * allocation.slots;
     memoryBytes += sign * allocation.memoryBytes;
-    freedByType.merge(allocation.type(), sign * allocation.width, Integer::sum);
+    freedByType.merge(allocation.type(), sign * allocation.slots, Integer::sum);
   }
 }

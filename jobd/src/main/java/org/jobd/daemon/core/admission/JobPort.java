@@ -14,14 +14,17 @@ public interface JobPort {
   /** Runs jobs on this host. */
   interface Runner {
     /** The listener hears nothing before this returns, and nothing after a last message. */
-    Running start(Allocation allocation, Launch launch, Consumer<FromJob> listener);
+    RunningJob start(Allocation allocation, Launch launch, Consumer<FromJob> listener);
 
-    /** The listener is told a {@link FromJob.Sight}, or some other last message if that failed. */
-    void look(ToJob.Look look, Consumer<FromJob> listener);
+    /**
+     * The listener is told a {@link FromJob.ProbeResult}, or some other last message if that
+     * failed.
+     */
+    void probeDirectory(ToJob.ProbeDirectory probe, Consumer<FromJob> listener);
   }
 
   /** A job on this host. */
-  interface Running extends JobPort {
+  interface RunningJob extends JobPort {
     /** Renews its lease from a time at which the submitter is known to have heard us. */
     void renew(long stampMillis);
 

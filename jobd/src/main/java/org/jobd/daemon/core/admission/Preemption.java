@@ -26,13 +26,13 @@ record Preemption(Allocation ticket, List<Allocation> victims) {
     if (candidates.isEmpty()) {
       return Optional.empty();
     }
-    FreeResources free = capacity.roomSoon();
+    FreeResources free = capacity.freeSoon();
     capacity.holders().stream().filter(allocation -> allocation.evicted).forEach(free::free);
     for (Allocation waiting : queue.above(candidates.get(0).priority())) {
       if (free.fits(waiting)) {
         free.take(waiting); // earlier evictions are making room for it
       } else if (capacity.willHaveMemoryFor(waiting)
-          && (waiting.width > 1
+          && (waiting.slots > 1
               || free.fitsType(waiting)
               || candidates.stream()
                   .anyMatch(allocation -> allocation.type().equals(waiting.type())))) {

@@ -19,7 +19,7 @@ final class SubmitterSession {
   long sequence = -1;
 
   long sentMillis;
-  long beatMillis;
+  long heartbeatMillis;
 
   SubmitterSession(String name) {
     this.name = name;

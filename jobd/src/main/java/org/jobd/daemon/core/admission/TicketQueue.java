@@ -32,17 +32,17 @@ final class TicketQueue {
 
   private final Capacity capacity;
   private final Clock clock;
-  private final Map<Kind, TreeSet<Allocation>> lines = new HashMap<>();
+  private final Map<Kind, TreeSet<Allocation>> byKind = new HashMap<>();
 
   /**
    * The ticket that slots are being kept for. Fairness cannot take its place from it, or it might
    * never have them all.
    */
-  private @Nullable Allocation gathering;
+  private @Nullable Allocation reservedFor;
 
   private final Comparator<Allocation> order =
       Comparator.<Allocation>comparingInt(allocation -> -allocation.priority())
-          .thenComparing(allocation -> allocation != gathering)
+          .thenComparing(allocation -> allocation != reservedFor)
           .thenComparing(allocation -> allocation.fairShare, FairShareNode.ORDER)
           .thenComparing(OLDEST);
 
@@ -52,29 +52,29 @@ final class TicketQueue {
   }
 
   void add(Allocation allocation) {
-    lines.computeIfAbsent(new Kind(allocation), kind -> new TreeSet<>(OLDEST)).add(allocation);
+    byKind.computeIfAbsent(new Kind(allocation), kind -> new TreeSet<>(OLDEST)).add(allocation);
   }
 
   void remove(Allocation allocation) {
-    lines.computeIfPresent(
+    byKind.computeIfPresent(
         new Kind(allocation),
-        (kind, line) -> line.remove(allocation) && line.isEmpty() ? null : line);
-    gathering = allocation == gathering ? null : gathering;
+        (kind, tickets) -> tickets.remove(allocation) && tickets.isEmpty() ? null : tickets);
+    reservedFor = allocation == reservedFor ? null : reservedFor;
   }
 
   /** Returns the ticket to grant now, if any. */
   @Nullable Allocation next() {
-    if (lines.isEmpty()) {
+    if (byKind.isEmpty()) {
       return null;
     }
     FreeResources free = capacity.free();
     List<Allocation> heads = new ArrayList<>();
-    for (TreeSet<Allocation> line : lines.values()) {
-      Allocation head = line.first();
-      if (!capacity.isTurnOf(head.ticket)) {
+    for (TreeSet<Allocation> tickets : byKind.values()) {
+      Allocation head = tickets.first();
+      if (!capacity.waitsOnlyForResources(head.ticket)) {
         continue;
       }
-      if (head.width == 0) {
+      if (head.slots == 0) {
         return head; // it takes nothing from the others
       }
       if (free.hasSlot() && (free.fits(head) || isWorthWaitingFor(head, free))) {
@@ -90,7 +90,7 @@ final class TicketQueue {
    * hold, or for one slot of its type, which will come with a slot of the host.
    */
   private boolean isWorthWaitingFor(Allocation allocation, FreeResources free) {
-    return (allocation.width > 1 || free.fitsType(allocation))
+    return (allocation.slots > 1 || free.fitsType(allocation))
         && capacity.willHaveMemoryFor(allocation);
   }
 
@@ -100,7 +100,7 @@ final class TicketQueue {
     for (Allocation head : heads) {
       long limit = head.holdMillis();
       if (!free.fits(head)) {
-        gathering = spareMillis == Long.MAX_VALUE ? head : gathering;
+        reservedFor = spareMillis == Long.MAX_VALUE ? head : reservedFor;
         spareMillis = Math.min(spareMillis, millisUntilFit(head));
       } else if (spareMillis == Long.MAX_VALUE || (limit > 0 && limit <= spareMillis)) {
         return head;
@@ -129,12 +129,12 @@ final class TicketQueue {
 
   /** Returns the tickets above a priority that wait for room alone, in their order. */
   List<Allocation> above(int priority) {
-    return lines.values().stream()
+    return byKind.values().stream()
         .filter(
-            line ->
-                line.first().priority() > priority
-                    && line.first().width > 0
-                    && capacity.isTurnOf(line.first().ticket))
+            tickets ->
+                tickets.first().priority() > priority
+                    && tickets.first().slots > 0
+                    && capacity.waitsOnlyForResources(tickets.first().ticket))
         .flatMap(Set::stream)
         .sorted(order)
         .toList();

@@ -36,7 +36,7 @@ public final class Workstation {
   }
 
   /** A look for the owner has ended. */
-  public void sense(boolean ownerHere) {
+  public void updatePresence(boolean ownerHere) {
     if (idleForMillis == 0) {
       return;
     }
@@ -45,8 +45,8 @@ public final class Workstation {
     if (ownerHere && !present) {
       admission.submitters().stream()
           .filter(host -> !host.equals(self))
-          .forEach(network::lowerJobs);
-      detachedRuns.evictGuests(self);
+          .forEach(network::lowerPriority);
+      detachedRuns.evictOtherHostsRuns(self);
     }
     present = ownerHere;
   }

@@ -30,7 +30,7 @@ public final class AttachedJob {
     void finish(JobEnding ending);
   }
 
-  private static final int LONGEST_HOST_LIST = 200;
+  private static final int MAX_HOST_LIST_LENGTH = 200;
 
   private final JobRecord record;
   private final Request request;
@@ -38,8 +38,8 @@ public final class AttachedJob {
   private final Placement placement;
   private final EventQueue events;
   private final Driver driver;
-  private final Runnable unlist;
-  private final List<Member> tasks = new ArrayList<>();
+  private final Runnable removeFromListing;
+  private final List<Task> tasks = new ArrayList<>();
   private final List<Outcome> outcomes = new ArrayList<>();
 
   /** The last signal that would have ended the caller. */
@@ -55,23 +55,23 @@ public final class AttachedJob {
       Placement placement,
       EventQueue events,
       Driver driver,
-      Runnable unlist) {
+      Runnable removeFromListing) {
     this.record = record;
     this.request = request;
     this.kind = kind;
     this.placement = placement;
     this.events = events;
     this.driver = driver;
-    this.unlist = unlist;
+    this.removeFromListing = removeFromListing;
     if (kind == JobKind.EVERY_HOST) {
       request
           .constraints()
           .hosts()
-          .forEach(host -> tasks.add(new Member(request.constraints().on(host))));
+          .forEach(host -> tasks.add(new Task(request.constraints().on(host))));
       record.startedOn(
-          Text.shorten(HostNames.fold(request.constraints().hosts()), LONGEST_HOST_LIST));
+          Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH));
     } else {
-      tasks.add(new Member(request.constraints()));
+      tasks.add(new Task(request.constraints()));
     }
   }
 
@@ -146,7 +146,7 @@ public final class AttachedJob {
     return placement.explain(tasks.get(task).queued().orElseThrow());
   }
 
-  private void taskEnded(Member task, Outcome outcome) {
+  private void taskEnded(Task task, Outcome outcome) {
     outcomes.add(outcome);
     if (kind == JobKind.EVERY_HOST
         && (outcome instanceof Outcome.Failed || outcome instanceof Outcome.Lost)) {
@@ -164,7 +164,7 @@ public final class AttachedJob {
           kind == JobKind.EVERY_HOST
               ? JobEnding.ofAll(outcomes, cancellation, emptyDirectories(), signal)
               : JobEnding.ofOne(record.id, outcome, kind, !request.target().isEmpty(), signal);
-      unlist.run();
+      removeFromListing.run();
       if (!(outcome instanceof Outcome.InPlace)) {
         record.ended(ending);
       }
@@ -174,7 +174,7 @@ public final class AttachedJob {
 
   private Optional<String> emptyDirectories() {
     List<String> hosts =
-        tasks.stream().filter(task -> task.machine.inEmptyDirectory()).map(Member::host).toList();
+        tasks.stream().filter(task -> task.machine.inEmptyDirectory()).map(Task::host).toList();
     return hosts.isEmpty()
         ? Optional.empty()
         : Optional.of(
@@ -186,7 +186,7 @@ public final class AttachedJob {
   }
 
   /** One task's machine, and its side of placement. */
-  private final class Member implements PlacementRequest.Listener {
+  private final class Task implements PlacementRequest.Listener {
     final int number = tasks.size();
     final Constraints constraints;
     final AttachedTask machine;
@@ -194,7 +194,7 @@ public final class AttachedJob {
     /** What stands for it in placement, from its enqueueing to its attempt's end. */
     private @Nullable PlacementRequest queued;
 
-    Member(Constraints constraints) {
+    Task(Constraints constraints) {
       this.constraints = constraints;
       this.machine = new AttachedTask(request, constraints, kind, placement.listedHosts());
     }

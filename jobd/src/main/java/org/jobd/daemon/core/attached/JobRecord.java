@@ -12,7 +12,7 @@ import org.jobd.jsh.text.Text;
 
 /** What listings and history show of an attached job. */
 final class JobRecord {
-  private static final int LONGEST_REASON = 400;
+  private static final int MAX_REASON_LENGTH = 400;
 
   final String id;
   private final String self;
@@ -101,7 +101,7 @@ final class JobRecord {
         request.constraints().user(),
         request.constraints().type(),
         state,
-        Text.shorten(reason, LONGEST_REASON),
+        Text.shorten(reason, MAX_REASON_LENGTH),
         hosts.orElse(""),
         status,
         hosts.isEmpty() ? 0 : 1,

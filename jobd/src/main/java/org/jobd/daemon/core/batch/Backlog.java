@@ -24,7 +24,7 @@ final class Backlog {
    * Past this many tasks in placement, only a window that has none there lets one in; and past
    * twice as many, none does. So they leave room for attached jobs' tickets at any host.
    */
-  private static final int CROWD = 1000;
+  private static final int MANY_TASKS = 1000;
 
   /** Bounds the commands and scripts that are in memory on their way to hosts. */
   private static final long STARTING_BYTES = 24 << 20;
@@ -38,7 +38,7 @@ final class Backlog {
   final NamedQueues queues = new NamedQueues();
   private final Map<Constraints, Window> windows = new HashMap<>();
   private final Set<Constraints> changed = new LinkedHashSet<>();
-  private final Set<Constraints> crowdedOut = new LinkedHashSet<>();
+  private final Set<Constraints> waitingForRoom = new LinkedHashSet<>();
 
   /** The windows whose next task is too large to start before others have been sent. */
   private final Set<Constraints> waitingForMemory = new LinkedHashSet<>();
@@ -83,7 +83,7 @@ final class Backlog {
 
   private void offer(TaskGroup group) {
     Constraints key = key(group);
-    if (mayGo(group)) {
+    if (mayBePlaced(group)) {
       windows.computeIfAbsent(key, unused -> new Window()).ready.add(group);
       changed.add(key);
     } else if (windows.containsKey(key) && windows.get(key).ready.remove(group)) {
@@ -91,14 +91,15 @@ final class Backlog {
     }
   }
 
-  private boolean mayGo(TaskGroup group) {
+  private boolean mayBePlaced(TaskGroup group) {
     return group.isReady() && queues.ahead(group) == null;
   }
 
-  /** Returns a task to be placed, if any. {@link #passed} must follow. */
+  /** Returns a task to be placed, if any. {@link #leftPlacement} must follow. */
   @Nullable Task next() {
-    while (!changed.isEmpty() || (placing < 2 * CROWD && !crowdedOut.isEmpty())) {
-      Set<Constraints> source = placing < 2 * CROWD && !crowdedOut.isEmpty() ? crowdedOut : changed;
+    while (!changed.isEmpty() || (placing < 2 * MANY_TASKS && !waitingForRoom.isEmpty())) {
+      Set<Constraints> source =
+          placing < 2 * MANY_TASKS && !waitingForRoom.isEmpty() ? waitingForRoom : changed;
       Constraints key = source.iterator().next();
       source.remove(key);
       Task task = next(key);
@@ -115,7 +116,7 @@ final class Backlog {
     if (window == null) {
       return null;
     }
-    while (!window.ready.isEmpty() && !mayGo(window.ready.first())) {
+    while (!window.ready.isEmpty() && !mayBePlaced(window.ready.first())) {
       window.ready.pollFirst();
     }
     if (!window.ready.isEmpty() && !hasMemoryFor(window.ready.first())) {
@@ -124,8 +125,8 @@ final class Backlog {
     }
     if (!window.ready.isEmpty()
         && window.used < WINDOW
-        && placing < (window.used == 0 ? 2 * CROWD : CROWD)) {
-      Task task = window.ready.first().draw();
+        && placing < (window.used == 0 ? 2 * MANY_TASKS : MANY_TASKS)) {
+      Task task = window.ready.first().activateNext();
       window.used += weight(task);
       placing++;
       return task;
@@ -133,13 +134,13 @@ final class Backlog {
     if (window.used == 0 && window.ready.isEmpty()) {
       windows.remove(key);
     } else if (window.used == 0) {
-      crowdedOut.add(key);
+      waitingForRoom.add(key);
     }
     return null;
   }
 
   /** The task has been sent to a host, or will not be for now. */
-  void passed(Task task) {
+  void leftPlacement(Task task) {
     Constraints key = key(task.group);
     requireNonNull(windows.get(key)).used -= weight(task);
     placing--;

@@ -47,7 +47,7 @@ public final class Batch {
   private final PendingReason pendingReason;
   private final Map<Long, BatchJob> jobs = new TreeMap<>();
   private final Map<JobId, Set<BatchJob>> dependents = new LinkedHashMap<>();
-  private final Queue<Runnable> consequences = new ArrayDeque<>();
+  private final Queue<Runnable> deferred = new ArrayDeque<>();
   private long tasks;
   private long bytes;
 
@@ -64,26 +64,26 @@ public final class Batch {
     this.feasibility = feasibility;
     this.dispatcher =
         new Dispatcher(
-            new Gang.Means(membership, placement, feasibility, network, clock),
+            new Gang.Scheduling(membership, placement, feasibility, network, clock),
             backlog,
             store,
-            new Bookkeeper());
+            new TaskRecorder());
     this.pendingReason = new PendingReason(backlog, dispatcher, feasibility, store);
     membership.watch(dispatcher);
   }
 
   /** Takes what an earlier daemon left. No job may be added before this. */
-  public void restore(List<JobStore.Saved> saved) {
+  public void restore(List<JobStore.SavedJob> saved) {
     List<BatchJob> restored =
         saved.stream()
             .map(
                 job ->
-                    enter(
+                    register(
                         job,
                         Math.max(0, clock.wallMillis() - job.status().usage().submittedMillis())))
             .toList();
     dispatcher.open();
-    restored.forEach(job -> job.strands.forEach(backlog::review));
+    restored.forEach(job -> job.groups.forEach(backlog::review));
     advance();
   }
 
@@ -103,14 +103,14 @@ public final class Batch {
 
   private void count(BatchSpec spec, int sign) {
     tasks += (long) sign * spec.tasks();
-    bytes += sign * weight(spec);
+    bytes += sign * estimateBytes(spec);
   }
 
   private @Nullable String whyRefused(BatchSpec spec, long memoryBytes) {
     if (tasks + spec.tasks() > MAX_TASKS) {
       return "this host is at its limit of 1,000,000 queued tasks; wait for some, or cancel them";
     }
-    if (bytes + weight(spec) > memoryBytes) {
+    if (bytes + estimateBytes(spec) > memoryBytes) {
       return "this host is at its limit of "
           + jobs.size()
           + " queued jobs for its heap; submit them as arrays, or raise -Xmx in JOBD_JAVA_OPTS";
@@ -124,7 +124,7 @@ public final class Batch {
         .orElse(null);
   }
 
-  private static long weight(BatchSpec spec) {
+  private static long estimateBytes(BatchSpec spec) {
     return JOB_BYTES
         + 2L * spec.name().length()
         + spec.constraints().directories().stream()
@@ -137,13 +137,13 @@ public final class Batch {
 
   /** Takes a new job, which is on disk by now. */
   public void add(JobStatus status, BatchSpec spec, JobControls controls) {
-    enter(new JobStore.Saved(status, spec, controls, new BitSet(0), List.of()), 0)
-        .strands
+    register(new JobStore.SavedJob(status, spec, controls, new BitSet(0), List.of()), 0)
+        .groups
         .forEach(backlog::review);
     advance();
   }
 
-  private BatchJob enter(JobStore.Saved saved, long ageMillis) {
+  private BatchJob register(JobStore.SavedJob saved, long ageMillis) {
     BatchJob job = new BatchJob(saved, self, clock.millis() - ageMillis);
     jobs.put(job.number, job);
     count(job.spec, 1);
@@ -155,23 +155,23 @@ public final class Batch {
                     .computeIfAbsent(awaited.job(), unused -> new LinkedHashSet<>())
                     .add(job));
     for (TaskStatus open : saved.open()) {
-      Task task = new Task(job.strandOf(open.ordinal()), open.ordinal());
+      Task task = new Task(job.groupOf(open.ordinal()), open.ordinal());
       task.attempts = open.attempts();
       task.host = open.host();
       task.epoch = open.epoch();
-      task.excused = open.excused();
+      task.uncountedAttempts = open.uncountedAttempts();
       task.shares = open.shares();
-      task.group.takeOut(task);
+      task.group.activate(task);
       if (open.state() == JobStatus.State.RUNNING) {
         dispatcher.restore(task);
       } else {
-        if (open.attempts() > open.excused()) {
+        if (open.attempts() > open.uncountedAttempts()) {
           task.retries.failedOn(open.host());
         }
-        task.group.takeBack(task, true);
+        task.group.deactivate(task, true);
       }
     }
-    job.strands.forEach(backlog.queues::join);
+    job.groups.forEach(backlog.queues::join);
     return job;
   }
 
@@ -220,7 +220,7 @@ public final class Batch {
     if (!job.controls.cancelled()) {
       job.controls = job.controls.cancelling();
       job.reason = reason;
-      List.copyOf(job.out).forEach(dispatcher::cancel);
+      List.copyOf(job.activeTasks).forEach(dispatcher::cancel);
       review(job);
     }
   }
@@ -232,7 +232,7 @@ public final class Batch {
     }
     job.controls = job.controls.holding(on);
     if (on) {
-      List.copyOf(job.out).forEach(dispatcher.waiting::recall);
+      List.copyOf(job.activeTasks).forEach(dispatcher.waiting::recall);
     }
     review(job);
     advance();
@@ -251,13 +251,13 @@ public final class Batch {
   }
 
   /** A job of {@link #awaitedElsewhere} has ended in this state. */
-  public void settle(JobId ended, JobStatus.State state) {
+  public void dependencyEnded(JobId ended, JobStatus.State state) {
     release(ended, failure(state));
     advance();
   }
 
   /** A job of {@link #awaitedElsewhere} cannot be found, which counts as its failure. */
-  public void settleMissing(JobId missing) {
+  public void dependencyMissing(JobId missing) {
     release(missing, Optional.of("cannot be found"));
     advance();
   }
@@ -299,17 +299,17 @@ public final class Batch {
   /** Does what the last event has made due. */
   public void advance() {
     do {
-      for (Runnable next; (next = consequences.poll()) != null; ) {
+      for (Runnable next; (next = deferred.poll()) != null; ) {
         next.run();
       }
       for (Task task; store.error().isEmpty() && (task = backlog.next()) != null; ) {
         dispatcher.waiting.add(task);
       }
-    } while (dispatcher.waiting.step() || !consequences.isEmpty());
+    } while (dispatcher.waiting.step() || !deferred.isEmpty());
   }
 
   private void review(BatchJob job) {
-    job.strands.forEach(backlog::review);
+    job.groups.forEach(backlog::review);
     save(job);
   }
 
@@ -334,7 +334,7 @@ public final class Batch {
                 dependents.computeIfPresent(
                     awaited.job(),
                     (id, others) -> others.remove(job) && others.isEmpty() ? null : others));
-    consequences.add(
+    deferred.add(
         () -> {
           List.copyOf(job.watchers).forEach(watcher -> watcher.accept(status));
           release(new JobId(job.number, self), failure(status.state()));
@@ -346,9 +346,9 @@ public final class Batch {
     return status.withStatus(ExitStatus.NONE);
   }
 
-  private final class Bookkeeper implements Dispatcher.Listener {
+  private final class TaskRecorder implements Dispatcher.Listener {
     @Override
-    public void moved(Task task) {
+    public void starting(Task task) {
       store.put(task.job().number, task.status(JobStatus.State.RUNNING));
       save(task.job());
     }
@@ -369,18 +369,18 @@ public final class Batch {
 
     @Override
     public void ended(Task task, Result result, String reason) {
-      boolean excused = task.excuses(result.ending());
-      task.excused += excused ? 1 : 0;
-      boolean again = excused || (result.status() != 0 && task.mayRetry());
-      if (again && !excused) {
+      boolean uncounted = task.isAlwaysRetried(result.ending());
+      task.uncountedAttempts += uncounted ? 1 : 0;
+      boolean again = uncounted || (result.status() != 0 && task.mayRetry());
+      if (again && !uncounted) {
         task.retries.failedOn(task.host);
       }
       JobStatus.State state =
           again
               ? JobStatus.State.QUEUED
               : JobStatus.State.of(result.status(), task.job().controls.cancelled());
-      if (!task.job().isSequel(task.ordinal)) {
-        task.job().used(result);
+      if (!task.job().isEpilog(task.ordinal)) {
+        task.job().addUsage(result);
       }
       close(task, task.status(state, reason, result.status(), result), again);
     }
@@ -396,22 +396,22 @@ public final class Batch {
     private void close(Task task, TaskStatus status, boolean again) {
       store.put(task.job().number, status);
       if (!again) {
-        task.job().conclude(status);
+        task.job().taskEnded(status);
       }
       takeBack(task, again);
     }
 
     private void takeBack(Task task, boolean again) {
       BatchJob job = task.job();
-      task.group.takeBack(task, again);
+      task.group.deactivate(task, again);
       if (again && !task.group.constraints.queue().isEmpty() && backlog.queues.join(task.group)) {
         // It had left its line on being sent, and those behind it must wait again.
-        consequences.add(
+        deferred.add(
             () -> dispatcher.waiting.recallIf(other -> backlog.queues.ahead(other.group) != null));
       }
       backlog.review(task.group);
-      if (job.spec.hasSequel() && job.tasksEnded()) {
-        backlog.review(job.strandOf(job.spec.tasks()));
+      if (job.spec.hasEpilog() && job.tasksEnded()) {
+        backlog.review(job.groupOf(job.spec.tasks()));
       }
       save(job);
     }

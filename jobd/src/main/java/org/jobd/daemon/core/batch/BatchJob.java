@@ -24,7 +24,7 @@ import org.jobd.jsh.text.Text;
  * out.
  */
 final class BatchJob {
-  private static final int MOST_HOSTS_NAMED = 20;
+  private static final int MAX_HOSTS_NAMED = 20;
 
   final long number;
   final String id;
@@ -33,13 +33,13 @@ final class BatchJob {
   /** When it was submitted, by the core's clock. */
   final long sinceMillis;
 
-  final List<TaskGroup> strands = new ArrayList<>();
+  final List<TaskGroup> groups = new ArrayList<>();
 
   /** Its tasks that wait for a host or are on one. */
-  final Set<Task> out = new LinkedHashSet<>();
+  final Set<Task> activeTasks = new LinkedHashSet<>();
 
   /** The ordinals of its tasks that have been out at some time. */
-  final BitSet drawn;
+  final BitSet createdOrdinals;
 
   final Set<Consumer<JobStatus>> watchers = new LinkedHashSet<>();
   JobControls controls;
@@ -56,7 +56,7 @@ final class BatchJob {
   private int finished;
   private int failed;
 
-  BatchJob(JobStore.Saved saved, String self, long sinceMillis) {
+  BatchJob(JobStore.SavedJob saved, String self, long sinceMillis) {
     JobStatus last = saved.status();
     this.sinceMillis = sinceMillis;
     number = last.number();
@@ -64,7 +64,7 @@ final class BatchJob {
     spec = saved.spec();
     tasks = spec.tasks();
     controls = saved.controls();
-    drawn = saved.ended();
+    createdOrdinals = saved.ended();
     reason = last.reason();
     usage = last.usage();
     status = last.status();
@@ -79,14 +79,14 @@ final class BatchJob {
           .hosts()
           .forEach(
               host ->
-                  strands.add(
+                  groups.add(
                       new TaskGroup(
-                          this, spec.constraints().on(host), strands.size(), strands.size() + 1)));
+                          this, spec.constraints().on(host), groups.size(), groups.size() + 1)));
     } else {
-      strands.add(new TaskGroup(this, spec.constraints(), 0, tasks));
+      groups.add(new TaskGroup(this, spec.constraints(), 0, tasks));
     }
-    if (spec.hasSequel()) {
-      strands.add(
+    if (spec.hasEpilog()) {
+      groups.add(
           new TaskGroup(
               this,
               new Constraints(
@@ -107,20 +107,20 @@ final class BatchJob {
     return spec.constraints().user();
   }
 
-  TaskGroup strandOf(int ordinal) {
-    return strands.get(isSequel(ordinal) ? strands.size() - 1 : spec.everyHost() ? ordinal : 0);
+  TaskGroup groupOf(int ordinal) {
+    return groups.get(isEpilog(ordinal) ? groups.size() - 1 : spec.everyHost() ? ordinal : 0);
   }
 
-  boolean isSequel(int ordinal) {
+  boolean isEpilog(int ordinal) {
     return ordinal == tasks;
   }
 
   String label(int ordinal) {
-    if (isSequel(ordinal)) {
-      return TaskStatus.SEQUEL;
+    if (isEpilog(ordinal)) {
+      return TaskStatus.EPILOG;
     }
     return spec.everyHost()
-        ? strandOf(ordinal).constraints.hosts().iterator().next()
+        ? groupOf(ordinal).constraints.hosts().iterator().next()
         : spec.array().isArray() ? Integer.toString(spec.array().index(ordinal)) : "";
   }
 
@@ -129,8 +129,8 @@ final class BatchJob {
   }
 
   boolean ended() {
-    return out.isEmpty()
-        && (controls.cancelled() || (tasksEnded() && !strands.get(strands.size() - 1).hasMore()));
+    return activeTasks.isEmpty()
+        && (controls.cancelled() || (tasksEnded() && !groups.get(groups.size() - 1).hasMore()));
   }
 
   int worstStatus() {
@@ -138,12 +138,12 @@ final class BatchJob {
   }
 
   /** A task has gone to a host (1), or is no longer there (-1). */
-  void count(Task task, int change) {
-    running += isSequel(task.ordinal) ? 0 : change;
+  void countRunning(Task task, int change) {
+    running += isEpilog(task.ordinal) ? 0 : change;
   }
 
-  void began(Task task, long wallMillis) {
-    if (isSequel(task.ordinal)) {
+  void attemptStarted(Task task, long wallMillis) {
+    if (isEpilog(task.ordinal)) {
       return;
     }
     if (attempts == 0) {
@@ -154,18 +154,18 @@ final class BatchJob {
       hosts.clear();
     }
     for (String host : task.hosts()) {
-      if (hosts.size() <= MOST_HOSTS_NAMED) {
+      if (hosts.size() <= MAX_HOSTS_NAMED) {
         hosts.add(host);
       }
     }
   }
 
   /** An attempt turned out never to have started. */
-  void unbegan(Task task) {
-    attempts = tasks == 1 && !isSequel(task.ordinal) ? task.attempts : attempts;
+  void attemptNeverStarted(Task task) {
+    attempts = tasks == 1 && !isEpilog(task.ordinal) ? task.attempts : attempts;
   }
 
-  void used(Result result) {
+  void addUsage(Result result) {
     usage =
         new JobStatus.Usage(
             usage.submittedMillis(),
@@ -176,8 +176,8 @@ final class BatchJob {
   }
 
   /** A task has ended for good. */
-  void conclude(TaskStatus task) {
-    if (isSequel(task.ordinal())) {
+  void taskEnded(TaskStatus task) {
+    if (isEpilog(task.ordinal())) {
       reason =
           task.status() == 0 || controls.cancelled()
               ? reason
@@ -200,7 +200,7 @@ final class BatchJob {
         !ended
             ? (running > 0 || tasksEnded() ? JobStatus.State.RUNNING : JobStatus.State.QUEUED)
             : JobStatus.State.of(status, controls.cancelled());
-    JobStatus.Usage sofar =
+    JobStatus.Usage used =
         ended && tasks == 1 && usage.peakMemoryBytes() > 0 ? usage : usage(wallMillis);
     return new JobStatus(
         id,
@@ -213,7 +213,7 @@ final class BatchJob {
         status,
         attempts,
         new JobStatus.Tally(tasks, running, finished, failed),
-        sofar);
+        used);
   }
 
   private JobStatus.Usage usage(long wallMillis) {
@@ -233,6 +233,6 @@ final class BatchJob {
     }
     return spec.everyHost()
         ? Text.shorten(HostNames.fold(spec.constraints().hosts()), 200)
-        : String.join(",", hosts) + (hosts.size() > MOST_HOSTS_NAMED ? ",..." : "");
+        : String.join(",", hosts) + (hosts.size() > MAX_HOSTS_NAMED ? ",..." : "");
   }
 }

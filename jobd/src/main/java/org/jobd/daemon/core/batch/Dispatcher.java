@@ -38,7 +38,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   /** Is told what becomes of a task that is out. */
   interface Listener {
     /** It is about to be on a host, or now is. */
-    void moved(Task task);
+    void starting(Task task);
 
     /** It never started, and may go out again. */
     void returned(Task task);
@@ -54,7 +54,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   /** Our tasks at one host. */
-  private static final class Post {
+  private static final class HostTasks {
     final Map<RunId, Task> tasks = new LinkedHashMap<>();
     long epoch;
     long heardMillis;
@@ -68,35 +68,35 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   private final Network network;
   private final Clock clock;
   private final Listener listener;
-  private final Map<String, Post> posts = new HashMap<>();
+  private final Map<String, HostTasks> byHost = new HashMap<>();
   private boolean open;
 
-  Dispatcher(Gang.Means means, Backlog backlog, JobStore store, Listener listener) {
-    this.membership = means.membership();
-    this.placement = means.placement();
-    this.network = means.network();
-    this.clock = means.clock();
+  Dispatcher(Gang.Scheduling scheduling, Backlog backlog, JobStore store, Listener listener) {
+    this.membership = scheduling.membership();
+    this.placement = scheduling.placement();
+    this.network = scheduling.network();
+    this.clock = scheduling.clock();
     this.backlog = backlog;
     this.store = store;
     this.listener = listener;
-    this.waiting = new WaitingTasks(means, this);
+    this.waiting = new WaitingTasks(scheduling, this);
   }
 
   /** Every task that an earlier daemon sent off has been restored. */
   void open() {
     open = true;
-    membership.linked().forEach(peer -> network.send(peer.name(), new ToExecutor.TakeStock()));
+    membership.linkedPeers().forEach(peer -> network.send(peer.name(), new ToExecutor.ListRuns()));
   }
 
   void restore(Task task) {
-    post(task);
+    track(task);
     task.group.sent++;
   }
 
   @Override
   public void linked(Peer peer, long boot) {
     if (open) {
-      network.send(peer.name(), new ToExecutor.TakeStock());
+      network.send(peer.name(), new ToExecutor.ListRuns());
     }
   }
 
@@ -107,13 +107,13 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
 
   @Override
   public void returned(Task task) {
-    backlog.passed(task);
+    backlog.leftPlacement(task);
     listener.returned(task);
   }
 
   @Override
   public void failed(Task task, String reason) {
-    backlog.passed(task);
+    backlog.leftPlacement(task);
     listener.failed(task, reason);
   }
 
@@ -126,12 +126,13 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     if (waiting.has(task)) {
       waiting.recall(task);
     } else {
-      tell(task.host, new ToExecutor.Cancel(task.run(), !task.job().controls.cancelled()));
+      sendIfLinked(
+          task.host, new ToExecutor.CancelRun(task.run(), !task.job().controls.cancelled()));
     }
   }
 
   @Override
-  public void granted(Task task, List<Gang.Held> grants, List<HostShare> shares) {
+  public void granted(Task task, List<Gang.HeldGrant> grants, List<HostShare> shares) {
     if (!backlog.beginStart(task)) {
       withdraw(grants);
       returned(task);
@@ -140,12 +141,12 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     task.grant = grants.get(0).grant();
     task.host = task.grant.host();
     task.shares = shares;
-    task.broken = null;
-    task.epoch = postAt(task.host).epoch;
+    task.lostShare = null;
+    task.epoch = tasksAt(task.host).epoch;
     task.attempts++;
-    post(task);
-    task.job().began(task, clock.wallMillis());
-    listener.moved(task);
+    track(task);
+    task.job().attemptStarted(task, clock.wallMillis());
+    listener.starting(task);
     store.commit(
         task.job().number,
         work -> committed(task, grants, work, true),
@@ -154,25 +155,25 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
 
   @SuppressWarnings("ReferenceEquality") // an equal grant could be a later one
   private void committed(
-      Task task, List<Gang.Held> grants, Optional<BatchCommand> work, boolean safe) {
+      Task task, List<Gang.HeldGrant> grants, Optional<BatchCommand> work, boolean safe) {
     Grant grant = grants.get(0).grant();
     if (task.grant == grant
-        && grants.stream().allMatch(Gang.Held::isGood)
+        && grants.stream().allMatch(Gang.HeldGrant::isValid)
         && work.isPresent()
         && task.job().controls.open()) {
       task.grant = null;
       task.group.sent++;
-      backlog.passed(task);
+      backlog.leftPlacement(task);
       grants.stream()
           .skip(1)
           .forEach(
               other ->
-                  network.detach(
+                  network.startDetached(
                       other.grant(),
                       task.run(),
                       BatchCommand.share(task.job().id, task.group.constraints.resources()),
                       () -> {}));
-      network.detach(
+      network.startDetached(
           grant,
           task.run(),
           start(task, grant, work.get()),
@@ -195,9 +196,9 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     listener.advance();
   }
 
-  private void withdraw(List<Gang.Held> grants) {
+  private void withdraw(List<Gang.HeldGrant> grants) {
     grants.stream()
-        .filter(Gang.Held::isGood)
+        .filter(Gang.HeldGrant::isValid)
         .forEach(
             held ->
                 network.send(held.peer().name(), new ToExecutor.Withdraw(held.grant().ticket())));
@@ -206,14 +207,16 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   private static BatchCommand.Start start(Task task, Grant grant, BatchCommand batchCommand) {
     BatchJob job = task.job();
     TaskStatus status = task.status(JobStatus.State.RUNNING);
-    return job.isSequel(task.ordinal)
-        ? batchCommand.sequel(job.id, status, job.worstStatus())
+    return job.isEpilog(task.ordinal)
+        ? batchCommand.epilog(job.id, status, job.worstStatus())
         : batchCommand.task(
             job.id,
             job.spec,
             status,
             Launch.Place.of(
-                    task.homeless ? Launch.Place.NOWHERE : batchCommand.outputs().directory())
+                    task.inEmptyDirectory
+                        ? Launch.Place.NOWHERE
+                        : batchCommand.outputs().directory())
                 .checking(grant.checks()));
   }
 
@@ -222,18 +225,18 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     waiting.refused(peer, ticket);
   }
 
-  public void inventory(Peer peer, ToSubmitter.Inventory inventory) {
-    Post post = postAt(peer.name());
-    Set<RunId> there = new HashSet<>(inventory.runs());
-    post.epoch = inventory.epoch();
-    for (Task task : List.copyOf(post.tasks.values())) {
+  public void reconcile(Peer peer, ToSubmitter.RunList runList) {
+    HostTasks hostTasks = tasksAt(peer.name());
+    Set<RunId> there = new HashSet<>(runList.runs());
+    hostTasks.epoch = runList.epoch();
+    for (Task task : List.copyOf(hostTasks.tasks.values())) {
       if (there.remove(task.run())) {
-        if (task.job().controls.cancelled() || task.broken != null) {
+        if (task.job().controls.cancelled() || task.lostShare != null) {
           cancel(task);
         }
       } else if (task.grant == null && !task.host.equals(peer.name())) {
         lose(task, peer.name(), HostLoss.RESTARTED);
-      } else if (task.epoch == post.epoch || task.grant != null) {
+      } else if (task.epoch == hostTasks.epoch || task.grant != null) {
         neverStarted(task, Optional.empty());
       } else {
         lose(task, peer.name(), HostLoss.RESTARTED);
@@ -244,27 +247,27 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   private void cancelIfUnwanted(String host, RunId run) {
-    if (!postAt(host).tasks.containsKey(run)) {
-      tell(host, new ToExecutor.Cancel(run, false));
+    if (!tasksAt(host).tasks.containsKey(run)) {
+      sendIfLinked(host, new ToExecutor.CancelRun(run, false));
     }
   }
 
-  public void outcome(Peer peer, ToSubmitter.Outcome outcome) {
-    Task task = postAt(peer.name()).tasks.get(outcome.run());
+  public void runEnded(Peer peer, ToSubmitter.RunEnded runEnded) {
+    Task task = tasksAt(peer.name()).tasks.get(runEnded.run());
     if (!open) {
       return;
     }
     boolean share = task != null && !task.host.equals(peer.name());
-    if (outcome.last() instanceof FromJob.Ended ended) {
+    if (runEnded.last() instanceof FromJob.Ended ended) {
       if (task != null && share) {
-        breakUp(task, peer.name(), ended.result().ending(), "no longer keeps its slots");
+        shareLost(task, peer.name(), ended.result().ending(), "no longer keeps its slots");
       } else if (task != null) {
         ended(task, ended.result());
       }
-      store.whenSafe(() -> tell(peer.name(), new ToExecutor.Collect(outcome.run())));
-    } else if (task != null && outcome.last() instanceof FromJob.NotStarted refusal) {
+      store.afterCommit(() -> sendIfLinked(peer.name(), new ToExecutor.ForgetRun(runEnded.run())));
+    } else if (task != null && runEnded.last() instanceof FromJob.NotStarted refusal) {
       if (share) {
-        breakUp(
+        shareLost(
             task,
             peer.name(),
             Result.Ending.ABANDONED,
@@ -276,31 +279,31 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   /** A task that has lost a share is ended, and is then judged by what became of that share. */
-  private void breakUp(Task task, String host, Result.Ending ending, String what) {
-    postAt(host).tasks.remove(task.run());
-    if (task.broken == null && ending != Result.Ending.TIMED_OUT) {
-      task.broken =
+  private void shareLost(Task task, String host, Result.Ending ending, String what) {
+    tasksAt(host).tasks.remove(task.run());
+    if (task.lostShare == null && ending != Result.Ending.TIMED_OUT) {
+      task.lostShare =
           ending == Result.Ending.EVICTED
-              ? new Task.Break(ending, host + " evicted it")
-              : new Task.Break(Result.Ending.ABANDONED, "lost: " + host + " " + what);
-      tell(task.host, new ToExecutor.Cancel(task.run(), true));
+              ? new Task.LostShare(ending, host + " evicted it")
+              : new Task.LostShare(Result.Ending.ABANDONED, "lost: " + host + " " + what);
+      sendIfLinked(task.host, new ToExecutor.CancelRun(task.run(), true));
     }
   }
 
   private void ended(Task task, Result result) {
-    unpost(task);
-    Task.Break broken = task.broken;
-    if (broken != null && (result.ending() != Result.Ending.EXITED || result.code() != 0)) {
+    untrack(task);
+    Task.LostShare lostShare = task.lostShare;
+    if (lostShare != null && (result.ending() != Result.Ending.EXITED || result.code() != 0)) {
       listener.ended(
           task,
           new Result(
-              broken.ending(),
+              lostShare.ending(),
               0,
               0,
               result.runMillis(),
               result.cpuMicros(),
               result.peakMemoryBytes()),
-          broken.reason());
+          lostShare.reason());
       return;
     }
     listener.ended(
@@ -316,12 +319,12 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   private void notStarted(Task task, Peer peer, FromJob.NotStarted refusal) {
-    boolean provable = !task.homeless && !task.group.constraints.directories().isEmpty();
+    boolean provable = !task.inEmptyDirectory && !task.group.constraints.directories().isEmpty();
     Optional<String> error =
         switch (refusal.obstacle()) {
           case OUTPUT ->
               Optional.of(
-                  task.homeless
+                  task.inEmptyDirectory
                       ? peer.name()
                           + " does not see its directory, and so cannot write its output; name another with -C"
                       : "cannot write its output on "
@@ -343,7 +346,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
           default -> Optional.empty();
         };
     if (error.isEmpty()) {
-      placement.heed(peer, task.group.constraints, refusal);
+      placement.learnFromRefusal(peer, task.group.constraints, refusal);
     }
     neverStarted(task, error);
   }
@@ -351,10 +354,10 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   private void neverStarted(Task task, Optional<String> error) {
     // The other hosts of a gang may still have this attempt, so its number is spent.
     boolean spent = task.grant == null && task.shares.size() > 1;
-    unpost(task);
+    untrack(task);
     task.attempts -= spent ? 0 : 1;
-    task.excused += spent ? 1 : 0;
-    task.job().unbegan(task);
+    task.uncountedAttempts += spent ? 1 : 0;
+    task.job().attemptNeverStarted(task);
     if (error.isEmpty()) {
       listener.returned(task);
     } else {
@@ -365,39 +368,40 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   /** The host is the one that runs the task, or one that keeps slots for it. */
   private void lose(Task task, String host, HostLoss loss) {
     if (task.host.equals(host)) {
-      unpost(task);
-      listener.ended(task, Result.ABANDONED, "lost: " + host + " " + loss.words());
+      untrack(task);
+      listener.ended(task, Result.ABANDONED, "lost: " + host + " " + loss.text());
     } else {
-      breakUp(task, host, Result.Ending.ABANDONED, loss.words());
+      shareLost(task, host, Result.Ending.ABANDONED, loss.text());
     }
   }
 
   void tick() {
     waiting.tick();
-    for (Map.Entry<String, Post> entry : List.copyOf(posts.entrySet())) {
+    for (Map.Entry<String, HostTasks> entry : List.copyOf(byHost.entrySet())) {
       if (!entry.getValue().tasks.isEmpty()) {
-        watch(entry.getKey(), entry.getValue());
+        checkSilence(entry.getKey(), entry.getValue());
       }
     }
   }
 
-  private void watch(String host, Post post) {
+  private void checkSilence(String host, HostTasks hostTasks) {
     long now = clock.millis();
     Peer peer = membership.find(host);
-    if (peer != null && peer.link() != null && peer.linked()) {
+    if (peer != null && peer.link() != null && peer.isLinked()) {
       peer.link().markUsed(now);
-      post.heardMillis = peer.link().heardMillis();
+      hostTasks.heardMillis = peer.link().heardMillis();
     } else if (peer != null) {
-      membership.want(peer);
+      membership.openLink(peer);
     }
-    if (peer == null || HostLoss.isCertain(now - post.heardMillis, membership.lostAfterMillis())) {
-      post.tasks.values().stream()
+    if (peer == null
+        || HostLoss.isCertain(now - hostTasks.heardMillis, membership.lostAfterMillis())) {
+      hostTasks.tasks.values().stream()
           .filter(
               task ->
                   task.grant == null
                       && (peer == null
                           || task.mayRetry()
-                          || task.excuses(Result.Ending.ABANDONED)
+                          || task.isAlwaysRetried(Result.Ending.ABANDONED)
                           || task.job().controls.cancelled()))
           .toList()
           .forEach(task -> lose(task, host, peer == null ? HostLoss.UNLISTED : HostLoss.SILENT));
@@ -415,30 +419,30 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
         : Optional.empty();
   }
 
-  private Post postAt(String host) {
-    return posts.computeIfAbsent(host, unused -> new Post());
+  private HostTasks tasksAt(String host) {
+    return byHost.computeIfAbsent(host, unused -> new HostTasks());
   }
 
-  private void post(Task task) {
+  private void track(Task task) {
     for (String host : task.hosts()) {
-      Post post = postAt(host);
-      post.heardMillis = clock.millis();
-      post.tasks.put(task.run(), task);
+      HostTasks hostTasks = tasksAt(host);
+      hostTasks.heardMillis = clock.millis();
+      hostTasks.tasks.put(task.run(), task);
     }
-    task.job().count(task, 1);
+    task.job().countRunning(task, 1);
   }
 
-  private void unpost(Task task) {
+  private void untrack(Task task) {
     for (String host : task.hosts()) {
-      if (postAt(host).tasks.remove(task.run()) != null
+      if (tasksAt(host).tasks.remove(task.run()) != null
           && !host.equals(task.host)
           && task.grant == null) {
-        tell(host, new ToExecutor.Cancel(task.run(), false));
+        sendIfLinked(host, new ToExecutor.CancelRun(task.run(), false));
       }
     }
-    task.job().count(task, -1);
+    task.job().countRunning(task, -1);
     if (task.grant != null) {
-      backlog.passed(task);
+      backlog.leftPlacement(task);
     } else {
       task.group.sent--;
     }
@@ -446,9 +450,9 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   /** What cannot be said now is said after the next inventory. */
-  private void tell(String host, ToExecutor message) {
+  private void sendIfLinked(String host, ToExecutor message) {
     Peer peer = membership.find(host);
-    if (peer != null && peer.linked()) {
+    if (peer != null && peer.isLinked()) {
       network.send(host, message);
     }
   }

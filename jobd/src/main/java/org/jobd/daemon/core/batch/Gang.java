@@ -34,49 +34,52 @@ import org.jspecify.annotations.Nullable;
  */
 final class Gang {
   /** A grant, and the link that it is good on. */
-  record Held(Grant grant, Peer peer, Link link) {
-    boolean isGood() {
+  record HeldGrant(Grant grant, Peer peer, Link link) {
+    boolean isValid() {
       return peer.link() == link;
     }
   }
 
   /** What a gang works with. */
-  record Means(
+  record Scheduling(
       Membership membership,
       Placement placement,
       Feasibility feasibility,
       Network network,
       Clock clock) {}
 
-  private final Means means;
+  private final Scheduling scheduling;
   private final Constraints constraints;
-  private final Function<Constraints, PlacementRequest> jobs;
-  private final List<Held> held = new ArrayList<>();
+  private final Function<Constraints, PlacementRequest> newRequest;
+  private final List<HeldGrant> held = new ArrayList<>();
   private List<HostShare> shares = List.of();
-  private @Nullable PlacementRequest asking;
+  private @Nullable PlacementRequest pendingRequest;
   private long plannedMillis;
 
   /**
    * The function makes a job that asks for one share, and tells {@link #granted} or {@link
    * #giveUp}.
    */
-  Gang(Means means, Constraints constraints, Function<Constraints, PlacementRequest> jobs) {
-    this.means = means;
+  Gang(
+      Scheduling scheduling,
+      Constraints constraints,
+      Function<Constraints, PlacementRequest> newRequest) {
+    this.scheduling = scheduling;
     this.constraints = constraints;
-    this.jobs = jobs;
+    this.newRequest = newRequest;
   }
 
   List<HostShare> shares() {
     return shares;
   }
 
-  List<Held> held() {
+  List<HeldGrant> held() {
     return List.copyOf(held);
   }
 
   /** Asks for the next share, if that is due. Returns whether it has them all. */
   boolean advance() {
-    if (held.stream().anyMatch(share -> !share.isGood())) {
+    if (held.stream().anyMatch(share -> !share.isValid())) {
       giveUp();
     }
     if (shares.isEmpty()) {
@@ -84,41 +87,41 @@ final class Gang {
       shares =
           !shares.isEmpty()
               ? shares
-              : RankLayout.over(
+              : RankLayout.fill(
                   candidates(),
                   constraints.resources().ranks(),
-                  peer -> RankLayout.capacity(peer, constraints));
-      plannedMillis = means.clock.millis();
+                  peer -> RankLayout.maxRanks(peer, constraints));
+      plannedMillis = scheduling.clock.millis();
     }
-    if (asking == null && held.size() < shares.size()) {
-      asking = jobs.apply(constraints.of(shares.get(held.size()), held.isEmpty()));
-      means.placement.submit(asking);
+    if (pendingRequest == null && held.size() < shares.size()) {
+      pendingRequest = newRequest.apply(constraints.of(shares.get(held.size()), held.isEmpty()));
+      scheduling.placement.submit(pendingRequest);
     }
     return !shares.isEmpty() && held.size() == shares.size();
   }
 
   /** As few hosts as can be, of those that have room now. */
   private List<HostShare> freeShares() {
-    return RankLayout.over(candidates(), constraints.resources().ranks(), this::room);
+    return RankLayout.fill(candidates(), constraints.resources().ranks(), this::freeRanks);
   }
 
   private List<Peer> candidates() {
-    List<Peer> all = means.feasibility.candidates(constraints).toList();
+    List<Peer> all = scheduling.feasibility.candidates(constraints).toList();
     List<Peer> untried =
         all.stream().filter(peer -> !constraints.avoided().contains(peer.name())).toList();
     boolean enough =
-        untried.stream().mapToLong(peer -> RankLayout.capacity(peer, constraints)).sum()
+        untried.stream().mapToLong(peer -> RankLayout.maxRanks(peer, constraints)).sum()
             >= constraints.resources().ranks();
     return (enough ? untried : all)
         .stream()
             .sorted(
-                Comparator.<Peer>comparingInt(peer -> -room(peer))
-                    .thenComparingInt(peer -> -RankLayout.capacity(peer, constraints)))
+                Comparator.<Peer>comparingInt(peer -> -freeRanks(peer))
+                    .thenComparingInt(peer -> -RankLayout.maxRanks(peer, constraints)))
             .toList();
   }
 
-  private int room(Peer peer) {
-    return RankLayout.room(peer, constraints)
+  private int freeRanks(Peer peer) {
+    return RankLayout.freeRanks(peer, constraints)
         + shares.stream()
             .limit(held.size())
             .filter(share -> share.host().equals(peer.name()))
@@ -127,9 +130,9 @@ final class Gang {
   }
 
   void granted(Grant grant) {
-    Peer peer = requireNonNull(means.membership.find(grant.host()));
-    held.add(new Held(grant, peer, requireNonNull(peer.link())));
-    asking = null;
+    Peer peer = requireNonNull(scheduling.membership.find(grant.host()));
+    held.add(new HeldGrant(grant, peer, requireNonNull(peer.link())));
+    pendingRequest = null;
   }
 
   boolean holds(Peer peer, long ticket) {
@@ -142,40 +145,40 @@ final class Gang {
    */
   void tick() {
     Map<String, Peer> able = new HashMap<>();
-    means.feasibility.candidates(constraints).forEach(peer -> able.put(peer.name(), peer));
+    scheduling.feasibility.candidates(constraints).forEach(peer -> able.put(peer.name(), peer));
     boolean possible =
         shares.stream()
             .allMatch(
                 share ->
                     able.containsKey(share.host())
-                        && RankLayout.capacity(able.get(share.host()), constraints)
+                        && RankLayout.maxRanks(able.get(share.host()), constraints)
                             >= share.ranks());
-    boolean stale = means.clock.millis() - plannedMillis >= Timing.REPLAN_MILLIS;
+    boolean stale = scheduling.clock.millis() - plannedMillis >= Timing.REPLAN_MILLIS;
     List<HostShare> better = stale ? freeShares() : List.of();
     if (!possible || (!better.isEmpty() && !better.equals(shares))) {
       giveUp();
       shares = better;
-      plannedMillis = means.clock.millis();
+      plannedMillis = scheduling.clock.millis();
     }
-    tell(ToExecutor.Keep::new);
+    sendForEachGrant(ToExecutor.KeepGrant::new);
   }
 
   void giveUp() {
-    PlacementRequest request = asking;
-    asking = null;
+    PlacementRequest request = pendingRequest;
+    pendingRequest = null;
     if (request != null) {
-      means.placement.remove(request);
+      scheduling.placement.remove(request);
     }
-    tell(ToExecutor.Withdraw::new);
+    sendForEachGrant(ToExecutor.Withdraw::new);
     held.clear();
     shares = List.of();
   }
 
-  private void tell(LongFunction<ToExecutor> message) {
-    for (Held share : held) {
-      if (share.isGood()) {
-        share.link.markUsed(means.clock.millis());
-        means.network.send(share.peer.name(), message.apply(share.grant.ticket()));
+  private void sendForEachGrant(LongFunction<ToExecutor> message) {
+    for (HeldGrant share : held) {
+      if (share.isValid()) {
+        share.link.markUsed(scheduling.clock.millis());
+        scheduling.network.send(share.peer.name(), message.apply(share.grant.ticket()));
       }
     }
   }
@@ -184,13 +187,13 @@ final class Gang {
     String all =
         "waiting for " + constraints.resources().ranks() * constraints.slots() + " slots at once";
     if (held.size() >= shares.size()) {
-      return all + ": " + means.feasibility.verdicts(constraints);
+      return all + ": " + scheduling.feasibility.describeHosts(constraints);
     }
     HostShare next = shares.get(held.size());
     return all
         + ", and now on "
         + next.host()
         + " "
-        + means.feasibility.whatIsAwaited(constraints.of(next, false));
+        + scheduling.feasibility.whatIsAwaited(constraints.of(next, false));
   }
 }

@@ -21,7 +21,7 @@ public interface JobStore {
    * @param ended the ordinals of its tasks that have
    * @param open its other tasks that have been started
    */
-  record Saved(
+  record SavedJob(
       JobStatus status,
       BatchSpec spec,
       JobControls controls,
@@ -36,7 +36,7 @@ public interface JobStore {
   void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed);
 
   /** Runs the action once all that has been put is on disk, which need not be at once. */
-  void whenSafe(Runnable action);
+  void afterCommit(Runnable action);
 
   /** Runs the action if it has any record of the job. */
   void ifKnown(long job, Runnable action);

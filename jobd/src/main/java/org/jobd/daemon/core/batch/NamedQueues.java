@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * pace. One that could go to several stands in a common line until it has started.
  */
 final class NamedQueues {
-  private static final String COMMON = "";
+  private static final String ANY_HOST = "";
 
   private final Map<List<String>, Map<String, NavigableSet<TaskGroup>>> queues = new HashMap<>();
 
@@ -28,10 +28,10 @@ final class NamedQueues {
   /** Returns whether it has to stand in a line, and did not yet. */
   boolean join(TaskGroup group) {
     return !group.constraints.queue().isEmpty()
-        && !isThrough(group)
+        && !isDone(group)
         && queues
             .computeIfAbsent(key(group), key -> new HashMap<>())
-            .computeIfAbsent(group.pin(), pin -> new TreeSet<>(TaskGroup.ORDER))
+            .computeIfAbsent(group.onlyHost(), host -> new TreeSet<>(TaskGroup.ORDER))
             .add(group);
   }
 
@@ -51,24 +51,24 @@ final class NamedQueues {
   List<TaskGroup> advance(TaskGroup group) {
     Map<String, NavigableSet<TaskGroup>> lines =
         group.constraints.queue().isEmpty() ? null : queues.get(key(group));
-    NavigableSet<TaskGroup> line = lines == null ? null : lines.get(group.pin());
-    if (lines == null || line == null || !isThrough(group) || !line.remove(group)) {
+    NavigableSet<TaskGroup> line = lines == null ? null : lines.get(group.onlyHost());
+    if (lines == null || line == null || !isDone(group) || !line.remove(group)) {
       return List.of();
     }
     if (line.isEmpty()) {
-      lines.remove(group.pin());
+      lines.remove(group.onlyHost());
     }
     if (lines.isEmpty()) {
       queues.remove(key(group));
     }
-    return group.pin().equals(COMMON)
+    return group.onlyHost().equals(ANY_HOST)
         ? lines.values().stream().map(NavigableSet::first).toList()
         : heads(lines, group);
   }
 
-  private static boolean isThrough(TaskGroup group) {
+  private static boolean isDone(TaskGroup group) {
     return (group.job.controls.cancelled() || !group.hasMore())
-        && group.out == (group.pin().equals(COMMON) ? group.sent : 0);
+        && group.active == (group.onlyHost().equals(ANY_HOST) ? group.sent : 0);
   }
 
   /** Returns the first of each line whose hosts the strand shares. */
@@ -77,11 +77,11 @@ final class NamedQueues {
     if (lines.isEmpty()) {
       return List.of();
     }
-    Stream<String> pins =
-        group.pin().equals(COMMON)
+    Stream<String> hosts =
+        group.onlyHost().equals(ANY_HOST)
             ? lines.keySet().stream()
-                .filter(pin -> pin.equals(COMMON) || group.constraints.allows(pin))
-            : Stream.of(group.pin(), COMMON);
-    return pins.map(lines::get).filter(Objects::nonNull).map(NavigableSet::first).toList();
+                .filter(host -> host.equals(ANY_HOST) || group.constraints.allows(host))
+            : Stream.of(group.onlyHost(), ANY_HOST);
+    return hosts.map(lines::get).filter(Objects::nonNull).map(NavigableSet::first).toList();
   }
 }

@@ -11,7 +11,7 @@ record PendingReason(
   /** Returns nothing if its tasks simply run. */
   String why(BatchJob job) {
     Optional<String> silence =
-        job.out.stream().map(dispatcher::whySilent).flatMap(Optional::stream).findFirst();
+        job.activeTasks.stream().map(dispatcher::whySilent).flatMap(Optional::stream).findFirst();
     if (silence.isPresent()) {
       return silence.get();
     }
@@ -21,8 +21,8 @@ record PendingReason(
     if (job.tasksEnded()) {
       return "its tasks have ended, and its --then line has not";
     }
-    return job.strands.stream()
-        .filter(group -> !group.isSequel() && (group.hasMore() || group.out > group.sent))
+    return job.groups.stream()
+        .filter(group -> !group.isEpilog() && (group.hasMore() || group.active > group.sent))
         .findFirst()
         .map(this::whyWaiting)
         .orElse("");
@@ -52,7 +52,7 @@ record PendingReason(
             .orElseGet(
                 () ->
                     feasibility.whyWaiting(
-                        group.job.out.stream()
+                        group.job.activeTasks.stream()
                             .filter(task -> task.group == group && dispatcher.waiting.has(task))
                             .findFirst()
                             .map(Task::constraints)

@@ -22,19 +22,19 @@ final class Task {
   final Retries retries;
 
   /** No host that could take it sees its directory, so it runs in an empty one. */
-  boolean homeless;
+  boolean inEmptyDirectory;
 
   /** How many of its attempts do not count against its retries. */
-  int excused;
+  int uncountedAttempts;
 
   /** Its hosts, if it has ranks. The first runs it, and the others only keep its slots. */
   List<HostShare> shares = List.of();
 
   /** Why this attempt is being ended, if one of those others has dropped out. */
-  @Nullable Break broken;
+  @Nullable LostShare lostShare;
 
   /** What became of one share. */
-  record Break(Result.Ending ending, String reason) {}
+  record LostShare(Result.Ending ending, String reason) {}
 
   /** Its grant, from when that arrives until its start is on disk and has been sent. */
   @Nullable Grant grant;
@@ -57,7 +57,7 @@ final class Task {
   /** Returns what its next attempt asks of a host. */
   Constraints constraints() {
     return retries.forNextAttempt(
-        homeless ? group.constraints.seeing(List.of()) : group.constraints);
+        inEmptyDirectory ? group.constraints.seeing(List.of()) : group.constraints);
   }
 
   RunId run() {
@@ -65,8 +65,8 @@ final class Task {
   }
 
   boolean mayRetry() {
-    return retries.allowsAnother(attempts - excused)
-        && !job().isSequel(ordinal)
+    return retries.allowsAnother(attempts - uncountedAttempts)
+        && !job().isEpilog(ordinal)
         && !job().controls.cancelled();
   }
 
@@ -87,12 +87,12 @@ final class Task {
         result.runMillis(),
         result.cpuMicros(),
         result.peakMemoryBytes(),
-        excused,
+        uncountedAttempts,
         shares);
   }
 
   /** Returns whether an attempt that ends so is followed by another, whatever its retries. */
-  boolean excuses(Result.Ending ending) {
+  boolean isAlwaysRetried(Result.Ending ending) {
     return !job().controls.cancelled()
         && (ending == Result.Ending.EVICTED
             || (ending == Result.Ending.ABANDONED

@@ -16,13 +16,14 @@ final class TaskGroup {
   final Constraints constraints;
 
   /** How many of its tasks are out, and how many of those have been sent to a host. */
-  int out;
+  int active;
 
   int sent;
 
   private final int first;
   private final int end;
-  private final TreeSet<Task> again = new TreeSet<>(Comparator.comparingInt(task -> task.ordinal));
+  private final TreeSet<Task> toRetry =
+      new TreeSet<>(Comparator.comparingInt(task -> task.ordinal));
   private int next;
 
   TaskGroup(BatchJob job, Constraints constraints, int first, int end) {
@@ -34,49 +35,49 @@ final class TaskGroup {
   }
 
   /** Returns the one host that it can run on, or nothing. */
-  String pin() {
+  String onlyHost() {
     return constraints.hosts().size() == 1 ? constraints.hosts().iterator().next() : "";
   }
 
-  boolean isSequel() {
-    return job.isSequel(first);
+  boolean isEpilog() {
+    return job.isEpilog(first);
   }
 
   boolean hasMore() {
-    next = job.drawn.nextClearBit(next);
-    return next < end || !again.isEmpty();
+    next = job.createdOrdinals.nextClearBit(next);
+    return next < end || !toRetry.isEmpty();
   }
 
   /** Returns whether its own job lets another of its tasks go out now. */
   boolean isReady() {
     return job.controls.open()
         && hasMore()
-        && out < job.spec.array().limit()
-        && (!isSequel() || job.tasksEnded());
+        && active < job.spec.array().limit()
+        && (!isEpilog() || job.tasksEnded());
   }
 
   /** Takes its next task out. There must be one. */
-  Task draw() {
+  Task activateNext() {
     Task task =
-        again.isEmpty()
-            ? new Task(this, job.drawn.nextClearBit(next))
-            : requireNonNull(again.pollFirst());
-    takeOut(task);
+        toRetry.isEmpty()
+            ? new Task(this, job.createdOrdinals.nextClearBit(next))
+            : requireNonNull(toRetry.pollFirst());
+    activate(task);
     return task;
   }
 
-  void takeOut(Task task) {
-    job.drawn.set(task.ordinal);
-    job.out.add(task);
-    out++;
+  void activate(Task task) {
+    job.createdOrdinals.set(task.ordinal);
+    job.activeTasks.add(task);
+    active++;
   }
 
   /** A task is no longer out. */
-  void takeBack(Task task, boolean toRunAgain) {
-    job.out.remove(task);
-    out--;
+  void deactivate(Task task, boolean toRunAgain) {
+    job.activeTasks.remove(task);
+    active--;
     if (toRunAgain) {
-      again.add(task);
+      toRetry.add(task);
     }
   }
 }

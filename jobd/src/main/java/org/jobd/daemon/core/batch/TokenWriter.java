@@ -15,12 +15,12 @@ import org.jobd.jsh.wire.ToJob;
  */
 final class TokenWriter {
   /** Behind a file server that hangs, more would only pile up. */
-  private static final int MOST_ORDERS = 3;
+  private static final int MAX_ORDERS = 3;
 
   private final Network network;
   private final String user;
   private final Consumer<Optional<String>> done;
-  private final Queue<ToJob.Look> orders = new ArrayDeque<>();
+  private final Queue<ToJob.ProbeDirectory> orders = new ArrayDeque<>();
   private Directory directory = new Directory(Bytes.EMPTY, Directory.Identity.NONE);
   private String token = "";
 
@@ -32,40 +32,40 @@ final class TokenWriter {
   }
 
   void place(Directory where, String name) {
-    if (orders.size() < MOST_ORDERS) {
+    if (orders.size() < MAX_ORDERS) {
       directory = where;
       token = name;
-      order(ToJob.Look.Errand.PLACE);
+      order(ToJob.ProbeDirectory.Action.PLACE);
     }
   }
 
   void remove() {
     if (!token.isEmpty()) {
-      order(ToJob.Look.Errand.REMOVE);
+      order(ToJob.ProbeDirectory.Action.REMOVE);
     }
     token = "";
   }
 
-  private void order(ToJob.Look.Errand errand) {
-    orders.add(new ToJob.Look(user, directory.path(), token, errand));
+  private void order(ToJob.ProbeDirectory.Action action) {
+    orders.add(new ToJob.ProbeDirectory(user, directory.path(), token, action));
     if (orders.size() == 1) {
-      network.lookHere(orders.element(), this::answered);
+      network.probeHere(orders.element(), this::answered);
     }
   }
 
   private void answered(FromJob answer) {
-    boolean placing = orders.remove().errand() == ToJob.Look.Errand.PLACE;
+    boolean placing = orders.remove().action() == ToJob.ProbeDirectory.Action.PLACE;
     if (!orders.isEmpty()) {
-      network.lookHere(orders.element(), this::answered);
-    } else if (!(answer instanceof FromJob.Sight sight)) {
+      network.probeHere(orders.element(), this::answered);
+    } else if (!(answer instanceof FromJob.ProbeResult result)) {
       done.accept(Optional.of("no process could be started for it"));
     } else if (placing
-        && sight.error().isEmpty()
-        && sight.identity().inode() != directory.identity().inode()) {
+        && result.error().isEmpty()
+        && result.identity().inode() != directory.identity().inode()) {
       remove();
     } else {
       done.accept(
-          placing ? sight.error() : Optional.of("it is no longer the directory of submission"));
+          placing ? result.error() : Optional.of("it is no longer the directory of submission"));
     }
   }
 }

@@ -24,7 +24,7 @@ final class WaitingTasks {
   /** Is told what becomes of them. */
   interface Listener {
     /** The first grant is for the task itself, and any others for its shares. */
-    void granted(Task task, List<Gang.Held> grants, List<HostShare> shares);
+    void granted(Task task, List<Gang.HeldGrant> grants, List<HostShare> shares);
 
     /** It no longer waits, but may again. */
     void returned(Task task);
@@ -36,7 +36,7 @@ final class WaitingTasks {
     void advance();
   }
 
-  private final Gang.Means means;
+  private final Gang.Scheduling scheduling;
   private final Listener listener;
   private final Map<Task, PlacementRequest> singles = new LinkedHashMap<>();
   private final Map<Task, Gang> gangs = new LinkedHashMap<>();
@@ -44,8 +44,8 @@ final class WaitingTasks {
   /** Gangs that were told something from inside placement, and can act on it only outside. */
   private final Set<Task> due = new LinkedHashSet<>();
 
-  WaitingTasks(Gang.Means means, Listener listener) {
-    this.means = means;
+  WaitingTasks(Gang.Scheduling scheduling, Listener listener) {
+    this.scheduling = scheduling;
     this.listener = listener;
   }
 
@@ -59,19 +59,20 @@ final class WaitingTasks {
       listener.failed(
           task, Text.some(constraints.hosts()) + " left jobd.hosts before it could run");
     } else if (constraints.resources().ranks() > 0) {
-      gangs.put(task, new Gang(means, constraints, share -> new Waiter(task, share).request));
+      gangs.put(
+          task, new Gang(scheduling, constraints, share -> new TaskRequest(task, share).request));
       due.add(task);
     } else {
-      PlacementRequest request = new Waiter(task, constraints).request;
+      PlacementRequest request = new TaskRequest(task, constraints).request;
       singles.put(task, request);
-      means.placement().submit(request);
+      scheduling.placement().submit(request);
     }
   }
 
   private boolean hasNoHost(Task task) {
     Set<String> hosts = task.group.constraints.hosts();
     return !hosts.isEmpty()
-        && hosts.stream().allMatch(host -> means.membership().find(host) == null);
+        && hosts.stream().allMatch(host -> scheduling.membership().find(host) == null);
   }
 
   /** Takes a task back, if it is still waiting. */
@@ -90,7 +91,7 @@ final class WaitingTasks {
   }
 
   private void leave(Task task) {
-    Optional.ofNullable(singles.remove(task)).ifPresent(means.placement()::remove);
+    Optional.ofNullable(singles.remove(task)).ifPresent(scheduling.placement()::remove);
     Optional.ofNullable(gangs.remove(task)).ifPresent(Gang::giveUp);
   }
 
@@ -102,10 +103,11 @@ final class WaitingTasks {
     Task task = due.iterator().next();
     due.remove(task);
     Gang gang = gangs.get(task);
-    String blind = gang == null ? null : means.feasibility().whyTooFewSee(task.group.constraints);
-    if (blind != null) {
+    String unshared =
+        gang == null ? null : scheduling.feasibility().whyTooFewSee(task.group.constraints);
+    if (unshared != null) {
       leave(task);
-      listener.failed(task, blind + "; name another directory with -C");
+      listener.failed(task, unshared + "; name another directory with -C");
     } else if (gang != null && gang.advance()) {
       gangs.remove(task);
       listener.granted(task, gang.held(), gang.shares());
@@ -128,7 +130,7 @@ final class WaitingTasks {
 
   /** Returns what a strand's first gang waits for, if it has one. */
   Optional<String> why(TaskGroup group) {
-    return group.job.out.stream()
+    return group.job.activeTasks.stream()
         .map(gangs::get)
         .filter(Objects::nonNull)
         .findFirst()
@@ -136,24 +138,24 @@ final class WaitingTasks {
   }
 
   /** A task's side of placement, or one share's. */
-  private final class Waiter implements PlacementRequest.Listener {
+  private final class TaskRequest implements PlacementRequest.Listener {
     final PlacementRequest request;
     private final Task task;
     private final TokenWriter tokenWriter;
 
-    Waiter(Task task, Constraints constraints) {
+    TaskRequest(Task task, Constraints constraints) {
       this.task = task;
       this.request = new PlacementRequest(task.job().id, task.job().spec.name(), constraints, this);
-      this.tokenWriter = new TokenWriter(means.network(), task.job().user(), this::tokenDone);
+      this.tokenWriter = new TokenWriter(scheduling.network(), task.job().user(), this::tokenDone);
       request.waitsSince(task.job().sinceMillis);
     }
 
     @Override
     public void granted(Grant grant) {
       if (singles.remove(task) != null) {
-        Peer peer = requireNonNull(means.membership().find(grant.host()));
+        Peer peer = requireNonNull(scheduling.membership().find(grant.host()));
         listener.granted(
-            task, List.of(new Gang.Held(grant, peer, requireNonNull(peer.link()))), List.of());
+            task, List.of(new Gang.HeldGrant(grant, peer, requireNonNull(peer.link()))), List.of());
       } else {
         requireNonNull(gangs.get(task)).granted(grant);
         due.add(task);
@@ -164,8 +166,8 @@ final class WaitingTasks {
     @Override
     public void unshared(String reason, boolean workingDirectory) {
       if (singles.remove(task) != null) {
-        task.homeless = task.group.constraints.mayUseEmptyDirectory();
-        if (task.homeless) {
+        task.inEmptyDirectory = task.group.constraints.mayUseEmptyDirectory();
+        if (task.inEmptyDirectory) {
           listener.returned(task);
         } else {
           listener.failed(task, reason + "; name another directory with -C");
@@ -184,7 +186,7 @@ final class WaitingTasks {
     }
 
     private void tokenDone(Optional<String> error) {
-      means.placement().tokenDone(request, error);
+      scheduling.placement().tokenDone(request, error);
       listener.advance();
     }
   }

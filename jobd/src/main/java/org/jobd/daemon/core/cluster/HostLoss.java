@@ -8,10 +8,10 @@ public enum HostLoss {
   RESTARTED("came back without it"),
   UNLISTED("is no longer in jobd.hosts");
 
-  private final String words;
+  private final String text;
 
-  HostLoss(String words) {
-    this.words = words;
+  HostLoss(String text) {
+    this.text = text;
   }
 
   /**
@@ -22,7 +22,7 @@ public enum HostLoss {
   }
 
   /** Returns what follows the host's name in a sentence about a task. */
-  public String words() {
-    return words;
+  public String text() {
+    return text;
   }
 }

@@ -14,7 +14,7 @@ public final class Link {
   boolean overdue;
 
   /** Where anti-entropy over this link has got to. */
-  long cursor;
+  long gossipCursor;
 
   Link(long nowMillis) {
     heardMillis = nowMillis;

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Membership {
   static final int MAX_LINKS = 256;
-  public static final int STANDING_IN_LARGE_CLUSTER = 32;
+  public static final int PERMANENT_LINKS_IN_LARGE_CLUSTER = 32;
 
   /** Every change reaches a host once through each of these, so few is cheap and one is fragile. */
   static final int GOSSIP_PARTNERS = 4;
@@ -50,8 +50,8 @@ public final class Membership {
   private final Network network;
   private final Map<String, Peer> byName = new HashMap<>();
   private List<Peer> peers = List.of();
-  private List<Peer> standing = List.of();
-  private final List<Peer> linked = new ArrayList<>();
+  private List<Peer> permanentPeers = List.of();
+  private final List<Peer> linkedPeers = new ArrayList<>();
   private final List<Watcher> watchers = new ArrayList<>();
   private long lostAfterMillis;
   private long changes;
@@ -65,7 +65,7 @@ public final class Membership {
   }
 
   /** Sets the hosts, in their order. They must include this one. */
-  public void list(List<KnownHost> hosts) {
+  public void setHosts(List<KnownHost> hosts) {
     Map<String, Peer> dropped = new HashMap<>(byName);
     List<Peer> listed = new ArrayList<>();
     for (KnownHost host : hosts) {
@@ -82,22 +82,22 @@ public final class Membership {
       byName.remove(peer.name);
     }
     peers = listed;
-    chooseStanding();
+    choosePermanentPeers();
     tick();
   }
 
-  private void chooseStanding() {
+  private void choosePermanentPeers() {
     Set<Peer> chosen = new LinkedHashSet<>();
     if (peers.size() > MAX_LINKS + 1) {
-      for (int ring = 0; chosen.size() < STANDING_IN_LARGE_CLUSTER; ring++) {
+      for (int ring = 0; chosen.size() < PERMANENT_LINKS_IN_LARGE_CLUSTER; ring++) {
         chosen.add(successor(ring, chosen));
       }
     } else {
       chosen.addAll(peers);
     }
     chosen.add(requireNonNull(byName.get(self)));
-    standing = List.copyOf(chosen);
-    peers.forEach(peer -> peer.standing = chosen.contains(peer));
+    permanentPeers = List.copyOf(chosen);
+    peers.forEach(peer -> peer.permanentLink = chosen.contains(peer));
   }
 
   /**
@@ -156,9 +156,9 @@ public final class Membership {
   }
 
   /** A host has dialled us, so it is worth dialling now. */
-  public void calledBy(String host) {
+  public void dialledBy(String host) {
     Peer peer = byName.get(host);
-    if (peer != null && peer.standing) {
+    if (peer != null && peer.permanentLink) {
       peer.redialMillis = Long.MIN_VALUE;
       dial(peer);
     }
@@ -166,10 +166,10 @@ public final class Membership {
 
   /** Something that is not for the core has arrived on the link that we dialled. */
   public void heard(String host) {
-    hear(host);
+    markHeard(host);
   }
 
-  public @Nullable Peer hear(String host) {
+  public @Nullable Peer markHeard(String host) {
     Peer peer = byName.get(host);
     if (peer == null || peer.link == null) {
       return null;
@@ -184,9 +184,9 @@ public final class Membership {
     Link link = requireNonNull(peer.link);
     if (link.boot == null) {
       link.boot = record.boot();
-      linked.add(peer);
+      linkedPeers.add(peer);
       peer.forgetUsers();
-      peer.failures = 0;
+      peer.failedDials = 0;
       watchers.forEach(watcher -> watcher.linked(peer, record.boot()));
     } else if (peer.record != null && !record.isNewerThan(peer.record)) {
       return;
@@ -195,19 +195,19 @@ public final class Membership {
   }
 
   public void learn(Peer partner, ToSubmitter.Records records) {
-    requireNonNull(partner.link).cursor = records.cursor();
+    requireNonNull(partner.link).gossipCursor = records.cursor();
     long now = clock.millis();
-    for (ToSubmitter.Hearsay hearsay : records.records()) {
-      Peer peer = byName.get(hearsay.record().name());
-      if (peer == null || peer.linked() || hearsay.ageMillis() >= Timing.HEARSAY_MILLIS) {
+    for (ToSubmitter.RelayedRecord relayed : records.records()) {
+      Peer peer = byName.get(relayed.record().name());
+      if (peer == null || peer.isLinked() || relayed.ageMillis() >= Timing.RELAYED_RECORD_MILLIS) {
         continue;
       }
       if (peer.record == null
-          || now - peer.recordMillis >= Timing.HEARSAY_MILLIS
-          || hearsay.record().isNewerThan(peer.record)) {
-        store(peer, hearsay.record(), now - hearsay.ageMillis());
-        if (!peer.standing && peer.recordMillis > peer.redialMillis) {
-          peer.failures = 0;
+          || now - peer.recordMillis >= Timing.RELAYED_RECORD_MILLIS
+          || relayed.record().isNewerThan(peer.record)) {
+        store(peer, relayed.record(), now - relayed.ageMillis());
+        if (!peer.permanentLink && peer.recordMillis > peer.redialMillis) {
+          peer.failedDials = 0;
         }
       }
     }
@@ -216,40 +216,40 @@ public final class Membership {
   private void store(Peer peer, HostRecord record, long millis) {
     HostRecord old = peer.record;
     if (old == null || old.boot() != record.boot() || old.edition() != record.edition()) {
-      peer.change = ++changes;
+      peer.changeNumber = ++changes;
     }
     peer.record = record;
     peer.recordMillis = millis;
   }
 
-  public ToSubmitter.Records since(long cursor) {
+  public ToSubmitter.Records recordsSince(long cursor) {
     long now = clock.millis();
-    List<ToSubmitter.Hearsay> news = new ArrayList<>();
+    List<ToSubmitter.RelayedRecord> news = new ArrayList<>();
     for (Peer peer : peers) {
-      if (peer.record != null && peer.change > cursor) {
-        news.add(new ToSubmitter.Hearsay(peer.record, now - peer.recordMillis));
+      if (peer.record != null && peer.changeNumber > cursor) {
+        news.add(new ToSubmitter.RelayedRecord(peer.record, now - peer.recordMillis));
       }
     }
     return new ToSubmitter.Records(changes, news);
   }
 
   /** Opens a link for a question, if there is none. */
-  public void want(String host) {
+  public void openLink(String host) {
     Peer peer = byName.get(host);
     if (peer != null && peer.link == null) {
-      want(peer);
+      openLink(peer);
     }
   }
 
   /** Opens a link for a job, unless too many are open. */
-  public void want(Peer peer) {
+  public void openLink(Peer peer) {
     if (peers.stream().filter(other -> other.link != null || other.dialling).count() <= MAX_LINKS) {
       dial(peer);
     }
   }
 
   /** We were paused for this long, and could have heard nobody. */
-  public void forgive(long pauseMillis) {
+  public void discountPause(long pauseMillis) {
     long now = clock.millis();
     for (Peer peer : peers) {
       if (peer.link != null) {
@@ -261,32 +261,34 @@ public final class Membership {
   public void tick() {
     long now = clock.millis();
     for (Peer peer : peers) {
-      peer.liftBars(now);
+      peer.expireUserRefusals(now);
       Link link = peer.link;
       if (link == null) {
-        if (peer.standing) {
+        if (peer.permanentLink) {
           dial(peer);
         }
       } else if (!peer.own
           && now - link.heardMillis >= Math.max(lostAfterMillis, Timing.SUSPECT_MILLIS)) {
         hangUp(peer, "silent for over " + (now - link.heardMillis) / 1000 + " s");
-      } else if (!peer.standing && now - link.usedMillis >= Timing.IDLE_LINK_MILLIS) {
+      } else if (!peer.permanentLink && now - link.usedMillis >= Timing.IDLE_LINK_MILLIS) {
         hangUp(peer, "not heard of lately");
-        peer.failures = 0;
+        peer.failedDials = 0;
       }
     }
-    if (standing.size() < peers.size() && now >= nextRoundMillis) {
-      nextRoundMillis = now + Timing.ROUND_MILLIS;
-      standing.stream()
+    if (permanentPeers.size() < peers.size() && now >= nextRoundMillis) {
+      nextRoundMillis = now + Timing.GOSSIP_ROUND_MILLIS;
+      permanentPeers.stream()
           .filter(
               peer ->
-                  peer.linked()
+                  peer.isLinked()
                       && peer.state(now) != HostStatus.State.SUSPECT
                       && !peer.name.equals(self))
           .limit(GOSSIP_PARTNERS)
           .forEach(
               peer ->
-                  network.send(peer.name, new ToExecutor.Pull(requireNonNull(peer.link).cursor)));
+                  network.send(
+                      peer.name,
+                      new ToExecutor.PullRecords(requireNonNull(peer.link).gossipCursor)));
     }
   }
 
@@ -303,11 +305,11 @@ public final class Membership {
   }
 
   private void unlink(Peer peer, String reason) {
-    linked.remove(peer);
+    linkedPeers.remove(peer);
     peer.link = null;
     peer.dialling = false;
-    peer.trouble = reason;
-    peer.redialMillis = clock.millis() + Timing.redialMillis(++peer.failures);
+    peer.linkError = reason;
+    peer.redialMillis = clock.millis() + Timing.redialMillis(++peer.failedDials);
     watchers.forEach(watcher -> watcher.linkClosed(peer));
   }
 
@@ -315,7 +317,7 @@ public final class Membership {
     watchers.add(watcher);
   }
 
-  public void lostAfter(long millis) {
+  public void setLostAfter(long millis) {
     lostAfterMillis = millis;
   }
 
@@ -332,8 +334,8 @@ public final class Membership {
   }
 
   /** Returns the hosts that a ticket could be sent to now. */
-  public List<Peer> linked() {
-    return linked;
+  public List<Peer> linkedPeers() {
+    return linkedPeers;
   }
 
   public @Nullable Peer find(String host) {

@@ -13,34 +13,34 @@ import org.jspecify.annotations.Nullable;
  * then expected on theirs, which the supervisor checks as it starts the job, at no extra cost.
  */
 public final class MountCache {
-  private static final int MOST_KEPT = 1024;
+  private static final int MAX_ENTRIES = 1024;
 
   /** A host's view of one directory. */
-  public sealed interface View {}
+  public sealed interface Visibility {}
 
   /** It is taken to see it, provided that it finds this identity at the path. */
-  public record Sees(Directory.Identity expected) implements View {}
+  public record Visible(Directory.Identity expected) implements Visibility {}
 
   /** It sees something else there, or nothing. */
-  public record Blind(String reason) implements View {}
+  public record NotVisible(String reason) implements Visibility {}
 
-  public enum Open implements View {
+  public enum Undecided implements Visibility {
     UNKNOWN,
     /** It was asked and has not answered; its file server may be hung. */
     SILENT
   }
 
-  private record Finding(View view, long untilMillis) {}
+  private record Entry(Visibility visibility, long untilMillis) {}
 
   private record Mounts(Directory.Identity ours, Directory.Identity theirs) {}
 
   private record Proof(Mounts mounts, boolean shared, boolean sameInodes, long untilMillis) {
-    Sees expecting(Directory directory) {
-      return new Sees(mounts.theirs.withInode(sameInodes ? directory.identity().inode() : 0));
+    Visible expecting(Directory directory) {
+      return new Visible(mounts.theirs.withInode(sameInodes ? directory.identity().inode() : 0));
     }
   }
 
-  private final Map<Directory, Finding> findings = new LinkedHashMap<>();
+  private final Map<Directory, Entry> entries = new LinkedHashMap<>();
   private final Map<Mounts, Proof> proofs = new LinkedHashMap<>();
   private final Map<Directory.Identity, Proof> lastShared = new LinkedHashMap<>();
   private final Map<Directory.Identity, Long> silentUntilMillis = new LinkedHashMap<>();
@@ -49,7 +49,7 @@ public final class MountCache {
   private final Map<Directory.Identity, Boolean> caching = new LinkedHashMap<>();
 
   public void noteCaching(Directory.Identity theirs, boolean cachesNames) {
-    keep(caching, theirs.mountOnly(), cachesNames);
+    putBounded(caching, theirs.mountOnly(), cachesNames);
   }
 
   public boolean cachesNames(Directory.Identity theirs) {
@@ -57,47 +57,51 @@ public final class MountCache {
   }
 
   /** The presumption, if there is one, holds until a job finds it false. */
-  public View view(Directory directory, @Nullable Sees presumption, long now) {
+  public Visibility visibility(Directory directory, @Nullable Visible presumption, long now) {
     Directory.Identity mount = directory.identity().mountOnly();
-    Finding finding = findings.get(directory);
-    View view;
-    if (finding != null && now < finding.untilMillis) {
-      view = finding.view;
+    Entry entry = entries.get(directory);
+    Visibility visibility;
+    if (entry != null && now < entry.untilMillis) {
+      visibility = entry.visibility;
     } else if (presumption != null) {
-      view = presumption;
+      visibility = presumption;
     } else {
       Proof proof = lastShared.get(mount);
-      view = proof != null && now < proof.untilMillis ? proof.expecting(directory) : Open.UNKNOWN;
+      visibility =
+          proof != null && now < proof.untilMillis ? proof.expecting(directory) : Undecided.UNKNOWN;
     }
-    return view == Open.UNKNOWN && now < silentUntilMillis.getOrDefault(mount, Long.MIN_VALUE)
-        ? Open.SILENT
-        : view;
+    return visibility == Undecided.UNKNOWN
+            && now < silentUntilMillis.getOrDefault(mount, Long.MIN_VALUE)
+        ? Undecided.SILENT
+        : visibility;
   }
 
-  public void find(Directory directory, View view, long now) {
-    keep(
-        findings,
+  public void put(Directory directory, Visibility visibility, long now) {
+    putBounded(
+        entries,
         directory,
-        new Finding(
-            view, now + (view instanceof Sees ? Timing.SHARED_MILLIS : Timing.UNSEEN_MILLIS)));
+        new Entry(
+            visibility,
+            now + (visibility instanceof Visible ? Timing.SHARED_MILLIS : Timing.UNSEEN_MILLIS)));
   }
 
   /** Judges what the host found at the path by earlier proofs. Returns false if none applies. */
-  public boolean recognize(Directory directory, Directory.Identity theirs, long now) {
+  public boolean applyProof(Directory directory, Directory.Identity theirs, long now) {
     Proof proof = proofs.get(new Mounts(directory.identity().mountOnly(), theirs.mountOnly()));
     if (proof == null || now >= proof.untilMillis) {
       return false;
     }
     boolean same =
         proof.shared && (!proof.sameInodes || theirs.inode() == directory.identity().inode());
-    find(
+    put(
         directory,
-        same ? new Sees(theirs) : new Blind("it has another directory at that path"),
+        same ? new Visible(theirs) : new NotVisible("it has another directory at that path"),
         now);
     return true;
   }
 
-  public void prove(Directory directory, Directory.Identity theirs, boolean shared, long now) {
+  public void recordProof(
+      Directory directory, Directory.Identity theirs, boolean shared, long now) {
     Mounts mounts = new Mounts(directory.identity().mountOnly(), theirs.mountOnly());
     boolean sameInodes = theirs.inode() == directory.identity().inode();
     Proof proof =
@@ -106,25 +110,25 @@ public final class MountCache {
             shared,
             sameInodes,
             now + (shared ? Timing.SHARED_MILLIS : Timing.UNSHARED_MILLIS));
-    keep(proofs, mounts, proof);
+    putBounded(proofs, mounts, proof);
     if (shared) {
-      keep(lastShared, mounts.ours, proof);
+      putBounded(lastShared, mounts.ours, proof);
     }
-    recognize(directory, theirs, now);
+    applyProof(directory, theirs, now);
   }
 
-  public void silent(Directory directory, long now) {
-    keep(silentUntilMillis, directory.identity().mountOnly(), now + Timing.UNSEEN_MILLIS);
+  public void markSilent(Directory directory, long now) {
+    putBounded(silentUntilMillis, directory.identity().mountOnly(), now + Timing.UNSEEN_MILLIS);
   }
 
-  void answered() {
+  void clearSilence() {
     silentUntilMillis.clear();
   }
 
-  private static <K, V> void keep(Map<K, V> map, K key, V value) {
+  private static <K, V> void putBounded(Map<K, V> map, K key, V value) {
     map.remove(key);
     map.put(key, value);
-    if (map.size() > MOST_KEPT) {
+    if (map.size() > MAX_ENTRIES) {
       map.remove(map.keySet().iterator().next());
     }
   }

@@ -18,13 +18,13 @@ public final class Peer {
   KnownHost listed;
 
   /** We keep a link to it at all times, and not only for a job. */
-  boolean standing;
+  boolean permanentLink;
 
   @Nullable Link link;
   boolean dialling;
-  int failures;
+  int failedDials;
   long redialMillis = Long.MIN_VALUE;
-  String trouble = "not reached yet";
+  String linkError = "not reached yet";
 
   @Nullable HostRecord record;
 
@@ -32,26 +32,26 @@ public final class Peer {
   long recordMillis;
 
   /** The roster's count of changes when this edition of it arrived. */
-  long change;
+  long changeNumber;
 
   /** The slots of our tickets that its record does not reflect yet, so that a burst spreads. */
-  private final Map<String, Integer> unanswered = new HashMap<>();
+  private final Map<String, Integer> pendingSlotsByType = new HashMap<>();
 
-  private int unansweredTotal;
+  private int pendingSlots;
 
   /** When it was last chosen, by the count of choices, so that ties rotate. */
-  long turn;
+  long lastChosen;
 
   long avoidUntilMillis = Long.MIN_VALUE;
   String avoidReason = "";
 
   /** By user, since each sees other files, and one's launcher could lie about another's mounts. */
-  private final Map<String, MountCache> sights = new HashMap<>();
+  private final Map<String, MountCache> mountCache = new HashMap<>();
 
   /** Why it will run nothing for a user, and until when that is believed. */
-  private record Bar(String reason, long untilMillis) {}
+  private record UserRefusal(String reason, long untilMillis) {}
 
-  private final Map<String, Bar> bars = new HashMap<>();
+  private final Map<String, UserRefusal> userRefusals = new HashMap<>();
 
   long clockSkewMillis;
   private long lastClockSample = Long.MIN_VALUE;
@@ -83,11 +83,11 @@ public final class Peer {
 
   /** Returns why its last link closed or could not be opened. */
   public String linkError() {
-    return trouble;
+    return linkError;
   }
 
   public boolean hasPermanentLink() {
-    return standing;
+    return permanentLink;
   }
 
   public boolean isDialling() {
@@ -96,54 +96,54 @@ public final class Peer {
 
   /** Returns how many links to it have closed or failed since one last worked. */
   public int failedDials() {
-    return failures;
+    return failedDials;
   }
 
   /** Notes that it was chosen for the ticket with this number, so that equal hosts take turns. */
   public void chosenFor(long ticket) {
-    turn = ticket;
+    lastChosen = ticket;
   }
 
   public MountCache mountCache(String user) {
-    return sights.computeIfAbsent(user, unused -> new MountCache());
+    return mountCache.computeIfAbsent(user, unused -> new MountCache());
   }
 
   /** It has looked at something, so it is not hung. */
-  public void answered() {
-    sights.values().forEach(MountCache::answered);
+  public void probeAnswered() {
+    mountCache.values().forEach(MountCache::clearSilence);
   }
 
   /** Its mounts and its files may be others now. */
   void forgetUsers() {
-    sights.clear();
-    bars.clear();
+    mountCache.clear();
+    userRefusals.clear();
   }
 
-  public void bar(String user, String reason, long nowMillis) {
-    bars.put(user, new Bar(reason, nowMillis + Timing.BARRED_MILLIS));
+  public void refuseUser(String user, String reason, long nowMillis) {
+    userRefusals.put(user, new UserRefusal(reason, nowMillis + Timing.USER_REFUSED_MILLIS));
   }
 
-  public @Nullable String whyBarred(String user) {
-    Bar bar = bars.isEmpty() ? null : bars.get(user);
-    return bar == null ? null : bar.reason;
+  public @Nullable String whyUserRefused(String user) {
+    UserRefusal refusal = userRefusals.isEmpty() ? null : userRefusals.get(user);
+    return refusal == null ? null : refusal.reason;
   }
 
-  void liftBars(long nowMillis) {
-    if (!bars.isEmpty()) {
-      bars.values().removeIf(bar -> nowMillis >= bar.untilMillis);
+  void expireUserRefusals(long nowMillis) {
+    if (!userRefusals.isEmpty()) {
+      userRefusals.values().removeIf(refusal -> nowMillis >= refusal.untilMillis);
     }
   }
 
   /**
    * Delay on the way only ever makes its clock look behind, so the higher of two samples counts.
    */
-  public void timeClock(long aheadMillis) {
+  public void sampleClock(long aheadMillis) {
     clockSkewMillis = Math.max(aheadMillis, lastClockSample);
     lastClockSample = aheadMillis;
   }
 
   /** Returns whether a ticket could be sent now. */
-  public boolean linked() {
+  public boolean isLinked() {
     return link != null && link.boot != null;
   }
 
@@ -152,11 +152,13 @@ public final class Peer {
     if (known == null) {
       return HostStatus.State.DOWN;
     }
-    if (link != null && linked()) {
+    if (link != null && isLinked()) {
       if (nowMillis - link.heardMillis >= Timing.SUSPECT_MILLIS) {
         return HostStatus.State.SUSPECT;
       }
-    } else if (standing || failures > 0 || nowMillis - recordMillis >= Timing.HEARSAY_MILLIS) {
+    } else if (permanentLink
+        || failedDials > 0
+        || nowMillis - recordMillis >= Timing.RELAYED_RECORD_MILLIS) {
       return HostStatus.State.DOWN;
     }
     return known.draining()
@@ -167,7 +169,7 @@ public final class Peer {
   /** Returns why it is not taking jobs, or nothing. */
   public String reason(long nowMillis) {
     return switch (state(nowMillis)) {
-      case DOWN -> trouble;
+      case DOWN -> linkError;
       case SUSPECT -> "silent for " + (nowMillis - requireNonNull(link).heardMillis) / 1000 + " s";
       case DRAINING -> "taking no new jobs";
       case OWNER_ACTIVE -> "taking only its own jobs until it has been idle";
@@ -201,7 +203,7 @@ public final class Peer {
     return nowMillis < avoidUntilMillis;
   }
 
-  public boolean available(long nowMillis) {
+  public boolean isAvailable(long nowMillis) {
     return !isAvoided(nowMillis) && isUp(nowMillis);
   }
 
@@ -219,7 +221,7 @@ public final class Peer {
 
   /** Returns how many such jobs it could run at once when idle, going by its last record. */
   public int capacity(Constraints constraints) {
-    return record == null || whyBarred(constraints.user()) != null
+    return record == null || whyUserRefused(constraints.user()) != null
         ? 0
         : record.capacity(constraints);
   }
@@ -229,41 +231,41 @@ public final class Peer {
       return false;
     }
     return record.hasRoom(
-        constraints, unanswered.getOrDefault(constraints.type(), 0), unansweredTotal);
+        constraints, pendingSlotsByType.getOrDefault(constraints.type(), 0), pendingSlots);
   }
 
   public boolean hasFreeSlot() {
-    return record != null && record.slots() - record.running() > unansweredTotal;
+    return record != null && record.slots() - record.running() > pendingSlots;
   }
 
   /** Returns how many processes each CPU would have to run with one more job. Lower is better. */
-  private double pressure() {
+  private double processesPerCpu() {
     HostRecord known = requireNonNull(record);
-    return (known.load().foreign() + known.running() + unansweredTotal + 1.0)
+    return (known.load().foreign() + known.running() + pendingSlots + 1.0)
         / Math.max(1, known.load().cpus());
   }
 
   /** Returns how fast one more job would run, once there is a slot for it. */
-  public double pace() {
+  public double expectedSpeed() {
     HostRecord known = requireNonNull(record);
     int processes =
-        known.load().foreign() + Math.min(known.slots(), known.running() + unansweredTotal + 1);
+        known.load().foreign() + Math.min(known.slots(), known.running() + pendingSlots + 1);
     return known.load().speed() / Math.max(1, processes / Math.max(1.0, known.load().cpus()));
   }
 
-  public boolean beats(Peer other) {
-    int order = Double.compare(other.pace(), pace());
-    order = order != 0 ? order : Double.compare(pressure(), other.pressure());
-    return order != 0 ? order < 0 : turn < other.turn;
+  public boolean isBetterThan(Peer other) {
+    int order = Double.compare(other.expectedSpeed(), expectedSpeed());
+    order = order != 0 ? order : Double.compare(processesPerCpu(), other.processesPerCpu());
+    return order != 0 ? order < 0 : lastChosen < other.lastChosen;
   }
 
-  public void countUnanswered(String type, int slots) {
-    int count = unanswered.getOrDefault(type, 0) + slots;
+  public void countPendingSlots(String type, int slots) {
+    int count = pendingSlotsByType.getOrDefault(type, 0) + slots;
     if (count == 0) {
-      unanswered.remove(type);
+      pendingSlotsByType.remove(type);
     } else {
-      unanswered.put(type, count);
+      pendingSlotsByType.put(type, count);
     }
-    unansweredTotal += slots;
+    pendingSlots += slots;
   }
 }

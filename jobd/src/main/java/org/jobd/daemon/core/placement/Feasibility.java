@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Judges a job's chances against the roster, and puts them in words for its caller. */
 public final class Feasibility {
-  private static final int MOST_HOSTS_EXPLAINED = 20;
+  private static final int MAX_HOSTS_EXPLAINED = 20;
 
   private final Membership membership;
   private final SharedDirectories sharedDirectories;
@@ -76,7 +76,7 @@ public final class Feasibility {
   }
 
   private @Nullable String whyTooWide(Constraints constraints) {
-    long most = mostRanks(constraints, peer -> true);
+    long most = maxRanks(constraints, peer -> true);
     return most >= constraints.resources().ranks()
         ? null
         : "-n "
@@ -88,23 +88,23 @@ public final class Feasibility {
 
   /** Returns null unless it is the directory that leaves too few hosts for a job's ranks. */
   public @Nullable String whyTooFewSee(Constraints constraints) {
-    Predicate<Peer> sees = peer -> sharedDirectories.unseen(peer, constraints) == null;
-    return mostRanks(constraints, sees) >= constraints.resources().ranks()
+    Predicate<Peer> sees = peer -> sharedDirectories.firstInvisible(peer, constraints) == null;
+    return maxRanks(constraints, sees) >= constraints.resources().ranks()
             || whyTooWide(constraints) != null
             || allowed(constraints).anyMatch(peer -> peer.record() == null)
         ? null
         : "too few hosts see its directory: "
-            + verdicts(allowed(constraints).filter(sees.negate()), constraints);
+            + describeHosts(allowed(constraints).filter(sees.negate()), constraints);
   }
 
-  private long mostRanks(Constraints constraints, Predicate<Peer> usable) {
+  private long maxRanks(Constraints constraints, Predicate<Peer> usable) {
     return membership.peers().stream()
         .filter(peer -> mightTake(peer, constraints) && usable.test(peer))
         .mapToLong(
             peer ->
                 peer.record() == null
                     ? ResourceRequest.MAX_RANKS
-                    : RankLayout.capacity(peer, constraints))
+                    : RankLayout.maxRanks(peer, constraints))
         .sum();
   }
 
@@ -125,7 +125,7 @@ public final class Feasibility {
     return "no host can run this "
         + constraints.type()
         + " job: "
-        + verdicts(allowed(constraints).filter(peer -> peer.record() != null), constraints)
+        + describeHosts(allowed(constraints).filter(peer -> peer.record() != null), constraints)
         + "; ask for less, or see their jobd.conf and jobd.hosts";
   }
 
@@ -139,25 +139,28 @@ public final class Feasibility {
     // A detached job is not given up while some host has yet to say what it offers.
     if (hosts.isEmpty()
         || (constraints.detached() && allowed(constraints).anyMatch(peer -> peer.record() == null))
-        || hosts.stream().anyMatch(peer -> sharedDirectories.unseen(peer, constraints) == null)) {
+        || hosts.stream()
+            .anyMatch(peer -> sharedDirectories.firstInvisible(peer, constraints) == null)) {
       return null;
     }
     Directory working = constraints.directories().get(0);
     return new Unshared(
-        verdicts(hosts.stream(), constraints),
+        describeHosts(hosts.stream(), constraints),
         hosts.stream()
-            .allMatch(peer -> working.equals(sharedDirectories.unseen(peer, constraints))));
+            .allMatch(peer -> working.equals(sharedDirectories.firstInvisible(peer, constraints))));
   }
 
   /** Only the working directory counts. A job with other files elsewhere is one among many. */
   @Nullable String whyAlone(Constraints constraints) {
     Constraints working = constraints.seeing(constraints.directories().stream().limit(1).toList());
-    List<Peer> others = offering(working).filter(peer -> !peer.isOwn()).toList();
+    List<Peer> others =
+        candidatesIgnoringDirectories(working).filter(peer -> !peer.isOwn()).toList();
     if (others.isEmpty()
-        || others.stream().anyMatch(peer -> sharedDirectories.unseen(peer, working) == null)) {
+        || others.stream()
+            .anyMatch(peer -> sharedDirectories.firstInvisible(peer, working) == null)) {
       return null;
     }
-    return verdict(others.get(0), working)
+    return describeHost(others.get(0), working)
         + (others.size() > 1 ? ", and nor does any other host" : "");
   }
 
@@ -174,7 +177,7 @@ public final class Feasibility {
    * Returns the hosts to leave aside: those where the job has failed, as long as another could take
    * it.
    */
-  Set<String> passedOver(Constraints constraints) {
+  Set<String> hostsToSkip(Constraints constraints) {
     return !constraints.avoided().isEmpty() && anyUntried(constraints)
         ? constraints.avoided()
         : Set.of();
@@ -208,9 +211,9 @@ public final class Feasibility {
         .orElse(Long.MIN_VALUE);
   }
 
-  String whyStranded(Constraints constraints) {
+  String whyNoHostIsUp(Constraints constraints) {
     return "no host is up to take this job: "
-        + verdicts(
+        + describeHosts(
             membership.peers().stream().filter(peer -> mightTake(peer, constraints)), constraints)
         + "; see `jobctl hosts`";
   }
@@ -222,9 +225,9 @@ public final class Feasibility {
   /** Returns words to follow "waiting", such as "for memory". */
   public String whatIsAwaited(Constraints constraints) {
     if (!anyUp(constraints)) {
-      return "for a host: " + verdicts(constraints);
+      return "for a host: " + describeHosts(constraints);
     }
-    if (!passedOver(constraints).isEmpty()) {
+    if (!hostsToSkip(constraints).isEmpty()) {
       return "for a slot on another host than "
           + Text.some(new TreeSet<>(constraints.avoided()))
           + ", where it failed";
@@ -262,8 +265,8 @@ public final class Feasibility {
         && host.slots() - host.running() >= constraints.slots();
   }
 
-  public String verdicts(Constraints constraints) {
-    return verdicts(allowed(constraints), constraints);
+  public String describeHosts(Constraints constraints) {
+    return describeHosts(allowed(constraints), constraints);
   }
 
   List<String> explain(PlacementRequest request, PlacementRequest.Placed placed) {
@@ -283,36 +286,41 @@ public final class Feasibility {
                 ? "the only host asked for"
                 : "the least loaded host to have room")
             + ", with "
-            + use(record));
+            + describeUse(record));
     allowed(request.constraints)
         .filter(peer -> peer != placed.peer())
-        .limit(MOST_HOSTS_EXPLAINED)
-        .forEach(peer -> lines.add("  " + verdict(peer, request.constraints)));
+        .limit(MAX_HOSTS_EXPLAINED)
+        .forEach(peer -> lines.add("  " + describeHost(peer, request.constraints)));
     return lines;
   }
 
-  private String verdicts(Stream<Peer> peers, Constraints constraints) {
-    return Text.some(peers.map(peer -> verdict(peer, constraints)).toList());
+  private String describeHosts(Stream<Peer> peers, Constraints constraints) {
+    return Text.some(peers.map(peer -> describeHost(peer, constraints)).toList());
   }
 
-  private String verdict(Peer peer, Constraints constraints) {
+  private String describeHost(Peer peer, Constraints constraints) {
     long now = clock.millis();
     HostRecord record = peer.record();
-    String bar = peer.whyBarred(constraints.user());
-    if (bar != null) {
-      return peer.name() + " will not run jobs for " + constraints.user() + " (" + bar + ")";
+    String userRefusal = peer.whyUserRefused(constraints.user());
+    if (userRefusal != null) {
+      return peer.name()
+          + " will not run jobs for "
+          + constraints.user()
+          + " ("
+          + userRefusal
+          + ")";
     }
     String never = record == null ? null : record.whyNever(constraints);
     if (never != null) {
       return peer.name() + " " + never;
     }
-    if (record == null || !peer.available(now)) {
+    if (record == null || !peer.isAvailable(now)) {
       return peer.name() + " is " + Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
     }
     String obstacle =
         peer.whyNotNow(constraints) != null
             ? peer.whyNotNow(constraints)
-            : sharedDirectories.obstacle(peer, constraints);
+            : sharedDirectories.whyUnusable(peer, constraints);
     if (obstacle != null) {
       return peer.name() + " " + obstacle;
     }
@@ -324,14 +332,14 @@ public final class Feasibility {
     }
     return peer.name()
         + (peer.looksFree(constraints) ? " has room too, with " : " is full, with ")
-        + use(record);
+        + describeUse(record);
   }
 
   private static boolean lacksMemory(HostRecord record, Constraints constraints) {
     return record.memoryFor(constraints) > record.load().memoryFreeBytes();
   }
 
-  private static String use(HostRecord record) {
+  private static String describeUse(HostRecord record) {
     return String.format(
         Locale.ROOT,
         "%d of %d slots busy and load %.2f on %d CPUs",
@@ -347,12 +355,12 @@ public final class Feasibility {
 
   /** Returns the hosts that would take such a job, once they had room. */
   public Stream<Peer> candidates(Constraints constraints) {
-    return offering(constraints)
-        .filter(peer -> sharedDirectories.obstacle(peer, constraints) == null);
+    return candidatesIgnoringDirectories(constraints)
+        .filter(peer -> sharedDirectories.whyUnusable(peer, constraints) == null);
   }
 
   /** The same, whether or not they see its directories. */
-  Stream<Peer> offering(Constraints constraints) {
+  Stream<Peer> candidatesIgnoringDirectories(Constraints constraints) {
     long now = clock.millis();
     return membership.peers().stream().filter(peer -> peer.isCandidate(constraints, now));
   }
@@ -361,9 +369,9 @@ public final class Feasibility {
     return Text.some(peers.map(peer -> peer.name()).toList());
   }
 
-  List<String> blindHosts(Constraints constraints) {
-    return offering(constraints)
-        .filter(peer -> sharedDirectories.unseen(peer, constraints) != null)
+  List<String> hostsWithoutDirectories(Constraints constraints) {
+    return candidatesIgnoringDirectories(constraints)
+        .filter(peer -> sharedDirectories.firstInvisible(peer, constraints) != null)
         .map(peer -> peer.name())
         .toList();
   }

@@ -28,34 +28,34 @@ import org.jobd.jsh.resource.Constraints;
  */
 final class MountProbe {
   private enum Step {
-    LOOKING,
-    PLACING,
-    SEEKING,
-    REMOVING
+    COMPARING,
+    WRITING_TOKEN,
+    FINDING_TOKEN,
+    REMOVING_TOKEN
   }
 
-  private record Subject(String user, Directory.Identity mount) {
-    Subject(String user, Directory directory) {
+  private record UserMount(String user, Directory.Identity mount) {
+    UserMount(String user, Directory directory) {
       this(user, directory.identity().mountOnly());
     }
   }
 
-  private static final class Inquiry {
+  private static final class ActiveProbe {
     final Directory directory;
-    final PlacementRequest scribe;
+    final PlacementRequest tokenHolder;
     final Map<Long, Peer> asked = new HashMap<>();
     final List<Peer> undecided = new ArrayList<>();
     String token = "";
-    Step step = Step.LOOKING;
+    Step step = Step.COMPARING;
     long deadlineMillis;
 
-    Inquiry(Directory directory, PlacementRequest scribe) {
+    ActiveProbe(Directory directory, PlacementRequest tokenHolder) {
       this.directory = directory;
-      this.scribe = scribe;
+      this.tokenHolder = tokenHolder;
     }
 
     String user() {
-      return scribe.constraints.user();
+      return tokenHolder.constraints.user();
     }
   }
 
@@ -66,9 +66,9 @@ final class MountProbe {
   private final Network network;
 
   /** One at a time on each mount, since its proof will spare the others theirs. */
-  private final Map<Subject, Inquiry> byMount = new LinkedHashMap<>();
+  private final Map<UserMount, ActiveProbe> byMount = new LinkedHashMap<>();
 
-  private long looks;
+  private long lastProbeId;
 
   MountProbe(
       Membership membership,
@@ -84,20 +84,21 @@ final class MountProbe {
   }
 
   /** Returns whether all is known that the lane needs. If not, an inquiry is under way. */
-  boolean settled(RequestClass requestClass) {
+  boolean isSettled(RequestClass requestClass) {
     for (Directory directory : requestClass.constraints().directories()) {
-      Inquiry current = byMount.get(new Subject(requestClass.constraints().user(), directory));
+      ActiveProbe current =
+          byMount.get(new UserMount(requestClass.constraints().user(), directory));
       List<Peer> unasked = toAsk(requestClass.constraints(), directory);
       if (current == null && !unasked.isEmpty()) {
-        Inquiry inquiry =
-            new Inquiry(
+        ActiveProbe probe =
+            new ActiveProbe(
                 directory,
                 requestClass.waiting.stream()
-                    .filter(request -> !request.stuck)
+                    .filter(request -> !request.missedTokenDeadline)
                     .findFirst()
                     .orElse(requestClass.waiting.first()));
-        byMount.put(new Subject(requestClass.constraints().user(), directory), inquiry);
-        ask(inquiry, Step.LOOKING, unasked);
+        byMount.put(new UserMount(requestClass.constraints().user(), directory), probe);
+        ask(probe, Step.COMPARING, unasked);
       }
       if (!unasked.isEmpty() || (current != null && current.directory.equals(directory))) {
         return false;
@@ -110,148 +111,153 @@ final class MountProbe {
     long now = clock.millis();
     List<Peer> unasked = new ArrayList<>();
     for (Peer peer : membership.peers()) {
-      if (peer.linked()
+      if (peer.isLinked()
           && peer.isCandidate(constraints, now)
           && !peer.isAvoided(now)
-          && sharedDirectories.view(peer, constraints.user(), directory) == MountCache.Open.UNKNOWN
-          && sharedDirectories.unseen(peer, constraints) == null) {
+          && sharedDirectories.visibility(peer, constraints.user(), directory)
+              == MountCache.Undecided.UNKNOWN
+          && sharedDirectories.firstInvisible(peer, constraints) == null) {
         unasked.add(peer);
       }
     }
     return unasked;
   }
 
-  private void ask(Inquiry inquiry, Step step, List<Peer> peers) {
-    begin(inquiry, step);
+  private void ask(ActiveProbe probe, Step step, List<Peer> peers) {
+    begin(probe, step);
     for (Peer peer : peers) {
-      if (peer.linked()) {
-        inquiry.asked.put(++looks, peer);
+      if (peer.isLinked()) {
+        probe.asked.put(++lastProbeId, peer);
         network.send(
             peer.name(),
-            new ToExecutor.Look(looks, inquiry.user(), inquiry.directory.path(), inquiry.token));
+            new ToExecutor.ProbeDirectory(
+                lastProbeId, probe.user(), probe.directory.path(), probe.token));
       }
     }
-    inquiry.undecided.clear();
-    advance(inquiry);
+    probe.undecided.clear();
+    advance(probe);
   }
 
-  void seen(Peer peer, ToSubmitter.Seen seen) {
-    peer.answered();
-    for (Inquiry inquiry : byMount.values()) {
-      if (inquiry.asked.remove(seen.look(), peer)) {
-        judge(inquiry, peer, seen);
-        advance(inquiry);
+  void answered(Peer peer, ToSubmitter.ProbeResult result) {
+    peer.probeAnswered();
+    for (ActiveProbe probe : byMount.values()) {
+      if (probe.asked.remove(result.probeId(), peer)) {
+        recordResult(probe, peer, result);
+        advance(probe);
         return;
       }
     }
   }
 
-  private void judge(Inquiry inquiry, Peer peer, ToSubmitter.Seen seen) {
-    Directory directory = inquiry.directory;
+  private void recordResult(ActiveProbe probe, Peer peer, ToSubmitter.ProbeResult result) {
+    Directory directory = probe.directory;
     long now = clock.millis();
-    peer.mountCache(inquiry.user())
-        .noteCaching(seen.identity(), seen.cachesNames() && !seen.declared());
-    ToSubmitter.Seen.Failure failure = seen.failure().orElse(null);
-    if (failure != null && failure.kind() == ToSubmitter.Seen.Failure.Kind.USER_BARRED) {
-      peer.bar(inquiry.user(), failure.message(), now);
+    peer.mountCache(probe.user())
+        .noteCaching(result.identity(), result.cachesNames() && !result.declared());
+    ToSubmitter.ProbeResult.Failure failure = result.failure().orElse(null);
+    if (failure != null && failure.kind() == ToSubmitter.ProbeResult.Failure.Kind.USER_BARRED) {
+      peer.refuseUser(probe.user(), failure.message(), now);
     } else if (failure != null) {
-      peer.mountCache(inquiry.user())
-          .find(directory, new MountCache.Blind(failure.message().toLowerCase(Locale.ROOT)), now);
-    } else if (seen.declared() || sharedDirectories.isDeclared(directory.path())) {
-      peer.mountCache(inquiry.user()).find(directory, new MountCache.Sees(seen.identity()), now);
-    } else if (inquiry.step == Step.SEEKING) {
-      peer.mountCache(inquiry.user()).prove(directory, seen.identity(), seen.hasToken(), now);
-    } else if (!peer.mountCache(inquiry.user()).recognize(directory, seen.identity(), now)) {
-      inquiry.undecided.add(peer);
+      peer.mountCache(probe.user())
+          .put(
+              directory,
+              new MountCache.NotVisible(failure.message().toLowerCase(Locale.ROOT)),
+              now);
+    } else if (result.declared() || sharedDirectories.isDeclared(directory.path())) {
+      peer.mountCache(probe.user()).put(directory, new MountCache.Visible(result.identity()), now);
+    } else if (probe.step == Step.FINDING_TOKEN) {
+      peer.mountCache(probe.user())
+          .recordProof(directory, result.identity(), result.hasToken(), now);
+    } else if (!peer.mountCache(probe.user()).applyProof(directory, result.identity(), now)) {
+      probe.undecided.add(peer);
     }
   }
 
   /** A launcher has placed or removed its token, or says why it could not. */
   void tokenDone(PlacementRequest request, Optional<String> error) {
-    for (Inquiry inquiry : List.copyOf(byMount.values())) {
-      if (inquiry.scribe != request) {
+    for (ActiveProbe probe : List.copyOf(byMount.values())) {
+      if (probe.tokenHolder != request) {
         continue;
       }
-      if (inquiry.step == Step.PLACING && error.isEmpty()) {
-        ask(inquiry, Step.SEEKING, List.copyOf(inquiry.undecided));
-      } else if (inquiry.step == Step.PLACING || inquiry.step == Step.REMOVING) {
-        MountCache.Blind unproved =
-            new MountCache.Blind(
+      if (probe.step == Step.WRITING_TOKEN && error.isEmpty()) {
+        ask(probe, Step.FINDING_TOKEN, List.copyOf(probe.undecided));
+      } else if (probe.step == Step.WRITING_TOKEN || probe.step == Step.REMOVING_TOKEN) {
+        MountCache.NotVisible unproved =
+            new MountCache.NotVisible(
                 "no file can be written there to prove it: "
                     + error.orElse("").toLowerCase(Locale.ROOT)
                     + "; list it as shared in jobd.conf");
-        inquiry.undecided.forEach(
-            peer ->
-                peer.mountCache(inquiry.user()).find(inquiry.directory, unproved, clock.millis()));
-        end(inquiry);
+        probe.undecided.forEach(
+            peer -> peer.mountCache(probe.user()).put(probe.directory, unproved, clock.millis()));
+        end(probe);
       }
     }
   }
 
   /** The job is no longer there to hold a token. Another will take over. */
-  void left(PlacementRequest request) {
+  void requestRemoved(PlacementRequest request) {
     if (!byMount.isEmpty()) {
       byMount.values().stream()
-          .filter(inquiry -> inquiry.scribe == request)
+          .filter(probe -> probe.tokenHolder == request)
           .toList()
           .forEach(this::abandon);
     }
   }
 
-  boolean idle() {
+  boolean isIdle() {
     return byMount.isEmpty();
   }
 
   void tick() {
     long now = clock.millis();
-    for (Inquiry inquiry : List.copyOf(byMount.values())) {
-      if (now < inquiry.deadlineMillis) {
+    for (ActiveProbe probe : List.copyOf(byMount.values())) {
+      if (now < probe.deadlineMillis) {
         continue;
       }
-      inquiry
+      probe
           .asked
           .values()
-          .forEach(peer -> peer.mountCache(inquiry.user()).silent(inquiry.directory, now));
-      inquiry.asked.clear();
-      if (inquiry.step == Step.LOOKING || inquiry.step == Step.SEEKING) {
-        advance(inquiry);
+          .forEach(peer -> peer.mountCache(probe.user()).markSilent(probe.directory, now));
+      probe.asked.clear();
+      if (probe.step == Step.COMPARING || probe.step == Step.FINDING_TOKEN) {
+        advance(probe);
       } else {
         // Its launcher is stuck. The next inquiry uses another's, if there is one.
-        abandon(inquiry);
-        inquiry.scribe.stuck = true;
+        abandon(probe);
+        probe.tokenHolder.missedTokenDeadline = true;
       }
     }
   }
 
-  private void advance(Inquiry inquiry) {
-    if (!inquiry.asked.isEmpty()) {
+  private void advance(ActiveProbe probe) {
+    if (!probe.asked.isEmpty()) {
       return;
     }
-    if (inquiry.step == Step.SEEKING) {
-      begin(inquiry, Step.REMOVING);
-      inquiry.scribe.listener.removeToken();
-    } else if (inquiry.undecided.isEmpty()) {
-      end(inquiry);
+    if (probe.step == Step.FINDING_TOKEN) {
+      begin(probe, Step.REMOVING_TOKEN);
+      probe.tokenHolder.listener.removeToken();
+    } else if (probe.undecided.isEmpty()) {
+      end(probe);
     } else {
-      begin(inquiry, Step.PLACING);
-      inquiry.token = ".jobd-" + Long.toHexString(random.nextLong());
-      inquiry.scribe.listener.placeToken(inquiry.directory, inquiry.token);
+      begin(probe, Step.WRITING_TOKEN);
+      probe.token = ".jobd-" + Long.toHexString(random.nextLong());
+      probe.tokenHolder.listener.placeToken(probe.directory, probe.token);
     }
   }
 
-  private void begin(Inquiry inquiry, Step step) {
-    inquiry.step = step;
-    inquiry.deadlineMillis = clock.millis() + Timing.LOOK_MILLIS;
+  private void begin(ActiveProbe probe, Step step) {
+    probe.step = step;
+    probe.deadlineMillis = clock.millis() + Timing.PROBE_MILLIS;
   }
 
-  private void abandon(Inquiry inquiry) {
-    if (inquiry.step == Step.PLACING || inquiry.step == Step.SEEKING) {
-      inquiry.scribe.listener.removeToken();
+  private void abandon(ActiveProbe probe) {
+    if (probe.step == Step.WRITING_TOKEN || probe.step == Step.FINDING_TOKEN) {
+      probe.tokenHolder.listener.removeToken();
     }
-    end(inquiry);
+    end(probe);
   }
 
-  private void end(Inquiry inquiry) {
-    byMount.remove(new Subject(inquiry.user(), inquiry.directory));
+  private void end(ActiveProbe probe) {
+    byMount.remove(new UserMount(probe.user(), probe.directory));
   }
 }

@@ -34,7 +34,7 @@ public final class Placement {
   private final Feasibility feasibility;
   private final SharedDirectories sharedDirectories;
   private final MountProbe mountProbe;
-  private final Map<Constraints, RequestClass> lanes = new LinkedHashMap<>();
+  private final Map<Constraints, RequestClass> requestClasses = new LinkedHashMap<>();
   private final Set<PlacementRequest> running = new LinkedHashSet<>();
   private long submitted;
 
@@ -67,15 +67,15 @@ public final class Placement {
 
   /** Forgets a job that has ended, or that its caller no longer wants. */
   public void remove(PlacementRequest request) {
-    boolean inquiring = !mountProbe.idle();
-    mountProbe.left(request);
+    boolean probing = !mountProbe.isIdle();
+    mountProbe.requestRemoved(request);
     if (!running.remove(request)) {
-      RequestClass requestClass = lanes.get(request.constraints);
+      RequestClass requestClass = requestClasses.get(request.constraints);
       if (requestClass != null && requestClass.waiting.remove(request)) {
         plan(requestClass);
       }
     }
-    if (inquiring) {
+    if (probing) {
       plan();
     }
   }
@@ -83,7 +83,7 @@ public final class Placement {
   /** The host that gave the grant could not start the job, which keeps its place in the queue. */
   public void requeue(
       PlacementRequest request, FromJob.NotStarted refusal, Constraints constraints) {
-    heed(requireNonNull(request.placed).peer(), request.constraints, refusal);
+    learnFromRefusal(requireNonNull(request.placed).peer(), request.constraints, refusal);
     running.remove(request);
     request.placed = null;
     request.constraints = constraints;
@@ -91,10 +91,10 @@ public final class Placement {
   }
 
   /** Learns from a job that a host did not start. */
-  public void heed(Peer peer, Constraints constraints, FromJob.NotStarted refusal) {
+  public void learnFromRefusal(Peer peer, Constraints constraints, FromJob.NotStarted refusal) {
     switch (refusal.obstacle()) {
-      case USER -> peer.bar(constraints.user(), refusal.reason(), clock.millis());
-      case DIRECTORY -> sharedDirectories.doubt(peer, constraints);
+      case USER -> peer.refuseUser(constraints.user(), refusal.reason(), clock.millis());
+      case DIRECTORY -> sharedDirectories.invalidate(peer, constraints);
       default -> peer.avoid(clock.millis(), "cannot start jobs: " + refusal.reason());
     }
   }
@@ -108,7 +108,7 @@ public final class Placement {
    */
   public List<String> otherCandidates(Constraints constraints) {
     return feasibility
-        .offering(constraints)
+        .candidatesIgnoringDirectories(constraints)
         .filter(peer -> !peer.isOwn())
         .map(peer -> peer.name())
         .toList();
@@ -120,8 +120,8 @@ public final class Placement {
     plan();
   }
 
-  public void seen(Peer peer, ToSubmitter.Seen seen) {
-    mountProbe.seen(peer, seen);
+  public void probeAnswered(Peer peer, ToSubmitter.ProbeResult result) {
+    mountProbe.answered(peer, result);
     plan();
   }
 
@@ -145,8 +145,8 @@ public final class Placement {
   }
 
   /** Returns whether no attached job runs or waits. */
-  public boolean idle() {
-    return running.isEmpty() && lanes.keySet().stream().allMatch(Constraints::detached);
+  public boolean isIdle() {
+    return running.isEmpty() && requestClasses.keySet().stream().allMatch(Constraints::detached);
   }
 
   /** Returns lines that say where a job has been placed, and why not elsewhere. */
@@ -155,65 +155,67 @@ public final class Placement {
   }
 
   private void enqueue(PlacementRequest request) {
-    RequestClass requestClass = lanes.computeIfAbsent(request.constraints, RequestClass::new);
+    RequestClass requestClass =
+        requestClasses.computeIfAbsent(request.constraints, RequestClass::new);
     requestClass.waiting.add(request);
     plan(requestClass);
   }
 
-  public void answered(Peer peer, ToSubmitter.Answer answer) {
-    RequestClass.Stub stub = tickets.find(peer, answer.ticket());
-    if (stub == null) {
+  public void answered(Peer peer, ToSubmitter.TicketAnswer answer) {
+    RequestClass.SentTicket ticket = tickets.find(peer, answer.ticket());
+    if (ticket == null) {
       return;
     }
     switch (answer.verdict()) {
-      case QUEUED -> stub.requestClass.stand(stub);
+      case QUEUED -> ticket.requestClass.markQueued(ticket);
       case EVICTABLE -> {
         // A host that has come free in the meantime is better.
-        plan(stub.requestClass);
-        if (tickets.find(peer, stub.id) != null) {
-          tickets.insist(stub);
+        plan(ticket.requestClass);
+        if (tickets.find(peer, ticket.id) != null) {
+          tickets.acceptEviction(ticket);
         }
       }
       case REFUSED -> {
-        tickets.forget(stub);
+        tickets.forget(ticket);
         peer.avoid(clock.millis(), "refused a job");
       }
-      case GRANTED -> granted(stub, answer.leaseMillis());
+      case GRANTED -> granted(ticket, answer.leaseMillis());
     }
-    plan(stub.requestClass);
+    plan(ticket.requestClass);
   }
 
-  private void granted(RequestClass.Stub stub, long leaseMillis) {
-    List<Directory> checks = sharedDirectories.checks(stub.peer, stub.requestClass.constraints());
+  private void granted(RequestClass.SentTicket ticket, long leaseMillis) {
+    List<Directory> checks =
+        sharedDirectories.checks(ticket.peer, ticket.requestClass.constraints());
     if (checks == null) {
-      tickets.withdraw(stub);
+      tickets.withdraw(ticket);
       return;
     }
-    tickets.forget(stub);
+    tickets.forget(ticket);
     PlacementRequest request =
-        requireNonNull(stub.requestClass.waiting.pollFirst(), "an empty lane has no tickets");
+        requireNonNull(ticket.requestClass.waiting.pollFirst(), "an empty lane has no tickets");
     request.placed =
         new PlacementRequest.Placed(
-            stub.peer, requireNonNull(stub.peer.link()), leaseMillis, clock.millis());
+            ticket.peer, requireNonNull(ticket.peer.link()), leaseMillis, clock.millis());
     if (!request.constraints.detached()) {
       running.add(request);
     }
     request.listener.granted(
         new Grant(
-            stub.peer.name(),
-            stub.id,
+            ticket.peer.name(),
+            ticket.id,
             checks,
-            sharedDirectories.cachesNames(stub.peer, request.constraints, checks)));
+            sharedDirectories.cachesNames(ticket.peer, request.constraints, checks)));
   }
 
   /**
    * A host has said something. Only lanes that it now has room for need look again before the next
    * tick.
    */
-  public void useRoom(Peer peer) {
-    if (!lanes.isEmpty() && peer.hasFreeSlot()) {
-      for (RequestClass requestClass : new ArrayList<>(lanes.values())) {
-        if (requestClass.uncovered() > 0 && peer.looksFree(requestClass.constraints())) {
+  public void planFor(Peer peer) {
+    if (!requestClasses.isEmpty() && peer.hasFreeSlot()) {
+      for (RequestClass requestClass : new ArrayList<>(requestClasses.values())) {
+        if (requestClass.unservedRequests() > 0 && peer.looksFree(requestClass.constraints())) {
           plan(requestClass);
         }
       }
@@ -221,8 +223,8 @@ public final class Placement {
   }
 
   public void plan() {
-    if (!lanes.isEmpty()) {
-      for (RequestClass requestClass : new ArrayList<>(lanes.values())) {
+    if (!requestClasses.isEmpty()) {
+      for (RequestClass requestClass : new ArrayList<>(requestClasses.values())) {
         plan(requestClass);
       }
     }
@@ -230,25 +232,25 @@ public final class Placement {
 
   private void plan(RequestClass requestClass) {
     if (!requestClass.waiting.isEmpty()
-        && mountProbe.settled(requestClass)
-        && !turnedAwayInPieces(requestClass)) {
-      tickets.plan(requestClass, feasibility.passedOver(requestClass.constraints()));
+        && mountProbe.isSettled(requestClass)
+        && !refusedForSplitting(requestClass)) {
+      tickets.plan(requestClass, feasibility.hostsToSkip(requestClass.constraints()));
       if (requestClass.hasNoTickets()) {
-        turnAwayIfUnshared(requestClass);
+        refuseIfUnshared(requestClass);
         refuseIfNever(requestClass);
         refuseThoseWithFallbacks(requestClass);
       }
     }
     tickets.trim(requestClass);
     if (requestClass.waiting.isEmpty()) {
-      lanes.remove(requestClass.constraints());
+      requestClasses.remove(requestClass.constraints());
     }
   }
 
-  private boolean turnedAwayInPieces(RequestClass requestClass) {
+  private boolean refusedForSplitting(RequestClass requestClass) {
     ShippingHosts shippingHosts = requestClass.constraints().shippingHosts();
-    if (!shippingHosts.inPieces()
-        || blindHosts(requestClass.constraints()).stream()
+    if (!shippingHosts.onlyCompiles()
+        || hostsWithoutDirectories(requestClass.constraints()).stream()
             .noneMatch(shippingHosts.hosts()::contains)) {
       return false;
     }
@@ -259,11 +261,11 @@ public final class Placement {
   }
 
   /** Returns the hosts that could take such a job, but are known not to see its directories. */
-  public List<String> blindHosts(Constraints constraints) {
-    return feasibility.blindHosts(constraints.shipping(ShippingHosts.NONE));
+  public List<String> hostsWithoutDirectories(Constraints constraints) {
+    return feasibility.hostsWithoutDirectories(constraints.shipping(ShippingHosts.NONE));
   }
 
-  private void turnAwayIfUnshared(RequestClass requestClass) {
+  private void refuseIfUnshared(RequestClass requestClass) {
     Feasibility.Unshared unshared = feasibility.unshared(requestClass.constraints());
     for (PlacementRequest request;
         unshared != null && (request = requestClass.waiting.pollFirst()) != null; ) {
@@ -286,11 +288,11 @@ public final class Placement {
         lose(
             request,
             placed.peer().link() == placed.link()
-                ? "it " + HostLoss.SILENT.words()
+                ? "it " + HostLoss.SILENT.text()
                 : placed.peer().linkError());
       }
     }
-    lanes.values().forEach(this::refuseStranded);
+    requestClasses.values().forEach(this::refuseIfNoHostIsUp);
     mountProbe.tick();
     tickets.tick();
     plan();
@@ -316,28 +318,29 @@ public final class Placement {
     for (PlacementRequest request :
         requestClass.waiting.stream().filter(request -> request.listener.hasFallback()).toList()) {
       requestClass.waiting.remove(request);
-      request.listener.refused(feasibility.whyStranded(requestClass.constraints()));
+      request.listener.refused(feasibility.whyNoHostIsUp(requestClass.constraints()));
     }
   }
 
-  private void refuseStranded(RequestClass requestClass) {
+  private void refuseIfNoHostIsUp(RequestClass requestClass) {
     if (requestClass.constraints().detached()) {
       return;
     }
     refuseThoseWithFallbacks(requestClass);
-    requestClass.hopeMillis =
-        Math.max(requestClass.hopeMillis, feasibility.lastHeardUp(requestClass.constraints()));
+    requestClass.candidateHeardMillis =
+        Math.max(
+            requestClass.candidateHeardMillis, feasibility.lastHeardUp(requestClass.constraints()));
     if (feasibility.anyUp(requestClass.constraints())) {
       return;
     }
     // Two ticks early, so that the caller knows within lost-after.
     long cutoff = clock.millis() - membership.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
     while (!requestClass.waiting.isEmpty()
-        && Math.max(requestClass.hopeMillis, requestClass.waiting.first().submittedMillis)
+        && Math.max(requestClass.candidateHeardMillis, requestClass.waiting.first().submittedMillis)
             <= cutoff) {
       requireNonNull(requestClass.waiting.pollFirst())
           .listener
-          .refused(feasibility.whyStranded(requestClass.constraints()));
+          .refused(feasibility.whyNoHostIsUp(requestClass.constraints()));
     }
   }
 

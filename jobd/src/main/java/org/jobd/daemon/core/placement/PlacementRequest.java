@@ -74,7 +74,7 @@ public final class PlacementRequest {
   long submittedMillis = Long.MAX_VALUE;
 
   /** Its launcher was too slow with a token. */
-  boolean stuck;
+  boolean missedTokenDeadline;
 
   @Nullable Placed placed;
 

@@ -13,14 +13,14 @@ public final class RankLayout {
   private RankLayout() {}
 
   /** Returns how many ranks a host could hold, if it had nothing else to do. */
-  public static int capacity(Peer peer, Constraints constraints) {
+  public static int maxRanks(Peer peer, Constraints constraints) {
     return peer.record() == null || peer.capacity(constraints) == 0
         ? 0
         : peer.record().capacity(constraints.type()) / constraints.slots();
   }
 
   /** Returns how many it has room for now. */
-  public static int room(Peer peer, Constraints constraints) {
+  public static int freeRanks(Peer peer, Constraints constraints) {
     return peer.record() != null && peer.looksFree(constraints)
         ? peer.record().room(constraints.type()) / constraints.slots()
         : 0;
@@ -30,7 +30,7 @@ public final class RankLayout {
    * Fills the hosts in their order, and returns the shares in the order of their names; or none, if
    * the ranks do not fit.
    */
-  public static List<HostShare> over(List<Peer> hosts, int ranks, ToIntFunction<Peer> fitting) {
+  public static List<HostShare> fill(List<Peer> hosts, int ranks, ToIntFunction<Peer> fitting) {
     List<HostShare> shares = new ArrayList<>();
     int left = ranks;
     for (Peer peer : hosts) {

@@ -25,7 +25,7 @@ import org.jobd.jsh.resource.Constraints;
 final class RequestClass {
 
   /** A ticket of ours that some host holds. */
-  static final class Stub {
+  static final class SentTicket {
     final long id;
     final RequestClass requestClass;
     final Peer peer;
@@ -35,12 +35,12 @@ final class RequestClass {
     private final int slots;
 
     /** Until when the host is taken to be evicting jobs for it. */
-    long insistedUntilMillis = Long.MIN_VALUE;
+    long evictingUntilMillis = Long.MIN_VALUE;
 
     /** The host looked free, and has not said otherwise. */
-    private boolean hopeful;
+    private boolean expectsGrant;
 
-    Stub(long id, RequestClass requestClass, Peer peer, long sentMillis) {
+    SentTicket(long id, RequestClass requestClass, Peer peer, long sentMillis) {
       this.id = id;
       this.requestClass = requestClass;
       this.peer = peer;
@@ -48,8 +48,8 @@ final class RequestClass {
       this.slots = requireNonNull(peer.record()).slotsFor(requestClass.constraints);
     }
 
-    boolean hopeful() {
-      return hopeful;
+    boolean expectsGrant() {
+      return expectsGrant;
     }
   }
 
@@ -60,13 +60,13 @@ final class RequestClass {
               .thenComparingLong(request -> request.order));
 
   /** When a host that could take these jobs was last heard to be up. */
-  long hopeMillis = Long.MIN_VALUE;
+  long candidateHeardMillis = Long.MIN_VALUE;
 
   /** Hosts that are to get no new ticket for now. */
-  Set<String> passedOver = Set.of();
+  Set<String> skippedHosts = Set.of();
 
-  private final Set<Stub> hopeful = new LinkedHashSet<>();
-  private final Map<Peer, ArrayDeque<Stub>> standing = new LinkedHashMap<>();
+  private final Set<SentTicket> expectingGrant = new LinkedHashSet<>();
+  private final Map<Peer, ArrayDeque<SentTicket>> queuedByHost = new LinkedHashMap<>();
 
   RequestClass(Constraints constraints) {
     this.constraints = constraints;
@@ -77,79 +77,81 @@ final class RequestClass {
   }
 
   /** Returns how many jobs have no ticket that is expected to be granted at once. */
-  int uncovered() {
-    return Math.max(0, waiting.size() - hopeful.size());
+  int unservedRequests() {
+    return Math.max(0, waiting.size() - expectingGrant.size());
   }
 
   /** Returns whether some job has no host that is expected to have, or to make, room for it. */
   boolean needsEviction(long nowMillis) {
-    return standing.values().stream()
+    return queuedByHost.values().stream()
             .flatMap(ArrayDeque::stream)
-            .filter(stub -> nowMillis < stub.insistedUntilMillis)
+            .filter(ticket -> nowMillis < ticket.evictingUntilMillis)
             .count()
-        < uncovered();
+        < unservedRequests();
   }
 
   /** Returns how many tickets stand in a host's queue. */
-  int standingAt(Peer peer) {
-    ArrayDeque<Stub> stubs = standing.get(peer);
-    return stubs == null ? 0 : stubs.size();
+  int queuedAt(Peer peer) {
+    ArrayDeque<SentTicket> tickets = queuedByHost.get(peer);
+    return tickets == null ? 0 : tickets.size();
   }
 
   boolean hasNoTickets() {
-    return hopeful.isEmpty() && standing.isEmpty();
+    return expectingGrant.isEmpty() && queuedByHost.isEmpty();
   }
 
-  int hostsStoodAt() {
-    return standing.size();
+  int hostsQueuedAt() {
+    return queuedByHost.size();
   }
 
   /** Returns when the job was submitted that a new ticket at this host would be for. */
   long submittedMillisOfNext(Peer peer) {
-    Iterator<PlacementRequest> jobs = waiting.iterator();
-    PlacementRequest request = jobs.next();
-    for (int ahead = hopeful.size() + standingAt(peer); ahead > 0 && jobs.hasNext(); ahead--) {
-      request = jobs.next();
+    Iterator<PlacementRequest> requests = waiting.iterator();
+    PlacementRequest request = requests.next();
+    for (int ahead = expectingGrant.size() + queuedAt(peer);
+        ahead > 0 && requests.hasNext();
+        ahead--) {
+      request = requests.next();
     }
     return request.submittedMillis;
   }
 
-  void add(Stub stub, boolean expectGrant) {
-    stub.hopeful = expectGrant;
+  void add(SentTicket ticket, boolean expectGrant) {
+    ticket.expectsGrant = expectGrant;
     if (expectGrant) {
-      hopeful.add(stub);
-      stub.peer.countUnanswered(constraints().type(), stub.slots);
+      expectingGrant.add(ticket);
+      ticket.peer.countPendingSlots(constraints().type(), ticket.slots);
     } else {
-      standing.computeIfAbsent(stub.peer, peer -> new ArrayDeque<>()).add(stub);
+      queuedByHost.computeIfAbsent(ticket.peer, peer -> new ArrayDeque<>()).add(ticket);
     }
   }
 
-  void remove(Stub stub) {
-    if (hopeful.remove(stub)) {
-      stub.peer.countUnanswered(constraints().type(), -stub.slots);
+  void remove(SentTicket ticket) {
+    if (expectingGrant.remove(ticket)) {
+      ticket.peer.countPendingSlots(constraints().type(), -ticket.slots);
       return;
     }
-    ArrayDeque<Stub> stubs = requireNonNull(standing.get(stub.peer));
-    stubs.remove(stub);
-    if (stubs.isEmpty()) {
-      standing.remove(stub.peer);
+    ArrayDeque<SentTicket> tickets = requireNonNull(queuedByHost.get(ticket.peer));
+    tickets.remove(ticket);
+    if (tickets.isEmpty()) {
+      queuedByHost.remove(ticket.peer);
     }
   }
 
   /** The ticket will not be granted at once after all. */
-  void stand(Stub stub) {
-    if (stub.hopeful) {
-      remove(stub);
-      add(stub, false);
+  void markQueued(SentTicket ticket) {
+    if (ticket.expectsGrant) {
+      remove(ticket);
+      add(ticket, false);
     }
   }
 
   /** Returns the tickets that no job could use: all if none waits, else each host's newest. */
-  List<Stub> surplus() {
-    List<Stub> surplus = new ArrayList<>(waiting.isEmpty() ? hopeful : List.of());
-    for (ArrayDeque<Stub> stubs : standing.values()) {
-      Iterator<Stub> newestFirst = stubs.descendingIterator();
-      for (int extra = stubs.size() - uncovered(); extra > 0; extra--) {
+  List<SentTicket> surplus() {
+    List<SentTicket> surplus = new ArrayList<>(waiting.isEmpty() ? expectingGrant : List.of());
+    for (ArrayDeque<SentTicket> tickets : queuedByHost.values()) {
+      Iterator<SentTicket> newestFirst = tickets.descendingIterator();
+      for (int extra = tickets.size() - unservedRequests(); extra > 0; extra--) {
         surplus.add(newestFirst.next());
       }
     }

@@ -10,7 +10,7 @@ import org.jobd.jsh.wire.FromJob;
  */
 public final class Retries {
   /** A task that this many grants, and one more for each host, could not start is not going to. */
-  private static final int MOST_FAILED_STARTS = 10;
+  private static final int MAX_FAILED_STARTS = 10;
 
   private final int allowed;
   private final Set<String> failedOn = new HashSet<>();
@@ -39,7 +39,7 @@ public final class Retries {
     if (obstacle == FromJob.Obstacle.RESOURCES) {
       failedOn(host);
     }
-    return ++failedStarts < MOST_FAILED_STARTS + listedHosts;
+    return ++failedStarts < MAX_FAILED_STARTS + listedHosts;
   }
 
   /** Returns the needs of the next attempt, which prefers a host where the task has not failed. */

@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers whether a host sees a job's directories, from what has been proved or declared. */
 public final class SharedDirectories {
-  private static final MountCache.Sees ON_TRUST = new MountCache.Sees(Directory.Identity.NONE);
+  private static final MountCache.Visible DECLARED =
+      new MountCache.Visible(Directory.Identity.NONE);
 
   private final String self;
   private final Clock clock;
@@ -42,14 +43,14 @@ public final class SharedDirectories {
     return false;
   }
 
-  MountCache.View view(Peer peer, String user, Directory directory) {
+  MountCache.Visibility visibility(Peer peer, String user, Directory directory) {
     Directory.Identity ours = directory.identity();
     // The daemon here may have other mounts than the caller, but it has the same kernel.
-    MountCache.Sees presumption =
+    MountCache.Visible presumption =
         peer.name().equals(self)
-            ? new MountCache.Sees(new Directory.Identity(ours.device(), 0, ours.inode()))
-            : isDeclared(directory.path()) ? ON_TRUST : null;
-    return peer.mountCache(user).view(directory, presumption, clock.millis());
+            ? new MountCache.Visible(new Directory.Identity(ours.device(), 0, ours.inode()))
+            : isDeclared(directory.path()) ? DECLARED : null;
+    return peer.mountCache(user).visibility(directory, presumption, clock.millis());
   }
 
   /**
@@ -59,10 +60,11 @@ public final class SharedDirectories {
   @Nullable List<Directory> checks(Peer peer, Constraints constraints) {
     List<Directory> checks = new ArrayList<>(constraints.directories().size());
     for (Directory directory : constraints.directories()) {
-      if (!(view(peer, constraints.user(), directory) instanceof MountCache.Sees sees)) {
+      if (!(visibility(peer, constraints.user(), directory)
+          instanceof MountCache.Visible visible)) {
         return constraints.shippingHosts().reaches(peer.name()) ? List.of() : null;
       }
-      checks.add(new Directory(directory.path(), sees.expected()));
+      checks.add(new Directory(directory.path(), visible.expected()));
     }
     return checks;
   }
@@ -84,9 +86,9 @@ public final class SharedDirectories {
   }
 
   /** Returns the first of the job's directories that the host is known not to see. */
-  @Nullable Directory unseen(Peer peer, Constraints constraints) {
+  @Nullable Directory firstInvisible(Peer peer, Constraints constraints) {
     for (Directory directory : mustSee(peer, constraints)) {
-      if (view(peer, constraints.user(), directory) instanceof MountCache.Blind) {
+      if (visibility(peer, constraints.user(), directory) instanceof MountCache.NotVisible) {
         return directory;
       }
     }
@@ -94,13 +96,13 @@ public final class SharedDirectories {
   }
 
   /** Returns what keeps the host from the job's directories, in words, or null if nothing yet. */
-  @Nullable String obstacle(Peer peer, Constraints constraints) {
+  @Nullable String whyUnusable(Peer peer, Constraints constraints) {
     for (Directory directory : mustSee(peer, constraints)) {
-      MountCache.View view = view(peer, constraints.user(), directory);
-      if (view instanceof MountCache.Blind blind) {
-        return "does not see " + directory.path() + " (" + blind.reason() + ")";
+      MountCache.Visibility visibility = visibility(peer, constraints.user(), directory);
+      if (visibility instanceof MountCache.NotVisible notVisible) {
+        return "does not see " + directory.path() + " (" + notVisible.reason() + ")";
       }
-      if (view == MountCache.Open.SILENT) {
+      if (visibility == MountCache.Undecided.SILENT) {
         return "has not said whether it sees " + directory.path();
       }
     }
@@ -108,13 +110,13 @@ public final class SharedDirectories {
   }
 
   /** The host did not find what was expected, so it must be asked. */
-  void doubt(Peer peer, Constraints constraints) {
+  void invalidate(Peer peer, Constraints constraints) {
     constraints
         .directories()
         .forEach(
             directory ->
                 peer.mountCache(constraints.user())
-                    .find(directory, MountCache.Open.UNKNOWN, clock.millis()));
+                    .put(directory, MountCache.Undecided.UNKNOWN, clock.millis()));
   }
 
   private static List<Directory> mustSee(Peer peer, Constraints constraints) {

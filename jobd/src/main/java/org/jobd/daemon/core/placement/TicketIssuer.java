@@ -25,10 +25,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class TicketIssuer {
   /** A lane stands at no fewer hosts than this, if there are as many; more jobs stand at more. */
-  private static final int FEWEST_HOSTS = 16;
+  private static final int MIN_HOSTS_QUEUED_AT = 16;
 
   /** Enough to refill a large host for one round trip. */
-  private static final int MOST_AT_ONE_HOST = 32;
+  private static final int MAX_TICKETS_AT_ONE_HOST = 32;
 
   /** A job holds out for faster hosts if there are so many, that are so much faster. */
   private static final int MANY_HOSTS = 8;
@@ -40,7 +40,7 @@ final class TicketIssuer {
   private final Clock clock;
   private final Random random;
   private final Network network;
-  private final Map<Long, RequestClass.Stub> out = new LinkedHashMap<>();
+  private final Map<Long, RequestClass.SentTicket> outstanding = new LinkedHashMap<>();
   private long issued;
 
   TicketIssuer(
@@ -56,63 +56,64 @@ final class TicketIssuer {
     this.network = network;
   }
 
-  void plan(RequestClass requestClass, Set<String> passedOver) {
-    requestClass.passedOver = passedOver;
+  void plan(RequestClass requestClass, Set<String> skippedHosts) {
+    requestClass.skippedHosts = skippedHosts;
     long now = clock.millis();
     for (Peer best;
-        requestClass.uncovered() > 0 && (best = bestFree(requestClass, now, true)) != null; ) {
+        requestClass.unservedRequests() > 0
+            && (best = bestFree(requestClass, now, true)) != null; ) {
       List<Peer> faster = worthWaitingFor(requestClass, best, now);
       if (!faster.isEmpty()) {
-        stand(requestClass, faster, now);
+        queueAt(requestClass, faster, now);
         return;
       }
       best.chosenFor(issued + 1);
       issue(requestClass, best, true);
     }
-    if (requestClass.uncovered() > 0) {
+    if (requestClass.unservedRequests() > 0) {
       Peer unlinked = bestFree(requestClass, now, false);
       if (unlinked != null
           && membership.peers().stream()
                   .filter(peer -> peer.isDialling() && !peer.hasPermanentLink())
                   .count()
-              < requestClass.uncovered()) {
-        membership.want(unlinked);
+              < requestClass.unservedRequests()) {
+        membership.openLink(unlinked);
       }
-      stand(requestClass, membership.linked(), now);
-      if (requestClass.hostsStoodAt() == 0) {
-        wantAny(requestClass, now);
+      queueAt(requestClass, membership.linkedPeers(), now);
+      if (requestClass.hostsQueuedAt() == 0) {
+        openLinksToCandidates(requestClass, now);
       }
     }
   }
 
   void trim(RequestClass requestClass) {
-    for (RequestClass.Stub stub : requestClass.surplus()) {
-      withdraw(stub);
+    for (RequestClass.SentTicket ticket : requestClass.surplus()) {
+      withdraw(ticket);
     }
   }
 
   /** Takes up a host's offer to evict, unless enough others have been. */
-  void insist(RequestClass.Stub stub) {
-    if (clock.millis() < stub.insistedUntilMillis
-        || stub.requestClass.needsEviction(clock.millis())) {
-      stub.insistedUntilMillis = clock.millis() + Timing.INSIST_MILLIS;
-      network.send(stub.peer.name(), new ToExecutor.Insist(stub.id));
+  void acceptEviction(RequestClass.SentTicket ticket) {
+    if (clock.millis() < ticket.evictingUntilMillis
+        || ticket.requestClass.needsEviction(clock.millis())) {
+      ticket.evictingUntilMillis = clock.millis() + Timing.AWAIT_EVICTION_MILLIS;
+      network.send(ticket.peer.name(), new ToExecutor.AcceptEviction(ticket.id));
     }
   }
 
-  void withdraw(RequestClass.Stub stub) {
-    forget(stub);
-    network.send(stub.peer.name(), new ToExecutor.Withdraw(stub.id));
+  void withdraw(RequestClass.SentTicket ticket) {
+    forget(ticket);
+    network.send(ticket.peer.name(), new ToExecutor.Withdraw(ticket.id));
   }
 
   /** A host where the lane already stands in the queue is full, whatever its record says. */
   private @Nullable Peer bestFree(RequestClass requestClass, long now, boolean linked) {
     Peer best = null;
-    for (Peer peer : linked ? membership.linked() : membership.peers()) {
+    for (Peer peer : linked ? membership.linkedPeers() : membership.peers()) {
       if ((linked || (!peer.isDialling() && peer.link() == null))
           && peer.looksFree(requestClass.constraints())
-          && (best == null || peer.beats(best))
-          && requestClass.standingAt(peer) == 0
+          && (best == null || peer.isBetterThan(best))
+          && requestClass.queuedAt(peer) == 0
           && canTake(peer, requestClass, now)) {
         best = peer;
       }
@@ -125,31 +126,32 @@ final class TicketIssuer {
    * job does better to wait a moment for that.
    */
   private List<Peer> worthWaitingFor(RequestClass requestClass, Peer free, long now) {
-    if (membership.linked().size() <= MANY_HOSTS
+    if (membership.linkedPeers().size() <= MANY_HOSTS
         || requestClass.constraints().slots() == 0
-        || now - requestClass.submittedMillisOfNext(free) >= Timing.HOLD_OUT_MILLIS) {
+        || now - requestClass.submittedMillisOfNext(free) >= Timing.WAIT_FOR_FAST_HOST_MILLIS) {
       return List.of();
     }
-    double pace = MUCH_FASTER * free.pace();
+    double minSpeed = MUCH_FASTER * free.expectedSpeed();
     List<Peer> faster =
-        membership.linked().stream()
-            .filter(peer -> peer.pace() >= pace && canTake(peer, requestClass, now))
+        membership.linkedPeers().stream()
+            .filter(peer -> peer.expectedSpeed() >= minSpeed && canTake(peer, requestClass, now))
             .toList();
     return faster.size() >= MANY_HOSTS ? faster : List.of();
   }
 
-  private void stand(RequestClass requestClass, List<Peer> peers, long now) {
+  private void queueAt(RequestClass requestClass, List<Peer> peers, long now) {
     int first = random.nextInt(Math.max(1, peers.size()));
     for (int i = 0; i < peers.size(); i++) {
       Peer peer = peers.get((first + i) % peers.size());
-      if ((requestClass.standingAt(peer) > 0
-              || requestClass.hostsStoodAt() < Math.max(FEWEST_HOSTS, requestClass.uncovered()))
+      if ((requestClass.queuedAt(peer) > 0
+              || requestClass.hostsQueuedAt()
+                  < Math.max(MIN_HOSTS_QUEUED_AT, requestClass.unservedRequests()))
           && canTake(peer, requestClass, now)) {
         int wanted =
             Math.min(
-                Math.min(requestClass.uncovered(), MOST_AT_ONE_HOST),
+                Math.min(requestClass.unservedRequests(), MAX_TICKETS_AT_ONE_HOST),
                 peer.capacity(requestClass.constraints()));
-        while (requestClass.standingAt(peer) < wanted) {
+        while (requestClass.queuedAt(peer) < wanted) {
           issue(requestClass, peer, false);
         }
       }
@@ -157,11 +159,11 @@ final class TicketIssuer {
   }
 
   /** All hosts that could take these jobs are full, and we have a link to none of them. */
-  private void wantAny(RequestClass requestClass, long now) {
+  private void openLinksToCandidates(RequestClass requestClass, long now) {
     membership.peers().stream()
-        .filter(peer -> !peer.linked() && canTake(peer, requestClass, now))
-        .limit(FEWEST_HOSTS)
-        .forEach(membership::want);
+        .filter(peer -> !peer.isLinked() && canTake(peer, requestClass, now))
+        .limit(MIN_HOSTS_QUEUED_AT)
+        .forEach(membership::openLink);
   }
 
   /** A host that we have no link to cannot be asked about directories yet, and is worth one. */
@@ -169,46 +171,49 @@ final class TicketIssuer {
     Constraints constraints = requestClass.constraints();
     return peer.isCandidate(constraints, now)
         && !peer.isAvoided(now)
-        && !requestClass.passedOver.contains(peer.name())
-        && (peer.linked()
+        && !requestClass.skippedHosts.contains(peer.name())
+        && (peer.isLinked()
             ? sharedDirectories.checks(peer, constraints) != null
-            : sharedDirectories.unseen(peer, constraints) == null);
+            : sharedDirectories.firstInvisible(peer, constraints) == null);
   }
 
-  private void issue(RequestClass requestClass, Peer peer, boolean hopeful) {
+  private void issue(RequestClass requestClass, Peer peer, boolean expectsGrant) {
     long now = clock.millis();
     long age = now - requestClass.submittedMillisOfNext(peer);
-    RequestClass.Stub stub = new RequestClass.Stub(++issued, requestClass, peer, now);
-    out.put(stub.id, stub);
-    requestClass.add(stub, hopeful);
+    RequestClass.SentTicket ticket = new RequestClass.SentTicket(++issued, requestClass, peer, now);
+    outstanding.put(ticket.id, ticket);
+    requestClass.add(ticket, expectsGrant);
     requireNonNull(peer.link()).markUsed(now);
-    network.send(peer.name(), new ToExecutor.Ticket(stub.id, requestClass.constraints(), age));
+    network.send(peer.name(), new ToExecutor.Ticket(ticket.id, requestClass.constraints(), age));
   }
 
   /** Returns null for a ticket that we have withdrawn, whose answer crossed that on the way. */
-  RequestClass.@Nullable Stub find(Peer peer, long id) {
-    RequestClass.Stub stub = out.get(id);
-    return stub != null && stub.peer == peer ? stub : null;
+  RequestClass.@Nullable SentTicket find(Peer peer, long id) {
+    RequestClass.SentTicket ticket = outstanding.get(id);
+    return ticket != null && ticket.peer == peer ? ticket : null;
   }
 
-  void forget(RequestClass.Stub stub) {
-    out.remove(stub.id);
-    stub.requestClass.remove(stub);
+  void forget(RequestClass.SentTicket ticket) {
+    outstanding.remove(ticket.id);
+    ticket.requestClass.remove(ticket);
   }
 
   void forgetAllAt(Peer peer) {
-    out.values().stream().filter(stub -> stub.peer == peer).toList().forEach(this::forget);
+    outstanding.values().stream()
+        .filter(ticket -> ticket.peer == peer)
+        .toList()
+        .forEach(this::forget);
   }
 
   /** Stops counting on hosts that are slow to answer, so that their jobs ask elsewhere too. */
   void tick() {
     long now = clock.millis();
-    for (RequestClass.Stub stub : out.values()) {
-      Link link = requireNonNull(stub.peer.link());
+    for (RequestClass.SentTicket ticket : outstanding.values()) {
+      Link link = requireNonNull(ticket.peer.link());
       link.markUsed(now);
-      if (stub.hopeful() && now - stub.sentMillis >= Timing.OVERDUE_MILLIS) {
-        link.markOverdue(stub.sentMillis);
-        stub.requestClass.stand(stub);
+      if (ticket.expectsGrant() && now - ticket.sentMillis >= Timing.OVERDUE_MILLIS) {
+        link.markOverdue(ticket.sentMillis);
+        ticket.requestClass.markQueued(ticket);
       }
     }
   }

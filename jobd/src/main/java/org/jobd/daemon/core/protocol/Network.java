@@ -23,20 +23,20 @@ public interface Network {
   void reply(String submitter, ToSubmitter message);
 
   /** Looks at a directory for a submitter, and replies with what was seen. */
-  void look(String submitter, ToExecutor.Look look, boolean declared);
+  void probeDirectory(String submitter, ToExecutor.ProbeDirectory probe, boolean declared);
 
   /** Lets each of a submitter's jobs run for its lease again, counted from the stamp. */
   void renewLeases(String submitter, long stampMillis);
 
   /** Gives a submitter's attached jobs the lowest priority. */
-  void lowerJobs(String submitter);
+  void lowerPriority(String submitter);
 
   /**
    * Uses a grant for a detached task. Its link must still be the one that the grant came on.
    *
    * @param sent runs on a later turn, once the start takes no more memory here
    */
-  void detach(Grant grant, RunId run, BatchCommand.Start start, Runnable sent);
+  void startDetached(Grant grant, RunId run, BatchCommand.Start start, Runnable sent);
 
   /** Returns whether a submitter's link is busy with a large message, or with streams. */
   boolean isReceivingBulk(String submitter);
@@ -45,5 +45,5 @@ public interface Network {
   boolean cachesNames(Directory.Identity directory);
 
   /** Has a supervisor of this host look at a directory. */
-  void lookHere(ToJob.Look look, Consumer<FromJob> answer);
+  void probeHere(ToJob.ProbeDirectory probe, Consumer<FromJob> answer);
 }

@@ -42,10 +42,10 @@ public sealed interface ToExecutor {
   }
 
   /** Takes up an offer to evict jobs for a ticket. */
-  record Insist(long ticket) implements ToExecutor {}
+  record AcceptEviction(long ticket) implements ToExecutor {}
 
   /** Keeps a grant from lapsing, while its job waits for other hosts. */
-  record Keep(long ticket) implements ToExecutor {}
+  record KeepGrant(long ticket) implements ToExecutor {}
 
   /** Gives up a ticket, granted or not. */
   record Withdraw(long ticket) implements ToExecutor {}
@@ -54,17 +54,17 @@ public sealed interface ToExecutor {
   record Echo(long stampMillis) implements ToExecutor {}
 
   /** Asks what the host has at a path, and whether that holds the token, if one is named. */
-  record Look(long id, String user, Bytes path, String token) implements ToExecutor {}
+  record ProbeDirectory(long id, String user, Bytes path, String token) implements ToExecutor {}
 
   /** Asks for the records that the host has learned since it gave us this cursor. */
-  record Pull(long cursor) implements ToExecutor {}
+  record PullRecords(long cursor) implements ToExecutor {}
 
   /** Asks which of our detached runs it has. */
-  record TakeStock() implements ToExecutor {}
+  record ListRuns() implements ToExecutor {}
 
   /** Asks it to end a detached run; as if evicted, if that is not what its user asked for. */
-  record Cancel(RunId run, boolean evict) implements ToExecutor {}
+  record CancelRun(RunId run, boolean evict) implements ToExecutor {}
 
   /** A run's result is on our disk, and may be forgotten. */
-  record Collect(RunId run) implements ToExecutor {}
+  record ForgetRun(RunId run) implements ToExecutor {}
 }

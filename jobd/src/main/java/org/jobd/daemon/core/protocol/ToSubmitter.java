@@ -21,14 +21,14 @@ public sealed interface ToSubmitter {
   }
 
   /** Answers a ticket, with a record that already reflects the answer. */
-  record Answer(long ticket, Verdict verdict, long leaseMillis, HostRecord record)
+  record TicketAnswer(long ticket, Verdict verdict, long leaseMillis, HostRecord record)
       implements ToSubmitter {}
 
   /** The host's own record has changed. */
-  record Report(HostRecord record) implements ToSubmitter {}
+  record OwnRecord(HostRecord record) implements ToSubmitter {}
 
   /** A sign of life, stamped by the sender's clock. */
-  record Beat(long stampMillis, long wallMillis, boolean wantsEcho) implements ToSubmitter {}
+  record Heartbeat(long stampMillis, long wallMillis, boolean wantsEcho) implements ToSubmitter {}
 
   /**
    * Answers a look.
@@ -36,8 +36,8 @@ public sealed interface ToSubmitter {
    * @param declared its jobd.conf says that the path is shared
    * @param cachesNames it sees the path through a network file system that does
    */
-  record Seen(
-      long look,
+  record ProbeResult(
+      long probeId,
       Directory.Identity identity,
       boolean hasToken,
       boolean declared,
@@ -63,14 +63,14 @@ public sealed interface ToSubmitter {
   }
 
   /** Answers a pull. */
-  record Records(long cursor, List<Hearsay> records) implements ToSubmitter {}
+  record Records(long cursor, List<RelayedRecord> records) implements ToSubmitter {}
 
   /** Another host's record, and how long ago that host was known to stand by it. */
-  record Hearsay(HostRecord record, long ageMillis) {}
+  record RelayedRecord(HostRecord record, long ageMillis) {}
 
   /** Answers TakeStock. An outcome follows for each run that has ended. */
-  record Inventory(long epoch, List<RunId> runs) implements ToSubmitter {}
+  record RunList(long epoch, List<RunId> runs) implements ToSubmitter {}
 
   /** A detached run has ended, or did not start. */
-  record Outcome(RunId run, FromJob last) implements ToSubmitter {}
+  record RunEnded(RunId run, FromJob last) implements ToSubmitter {}
 }

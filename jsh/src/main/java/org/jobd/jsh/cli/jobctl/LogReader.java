@@ -90,7 +90,7 @@ final class LogReader {
     boolean tooSoon =
         follow && task.state() == JobStatus.State.RUNNING && sentOff.add(task.ordinal());
     String host =
-        task.label().equals(TaskStatus.SEQUEL) || (follow && !task.state().ended())
+        task.label().equals(TaskStatus.EPILOG) || (follow && !task.state().ended())
             ? ""
             : task.host();
     if (task.attempts() > 0 && !tooSoon) {

@@ -224,7 +224,7 @@ public final class SubmissionBuilder {
         options.array(),
         all,
         options.retries(),
-        !batchCommand.sequel().isEmpty(),
+        !batchCommand.epilog().isEmpty(),
         batchCommand.bytes());
   }
 

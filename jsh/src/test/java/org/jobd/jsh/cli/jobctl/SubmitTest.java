@@ -57,7 +57,7 @@ class SubmitTest {
     assertThat(job.spec())
         .extracting(BatchSpec::name, BatchSpec::retries)
         .containsExactly("a b", 3);
-    assertThat(job.batchCommand().sequel().toString()).isEqualTo("echo \"$X\"");
+    assertThat(job.batchCommand().epilog().toString()).isEqualTo("echo \"$X\"");
     assertThat(job.controls())
         .isEqualTo(
             new JobControls(
