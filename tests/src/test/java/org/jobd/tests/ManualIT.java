@@ -54,6 +54,22 @@ class ManualIT {
         .toList();
   }
 
+  @Test
+  void theInternalsPageNamesOnlySourceFilesThatExist() {
+    Path page = REPOSITORY.resolve("docs/internals.md");
+    Stream<String> classes =
+        find(Pattern.compile("`((?:jsh|daemon)(?:\\.[a-z]+)*\\.[A-Z]\\w+)`"), page)
+            .map(name -> "java/org/jobd/" + name.replace('.', '/') + ".java");
+    Stream<String> cFiles = find(Pattern.compile("`([a-z/]+\\.c)`"), page).map(name -> "c/" + name);
+    assertThat(Stream.concat(classes, cFiles))
+        .isNotEmpty()
+        .allMatch(
+            file ->
+                Stream.of("jsh", "jobd")
+                    .anyMatch(
+                        module -> Files.exists(REPOSITORY.resolve(module + "/src/main/" + file))));
+  }
+
   private static List<Link> brokenLinks(Path root) throws IOException {
     return Stream.concat(Stream.of(root.resolve("README.md")), pages(root).stream())
         .flatMap(ManualIT::links)
