@@ -7,10 +7,10 @@ import org.jobd.jsh.resource.Requirement;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a host offers to {@link Requirement}s.
+ * A host's labels and metrics, which {@link Requirement}s are tested against.
  *
- * @param labels these stay as they are
- * @param metrics these change; one whose script has given no number is empty
+ * @param labels fixed values
+ * @param metrics changing values; a metric is empty if its script has given no number
  * @param scriptError what is wrong with the host's scripts, if anything
  */
 public record HostAttributes(
@@ -18,10 +18,10 @@ public record HostAttributes(
   public static final HostAttributes NONE =
       new HostAttributes(Map.of(), Map.of(), Optional.empty());
 
-  /** Of labels, and again of metrics. */
+  /** The limit on the number of labels, and separately on the number of metrics. */
   public static final int MOST = 64;
 
-  /** Returns, in words, a requirement that no change of a metric could meet; or else null. */
+  /** Describes an unmet requirement that no change of a metric could meet, or returns null. */
   @Nullable String whyNever(List<Requirement> requirements) {
     for (Requirement need : requirements) {
       if (!metrics.containsKey(need.key()) && !need.isMetBy(labels.get(need.key()))) {
@@ -31,7 +31,7 @@ public record HostAttributes(
     return null;
   }
 
-  /** Returns, in words, a requirement that a metric does not meet now; or else null. */
+  /** Describes a requirement that a metric does not meet at present, or returns null. */
   public @Nullable String whyNotNow(List<Requirement> requirements) {
     for (Requirement need : requirements) {
       if (metrics.containsKey(need.key()) && !need.isMetBy(metrics.get(need.key()))) {

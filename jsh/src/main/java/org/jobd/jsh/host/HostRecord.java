@@ -7,13 +7,17 @@ import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a host says of itself. Only that host writes it; others pass it on unchanged.
+ * The load, slots and attributes that a host publishes. Only that host writes the record; other
+ * hosts pass it on unchanged.
  *
- * @param boot the wall-clock time at which its daemon started, which tells one run from the next
+ * @param boot the wall-clock time at which the host's daemon started, which tells one run of the
+ *     daemon from the next
  * @param sequence rises with every change within one boot
- * @param edition rises with those changes that hosts with no link to it should hear of
- * @param ownerActive it is a workstation in use, and takes only jobs that were submitted there
- * @param running the slots in use, of all types
+ * @param gossipVersion rises only with changes that should also reach hosts with no link to this
+ *     one
+ * @param ownerActive the host is a workstation in use, and takes only jobs that were submitted
+ *     there
+ * @param usedSlots the slots in use, of all types
  */
 public record HostRecord(
     String name,
@@ -31,10 +35,10 @@ public record HostRecord(
   /**
    * How busy the machine is.
    *
-   * @param speed of one CPU, against the other hosts'
+   * @param speed the speed of one CPU, relative to other hosts
    * @param average the one-minute load average
-   * @param foreign the part of that which is not this daemon's jobs, in whole processes
-   * @param memoryFreeBytes less what jobs that have only just started are expected to take
+   * @param otherProcesses the part of the load average that is not due to this daemon's jobs
+   * @param memoryFreeBytes free memory, less what newly started jobs are expected to take
    */
   public record Load(
       int cpus,
@@ -47,7 +51,7 @@ public record HostRecord(
   /**
    * One job type's capacity and use.
    *
-   * @param memoryBytes what must be free for one job to start
+   * @param memoryBytes the memory that must be free for one job to start
    */
   public record TypeUse(int slots, int running, long memoryBytes, JobTemplate template) {}
 
@@ -73,7 +77,7 @@ public record HostRecord(
         use.memoryBytes, Math.min(slots - running, use.slots - use.running), load.memoryFreeBytes);
   }
 
-  /** Returns, in words, what keeps this host from ever taking such a job; or else null. */
+  /** Explains why this host could never take a job with these constraints, or returns null. */
   public @Nullable String whyNever(Constraints constraints) {
     TypeUse use = types.get(constraints.type());
     if (use == null || (constraints.slots() > 0 && Math.min(slots, use.slots) == 0)) {
@@ -105,7 +109,7 @@ public record HostRecord(
             + Text.size(memoryFor(constraints));
   }
 
-  /** Returns what must be free for such a job to start. */
+  /** Returns the bytes of memory that must be free for a job with these constraints to start. */
   public long memoryFor(Constraints constraints) {
     TypeUse use = types.get(constraints.type());
     return use == null || constraints.slots() == 0
@@ -113,14 +117,14 @@ public record HostRecord(
         : Math.max(use.memoryBytes, constraints.resources().memoryBytes());
   }
 
-  /** Returns how many of this host's slots such a job takes. */
+  /** Returns how many of this host's slots a job with these constraints takes. */
   public int slotsFor(Constraints constraints) {
     return constraints.resources().exclusive() && constraints.slots() > 0
         ? slots
         : constraints.slots();
   }
 
-  /** Returns how many such jobs it could run at once, if it had nothing else to do. */
+  /** Returns how many jobs with these constraints this host could run at once, if it were idle. */
   public int capacity(Constraints constraints) {
     if (whyNever(constraints) != null) {
       return 0;
@@ -137,8 +141,8 @@ public record HostRecord(
   }
 
   /**
-   * Returns whether it would start one now, after so many more slots of its type, and of all, are
-   * taken.
+   * Returns whether this host has room for the job now, given slots that have been requested but
+   * that this record does not yet count: those of the job's type, and those of all types.
    */
   public boolean hasRoom(Constraints constraints, int ofType, int ofAll) {
     return constraints.slots() == 0

@@ -3,12 +3,12 @@ package org.jobd.jsh.host;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A listed host, as this daemon sees it.
+ * A host in jobd.hosts, as this daemon sees it.
  *
- * @param own it is the one that looks
- * @param reason why it is not taking jobs; empty if it is
- * @param record the newest that has arrived, however old
- * @param clockSkewMillis how far its wall clock is ahead of ours
+ * @param isSelf the host is this daemon's own
+ * @param reason why the host is not taking jobs; empty if it is
+ * @param record the newest record that has arrived, however old
+ * @param clockSkewMillis how far the host's wall clock is ahead of this daemon's
  */
 public record HostStatus(
     String name,
@@ -31,12 +31,12 @@ public record HostStatus(
     return state != State.SUSPECT && state != State.DOWN;
   }
 
-  /** Returns whether it takes jobs that are submitted here. */
+  /** Returns whether the host takes jobs that are submitted to this daemon. */
   public boolean takesJobs() {
     return state == State.UP || (own && state == State.OWNER_ACTIVE);
   }
 
-  /** A host that is down offers nothing and runs nothing, whatever it last said. */
+  /** Returns the record, or null for a host that is down, whose last record is out of date. */
   public @Nullable HostRecord current() {
     return state == State.DOWN ? null : record;
   }

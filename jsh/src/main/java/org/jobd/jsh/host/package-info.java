@@ -1,4 +1,4 @@
-/** Values that say what a host offers, and how busy it is. It may use the resource package. */
+/** Values for a host's capacity and load. This package may use the resource package. */
 @NullMarked
 package org.jobd.jsh.host;
 

@@ -10,9 +10,9 @@ import java.util.stream.Stream;
 import org.jobd.jsh.text.Text;
 
 /**
- * The indices of an array, such as {@code 1-100:2%5} or {@code 1,4,10-12}.
+ * The indices of an array job, such as {@code 1-100:2%5} or {@code 1,4,10-12}.
  *
- * @param limit the most tasks at once
+ * @param maxRunning how many tasks may run at once
  */
 public record ArraySpec(List<Range> ranges, int limit) {
   public static final int MAX_TASKS = 100_000;
@@ -22,7 +22,7 @@ public record ArraySpec(List<Range> ranges, int limit) {
   private static final Pattern RANGE =
       Pattern.compile("([0-9]{1,9})(?:-([0-9]{1,9})(?::([0-9]{1,9}))?)?");
 
-  /** Both ends are included. */
+  /** A range of indices that includes both ends. */
   public record Range(int first, int last, int step) {
     int count() {
       return (last - first) / step + 1;
@@ -99,7 +99,7 @@ public record ArraySpec(List<Range> ranges, int limit) {
     throw new IndexOutOfBoundsException(ordinal);
   }
 
-  /** Returns what {@link #parse} reads, or nothing if this is no array. */
+  /** Returns text that {@link #parse} can read back; empty if this is not an array. */
   @Override
   public String toString() {
     return isArray()

@@ -15,10 +15,10 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 
 /**
- * What a detached job runs.
+ * What a detached job runs, and where its output goes.
  *
- * @param epilog the line of {@code --then}, or nothing
- * @param home the directory of submission, where that line runs
+ * @param epilog the shell line given with {@code --then}; empty for none
+ * @param submitDirectory the directory in which the job was submitted, and in which the epilog runs
  */
 public record BatchCommand(
     Program program,
@@ -29,22 +29,22 @@ public record BatchCommand(
     Bytes home,
     ScriptOptions options) {
   /**
-   * Slurm's two names for the job, as in its %j, and for the array and the task. Each is filled in
-   * if it is there and empty.
+   * Slurm's variables for the job id (in two spellings), the array's id and the task's index. Each
+   * is filled in if the environment has it with an empty value.
    */
   public static final List<String> SLURM_IDS =
       List.of("SLURM_JOB_ID", "SLURM_JOBID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID");
 
-  /** The variable that marks a job over several hosts, and all that it starts. */
+  /** The variable that names the MPI host file. It also marks a multi-host job's processes. */
   public static final String HOST_FILE = "JOBD_HOSTFILE";
 
-  /** A share outlasts its job's time limit by this much, so that it is not the first to end. */
+  /** A host's share outlasts the job's time limit by this much, so that the script ends first. */
   private static final long SHARE_MARGIN_MILLIS = 10_000;
 
   private static final String NOT_REQUEUED =
       "echo 'jobd: this job was interrupted, and #SBATCH --no-requeue forbids a second start; submit it again' >&2; exit 255";
 
-  /** Of a job with no {@code #SBATCH} lines. */
+  /** Creates the command of a job with no {@code #SBATCH} lines. */
   public BatchCommand(
       Program program,
       ByteBuffer script,
@@ -55,7 +55,7 @@ public record BatchCommand(
     this(program, script, umask, outputs, epilog, home, ScriptOptions.DEFAULT);
   }
 
-  /** One attempt at one task, as its host is sent it. */
+  /** What a host is sent to start one attempt at one task. */
   public record Start(Launch launch, DetachedOptions options) {}
 
   public int bytes() {
@@ -116,7 +116,7 @@ public record BatchCommand(
     return truncate ? DetachedOptions.Opening.TRUNCATE : DetachedOptions.Opening.APPEND;
   }
 
-  /** No task may wipe out what another has written. */
+  /** Returns whether the file can be truncated without erasing another task's output. */
   private static boolean isOwn(Bytes pattern, BatchSpec spec) {
     return spec.tasks() == 1
         || OutputFiles.uses(pattern, 'a')
@@ -124,7 +124,10 @@ public record BatchCommand(
         || pattern.is("/dev/null");
   }
 
-  /** The job's files may be on other hosts' disks, and the line must run even so. */
+  /**
+   * Returns the launch of the {@code --then} line. The line must run even if the job's output files
+   * are on other hosts' disks, so its output is discarded if they cannot be opened.
+   */
   public Start epilog(String id, TaskStatus task, int status) {
     Environment environment =
         program
@@ -140,7 +143,8 @@ public record BatchCommand(
   }
 
   /**
-   * Returns what keeps a job's slots on its other hosts, for the ranks that it will start there.
+   * Returns the launch of an idle placeholder, which holds a multi-host job's slots on one of its
+   * other hosts for the ranks that the job will start there.
    */
   public static Start share(String id, ResourceRequest resources) {
     Program idle =
@@ -190,8 +194,9 @@ public record BatchCommand(
   }
 
   /**
-   * The sequel writes beside the tasks; but a task that could not have its directory must not write
-   * into another at that path.
+   * Returns the directory that relative output paths start from. The epilog writes beside the
+   * tasks' files. A task whose host does not see the job's directory must not write into an
+   * unrelated directory at the same path.
    */
   private Bytes base(Launch.Place place) {
     return place.directory().equals(Launch.Place.NOWHERE)

@@ -3,12 +3,12 @@ package org.jobd.jsh.job;
 import org.jobd.jsh.resource.Constraints;
 
 /**
- * What it takes to schedule a detached job. Its {@link BatchCommand} is kept apart, on disk, until
- * it starts.
+ * The part of a detached job that the scheduler needs. The {@link BatchCommand} stays on disk until
+ * a task starts.
  *
- * @param everyHost it has one task for each of the hosts in its needs
- * @param hasEpilog a line is to run at home once its tasks have ended
- * @param workBytes the size of that work, which each start has to send
+ * @param everyHost the job has one task for each host in its constraints
+ * @param hasEpilog a {@code --then} line runs on the submitting host once the tasks have ended
+ * @param commandBytes the size of the {@link BatchCommand}, which is sent at each start
  */
 public record BatchSpec(
     String name,

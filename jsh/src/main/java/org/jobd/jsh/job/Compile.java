@@ -7,11 +7,12 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 
 /**
- * A call of a C or C++ compiler with {@code -c}, taken apart so that it can be preprocessed on one
- * host and compiled on another.
+ * A call of a C or C++ compiler with {@code -c}, parsed so that it can be preprocessed on one host
+ * and compiled on another.
  *
  * @param language {@code c} or {@code c++}
- * @param obstacle why it cannot be; if there is one, the other fields may be incomplete
+ * @param whyNotShippable why the two steps cannot be split; if present, the other fields may be
+ *     incomplete
  */
 public record Compile(
     Bytes compiler,
@@ -21,8 +22,8 @@ public record Compile(
     List<Option> options,
     Optional<String> obstacle) {
   /**
-   * The names of the two files in the scratch directory. Only with this suffix does clang look for
-   * the source's name inside.
+   * The preprocessed source in the scratch directory. Only with this suffix does clang look inside
+   * for the original source's name.
    */
   public static final Bytes INPUT = new Bytes("input.i");
 
@@ -35,7 +36,6 @@ public record Compile(
     BOTH
   }
 
-  /** The family of the compiler. */
   public enum Driver {
     GCC,
     CLANG
@@ -49,8 +49,8 @@ public record Compile(
   }
 
   /**
-   * Returns whether a warning can fail it. Some are given only for the source, and not for
-   * preprocessed input.
+   * Returns whether a warning can fail the compile. This matters because some warnings are given
+   * only for the source, and not for preprocessed input.
    */
   public boolean failsOnWarnings() {
     return options.stream()
@@ -79,14 +79,14 @@ public record Compile(
     return files;
   }
 
-  /** Returns a command that gives the source's warnings, and makes no object. */
+  /** Returns a command that prints the source's warnings, and writes no object file. */
   public List<Bytes> checking(Driver driver) {
     return reading(driver, "-fsyntax-only");
   }
 
   /**
-   * Returns a command that prints the input, and writes the dependency file that the call would
-   * have.
+   * Returns a command that prints the preprocessed source, and writes the dependency file that the
+   * original call would have written.
    */
   public List<Bytes> preprocessing(Driver driver) {
     return reading(driver, "-E");
@@ -111,8 +111,8 @@ public record Compile(
   }
 
   /**
-   * Returns a command that makes {@link #OBJECT} of {@link #INPUT}. gcc finds the directory in
-   * that.
+   * Returns a command that compiles {@link #INPUT} to {@link #OBJECT}. Only clang is told the
+   * working directory for debug information, since gcc finds it in the input.
    */
   public List<Bytes> compiling(Driver driver, Bytes directory) {
     List<Bytes> words = wordsWithout(Step.PREPROCESS);

@@ -3,7 +3,10 @@ package org.jobd.jsh.job;
 import java.util.List;
 import org.jobd.jsh.status.JobId;
 
-/** What keeps a detached job's tasks from starting. Unlike its plan, this changes. */
+/**
+ * The conditions that keep a detached job's tasks from starting. Unlike the {@link BatchSpec}, they
+ * change during the job's life.
+ */
 public record JobControls(boolean held, boolean cancelled, List<Dependency> awaited) {
   /** Another job that must end first. */
   public record Dependency(JobId job, boolean mustSucceed) {}

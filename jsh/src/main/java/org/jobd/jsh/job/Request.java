@@ -8,14 +8,14 @@ import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * A job as its caller asks for it.
+ * An attached job as its caller requests it.
  *
  * @param name the command, shortened for listings
- * @param verbose the caller wants to be told where it runs, and why
- * @param target the file that make expects of it; empty if that is not known
- * @param otherPaths directories outside the working one that it is known to use
- * @param possibleOutputs paths that it may write, which the caller must see afresh once it has
- *     ended
+ * @param verbose the caller wants to be told where the job runs, and why
+ * @param target the file that make expects the job to write; empty if unknown
+ * @param otherPaths directories outside the working directory that the job is known to use
+ * @param possibleOutputs paths that the job may write, which the caller's host must refresh once
+ *     the job has ended
  */
 public record Request(
     String name,
@@ -27,15 +27,13 @@ public record Request(
     List<Bytes> possibleOutputs,
     TransferSpec transferSpec,
     Fallback fallback) {
-  /** What becomes of it if no host can take it now. */
+  /** What happens to the job if no host can take it now. */
   public enum Fallback {
     NONE,
     RUN_HERE
   }
 
-  /**
-   * Returns a small errand for one host, which starts at once and needs none of the caller's files.
-   */
+  /** Requests a small helper job that starts at once and needs none of the caller's files. */
   public static Request withNoSlot(String name, String user, String host, Launch launch) {
     return new Request(
         name,

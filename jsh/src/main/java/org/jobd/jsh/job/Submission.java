@@ -1,4 +1,4 @@
 package org.jobd.jsh.job;
 
-/** A detached job as its caller asks for it. */
+/** A detached job as its caller submits it. */
 public record Submission(BatchSpec spec, JobControls controls, BatchCommand batchCommand) {}

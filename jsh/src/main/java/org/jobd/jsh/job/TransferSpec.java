@@ -4,27 +4,27 @@ import java.util.List;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
 
-/** What lets a job run on a host that does not see its directory. */
+/** Whether and how a job can be shipped to a host that does not see its directory. */
 public sealed interface TransferSpec {
   TransferSpec NONE = new None();
 
-  /** Nothing does. */
+  /** The job cannot be shipped. */
   record None() implements TransferSpec {}
 
-  /** Nothing does, and it is to run on the caller's host in any case, for this reason. */
+  /** The job cannot be shipped, and must run on the submitting host for the given reason. */
   record ThisHostOnly(String reason) implements TransferSpec {}
 
-  /** It calls a compiler, which should be the same wherever it runs. */
+  /** The job calls a compiler, which should be the same on whichever host runs the job. */
   sealed interface CallsCompiler extends TransferSpec {
     Bytes compiler();
 
     String language();
   }
 
-  /** It calls a compiler, but not in a way that can be shipped. */
+  /** The job calls a compiler, but not in a way that can be shipped. */
   record UsesCompiler(Bytes compiler, String language) implements CallsCompiler {}
 
-  /** It has a compile in it that may be shipped. */
+  /** The job contains a compile that may be shipped. */
   sealed interface HasCompile extends CallsCompiler {
     Compile compile();
 
@@ -42,14 +42,14 @@ public sealed interface TransferSpec {
   /** A file as the caller names it, and its path in the scratch directory. */
   record Item(Bytes here, Bytes there) {}
 
-  /** It runs in a scratch directory on any host, with these files. */
+  /** The job runs in a scratch directory on any host, with the files of --put and --get. */
   record Files(List<Item> puts, List<Item> gets) implements TransferSpec {}
 
-  /** It is one compile, whose input may be shipped. */
+  /** The job is a single compile, whose preprocessed source may be shipped. */
   record OneCompile(Compile compile) implements HasCompile {}
 
   /**
-   * It is a shell line with a compile in it.
+   * The job is a shell line that contains a compile.
    *
    * @param inPlace the same line, changed so that each compile in it becomes a job of its own
    */

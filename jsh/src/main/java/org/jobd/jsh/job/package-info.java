@@ -1,6 +1,6 @@
 /**
- * Jobs as their callers ask for them: attached ones with their files, and detached ones with their
- * tasks. It may use the other packages of values.
+ * Jobs as their callers request them: attached jobs with their files, and detached jobs with their
+ * tasks. This package may use the other packages of values.
  */
 @NullMarked
 package org.jobd.jsh.job;

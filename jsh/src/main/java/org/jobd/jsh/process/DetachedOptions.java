@@ -4,12 +4,14 @@ import java.nio.ByteBuffer;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * What a supervisor needs, beyond a {@link Launch}, to run a job that nobody is attached to.
+ * The settings that a supervisor needs, beyond a {@link Launch}, to run a detached job.
  *
- * @param limitMillis 0 for none
- * @param stdout the file; so is stderr, unless the launch has the two as one
- * @param hostFile if there is one, the value {@link #HOST_FILE} in the environment stands for it
- * @param script if there is one, the word {@link #SCRIPT} in the command stands for it
+ * @param timeLimitMillis 0 for none
+ * @param stdout the file for stdout
+ * @param stderr the file for stderr; unused if the launch sends stderr to stdout
+ * @param hostFile the content of the MPI host file, if any, which the job reads at {@link
+ *     #HOST_FILE}
+ * @param script the content of the job's script, if any, which the job reads at {@link #SCRIPT}
  */
 public record DetachedOptions(
     long limitMillis,
@@ -18,12 +20,12 @@ public record DetachedOptions(
     Opening opening,
     Bytes hostFile,
     ByteBuffer script) {
-  /** detach.c has these two as well. */
+  /** The descriptor numbers in this path and the next must match those in detached.c. */
   public static final Bytes SCRIPT = new Bytes("/proc/self/fd/231");
 
   public static final Bytes HOST_FILE = new Bytes("/proc/self/fd/232");
 
-  /** How the files are opened. The order is the protocol's. */
+  /** How the output files are opened. The order is part of the protocol. */
   public enum Opening {
     TRUNCATE,
     APPEND,

@@ -3,13 +3,16 @@ package org.jobd.jsh.process;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * A directory as one host sees it. Equal paths on two hosts prove nothing, and neither do equal
- * identities: disks cloned from one image have both.
+ * A directory as one host sees it. Neither equal paths nor equal identities prove that two hosts
+ * share a directory: disks cloned from one image have both.
  *
  * @param path absolute, with no symbolic links
  */
 public record Directory(Bytes path, Identity identity) {
-  /** What tells it from every other on its host. As an expectation, a zero matches anything. */
+  /**
+   * Distinguishes a directory from every other on its host. In an expected identity, a zero field
+   * matches any value.
+   */
   public record Identity(long device, long mount, long inode) {
     public static final Identity NONE = new Identity(0, 0, 0);
 

@@ -3,10 +3,10 @@ package org.jobd.jsh.process;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * A process's variables, in their order and with their bytes.
+ * A process's environment variables, with their order and bytes preserved.
  *
- * @param block {@code NAME=value} entries, each ended by NUL. A job passes through two daemons that
- *     look at a handful of variables, so the block is searched and never taken apart.
+ * @param block {@code NAME=value} entries, each ended by NUL. The two daemons that a job passes
+ *     through read only a few variables, so the block is searched and never parsed.
  */
 public record Environment(Bytes block) {
   public static final Environment EMPTY = new Environment(Bytes.EMPTY);

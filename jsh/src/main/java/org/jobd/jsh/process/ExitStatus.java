@@ -1,16 +1,16 @@
 package org.jobd.jsh.process;
 
-/** The exit statuses that jobd itself gives to jobs, in the shell's terms. */
+/** The exit statuses that jobd itself gives to jobs, following the shell's conventions. */
 public final class ExitStatus {
   /** The status of a job that has not ended. */
   public static final int NONE = -1;
 
-  /** The status of a job that was lost, could not start, or was cancelled and has no other. */
+  /** The status of a job that was lost, could not start, or was cancelled without failing. */
   public static final int LOST = 255;
 
   private ExitStatus() {}
 
-  /** The one rule for the status of several tasks, hosts or jobs together. */
+  /** Combines the statuses of several tasks, hosts or jobs. */
   public static int worst(int status, int other) {
     return Math.max(status, other);
   }

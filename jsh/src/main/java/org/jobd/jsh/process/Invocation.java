@@ -5,11 +5,11 @@ import java.util.Map;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * A launcher's description of its own process.
+ * How a command was called, as reported by its launcher: the native program behind jsh, jmake and
+ * jobctl.
  *
- * @param directory the working one; its path is empty if it has been removed
+ * @param directory the working directory; its path is empty if the directory has been removed
  * @param ignoredSignals bit N is set if signal N is ignored
- * @param parent the parent process's name
  * @param pipes the inode behind each inherited pipe above stderr, by descriptor
  */
 public record Invocation(
@@ -22,7 +22,7 @@ public record Invocation(
     Bytes parent,
     Map<Integer, Long> pipes) {
 
-  /** What is behind a descriptor. The order is the protocol's. */
+  /** The kind of file behind a descriptor. The order is part of the protocol. */
   public enum FileKind {
     CLOSED,
     DEV_NULL,
@@ -34,10 +34,11 @@ public record Invocation(
   }
 
   /**
-   * The first three descriptors.
+   * The launcher's stdin, stdout and stderr.
    *
-   * @param merged stdout and stderr are one file
-   * @param captured stdout is a pipe, and not the parent's own stdout
+   * @param merged stdout and stderr are the same file
+   * @param captured stdout is a pipe that differs from the parent's stdout, as in {@code
+   *     $(command)}
    */
   public record Stdio(
       FileKind stdin,

@@ -4,17 +4,17 @@ import java.util.List;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * All that an executing host needs to start a job as if it ran at the caller's.
+ * Everything that an executing host needs to start a job as if the caller had started it.
  *
  * @param ignoredSignals bit N is set if the caller ignores signal N, as under nohup
  */
 public record Launch(Program program, int umask, int ignoredSignals, Streams streams, Place place) {
-  /** What a job has on one of its first three descriptors. The order is the protocol's. */
+  /** What a job's stdin, stdout or stderr is connected to. The order is part of the protocol. */
   public enum Plumbing {
     CLOSED,
     DEV_NULL,
     PIPE,
-    /** For stderr: one pipe for both keeps their order. */
+    /** For stderr: sharing stdout's pipe keeps the two streams in order. */
     SAME_AS_STDOUT,
     /** For output: a terminal that changes no byte, so that compilers use colour. */
     SCREEN,
@@ -24,24 +24,24 @@ public record Launch(Program program, int umask, int ignoredSignals, Streams str
     FILE
   }
 
-  /** The job's first three descriptors. */
+  /** The job's stdin, stdout and stderr. */
   public record Streams(Plumbing stdin, Plumbing stdout, Plumbing stderr, TerminalSize window) {}
 
   /**
-   * Where the job runs.
+   * The directory in which the job runs, and what to verify before the job starts.
    *
-   * @param inputs paths that a network file system should ask its server about first, as it does
-   *     about the directory
-   * @param checks directories that must be as expected, or the job does not start
+   * @param inputs paths whose cached state a network file system must refresh first, as it must for
+   *     the directory
+   * @param checks directories that must have these identities, or the job does not start
    */
   public record Place(Bytes directory, List<Bytes> inputs, List<Directory> checks) {
-    /** The executing host puts the user's home there in place of this. */
+    /** Stands for the user's home directory on the executing host. */
     public static final Bytes HOME = new Bytes("~");
 
-    /** The executing host puts an empty, read-only directory in place of this. */
+    /** Stands for an empty, read-only directory on the executing host. */
     public static final Bytes NOWHERE = Bytes.EMPTY;
 
-    /** The job has a directory of its own, which is filled before it starts. */
+    /** Stands for a private scratch directory, which is filled before the job starts. */
     public static final Bytes SCRATCH = new Bytes("+");
 
     public static Place of(Bytes directory) {

@@ -8,8 +8,8 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 
 /**
- * The paths that a command seems to name. Before and after a job, a network file system is made to
- * ask its server about each, so a word that is no path costs one lookup and does no harm.
+ * Guesses which paths a command names. Before and after a job, a network file system is made to
+ * refresh each path, so a wrong guess costs one lookup and does no harm.
  */
 public final class NamedPaths {
   private static final int MOST_PATHS = 200;
@@ -19,7 +19,7 @@ public final class NamedPaths {
 
   private NamedPaths() {}
 
-  /** Takes a program's arguments, or lines for a shell, in which blanks separate too. */
+  /** Finds possible paths in a program's arguments. In shell lines, blanks separate paths too. */
   public static List<Bytes> of(List<Bytes> words, boolean forShell) {
     List<Bytes> paths = new ArrayList<>();
     String separators = forShell ? SEPARATORS + " \t" : SEPARATORS;
@@ -46,8 +46,8 @@ public final class NamedPaths {
   }
 
   /**
-   * Returns the paths in an order that puts those with the same folders together, so that each
-   * folder is asked about once.
+   * Merges two lists without duplicates. Sorting puts the paths of one directory together, so that
+   * each directory is refreshed only once.
    */
   public static List<Bytes> inOrder(List<Bytes> some, List<Bytes> others) {
     Set<String> sorted = new TreeSet<>();

@@ -4,12 +4,16 @@ import java.util.List;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * What to execute. The first word is looked up in the environment's own PATH.
+ * A command and its environment. The first word is looked up in that environment's PATH.
  *
- * @param scriptShell runs the first word if that is a readable file but no program; empty for none
+ * @param scriptShell the shell that runs the first word if that is a readable file but not
+ *     executable; empty for none
  */
 public record Program(List<Bytes> argv, Environment environment, Bytes scriptShell) {
-  /** As the script shell: a script is an error. Only exec can tell that the word is one. */
+  /**
+   * A value of {@code scriptShell} that makes a script an error. The check is left until exec,
+   * which alone can tell that the first word is a script.
+   */
   public static final Bytes REFUSE_SCRIPTS = new Bytes("-n");
 
   public Program {
@@ -19,7 +23,7 @@ public record Program(List<Bytes> argv, Environment environment, Bytes scriptShe
     argv = List.copyOf(argv);
   }
 
-  /** Returns the size of its arguments and environment. */
+  /** Returns the size of the arguments and the environment. */
   public int bytes() {
     return environment.block().latin1().length()
         + argv.stream().mapToInt(word -> word.latin1().length() + 1).sum();

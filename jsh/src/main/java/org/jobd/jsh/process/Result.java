@@ -15,19 +15,19 @@ public record Result(
     long peakMemoryBytes) {
   public static final Result ABANDONED = new Result(Ending.ABANDONED, 0, 0, 0, 0, 0);
 
-  /** The order is the protocol's. */
+  /** Why the job ended. The order is part of the protocol. */
   public enum Ending {
     EXITED,
     SIGNALLED,
-    /** Its host ended it, and knows it to be dead. Some of its output may be missing. */
+    /** The executing host killed the job, and knows that it is dead. Some output may be missing. */
     ABANDONED,
-    /** It was told to end at its time limit, whatever it then did. */
+    /** The job was told to end at its time limit, however it then exited. */
     TIMED_OUT,
-    /** It was told to give way, whatever it then did. */
+    /** The job was told to make room for other work, however it then exited. */
     EVICTED
   }
 
-  /** Returns it as a shell would have it, with timeout(1)'s for a time limit. */
+  /** Returns the exit status as a shell would. A timeout gives 124, as with timeout(1). */
   public int status() {
     return switch (ending) {
       case EXITED -> code;

@@ -1,6 +1,6 @@
 package org.jobd.jsh.process;
 
-/** The numbers of the signals that Java has to tell apart. */
+/** The Linux numbers of the signals that the Java code uses. */
 public final class Signals {
   public static final int HUP = 1;
   public static final int INT = 2;

@@ -1,6 +1,6 @@
 /**
- * Values that describe a Unix process: how it was called, how to start one, and how it ended. It
- * may use the text package.
+ * Values that describe a Unix process: how it was called, how to start one, and how it ended. This
+ * package may use the text package.
  */
 @NullMarked
 package org.jobd.jsh.process;

@@ -6,8 +6,8 @@ import org.jobd.jsh.text.Text;
 /**
  * How a job is told to save its state.
  *
- * @param signal its name without SIG; empty for a job that saves nothing
- * @param periodMillis 0 if it saves only before an eviction
+ * @param signal the signal's name without SIG; empty for a job that saves nothing
+ * @param periodMillis the time between checkpoints; 0 to save only before an eviction
  */
 public record Checkpoint(String signal, long periodMillis) {
   public static final Checkpoint NONE = new Checkpoint("", 0);

@@ -9,14 +9,16 @@ import java.util.Set;
 import org.jobd.jsh.process.Directory;
 
 /**
- * What a job asks of a host. Jobs with equal needs can take each other's place.
+ * What a job requires of a host. Jobs with equal constraints can use each other's grants.
  *
- * @param hosts the only hosts to choose among, or none to choose among all
+ * @param hosts the only hosts to choose among; empty to choose among all
  * @param slots 0 for a job that starts at once, however busy the host is
- * @param directories those that the host must see as the caller does, the working directory first
- * @param queue the named one, of which a host runs one job at a time; empty for none
- * @param detached nobody waits for it, so it can wait for a host that is down
- * @param avoided hosts where it has failed, which it goes back to only while no other can take it
+ * @param directories the directories that the host must share with the caller, the working
+ *     directory first
+ * @param queue a named queue, from which a host runs one job at a time; empty for none
+ * @param detached no caller is waiting, so the job can wait for a host that is down
+ * @param avoided hosts where the job has failed, which are used again only while no other host can
+ *     take the job
  */
 public record Constraints(
     String user,
@@ -36,7 +38,7 @@ public record Constraints(
     directories = List.copyOf(directories);
   }
 
-  /** Of a job that is not shipped. */
+  /** Creates the constraints of a job that is not shipped. */
   public Constraints(
       String user,
       String type,
@@ -59,7 +61,7 @@ public record Constraints(
         Set.of());
   }
 
-  /** Of an attached job. */
+  /** Creates the constraints of an attached job. */
   public Constraints(
       String user, String type, Set<String> hosts, int slots, List<Directory> directories) {
     this(user, type, hosts, slots, directories, "", false, ResourceRequest.PLAIN);
@@ -70,8 +72,8 @@ public record Constraints(
   }
 
   /**
-   * The one rule for a job whose hosts do not see its directory: it runs in an empty one only if it
-   * names one host.
+   * Returns whether the job may run in an empty directory when its host does not see the working
+   * directory. Only a job that names exactly one host may.
    */
   public boolean mayUseEmptyDirectory() {
     return hosts.size() == 1;
@@ -105,7 +107,10 @@ public record Constraints(
         avoided);
   }
 
-  /** Returns what one host must give to a job over several. Only the first runs its script. */
+  /**
+   * Returns the constraints for one host's share of a multi-host job. Only the first host runs the
+   * job's script, so only that host is sent checkpoint signals.
+   */
   public Constraints of(HostShare share, boolean first) {
     return new Constraints(
         user,

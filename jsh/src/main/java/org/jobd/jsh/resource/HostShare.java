@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The part of a job over several hosts that one of them has. */
+/** The number of ranks of a multi-host job that one host runs. */
 public record HostShare(String host, int ranks) {
-  /** Reads what {@link #join} wrote. */
+  /** Parses the result of {@link #join}. */
   public static List<HostShare> split(String text) {
     return Stream.of(text.split(" "))
         .filter(word -> word.contains("*"))
@@ -23,7 +23,7 @@ public record HostShare(String host, int ranks) {
     return shares.stream().map(share -> share.host + "*" + share.ranks).collect(joining(" "));
   }
 
-  /** Returns a line for each rank, with its host. */
+  /** Returns an MPI host file: one line for each rank, which names the rank's host. */
   public static String hostFile(List<HostShare> shares) {
     return shares.stream().map(share -> (share.host + "\n").repeat(share.ranks)).collect(joining());
   }

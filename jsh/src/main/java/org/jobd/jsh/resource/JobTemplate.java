@@ -8,12 +8,12 @@ import org.jspecify.annotations.Nullable;
 /**
  * A job type's defaults and ceilings for detached jobs.
  *
- * @param defaults values of options, by their names without dashes
+ * @param defaults default values of submit options, by option name without the dashes
  */
 public record JobTemplate(Map<String, String> defaults, Ceilings ceilings) {
   public static final JobTemplate NONE = new JobTemplate(Map.of(), Ceilings.NONE);
 
-  /** The most that a job may ask. */
+  /** The upper limits on what a job may request. */
   public record Ceilings(int cpus, long memoryBytes, long limitMillis, int ranks, int priority) {
     public static final Ceilings NONE =
         new Ceilings(
@@ -27,7 +27,10 @@ public record JobTemplate(Map<String, String> defaults, Ceilings ceilings) {
       return limitMillis != Long.MAX_VALUE;
     }
 
-    /** Returns the ceiling that the terms are over, as an option, on a host of so many slots. */
+    /**
+     * Returns a ceiling that the request exceeds, written as an option; or null. An exclusive job
+     * counts as requesting all the host's slots.
+     */
     public @Nullable String exceededBy(ResourceRequest resources, int hostSlots) {
       if ((resources.exclusive() ? hostSlots : resources.cpus()) > cpus) {
         return "--cpus " + cpus;

@@ -9,10 +9,10 @@ public final class JobTypes {
   public static final String GCC = "gcc";
   public static final String LINK = "link";
 
-  /** No host offers this one: it runs in place. */
+  /** A job of this type runs in place, so no host has slots for it. */
   public static final String LOCAL = "local";
 
-  /** Those that exist without configuration. */
+  /** The types that exist without configuration. */
   public static final List<String> BUILT_IN = List.of(DEFAULT, GCC, LINK);
 
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_+-]{0,63}");

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A test of a host's label or metric, such as {@code gpus>=1}.
  *
- * @param relation empty if the host need only have the key
+ * @param operator empty if the host need only have the key
  */
 public record Requirement(String key, String relation, String value) {
   public static final int MOST = 32;
@@ -24,7 +24,7 @@ public record Requirement(String key, String relation, String value) {
       Pattern.compile(" *(" + KEY + ") *(?:(==?|!=|[<>]=?) *(" + VALUE + ") *)?");
 
   /**
-   * Reads some, with commas between them.
+   * Parses a comma-separated list of requirements.
    *
    * @throws IllegalArgumentException with a message for the user
    */
@@ -55,12 +55,12 @@ public record Requirement(String key, String relation, String value) {
     return new Requirement(parts.group(1), parts.group(2).replace("==", "="), parts.group(3));
   }
 
-  /** Returns what {@link #parse} reads. */
+  /** Formats requirements so that {@link #parse} can read them back. */
   public static String join(List<Requirement> all) {
     return all.stream().map(Requirement::toString).collect(joining(","));
   }
 
-  /** The actual value is null for a host that has no such key, and empty while it is not known. */
+  /** Tests a host's value: null if the host has no such key, and empty while it is unknown. */
   public boolean isMetBy(@Nullable String actual) {
     if (actual == null || actual.isEmpty()) {
       return actual == null && relation.equals("!=");

@@ -3,14 +3,14 @@ package org.jobd.jsh.resource;
 import java.util.List;
 
 /**
- * What a job asks beyond a slot of its type, and what it puts up with. docs/guides/scheduling.md
- * says how each is used.
+ * The resources and scheduling options that a job requests, beyond a slot of its type.
+ * docs/guides/scheduling.md says how each is used.
  *
- * @param cpus the slots that it takes, or that each of its ranks does
- * @param memoryBytes what must be free on each of its hosts
- * @param exclusive it takes every slot of each of its hosts
- * @param limitMillis for each attempt at each task; 0 for none
- * @param ranks how many processes it spreads over hosts; 0 for a job on one host
+ * @param cpus the slots that the job takes, or that each of its ranks takes
+ * @param memoryBytes the memory that must be free on each of the job's hosts
+ * @param exclusive the job takes every slot of each of its hosts
+ * @param timeLimitMillis for each attempt at each task; 0 for none
+ * @param ranks how many processes the job spreads over hosts; 0 for a job on one host
  */
 public record ResourceRequest(
     int cpus,
@@ -25,7 +25,7 @@ public record ResourceRequest(
   public static final ResourceRequest PLAIN =
       new ResourceRequest(1, 0, false, 0, 0, 0, false, List.of(), Checkpoint.NONE);
 
-  /** Those of what a job over several hosts starts on one of them. */
+  /** The request of a command that a multi-host job starts on one of its hosts, as mpirun does. */
   public static final ResourceRequest RANK =
       new ResourceRequest(1, 0, false, 0, 1, 0, false, List.of(), Checkpoint.NONE);
 
@@ -40,7 +40,7 @@ public record ResourceRequest(
     requirements = List.copyOf(requirements);
   }
 
-  /** Returns those of an attached job. */
+  /** Returns the request of an attached job, which can set only requirements. */
   public static ResourceRequest requiring(List<Requirement> requirements) {
     return requirements.isEmpty()
         ? PLAIN

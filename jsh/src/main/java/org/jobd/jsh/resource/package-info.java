@@ -1,4 +1,4 @@
-/** Values that say what a job asks of a host. It may use the process and text packages. */
+/** Values for what a job requires of a host. This package may use process and text. */
 @NullMarked
 package org.jobd.jsh.resource;
 

@@ -6,7 +6,7 @@ import org.jobd.jsh.text.Text;
 /**
  * A job's id, such as {@code 17@eagle}.
  *
- * @param host where it was submitted; empty for this one
+ * @param host the submitting host; empty for the local host
  */
 public record JobId(long number, String host) {
   /**

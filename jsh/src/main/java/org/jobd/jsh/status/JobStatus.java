@@ -3,11 +3,11 @@ package org.jobd.jsh.status;
 import org.jobd.jsh.process.ExitStatus;
 
 /**
- * A job, for listings and for history.
+ * A snapshot of a job, for listings and for history.
  *
- * @param reason what it waits for, or what went wrong; otherwise empty
- * @param host where it runs or ran; a list for a job on several
- * @param status the largest of its tasks', where 128 + N stands for signal N
+ * @param reason what the job waits for, or what went wrong; otherwise empty
+ * @param host where the job runs or ran; a list for a job on several hosts
+ * @param status the largest exit status of the job's tasks, where 128 + N stands for signal N
  */
 public record JobStatus(
     String id,
@@ -22,7 +22,7 @@ public record JobStatus(
     Tally tally,
     Usage usage) {
 
-  /** The order is the protocol's, and the names are the database's. */
+  /** A job's or task's state. The protocol depends on the order, and the database on the names. */
   public enum State {
     QUEUED,
     RUNNING,
@@ -40,15 +40,15 @@ public record JobStatus(
     }
 
     /**
-     * Returns the status to show in this state. A job that was cancelled may have exited with 0, or
-     * never have run.
+     * Returns the exit status to show in this state. A failed or cancelled job never shows success,
+     * even if it exited with 0 or never ran.
      */
     public int shown(int status) {
       return (this == FAILED || this == CANCELLED) && status <= 0 ? ExitStatus.LOST : status;
     }
   }
 
-  /** How its tasks stand. A plain job is one task. */
+  /** How many of a job's tasks are in each state. A plain job has one task. */
   public record Tally(int tasks, int running, int finished, int failed) {
     public static Tally ofOne(State state) {
       return new Tally(
@@ -60,9 +60,10 @@ public record JobStatus(
   }
 
   /**
-   * What it has taken so far. CPU time and memory are known once a task has ended.
+   * The time and memory that a job has used so far. CPU time and memory are known once a task has
+   * ended.
    *
-   * @param submittedMillis the time of day
+   * @param submittedMillis wall-clock time, since the Unix epoch
    */
   public record Usage(
       long submittedMillis, long waitMillis, long runMillis, long cpuMicros, long peakMemoryBytes) {

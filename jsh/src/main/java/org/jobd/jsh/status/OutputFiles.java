@@ -5,10 +5,10 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 
 /**
- * Where a detached job writes. In the two patterns {@code %j} is its id, {@code %a} the task's
- * index and {@code %h} the host; {@code %4a} pads with zeros.
+ * The name patterns of a detached job's output files. {@code %j} is the job's id, {@code %a} the
+ * task's index and {@code %h} the host; {@code %4a} pads with zeros.
  *
- * @param directory the one that it runs in
+ * @param directory the job's working directory
  */
 public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
   public static final OutputFiles NONE = new OutputFiles(Bytes.EMPTY, Bytes.EMPTY, Bytes.EMPTY);
@@ -29,7 +29,7 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
     return pattern;
   }
 
-  /** Returns whether the pattern holds this field. */
+  /** Returns whether the pattern has a placeholder with this letter. */
   public static boolean uses(Bytes pattern, char letter) {
     return FIELD
         .matcher(pattern.latin1())

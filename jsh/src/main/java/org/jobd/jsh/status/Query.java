@@ -1,16 +1,16 @@
 package org.jobd.jsh.status;
 
 /**
- * What jobctl asks of the host where jobs were submitted.
+ * A request to a submitting host to list or control its jobs.
  *
- * @param owner only this user's jobs; empty for everyone's
- * @param count how many jobs of history; for SHOW, the first task to list
+ * @param owner selects only this user's jobs; empty for everyone's
+ * @param count the maximum number of jobs to return; for SHOW, the first task to list
  */
 public record Query(Verb verb, Asker asker, long number, String owner, int count) {
   /** The most jobs or tasks in one reply. */
   public static final int MOST = 10_000;
 
-  /** The order is the protocol's. */
+  /** What the query asks for. The order is part of the protocol. */
   public enum Verb {
     /** The jobs that run or wait. */
     LIST,
@@ -27,7 +27,7 @@ public record Query(Verb verb, Asker asker, long number, String owner, int count
     RELEASE
   }
 
-  /** Who asks, and whether they may control others' jobs. */
+  /** The user who sent a query, and whether that user may control other users' jobs. */
   public record Asker(String user, boolean administrator) {
     public static final Asker ANYONE = new Asker("", false);
 

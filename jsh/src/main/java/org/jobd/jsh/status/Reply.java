@@ -5,10 +5,10 @@ import java.util.Optional;
 import org.jobd.jsh.resource.ResourceRequest;
 
 /**
- * Answers a {@link Query}.
+ * The answer to a {@link Query}.
  *
- * @param error why it failed, or why the jobs are not all there
- * @param errorKind means nothing if there is no error
+ * @param error why the query failed, or why the list of jobs is incomplete
+ * @param errorKind meaningless if there is no error
  */
 public record Reply(
     Optional<String> error,
@@ -23,7 +23,7 @@ public record Reply(
     PERMANENT
   }
 
-  /** With no job's details. */
+  /** Creates a reply without a job's tasks, output files and resources. */
   public Reply(Optional<String> error, ErrorKind errorKind, List<JobStatus> jobs) {
     this(error, errorKind, jobs, List.of(), OutputFiles.NONE, ResourceRequest.PLAIN);
   }
@@ -36,7 +36,7 @@ public record Reply(
     return acknowledgement(Optional.of(error));
   }
 
-  /** Answers a request that returns no jobs: it was carried out, unless there is an error. */
+  /** Answers a request that returns no jobs. No error means that the request was carried out. */
   public static Reply acknowledgement(Optional<String> error) {
     return new Reply(error, ErrorKind.PERMANENT, List.of());
   }
@@ -53,7 +53,7 @@ public record Reply(
     return failed() && errorKind == ErrorKind.PERMANENT;
   }
 
-  /** Of a query about one job that has not failed. */
+  /** Returns the job in the reply to a successful query about one job. */
   public JobStatus job() {
     return jobs.get(0);
   }

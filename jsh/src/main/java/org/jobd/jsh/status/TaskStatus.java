@@ -4,14 +4,17 @@ import java.util.List;
 import org.jobd.jsh.resource.HostShare;
 
 /**
- * One task of a detached job, once it has been started. The figures are its last attempt's.
+ * A snapshot of a detached job's task that has been started. The figures are those of its last
+ * attempt.
  *
- * @param ordinal its place among the job's tasks, from 0
- * @param label its index in an array, its host in a job for all, {@code then}, or else empty
- * @param epoch that of its host when it was sent there
- * @param uncountedAttempts how many of its attempts do not count against its retries, as evicted
- *     ones do not
- * @param shares its hosts, if it was submitted with ranks
+ * @param ordinal the task's position among the job's tasks, from 0
+ * @param label the array index, the host in a job submitted with {@code --all}, {@link #EPILOG}, or
+ *     else empty
+ * @param epoch the host's epoch when the task was sent there. A host's epoch changes whenever the
+ *     host may have lost its run records, as at a reboot.
+ * @param uncountedAttempts how many attempts, such as evicted ones, do not count against the task's
+ *     retries
+ * @param shares the task's hosts, if the job was submitted with ranks
  */
 public record TaskStatus(
     int ordinal,
@@ -27,7 +30,7 @@ public record TaskStatus(
     long peakMemoryBytes,
     int uncountedAttempts,
     List<HostShare> shares) {
-  /** The label of the task that runs the line of {@code --then}. */
+  /** The label of the task that runs the {@code --then} command. */
   public static final String EPILOG = "then";
 
   public TaskStatus {

@@ -1,6 +1,6 @@
 /**
- * Values that say what has become of jobs, and the queries that ask for them. It may use the
- * resource and process packages.
+ * Values that say what has become of jobs, and the queries that ask for them. This package may use
+ * the resource and process packages.
  */
 @NullMarked
 package org.jobd.jsh.status;

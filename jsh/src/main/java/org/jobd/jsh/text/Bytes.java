@@ -9,7 +9,7 @@ import java.util.List;
 /**
  * An argument, a path or a variable's value: bytes in no known encoding.
  *
- * @param latin1 one character a byte, which is lossless and lets string methods do the work
+ * @param latin1 one character per byte, which is lossless and lets string methods do the work
  */
 public record Bytes(String latin1) {
   public static final Bytes EMPTY = new Bytes("");
@@ -41,7 +41,7 @@ public record Bytes(String latin1) {
     return latin1.getBytes(ISO_8859_1);
   }
 
-  /** Reads the bytes as UTF-8, for people. What is not UTF-8 is replaced. */
+  /** Decodes the bytes as UTF-8, for display. Invalid sequences are replaced. */
   @Override
   public String toString() {
     return new String(toArray(), UTF_8);

@@ -5,7 +5,7 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Lengths of time, as people write and read them. */
+/** Parses and formats lengths of time, such as {@code 1h30m}. */
 public final class Durations {
   private static final Pattern UNITS =
       Pattern.compile(
@@ -46,7 +46,7 @@ public final class Durations {
         : String.format(Locale.ROOT, "%dh%02dm", seconds / 3600, seconds / 60 % 60);
   }
 
-  /** Returns what {@link #parse} reads, with nothing rounded off. */
+  /** Formats a duration without rounding, so that {@link #parse} can read it back. */
   public static String spell(long millis) {
     StringBuilder text = new StringBuilder();
     long left = millis;

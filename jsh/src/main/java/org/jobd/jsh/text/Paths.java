@@ -1,6 +1,6 @@
 package org.jobd.jsh.text;
 
-/** Work on paths that are only bytes, and may be another user's or host's. */
+/** Path operations that touch no file system, since a path may be another user's or host's. */
 public final class Paths {
   public static final int MAX_BYTES = 4096;
 
@@ -14,7 +14,7 @@ public final class Paths {
     return slash < 0 ? HERE : new Bytes(file.latin1().substring(0, Math.max(1, slash)));
   }
 
-  /** Returns whether the path is that of this tree, or lies within it. */
+  /** Returns whether the path equals {@code tree} or lies below it. */
   public static boolean isWithin(Bytes path, Bytes tree) {
     String inner = path.latin1();
     String outer = tree.latin1();
@@ -25,7 +25,8 @@ public final class Paths {
   }
 
   /**
-   * Returns where a path leads from a directory, or no bytes if that directory is needed and gone.
+   * Resolves a path against a directory. The result is empty if the path is relative and the
+   * directory is empty, which stands for a removed directory.
    */
   public static Bytes resolve(Bytes from, Bytes to) {
     if (to.latin1().startsWith("/")) {
@@ -36,14 +37,14 @@ public final class Paths {
         : new Bytes((from.is("/") ? "" : from.latin1()) + "/" + to.latin1());
   }
 
-  /** Returns whether the path can lead only downwards. */
+  /** Returns whether the path is relative, is not empty, and has no {@code ..} component. */
   public static boolean staysInside(Bytes path) {
     return !path.isEmpty()
         && !path.latin1().startsWith("/")
         && !("/" + path.latin1() + "/").contains("/../");
   }
 
-  /** Puts another suffix in place of a file's own, or after a name that has none. */
+  /** Replaces a file's suffix, or appends the suffix if the name has none. */
   public static Bytes withSuffix(Bytes file, String suffix) {
     String path = file.latin1();
     int dot = path.lastIndexOf('.');

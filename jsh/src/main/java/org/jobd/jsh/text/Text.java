@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.Collection;
 import java.util.Locale;
 
-/** Makes users' and peers' text safe to show on one line of a terminal. */
+/** Formats values for display, and makes untrusted text safe to show on one line of a terminal. */
 public final class Text {
   private Text() {}
 
@@ -43,7 +43,7 @@ public final class Text {
     return text.substring(0, Character.isLowSurrogate(text.charAt(end)) ? end - 1 : end) + "...";
   }
 
-  /** For a value inside an error message. */
+  /** Quotes, shortens and escapes a value for use in an error message. */
   public static String quote(String text) {
     return "'" + printable(shorten(text, 80)) + "'";
   }
@@ -65,7 +65,7 @@ public final class Text {
         Locale.ROOT, "%.1f%s", bytes / (double) (1L << (tera ? 40 : 30)), tera ? "T" : "G");
   }
 
-  /** Returns a constant as users read it. */
+  /** Returns an enum constant's name in lower case with dashes, such as {@code owner-active}. */
   public static String word(Enum<?> constant) {
     return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
   }

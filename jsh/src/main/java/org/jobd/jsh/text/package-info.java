@@ -1,6 +1,6 @@
 /**
- * Bytes, text, paths, durations and host names, as values. It uses nothing else of the project, and
- * does no I/O.
+ * Bytes, text, paths, durations and host names, as values. This package uses no other package of
+ * the project, and does no I/O.
  */
 @NullMarked
 package org.jobd.jsh.text;
