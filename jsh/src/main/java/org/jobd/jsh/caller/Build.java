@@ -4,13 +4,13 @@ import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * A make for the caller to run as its child.
+ * A run of make that the caller starts as its child.
  *
  * @param traceFile empty for none
  * @param summarize print the jobs per host at the end
- * @param insideJob the job that called jmake, whose slot the recipes may use; empty for none
+ * @param enclosingJob the job that called jmake, whose slot the recipes may use; empty for none
  */
 public record Build(Program make, Bytes traceFile, boolean summarize, String insideJob) {
-  /** Tells the daemon which build a job belongs to. */
+  /** The environment variable that tells the daemon which build a job belongs to. */
   public static final String VARIABLE = "JSH_BUILD";
 }

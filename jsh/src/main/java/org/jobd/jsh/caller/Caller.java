@@ -15,17 +15,17 @@ import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * The process that typed a command. A command ends with one of exit, exec, run, runEverywhere,
- * build and display.
+ * The launcher process that sent a command to the daemon. Every command ends by calling one of
+ * exit, exec, run, runEverywhere, build and display.
  */
 public interface Caller {
-  /** The status with which jsh says that it failed itself, and not the job. */
+  /** The exit status for a failure of jsh itself, as opposed to a failure of the job. */
   int FAILURE = 255;
 
-  /** Returns the name of the user that it runs as. */
+  /** Returns the name of the caller's user. */
   String user();
 
-  /** Returns whether it may drain and reload daemons. */
+  /** Returns whether the caller may drain and reload daemons. */
   boolean controlsDaemon();
 
   default Query.Asker asker() {
@@ -33,15 +33,15 @@ public interface Caller {
   }
 
   /**
-   * Lets only those through who may run jobs.
+   * Checks that the caller may run jobs.
    *
-   * @throws UsageException if the daemon runs no jobs for it
+   * @throws UsageException if the daemon runs no jobs for the caller's user
    */
   void requireJobs();
 
   Invocation invocation();
 
-  /** Returns whether it has ended or been told to, so that nothing more is worth doing. */
+  /** Returns whether the caller has ended or been told to end, so that work for it can stop. */
   boolean gone();
 
   /** Writes to stdout (1) or stderr (2). */
@@ -55,43 +55,44 @@ public interface Caller {
     write(2, UTF_8.encode(text));
   }
 
-  /** Prints a warning, unless the caller's build has had this one. */
+  /** Prints a warning, unless the caller's build has already printed the same warning. */
   void warnOnce(String message);
 
-  /** Counts memory that its command will hold. Returns false if there is not so much. */
+  /** Charges the daemon's memory budget for this command. Returns false if too little is left. */
   boolean reserve(long bytes);
 
-  /** Has it look at a file, as its user. Answers come in the order of asking, or never. */
+  /**
+   * Has the caller examine and read a file, with its own permissions. Answers come in the order of
+   * the requests, but may never come.
+   */
   void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer);
 
-  /** Has it ask a file server about these paths, which a job on another host may have written. */
+  /** Has the caller refresh its cache of paths that a job on another host may have written. */
   void revalidate(List<Bytes> paths);
 
   void exit(int status);
 
-  /** Has the caller become the program. */
+  /** Replaces the caller's process with the program. */
   void exec(ToLauncher.Exec program);
 
   /** Runs a job, joins the caller to its streams, and has the caller end as the job does. */
   void run(Request request);
 
-  /**
-   * Runs a job on each of the hosts in its needs, and has the caller end with the largest status.
-   */
+  /** Runs a job on each host that the request names. The caller exits with the largest status. */
   void runEverywhere(Request request, boolean gather);
 
-  /** Has the caller run make as its child, and end as that does. */
+  /** Has the caller run make as its child, and end as make does. */
   void build(Build build);
 
-  /** Makes a screen's lines, now or later. */
+  /** Produces the lines of one screen, at once or later. */
   interface Painter {
     void paint(TerminalSize window, Consumer<List<String>> show);
   }
 
-  /** Has the caller's terminal drawn again and again, until the user quits. */
+  /** Redraws the caller's terminal repeatedly, until the user quits. */
   void display(Painter painter);
 
-  /** Prints one line that starts with the command's name. */
+  /** Prints one line on stderr, prefixed with the command's name. */
   default void complain(String command, String message) {
     err(command + ": " + Text.printable(message) + "\n");
   }

@@ -8,7 +8,7 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
-/** Reads small files of the caller's, through its launcher. */
+/** Reads small files through the caller's launcher, and so with the caller's permissions. */
 public final class CallerFiles {
   private static final int MOST_BYTES = 4 << 20;
   private static final String PROGRAM_MAGIC = "\177ELF";
@@ -16,8 +16,8 @@ public final class CallerFiles {
   private CallerFiles() {}
 
   /**
-   * Answers with one character a byte; or with nothing for a file that is missing, cannot be read,
-   * is too large or is a compiled program.
+   * Passes the content to the callback as Latin-1. The result is empty for a file that is missing,
+   * unreadable, too large or a compiled program.
    */
   public static void read(Caller caller, Bytes path, Consumer<Optional<String>> answer) {
     read(caller, path, new StringBuilder(), answer);

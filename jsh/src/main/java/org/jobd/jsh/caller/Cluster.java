@@ -13,9 +13,9 @@ import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 
-/** What the commands can learn from the daemon, and ask of it. */
+/** The daemon's services to the commands: host status, job queries, submission and control. */
 public interface Cluster {
-  /** The most that one command may have asked and not been answered. */
+  /** The most queries that one command may have outstanding. */
   int MOST_AT_ONCE = 1000;
 
   String STOPPING = "jobd is stopping and takes no new jobs; start it again with `jobd start`";
@@ -29,33 +29,34 @@ public interface Cluster {
   /** Answers whether this host has an account of that name. */
   void hasUser(String name, Consumer<Boolean> answer);
 
-  /** Returns the {@code match} of each type that has one in jobd.conf, in that order. */
+  /** Returns the {@code match} pattern of each job type that has one, in the order of jobd.conf. */
   Map<String, Pattern> typeRules();
 
   default Set<String> hostNames() {
     return new LinkedHashSet<>(hosts().stream().map(HostStatus::name).toList());
   }
 
-  /** Asks one host, or this one if none is named. The answer comes later, and always. */
+  /** Queries a host (empty for the local host). The callback is always called, but later. */
   void ask(String host, Query query, Consumer<Reply> answer);
 
-  /** Asks every host that is up, and joins their answers. */
+  /** Sends a query to every host that is up, and merges the replies. */
   void askAll(Query query, Consumer<Reply> answer);
 
-  /** Gives a job to the profile script. With no script, the answer is empty and comes at once. */
+  /**
+   * Runs the site's profile script on a job's description, and answers with its output. With no
+   * script, the answer is empty and comes at once.
+   */
   void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed);
 
-  /** Answers with the new job once it is on disk. */
+  /** Submits a detached job, and answers with the new job once it is on disk. */
   void submit(Submission submission, Consumer<Reply> answer);
 
-  /**
-   * Drains or resumes a host, or this one if none is named. The callback gets the error, if any.
-   */
+  /** Drains or resumes a host (empty for the local host). The callback gets the error, if any. */
   void drain(String host, boolean on, Consumer<Optional<String>> done);
 
-  /** Reads the daemon's files again. The callback gets the error, if any. */
+  /** Reloads the daemon's configuration files. The callback gets the error, if any. */
   void reload(Consumer<Optional<String>> done);
 
-  /** Returns why the daemon's files are not in force as they stand; empty if they are. */
+  /** Returns why the configuration files on disk are not in effect; empty if they are. */
   Optional<String> configError();
 }

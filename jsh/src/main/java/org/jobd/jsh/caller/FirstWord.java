@@ -14,22 +14,23 @@ import org.jobd.jsh.wire.FromLauncher.Fetched.Kind;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * What the first word of a submitted command turns out to be, on the caller's host.
+ * The result of looking up a submitted command's first word on the caller's host: a program, a
+ * script or an error.
  *
- * @param script its bytes, if it is one
- * @param error why it cannot be run
+ * @param script the content, if the word names a script
+ * @param error why the word cannot be run
  */
 public record FirstWord(Optional<Bytes> script, Optional<String> error) {
   private static final int MAX_SCRIPT_BYTES = 4 << 20;
 
-  /** Of a script, on its way to the database. */
+  /** How many copies of a script are in memory on its way to the database. */
   private static final int COPIES = 5;
 
   private static final int MAX_PATH_FOLDERS = 200;
   private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), Optional.empty());
   public static final FirstWord MISSING = refused("not found");
 
-  /** As with jsh, a name is looked for in PATH before the working directory. */
+  /** Looks the word up as jsh does: in PATH first, and then in the working directory. */
   public static void find(Caller caller, Bytes word, Consumer<FirstWord> found) {
     String name = word.latin1();
     if (name.length() > 4000) {

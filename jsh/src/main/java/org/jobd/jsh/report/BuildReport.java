@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jobd.jsh.text.Text;
 
-/** What a build's jobs came to: a summary per host, and a trace in Chrome's format. */
+/** Statistics on a build's jobs: a summary per host, and a trace in Chrome's trace event format. */
 public final class BuildReport {
   private static final int MOST_REASONS = 20;
   public static final String TRACE_START = "{\"traceEvents\":[\n";
@@ -71,7 +71,7 @@ public final class BuildReport {
     return shipped > 0;
   }
 
-  /** A compile could not go to the hosts that do not see its directory. */
+  /** Counts a compile that could not be shipped, under its reason. */
   public void addStayed(String why) {
     stayed.merge(
         stayed.size() < MOST_REASONS || stayed.containsKey(why) ? why : "other reasons",
@@ -100,7 +100,7 @@ public final class BuildReport {
         + ",\n";
   }
 
-  /** Names the hosts, and closes the trace. */
+  /** Returns the end of the trace, which includes the events that name the hosts. */
   public String traceEnd() {
     StringBuilder end = new StringBuilder();
     hosts.forEach((name, host) -> end.append(label(host.number, name)).append(",\n"));
@@ -116,7 +116,7 @@ public final class BuildReport {
         .render();
   }
 
-  /** Returns nothing if no job ran. */
+  /** Returns the summary to print, or the empty string if there is nothing to report. */
   public String summary(long elapsedMicros) {
     long jobs = hosts.values().stream().mapToLong(host -> host.jobs).sum();
     if (jobs == 0 && stayed.isEmpty()) {

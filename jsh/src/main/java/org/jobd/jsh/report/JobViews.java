@@ -11,7 +11,7 @@ import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Durations;
 import org.jobd.jsh.text.Text;
 
-/** Jobs and their tasks, as people and programs read them. */
+/** Formats jobs and their tasks as tables and as JSON. */
 public final class JobViews {
   public static final int COMMAND_WIDTH = 50;
 

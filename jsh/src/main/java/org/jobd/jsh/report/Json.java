@@ -15,11 +15,11 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** An object in a listing for programs. */
+/** Builds one JSON object, for the output of {@code --json}. */
 public final class Json {
   public static final String OPTION = "Print JSON, for programs.";
 
-  /** All ASCII, so that it is safe on a terminal and right in every locale. */
+  /** Writes only ASCII, so that the output is safe on a terminal and correct in every locale. */
   private static final JsonFactory FACTORY =
       new JsonFactoryBuilder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
 
@@ -48,7 +48,7 @@ public final class Json {
     return this;
   }
 
-  /** Returns an array with one object a line. */
+  /** Returns a JSON array with one object per line. */
   public static <T> String array(List<T> items, Function<T, Json> describe) {
     return items.isEmpty()
         ? "[]\n"

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.StringJoiner;
 import org.jobd.jsh.text.Text;
 
-/** A listing for people. Nothing in a cell can move the cursor or start a line. */
+/** A text table. Cells are escaped, so that they cannot move the cursor or start a line. */
 public final class Table {
   private final List<Boolean> rightAligned = new ArrayList<>();
   private final List<String> cells = new ArrayList<>();
@@ -18,7 +18,7 @@ public final class Table {
     }
   }
 
-  /** Adds cells, going on to the next row when one is full. */
+  /** Adds cells, starting a new row whenever a row is full. */
   public void cells(Object... values) {
     for (Object value : values) {
       cells.add(Text.printable(value.toString()));

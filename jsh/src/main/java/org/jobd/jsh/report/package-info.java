@@ -1,6 +1,6 @@
 /**
- * Writes tables for people and JSON for programs, about jobs and builds. It may use the packages of
- * values.
+ * Writes tables for people and JSON for programs, about jobs and builds. This package may use the
+ * packages of values.
  */
 @NullMarked
 package org.jobd.jsh.report;

@@ -8,11 +8,11 @@ import picocli.CommandLine;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
-/** What every picocli command here has in common. */
+/** Helpers that all the picocli commands share. */
 public final class Parsers {
   private Parsers() {}
 
-  /** Returns a parser that reads no file and prints no colour. */
+  /** Returns a parser that does not expand argument files and prints no colour. */
   public static CommandLine create(Object command) {
     return new CommandLine(command)
         .setExpandAtFiles(false)
@@ -21,7 +21,7 @@ public final class Parsers {
         .setColorScheme(CommandLine.Help.defaultColorScheme(CommandLine.Help.Ansi.OFF));
   }
 
-  /** Returns the help or version that was asked for, of a command or its subcommand. */
+  /** Returns the help or version text, if the arguments ask for it at any level of subcommand. */
   public static Optional<String> help(ParseResult parsed) {
     for (CommandLine level : parsed.asCommandLineList()) {
       if (level.isUsageHelpRequested()) {
@@ -46,7 +46,7 @@ public final class Parsers {
     }
   }
 
-  /** Returns one line on what is wrong and where to look. */
+  /** Returns one line that says what is wrong and points to the command's help. */
   public static String complaint(ParameterException e) {
     return e.getMessage()
         + "; see `"

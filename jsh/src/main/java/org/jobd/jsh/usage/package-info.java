@@ -1,5 +1,5 @@
 /**
- * What the commands share in parsing their arguments, and in reporting a mistake in them. It may
+ * Shared code for parsing the commands' arguments and reporting mistakes in them. This package may
  * use picocli and the packages of values.
  */
 @NullMarked

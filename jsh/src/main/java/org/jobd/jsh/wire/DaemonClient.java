@@ -17,7 +17,7 @@ import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 
-/** Calls a daemon from Java as the launcher would, for commands that only print and exit. */
+/** A Java client that stands in for the launcher, for commands that only print and exit. */
 public final class DaemonClient {
   /** What a command printed, and its exit status. */
   public record Answer(int status, String out, String err) {}

@@ -13,8 +13,8 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 
 /**
- * Takes the fields of one frame. Every length is checked against the frame before anything is
- * allocated for it, and every method throws {@link MalformedFrameException} rather than guess.
+ * Reads the fields of one frame. Every length is checked against the frame before anything is
+ * allocated for it, and every method throws {@link MalformedFrameException} on bad input.
  */
 public final class Decoder {
   private static final int MAX_TEXT_BYTES = 16 << 10;
@@ -26,7 +26,7 @@ public final class Decoder {
     this.data = data;
   }
 
-  /** Returns what the reader makes of a frame's content, all of which it must take. */
+  /** Decodes a frame's content with the reader, which must consume all of it. */
   public static <T> T decode(byte[] content, Function<Decoder, T> reader) {
     Decoder in = new Decoder(content);
     T value;
@@ -69,22 +69,22 @@ public final class Decoder {
     return values[index];
   }
 
-  /** Takes 32 bits with no meaning of their own. */
+  /** Reads 32 bits, which may be negative as a number. */
   public int bits() {
     return (int) number(4);
   }
 
-  /** Takes a number that is not negative. */
+  /** Reads a number, and rejects it if the top bit is set. */
   public int u32() {
     return (int) natural(bits());
   }
 
-  /** Takes a number that is not negative. */
+  /** Reads a number, and rejects it if the top bit is set. */
   public long u64() {
     return natural(number(8));
   }
 
-  /** Takes 64 bits with no meaning of their own. */
+  /** Reads 64 bits, which may be negative as a number. */
   public long wideBits() {
     return number(8);
   }
@@ -93,7 +93,7 @@ public final class Decoder {
     return new Directory.Identity(wideBits(), wideBits(), wideBits());
   }
 
-  /** Takes bytes that are short enough to be a path, and so to be remembered. */
+  /** Reads a path. Its length is limited, so that the receiver can afford to keep it in memory. */
   public Bytes path() {
     Bytes path = bytes();
     if (path.latin1().length() > Paths.MAX_BYTES) {
@@ -102,7 +102,7 @@ public final class Decoder {
     return path;
   }
 
-  /** Takes a name or a message. */
+  /** Reads UTF-8 text, such as a name or a message. */
   public String text() {
     int length = u32();
     if (length > MAX_TEXT_BYTES) {
@@ -111,7 +111,7 @@ public final class Decoder {
     return new String(data, take(length), length, UTF_8);
   }
 
-  /** Takes an error message. The empty text means that there is none. */
+  /** Reads an error message. The empty text means that there is none. */
   public Optional<String> error() {
     String text = text();
     return text.isEmpty() ? Optional.empty() : Optional.of(text);
@@ -156,7 +156,7 @@ public final class Decoder {
     return items;
   }
 
-  /** Takes all that is left, without copying it. */
+  /** Returns the rest of the frame, without copying it. */
   public ByteBuffer rest() {
     int length = data.length - position;
     return ByteBuffer.wrap(data, take(length), length);

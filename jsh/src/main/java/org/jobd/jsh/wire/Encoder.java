@@ -12,9 +12,9 @@ import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** Builds one frame. Numbers are big-endian; what varies in length has its length in front. */
+/** Builds one frame. Numbers are big-endian, and a variable-length field starts with its length. */
 public final class Encoder {
-  /** From this size on, a piece of a stream is worth a second buffer to spare copying it. */
+  /** From this size on, the last field is sent as a second buffer instead of being copied. */
   private static final int SHARED_BYTES = 4096;
 
   private byte[] data = new byte[256];
@@ -31,7 +31,7 @@ public final class Encoder {
     return u8(value ? 1 : 0);
   }
 
-  /** Writes a constant's position, so an enum that is on the wire may only grow at its end. */
+  /** Writes an enum constant's ordinal, so an enum that is on the wire may only grow at its end. */
   @SuppressWarnings("EnumOrdinal")
   public Encoder choice(Enum<?> value) {
     return u8(value.ordinal());
@@ -80,8 +80,8 @@ public final class Encoder {
   }
 
   /**
-   * Writes a last field, which needs no length. The buffer's position stays, and its bytes must
-   * too.
+   * Writes the last field, which needs no length. The buffer's position is left unchanged. Its
+   * bytes may be shared with the frame, so the caller must not change them afterwards.
    */
   public void rest(ByteBuffer value) {
     if (value.remaining() >= SHARED_BYTES) {

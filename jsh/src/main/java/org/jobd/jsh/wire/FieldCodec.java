@@ -13,7 +13,7 @@ import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 
-/** The layout of values that several messages carry. */
+/** Encodes and decodes the values that several messages carry. */
 final class FieldCodec {
   private FieldCodec() {}
 
@@ -78,7 +78,7 @@ final class FieldCodec {
     return new TerminalSize(in.u32(), in.u32());
   }
 
-  /** Takes 1 for stdout or 2 for stderr. */
+  /** Reads 1 for stdout or 2 for stderr. */
   static int outputFd(Decoder in) {
     int fd = in.u8();
     if (fd != 1 && fd != 2) {
@@ -119,7 +119,7 @@ final class FieldCodec {
         from -> new FileStamp(word(from), from.wideBits(), from.u64(), from.wideBits()));
   }
 
-  /** Takes a path within a scratch directory. */
+  /** Returns the path, after checking that it cannot lead out of a scratch directory. */
   static Bytes inside(Bytes path) {
     if (!Paths.staysInside(path) || path.latin1().contains("\0")) {
       throw new MalformedFrameException("a path leads out of its scratch directory");

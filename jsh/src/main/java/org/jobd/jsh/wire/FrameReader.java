@@ -5,7 +5,8 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Cuts a stream of bytes into frames. A frame gets memory as it arrives, not as it is announced.
+ * Splits a stream of bytes into frames. Memory grows with the bytes that have arrived, so a large
+ * length field alone allocates nothing.
  */
 public final class FrameReader {
 
@@ -22,14 +23,14 @@ public final class FrameReader {
     return lengthBytes == Integer.BYTES ? length : 0;
   }
 
-  /** Lowers the limit, for the frames after this one. */
+  /** Lowers the maximum length of later frames. */
   public void limit(int bytes) {
     limit = bytes;
   }
 
   /**
-   * Consumes input up to the end of a frame and returns that frame's content, or consumes it all
-   * and returns null.
+   * Consumes input up to the end of a frame and returns that frame's content. Returns null if the
+   * input runs out first.
    *
    * @throws MalformedFrameException if the frame's length is out of range
    */

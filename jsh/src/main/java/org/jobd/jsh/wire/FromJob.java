@@ -5,7 +5,7 @@ import java.util.Optional;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
 
-/** What a supervisor tells the submitter. {@link Ended} or {@link NotStarted} comes last. */
+/** A message from a job's supervisor. {@link Ended} or {@link NotStarted} comes last. */
 public sealed interface FromJob extends Message {
   /** A piece of stdout (1) or stderr (2). */
   record Output(int fd, ByteBuffer data) implements FromJob {
@@ -15,7 +15,10 @@ public sealed interface FromJob extends Message {
     }
   }
 
-  /** The job has read this much of stdin in all, or, once that streams, its pipe has. */
+  /**
+   * The total bytes of stdin that the job has read. Once input is streaming, this counts the bytes
+   * written to the job's pipe.
+   */
   record InputTaken(long totalBytes) implements FromJob {
     @Override
     public void encode(Encoder out) {
@@ -43,7 +46,7 @@ public sealed interface FromJob extends Message {
     }
   }
 
-  /** What kept a job from starting. The order is the protocol's. */
+  /** What kept a job from starting. The order is part of the protocol. */
   enum Obstacle {
     DIRECTORY,
     RESOURCES,
@@ -53,7 +56,7 @@ public sealed interface FromJob extends Message {
     TOOLS
   }
 
-  /** The supervisor can take a job. This goes no further than its own daemon. */
+  /** The supervisor can take a job. The executing daemon does not forward this message. */
   record Ready() implements FromJob {
     @Override
     public void encode(Encoder out) {
@@ -61,7 +64,7 @@ public sealed interface FromJob extends Message {
     }
   }
 
-  /** Answers {@link ToJob.ProbeDirectory}. There is no error if there is a directory. */
+  /** Answers {@link ToJob.ProbeDirectory}. The error is empty if the path leads to a directory. */
   record ProbeResult(Directory.Identity identity, boolean hasToken, Optional<String> error)
       implements FromJob {
     @Override
@@ -70,7 +73,7 @@ public sealed interface FromJob extends Message {
     }
   }
 
-  /** In a detached job's record only: from here on, it may have run. */
+  /** Marks in a detached job's run record that the job may have started. It is never sent. */
   record Begun() implements FromJob {
     @Override
     public void encode(Encoder out) {
@@ -78,7 +81,7 @@ public sealed interface FromJob extends Message {
     }
   }
 
-  /** One {@link ToJob.Put} has been dealt with. */
+  /** Acknowledges one {@link ToJob.Put}. */
   record Stored() implements FromJob {
     @Override
     public void encode(Encoder out) {
@@ -87,8 +90,8 @@ public sealed interface FromJob extends Message {
   }
 
   /**
-   * The command has succeeded, and the output that follows is the next file to get, unless there is
-   * an error.
+   * The command has succeeded, and the {@link Output} messages that follow carry the next file to
+   * send back, unless there is an error.
    */
   record File(int mode, long size, Optional<String> error) implements FromJob {
     @Override

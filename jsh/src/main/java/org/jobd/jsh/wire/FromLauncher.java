@@ -12,14 +12,14 @@ import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 
-/** What a launcher tells its daemon. */
+/** A message from a launcher to its daemon. */
 public sealed interface FromLauncher extends Message {
   int VERSION = 2;
 
-  /** {@code jobd stop} says this in every release, so that it can stop the daemon of any other. */
+  /** {@code jobd stop} sends this version in every release, so that it can stop any daemon. */
   int CONTROL_VERSION = 1;
 
-  /** The first frame, and the only one of its kind. */
+  /** The first message on a connection, which is sent only once. */
   record Hello(Invocation invocation) implements FromLauncher {
     private static final int MAX_PIPES = 256;
 
@@ -90,7 +90,7 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
-  /** Answers {@link ToLauncher.Read}. No bytes mean the end of stdin. */
+  /** Answers {@link ToLauncher.Read}. Empty data means the end of stdin. */
   record Input(ByteBuffer data) implements FromLauncher {
     @Override
     public void encode(Encoder out) {
@@ -130,7 +130,7 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
-  /** A token has been placed or removed, unless this says why not. */
+  /** Answers {@link ToLauncher.PlaceToken} and {@link ToLauncher.RemoveToken}. */
   record TokenDone(Optional<String> error) implements FromLauncher {
     @Override
     public void encode(Encoder out) {
@@ -138,7 +138,10 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
-  /** The child has ended. The launcher will end as it did, once the daemon hangs up. */
+  /**
+   * The child started by {@link ToLauncher.Spawn} has ended. Once the daemon hangs up, the launcher
+   * ends with the same status or signal.
+   */
   record ChildEnded(boolean signalled, int code) implements FromLauncher {
     public Result result() {
       return new Result(
@@ -151,14 +154,11 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
-  /**
-   * Answers {@link ToLauncher.Fetch}. The error says why the file could not be read, if it was to
-   * be.
-   */
+  /** Answers {@link ToLauncher.Fetch}. The error says why requested content could not be read. */
   record Fetched(
       Kind kind, boolean writable, boolean executable, Optional<String> error, ByteBuffer data)
       implements FromLauncher {
-    /** The order is the protocol's. */
+    /** What is at the path. The order is part of the protocol. */
     public enum Kind {
       MISSING,
       FILE,
@@ -175,9 +175,9 @@ public sealed interface FromLauncher extends Message {
   /**
    * Answers {@link ToLauncher.Capture}.
    *
-   * @param stale a stamp did not hold, so nothing was run
-   * @param clean the program succeeded and said nothing on stderr
-   * @param fd the launcher's descriptor that then holds its stdout
+   * @param stale a file did not match its stamp, so nothing was run
+   * @param clean the program succeeded and wrote nothing to stderr
+   * @param fd the launcher's descriptor that holds the program's output, if the run was clean
    */
   record Captured(boolean stale, boolean clean, int fd) implements FromLauncher {
     @Override
@@ -186,7 +186,7 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
-  /** The launcher is about to exit with 255, whatever it has been told, by a fault of its own. */
+  /** The launcher itself has failed, and will exit with 255 whatever status the daemon has sent. */
   record Failed(String reason) implements FromLauncher {
     @Override
     public void encode(Encoder out) {

@@ -9,11 +9,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Reads what jobctl prints with --json. */
+/** Parses the output of {@code jobctl --json}. */
 public final class JsonObjects {
   private JsonObjects() {}
 
-  /** Returns the plain fields of one object, or of each in an array. */
+  /** Returns the top-level fields of one object, or of each object in an array, as text. */
   public static List<Map<String, String>> read(String json) throws IOException {
     List<Map<String, String>> objects = new ArrayList<>();
     try (JsonParser in = new JsonFactory().createParser(json)) {

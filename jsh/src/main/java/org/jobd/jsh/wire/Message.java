@@ -15,7 +15,7 @@ public interface Message {
     return out.toFrame();
   }
 
-  /** Returns the same bytes in one buffer or two, which may share those of a stream. */
+  /** Returns the frame in one or two buffers. A second buffer shares the message's data. */
   default List<ByteBuffer> toPieces() {
     Encoder out = new Encoder();
     encode(out);

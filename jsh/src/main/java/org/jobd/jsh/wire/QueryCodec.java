@@ -8,7 +8,7 @@ import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 
-/** The layout of queries and their replies, which pass between daemons. */
+/** Encodes and decodes queries and their replies, which pass between daemons. */
 public final class QueryCodec {
   private QueryCodec() {}
 

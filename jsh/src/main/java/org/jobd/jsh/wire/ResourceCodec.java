@@ -9,11 +9,11 @@ import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
 
-/** The layout of what jobs ask of hosts, and of what hosts hold against that. */
+/** Encodes and decodes resource requests, host attributes and job templates. */
 public final class ResourceCodec {
   private ResourceCodec() {}
 
-  /** Most jobs and hosts have none of these, and say so in one byte. */
+  /** Writes whether the value differs from its default, so that a default takes only one byte. */
   private static boolean present(Encoder out, Object value, Object none) {
     boolean present = !value.equals(none);
     out.flag(present);

@@ -11,22 +11,21 @@ import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.text.Bytes;
 
-/** What a submitter tells a job's supervisor, by way of the executing daemon. */
+/** A message to a job's supervisor, from the submitting host or the executing daemon. */
 public sealed interface ToJob extends Message {
   /**
-   * Start the job.
+   * Start the job. The executing daemon sets every field but the launch.
    *
-   * @param deadlineMillis the end of its lease. The executing daemon sets it, by its own clock.
-   * @param nice how far to lower its priority. The executing daemon sets this too.
-   * @param wholly even processes that call setsid end with it. So does the executing daemon decide.
-   * @param temporaryBytes what must be free in its folder for temporary files, by the same daemon's
-   *     choice
-   * @param user whom it runs as, which is also for the executing daemon to say
+   * @param deadlineMillis the end of the job's lease, by the executing host's clock
+   * @param nice how far to lower the job's priority
+   * @param killTree even processes that call setsid end with the job
+   * @param temporaryBytes the space that must be free in the job's directory for temporary files
+   * @param user the account that the job runs under
    */
   record Start(
       long deadlineMillis, int nice, boolean wholly, int temporaryBytes, String user, Launch launch)
       implements ToJob {
-    /** As a submitter says it. */
+    /** Creates the message as the submitting host sends it, with only the launch set. */
     public Start(Launch launch) {
       this(0, 0, false, 0, "", launch);
     }
@@ -51,13 +50,13 @@ public sealed interface ToJob extends Message {
   }
 
   /**
-   * A piece of stdin; no bytes mean its end.
+   * A piece of stdin. Empty data means the end of stdin.
    *
-   * @param streaming the submitter reads ahead, and no longer needs to know when the job has read
-   *     every byte
+   * @param streaming the submitting host reads ahead, and need not know when the job has read every
+   *     byte
    */
   record Input(boolean streaming, ByteBuffer data) implements ToJob {
-    /** The most that may be sent and not yet reported as taken. */
+    /** The most bytes that may be sent and not yet acknowledged by {@link FromJob.InputTaken}. */
     public static final int WINDOW_BYTES = 4 * Limits.CHUNK_BYTES;
 
     @Override
@@ -66,7 +65,7 @@ public sealed interface ToJob extends Message {
     }
   }
 
-  /** Send this to the job's process group. */
+  /** Send this signal to the job's process group. */
   record Signal(int number) implements ToJob {
     @Override
     public void encode(Encoder out) {
@@ -82,12 +81,12 @@ public sealed interface ToJob extends Message {
     }
   }
 
-  /** This much more output may be sent. */
+  /** Flow control: the supervisor may send this many more bytes of output. */
   record Credit(int bytes) implements ToJob {
-    /** What every job starts with. */
+    /** The credit that every job starts with. */
     public static final int INITIAL_BYTES = 8 << 10;
 
-    /** What a piece of output costs beyond its bytes, since even a tiny one takes memory. */
+    /** The extra credit that each piece of output costs, since even a tiny piece takes memory. */
     public static final int FRAME_COST_BYTES = 256;
 
     @Override
@@ -104,7 +103,7 @@ public sealed interface ToJob extends Message {
     }
   }
 
-  /** The lease now ends at this time. Only the executing daemon may say so. */
+  /** Extend the lease to this time. Only the executing daemon may send this message. */
   record Renew(long deadlineMillis) implements ToJob {
     @Override
     public void encode(Encoder out) {
@@ -112,7 +111,7 @@ public sealed interface ToJob extends Message {
     }
   }
 
-  /** The caller's terminal has this size now. */
+  /** The caller's terminal has been resized. */
   record Resize(TerminalSize window) implements ToJob {
     @Override
     public void encode(Encoder out) {
@@ -120,9 +119,15 @@ public sealed interface ToJob extends Message {
     }
   }
 
-  /** In place of a job: say what is at this path. Only the executing daemon may ask. */
+  /**
+   * Instead of running a job, report which directory is at this path. Only the executing daemon may
+   * send this message.
+   */
   record ProbeDirectory(String user, Bytes path, String token, Action action) implements ToJob {
-    /** What to do about the token there. The order is the protocol's. */
+    /**
+     * What to do with the token, an empty file that proves the directory shared. The order is part
+     * of the protocol.
+     */
     public enum Action {
       SEEK,
       PLACE,
@@ -138,7 +143,7 @@ public sealed interface ToJob extends Message {
   /**
    * Start a job that outlives the daemon.
    *
-   * @param record the file for its result. The executing daemon sets this too.
+   * @param record the file that receives the job's result. The executing daemon sets this field.
    */
   record Detach(Start start, Bytes record, DetachedOptions options) implements ToJob {
     @Override
@@ -163,9 +168,11 @@ public sealed interface ToJob extends Message {
   }
 
   /**
-   * End a detached job so that it can run again. Only the executing daemon may say so.
+   * End a detached job so that it can run again later. Only the executing daemon may send this
+   * message.
    *
-   * @param warningMillis unless 0, its first process gets PWR this long before the job gets TERM
+   * @param warningMillis unless 0, the job's first process gets PWR this long before the job gets
+   *     TERM
    */
   record Evict(int warningMillis) implements ToJob {
     @Override
@@ -182,7 +189,7 @@ public sealed interface ToJob extends Message {
     }
   }
 
-  /** Make a scratch directory for the job that is to come. Only the executing daemon may say so. */
+  /** Make a scratch directory for the next job. Only the executing daemon may send this message. */
   record Stage(String user, int umask) implements ToJob {
     @Override
     public void encode(Encoder out) {
@@ -190,14 +197,14 @@ public sealed interface ToJob extends Message {
     }
   }
 
-  /** Add a piece to a file there. The executing daemon inflates it, if need be. */
+  /** Append to a file in the scratch directory. The executing daemon inflates deflated data. */
   record Put(Bytes path, boolean executable, boolean deflated, ByteBuffer data) implements ToJob {
     @Override
     public void encode(Encoder out) {
       out.u8(15).bytes(path).flag(executable).flag(deflated).rest(data);
     }
 
-    /** Returns this very piece unless it shrinks by a quarter. */
+    /** Returns a compressed copy, or this message if compression would save less than a quarter. */
     public Put deflate() {
       Deflater zlib = new Deflater(Deflater.BEST_SPEED);
       try {
@@ -233,10 +240,10 @@ public sealed interface ToJob extends Message {
   }
 
   /**
-   * All files are there.
+   * All files are in the scratch directory, so the job may start.
    *
    * @param gets the files to send back if the job succeeds
-   * @param expected the job starts only if these hold
+   * @param expectedStamps the job starts only if these files are unchanged
    */
   record Go(List<Bytes> gets, List<FileStamp> expected) implements ToJob {
     @Override

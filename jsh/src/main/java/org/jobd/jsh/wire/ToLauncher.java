@@ -6,7 +6,10 @@ import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
 
-/** What a daemon tells a launcher to do. The first two keep their layout in every version. */
+/**
+ * A message from a daemon to a launcher. {@link Write} and {@link Exit} keep their layout in every
+ * version, so that a daemon can always report a version mismatch.
+ */
 public sealed interface ToLauncher extends Message {
   /** Write to stdout (1), stderr (2) or the file that was opened (3). */
   record Write(int fd, ByteBuffer data) implements ToLauncher {
@@ -35,9 +38,9 @@ public sealed interface ToLauncher extends Message {
   }
 
   /**
-   * Become this program.
+   * Replace the launcher's process with this program.
    *
-   * @param directory empty to stay in the present one
+   * @param directory where to run the program; empty for the working directory
    */
   record Exec(Program program, Bytes directory, boolean noStdin) implements ToLauncher {
     @Override
@@ -47,7 +50,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Send one piece of stdin when there is any. A peek leaves it there to be read again. */
+  /** Send one piece of stdin as soon as there is any. A peek does not consume the data. */
   record Read(boolean peek) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -55,7 +58,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Leave stdin this far past where it stood at the start. Only a file can go back. */
+  /** Position stdin this many bytes past where it began. Only a regular file can seek backwards. */
   record Settle(long totalBytes) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -63,7 +66,10 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** The signal has been passed on. Without an answer the launcher soon dies by it. */
+  /**
+   * The signal has been passed on to the job. If the daemon does not answer, the launcher soon dies
+   * by the signal itself.
+   */
   record SignalAck() implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -71,7 +77,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Pass every key through unchanged, or stop doing so. */
+  /** Put the terminal in raw mode, or restore it. */
   record Raw(boolean on) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -87,7 +93,10 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Make an empty file, and leave the directory's time as it was. */
+  /**
+   * Create a token, an empty file that tests whether a directory is shared. The directory's mtime
+   * is preserved.
+   */
   record PlaceToken(Bytes directory, String name) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -95,7 +104,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Remove it again. Ending does so too. */
+  /** Remove the token. The launcher also removes it when it ends. */
   record RemoveToken() implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -103,7 +112,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** If a signal comes, do not leave this file half written. */
+  /** If a signal interrupts the job, keep this half-written make target from looking up to date. */
   record Guard(Bytes target) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -119,7 +128,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Run this as a child, and pass signals to it. */
+  /** Run this program as a child, and pass signals to it. */
   record Spawn(Program program) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -135,7 +144,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Say what is at a path, and send up to so much of it if it is a plain file. */
+  /** Report what is at a path and, if it is a regular file, send part of its content. */
   record Fetch(Bytes path, long offset, int most) implements ToLauncher {
     public static final int MOST_BYTES = 60 << 10;
 
@@ -145,7 +154,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** If the stamps hold, run this as a child and keep what it prints. */
+  /** If the files still match their stamps, run this program as a child and keep its output. */
   record Capture(Program program, List<FileStamp> expected) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -154,7 +163,7 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Create a file that is to replace this one, to be written as stream 3. */
+  /** Create a temporary file as stream 3. {@link CommitFiles} renames it to this path. */
   record CreateFile(Bytes path, int mode, boolean makeFolders) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
@@ -162,7 +171,10 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Rename all drafts into place, or remove them. Ending removes them too. */
+  /**
+   * Rename all temporary files into place, or remove them. The launcher removes any that are left
+   * when it ends.
+   */
   record CommitFiles(boolean keep) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
