@@ -1,4 +1,4 @@
-# Installs what make needs beside jsh. Maven runs this when it packages.
+# Installs jmake and its helper files beside jsh. Maven runs this makefile in its package phase.
 install:
 	install -D jmake $(DIST)/bin/jmake
 	install -D -m 644 -t $(DIST)/libexec jsh.mk jsh-tramp

@@ -1,11 +1,11 @@
-# jmake has make read this before any makefile. It sends every recipe line through jsh, and leaves
-# SHELL alone: once make has read all makefiles, a trampoline goes in front of .SHELLFLAGS. If any
-# of this fails to take effect, the build is merely local.
+# Sends every recipe line through jsh. jmake has make read this file before any makefile. SHELL is
+# left alone: once make has read all makefiles, the trampoline script jsh-tramp is put in front of
+# .SHELLFLAGS. If that fails to take effect, the build merely runs on this host.
 
 jsh.self := $(lastword $(MAKEFILE_LIST))
 MAKEFILE_LIST := $(filter-out $(jsh.self),$(MAKEFILE_LIST))
 
-# make tries to remake every makefile, and would use a catch-all rule for this one.
+# make tries to remake every makefile, and would use a catch-all rule for this file.
 jsh.seen ?=
 ifeq ($(filter $(jsh.self),$(jsh.seen)),)
 jsh.seen += $(jsh.self)
@@ -13,12 +13,13 @@ unexport jsh.seen
 $(jsh.self): ;
 endif
 
-# A make that runs inside a job stays there.
+# A make that runs inside a job runs its recipes itself, on that job's host.
 ifeq ($(origin JOBD_JOB)$(origin jsh.tramp),undefinedundefined)
 jsh.tramp := $(abspath $(dir $(jsh.self)))/jsh-tramp
 jsh.in-recipe = $(filter automatic,$(origin @))
 
-# These travel in the environment, where a target named p&q cannot run q. jsh removes them.
+# These values reach jsh in the environment, because on a command line a target named p&q would
+# run q. jsh removes the variables before it runs the recipe.
 JSH_TYPE ?=
 override JSH_TARGET = $(if $(jsh.in-recipe),$@)
 override JSH_PREREQS = $(if $(jsh.in-recipe),$(wordlist 1,100,$^ $|))
@@ -28,14 +29,15 @@ override JSH_MAKE = $(MAKE)
 export JSH_TARGET JSH_PREREQS JSH_FOLDERS JSH_KIND JSH_MAKE
 
 # Only a Bourne shell can run the trampoline, and a wrapper such as flock must not be run twice.
-# A local target is left wholly to make, which can then run a very long line without a shell.
+# A target of type local bypasses jsh, so that make can run a very long line without a shell.
 jsh.shell = $(notdir $(firstword $(filter-out env %/env,$(SHELL))))
 jsh.wanted = $(and $(jsh.in-recipe),$(filter sh dash bash ash ksh zsh,$(jsh.shell)),$(filter-out local,$(or $(JSH_TYPE),guess)))
 jsh.prefix = $(if $(jsh.wanted),$(jsh.tramp) $(SHELL) )
 jsh.flags = $(if $(filter simple,$(flavor .SHELLFLAGS)),$(subst $$,$$$$,$(.SHELLFLAGS)),$(value .SHELLFLAGS))
 jsh.hook = $(if $(findstring jsh.prefix,$(value .SHELLFLAGS)),,$(eval override .SHELLFLAGS = $$(jsh.prefix)$(jsh.flags)))
 
-# make expands each of these once, after the last makefile. There are two in case a makefile sets one.
+# make expands GPATH and .EXTRA_PREREQS once, after the last makefile, which triggers jsh.hook.
+# Both are used in case a makefile overwrites one of them.
 ifeq ($(origin GPATH),undefined)
 GPATH = $(jsh.hook)
 unexport GPATH

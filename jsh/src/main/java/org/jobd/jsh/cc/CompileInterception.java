@@ -18,28 +18,34 @@ import org.jobd.jsh.shell.TypeGuess;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * Has the compiles in a shell line call jsh, while the rest of the line runs in place.
+ * Rewrites a shell line so that each compile in it calls jsh, while the rest runs in place.
  *
- * <p>A compiler with a common name is caught through PATH, which reaches into libtool and other
- * scripts too. Any other gets a word put in front of it.
+ * <p>A compiler with a common name is intercepted by a wrapper in PATH, which also works inside
+ * libtool and other scripts. For any other compiler, {@code jsh-cc} is inserted before its name.
  */
 public final class CompileInterception {
-  /** libexec/compilers has a stand-in under each of these names. */
+  /** libexec/compilers has a wrapper under each of these names. */
   private static final Set<String> NAMES = Set.of("gcc", "g++", "cc", "c++", "clang", "clang++");
 
-  /** Holds jsh's options for the compiles. */
+  /** The environment variable that passes jsh's options to the intercepted compiles. */
   public static final String OPTIONS = "JSH_COMPILES";
 
   private static final String LIBEXEC =
       Bytes.of(System.getProperty("jobd.home", "") + "/libexec").latin1();
   private static final String PATH_PREFIX = LIBEXEC + "/compilers:";
 
-  /** They judge a compiler by its file, and must not take the stand-in for it. */
+  /**
+   * These tools identify a compiler by its file, and would mistake the wrapper for the compiler.
+   */
   private static final Pattern CACHES = Pattern.compile("ccache|distcc|icecc");
 
   private CompileInterception() {}
 
-  /** The function makes the program that runs a line. */
+  /**
+   * Returns the line with its compiles intercepted, or {@link TransferSpec#NONE} if none can be.
+   *
+   * @param toProgram makes the program that runs a shell line
+   */
   public static TransferSpec of(
       CommandForm.Shell form,
       Environment environment,
@@ -85,7 +91,10 @@ public final class CompileInterception {
                 .with(OPTIONS, String.join(" ", options))));
   }
 
-  /** libtool takes a word in front of the compiler only if it has been told the language. */
+  /**
+   * Returns whether {@code jsh-cc} can be inserted before the word at this index. libtool accepts a
+   * word before the compiler only if {@code --tag} has given it the language.
+   */
   private static boolean startsCommand(List<String> words, int at) {
     return !words.get(at).contains("$")
         && !words.get(at).contains("=")
@@ -95,9 +104,7 @@ public final class CompileInterception {
                 && words.stream().anyMatch(word -> word.startsWith("--tag"))));
   }
 
-  /**
-   * Returns the environment as it would have been, wherever the line has moved our part of PATH.
-   */
+  /** Undoes the changes to the environment, even if the line has moved the wrappers within PATH. */
   public static Environment undo(Environment environment) {
     return environment
         .without(OPTIONS)

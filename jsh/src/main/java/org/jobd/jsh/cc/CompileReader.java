@@ -12,9 +12,9 @@ import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** Takes a compiler's command line apart. */
+/** Parses a C or C++ compiler's command line, and notes any reason why it cannot be shipped. */
 public final class CompileReader {
-  /** With a target in front or a version behind, as in {@code aarch64-linux-gnu-gcc-12}. */
+  /** Allows a target prefix and a version suffix, as in {@code aarch64-linux-gnu-gcc-12}. */
   private static final Pattern COMPILER =
       Pattern.compile(
           "(?s)(?:.*/)?(?:[\\w.-]{1,60}-)?(?:gcc|cc|clang|(g|c|clang)\\+\\+)(?:-[0-9.]+)?");
@@ -47,7 +47,7 @@ public final class CompileReader {
         && COMPILER.matcher(word).matches();
   }
 
-  /** Returns null unless the words are a compiler's, with -c. */
+  /** Returns null unless the words call a compiler with -c. */
   public static @Nullable Compile read(List<String> words, Environment environment) {
     if (words.size() > MOST_WORDS || !words.contains("-c") || !isCompiler(words.get(0))) {
       return null;

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The options of gcc and clang that are known to give the same object from preprocessed input. */
 final class CompilerOptions {
-  /** For the preprocessor, with a value in the same word or the next. */
+  /** Preprocessor options that take a value, in the same word or the next. */
   private static final List<String> WITH_VALUE =
       words(
           "-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -iwithprefixbefore -iwithprefix -MF -MT -MQ");
@@ -24,25 +24,30 @@ final class CompilerOptions {
           "-(O([0-9sgz]|fast)?|g(gdb)?[0-3]?|gdwarf(-[2-5]|32|64)?|gline-tables-only|gmlt|g(no-)?(column-info|strict-dwarf|pubnames|gnu-pubnames)|gno-[-\\w]+|gz(=[-\\w]+)?"
               + "|-?std=[\\w+:]+|ansi|-?pedantic(-errors)?|w|pipe|pthread|pg|trigraphs|Qunused-arguments|no-canonical-prefixes"
               + "|m(?!llvm)[-\\w=+.,]+|W[-\\w=+#]*|-param=[-\\w]+=\\w+|-target=[-\\w.]+"
-              // The linker's, which a compile ignores.
+              // Linker options, which a compile ignores.
               + "|s|static(-[a-z+]+)?|shared|rdynamic|(no-)?pie|nostdlib|nostartfiles|nodefaultlibs|fuse-ld=\\w+|[lL].+|Wl,.+)");
 
-  /** Preprocessing hides what these warnings look for; or, for the last, adds to it. */
+  /**
+   * Preprocessing hides what the first two warnings look for, and adds false cases of the third.
+   */
   private static final Pattern NEEDS_SOURCE =
       Pattern.compile("-W(error=)?(misleading-indentation|multistatement-macros|unused-macros)");
 
   /**
-   * The undefined-behaviour sanitizer is left out, since its reports give columns, which
-   * preprocessing moves.
+   * The undefined-behaviour sanitizer is left out, because its reports give column numbers, which
+   * preprocessing changes.
    */
   private static final Pattern SANITIZERS =
       Pattern.compile(
           "-fsanitize(-recover)?=((address|thread|leak|pointer-compare|pointer-subtract)(,|$))+");
 
-  /** Whatever else is turned off with -fno- is safe. */
+  /** The only features that are not safe to turn off with -fno-. */
   private static final List<String> NEEDED = words("working-directory preprocessed integrated-as");
 
-  /** Each after -f, and before any value. None reads or writes a file, or records a column. */
+  /**
+   * The names of safe options, between -f and any "=value". None of these options reads or writes a
+   * file, or records a column number.
+   */
   private static final Set<String> FLAGS =
       Set.copyOf(
           words(
@@ -68,7 +73,7 @@ final class CompilerOptions {
       use-cxa-atexit var-tracking var-tracking-assignments vect-cost-model vectorize web wrapv
       zero-call-used-regs zero-initialized-in-bss"""));
 
-  /** Likewise, all that start with one of these. */
+  /** An -f option is also safe if its name starts with one of these prefixes. */
   private static final List<String> FAMILIES =
       words(
           """
@@ -78,7 +83,7 @@ final class CompilerOptions {
 
   private CompilerOptions() {}
 
-  /** Returns whether the next word is this one's value. */
+  /** Returns whether this option takes the next word as its value. */
   static boolean takesNext(String word) {
     return WITH_VALUE.contains(word)
         || word.equals("--sysroot")
@@ -86,7 +91,7 @@ final class CompilerOptions {
         || word.equals("-target");
   }
 
-  /** Returns null unless the option is known to be safe. */
+  /** Returns the step that needs the option, or null unless the option is known to be safe. */
   static Compile.@Nullable Step stepOf(String word) {
     if (word.contains("=native") || NEEDS_SOURCE.matcher(word).matches()) {
       return null;
@@ -105,7 +110,7 @@ final class CompilerOptions {
     return COMPILE.matcher(word).matches() ? Compile.Step.COMPILE : null;
   }
 
-  /** Of the word after -Xclang. Meson asks for colour in that way. */
+  /** Returns whether the word after -Xclang is safe. Meson uses -Xclang to ask for colour. */
   static boolean isSafeForClang(String word) {
     return word.equals("-fcolor-diagnostics");
   }

@@ -18,8 +18,9 @@ import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.text.Text;
 
 /**
- * Finds options such as {@code -march=native}, with which a command makes code for the CPU that it
- * runs on. They may stand in its words, in a file of options, in its script or in its environment.
+ * Searches for options such as {@code -march=native}, which make a compiler generate code for the
+ * CPU that it runs on. Such an option may be in a command's words, in a response file (an argument
+ * that starts with an at sign), in a script or in the environment.
  */
 public final class NativeOptions {
   private static final Pattern OPTION =
@@ -29,7 +30,7 @@ public final class NativeOptions {
   /** The shell fills in the value, which may be "native". */
   private static final Pattern UNKNOWN_VALUE = Pattern.compile("-m(arch|tune|cpu)=\"?[$`]");
 
-  /** These read CFLAGS, RUSTFLAGS and the like, or run scripts that do. */
+  /** Tools that read CFLAGS, RUSTFLAGS and the like, or run scripts that do. */
   private static final Pattern BUILD_TOOL =
       Pattern.compile(
           "(.*/)?(g?make|ninja|cmake|meson|cargo|go|pip3?|configure|setup\\.py|.*\\.sh)");
@@ -39,7 +40,10 @@ public final class NativeOptions {
   private static final int MOST_FILES = 20;
 
   /**
-   * A file that may hold such an option. If it is a compiler's file of options, it has to be read.
+   * A file that may hold a native option.
+   *
+   * @param responseFile whether the file is a compiler's response file; if such a file cannot be
+   *     read, the command must run on the caller's host
    */
   private record Source(String folder, String name, boolean required) {
     Bytes path() {
@@ -58,10 +62,10 @@ public final class NativeOptions {
   }
 
   /**
-   * Answers with the reason why the command must run on the caller's host, if there is one.
+   * Answers with the reason why the command must run on the caller's host, if there is a reason.
    *
-   * @param indirect whether to look in its scripts and its environment too, which may hold options
-   *     that it does not use
+   * @param searchIndirect whether to search the command's scripts and environment too, which may
+   *     hold options that the command does not use
    */
   public static void find(
       Caller caller,

@@ -1,6 +1,6 @@
 /**
- * Reads calls of C and C++ compilers, to tell which of them give the same object on another host.
- * It may use the shell and caller packages.
+ * Parses calls of C and C++ compilers, to tell which calls give the same object file on another
+ * host. This package may use the shell and caller packages.
  */
 @NullMarked
 package org.jobd.jsh.cc;

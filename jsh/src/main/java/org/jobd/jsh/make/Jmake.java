@@ -14,12 +14,15 @@ import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
 
-/** Turns {@code jsh-build JSH.MK MAKE ARG...}, which the jmake script calls, into a make to run. */
+/**
+ * The daemon's half of jmake: turns the script's call {@code jsh-build JSH.MK MAKE ARG...} into the
+ * make command to run.
+ */
 public final class Jmake {
   /** make's short options that take a value, in the same word or the next. */
   private static final String WITH_VALUE = "CEIWfo";
 
-  /** Those whose value, if any, is in the same word. */
+  /** make's short options whose value, if any, is in the same word. */
   private static final String WITH_OPTIONAL_VALUE = "Ol";
 
   private static final Set<String> LONG_WITH_VALUE =
@@ -40,7 +43,7 @@ public final class Jmake {
   public static void run(Invocation invocation, Cluster cluster, Caller caller) {
     List<Bytes> words = invocation.arguments();
     if (words.size() < 2) {
-      caller.exit(0); // the script asks first whether there is a daemon for this user
+      caller.exit(0); // jmake first calls with no arguments, to test for a usable daemon
       return;
     }
     Environment environment = invocation.environment();
@@ -66,7 +69,10 @@ public final class Jmake {
             environment.get("JOBD_JOB").toString()));
   }
 
-  /** Somewhat more than the slots, so that a job is always waiting when one comes free. */
+  /**
+   * Returns the number for -j: somewhat more than the cluster's slots, so that a job is always
+   * waiting when a slot becomes free.
+   */
   private static int jobs(Cluster cluster) {
     int slots = 0;
     for (HostStatus host : cluster.hosts()) {
@@ -75,7 +81,7 @@ public final class Jmake {
     return Math.min(4000, slots + Math.max(2, slots / 4));
   }
 
-  /** With a bare -j, make would start a launcher for every target at once. */
+  /** Adds a number to each bare -j, or make would start a launcher for every target at once. */
   private static List<Bytes> numberBareJobs(List<Bytes> arguments, int jobs) {
     List<Bytes> result = new ArrayList<>(arguments);
     for (int i = 0; i < result.size() && !result.get(i).is("--"); i++) {

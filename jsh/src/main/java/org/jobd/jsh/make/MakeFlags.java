@@ -10,7 +10,8 @@ import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * The options that make passes down in MAKEFLAGS. What follows {@code " -- "} there is variables.
+ * Reads and edits MAKEFLAGS, in which make passes its options to sub-makes. The text after {@code "
+ * -- "} in MAKEFLAGS holds variable assignments, not options.
  */
 public final class MakeFlags {
   private static final Pattern JOBSERVER =
@@ -19,12 +20,15 @@ public final class MakeFlags {
   private static final Pattern JOBS =
       Pattern.compile("(^|(^| )-)[a-zA-Z]*j ?[0-9]|--jobs[= ][0-9]");
 
-  /** The two ends of the pipe through which makes share their -j. */
+  /** The two ends of the pipe through which a make shares its -j limit with its sub-makes. */
   record Jobserver(int readFd, int writeFd) {}
 
   private MakeFlags() {}
 
-  /** Returns the last pipe named. Make 4.4 may add {@code -2,-2} after one that is in fact open. */
+  /**
+   * Returns the last jobserver pipe that MAKEFLAGS names. Ignores {@code -2,-2} ("closed"), which
+   * make 4.4 may add after a pipe that is in fact open.
+   */
   static Optional<Jobserver> jobserver(Environment environment) {
     String flags = environment.get("MAKEFLAGS").latin1();
     Jobserver last = null;
@@ -34,7 +38,10 @@ public final class MakeFlags {
     return Optional.ofNullable(last);
   }
 
-  /** Removes that {@code -2,-2}, which would keep the sub-make from using the pipe. */
+  /**
+   * Removes make 4.4's {@code --jobserver-auth=-2,-2}, which would keep a sub-make from using the
+   * open pipe.
+   */
   public static Environment withOpenJobserver(Environment environment) {
     String flags = environment.get("MAKEFLAGS").latin1();
     String kept = flags.replace(" --jobserver-auth=-2,-2", "");
@@ -43,7 +50,7 @@ public final class MakeFlags {
         : environment;
   }
 
-  /** Returns whether the user, or a make further up, has already said how many jobs to run. */
+  /** Returns whether the user or a parent make has already said how many jobs to run. */
   private static boolean setsJobs(Environment environment) {
     return Stream.of("MAKEFLAGS", "GNUMAKEFLAGS")
         .map(name -> environment.get(name).latin1())
@@ -51,9 +58,9 @@ public final class MakeFlags {
   }
 
   /**
-   * Adds a number of jobs, unless one is set, and asks for a jobserver whose pipe shows which lines
-   * are recursive. Here, unlike on the command line, a makefile's own -j beats ours, and a make
-   * that has no choice of jobserver ignores the option.
+   * Adds -j, unless it is already set, and asks for a pipe as the jobserver, because the pipe shows
+   * which lines are recursive. Both options go in MAKEFLAGS, not on the command line, so that a
+   * makefile's own -j wins and a make without {@code --jobserver-style} ignores that option.
    */
   static Environment forBuild(Environment environment, int jobs) {
     String flags = environment.get("MAKEFLAGS").latin1();
@@ -69,7 +76,10 @@ public final class MakeFlags {
                 + rest));
   }
 
-  /** Removes what means something only to the processes of the caller's own make. */
+  /**
+   * Removes -j and the jobserver and output-sync options, which mean something only to the
+   * processes of the caller's own make.
+   */
   public static Environment withoutHandles(Environment environment) {
     Environment result = environment.without("CARGO_MAKEFLAGS");
     for (String name : List.of("MAKEFLAGS", "MFLAGS")) {

@@ -18,9 +18,10 @@ import org.jobd.jsh.text.Paths;
 /**
  * Recognizes the recipe lines that a makefile marks as recursive with {@code +}.
  *
- * <p>A make whose jobserver is a pipe shows that by leaving the pipe open. With {@code -j1} or a
- * fifo it shows nothing, so the makefile is read, and each such line in it is taken as a pattern in
- * which a variable stands for anything. A line that is missed only becomes a job.
+ * <p>A make whose jobserver is a pipe reveals such a line by leaving the pipe open. With {@code
+ * -j1} or a fifo there is no such sign, so this class reads the makefile and treats each marked
+ * line as a pattern in which a variable matches anything. If a marked line is missed, it merely
+ * runs as a job.
  */
 public final class PlusLines {
   private static final Pattern MARKED =
@@ -33,14 +34,14 @@ public final class PlusLines {
       Pattern.compile("\0(?:-[a-zA-Z]*?f\0?|--(?:make)?file[=\0])([^\0]+)");
   private static final List<String> DEFAULT_NAMES = List.of("GNUmakefile", "makefile", "Makefile");
 
-  /** A line with less text of its own than this would match too many others. */
+  /** A pattern with fewer literal characters than this would match too many other lines. */
   private static final int LEAST_TEXT = 4;
 
   private static final int MOST_FILES = 20;
   private static final int MOST_LINES = 100;
   private static final int MOST_MAKES = 64;
 
-  /** A line's text, without blanks, in the parts that lie between its variables. */
+  /** A marked line, as the literal parts between its variables, with blanks removed. */
   private record Template(List<String> parts) {
     boolean matches(String line) {
       int at = 0;
@@ -57,12 +58,12 @@ public final class PlusLines {
     }
   }
 
-  /** One run of make. */
+  /** Identifies one run of make. */
   private record Make(String user, String pid, Directory directory, Bytes flags, Bytes build) {}
 
   private final Map<Make, List<Template>> known = new HashMap<>();
 
-  /** Answers whether the line that make has handed to the caller is marked. */
+  /** Answers whether the recipe line that make has handed to the caller is marked with a plus. */
   public void isMarked(Caller caller, Bytes line, Consumer<Boolean> answer) {
     Consumer<List<Template>> match =
         templates ->
@@ -114,7 +115,7 @@ public final class PlusLines {
         });
   }
 
-  /** Reads the makefiles from this index on, and those that they include by a plain name. */
+  /** Reads the makefiles from this index on, and any that they include by a literal name. */
   private static void read(
       Caller caller,
       List<String> files,
@@ -169,8 +170,9 @@ public final class PlusLines {
   }
 
   /**
-   * Returns the index of the last character of a reference, given that of the one after its dollar
-   * sign.
+   * Returns the index of the last character of a variable reference.
+   *
+   * @param start the index just after the dollar sign
    */
   private static int endOfVariable(String line, int start) {
     int depth = 0;

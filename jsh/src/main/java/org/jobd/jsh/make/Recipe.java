@@ -9,14 +9,14 @@ import org.jobd.jsh.shell.ShellLexer;
 import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** A line that make has handed to jsh as its shell. */
+/** A recipe line that make has handed to jsh, which is acting as make's shell. */
 public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContext context) {
   private static final Pattern MAKE_NAME = Pattern.compile("(g|gnu|re)?make([-._0-9].*)?");
 
-  /** With any of these outside single quotes, make leaves a line to the shell. */
+  /** make passes a line to the shell if any of these characters is outside single quotes. */
   private static final String SHELL_CHARACTERS = "#;\"*?[]&|<>(){}$`^~!\n";
 
-  /** So it does with any of these as the first word. */
+  /** make also passes a line to the shell if its first word is one of these. */
   private static final Set<String> SHELL_WORDS =
       Set.of(
           (". : alias bg break case cd command continue eval exec exit export fc fg for getopts"
@@ -24,7 +24,7 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
                   + " type ulimit umask unalias unset wait while")
               .split(" "));
 
-  /** Returns null unless the caller is make and the command is a line. */
+  /** Returns null unless the caller is make and the command is a shell line. */
   public static @Nullable Recipe of(
       Invocation invocation, CommandForm command, RecipeContext context) {
     return command instanceof CommandForm.Shell form
@@ -35,14 +35,14 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
         : null;
   }
 
-  /** Only {@code $(shell)} has make read the output. */
+  /** Returns whether this is a {@code $(shell)} call, the only case in which make reads stdout. */
   public boolean isShellFunction() {
     return invocation.stdio().captured();
   }
 
   /**
-   * make leaves its jobserver's pipe open for recursive lines alone. Where there is no such pipe,
-   * as with -j1 or a fifo, only the text can tell.
+   * Returns whether the line runs a sub-make. make leaves its jobserver's pipe open only for
+   * recursive lines. If there is no pipe, as with -j1 or a fifo, only the line's text can tell.
    */
   public boolean isRecursive() {
     return MakeFlags.jobserver(invocation.environment())
@@ -50,7 +50,7 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
         .orElseGet(this::namesMake);
   }
 
-  /** Returns whether a {@code +} in front of the line would leave no sign here. */
+  /** Returns whether {@link #isRecursive} would miss a {@code +} in front of the line. */
   public boolean hidesPlus() {
     return MakeFlags.jobserver(invocation.environment()).isEmpty();
   }
@@ -79,8 +79,9 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
   }
 
   /**
-   * Returns the words of a line that make would run with no shell, or null for any other. Then
-   * {@code echo} is /bin/echo, which treats backslashes differently, and no shell has to start.
+   * Returns the words of a line that make would run without a shell, or null for any other line.
+   * Running the words directly saves starting a shell, and matches make: {@code echo} is then
+   * /bin/echo, which treats backslashes differently from the shell's.
    */
   public @Nullable List<Bytes> simpleWords() {
     String line = form.line().latin1();

@@ -19,10 +19,11 @@ import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.usage.UsageException;
 
 /**
- * What jsh.mk tells jsh about a recipe, through the environment.
+ * What jsh.mk tells jsh about a recipe, through environment variables.
  *
- * @param prerequisites the first hundred
- * @param folders those that hold the prerequisites, the later and the order-only ones too
+ * @param prerequisites the target's first hundred prerequisites
+ * @param prerequisiteDirectories the directories of the prerequisites, including order-only
+ *     prerequisites and those after the first hundred
  */
 public record RecipeContext(
     Bytes target, List<Bytes> prerequisites, List<Bytes> folders, String type, Bytes make) {
@@ -34,13 +35,16 @@ public record RecipeContext(
   private static final String ODD = "JSH_ODD";
   private static final Pattern USABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*=");
 
-  /** Encoded, they must fit in one variable. */
+  /** The saved variables must fit in one environment variable after Base64 encoding. */
   private static final int MAX_ODD_BYTES = 90_000;
 
   private static final int MAX_PREREQUISITES = 100;
   private static final int MAX_FOLDERS = 500;
 
-  /** Every host has its own of these, with the same tools in them. Sources may be in /usr/src. */
+  /**
+   * System directories, of which every host has its own copy with the same tools. A path with a src
+   * component, such as /usr/src, is excluded because it may hold the build's sources.
+   */
   private static final Pattern SYSTEM =
       Pattern.compile("/(usr|bin|sbin|lib|lib64|etc|dev|proc|sys)(?!.*/src(/|$))(/.*)?");
 
@@ -66,7 +70,10 @@ public record RecipeContext(
         new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
   }
 
-  /** Returns what jsh.mk would have told of a compile. A name stands for the headers of each -I. */
+  /**
+   * Returns the context that jsh.mk would have given for a compile. A made-up file name stands for
+   * the headers in each -I directory.
+   */
   public static RecipeContext of(Compile compile) {
     List<Bytes> inputs = new ArrayList<>(List.of(compile.source()));
     compile.options().stream()
@@ -77,7 +84,7 @@ public record RecipeContext(
     return new RecipeContext(compile.output(), inputs, List.of(), "", Bytes.EMPTY);
   }
 
-  /** Removes what jsh.mk added. */
+  /** Removes the variables that jsh.mk added. */
   public static Environment without(Environment environment) {
     Environment rest = environment;
     for (String name : VARIABLES) {
@@ -87,8 +94,8 @@ public record RecipeContext(
   }
 
   /**
-   * dash drops variables whose names it cannot use, bash's functions among them, as it runs
-   * jsh-tramp.
+   * Saves in JSH_ODD the variables whose names are not shell identifiers, such as bash's exported
+   * functions. dash drops such variables when it runs jsh-tramp.
    */
   static Environment savingOddVariables(Environment environment) {
     String odd =
@@ -101,7 +108,7 @@ public record RecipeContext(
         : environment.with(ODD, Base64.getEncoder().encodeToString(new Bytes(odd).toArray()));
   }
 
-  /** Puts them back, for a line that make would have run with no shell. */
+  /** Restores the variables saved in JSH_ODD, for a line that make would run without a shell. */
   public static Environment restoringOddVariables(Environment environment) {
     Environment restored = environment;
     try {
@@ -120,7 +127,7 @@ public record RecipeContext(
     return restored;
   }
 
-  /** Removes what jmake added, which means nothing on another host. */
+  /** Removes jmake's additions to the environment, which mean nothing on another host. */
   public static Environment withoutBuild(Environment environment) {
     if (!environment.has(Build.VARIABLE)) {
       return environment;
@@ -133,14 +140,17 @@ public record RecipeContext(
     return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
   }
 
-  /** {@code gcc -flto}, for one, runs a make of its own whose files are in /tmp. */
+  /**
+   * Returns whether the target lies directly in a temporary directory. For example, {@code gcc
+   * -flto} runs a make of its own whose files are in /tmp.
+   */
   public boolean targetIsTemporary(Environment environment) {
     Bytes folder = Paths.folder(target);
     return target.latin1().startsWith("/")
         && (TEMPORARY.contains(folder) || folder.equals(environment.get("TMPDIR")));
   }
 
-  /** Returns the first few directories outside the working one that hold the recipe's files. */
+  /** Returns the first few directories of the recipe's files outside the working directory. */
   public List<Bytes> foldersOutside(Bytes here) {
     Set<Bytes> outside = new LinkedHashSet<>();
     for (Bytes file : files()) {
@@ -159,7 +169,7 @@ public record RecipeContext(
     return List.copyOf(outside);
   }
 
-  /** Returns what a network file system should ask its server about before the recipe runs. */
+  /** Returns the paths that a network file system should revalidate before the recipe runs. */
   public List<Bytes> inputs() {
     List<Bytes> inputs = files();
     inputs.addAll(folders);

@@ -9,7 +9,7 @@ import org.jobd.jsh.shell.ShellLine;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * Keeps jsh.mk in the MAKEFILES of a sub-make whose parent sets that variable for ends of its own.
+ * Keeps jsh.mk in the MAKEFILES of a sub-make, even if the parent make sets that variable itself.
  */
 public final class SubMake {
   private static final String ASSIGNMENT = "MAKEFILES=";
@@ -30,7 +30,7 @@ public final class SubMake {
         : environment.with("MAKEFILES", new Bytes((hookFile + " " + files).strip()));
   }
 
-  /** Returns the line with jsh.mk at the start of each value that it gives to MAKEFILES. */
+  /** Returns the line with jsh.mk at the start of each value that the line assigns to MAKEFILES. */
   public CommandForm.Shell line(CommandForm.Shell form) {
     StringBuilder changed = new StringBuilder(form.line().latin1());
     for (int start : assignments(form.line().latin1())) {
@@ -39,7 +39,7 @@ public final class SubMake {
     return form.withLine(new Bytes(changed.toString()));
   }
 
-  /** Returns whether the line may take jsh.mk away in a manner that cannot be undone. */
+  /** Returns whether the line may drop jsh.mk from MAKEFILES in a way that cannot be repaired. */
   public static boolean losesHook(CommandForm.Shell form) {
     String line = form.line().latin1();
     return CLEARS.matcher(line).find()
@@ -47,7 +47,7 @@ public final class SubMake {
             > assignments(line).size();
   }
 
-  /** Returns where they certainly start, the last first. */
+  /** Returns the offsets of the line's certain assignments to MAKEFILES, in descending order. */
   private static List<Integer> assignments(String line) {
     return !line.contains(ASSIGNMENT) || line.contains("<<")
         ? List.of()

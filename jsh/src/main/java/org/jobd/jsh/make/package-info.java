@@ -1,6 +1,6 @@
 /**
- * What jsh knows of GNU Make: how jmake starts it, what jsh.mk passes on, and which recipes are
- * recursive. It may use the shell and caller packages.
+ * jsh's support for GNU Make: how jmake starts make, what jsh.mk passes on, and which recipes are
+ * recursive. This package may use the shell and caller packages.
  */
 @NullMarked
 package org.jobd.jsh.make;

@@ -10,12 +10,12 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
 
-/** The words after jsh's options, in one of the forms that jsh takes. */
+/** The command that follows jsh's options: either a program's words or arguments for the shell. */
 public sealed interface CommandForm {
   /** Returns the command much as it was typed, for listings. */
   List<Bytes> summary();
 
-  /** Returns the simple commands that it holds, for guessing its type. */
+  /** Returns the simple commands in this command, for guessing its job type. */
   default List<List<String>> commands() {
     return List.of(summary().stream().limit(1000).map(Bytes::latin1).toList());
   }
@@ -44,12 +44,13 @@ public sealed interface CommandForm {
   /**
    * Arguments for the shell.
    *
-   * @param hasLine the flags include -c, so the first operand is a line and not a script's name
+   * @param hasLine whether the flags include -c, so that the first operand is a shell line and not
+   *     a script's name
    */
   record Shell(List<Bytes> flags, List<Bytes> operands, boolean hasLine) implements CommandForm {
     private static final String FLAG_LETTERS = "abcefhiklmnoprstuvxBCEHIOPTV";
 
-    /** bash's, which makefiles put in .SHELLFLAGS. */
+    /** The long options of bash that makefiles put in .SHELLFLAGS. */
     private static final Set<String> LONG_FLAGS =
         Set.of("--login", "--noprofile", "--norc", "--posix");
 
@@ -124,7 +125,7 @@ public sealed interface CommandForm {
     return plain(command);
   }
 
-  /** Takes words among which are no flags for the shell. */
+  /** Parses a command that does not start with flags for the shell. */
   static CommandForm plain(List<Bytes> command) {
     return command.size() == 1 && hasShellSyntax(command.get(0))
         ? Shell.ofLine(command.get(0))

@@ -6,30 +6,30 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads the words of a shell line by the quoting rules of sh. It expands nothing, and knows no
- * grammar: {@link ShellLine} adds that.
+ * A lexer that reads the words of a shell line by the quoting rules of sh. It expands nothing and
+ * knows no grammar; {@link ShellLine} adds the grammar.
  */
 public final class ShellLexer {
   private static final String BLANKS = " \t";
 
-  /** Inside double quotes, a backslash escapes only these. */
+  /** Inside double quotes, a backslash escapes only these characters. */
   private static final String ESCAPABLE_IN_QUOTES = "\"\\$`";
 
   /**
-   * One word.
+   * One word of a shell line.
    *
    * @param text the word with its quotes and escapes removed
    * @param source the word as it was typed
-   * @param unprotected those of its characters that are neither escaped nor in single quotes
-   * @param closed false if the line ends inside one of its quotes
+   * @param unprotected the characters of the word that are neither escaped nor in single quotes
+   * @param quotesClosed false if the line ends inside a quote
    */
   public record Word(String text, String source, String unprotected, boolean closed) {}
 
   /** Reads the substitutions in a word, such as {@code $(date)}. */
   interface Substitutions {
     /**
-     * If a substitution starts at the lexer's position, moves past it and returns the text that is
-     * to stand for it. Otherwise returns null.
+     * If a substitution starts at the lexer's position, moves past the substitution and returns its
+     * placeholder text. Otherwise returns null.
      */
     @Nullable String read();
   }
@@ -120,7 +120,7 @@ public final class ShellLexer {
     return found;
   }
 
-  /** Moves past the next character if it is one of these, and returns whether it was. */
+  /** Moves past the next character if it is in {@code characters}, and returns whether it was. */
   boolean skipAnyOf(String characters) {
     boolean found = !atEnd() && characters.indexOf(peek()) >= 0;
     position += found ? 1 : 0;
@@ -137,7 +137,10 @@ public final class ShellLexer {
     position = line.length();
   }
 
-  /** Moves past the next such text, or to the end, and returns what came before it. */
+  /**
+   * Moves past the next occurrence of {@code end}, or to the end of the line, and returns the text
+   * before that point.
+   */
   String readThrough(String end) {
     int found = line.indexOf(end, position);
     String text = line.substring(position, found < 0 ? line.length() : found);

@@ -6,15 +6,18 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the simple commands in a shell line, those inside {@code $(...)} and backquotes included.
+ * A parser that finds the simple commands in a shell line, including commands inside {@code $(...)}
+ * and backquotes.
  *
- * <p>It expands nothing, so the words are only good for a guess. Where they start is exact for the
- * outermost commands of a line that has no here-document.
+ * <p>Nothing is expanded, so the words are only good for a guess. The offsets of the words are
+ * exact for the top-level commands of a line that has no here-document.
  */
 public final class ShellLine {
   private static final int MAX_DEPTH = 16;
 
-  /** A longer line is judged by its start, and by a stand-in for the rest. */
+  /**
+   * Only this many characters are parsed. A placeholder command stands for the rest of the line.
+   */
   private static final int MAX_LENGTH = 32 << 10;
 
   private static final String UNREAD = "...";
@@ -22,17 +25,18 @@ public final class ShellLine {
   private static final Pattern PLAIN_BRACES = Pattern.compile("\\$\\{[^\\s'\"`;&|()<>{}]*}");
 
   /**
-   * One command, with quotes and redirections removed.
+   * One simple command, with quotes and redirections removed.
    *
-   * @param starts where each word does in the line
-   * @param outermost it is certainly a command of the line itself
+   * @param wordOffsets the index in the line at which each word starts
+   * @param topLevel whether the command certainly belongs to the line itself, and not to a
+   *     substitution
    */
   public record Command(List<String> words, List<Integer> starts, boolean outermost) {}
 
   private final ShellLexer lexer;
   private final List<Command> commands = new ArrayList<>();
 
-  /** Something has been read that may have thrown the reading off. */
+  /** Set after syntax that this parser may misread, such as {@code case} or {@code [[}. */
   private boolean unsure;
 
   private ShellLine(String line) {
@@ -52,7 +56,9 @@ public final class ShellLine {
     return parser.commands;
   }
 
-  /** Reads commands up to the closing character, or to the end if that is empty. */
+  /**
+   * Reads commands up to the character {@code closer}, or to the end if {@code closer} is empty.
+   */
   private void list(String closer, int depth, boolean outermost) {
     List<String> words = new ArrayList<>();
     List<Integer> starts = new ArrayList<>();
@@ -101,7 +107,7 @@ public final class ShellLine {
 
   private void skipRedirection(String closer, int depth) {
     while (lexer.skipAnyOf("<>&| \t")) {
-      // The operator, and the blanks before its file.
+      // Skip the operator, and the blanks before the file name.
     }
     word(closer, depth);
   }
@@ -112,12 +118,12 @@ public final class ShellLine {
         .text();
   }
 
-  /** A command substitution stands in its word as a dollar sign. */
+  /** Reads a substitution, if one starts here. A command's placeholder is a dollar sign. */
   private @Nullable String substitution(int depth) {
     if ("$=`".indexOf(lexer.peek()) < 0) {
       return null;
     }
-    // Within braces, and in bash's $'...' and arrays, blanks and quotes have other rules.
+    // Blanks and quotes follow other rules in ${...}, and in bash's $'...' and arrays.
     unsure |=
         lexer.isAt("$'") || lexer.isAt("=(") || (lexer.isAt("${") && !lexer.isAt(PLAIN_BRACES));
     if (lexer.skip("$((")) {

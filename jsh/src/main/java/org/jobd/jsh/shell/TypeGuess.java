@@ -8,20 +8,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jobd.jsh.resource.JobTypes;
 
-/** Tells from a command what kind of work it is. */
+/** Guesses a job's type (compile, link or default) from the words of its commands. */
 public final class TypeGuess {
-  /** With a target in front or a version behind, as in {@code aarch64-linux-gnu-gcc-12}. */
+  /**
+   * Matches a compiler (group 1), archiver or linker, with an optional target prefix and version
+   * suffix, as in {@code aarch64-linux-gnu-gcc-12}.
+   */
   private static final Pattern TOOL =
       Pattern.compile(
           "(?:[\\w.-]{1,60}-)?(?:(gcc|g\\+\\+|cc|c\\+\\+|clang|clang\\+\\+|gfortran|gccgo|gdc|gm2)|ar|ld(?:\\.(?:bfd|gold|lld|mold))?)(?:-[0-9.]+)?");
 
   private static final Set<String> STOPS_BEFORE_LINKING = Set.of("-c", "-S", "-E");
 
-  /** Words that may stand in front of a command. */
+  /** Shell keywords that may come before a command's name. */
   private static final Set<String> KEYWORDS =
       words("if then else elif fi while until do done { } ! exec");
 
-  /** Commands that are over sooner than they could be sent anywhere. */
+  /** Commands that finish faster than they could be sent to another host. */
   private static final Set<String> TRIVIAL =
       words(
           ": [ basename cd chmod dirname echo exit export false for ln mkdir mv printf pwd rm rmdir set test touch trap true unset");
@@ -41,7 +44,7 @@ public final class TypeGuess {
     }
   }
 
-  /** Returns how many of the words only stand in front of the command. */
+  /** Returns the index of the command's name, after any keywords and variable assignments. */
   public static int commandStart(List<String> words) {
     int first = 0;
     while (first < words.size()
@@ -68,7 +71,7 @@ public final class TypeGuess {
     return Optional.empty();
   }
 
-  /** Looks at every word, since wrappers such as libtool and ccache come first. */
+  /** Looks at every word, because a wrapper such as libtool or ccache may precede the compiler. */
   String type() {
     boolean links = false;
     for (List<String> command : work) {

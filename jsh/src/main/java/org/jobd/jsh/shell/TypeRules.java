@@ -8,14 +8,17 @@ import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.usage.UsageException;
 
-/** Picks the type of a job that was given none: by the rules of jobd.conf, then by a guess. */
+/** Picks the type of a job that was given none, by the rules in jobd.conf or else by a guess. */
 public final class TypeRules {
-  /** The daemon has one thread, so a pattern that backtracks without end must be cut short. */
+  /**
+   * Limits how many characters one match may read. The daemon has one thread, so a pattern that
+   * backtracks without end must be cut short.
+   */
   private static final int STEPS = 5_000_000;
 
   private TypeRules() {}
 
-  /** Returns {@code local} for a trivial line, if those are to run in place. */
+  /** Returns the job type, which is {@code local} for a trivial line if {@code trivialInPlace}. */
   public static String typeOf(
       CommandForm form, Map<String, Pattern> rules, boolean trivialInPlace) {
     if (!rules.isEmpty()) {
