@@ -14,7 +14,10 @@ import org.jobd.jsh.usage.UsageException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** Carries out what a launcher was called for. Not thread-safe, because the parsers are reused. */
+/**
+ * Runs the command (jsh, jobctl or jmake) that a launcher was invoked as. Not thread-safe, because
+ * the parsers are reused.
+ */
 public final class Commands {
   private final Jsh jsh = new Jsh();
   private final Cluster cluster;
@@ -37,12 +40,12 @@ public final class Commands {
     }
   }
 
-  /** Returns the models of jsh and jobctl, for manuals. */
+  /** Returns picocli's models of jsh and jobctl, for generating manuals. */
   public static List<CommandSpec> specs() {
     return List.of(new JshParser().spec(), new Jobctl().spec());
   }
 
-  /** Returns the help or version that these words ask for, which needs no daemon. */
+  /** Returns the help or version text that the arguments ask for, if any. Needs no daemon. */
   public static Optional<String> help(List<Bytes> argv) {
     List<Bytes> arguments = argv.subList(1, argv.size());
     try {

@@ -1,6 +1,6 @@
 /**
- * Hands each launcher to the command that it was called as. The commands run inside the daemon, on
- * its event loop, so none may block. It may use its sub-packages.
+ * Dispatches each launcher to the command that it was invoked as. The commands run inside the
+ * daemon, on its event loop, so no command may block. This package may use its sub-packages.
  */
 @NullMarked
 package org.jobd.jsh.cli;

@@ -54,7 +54,10 @@ final class ControlCommands {
     }
   }
 
-  /** Returns what ends the command, given its error or none, if the caller may give it at all. */
+  /**
+   * Checks that the caller may control the daemon, and returns a callback that prints the error, if
+   * any, and ends the command.
+   */
   private static Consumer<Optional<String>> authorize(Caller caller) {
     if (!caller.controlsDaemon()) {
       throw new UsageException("only root may do that to a system daemon; use sudo");

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/** {@code jobctl hosts}: lists the hosts, as a table or as JSON. */
 @Command(
     name = "hosts",
     mixinStandardHelpOptions = true,

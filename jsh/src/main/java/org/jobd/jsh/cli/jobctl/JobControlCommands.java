@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** The subcommands that change what becomes of a job. */
+/** The subcommands that cancel, hold and release jobs. */
 final class JobControlCommands {
   private JobControlCommands() {}
 
@@ -47,8 +47,8 @@ final class JobControlCommands {
     }
 
     /**
-     * A name that has no account here may still have jobs, submitted elsewhere or before it was
-     * removed.
+     * Cancels all of a user's jobs. A user with no account on this host may still have jobs,
+     * submitted on another host or before the account was removed.
      */
     private static void cancelAll(Cluster cluster, Caller caller, String owner) {
       cluster.hasUser(
@@ -97,7 +97,10 @@ final class JobControlCommands {
     }
   }
 
-  /** All are asked at once, or a job might start in the slot that cancelling another has freed. */
+  /**
+   * Sends the requests for all the jobs at once; otherwise a job that is about to be cancelled
+   * might start in the slot that an earlier cancellation freed.
+   */
   private static void each(Cluster cluster, Caller caller, Query.Verb verb, List<String> ids) {
     if (ids.size() > Cluster.MOST_AT_ONCE) {
       throw new UsageException(

@@ -16,14 +16,14 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
-/** Parses jobctl's arguments, and hands over to the subcommand. */
+/** The entry point of jobctl, which parses the arguments and runs the subcommand. */
 public final class Jobctl {
   static final int FAILED = 1;
   static final int USAGE = 2;
 
   /**
-   * One subcommand. Its fields are overwritten by the next call, so it must not read them later.
-   * Arguments have one character a byte.
+   * One subcommand. The next call of jobctl overwrites the option fields, so a callback must not
+   * read them. Arguments are decoded as Latin-1, with one character for each byte.
    */
   interface Subcommand {
     void run(Cluster cluster, Caller caller);
@@ -76,7 +76,7 @@ public final class Jobctl {
         });
   }
 
-  /** Runs a step of a command, and ends the command if that finds a mistake. */
+  /** Runs one step of a command. On a usage error, prints the message and ends the command. */
   static void guard(Caller caller, Runnable step) {
     try {
       step.run();

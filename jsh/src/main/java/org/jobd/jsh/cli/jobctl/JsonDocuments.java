@@ -8,7 +8,7 @@ import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.HostNames;
 
-/** jobctl's listings as JSON, for the console to serve. */
+/** jobctl's listings as JSON, for the web console to serve. */
 public final class JsonDocuments {
   private JsonDocuments() {}
 
@@ -38,7 +38,7 @@ public final class JsonDocuments {
     return JobViews.json(job).put("hosts", hostsOf(job));
   }
 
-  /** A long list has been cut short, perhaps within a range. */
+  /** Returns a job's hosts. A long list of hosts is truncated, perhaps in the middle of a range. */
   private static List<String> hostsOf(JobStatus job) {
     try {
       return job.host().isEmpty()

@@ -76,8 +76,8 @@ final class ListCommands {
   }
 
   /**
-   * A host that is silent only makes the list shorter. One that cannot read its own records is a
-   * failure.
+   * Prints the listing and exits. A host that does not answer only makes the listing shorter, but a
+   * host that cannot read its own records makes the command fail.
    */
   private static void print(Caller caller, Reply reply, String listing) {
     caller.out(listing);

@@ -7,6 +7,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code jobctl log}: prints a detached job's output. */
 @Command(
     name = "log",
     mixinStandardHelpOptions = true,

@@ -28,11 +28,15 @@ import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * Has the caller read a job's files, so that they are read as that user. Each pass prints what is
- * new.
+ * Prints a detached job's output files. The caller's launcher reads the files, so they are read
+ * with that user's permissions. Each pass over the tasks prints only what is new.
  */
 final class LogReader {
-  /** A file, and the host that wrote it; no host if it need not be there. */
+  /**
+   * An output file to print.
+   *
+   * @param host the host that wrote the file; empty if failing to read the file is not an error
+   */
   private record Source(Bytes path, String host, int fd) {}
 
   private final Cluster cluster;
@@ -44,7 +48,7 @@ final class LogReader {
   private final Map<Source, String> unread = new LinkedHashMap<>();
   private final Set<Integer> sentOff = new HashSet<>();
 
-  /** Every task before this one has ended and been printed whole. */
+  /** Every task with a lower ordinal has ended and been printed in full. */
   private int settled;
 
   private boolean jobEnded;
@@ -56,7 +60,7 @@ final class LogReader {
     this.follow = follow;
   }
 
-  /** Takes the tasks a page at a time. */
+  /** Prints the output of the tasks from this ordinal on, fetching a page of tasks at a time. */
   void list(int first) {
     boolean firstPage = first == settled;
     cluster.ask(
@@ -86,7 +90,7 @@ final class LogReader {
 
     Bytes stdout = file(reply, reply.outputs().stdout(), task);
     Bytes stderr = file(reply, reply.outputs().stderr(), task);
-    // One that has only just been sent off may not have opened its files, or emptied them.
+    // A task that has only just started may not yet have created or truncated its files.
     boolean tooSoon =
         follow && task.state() == JobStatus.State.RUNNING && sentOff.add(task.ordinal());
     String host =
@@ -153,7 +157,10 @@ final class LogReader {
     }
   }
 
-  /** Files on one other host's own disk are read by a job there. */
+  /**
+   * Prints the files that could not be read here, by running cat on the host that wrote them. Fails
+   * if they are on several hosts.
+   */
   private void elsewhere() {
     Source first = unread.keySet().iterator().next();
     if (unread.keySet().stream().allMatch(source -> source.host.equals(first.host))) {

@@ -24,6 +24,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code jobctl show}: prints the details of one job. */
 @Command(
     name = "show",
     mixinStandardHelpOptions = true,
@@ -97,7 +98,7 @@ final class ShowCommand implements Jobctl.Subcommand {
     return table.render() + (job.tally().tasks() > 1 ? tasks(reply.tasks()) : "");
   }
 
-  /** Of many tasks, those that went well are the ones to leave out. */
+  /** Returns the table of tasks. If there are too many, successful tasks are left out. */
   private static String tasks(List<TaskStatus> tasks) {
     List<TaskStatus> shown =
         tasks.stream()

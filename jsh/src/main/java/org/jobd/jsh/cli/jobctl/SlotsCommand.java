@@ -18,6 +18,7 @@ import org.jobd.jsh.usage.UsageException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
+/** {@code jobctl slots}: counts the cluster's slots by job type. */
 @Command(
     name = "slots",
     mixinStandardHelpOptions = true,

@@ -24,6 +24,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
+/** {@code jobctl submit}: checks a detached job and queues it. */
 @Command(
     name = "submit",
     mixinStandardHelpOptions = true,
@@ -65,7 +66,11 @@ final class SubmitCommand implements Jobctl.Subcommand {
                                 caller, cluster, changes, typed, command, first))));
   }
 
-  /** The function drafts the job with some options changed. */
+  /**
+   * Runs the profile script, and then checks and submits the job.
+   *
+   * @param buildWith builds the submission with the given options overriding all others
+   */
   private static void profile(
       Cluster cluster,
       Caller caller,

@@ -19,6 +19,7 @@ import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Text;
 import picocli.CommandLine.Command;
 
+/** {@code jobctl top}: a live display of hosts and jobs. */
 @Command(
     name = "top",
     mixinStandardHelpOptions = true,
@@ -29,7 +30,7 @@ final class TopCommand implements Jobctl.Subcommand {
   private static final int DEFAULT_ROWS = 24;
   private static final int LEAST_WIDTH = 10;
 
-  /** About what a job's line takes before its command and its note, which share the rest. */
+  /** The rough width of a job's row without its command and note, which share the other columns. */
   private static final int FIXED_WIDTH = 56;
 
   @Override
@@ -62,7 +63,7 @@ final class TopCommand implements Jobctl.Subcommand {
     }
   }
 
-  /** If not all fit, the hosts get half of the rows. */
+  /** Returns the lines of one screen. If not everything fits, the hosts get half of the rows. */
   static List<String> lines(List<HostStatus> hosts, Reply reply, int rows, int columns) {
     int commandWidth =
         Math.max(LEAST_WIDTH, Math.min(JobViews.COMMAND_WIDTH, (columns - FIXED_WIDTH) / 2));

@@ -21,6 +21,7 @@ import org.jobd.jsh.usage.Parsers;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
+/** {@code jobctl wait}: waits for jobs to end. */
 @Command(
     name = "wait",
     mixinStandardHelpOptions = true,
@@ -85,7 +86,9 @@ final class WaitCommand implements Jobctl.Subcommand {
       ask();
     }
 
-    /** Whoever waits for a job is likely to read its output next. */
+    /**
+     * Has a network file system refresh the job's output, which the user is likely to read next.
+     */
     private void revalidateOutput(JobId job, Runnable next) {
       cluster.ask(
           job.host(),

@@ -1,6 +1,6 @@
 /**
- * The jobctl command, with a class for each subcommand. It may use the submit, report and caller
- * packages.
+ * The jobctl command, with a class for each subcommand. This package may use the submit, report and
+ * caller packages.
  */
 @NullMarked
 package org.jobd.jsh.cli.jobctl;

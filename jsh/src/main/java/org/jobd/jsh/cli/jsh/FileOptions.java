@@ -9,7 +9,7 @@ import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
 
-/** Reads {@code --put} and {@code --get}. */
+/** Parses the options {@code --put} and {@code --get}. */
 final class FileOptions {
   private static final int MOST_FILES = 1000;
 
@@ -21,7 +21,7 @@ final class FileOptions {
         : new TransferSpec.Files(items("--put", puts), items("--get", gets));
   }
 
-  /** A file outside the working directory lies in the scratch directory itself. */
+  /** A file from outside the working directory goes at the top of the scratch directory. */
   private static List<TransferSpec.Item> items(String option, List<String> paths) {
     Map<Bytes, TransferSpec.Item> items = new LinkedHashMap<>();
     for (String path : paths) {

@@ -18,7 +18,7 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.usage.UsageException;
 import org.jobd.jsh.wire.ToLauncher;
 
-/** Reads one call of jsh, under any of its names, and carries out what it means. */
+/** The entry point of jsh, which dispatches on the name that jsh was invoked by. */
 public final class Jsh {
   private final JshParser parser = new JshParser();
   private final PlusLines plusLines = new PlusLines();
@@ -30,12 +30,12 @@ public final class Jsh {
   private void dispatch(Invocation invocation, Cluster cluster, Caller caller) {
     List<Bytes> words = invocation.arguments();
     switch (invocation.name()) {
-      // It stands in for a shell, and has no options of its own.
+      // Under this name jsh stands in for a shell, and has no options of its own.
       case "sh" ->
           new JshCall(invocation, JshOptions.NONE, CommandForm.Shell.of(words), RecipeContext.NONE)
               .carryOut(cluster, caller, plusLines);
       case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller, plusLines);
-      // For programs that take the path of an rsh, and no options for it.
+      // For programs that accept the path of an rsh, but cannot pass it options.
       case "jsh-rsh" ->
           rsh(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
               .carryOut(cluster, caller, plusLines);
@@ -44,7 +44,7 @@ public final class Jsh {
     }
   }
 
-  /** Runs a step of a call, and ends the call if that finds a mistake. */
+  /** Runs one step of a call. On a usage error, prints the message and ends the call. */
   static void guard(Caller caller, Runnable step) {
     try {
       step.run();
@@ -69,7 +69,7 @@ public final class Jsh {
         RecipeContext.of(invocation.environment()));
   }
 
-  /** A compile in an intercepted line. */
+  /** Runs a compiler call that {@link CompileInterception} has redirected to jsh-cc. */
   private void compiler(Invocation invocation, List<Bytes> words, Cluster cluster, Caller caller) {
     if (words.isEmpty()) {
       throw new UsageException("jsh-cc is a part of jmake; run that instead");
@@ -116,7 +116,9 @@ public final class Jsh {
     }
   }
 
-  /** {@code [-l USER] [USER@]HOST [-l USER] [-n] WORD...}, with the words joined into a line. */
+  /**
+   * Parses {@code [-l USER] [USER@]HOST [-l USER] [-n] WORD...}, and joins the words into a line.
+   */
   private static JshCall rsh(Invocation invocation, JshOptions typed, List<Bytes> command) {
     JshOptions options = typed;
     Deque<Bytes> words = new ArrayDeque<>(command);

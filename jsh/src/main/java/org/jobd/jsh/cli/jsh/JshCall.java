@@ -42,7 +42,10 @@ import org.jobd.jsh.usage.UsageException;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
-/** One command for jsh to run. Decides whether it runs in place or as a job, and on what terms. */
+/**
+ * One command for jsh to run. Decides whether the command runs in place or as a job, and builds the
+ * job's request.
+ */
 final class JshCall {
 
   private static final int LONGEST_PLAIN_NAME = 80;
@@ -143,8 +146,8 @@ final class JshCall {
   }
 
   /**
-   * A job that makes code for the CPU that it runs on is kept here, unless it is plainly meant for
-   * another host's.
+   * Submits the command as a job. A job that generates code for the CPU that it runs on is kept on
+   * this host, unless the job is clearly meant for another host.
    */
   private void submit(Cluster cluster, Caller caller, String type, Set<String> hosts) {
     HostStatus self = cluster.self();
@@ -222,7 +225,7 @@ final class JshCall {
     return !options.files().equals(TransferSpec.NONE);
   }
 
-  /** As {@code diff <(a) <(b)} does. */
+  /** Returns whether the command names a descriptor above 2, as {@code diff <(a) <(b)} does. */
   private boolean usesOtherDescriptors() {
     for (Bytes word : form.summary()) {
       if (word.latin1().contains("/fd/") && OTHER_DESCRIPTOR.matcher(word.latin1()).find()) {
@@ -240,8 +243,8 @@ final class JshCall {
     }
     if (given.isEmpty() && !hooked) {
       given = invocation.environment().get("JSH_TYPE").toString();
-      // A host that a person names beats the environment; one in make's SHELL does not beat a
-      // target.
+      // Hosts named on the command line override JSH_TYPE=local. Hosts named in make's SHELL do
+      // not, because there JSH_TYPE may be set for one target.
       given = given.equals(JobTypes.LOCAL) && options.choosesHosts() && recipe == null ? "" : given;
     } else if (given.equals(JobTypes.LOCAL) && options.choosesHosts()) {
       throw new UsageException(
@@ -250,7 +253,9 @@ final class JshCall {
     return given.isEmpty() ? TypeRules.typeOf(form, rules, hooked) : given;
   }
 
-  /** A guess could name a type that some host does not offer. */
+  /**
+   * Returns the type for {@code --all}. A guess could name a type that some host does not offer.
+   */
   private String typeForAll() {
     String given = JshOptions.typeOrDefault(options.type(), invocation.environment());
     return given.isEmpty() || given.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : given;
@@ -344,7 +349,10 @@ final class JshCall {
         fallback);
   }
 
-  /** A compile's options are much the same for every file, and would crowd that out of listings. */
+  /**
+   * Returns the job's name for listings. A long compile is named without its options, which are
+   * much the same for every file and would crowd out the source file's name.
+   */
   private String name(TransferSpec transferSpec) {
     Compile compile = transferSpec instanceof TransferSpec.HasCompile has ? has.compile() : null;
     String whole = form.name();
@@ -397,8 +405,9 @@ final class JshCall {
   }
 
   /**
-   * Builds get a screen, for their colours. Other commands do not, because one that sees a terminal
-   * may start a pager, which could not be typed at.
+   * Chooses the job's standard streams. A build's output goes to a pseudo-terminal if the caller's
+   * goes to a terminal, so that colours work. Other commands get pipes, because a command that sees
+   * a terminal may start a pager, which could not read the keyboard.
    */
   private Launch.Streams streams(String type) {
     Invocation.Stdio stdio = invocation.stdio();

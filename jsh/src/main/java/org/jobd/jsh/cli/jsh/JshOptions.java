@@ -16,10 +16,10 @@ import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.usage.UsageException;
 
 /**
- * jsh's own options, as typed.
+ * jsh's own options, as given on the command line.
  *
  * @param type empty if not given, as are the shell, the directory and the user
- * @param user whom an rsh command line asked to run as
+ * @param user the user that an rsh command line asked to run as
  * @param help the text to print instead of running anything
  */
 public record JshOptions(
@@ -81,7 +81,7 @@ public record JshOptions(
   /**
    * Returns the hosts that a pattern names.
    *
-   * @param source the option or variable that it came from
+   * @param source the option or variable that the pattern came from, for error messages
    */
   public static Set<String> hosts(String source, Bytes pattern) {
     try {
@@ -111,7 +111,7 @@ public record JshOptions(
     }
   }
 
-  /** Returns the type that was given, or else that of the environment, or else nothing. */
+  /** Returns the given type, or else the value of JSH_TYPE, which may be empty. */
   public static String typeOrDefault(String given, Environment environment) {
     return given.isEmpty() ? environment.get("JSH_TYPE").toString() : given;
   }
@@ -122,8 +122,8 @@ public record JshOptions(
   }
 
   /**
-   * Returns the hosts for {@code --all}: of those named, or else of all, the ones that meet the
-   * requirements now.
+   * Returns the hosts for {@code --all}: the named hosts, or every host if none is named, without
+   * those that are known not to meet the requirements.
    */
   public static Set<String> everyHost(
       Cluster cluster, Set<String> named, List<Requirement> requirements) {
@@ -140,7 +140,7 @@ public record JshOptions(
     return hosts;
   }
 
-  /** Returns words that give a compile inside a line these options, and this type. */
+  /** Returns the jsh options to pass on to the compiles that are intercepted in a shell line. */
   List<String> forCompiles(String chosen, Set<String> among) {
     return Stream.of(
             "-t" + chosen,

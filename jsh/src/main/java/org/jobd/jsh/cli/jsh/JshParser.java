@@ -22,9 +22,9 @@ import picocli.CommandLine.ParseResult;
 /**
  * Splits jsh's arguments into its own options and the command.
  *
- * <p>picocli cannot find that boundary, because {@code -ec} is the shell's and {@code -nv} is ours.
- * So the options are counted off first, and picocli sees only those. make repeats them for every
- * line, so each outcome is remembered.
+ * <p>picocli cannot find that boundary, because {@code -ec} belongs to the shell and {@code -nv} to
+ * jsh. So the words of jsh's options are counted first, and picocli sees only those words. make
+ * repeats the same options for every recipe line, so the results are cached.
  */
 public final class JshParser {
   public static final String REQUIRE =
@@ -176,7 +176,7 @@ public final class JshParser {
         options(arguments.subList(0, count)), arguments.subList(count, arguments.size()));
   }
 
-  /** Returns how many words the option that starts with this one takes up; 0 if it is not ours. */
+  /** Returns the number of words in the option that starts here, or 0 if it is not jsh's option. */
   private int width(String word) {
     if (word.startsWith("--")) {
       int equals = word.indexOf('=');

@@ -25,9 +25,9 @@ final class Directives {
   boolean forSlurm;
 
   /**
-   * Reads them.
+   * Parses the directives of a script.
    *
-   * @throws UsageException with the script's name and line
+   * @throws UsageException with the script's name and the line number in its message
    */
   Directives(String name, Bytes script, Sbatch.Names names) {
     sbatch = new Sbatch(options, names, warnings);
@@ -67,7 +67,7 @@ final class Directives {
     }
   }
 
-  /** Splits as sh does, with quotes and comments, but expands nothing. */
+  /** Splits a line into words as sh does, with quotes and comments, but expands nothing. */
   static List<String> words(String line) {
     List<ShellLexer.Word> words =
         ShellLexer.split(line).stream().takeWhile(word -> !word.source().startsWith("#")).toList();

@@ -20,9 +20,11 @@ import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
 
-/** What the {@code profile} script of jobd.conf is told about a job, and what it may answer. */
+/**
+ * The JSON that jobd.conf's {@code profile} script reads about a job, and the JSON it may print.
+ */
 public final class ProfileScript {
-  /** A script may print the whole job back, but cannot change these. */
+  /** The script may print the whole job back, but its values for these keys are ignored. */
   private static final Set<String> FIXED =
       Set.of("user", "command", "script", "directory", "tasks");
 
@@ -54,9 +56,9 @@ public final class ProfileScript {
   }
 
   /**
-   * Reads the script's answer: nothing, or an object.
+   * Parses the script's output, which must be empty or a JSON object of options.
    *
-   * @throws UsageException if it is neither, or a value is wrong
+   * @throws UsageException if the output is anything else, or a value is invalid
    */
   public static SubmitOptions changes(String answer) {
     Map<String, String> changes = new HashMap<>();

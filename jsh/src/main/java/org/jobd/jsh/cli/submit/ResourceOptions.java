@@ -19,7 +19,7 @@ import org.jobd.jsh.text.Durations;
 import org.jobd.jsh.text.Text;
 import picocli.CommandLine.Option;
 
-/** The options of {@code jobctl submit} that say what a job needs, and when its turn comes. */
+/** The options of {@code jobctl submit} that set a job's resources, limits and priority. */
 public final class ResourceOptions {
   private static final Pattern SIZE =
       Pattern.compile("(?i)([0-9]{1,15}(?:\\.[0-9]{1,6})?)(?:([KMGTP])i?B?|B)");
@@ -28,7 +28,7 @@ public final class ResourceOptions {
           "1", "HUP", "2", "INT", "3", "QUIT", "10", "USR1", "12", "USR2", "14", "ALRM", "15",
           "TERM");
 
-  /** As {@link SubmitOptions.Declared}. */
+  /** Declares the options to picocli. The values are read from the parse result, not the fields. */
   @SuppressWarnings("unused")
   static final class Declared {
     @Option(names = "--require", paramLabel = "EXPR", description = JshParser.REQUIRE)
@@ -119,7 +119,7 @@ public final class ResourceOptions {
         + (checkpoint.periodMillis() == 0 ? "" : ":" + Durations.spell(checkpoint.periodMillis()));
   }
 
-  /** Returns the options that would ask for these terms. */
+  /** Returns the command-line options that would ask for these resources. */
   public static String show(ResourceRequest resources) {
     return Stream.of(
             resources.ranks() > 0 ? "-n " + resources.ranks() : "",
@@ -137,7 +137,7 @@ public final class ResourceOptions {
         .collect(joining(" "));
   }
 
-  /** Adds the terms under the options' names, in bytes and seconds. */
+  /** Adds the resources to the JSON under their options' names, in bytes and seconds. */
   public static Json describe(Json job, ResourceRequest resources) {
     return job.put("cpus", resources.cpus())
         .putOrNull("mem", resources.memoryBytes() > 0, resources.memoryBytes())

@@ -16,28 +16,35 @@ import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
 
 /**
- * Puts one script's {@code #SBATCH} options, with their meanings to Slurm, in terms of ours. Each
- * is obeyed or refused, unless it changes nothing.
+ * Translates one script's {@code #SBATCH} options into options of {@code jobctl submit}, keeping
+ * the meaning that they have in Slurm. Each option is applied or refused; only an option that makes
+ * no difference to the job is ignored.
  */
 final class Sbatch {
   private static final Pattern FIELD = Pattern.compile("%([0-9]*)(.?)");
   private static final Pattern TIME =
       Pattern.compile("(?:([0-9]{1,4})-)?([0-9]{1,7})(?::([0-9]{1,7}))?(?::([0-9]{1,7}))?");
 
-  /** What %x, %u and %j need in a file's name, and only the whole script can tell. */
+  /**
+   * The values needed to expand %x, %u and %j in a file name. They are known only once the whole
+   * script has been read.
+   */
   record Names(String job, String user, boolean array) {}
 
   /**
    * An option as it was written.
    *
-   * @param place the script's name and the line, as the start of a message
+   * @param location the script's name and the line number, as a prefix for messages
    */
   private record Given(String place, String typed, String value) {
     String text() {
       return typed + (typed.startsWith("--") ? "=" : " ") + value;
     }
 
-    /** For use after the lines have been read, when nothing else adds the place. */
+    /**
+     * Returns an error with the location in it. For use after all the lines have been read, when
+     * {@link Directives} does not add the location.
+     */
     UsageException conflict(String causeAndRemedy) {
       return new UsageException(place + quote(text()) + " " + causeAndRemedy);
     }
@@ -47,20 +54,19 @@ final class Sbatch {
   private final Names names;
   private final List<String> warnings;
 
-  /** The last of each option that has a value, by its full name. */
+  /** The last occurrence of each option that takes a value, by the option's full name. */
   private final Map<String, Given> last = new HashMap<>();
 
   private ScriptOptions.OpenMode openMode = ScriptOptions.OpenMode.AUTOMATIC;
   private ScriptOptions.Requeue requeue = ScriptOptions.Requeue.ALLOWED;
 
-  /** It adds to these options and warnings. */
+  /** Reading directives will add to the given options and warnings. */
   Sbatch(SubmitOptions options, Names names, List<String> warnings) {
     this.options = options;
     this.names = names;
     this.warnings = warnings;
   }
 
-  /** Reads the words of one line. */
   void read(List<String> words, String place) {
     for (Deque<String> rest = new ArrayDeque<>(words); !rest.isEmpty(); ) {
       String word = rest.remove();
@@ -166,7 +172,7 @@ final class Sbatch {
     }
   }
 
-  /** A bare number is megabytes, and zero is all that a node has. */
+  /** In Slurm a bare number means megabytes, and zero means all of a node's memory. */
   private void memory(String name, Given given) {
     options.unset("--mem");
     last.remove("mem-per-cpu");
@@ -183,10 +189,10 @@ final class Sbatch {
     return given.value + (given.value.matches("[0-9]+") ? "M" : "");
   }
 
-  /** To Slurm each task of an array is a job, with a %j of its own. */
+  /** Translates a file name pattern. In Slurm each task of an array is a job with its own %j. */
   private String file(String pattern) {
     if (pattern.contains("\\")) {
-      // To Slurm a backslash anywhere makes every % an ordinary character.
+      // In Slurm a backslash anywhere makes every % an ordinary character.
       return literal(pattern.replaceAll("\\\\(.?)", "$1"));
     }
     return FIELD
@@ -228,7 +234,7 @@ final class Sbatch {
     }
   }
 
-  /** M, M:S, H:M:S, D-H, D-H:M or D-H:M:S, where zero is no limit. */
+  /** Parses M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. Zero means no limit. */
   private static long seconds(String text) {
     Matcher parts = TIME.matcher(text);
     if (!parts.matches()) {
@@ -268,7 +274,10 @@ final class Sbatch {
     }
   }
 
-  /** Returns how many ranks must all be on one host, or 0 if they may spread or there are none. */
+  /**
+   * Returns how many ranks must all be on one host, or 0 if there are no ranks or they may be
+   * spread over hosts.
+   */
   int localRanks(SubmitOptions asked) {
     int ranks = asked.resources().ranks();
     Given perNode = last.get("ntasks-per-node");
@@ -285,10 +294,10 @@ final class Sbatch {
   }
 
   /**
-   * Obeys the options whose meaning depends on others.
+   * Applies the options whose meaning depends on other options.
    *
-   * @param asked those of the command line, the whole script and the job's type
-   * @return the same, as the scheduler needs them
+   * @param requested the options from the command line, the whole script and the job's type
+   * @return those options in the form that the scheduler needs
    */
   SubmitOptions settle(SubmitOptions asked) {
     SubmitOptions settled = new SubmitOptions();
@@ -330,10 +339,10 @@ final class Sbatch {
   }
 
   /**
-   * Returns what each start of the job needs to know.
+   * Returns the settings that apply to each attempt of the job.
    *
-   * @param settled these beat --no-requeue if they ask for a second start, since only a later line,
-   *     the command line or the profile script can have done so
+   * @param resolved the final options. If they ask for a restart, they override --no-requeue,
+   *     because only a later line, the command line or the profile script can have asked for it
    */
   ScriptOptions scriptOptions(SubmitOptions asked, SubmitOptions settled) {
     ResourceRequest resources = settled.resources();

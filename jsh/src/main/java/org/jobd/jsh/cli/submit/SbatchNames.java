@@ -8,9 +8,9 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.jsh.usage.UsageException;
 
-/** The names of sbatch's options, and which of them cannot be obeyed. */
+/** The names of sbatch's options, sorted into supported, ignored and refused. */
 final class SbatchNames {
-  /** These change nothing of what runs, when, where or with what files. */
+  /** Options that do not affect what runs, when, where or with which files. */
   static final Set<String> IGNORED =
       Set.of(
           "account",
@@ -25,7 +25,7 @@ final class SbatchNames {
           "quiet",
           "verbose");
 
-  /** Of those that are ignored or obeyed, these take no value. */
+  /** The ignored and supported options that take no value. */
   static final Set<String> FLAGS =
       Set.of(
           "exclusive",
@@ -46,8 +46,8 @@ final class SbatchNames {
           """);
 
   /**
-   * Any unknown name is refused too. These are listed so that an abbreviation means what it does to
-   * sbatch.
+   * An unknown option is refused too. These options are listed so that an abbreviation means the
+   * same as in sbatch.
    */
   private static final Set<String> REFUSED =
       words(
@@ -79,9 +79,9 @@ final class SbatchNames {
   }
 
   /**
-   * Returns the full name of an option that is obeyed or ignored.
+   * Returns the full name of an option that is supported or ignored.
    *
-   * @param typed such as {@code -J}, {@code --job-name} or {@code --job}
+   * @param spelling such as {@code -J}, {@code --job-name} or {@code --job}
    * @throws UsageException for any other option
    */
   static String resolve(String typed) {

@@ -34,13 +34,13 @@ import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
 import org.jobd.jsh.wire.Limits;
 
-/** A call of {@code jobctl submit}, on its way from options and words to a submission. */
+/** Builds a {@link Submission} from the options and the command given to {@code jobctl submit}. */
 public final class SubmissionBuilder {
   private static final Pattern INTERPRETER = Pattern.compile("#![ \t]*([^ \t\n]{1,255})");
   private static final Pattern NAMES_A_FILE =
       Pattern.compile("[^/].*/.*|.*\\.(sh|bash|sbatch|slurm)");
 
-  /** A job that submits another must not pass these on. */
+  /** Variables that describe the current job. A job that submits another must not pass them on. */
   private static final List<String> OF_A_JOB =
       List.of(
           "JOBD_JOB",
@@ -57,21 +57,19 @@ public final class SubmissionBuilder {
   private final Bytes script;
   private final Directives directives;
 
-  /** What the command line, the script and the job's type ask, the first being the strongest. */
+  /** The options from the command line, the script and the job's type, in order of precedence. */
   private final SubmitOptions asked;
 
-  /**
-   * The same, once {@code #SBATCH} lines that depend on them and the profile script are applied.
-   */
+  /** The final options, after {@link Sbatch#resolve} and the profile script's overrides. */
   private final SubmitOptions options;
 
   private final Submission submission;
 
   /**
-   * Works the submission out.
+   * Builds the submission.
    *
-   * @param changes those of the profile script
-   * @throws UsageException if it can be seen to fail
+   * @param overrides the options that the profile script has set
+   * @throws UsageException if the job is invalid or certain to fail
    */
   public SubmissionBuilder(
       Caller caller,
@@ -84,7 +82,8 @@ public final class SubmissionBuilder {
     this.user = caller.user();
     this.command = command;
     this.script = first.script().orElse(Bytes.EMPTY);
-    // A file's name in one directive can depend on those after it, hence two readings.
+    // The script is read twice, because a file name in one directive can depend on later
+    // directives.
     SubmitOptions foreseen =
         new SubmitOptions()
             .over(changes)
@@ -136,7 +135,7 @@ public final class SubmissionBuilder {
     return warnings;
   }
 
-  /** Returns the script's interpreter, if that would have to be here and now. */
+  /** Returns the script's interpreter, if it can be checked on this host before submitting. */
   public Optional<Bytes> interpreterToCheck() {
     Matcher line = INTERPRETER.matcher(script.latin1());
     return line.lookingAt() && isAsHere(false)
@@ -144,7 +143,7 @@ public final class SubmissionBuilder {
         : Optional.empty();
   }
 
-  /** Returns the output files that would have to be writable here and now. */
+  /** Returns the output files that can be checked for write access before submitting. */
   public List<Bytes> filesToCheck() {
     OutputFiles outputs = submission.batchCommand().outputs();
     return Stream.of(outputs.stdout(), outputs.stderr())
@@ -157,8 +156,10 @@ public final class SubmissionBuilder {
   }
 
   /**
-   * Returns whether the job will find a path as it is here and now: not elsewhere, and not after
-   * others have run.
+   * Returns whether the job will see a path as it is on this host at submission. That is not
+   * certain if the job runs in another directory or on named hosts, or if it starts only after a
+   * release or after other jobs. A relative path is in the shared directory, so hosts do not
+   * matter.
    */
   private boolean isAsHere(boolean relative) {
     return !options.has("-C")
@@ -305,7 +306,8 @@ public final class SubmissionBuilder {
               .with(
                   "SLURM_JOB_NAME",
                   options.has("-J") ? options.get("-J") : command.get(0).basename());
-      // Ranks on one host are scheduled as one wide job, but the script is told what it asked for.
+      // Ranks on one host are scheduled as one job with many CPUs, but the script sees the numbers
+      // that it asked for.
       int localRanks = directives.sbatch.localRanks(asked);
       environment =
           withOrWithout(
@@ -315,7 +317,7 @@ public final class SubmissionBuilder {
       environment =
           withOrWithout(
               environment, "SLURM_CPUS_PER_TASK", (localRanks > 0 ? asked : options).get("--cpus"));
-      // Open MPI takes SLURM_JOBID for a sign that Slurm is there to start its ranks.
+      // Open MPI would take SLURM_JOBID as a sign that Slurm can start its ranks.
       for (String name : List.of("OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm")) {
         environment = environment.has(name) ? environment : environment.with(name, "^slurm");
       }

@@ -29,7 +29,7 @@ public final class SubmitOptions {
       Map.of("name", "-J", "type", "-t", "hosts", "-H", "n", "-n");
   private static final Pattern QUEUE = Pattern.compile("[A-Za-z0-9_.+-]{1,64}");
 
-  /** Says which options there are. Their values are taken from the result of parsing. */
+  /** Declares the options to picocli. The values are read from the parse result, not the fields. */
   @SuppressWarnings("unused")
   public static final class Declared {
     @Option(names = "-J", paramLabel = "NAME", description = "Its name in listings.")
@@ -111,16 +111,16 @@ public final class SubmitOptions {
     private String retries = "";
   }
 
-  /** Each value has one character a byte. */
+  /** The values of each option, decoded as Latin-1, with one character for each byte. */
   private final Map<String, List<String>> given = new HashMap<>();
 
-  /** Those that were turned off, and so take no value from weaker options. */
+  /** Options that were turned off, and so take no value from {@link #fillFrom}. */
   private final Set<String> unset = new HashSet<>();
 
   /**
-   * Takes the options that were given.
+   * Returns the options that picocli has parsed.
    *
-   * @throws UsageException if a value is wrong
+   * @throws UsageException if a value is invalid
    */
   public static SubmitOptions of(ParseResult parsed) {
     SubmitOptions options = new SubmitOptions();
@@ -131,7 +131,7 @@ public final class SubmitOptions {
     return options.checked();
   }
 
-  /** Takes options by the names that templates and profiles give them. */
+  /** Returns options from a map whose keys are those of job templates and the profile script. */
   static SubmitOptions named(Map<String, String> values) {
     SubmitOptions options = new SubmitOptions();
     values.forEach(
@@ -153,7 +153,7 @@ public final class SubmitOptions {
     return this;
   }
 
-  /** Takes those of the others' options that these lack. */
+  /** Copies in the options that are neither set nor turned off here, and returns this object. */
   SubmitOptions over(SubmitOptions weaker) {
     weaker.given.forEach(
         (name, values) -> {
@@ -165,7 +165,7 @@ public final class SubmitOptions {
     return this;
   }
 
-  /** Takes later ones too, as if they followed on one command line. */
+  /** Appends options, as if they came later on the same command line. */
   void add(SubmitOptions later) {
     later.given.forEach(
         (name, values) ->
@@ -176,9 +176,9 @@ public final class SubmitOptions {
   }
 
   /**
-   * Takes one more, whose value has one character a byte.
+   * Appends one option, whose value is decoded as Latin-1.
    *
-   * @throws UsageException if the value is wrong
+   * @throws UsageException if the value is invalid
    */
   void add(String option, String value) {
     SubmitOptions one = new SubmitOptions();
@@ -186,7 +186,7 @@ public final class SubmitOptions {
     add(one.checked());
   }
 
-  /** Forgets the values so far, and keeps out those of weaker options. */
+  /** Removes the option's values, and keeps {@link #fillFrom} from supplying others. */
   void unset(String option) {
     given.remove(option);
     unset.add(option);
@@ -196,7 +196,7 @@ public final class SubmitOptions {
     return given.containsKey(option);
   }
 
-  /** Returns the last value, or no bytes. */
+  /** Returns the option's last value, or empty bytes if it has none. */
   Bytes get(String option) {
     List<String> values = all(option);
     return values.isEmpty() ? Bytes.EMPTY : new Bytes(values.get(values.size() - 1));
@@ -214,7 +214,9 @@ public final class SubmitOptions {
     return given.getOrDefault(option, List.of());
   }
 
-  /** A flag can be turned off, as in {@code --exclusive=false}, against a template. */
+  /**
+   * A flag can be turned off, as in {@code --exclusive=false}, to override a job type's default.
+   */
   boolean flag(String option) {
     return read(
         option,

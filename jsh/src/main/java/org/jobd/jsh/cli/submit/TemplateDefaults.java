@@ -11,7 +11,7 @@ import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.text.Durations;
 import org.jobd.jsh.usage.UsageException;
 
-/** Gives a detached job the defaults of its type. */
+/** The default options that a detached job gets from its job type. */
 public final class TemplateDefaults {
   /** The options that a type may give a default for, without their dashes. */
   public static final List<String> KEYS =
@@ -31,7 +31,7 @@ public final class TemplateDefaults {
   private TemplateDefaults() {}
 
   /**
-   * Returns the value, if the option would take it.
+   * Returns the value if it is valid for the option.
    *
    * @throws IllegalArgumentException with a message for the user
    */
@@ -45,7 +45,10 @@ public final class TemplateDefaults {
     }
   }
 
-  /** They are this host's if it has the type, and else those of the first listed host that has. */
+  /**
+   * Returns the type's defaults on this host, or, if this host lacks the type, on the first listed
+   * host that has it.
+   */
   static SubmitOptions defaults(List<HostStatus> hosts, String type) {
     List<HostRecord.TypeUse> uses =
         hosts.stream()
@@ -57,7 +60,7 @@ public final class TemplateDefaults {
             .toList();
     Map<String, String> defaults =
         new HashMap<>(uses.isEmpty() ? Map.of() : uses.get(0).template().defaults());
-    // A job with no time would be over every host's ceiling.
+    // If every host limits the run time, a job with no --time would be refused everywhere.
     uses.stream()
         .filter(use -> use.slots() > 0)
         .map(use -> use.template().ceilings())
