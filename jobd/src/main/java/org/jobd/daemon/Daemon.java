@@ -54,11 +54,11 @@ import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Builds the core and its adapters, joins them, and runs them until told to stop. */
+/** The running daemon: builds the core and its adapters, connects them, and runs the loop. */
 public final class Daemon implements Lifecycle {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  /** For jobs to be reaped and their submitters told, when stopping at once. */
+  /** The time allowed, when stopping, to reap killed jobs, and again to close the job store. */
   private static final long FAREWELL_MILLIS = 1500;
 
   private static final long UNLINK_MILLIS = 500;
@@ -83,7 +83,7 @@ public final class Daemon implements Lifecycle {
   private boolean killingDetached;
   private volatile int status;
 
-  /** Returns the exit status. */
+  /** Runs a daemon until it stops, and returns the exit status. */
   public static int run(DaemonPaths paths) throws SetupException {
     CompletableFuture<Sensor> sensor = CompletableFuture.supplyAsync(Sensor::new);
     var unused = sensor.thenRunAsync(Ssh::warmUp);
@@ -241,12 +241,12 @@ public final class Daemon implements Lifecycle {
   }
 
   private int serve() throws IOException {
-    // Not sooner, so that whatever goes wrong at start-up is written before the JVM ends.
+    // Installed only after start-up, so that start-up errors are written before the JVM exits.
     LogQueue log = LogQueue.install();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> onExit(log), "exit"));
     try {
       loop.run();
-      // The socket goes first, so that no client waits on a daemon that will not answer.
+      // Remove the socket first, so that no launcher waits for a daemon that will not answer.
       stateWatch.close(EventLoop.millis() + UNLINK_MILLIS);
       long deadline = EventLoop.millis() + FAREWELL_MILLIS;
       store.close(deadline);
@@ -262,8 +262,8 @@ public final class Daemon implements Lifecycle {
   }
 
   /**
-   * Runs on a signal, and at any other exit. Being told to stop is no failure, so the status is
-   * ours and not the JVM's 143.
+   * The shutdown hook, which runs on a signal and on any other exit. Being told to stop is not a
+   * failure, so the process exits with the daemon's own status and not the JVM's 143.
    */
   private void onExit(LogQueue log) {
     loop.soon(() -> hurry(false));
@@ -311,7 +311,8 @@ public final class Daemon implements Lifecycle {
   }
 
   /**
-   * Kills the attached jobs, and the detached ones if they are not to be left for the next daemon.
+   * Kills the attached jobs and stops. Detached tasks are left for the next daemon, unless {@code
+   * killDetached} is set.
    */
   private void hurry(boolean detachedToo) {
     close();

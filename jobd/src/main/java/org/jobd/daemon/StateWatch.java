@@ -13,14 +13,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Looks, on a thread of its own, for files that were deleted under the daemon. It makes them again,
- * or tells the loop that the daemon cannot go on.
+ * Checks periodically, on its own thread, whether the daemon's state files or socket have been
+ * deleted. It recreates them if it can, and otherwise tells the event loop that the daemon must
+ * stop.
  */
 final class StateWatch {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final long LOOK_MILLIS = 1500;
 
-  /** What the daemon cannot get back. */
+  /** Something that the daemon has lost and cannot recreate. */
   enum Loss {
     FOLDER,
     LOCK,
@@ -48,13 +49,13 @@ final class StateWatch {
   private final JobNumbers numbers;
   private final Consumer<Loss> lost;
 
-  /** There is room for one look, and for the removal of the socket. */
+  /** Its queue has room for one check and for the removal of the socket. */
   private final Worker disk = new Worker("state", 2);
 
-  /** Only the worker touches this. It keeps an error that lasts from filling the log. */
+  /** Keeps a lasting error from filling the log. Only the worker thread uses this field. */
   private boolean failing;
 
-  /** The callback runs on the loop, once at most. */
+  /** {@code onLoss} runs on the event loop, at most once. */
   StateWatch(
       EventLoop loop,
       DaemonLock lock,
@@ -80,7 +81,7 @@ final class StateWatch {
                 }));
   }
 
-  /** An error proves nothing, since a file server's may pass. */
+  /** An I/O error does not count as a loss, because a file server may recover. */
   private Optional<Loss> look() {
     try {
       if (!lock.folderIsThere()) {
@@ -105,7 +106,7 @@ final class StateWatch {
     return Optional.empty();
   }
 
-  /** Removes the socket, once the loop has ended. */
+  /** Removes the socket. Call this after the event loop has ended. */
   void close(long deadlineMillis) {
     disk.offer(
         () -> {

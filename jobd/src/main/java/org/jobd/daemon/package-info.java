@@ -1,5 +1,5 @@
 /**
- * The wiring: {@link org.jobd.daemon.Daemon} builds the core and every adapter, joins them, and
+ * The wiring: {@link org.jobd.daemon.Daemon} builds the core and every adapter, connects them, and
  * runs them. docs/internals.md gives the overview.
  */
 @NullMarked

@@ -15,7 +15,8 @@ import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One try at a task on one host: its command there, its streams and, if it is shipped, its files.
+ * One run of an attached task on one host: the remote process, its streams and, if the job is
+ * shipped, its file transfer.
  */
 final class Attempt implements RemoteProcess.Listener {
   private final String host;
@@ -26,8 +27,8 @@ final class Attempt implements RemoteProcess.Listener {
   private final @Nullable Transfer transfer;
 
   /**
-   * Sends the command. The files of a shipped attempt are still to be given to its {@link
-   * #shipment}.
+   * Sends the command to the host. If the job is shipped, the caller must then start the upload
+   * through {@link #transfer()}.
    */
   Attempt(
       JobResources resources,

@@ -14,8 +14,8 @@ import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * Has a launcher describe the directories that its job needs, and write the tokens that prove them
- * to be shared.
+ * Asks a launcher to identify the directories that its job needs, and to write the token files that
+ * prove a directory to be shared.
  */
 final class DirectoryResolver {
   private final Launcher launcher;
@@ -32,7 +32,7 @@ final class DirectoryResolver {
     request.otherPaths().forEach(path -> launcher.order(new ToLauncher.Inspect(path)));
   }
 
-  /** Calls back once all have been described, with the working directory first. */
+  /** Calls back once every directory has been identified, with the working directory first. */
   void whenResolved(Consumer<List<Directory>> resolved) {
     if (undescribed == 0) {
       resolved.accept(List.copyOf(directories));
@@ -53,7 +53,7 @@ final class DirectoryResolver {
     }
   }
 
-  /** The working directory is not reached by its path, which may lead elsewhere by now. */
+  /** The working directory is addressed as ".", because its path may have changed meaning. */
   void placeToken(int task, Directory directory, String token) {
     tokenTask = task;
     unansweredTokenOrders++;
@@ -68,7 +68,7 @@ final class DirectoryResolver {
     launcher.order(new ToLauncher.RemoveToken());
   }
 
-  /** Returns the task that waits for this answer. Only that to the latest order counts. */
+  /** Returns the task that waits for this answer, or empty if a later order is unanswered. */
   OptionalInt tokenDone() {
     return --unansweredTokenOrders == 0 ? OptionalInt.of(tokenTask) : OptionalInt.empty();
   }

@@ -35,8 +35,8 @@ import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Joins a launcher to its attached job: turns the launcher's messages into events, and the job's
- * orders into actions.
+ * Connects a launcher to its attached job in the core: turns the launcher's messages into events,
+ * and carries out the job's orders.
  */
 public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private final JobResources resources;
@@ -49,12 +49,12 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private final Optional<RunningBuild> build;
   private final AttachedJob job;
 
-  /** The hosts of {@code --all}, by the numbers of their tasks. */
+  /** The hosts of {@code --all}, indexed by task number. */
   private final List<String> hosts;
 
   private final Map<Integer, Attempt> attempts = new HashMap<>();
 
-  /** The descriptors that the launcher can no longer write to. */
+  /** The file descriptors that the launcher has failed to write to. */
   private final Set<Integer> closedOutputs = new HashSet<>();
 
   private final long submittedNanos = System.nanoTime();
@@ -63,7 +63,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private Throttle.@Nullable Permit cpu;
   private boolean interrupted;
 
-  /** Prepares a job for the best host. */
+  /** Creates a job that runs on the best available host. */
   public static JobDriver forOneHost(JobResources resources, Launcher launcher, Request request) {
     return new JobDriver(
         resources,
@@ -73,7 +73,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         new DirectStreams(launcher, request, resources.outputBudget()));
   }
 
-  /** Prepares a job for each of the request's hosts. */
+  /** Creates a job with one task on each of the request's hosts, for {@code --all}. */
   public static JobDriver forEveryHost(
       JobResources resources, Launcher launcher, Request request, boolean gather) {
     return new JobDriver(
@@ -137,7 +137,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     }
   }
 
-  /** A signal after the job's end is for a launcher that is still writing its output. */
+  /** After the job has ended, a terminating signal stops a launcher that is still writing. */
   private void signalled(int number) {
     boolean late = job.hasEnded();
     interrupted |= Signals.isEnding(number);
@@ -278,7 +278,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     }
   }
 
-  /** The build's trace shows only a job's last attempt. */
+  /** A build's trace shows only the last attempt of each job. */
   private void trace(RunningBuild.@Nullable Run next) {
     if (traced != null) {
       traced.discard();

@@ -12,10 +12,10 @@ import org.jobd.daemon.transfer.LinkSpeeds;
 import org.jobd.daemon.transfer.Transfer;
 
 /**
- * What all the attached jobs of a daemon share.
+ * The services and limits that all attached jobs of a daemon share.
  *
- * @param localCpus one place for each CPU, for jobs that run as their callers' children with no
- *     slot
+ * @param localCpus one permit for each CPU, for jobs that run without a slot as children of their
+ *     launchers
  */
 public record JobResources(
     EventLoop loop,
@@ -25,7 +25,7 @@ public record JobResources(
     Toolchains toolchains,
     Transfer.Resources shipping,
     Throttle localCpus) {
-  /** For all jobs' output together, beyond the little that each starts with. */
+  /** The memory for all jobs' output together, beyond each job's small initial window. */
   private static final long OUTPUT_BYTES = 16 << 20;
 
   public JobResources(EventLoop loop, Node node, JobPort.Remote remote, Path socket) {

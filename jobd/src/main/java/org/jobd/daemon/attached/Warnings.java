@@ -9,11 +9,10 @@ import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.resource.Constraints;
 
 /**
- * Tells a person who is watching a job what makes its cluster slower or less safe than they may
- * think.
+ * Warns the user who is watching a job that the cluster is slower or less safe than it may seem.
  */
 record Warnings(JobResources resources, Launcher launcher, Request request) {
-  /** Under plain make each recipe is a caller, and once in a while is enough. */
+  /** Plain make starts a jsh for every recipe line, so a warning repeats at most this often. */
   private static final long PERIOD_MILLIS = 60_000;
 
   private enum Subject {

@@ -24,8 +24,8 @@ import org.jobd.jsh.wire.FromLauncher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job that calls a compiler: finds the hosts that have the same one, and ships the compile to
- * them if it can be.
+ * The compiler-related part of one job: finds the hosts that have the same compiler, and ships the
+ * compile to one of them if possible.
  */
 public final class Compilation {
   private static final long WARNING_MILLIS = 600_000;
@@ -38,7 +38,7 @@ public final class Compilation {
   private Optional<String> obstacle = Optional.empty();
   private @Nullable CompileInput input;
 
-  /** Returns nothing for a job that is not known to call a compiler. */
+  /** Returns empty if the job is not known to call a compiler. */
   public static Optional<Compilation> of(
       Toolchains toolchains, Builds builds, Launcher launcher, Request request) {
     return request.transferSpec() instanceof TransferSpec.CallsCompiler call
@@ -64,7 +64,7 @@ public final class Compilation {
     return request.launch().program().environment();
   }
 
-  /** Compares the hosts' compilers if that is due, which may take a moment. */
+  /** Finds where the job may be shipped. Comparing compilers, if due, delays the callback. */
   public void prepare(Constraints constraints, Consumer<Event> prepared) {
     toolchain.survey(
         constraints,
@@ -86,14 +86,15 @@ public final class Compilation {
   }
 
   /**
-   * Only a compile that is the whole job has its words for certain. One in a line is judged when it
-   * is called.
+   * Returns why the compile cannot be shipped. The arguments are checked only if the compile is the
+   * whole job. A compile inside a shell line is checked later, when the shell runs it.
    */
   private Optional<String> findObstacle() {
     if (!(request.transferSpec() instanceof TransferSpec.OneCompile one)) {
       return toolchain.obstacle();
     }
-    // clang records $PWD if that leads here, which only the caller's own process can tell.
+    // clang records $PWD if it names the working directory, which only the caller's process can
+    // test.
     boolean recordsPwd =
         toolchain.driver() == Compile.Driver.CLANG
             && one.compile().has("-g")
@@ -117,8 +118,8 @@ public final class Compilation {
   }
 
   /**
-   * The job starts on a host that sees its directory, and so uses that host's compiler whatever it
-   * is.
+   * Reports a job that starts on a host which sees its directory, and so uses that host's compiler
+   * even if it differs. Warns of a difference, and records why the other hosts were not used.
    */
   public void startsUnshipped(String host, Constraints constraints) {
     if (toolchain.differsAt(host) && builds.isWarningDue(launcher, toolchain, WARNING_MILLIS)) {
@@ -186,14 +187,14 @@ public final class Compilation {
     toolchain.doubt(host);
   }
 
-  /** Its attempt is over, and another may follow. */
+  /** Called when an attempt is over. Another attempt may follow. */
   public void pause() {
     if (input != null) {
       input.pause();
     }
   }
 
-  /** It is to run here. */
+  /** Called when the job will run on the submitting host, and needs no preprocessed input. */
   public void close() {
     if (input != null) {
       input.close();

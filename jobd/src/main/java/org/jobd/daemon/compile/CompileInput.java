@@ -19,15 +19,16 @@ import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Has a launcher preprocess a compile, when there is a CPU for that, and ships what comes out. That
- * is done once, however many hosts are tried, and goes on while the job has no host.
+ * The preprocessed input of a shipped compile. The launcher runs the preprocessor once a CPU is
+ * free, and the result is uploaded. Preprocessing happens once, however many hosts are tried, and
+ * continues between attempts.
  */
 final class CompileInput {
   private sealed interface State {}
 
   private record Unstarted() implements State {}
 
-  /** It waits for a CPU, or the launcher is at work. */
+  /** Preprocessing is waiting for a CPU, or the launcher is carrying out one of its steps. */
   private enum Working implements State {
     QUEUED,
     INSPECTING,
@@ -35,7 +36,7 @@ final class CompileInput {
     PREPROCESSING
   }
 
-  /** The launcher holds the input open at this descriptor. */
+  /** The launcher holds the preprocessed input open at this file descriptor. */
   private record Ready(int fd) implements State {}
 
   private record Unshippable(String reason) implements State {}
@@ -79,8 +80,9 @@ final class CompileInput {
   }
 
   /**
-   * A source that is a pipe could be read only once. Any trouble with the files is for the compiler
-   * to put in its words.
+   * Checks that the source and the output are regular files. A source that is a pipe could be read
+   * only once. If a file has any problem the compile is not shipped, so that the compiler reports
+   * it in its own words.
    */
   private void inspect() {
     state = Working.INSPECTING;
@@ -98,7 +100,7 @@ final class CompileInput {
                   require(
                       header, file -> file.kind() == Kind.MISSING, "it uses a precompiled header"));
     }
-    // Answers come in order, so this one is the last.
+    // The launcher answers in order, so this callback runs after all the checks above.
     client.fetch(
         Paths.folder(compile.output()),
         0,
@@ -177,9 +179,7 @@ final class CompileInput {
     }
   }
 
-  /**
-   * Gives up its place among the preprocessors, which a stopped launcher must not keep from others.
-   */
+  /** Releases the preprocessor permit, so that a suspended launcher cannot block other compiles. */
   void pause() {
     state = state == Working.QUEUED ? new Unstarted() : state;
     if (permit != null) {
@@ -187,7 +187,7 @@ final class CompileInput {
     }
   }
 
-  /** The job is to run here, so nothing more is started. */
+  /** Starts no further steps, because the job will run on the submitting host. */
   void close() {
     state = new Unshippable("it is no longer wanted");
     pause();

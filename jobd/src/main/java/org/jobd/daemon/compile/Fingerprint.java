@@ -19,14 +19,15 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 
 /**
- * One host's compiler, as fingerprint.sh describes it.
+ * The identity of one host's compiler, as printed by fingerprint.sh.
  *
- * @param digest of its programs and its target; empty if the host has no such compiler
- * @param kind what the compiler's name leads to
- * @param stamps of the files that the digest depends on
+ * @param digest a hash of the compiler's programs and target; empty if the host has no such
+ *     compiler
+ * @param kind what sort of program the compiler's name resolves to
+ * @param stamps the stamps of the files that the digest depends on
  */
 record Fingerprint(String digest, Kind kind, List<FileStamp> stamps) {
-  /** Only of the first two do the options on the command line tell all that a compile does. */
+  /** Only GCC and CLANG are shipped: only their command lines fully describe a compile. */
   enum Kind {
     GCC,
     CLANG,

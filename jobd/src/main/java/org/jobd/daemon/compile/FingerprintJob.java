@@ -25,9 +25,9 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
-/** Runs fingerprint.sh on one host, as an attached job with no slot whose caller is the daemon. */
+/** An internal attached job that runs fingerprint.sh on one host, without a slot. */
 final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener {
-  /** What it takes to run jobs on other hosts. */
+  /** The parts of the daemon that are needed to run a job. */
   record Runner(EventLoop loop, Node node, JobPort.Remote remote) {}
 
   private static final int MOST_BYTES = 48 << 10;
@@ -41,7 +41,7 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
   private final StringBuilder text = new StringBuilder();
   private @Nullable RemoteProcess process;
 
-  /** The answer comes on a later turn, and is empty if the host could not be asked. */
+  /** The callback runs on a later turn. Its value is empty if the host could not be asked. */
   static void run(
       Runner runner,
       String user,
@@ -90,7 +90,7 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
     }
   }
 
-  /** A script that failed, hung or printed too much has found no compiler. */
+  /** A script that failed, hung or printed too much counts as having found no compiler. */
   private Optional<Fingerprint> fingerprint(Outcome outcome) {
     if (outcome instanceof Outcome.Exited exited
         && exited.result().ending() == Result.Ending.EXITED) {

@@ -11,11 +11,11 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 
 /**
- * Reads a compile's preprocessed input, a piece at a time, for what would make another object than
- * its source does.
+ * Scans a compile's preprocessed input, a piece at a time, for anything that would make the shipped
+ * compile produce a different object file than a local one.
  */
 final class InputScan {
-  /** Text that the compiler or the assembler acts on after preprocessing, and why that matters. */
+  /** Maps text that takes effect after preprocessing to the reason for not shipping it. */
   private static final Map<String, String> HAZARDS =
       Map.of(
           "incbin", "it uses .incbin",
@@ -28,9 +28,9 @@ final class InputScan {
           "__builtin_FILE", "it records where it is called from");
 
   /**
-   * The pragmas that mean the same after preprocessing. Any other may name a macro that is no
-   * longer defined, or change what the preprocessor would have done. Both compilers expand those of
-   * OpenMP.
+   * The pragmas that mean the same after preprocessing. Any other pragma may name a macro that is
+   * undefined by then, or change what the preprocessor would have done. OpenMP pragmas are safe
+   * because gcc and clang both expand the macros in them.
    */
   private static final Pattern SAFE_PRAGMA =
       Pattern.compile(
@@ -38,7 +38,7 @@ final class InputScan {
               + "|GCC\\s+visibility\\s+(pop|push\\s*\\(\\s*(default|hidden|internal|protected)\\s*\\))"
               + "|pack\\s*\\((\\s|,|[0-9]|\\bpush\\b|\\bpop\\b)*+\\)|GCC\\s+ivdep|(GCC\\s+)?unroll(\\s+[0-9]+)?|omp\\s.*|(end)?region\\b.*|mark\\b.*)\\s*");
 
-  /** These change predefined macros, which the compiler's own headers allow for. */
+  /** Pragmas that change predefined macros, which only the compiler's own headers allow for. */
   private static final Pattern PRAGMA_FOR_COMPILERS_HEADERS =
       Pattern.compile(
           "pragma (GCC (push_options|pop_options|target|optimize)|clang attribute)\\b.*");
@@ -49,10 +49,10 @@ final class InputScan {
 
   private final Compile.Driver driver;
 
-  /** The last line, as far as it has come, or the end of a long one. */
+  /** The incomplete last line of the input so far, or only its tail if it is long. */
   private String unfinished = "";
 
-  /** The last line marker, which names the file that the present lines are from. */
+  /** The latest line marker, which names the file that the current lines come from. */
   private String marker = "";
 
   InputScan(Compile.Driver driver) {
@@ -107,7 +107,7 @@ final class InputScan {
       return true;
     }
     if (directive.startsWith("define ") || directive.startsWith("undef ")) {
-      return driver == Compile.Driver.GCC; // it leaves these for -g3, and expands none
+      return driver == Compile.Driver.GCC; // gcc keeps them for -g3, but does not expand them
     }
     return SAFE_PRAGMA.matcher(directive).matches()
         || (PRAGMA_FOR_COMPILERS_HEADERS.matcher(directive).matches()

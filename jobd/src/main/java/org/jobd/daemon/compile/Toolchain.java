@@ -15,20 +15,23 @@ import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.text.Bytes;
 
-/** What one user's name for a compiler leads to on each host. */
+/** The fingerprints of one user's compiler command on each host, cached for comparison. */
 final class Toolchain {
-  /** Compiles wait this long for a host's first answer, and then do without it. */
+  /** Compiles wait this long for a host's first fingerprint, and then skip that host. */
   private static final long PATIENCE_MILLIS = 3000;
 
   /**
-   * Each shipped compile checks its stamps, so this is only for noticing that a host has come to
-   * match.
+   * How long a matching fingerprint is cached. It can be long, because every shipped compile checks
+   * the compiler's file stamps anyway.
    */
   private static final long EQUAL_MILLIS = 600_000;
 
   private static final long UNEQUAL_MILLIS = 60_000;
 
-  /** Between two readings of files that keep changing, or that a caller sees differently. */
+  /**
+   * The shortest time between requests to a host that has no cached fingerprint. It matters if the
+   * compiler's files keep changing, or if a launcher sees other files than the daemon does.
+   */
   private static final long DOUBT_MILLIS = 2000;
 
   private static final int MOST_HOSTS = 256;
@@ -42,7 +45,7 @@ final class Toolchain {
   private final Map<String, Long> askedMillis = new HashMap<>();
   private final Set<String> asking = new HashSet<>();
 
-  /** Those of them that compiles are waiting for. */
+  /** The pending hosts that compiles are waiting for. */
   private final Set<String> awaited = new HashSet<>();
 
   private final List<Runnable> waiting = new ArrayList<>();
@@ -56,8 +59,8 @@ final class Toolchain {
   }
 
   /**
-   * Asks the hosts that such a job could go to, if that is due, and calls back once enough is
-   * known.
+   * Fingerprints the hosts that could run a job with these constraints, where that is due. Calls
+   * back once every host without a cached fingerprint has answered or timed out.
    */
   void survey(Constraints constraints, Environment environment, Runnable done) {
     List<String> others =
@@ -119,7 +122,8 @@ final class Toolchain {
   }
 
   /**
-   * Returns the other hosts that are known to have the same compiler, if that is one to ship for.
+   * Returns the other hosts that are known to have the same compiler, or none if this compiler's
+   * compiles cannot be shipped.
    */
   Set<String> equalHosts() {
     Set<String> hosts = new HashSet<>(prints.keySet());
@@ -132,7 +136,7 @@ final class Toolchain {
     return hosts;
   }
 
-  /** Returns whether it is known to have another, or none. */
+  /** Returns whether the host is known to have a different compiler, or to lack this one. */
   boolean differsAt(String host) {
     return prints.containsKey(host)
         && !at(self).digest().isEmpty()

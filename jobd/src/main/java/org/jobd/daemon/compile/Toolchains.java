@@ -9,14 +9,14 @@ import org.jobd.daemon.io.Throttle;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.text.Bytes;
 
-/** The compilers that have been compared lately, and what all compiles share. */
+/** A cache of the most recently used toolchains, and the resources that all compiles share. */
 public final class Toolchains {
   private static final int MOST_KEPT = 64;
 
-  /** All that decides which files a compiler's name leads to. */
+  /** Everything that determines which files a compiler's name resolves to. */
   private record Key(String user, Bytes compiler, String language, Bytes path, Bytes libraryPath) {}
 
-  /** Preprocessing takes no slot, so it has as many places as there are CPUs. */
+  /** Preprocessing takes no slot, so it is limited here to one process for each CPU. */
   final Throttle preprocessors = new Throttle(Runtime.getRuntime().availableProcessors());
 
   final FingerprintJob.Runner runner;
