@@ -11,7 +11,7 @@ import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.job.Request;
 
-/** The builds that jmake is running here. They are what a warning is given once for. */
+/** The builds that jmake is running on this host. Also limits each warning to once a build. */
 public final class Builds {
   private static final int MOST_SUBJECTS = 256;
 
@@ -22,13 +22,13 @@ public final class Builds {
   private final Map<Key, RunningBuild> running = new HashMap<>();
   private final Map<Key, Long> nextWarningMillis = new HashMap<>();
 
-  /** The socket is the one that recipes are to use. */
+  /** {@code socket} is the path at which recipes are to reach this daemon. */
   public Builds(Admission admission, Path socket) {
     this.admission = admission;
     this.socket = socket;
   }
 
-  /** Has the launcher run make as its child. */
+  /** Tells the launcher to run make as its child. */
   public Launcher.Activity start(Launcher launcher, Build build) {
     String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
     Key key = new Key(launcher.user(), id);
@@ -49,7 +49,7 @@ public final class Builds {
     return started;
   }
 
-  /** Returns the build that a caller is a part of. */
+  /** Returns the build that the caller belongs to, if any. */
   public Optional<RunningBuild> of(Caller caller) {
     return running.isEmpty()
         ? Optional.empty()
@@ -60,7 +60,7 @@ public final class Builds {
                     caller.invocation().environment().get(Build.VARIABLE).latin1())));
   }
 
-  /** Notes why a compile did not go to the hosts that do not see its directory. */
+  /** Records why a compile was not shipped to the hosts that do not see its directory. */
   public void notShipped(Caller caller, Request request, String why) {
     if (request.verbose()) {
       caller.complain("jsh", "not shipped: " + why);
@@ -70,7 +70,7 @@ public final class Builds {
 
   /**
    * Returns true once for each subject in a build. Outside jmake, where one build cannot be told
-   * from the next, it does so once in a period.
+   * from the next, returns true once in each period.
    */
   public boolean isWarningDue(Caller caller, Object subject, long periodMillis) {
     Optional<RunningBuild> build = of(caller);

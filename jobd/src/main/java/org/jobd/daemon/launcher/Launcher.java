@@ -6,9 +6,9 @@ import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
-/** A running jsh or jobctl, which does as it is told. */
+/** A running jsh or jobctl process, which carries out the daemon's orders. */
 public interface Launcher extends Caller {
-  /** What a launcher stays connected for, such as a job or a build. */
+  /** The work that a launcher stays connected for, such as a job or a build. */
   interface Activity {
     void fromLauncher(FromLauncher message);
 
@@ -17,23 +17,21 @@ public interface Launcher extends Caller {
 
   void order(ToLauncher order);
 
-  /** The callback runs once the data is all in the launcher's socket. */
+  /** The callback runs once all the data has been written to the launcher's socket. */
   void write(int fd, ByteBuffer data, @Nullable Runnable written);
 
-  /** Gives the last order, and hangs up once it has been sent. */
+  /** Sends the final order, and then hangs up. */
   void end(ToLauncher order);
 
   /**
-   * Gives the last order of a job. One that was interrupted is not left to wait long for the reader
-   * of its output.
+   * Sends the final order of a job. If the job was interrupted, the launcher is not left waiting
+   * long for the reader of its output.
    */
   void endJob(ToLauncher order, boolean interrupted);
 
   /** Hangs up once the launcher has been sent all its orders. */
   void finish();
 
-  /**
-   * Hangs up now. A launcher that has passed on a signal takes that as leave to drop its output.
-   */
+  /** Hangs up at once. A launcher that has forwarded a signal then drops its unwritten output. */
   void hangUp();
 }

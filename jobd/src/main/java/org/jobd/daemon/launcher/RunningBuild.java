@@ -13,7 +13,7 @@ import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
-/** A make that a launcher runs as its child, and the jobs that it has caused. */
+/** One run of make as a launcher's child, with the trace and summary of the jobs that it starts. */
 public final class RunningBuild implements Launcher.Activity {
   private static final int MOST_WARNINGS = 10;
 
@@ -25,7 +25,7 @@ public final class RunningBuild implements Launcher.Activity {
   private final boolean slotless;
   private final Set<Object> warnings = new HashSet<>();
 
-  /** One job's time on a host. */
+  /** One attempt of a job, as a span in the build's trace. */
   public final class Run {
     private final String host;
     private final long askedMicros;
@@ -77,8 +77,8 @@ public final class RunningBuild implements Launcher.Activity {
   }
 
   /**
-   * Inside a nested job there is no slot to lend, and recipes that waited for one might wait for
-   * ever.
+   * Returns whether the build's recipes run without slots. A build inside a nested job has no slot
+   * to lend, so recipes that waited for one could deadlock.
    */
   public boolean slotless() {
     return slotless;
@@ -92,7 +92,7 @@ public final class RunningBuild implements Launcher.Activity {
     report.addInPlace();
   }
 
-  /** Returns true once for each subject, so that a build is warned of it once. */
+  /** Returns true once for each subject, for at most {@link #MAX_WARNINGS} subjects. */
   boolean isFirst(Object subject) {
     return warnings.size() < MOST_WARNINGS && warnings.add(subject);
   }

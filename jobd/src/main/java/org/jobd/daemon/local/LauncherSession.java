@@ -31,26 +31,26 @@ import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
-/** One launcher's connection, from its hello to the order that ends it. */
+/** One launcher's connection, from its hello message to the final order. */
 final class LauncherSession implements Connection.Listener, Launcher {
   private static final long HELLO_MILLIS = 10_000;
 
-  /** How long a launcher that was told to die may go on waiting for its reader. */
+  /** How long a launcher that was told to die may keep waiting for the reader of its output. */
   private static final long LAST_OUTPUT_MILLIS = 500;
 
-  /** Read before a hello's length is known. It holds most, and 4,096 of them are affordable. */
+  /** The read size until a hello's length is known. Most hellos fit, and 4,096 fit in memory. */
   private static final int FIRST_READ_BYTES = 8 << 10;
 
-  /** The memory of one argument, beyond its bytes. */
+  /** The memory that one argument takes in addition to its bytes. */
   private static final int WORD_BYTES = 80;
 
-  /** A command is changed for each host that it goes to, and then encoded. */
+  /** A command is copied once to adapt it to each host, and once more to encode it. */
   private static final int COPIES_FOR_A_HOST = 2;
 
-  /** Signals and the like have no window. No person or program means to send more in a second. */
+  /** Control messages such as signals have no flow control. No real caller sends this many. */
   private static final int MAX_NOTICES = 2000;
 
-  /** What all launchers of a daemon share. */
+  /** The state that all launcher sessions of a daemon share. */
   record Shared(
       JobResources jobs,
       Commands commands,
@@ -58,7 +58,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
       MemoryBudget listings,
       Lifecycle lifecycle) {}
 
-  /** For all the listings that wait for their readers. */
+  /** The memory for all listings that their launchers have yet to read. */
   static final long LISTING_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
   private final Shared server;
@@ -75,10 +75,10 @@ final class LauncherSession implements Connection.Listener, Launcher {
   private boolean waiting;
   private EventLoop.@Nullable Timer helloDeadline;
 
-  /** What it has taken of the budget for listings. */
+  /** The bytes that this session has taken from the budget for listings. */
   private long listingBytes;
 
-  /** Its launcher has been sent something to write, and may yet fail at that. */
+  /** Whether the launcher has been sent anything to write, and so may report a write error. */
   private boolean hasWritten;
 
   private int notices;
@@ -114,7 +114,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
     }
   }
 
-  /** A timer that is left would hold this client, and its memory, until it was due. */
+  /** A pending timer would keep this session, and its memory, alive until it was due. */
   private void stopExpectingHello() {
     if (helloDeadline != null) {
       helloDeadline.cancel();
@@ -215,7 +215,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
     }
   }
 
-  /** The jobd command's own requests. */
+  /** Handles a request from the jobd command itself, which can only be to stop the daemon. */
   private void control(List<Bytes> words) {
     boolean now = words.equals(Bytes.list("stop", "--now"));
     if (!role.controlsDaemon()) {
@@ -363,7 +363,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
     }
   }
 
-  /** A launcher that may run no jobs takes no orders about its terminal either. */
+  /** Keys are not read for a user who may not run jobs: that launcher obeys no terminal orders. */
   @Override
   public void display(Painter painter) {
     activity =
@@ -386,9 +386,8 @@ final class LauncherSession implements Connection.Listener, Launcher {
     if (last instanceof ToLauncher.Exec program) {
       exec(program);
     } else if (last instanceof ToLauncher.Exit && (interrupted || hasWritten)) {
-      // To hang up would make an interrupted launcher drop its output. And one that has something
-      // to
-      // write may yet tell us that it could not.
+      // Stay connected: hanging up would make an interrupted launcher drop its output, and a
+      // launcher with something to write may still report a write error.
       order(last);
     } else {
       end(last);
@@ -398,7 +397,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
     }
   }
 
-  /** Says that jsh itself has failed. */
+  /** Reports a failure of jsh itself, as opposed to the job, and ends the launcher. */
   void fail(String reason) {
     complain("jsh", reason);
     exit(FAILURE);

@@ -1,9 +1,10 @@
 package org.jobd.daemon.local;
 
-/** Ends the daemon. */
+/** Stops the daemon. */
 public interface Lifecycle {
   /**
-   * Takes no new jobs, and ends once no attached one is left; or, if {@code now}, kills them all.
+   * Refuses new jobs, and stops once no attached job is left. If {@code now} is set, kills all the
+   * jobs running here, detached ones included.
    */
   void stop(boolean now);
 }

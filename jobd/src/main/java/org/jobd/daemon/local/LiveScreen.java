@@ -14,8 +14,8 @@ import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * Keeps a launcher's terminal drawn, until it is told to quit. It changes no mode that would
- * outlast it.
+ * A full-screen display that is redrawn on a launcher's terminal until the user quits. It leaves no
+ * terminal mode changed afterwards.
  */
 final class LiveScreen implements Launcher.Activity {
   private static final long PERIOD_MILLIS = 1000;
@@ -47,7 +47,7 @@ final class LiveScreen implements Launcher.Activity {
     }
   }
 
-  /** Wrapping is off, so that a line of wide characters cannot take two rows. */
+  /** Turns wrapping off while drawing, so that a line of wide characters cannot take two rows. */
   private void show(List<String> lines) {
     String frame =
         (cleared ? "" : "\033[2J")
@@ -78,6 +78,6 @@ final class LiveScreen implements Launcher.Activity {
 
   @Override
   public void callerGone() {
-    // The next drawing notices.
+    // The next draw() sees that the launcher has gone, and stops.
   }
 }

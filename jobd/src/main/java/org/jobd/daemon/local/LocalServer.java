@@ -14,7 +14,7 @@ import org.jobd.daemon.model.Accounts;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.Commands;
 
-/** Accepts launchers on the Unix socket, and learns from the kernel which user runs each. */
+/** The server on the Unix socket. Accepts launchers, and asks the kernel which user runs each. */
 public final class LocalServer {
   private static final int MAX_CLIENTS = 4096;
 

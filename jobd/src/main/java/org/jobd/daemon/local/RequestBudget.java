@@ -9,11 +9,11 @@ import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
 
 /**
- * Bounds the memory of all launchers' requests together. One that does not fit is not read until
- * others have ended, so a build of very long commands slows down, and does not fail.
+ * Limits the memory of all launchers' requests together. A request that does not fit is not read
+ * until others have ended, so a build with very long commands slows down instead of failing.
  */
 final class RequestBudget {
-  /** A request is held as it came, as it will be sent, and for a moment as a frame. */
+  /** A request is held three times: as received, as it will be sent, and briefly as a frame. */
   private static final int COPIES = 3;
 
   private record Waiter(long bytes, Runnable admit) {}
@@ -24,8 +24,8 @@ final class RequestBudget {
   private final Map<Launcher, Waiter> waiting = new LinkedHashMap<>();
 
   /**
-   * Returns true if a frame this long may be read now. Otherwise the callback runs when it may. A
-   * small one does not wait behind a large one.
+   * Returns true if a frame of this length may be read at once. Otherwise the callback runs when
+   * there is room. A small frame does not wait behind a large one.
    */
   boolean admit(Launcher client, int frameBytes, Runnable later) {
     long bytes = Math.min(totalBytes, (long) COPIES * frameBytes);
@@ -38,7 +38,8 @@ final class RequestBudget {
   }
 
   /**
-   * Counts what a request turns out to need beyond its bytes. Returns false if that is not there.
+   * Charges memory that a request needs in addition to its frame. Returns false if the budget has
+   * too little left.
    */
   boolean charge(Launcher client, long bytes) {
     if (!budget.tryTake(bytes)) {

@@ -1,6 +1,6 @@
 /**
- * The Unix socket: it accepts launchers, and hands each to the command that it carries. It may use
- * every package that serves a launcher.
+ * The server side of the Unix socket: accepts launchers, and runs the command that each one sends.
+ * It may use every package that serves a launcher.
  */
 @NullMarked
 package org.jobd.daemon.local;

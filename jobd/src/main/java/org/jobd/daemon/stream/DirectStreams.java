@@ -10,7 +10,7 @@ import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.wire.FromJob;
 
-/** The streams of a job with one task, which pass unchanged. */
+/** The streams of a job with a single task. Input and output pass through unchanged. */
 public final class DirectStreams implements JobStreams {
   private final Launcher launcher;
   private final MemoryBudget budget;

@@ -14,7 +14,7 @@ import java.util.Map;
 import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.jsh.text.HostNames;
 
-/** Holds each host's stdout until all have ended, and then prints equal ones once. */
+/** For {@code --gather}: holds each host's stdout until the end, and prints duplicates once. */
 final class GatheredOutput {
   private static final int PIECE_BYTES = 8 << 10;
 
@@ -29,7 +29,7 @@ final class GatheredOutput {
     hosts.forEach(host -> outputs.put(host, new ByteArrayOutputStream(0)));
   }
 
-  /** Returns false, and takes nothing, if there is no room. */
+  /** Returns false, and stores nothing, if the memory budget is exhausted. */
   boolean add(String host, byte[] data) {
     if (!budget.tryTake(data.length)) {
       return false;
@@ -39,7 +39,7 @@ final class GatheredOutput {
     return true;
   }
 
-  /** Gives up a host's output so far, to be printed by itself. */
+  /** Removes and returns a host's output so far. */
   byte[] take(String host) {
     return requireNonNull(outputs.remove(host)).toByteArray();
   }
@@ -72,7 +72,7 @@ final class GatheredOutput {
         });
   }
 
-  /** A piece at a time, since the prefixes can make it many times larger. */
+  /** Prints the data a piece at a time, because the prefixes can make it many times larger. */
   static void feed(PrefixedLines.Source source, byte[] data, int start, Runnable done) {
     if (start >= data.length) {
       done.run();

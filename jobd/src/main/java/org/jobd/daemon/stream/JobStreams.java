@@ -6,23 +6,23 @@ import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.jsh.wire.FromJob;
 
 /**
- * Joins a launcher's stdin, stdout and stderr to the tasks of its job, which are known by their
- * hosts.
+ * Connects a launcher's stdin, stdout and stderr to the tasks of its job. A task is identified by
+ * its host.
  */
 public interface JobStreams {
-  /** Returns the budget for output that is on its way from the hosts. */
+  /** Returns the memory budget for output in transit from the hosts. */
   MemoryBudget outputBudget();
 
-  /** A command runs, and is to be given stdin. */
+  /** Starts sending stdin to a command that has begun to run. */
   void attach(String host, JobPort command);
 
-  /** That attempt is over, and another may follow. */
+  /** Called when the attempt on this host is over. Another attempt may follow. */
   void detach(String host);
 
-  /** Takes a piece of stdin from the launcher. */
+  /** Accepts a piece of stdin from the launcher. */
   void input(ByteBuffer piece);
 
-  /** A command has taken so much of stdin in all. */
+  /** Reports how many bytes of stdin the host's command has taken in total. */
   void inputTaken(String host, long bytes);
 
   /** Returns whether another attempt could be given the same stdin. */
@@ -30,18 +30,18 @@ public interface JobStreams {
     return false;
   }
 
-  /** The callback runs once the piece takes no more room here. */
+  /** The callback runs once the piece has stopped counting against the host's output window. */
   void output(String host, FromJob.Output piece, Runnable delivered);
 
-  /** Leaves stdin where the command that has ended stopped reading, as far as that can be done. */
+  /** Positions stdin where the finished command stopped reading, as far as that is possible. */
   default void seekInput(long readBytes) {}
 
   default void taskEnded(String host) {}
 
-  /** Prints a line of jsh's own. */
+  /** Prints a message from jsh itself on stderr. */
   void complain(String message);
 
-  /** All tasks have ended. The callback runs once no output is held back any longer. */
+  /** Called when all tasks have ended. The callback runs once no output is held back. */
   default void flush(Runnable flushed) {
     flushed.run();
   }

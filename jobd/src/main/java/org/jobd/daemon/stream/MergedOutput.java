@@ -24,11 +24,11 @@ import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The streams of {@code --all}. Each host may get a copy of stdin, and output is printed as whole
- * lines when they come, or gathered.
+ * The streams of {@code --all}. Each host may get a copy of stdin. Output is printed in whole lines
+ * as they arrive, or at the end with {@code --gather}.
  */
 public final class MergedOutput implements JobStreams {
-  /** For all its hosts' windows, beyond the little that each starts with. */
+  /** The memory for all the hosts' output windows, beyond each window's small initial size. */
   private static final long WINDOW_BYTES = 512 << 10;
 
   private static final long STALL_MILLIS = 3000;
@@ -50,7 +50,7 @@ public final class MergedOutput implements JobStreams {
     private final List<PrefixedLines.Source> sources;
     private boolean ended;
 
-    /** What has come while the gathered part of its stdout is still being printed. */
+    /** Writes that arrive while the host's gathered stdout is being printed; otherwise null. */
     private @Nullable Queue<Runnable> backlog;
 
     private Feed(String host) {
@@ -58,7 +58,7 @@ public final class MergedOutput implements JobStreams {
       this.sources = streams.stream().map(stream -> stream.source(host + ": ")).toList();
     }
 
-    /** The callback runs once the piece takes no more room in the host's window. */
+    /** The callback runs once the data has stopped counting against the host's output window. */
     void add(int fd, byte[] data, Runnable delivered) {
       if (fd == 1 && gathering != null) {
         if (gathering.add(host, data)) {
@@ -99,7 +99,7 @@ public final class MergedOutput implements JobStreams {
     }
   }
 
-  /** The budget is for the lines that are held back. */
+  /** {@code budget} pays for output that is held back: incomplete lines and gathered output. */
   public MergedOutput(
       EventLoop loop, Launcher client, Request request, MemoryBudget budget, boolean gather) {
     Collection<String> hosts = request.constraints().hosts();
@@ -176,7 +176,8 @@ public final class MergedOutput implements JobStreams {
   }
 
   /**
-   * There is no room to gather more, so from here on each host's lines are printed as they come.
+   * Gives up gathering because memory has run out. From here on, each host's lines are printed as
+   * they arrive.
    */
   private void spill(GatheredOutput full) {
     gathering = null;

@@ -5,10 +5,10 @@ import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToJob;
 
 /**
- * Bounds the output that one job has on its way to its launcher.
+ * The flow-control window that limits one job's output in transit to its launcher.
  *
  * <p>Most jobs print little, so the window starts small. It grows, out of a budget that all jobs
- * share, only while the reader keeps up. A reader that stalls therefore stops its own job alone.
+ * share, only while the reader keeps up. A reader that stalls therefore blocks only its own job.
  */
 final class OutputWindow {
   private static final int MAX_BYTES = 1 << 20;
@@ -22,7 +22,7 @@ final class OutputWindow {
     this.budget = budget;
   }
 
-  /** Counts a piece of output, and returns its cost. */
+  /** Counts a piece of output against the window, and returns its cost in bytes. */
   int receive(int bytes) {
     if (used + bytes > size) {
       throw new MalformedFrameException("a job sent more output than it had credit for");
@@ -32,7 +32,7 @@ final class OutputWindow {
     return cost;
   }
 
-  /** A piece has reached the launcher. Returns the credit to give now, if any. */
+  /** Records that a piece has reached the launcher. Returns the credit to send, or 0. */
   int deliver(int cost) {
     delivered += cost;
     if (delivered < size / 2) {

@@ -16,17 +16,18 @@ import org.jobd.daemon.io.MemoryBudget;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Joins many hosts' output into one stream of whole lines, each with its host in front.
+ * Merges many hosts' output into one stream of whole lines, each prefixed with its host.
  *
- * <p>A line is held until it ends. One that the budget has no room for takes the floor instead, and
- * the others wait, within their windows, until it has ended. Its host may be waiting for theirs, so
- * there has to be a last resort, which is to split such lines.
+ * <p>A line is held until it is complete. If the memory budget has no room for a line, its source
+ * gets exclusive use of the stream instead, and the other sources wait, limited by their output
+ * windows, until that line ends. This can deadlock if that host is waiting for the others, so the
+ * last resort is to {@link #startSplitting split} such lines.
  */
 final class PrefixedLines {
-  /** A line is held in pieces of this size, of which the first is free. */
+  /** A line is held in pieces of about this size. The last piece is not charged to the budget. */
   private static final int HELD_BYTES = 16 << 10;
 
-  /** With no data, it is the end of its source. */
+  /** A piece with null data marks the end of its source. */
   @SuppressWarnings("ArrayRecordComponent") // pieces are never compared
   private record Piece(Source source, byte @Nullable [] data, Runnable written) {}
 
@@ -40,17 +41,17 @@ final class PrefixedLines {
       this.prefix = prefix.getBytes(UTF_8);
     }
 
-    /** The callback runs once the piece takes no more room here. */
+    /** The callback runs once the data has been written, or is held in an incomplete line. */
     void add(byte[] data, Runnable written) {
       take(new Piece(this, data, written));
     }
 
-    /** Ends its last line, if that has no end. */
+    /** Adds a newline if the source's last line is incomplete. */
     void end() {
       take(new Piece(this, null, () -> {}));
     }
 
-    /** Returns false if it now holds more than there is room for. */
+    /** Holds part of an incomplete line. Returns false if the budget has no room for it. */
     private boolean hold(byte[] data, int start, int end) {
       held.write(data, start, end - start);
       if (held.size() > HELD_BYTES && budget.tryTake(held.size())) {
@@ -81,13 +82,16 @@ final class PrefixedLines {
   private final Consumer<Runnable> later;
   private final MemoryBudget budget;
   private final Queue<Piece> waiting = new ArrayDeque<>();
+
+  /** The source whose incomplete line is being written directly, while the others wait. */
   private @Nullable Source floor;
+
   private long takenBytes;
   private int unwritten;
   private boolean moved;
   private boolean splitting;
 
-  /** The second runs a callback on a later turn, as the sink does. */
+  /** {@code defer} must run its callback on a later turn of the loop, as {@code sink} does. */
   PrefixedLines(
       BiConsumer<ByteBuffer, Runnable> sink, Consumer<Runnable> later, MemoryBudget budget) {
     this.sink = sink;
@@ -99,14 +103,14 @@ final class PrefixedLines {
     return new Source(prefix);
   }
 
-  /** Returns whether hosts have waited, since the last call, for a line that has not grown. */
+  /** Returns whether sources have waited since the previous call for a line that has not grown. */
   boolean stalled() {
     boolean stalled = !waiting.isEmpty() && unwritten == 0 && !moved;
     moved = waiting.isEmpty();
     return stalled;
   }
 
-  /** From now on, ends a line that there is no room for, and starts another for the rest. */
+  /** From here on, a line that the budget has no room for is broken into several lines. */
   void split() {
     splitting = true;
     if (floor != null) {
@@ -130,7 +134,7 @@ final class PrefixedLines {
       return;
     }
     write(piece);
-    // Each round lets at least the first through, and keeps the others in their order.
+    // Each round writes at least the first piece, and keeps each source's pieces in order.
     while (floor == null && !waiting.isEmpty()) {
       List<Piece> round = List.copyOf(waiting);
       waiting.clear();

@@ -9,13 +9,13 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
 /**
- * The connection to one attempt's command on its host. It gives credit for output as fast as that
- * is delivered.
+ * The connection to one attempt's command on its executing host. Grants the command credit for more
+ * output as earlier output is delivered.
  */
 public final class RemoteProcess implements JobPort {
-  /** Is told what the command says, until the connection is closed. */
+  /** Receives the command's output and other messages, until the connection is closed. */
   public interface Listener {
-    /** The callback is to run once the piece takes no more room here. */
+    /** Run {@code delivered} once the piece is passed on or stored, to allow more output. */
     void output(FromJob.Output piece, Runnable delivered);
 
     void message(FromJob message);
@@ -27,8 +27,8 @@ public final class RemoteProcess implements JobPort {
   private boolean closed;
 
   /**
-   * Uses a grant, which must be done in the turn that it arrived in. The budget is for the output
-   * on its way.
+   * Starts the command. The grant must be used in the same turn of the event loop in which it
+   * arrived. {@code budget} pays for output in transit.
    */
   public RemoteProcess(
       JobPort.Remote remote,

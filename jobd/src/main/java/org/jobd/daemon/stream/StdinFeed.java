@@ -15,11 +15,11 @@ import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gives a job its caller's stdin without taking more of it than the job reads.
+ * Forwards a launcher's stdin to a job without consuming more than the job reads.
  *
  * <p>At first the launcher only peeks, and consumes a piece once the job has read all of it. That
- * is exact, but costs a round trip a piece, so a job that reads past 64 KiB is streamed to. So is
- * one whose stdin cannot be peeked at.
+ * is exact, but costs a round trip for each piece, so stdin is streamed once the job has read more
+ * than 64 KiB. Stdin that cannot be peeked at is streamed from the start.
  */
 final class StdinFeed {
   private static final int EXACT_BYTES = 64 << 10;
@@ -34,10 +34,10 @@ final class StdinFeed {
   private long sent;
   private long taken;
 
-  /** Whether to keep what a job has read, and not only what none has been seen to. */
+  /** Whether to keep the pieces after the job has begun to read, so that it can be run again. */
   private final boolean repeatable;
 
-  /** All the pieces so far, in case the job has to start again; null once it cannot. */
+  /** All the pieces so far, to be replayed to another attempt; null once replay is impossible. */
   private @Nullable List<ByteBuffer> kept = new ArrayList<>();
 
   StdinFeed(Invocation.FileKind kind, boolean repeatable, Consumer<ToLauncher> launcher) {
@@ -63,7 +63,7 @@ final class StdinFeed {
     return kept != null;
   }
 
-  /** The job did not start after all. */
+  /** Called when an attempt is over. Another attempt may follow. */
   void detach() {
     job = null;
   }

@@ -11,13 +11,14 @@ import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a launcher's stdin for many jobs: a piece at a time, at the pace of the slowest. */
+/** Copies a launcher's stdin to the tasks of {@code --all}, at the pace of the slowest task. */
 final class StdinTee {
   private final Consumer<ToLauncher> launcher;
 
-  /** The hosts that have not ended, and those of them that have yet to take the present piece. */
+  /** The hosts whose tasks have not ended. */
   private final Set<String> readers;
 
+  /** The readers that have yet to take the current piece. */
   private final Set<String> behind = new HashSet<>();
 
   private ToJob.@Nullable Input piece;
@@ -29,7 +30,7 @@ final class StdinTee {
     this.readers = new HashSet<>(hosts);
   }
 
-  /** Asks for the next piece, if it is time to. */
+  /** Asks the launcher for the next piece, once every reader has taken the current one. */
   void ask() {
     if (!asked
         && behind.isEmpty()
@@ -40,7 +41,7 @@ final class StdinTee {
     }
   }
 
-  /** Returns what every job that runs is to be sent. */
+  /** Returns the message to send to every running task. */
   ToJob.Input arrived(ByteBuffer data) {
     if (!asked) {
       throw new MalformedFrameException("stdin was sent unasked");
@@ -52,7 +53,7 @@ final class StdinTee {
     return piece;
   }
 
-  /** Returns what a job that starts late has missed, which is never more than the first piece. */
+  /** Returns the input that a late-starting task has missed, which is at most the first piece. */
   Optional<ToJob.Input> missed() {
     return Optional.ofNullable(piece);
   }

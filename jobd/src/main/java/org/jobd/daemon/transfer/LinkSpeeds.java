@@ -5,23 +5,23 @@ import java.util.Map;
 import org.jobd.jsh.wire.ToJob;
 
 /**
- * Learns how fast files reach each host, and compresses them only where the link is slower than
- * that. A compressed transfer is slowed by its own compression, so only plain ones are timed.
+ * Estimates how fast files reach each host, and compresses them only if the link is slower than
+ * compression. Only uncompressed transfers are timed, because compression itself slows a transfer.
  */
 public final class LinkSpeeds {
   /** Somewhat below the speed of zlib's fastest level. */
   private static final double FAST_BYTES_A_SECOND = 25e6;
 
-  /** A smaller transfer measures the round trip, and gains little. */
+  /** A smaller transfer mostly measures latency, and gains little from compression. */
   private static final int LARGE_BYTES = 48 << 10;
 
   /**
-   * Busy CPUs and a cold JVM make a link look slow, so the best speed of late is what counts. It
-   * fades by half over this many bytes.
+   * Busy CPUs and a cold JVM make a link look slow, so the estimate is the best recent speed. The
+   * estimate decays by half for every this many bytes sent.
    */
   private static final double HALF_LIFE_BYTES = 2e6;
 
-  /** After so many compressed transfers, a plain one finds out whether the link is still slow. */
+  /** After this many compressed transfers, an uncompressed one measures the link again. */
   private static final int RUN = 16;
 
   private static final class Link {
@@ -29,7 +29,7 @@ public final class LinkSpeeds {
     int compressedInARow;
   }
 
-  /** The files of one job. */
+  /** Times, and perhaps compresses, the upload of one job's files. */
   static final class Measurement {
     private final Link link;
     private final long beganNanos;
@@ -43,7 +43,7 @@ public final class LinkSpeeds {
       this.compressing = link.bytesASecond < FAST_BYTES_A_SECOND && link.compressedInARow < RUN;
     }
 
-    /** It stops trying at the first piece that does not shrink. */
+    /** Compression stops at the first piece that does not shrink. */
     ToJob.Put pack(ToJob.Put piece) {
       ToJob.Put packed = piece;
       if (compressing && piece.data().remaining() >= LARGE_BYTES) {
@@ -55,7 +55,7 @@ public final class LinkSpeeds {
       return packed;
     }
 
-    /** The last piece has been stored. */
+    /** Called when the host has stored the last piece. */
     void end(long nowNanos) {
       if (compressed) {
         link.compressedInARow++;

@@ -21,25 +21,25 @@ import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The files of one shipped attempt. It sends the inputs, and keeps all that comes back out of the
- * caller's sight until it is delivered: files under temporary names, and output in memory.
+ * The file transfer of one shipped attempt. Uploads the inputs, and hides the results from the user
+ * until they are delivered: files are kept under temporary names, and output is kept in memory.
  */
 public final class Transfer {
   /**
-   * What all shipments of a daemon share: memory for what they hold, and what is known of the
-   * links.
+   * What all transfers of a daemon share: the memory for their buffers, and the estimates of link
+   * speeds.
    */
   public record Resources(MemoryBudget memory, LinkSpeeds linkSpeeds) {}
 
-  /** What becomes of the command's stdout and stderr. */
+  /** What happens to the command's stdout and stderr. */
   public enum Output {
-    /** They are passed on in the end, as for {@code --put} and {@code --get}. */
+    /** Output is held, and passed on at the end. Used for {@code --put} and {@code --get}. */
     HELD,
-    /** It only matters whether there are any, as for a compile. */
+    /** Output is discarded; only the fact that there was some is kept. Used for compiles. */
     DROPPED
   }
 
-  /** Beyond this, output is passed on, and the job can no longer be run again unseen. */
+  /** Output beyond this size is passed on at once, so the job cannot be silently run again. */
   private static final int MOST_HELD_BYTES = 1 << 20;
 
   private static final int FREE_HELD_BYTES = 8 << 10;
@@ -57,12 +57,12 @@ public final class Transfer {
   private int heldBytes;
   private int budgetBytes;
 
-  /**
-   * How many of the files to get have been announced, and how much of the last is still to come.
-   */
+  /** The number of result files that the host has begun to send. */
   private int announced;
 
+  /** The bytes of the current result file that have yet to arrive. */
   private long dueBytes;
+
   private Optional<String> missing = Optional.empty();
   private boolean printed;
   private boolean shown;
@@ -88,10 +88,10 @@ public final class Transfer {
   }
 
   /**
-   * Sends the files to put.
+   * Starts uploading the input files.
    *
-   * @param stamps the command starts only if these hold on its host
-   * @param inspector sees each piece, and may find a reason why the command must not run
+   * @param stamps the command starts only if the files on its host match these stamps
+   * @param inspector sees each piece, and may return a reason why the command must not run
    */
   public void upload(
       TransferSpec.Files files,
@@ -114,7 +114,7 @@ public final class Transfer {
     }
   }
 
-  /** Its input turns out to be unfit to send. */
+  /** Fails the upload, because the input has turned out to be unfit to ship. */
   public void abort(String cause) {
     report(new Event.UploadFailed(cause));
   }
@@ -125,7 +125,7 @@ public final class Transfer {
     }
   }
 
-  /** Lets the command run, now that its files are there. */
+  /** Lets the command run, once its files have been uploaded. */
   public void run() {
     command.send(new ToJob.Go(gets.stream().map(TransferSpec.Item::there).toList(), expected));
   }
@@ -169,7 +169,7 @@ public final class Transfer {
     }
   }
 
-  /** Takes a piece of the command's output or, once a file has been announced, of that file. */
+  /** Accepts a piece of the command's output or, once a result file has begun, of that file. */
   public void output(FromJob.Output piece, Runnable delivered) {
     if (announced > 0) {
       dueBytes -= piece.data().remaining();
@@ -205,7 +205,7 @@ public final class Transfer {
     held.clear();
   }
 
-  /** Returns the event for the command's end, with what has and has not come back. */
+  /** Returns the exit event, which says whether there was output and whether a file is missing. */
   public Event exited(Result result) {
     noteIfShort();
     return new Event.Exited(
@@ -218,7 +218,7 @@ public final class Transfer {
                     : Optional.empty()));
   }
 
-  /** Passes on the output, and has the files renamed into place or removed. */
+  /** Passes on the held output, and has the result files renamed into place or removed. */
   public void deliver(boolean keepFiles) {
     showOutput();
     close(keepFiles);

@@ -15,12 +15,13 @@ import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * Has a launcher read files, and sends them to a job's scratch directory a few pieces at a time.
+ * The upload of a job's input files: the launcher reads them, and they are sent to the scratch
+ * directory a few pieces at a time.
  */
 final class Upload {
   private static final int PIECE_BYTES = ToLauncher.Fetch.MOST_BYTES;
 
-  /** Pieces under way, if the budget has room; otherwise one. */
+  /** The most pieces in transit. The limit is one piece if the memory budget has no room. */
   private static final int WINDOW = 8;
 
   private final MemoryBudget memory;
@@ -38,7 +39,7 @@ final class Upload {
   private boolean isLong;
   private boolean over;
 
-  /** The callback runs once all has been sent, or else with the reason why not. */
+  /** {@code done} gets empty once everything has been sent, or else the reason for failure. */
   Upload(
       MemoryBudget memory,
       LinkSpeeds.Measurement transfer,
@@ -57,7 +58,7 @@ final class Upload {
     this.transfer = transfer;
   }
 
-  /** Asks for more pieces. It reads ahead only in a file whose first piece was not its last. */
+  /** Asks the launcher for more pieces. Reads ahead only in a file whose first piece was full. */
   void advance() {
     if (!over && file == files.size()) {
       finish(Optional.empty());
