@@ -7,14 +7,14 @@ import java.nio.channels.SocketChannel;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A listening socket on the loop. */
+/** Accepts the connections of a listening socket on the event loop. */
 public final class Acceptor implements EventLoop.Handler {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  /** When descriptors run out the socket stays ready, and trying again at once would spin. */
+  /** When file descriptors run out the socket stays ready, so retrying at once would spin. */
   private static final long RETRY_MILLIS = 100;
 
-  /** Takes a new connection. If it throws, that connection is closed. */
+  /** Receives each new connection. If it throws an IOException, that connection is closed. */
   public interface Welcome {
     void accepted(SocketChannel channel) throws IOException;
   }
@@ -32,7 +32,7 @@ public final class Acceptor implements EventLoop.Handler {
     this.key = loop.register(server, SelectionKey.OP_ACCEPT, this);
   }
 
-  /** Closes this socket, and returns what accepts on another in its place. */
+  /** Closes this socket, and returns an acceptor with the same handler for the other socket. */
   Acceptor moveTo(ServerSocketChannel other) throws IOException {
     server.close();
     return new Acceptor(loop, other, welcome);

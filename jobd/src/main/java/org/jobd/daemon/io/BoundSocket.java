@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The Unix socket on which clients reach the daemon, and its file. Its methods block. */
+/** The Unix socket on which launchers reach the daemon, and its file. The methods block. */
 public final class BoundSocket {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final int BACKLOG = 4096;
@@ -40,10 +40,10 @@ public final class BoundSocket {
   private final Access access;
   private Binding binding;
 
-  /** Only the loop touches this. */
+  /** Only the event loop uses this field. */
   private @Nullable Acceptor acceptor;
 
-  /** A socket that is already there must be known to be stale. */
+  /** Deletes any existing socket file, so the caller must know that file to be stale. */
   public BoundSocket(EventLoop loop, Path path, Access access) throws IOException {
     this.loop = loop;
     this.path = path;
@@ -64,12 +64,12 @@ public final class BoundSocket {
     }
   }
 
-  /** Call it once, on the loop's thread, before {@link #keep}. */
+  /** Call this once, on the event loop's thread, before {@link #ensureBound}. */
   public void serve(Acceptor.Welcome welcome) throws IOException {
     acceptor = new Acceptor(loop, binding.channel, welcome);
   }
 
-  /** Binds it again if its file has gone. Returns false if another process listens there now. */
+  /** Rebinds the socket if its file has gone. Returns false if another process listens there. */
   public boolean keep() throws IOException {
     if (binding.file.isAtItsPath()) {
       return true;
@@ -95,7 +95,7 @@ public final class BoundSocket {
     }
   }
 
-  /** Deletes its file, unless that is another's by now. */
+  /** Deletes the socket file, unless it has been replaced by another file. */
   public void remove() throws IOException {
     if (binding.file.isAtItsPath()) {
       Files.deleteIfExists(path);

@@ -19,26 +19,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A stream socket on the loop. What is written while one batch of events is handled leaves in one
- * system call. Writing never blocks, so writers must bound what they queue.
+ * A non-blocking stream socket on the event loop. Writes made while one batch of events is handled
+ * are sent in one system call. Writing never blocks, so writers must limit how much they queue.
  */
 public final class Connection implements EventLoop.Handler {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  /** Far more than the windows of a job allow: the other end asks and never reads. */
+  /** Far more writes than flow control allows, so the other end must have stopped reading. */
   private static final int MAX_BACKLOG = 20_000;
 
-  /** Is told what happens to a connection. */
+  /** Receives a connection's data, and is told when it closes. */
   public interface Listener {
-    /** The buffer is only lent, and must be consumed. Throwing closes the connection. */
+    /** The buffer must be consumed during the call. An exception closes the connection. */
     void received(ByteBuffer data);
 
-    /** Returns the most that should be read now. */
+    /** Returns the most bytes that the next read should take. */
     default int appetite() {
       return Integer.MAX_VALUE;
     }
 
-    /** Called once, whoever closed it, and never from inside a method of the connection. */
+    /** Called once, whichever end closed, and never from inside a method of the connection. */
     void closed(String reason);
   }
 
@@ -68,7 +68,8 @@ public final class Connection implements EventLoop.Handler {
   }
 
   /**
-   * Reads what is there already, which spares a turn of the loop when the other end speaks first.
+   * Reads any data that has already arrived, which saves a turn of the event loop when the other
+   * end speaks first.
    */
   public void readNow() {
     try {
@@ -83,7 +84,8 @@ public final class Connection implements EventLoop.Handler {
   }
 
   /**
-   * Queues data. The callback runs once the kernel has it all, and not if the connection closes.
+   * Queues data. The callback runs once the kernel has accepted all of it, and never runs if the
+   * connection closes first.
    */
   public void write(ByteBuffer data, @Nullable Runnable written) {
     if (backlog.size() >= MAX_BACKLOG) {
@@ -97,7 +99,7 @@ public final class Connection implements EventLoop.Handler {
     }
   }
 
-  /** Queues a frame, with a callback as above. */
+  /** Queues a frame. The callback is as for {@link #write(ByteBuffer, Runnable)}. */
   public void send(Message message, @Nullable Runnable written) {
     List<ByteBuffer> pieces = message.toPieces();
     for (int i = 0; i < pieces.size(); i++) {
@@ -183,7 +185,7 @@ public final class Connection implements EventLoop.Handler {
         kernelHasRoom = !batch.hasRemaining();
       }
     } catch (IOException e) {
-      // The other end has gone, and its last words may still be unread. Reading finds the end.
+      // The other end has gone, but its last data may be unread, so leave it to read() to close.
       backlog.clear();
     } catch (RuntimeException e) {
       failed(e);

@@ -23,24 +23,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs everything that touches the daemon's state: sockets, SSH, commands and the core.
+ * The single thread that runs everything that touches the daemon's state: sockets, SSH, commands
+ * and the core.
  *
- * <p>With one thread a job crosses a daemon without waking a second one, which would cost more than
- * the work itself, and nothing needs a lock. Whatever might block goes to {@link #offload}.
+ * <p>With one thread, nothing needs a lock, and a job passes through a daemon without waking a
+ * second thread, which would cost more than the work itself. Anything that might block goes to
+ * {@link #offload}.
  */
 public final class EventLoop {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final int HELPER_THREADS = 8;
   private static final int MAX_OFFLOADED = 20_000;
 
-  /** The owner of a registered channel. */
+  /** Handles the events of a registered channel. */
   interface Handler {
     void ready(SelectionKey key) throws IOException;
 
     void failed(Exception cause);
   }
 
-  /** Work that is due later. */
+  /** A task that is scheduled to run later. */
   public static final class Timer {
     private final long dueMillis;
     private @Nullable Runnable task;
@@ -55,7 +57,7 @@ public final class EventLoop {
     }
   }
 
-  /** All sockets read and write through these, so an idle connection holds no buffer. */
+  /** All sockets share these two buffers, so an idle connection holds none. */
   final ByteBuffer readBuffer = ByteBuffer.allocateDirect(256 << 10);
 
   final ByteBuffer writeBuffer = ByteBuffer.allocateDirect(256 << 10);
@@ -79,7 +81,7 @@ public final class EventLoop {
   private Predicate<RuntimeException> isFatal = bug -> false;
   private @Nullable RuntimeException fatal;
 
-  /** The calling thread is the loop's. */
+  /** The calling thread becomes the loop's thread. */
   public EventLoop() throws IOException {
     selector = Selector.open();
     helpers.allowCoreThreadTimeOut(true);
@@ -92,7 +94,7 @@ public final class EventLoop {
     return thread;
   }
 
-  /** Runs work that may block every so often, for good, on a thread of its own. */
+  /** Runs work periodically, for ever, on a new thread. The work may block. */
   public static void repeat(String name, long periodMillis, Runnable work) {
     daemonThread(
             name,
@@ -105,17 +107,17 @@ public final class EventLoop {
         .start();
   }
 
-  /** Returns CLOCK_MONOTONIC, which supervisors read too. Any thread may call it. */
+  /** Returns CLOCK_MONOTONIC, the clock that supervisors also use. Any thread may call this. */
   public static long millis() {
     return System.nanoTime() / 1_000_000;
   }
 
-  /** Any thread may call it. */
+  /** Any thread may call this. */
   public boolean inLoop() {
     return Thread.currentThread() == thread;
   }
 
-  /** Runs a task once the present event has been handled. Any thread may call it. */
+  /** Runs a task once the current event has been handled. Any thread may call this. */
   public void soon(Runnable task) {
     if (inLoop()) {
       deferred.add(task);
@@ -140,7 +142,7 @@ public final class EventLoop {
         });
   }
 
-  /** Does work that may block on a helper thread, and handles its outcome on the loop. */
+  /** Runs blocking work on a helper thread, and then one of the callbacks on the loop. */
   public <T> void offload(Callable<T> work, Consumer<T> done, Consumer<Exception> failed) {
     try {
       helpers.execute(
@@ -157,12 +159,12 @@ public final class EventLoop {
     }
   }
 
-  /** Says which bugs are to end {@link #run}. Any other is logged, and costs only its own event. */
+  /** Sets which exceptions end {@link #run}. Others are logged, and abort only their event. */
   public void endOn(Predicate<RuntimeException> fatalBugs) {
     isFatal = fatalBugs;
   }
 
-  /** Takes an exception that only a bug explains, from a handler that has caught it. */
+  /** Reports an unexpected exception that a handler has caught. */
   public void reportBug(RuntimeException bug) {
     logBug(bug);
     if (fatal == null && isFatal.test(bug)) {
@@ -222,7 +224,7 @@ public final class EventLoop {
     }
   }
 
-  /** Returns how long until the next is due, where 0 is for ever. */
+  /** Runs the due timers. Returns the milliseconds until the next, or 0 if there is none. */
   private long runTimers() {
     for (Timer next; (next = timers.peek()) != null; ) {
       Runnable task = next.task;
@@ -249,7 +251,7 @@ public final class EventLoop {
     }
   }
 
-  /** Runs work on another thread than the loop's, which a bug in the work must not end. */
+  /** Runs work and logs any unchecked exception, so that a bug does not end a background thread. */
   static void guarded(Runnable work) {
     try {
       work.run();

@@ -7,8 +7,8 @@ import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 
 /**
- * The file that a path led to at one time. The kernel may give its number to a new file once it is
- * deleted, so it must be kept open for as long as this is used. The methods block.
+ * The identity of the file that a path named at one time. The kernel may reuse a deleted file's
+ * inode number, so the file must be kept open while this object is in use. The methods block.
  */
 public final class Inode {
   private final Path path;
@@ -19,9 +19,7 @@ public final class Inode {
     this.key = keyAt(path);
   }
 
-  /**
-   * Returns false if the path now leads to nothing, or to another file. Other errors are thrown.
-   */
+  /** Returns false if the path names a different file, or no file. Other errors are thrown. */
   public boolean isAtItsPath() throws IOException {
     try {
       return key.equals(keyAt(path));

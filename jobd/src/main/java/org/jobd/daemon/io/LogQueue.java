@@ -10,8 +10,8 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 
 /**
- * Takes the log's lines at once, and writes them on a thread of its own, since the log may be a
- * file on a stalled disk or a pipe that nobody reads. Lines that find no room are counted and
+ * A non-blocking buffer for the log. A separate thread writes the lines, because the log may be a
+ * file on a stalled disk or a pipe that nobody reads. Lines that do not fit are counted and
  * dropped.
  */
 public final class LogQueue extends OutputStream {
@@ -34,7 +34,7 @@ public final class LogQueue extends OutputStream {
     return queue;
   }
 
-  /** Puts one behind System.err, where the logger writes. */
+  /** Redirects System.err, where the logger writes, through a new queue. */
   public static LogQueue install() {
     LogQueue queue = to(new FileOutputStream(FileDescriptor.err));
     System.setErr(new PrintStream(queue, false, UTF_8));
@@ -71,7 +71,7 @@ public final class LogQueue extends OutputStream {
         try {
           log.write(lines);
         } catch (IOException expected) {
-          // There is nowhere else to say so, and later lines may find room.
+          // There is nowhere to report this error, and later writes may succeed.
         }
       }
     } catch (InterruptedException e) {
@@ -99,7 +99,7 @@ public final class LogQueue extends OutputStream {
     return lines;
   }
 
-  /** Waits until all has been written, but not past a time by {@link EventLoop#millis}. */
+  /** Waits until every line is written, or until a deadline on {@link EventLoop#millis}. */
   public synchronized void awaitWritten(long deadlineMillis) {
     try {
       for (long left;

@@ -1,6 +1,6 @@
 package org.jobd.daemon.io;
 
-/** Bytes that many buffers share, so that together they cannot outgrow the heap. */
+/** A limit on the bytes that many buffers hold together, so that they cannot fill the heap. */
 public final class MemoryBudget {
   private long freeBytes;
 
@@ -8,7 +8,7 @@ public final class MemoryBudget {
     freeBytes = bytes;
   }
 
-  /** Takes all of it or none. */
+  /** Takes all the requested bytes, or takes none and returns false. */
   public boolean tryTake(long bytes) {
     if (bytes > freeBytes) {
       return false;

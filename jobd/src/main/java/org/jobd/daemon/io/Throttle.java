@@ -5,7 +5,7 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Limits how much work goes on at once. Work that does not fit waits, and starts in its order. */
+/** A non-blocking semaphore: work that does not fit waits, and starts in order of arrival. */
 public final class Throttle {
   /** One piece of work's place in the queue, and then its share of the capacity. */
   public final class Permit {
@@ -36,7 +36,7 @@ public final class Throttle {
     this.free = capacity;
   }
 
-  /** Returns how many pieces of work wait. */
+  /** Returns how many permits are waiting. */
   public int queued() {
     return waiting.size();
   }
@@ -53,7 +53,7 @@ public final class Throttle {
     return permit;
   }
 
-  /** Work may release its permit at once, and a long queue of such must not overflow the stack. */
+  /** Avoids recursion: a long queue of work that releases at once would overflow the stack. */
   private void startWaiting() {
     if (starting) {
       return;

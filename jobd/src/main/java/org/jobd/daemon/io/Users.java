@@ -2,12 +2,13 @@ package org.jobd.daemon.io;
 
 import java.nio.file.attribute.UserPrincipal;
 
-/** The users that the JDK finds behind files and sockets. */
+/** Finds the uid of a user that the JDK reports for a file or a socket. */
 public final class Users {
   private Users() {}
 
   /**
-   * The JDK has no method for this. On Linux a user's hash code is the uid, and a test holds it so.
+   * The JDK has no method for this. On Linux a principal's hash code is its uid, and a test checks
+   * that this stays true.
    */
   public static long uid(UserPrincipal user) {
     return Integer.toUnsignedLong(user.hashCode());

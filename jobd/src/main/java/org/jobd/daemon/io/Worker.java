@@ -6,8 +6,8 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 
 /**
- * A thread that does work which may block, in the order given. A disk that stalls it holds up no
- * other thread.
+ * A thread that runs blocking work in order. If a disk stalls this thread, no other thread is held
+ * up.
  */
 public final class Worker {
   private static final long IDLE_SECONDS = 5;
@@ -27,7 +27,8 @@ public final class Worker {
   }
 
   /**
-   * Never waits. Returns false, and drops the work, if too much is waiting or it has been closed.
+   * Never blocks. Returns false, and drops the work, if the queue is full or the worker has been
+   * closed.
    */
   public boolean offer(Runnable work) {
     try {
@@ -38,7 +39,7 @@ public final class Worker {
     }
   }
 
-  /** Waits for the work that it has taken, but not past a time by {@link EventLoop#millis}. */
+  /** Waits until the accepted work is done, or until a deadline on {@link EventLoop#millis}. */
   public void close(long deadlineMillis) {
     thread.shutdown();
     try {

@@ -1,6 +1,7 @@
 /**
- * The daemon's one thread, and sockets that never block it. Adapters build on this; it knows none
- * of them. Except where a method says otherwise, all of it must be called from that thread.
+ * The daemon's event loop, with non-blocking sockets and other helpers. The adapters build on this
+ * package, and it depends on none of them. Unless a method says otherwise, call it only from the
+ * event loop's thread.
  */
 @NullMarked
 package org.jobd.daemon.io;

@@ -16,7 +16,7 @@ import org.jobd.daemon.model.LoadSample;
 final class Cgroup {
   private static final long NO_LIMIT = Long.MAX_VALUE;
 
-  /** The names that the two versions give the same things. */
+  /** The memory files' names, and the prefix of memory.stat's keys, in one cgroup version. */
   private record MemoryFiles(String limit, String usage, String cacheKey) {}
 
   private static final List<MemoryFiles> MEMORY_FILES =
@@ -43,7 +43,7 @@ final class Cgroup {
     }
   }
 
-  /** Finds the groups through {@code proc} and {@code sys} under this root. */
+  /** Finds the control groups through {@code proc} and {@code sys} under {@code root}. */
   static Cgroup of(Path root) {
     Set<Path> folders = new LinkedHashSet<>();
     for (String line : lines(root.resolve("proc/self/cgroup"))) {
@@ -81,7 +81,7 @@ final class Cgroup {
     return new LoadSample((int) cpus, machine.loadAverage(), total, free);
   }
 
-  /** A build fills its group with cached files, which the kernel gives up when asked. */
+  /** Excludes the file cache, which a build fills but the kernel reclaims on demand. */
   private static long unreclaimable(MemoryGroup group) {
     long usage = number(group.folder.resolve(group.files.usage), 0);
     long cache = 0;

@@ -14,13 +14,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks for signs of a person: typing at a terminal, and CPU use, by processes that no jobd
- * started.
+ * Detects a person using this machine, from terminal input and from CPU use by processes that no
+ * jobd started.
  */
 final class OwnerActivity {
   private static final String SPAWNER = "jobd-spawn";
 
-  /** The kernel's own threads descend from this process, and do much of their work for our jobs. */
+  /** Kernel threads descend from this pid. They are ignored, since they often work for jobs. */
   private static final int KERNEL_THREADS = 2;
 
   private static final long MILLIS_A_TICK = 10;
@@ -28,7 +28,7 @@ final class OwnerActivity {
   /** An idle desktop uses a few percent. */
   private static final double BUSY_CPUS = 0.5;
 
-  /** Its ticks include those of the children that it has reaped. */
+  /** Fields of /proc/PID/stat. The CPU ticks include those of the process's reaped children. */
   private record Stat(String name, int parent, int terminal, long ticks) {}
 
   private final Path root;
@@ -40,7 +40,7 @@ final class OwnerActivity {
     this.root = root;
   }
 
-  /** Returns whether there have been any since the last call. A terminal that is new is one. */
+  /** Returns whether there was activity since the previous call. A new terminal counts. */
   boolean seen(long nowMillis) throws IOException {
     Map<Integer, Stat> all = processes();
     Map<Integer, FileTime> terminals = new HashMap<>();
@@ -48,8 +48,8 @@ final class OwnerActivity {
     for (Map.Entry<Integer, Stat> entry : all.entrySet()) {
       Stat process = entry.getValue();
       if (!isOurs(entry.getKey(), all)) {
-        // The first process reaps the supervisors that outlive a daemon, and all their time with
-        // them.
+        // Skip init: it reaps the supervisors that outlive a daemon, and so inherits their CPU
+        // time.
         total += entry.getKey() == 1 ? 0 : process.ticks;
         terminals.computeIfAbsent(process.terminal, this::lastInput);
       }
@@ -66,7 +66,7 @@ final class OwnerActivity {
 
   private static boolean isOurs(int pid, Map<Integer, Stat> all) {
     int ancestor = pid;
-    // An id that was reused during the scan could make a circle.
+    // Limit the steps, because a pid that was reused during the scan could form a cycle.
     for (int steps = 0; all.containsKey(ancestor) && steps < all.size(); steps++) {
       Stat process = all.get(ancestor);
       if (process.name.equals(SPAWNER) || (ancestor == KERNEL_THREADS && process.parent == 0)) {
@@ -109,7 +109,7 @@ final class OwnerActivity {
                   Integer.parseInt(fields[4]),
                   used));
         } catch (IOException | IndexOutOfBoundsException expected) {
-          // It has just ended.
+          // The process has just exited.
         }
       }
     }

@@ -17,19 +17,19 @@ import org.jobd.jsh.text.Text;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the core told of this host's metrics, and of whether its owner is here. */
+/** Runs the probes of jobd.conf, which report this host's metrics and its owner's presence. */
 public final class ProbeRunner {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final String OWNER = "scavenge.owner-active";
 
-  /** The shell's own statuses start here: the command could not be run, or was killed. */
+  /** Statuses from this one up are the shell's own: the command could not be run, or was killed. */
   private static final int NOT_RUN = 126;
 
   private final EventLoop loop;
   private final Node node;
   private final ScriptRunner scripts;
 
-  /** By their keys in jobd.conf. */
+  /** Indexed by the probe's key in jobd.conf. */
   private final Map<String, Repeater> repeaters = new HashMap<>();
 
   private final Map<String, String> values = new TreeMap<>();
@@ -42,8 +42,8 @@ public final class ProbeRunner {
   }
 
   /**
-   * Those that have not changed go on undisturbed. An owner's probe with no command watches {@link
-   * OwnerActivity}.
+   * Probes that have not changed keep running undisturbed. An owner probe with no command uses
+   * {@link OwnerActivity}.
    */
   public void configure(Map<String, Probe> metrics, Optional<Probe> owner) {
     Map<String, Repeater> wanted = new HashMap<>();
@@ -75,7 +75,7 @@ public final class ProbeRunner {
         : Optional.of("printed " + Text.quote(text) + ", which is not a number");
   }
 
-  /** In doubt, the owner is here. */
+  /** If the probe is broken, the owner is assumed to be active. */
   private Optional<String> lookedForOwner(ScriptRunner.Outcome outcome) {
     boolean broken = outcome.status() < 0 || outcome.status() >= NOT_RUN;
     node.workstation().updatePresence(broken || outcome.status() == 0);
@@ -96,14 +96,14 @@ public final class ProbeRunner {
                         400)));
   }
 
-  /** Runs one probe, and again a period after each end, for as long as it is configured. */
+  /** Runs one probe while it stays configured, pausing for one period between runs. */
   private final class Repeater {
     final String key;
     final Probe probe;
     private final Function<ScriptRunner.Outcome, Optional<String>> reader;
     private final OwnerActivity activity = new OwnerActivity(Path.of("/"));
 
-    /** The reader returns the error, if any. */
+    /** {@code handler} processes each result, and returns the error, if any. */
     Repeater(String key, Probe probe, Function<ScriptRunner.Outcome, Optional<String>> reader) {
       this.key = key;
       this.probe = probe;

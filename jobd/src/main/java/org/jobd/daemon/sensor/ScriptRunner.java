@@ -17,15 +17,16 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.text.Text;
 
 /**
- * Runs commands of jobd.conf as the daemon's user. Whatever one does, it ends soon and holds up
- * nothing else.
+ * Runs the shell commands of jobd.conf as the daemon's user, with limits on time and output, and
+ * without blocking the event loop.
  */
 public final class ScriptRunner {
   private static final int PATIENCE_SECONDS = 5;
 
   /**
-   * timeout makes a process group, and ends it even if this JVM has died. Otherwise we end what is
-   * left in it.
+   * Wraps a script in timeout(1), which creates a process group and kills it at the deadline even
+   * if this JVM has died. If the script ends sooner, the wrapper kills whatever is left in the
+   * group.
    */
   private static final String GUARD =
       "exec 3<&0; timeout -s KILL "
@@ -37,10 +38,10 @@ public final class ScriptRunner {
   private static final long POLL_MILLIS = 10;
 
   /**
-   * How one ended.
+   * How a script ended.
    *
-   * @param status -1 if it did not end by itself
-   * @param error what went wrong, to follow the script's name; empty if its status is 0
+   * @param status the exit status, or -1 if the script did not exit by itself
+   * @param error what went wrong, worded to follow the script's name; empty if the status is 0
    */
   public record Outcome(int status, String output, Optional<String> error) {
     static Outcome failure(String error) {
@@ -64,7 +65,7 @@ public final class ScriptRunner {
     threads.allowCoreThreadTimeOut(true);
   }
 
-  /** The callback runs on the loop. */
+  /** The callback runs on the event loop. */
   public void run(String command, String input, Consumer<Outcome> done) {
     Consumer<Outcome> tell = outcome -> loop.soon(() -> done.accept(outcome));
     try {
@@ -94,12 +95,13 @@ public final class ScriptRunner {
     try (OutputStream stdin = process.getOutputStream()) {
       stdin.write(input.getBytes(UTF_8));
     } catch (IOException expected) {
-      // It need not read what it is given.
+      // A script need not read its input.
     }
   }
 
   /**
-   * It never waits in a read, since a child in the background could keep the pipe open for ever.
+   * Never blocks in a read, because a background child of the script could keep the pipe open for
+   * ever.
    */
   private static Outcome watch(Process process) throws IOException, InterruptedException {
     long began = EventLoop.millis();

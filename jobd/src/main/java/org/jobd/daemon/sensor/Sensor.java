@@ -7,7 +7,7 @@ import oshi.hardware.CentralProcessor;
 import oshi.hardware.GlobalMemory;
 import oshi.hardware.HardwareAbstractionLayer;
 
-/** OSHI's view of the whole machine, cut down to what this daemon's cgroup allows. */
+/** Measures this host's CPUs, load and memory with OSHI, capped by the daemon's cgroup. */
 public final class Sensor {
 
   private final CentralProcessor processor;

@@ -27,7 +27,7 @@ import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Text;
 
-/** What jsh and jobctl can learn from the daemon, and ask of it. */
+/** The service through which jsh and jobctl query and control the cluster. */
 public final class ClusterService implements Cluster {
   private static final int GATHERINGS_AT_ONCE = 4;
 
@@ -41,15 +41,15 @@ public final class ClusterService implements Cluster {
   private final ScriptRunner scripts;
 
   /**
-   * The replies of all hosts are held together, so only a few listings of each kind are gathered at
-   * once.
+   * The replies of all hosts are held in memory together, so only a few cluster-wide queries of
+   * each kind run at once.
    */
   private final Map<Query.Verb, Throttle> gatherings = new EnumMap<>(Query.Verb.class);
 
   private Map<String, Pattern> rules = Map.of();
   private String profile = "";
 
-  /** Intake is made here, since it asks other hosts as jobctl does. */
+  /** Takes a factory, because the {@link SubmitService} queries hosts through {@link #ask}. */
   public ClusterService(
       EventLoop loop,
       String self,
@@ -95,7 +95,7 @@ public final class ClusterService implements Cluster {
 
   @Override
   public void hasUser(String name, Consumer<Boolean> answer) {
-    // The JDK takes any number for a uid.
+    // The JDK accepts any number as a uid, so a numeric name proves nothing.
     loop.offload(
         () -> FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByName(name),
         user -> answer.accept(!name.matches("[-+]?[0-9]+")),

@@ -18,8 +18,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps a console running where jobd.conf says. With none configured, none of its classes is
- * loaded.
+ * Starts, moves and stops the web console as jobd.conf says. If no console is configured, its
+ * classes are never loaded.
  */
 public final class ConsoleManager {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
@@ -33,8 +33,8 @@ public final class ConsoleManager {
   }
 
   /**
-   * Returns the error, if any. The console then stays where it was. It may wait for a name server,
-   * so it is not for the running loop.
+   * Returns the error, if any, in which case the console stays at its old address. This method may
+   * wait for DNS, so do not call it on the running event loop.
    */
   public synchronized Optional<String> configure(Configuration configuration) {
     Optional<Address> before = address;
@@ -47,7 +47,7 @@ public final class ConsoleManager {
     return error;
   }
 
-  /** The old one is stopped first, since the two addresses may overlap. */
+  /** Stops the old console first, because the two addresses may overlap. */
   private Optional<String> moveTo(Optional<Address> wanted, Configuration configuration) {
     if (console != null) {
       console.stop();

@@ -17,11 +17,11 @@ import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 
-/** Answers for the jobs that were submitted here, to whichever host's jobctl asks. */
+/** Answers queries about the jobs that were submitted on this host, from jobctl on any host. */
 public final class QueryService {
   private static final long AWAIT_MILLIS = 500;
 
-  /** Of the texts in a reply, so that it fits one frame whatever their characters. */
+  /** Limits a reply's text, so that it fits in one frame whatever characters it holds. */
   private static final int MOST_CHARACTERS = 2_400_000;
 
   private static final int MOST_WAITING = 5000;
@@ -32,7 +32,7 @@ public final class QueryService {
   private final AttachedJobs roll;
   private final SqliteJobStore store;
 
-  /** A page of history or of tasks can take megabytes until it has been answered. */
+  /** Few reads run at once, because a page of history or of tasks can take megabytes. */
   private final Throttle readings = new Throttle(2);
 
   public QueryService(
@@ -44,7 +44,7 @@ public final class QueryService {
     this.store = store;
   }
 
-  /** The answer comes on a later turn. */
+  /** The callback runs on a later turn of the event loop. */
   public void answer(Query query, Consumer<Reply> asker) {
     Consumer<Reply> answer = reply -> loop.soon(() -> asker.accept(reply));
     store.whenLoaded(
@@ -139,7 +139,8 @@ public final class QueryService {
   }
 
   /**
-   * The job is looked at first, so that one which has ended never comes with tasks that have not.
+   * Reads the job before its tasks, so that a job that has ended is never shown with unfinished
+   * tasks.
    */
   private void show(Query query, Consumer<Reply> answer) {
     find(
@@ -167,7 +168,10 @@ public final class QueryService {
         });
   }
 
-  /** Only news is told at once, or an asker whom nothing can be told would spin. */
+  /**
+   * Replies at once only if the job has ended or does not exist. Otherwise waits up to {@link
+   * #AWAIT_MILLIS} for it to end, so that a polling client does not spin.
+   */
   private void await(long number, Consumer<Reply> answer) {
     find(
         number,
@@ -249,7 +253,7 @@ public final class QueryService {
                   + " are not yours to cancel; run jobctl there"));
       return;
     }
-    // One of the jobs shows the asker that the name was no mistake.
+    // Including one of the jobs in the reply shows the client that the user name matched something.
     List<JobStatus> sample = live(query.owner()).limit(1).toList();
     batch.cancel(detached, cancellation(query));
     attached.forEach(entry -> entry.cancel(query.asker().user()));

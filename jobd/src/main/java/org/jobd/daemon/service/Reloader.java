@@ -11,11 +11,11 @@ import org.jobd.daemon.io.EventLoop;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Applies edits of the daemon's files while it runs. A broken one changes nothing. */
+/** Applies edits to the configuration while the daemon runs. An invalid edit changes nothing. */
 public final class Reloader {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  /** An edit is applied after two looks at most, well within the promised five seconds. */
+  /** An edit is applied within two polls, well inside the five seconds that the manual promises. */
   private static final long LOOK_MILLIS = 1500;
 
   private final EventLoop loop;
@@ -24,7 +24,7 @@ public final class Reloader {
   private final Consumer<Configuration> apply;
   private final ConsoleManager console;
 
-  /** Those who asked while a reading was under way wait for the next, which will see their edit. */
+  /** A request made during a reload waits for the next reload, which is sure to see its edit. */
   private List<Consumer<Optional<String>>> waiting = new ArrayList<>();
 
   private boolean reading;
@@ -52,12 +52,12 @@ public final class Reloader {
         });
   }
 
-  /** Returns what is wrong with the files as they now are; empty if they are in force. */
+  /** Returns what is wrong with the current files, or empty if they are in force. */
   Optional<String> error() {
     return error;
   }
 
-  /** The callback is told the error, as above. */
+  /** The callback gets the new value of {@link #error()}. */
   void reload(Consumer<Optional<String>> done) {
     waiting.add(done);
     readIfAsked();

@@ -20,12 +20,12 @@ import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 
-/** Takes detached jobs in, and finds out for them when the jobs that they wait for have ended. */
+/** Accepts detached jobs, and polls other hosts for the jobs that they depend on. */
 public final class SubmitService {
   private static final long POLL_MILLIS = 500;
   private static final int MOST_ASKED = 200;
 
-  /** Asks the host in an id, or this one. */
+  /** Sends a query to the named host, which may be this host. */
   public interface Enquirer {
     void ask(String host, Query query, Consumer<Reply> answer);
   }
@@ -76,7 +76,7 @@ public final class SubmitService {
         });
   }
 
-  /** A job that cannot be found now is more likely a slip than not. */
+  /** Refuses a dependency on a job that cannot be found, because its id is probably a typo. */
   private void check(
       Iterator<JobControls.Dependency> awaited, Runnable next, Consumer<Reply> refuse) {
     if (!awaited.hasNext()) {

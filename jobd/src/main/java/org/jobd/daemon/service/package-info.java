@@ -1,6 +1,6 @@
 /**
- * What the daemon does for the commands other than running attached jobs: it lists, submits and
- * cancels jobs, asks other hosts, and reloads its files. It may use the core and the adapters for
+ * The daemon's services other than running attached jobs: listing, submitting and cancelling jobs,
+ * querying other hosts, and reloading the configuration. It may use the core and the adapters for
  * peers, storage, configuration, scripts and the console.
  */
 @NullMarked

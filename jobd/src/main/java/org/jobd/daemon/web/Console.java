@@ -21,7 +21,7 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.model.Address;
 import org.jobd.jsh.cli.jobctl.JsonDocuments;
 
-/** The HTTP server. */
+/** The HTTP server for the read-only web console, its JSON API and the metrics. */
 public final class Console {
   private static final int THREADS = 4;
   private static final int MAX_CONNECTIONS = 256;
@@ -46,9 +46,9 @@ public final class Console {
           work -> EventLoop.daemonThread("console", work));
   private final Set<String> names;
 
-  /** Starts serving. It answers to these host names, to localhost and to its own addresses. */
+  /** Starts serving requests for the given host names, localhost and its own addresses. */
   public Console(Address address, Set<String> names, ConsoleData data) throws IOException {
-    // These are the JDK's only way to bound its server.
+    // System properties are the only way to set limits on the JDK's server.
     System.setProperty("jdk.httpserver.maxConnections", Integer.toString(MAX_CONNECTIONS));
     System.setProperty("sun.net.httpserver.maxReqTime", "5");
     System.setProperty("sun.net.httpserver.maxRspTime", "30");
@@ -126,8 +126,8 @@ public final class Console {
   }
 
   /**
-   * A page from elsewhere can point a name of its own at this address, but cannot make a browser
-   * send ours.
+   * Guards against DNS rebinding: a foreign page can point its own name at this address, but cannot
+   * make a browser send one of this host's names in the Host header.
    */
   private boolean isExpected(List<String> headers, InetAddress own) {
     try {

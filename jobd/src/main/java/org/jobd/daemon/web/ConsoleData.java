@@ -15,14 +15,14 @@ import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 
 /**
- * Fetches what the console shows from the loop. Its methods block, and throw CompletionException if
- * that takes long.
+ * The console's source of data, which it fetches from the event loop. The methods block, and throw
+ * CompletionException on a timeout.
  */
 public final class ConsoleData {
   private static final int HISTORY_JOBS = 2000;
   private static final long PATIENCE_SECONDS = 10;
 
-  /** However many walls show it, the hosts are asked no more often than this. */
+  /** The overview is cached this long, so that more viewers do not cause more queries. */
   private static final long FRESH_MILLIS = 900;
 
   private final EventLoop loop;
@@ -31,7 +31,7 @@ public final class ConsoleData {
   private String overview = "";
   private long staleMillis = Long.MIN_VALUE;
 
-  /** The supplier counts the jobs that were submitted here and have ended. */
+  /** {@code ended} counts the ended jobs that were submitted on this host, by final state. */
   public ConsoleData(EventLoop loop, Cluster cluster, Supplier<Map<JobStatus.State, Long>> ended) {
     this.loop = loop;
     this.cluster = cluster;

@@ -20,7 +20,7 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Text;
 
-/** What /metrics says. docs/guides/monitoring.md lists it. */
+/** Renders the Prometheus metrics for /metrics. docs/guides/monitoring.md lists them. */
 final class Metrics {
   static final String TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
 

@@ -1,6 +1,6 @@
 /**
- * The read-only console, its JSON and the metrics. It has threads of its own, and gets all that it
- * shows from the event loop, through the same interface as jobctl. It does not know the core.
+ * The read-only web console, its JSON API and the metrics. It has its own threads, and gets all its
+ * data from the event loop, through the same interface as jobctl. It does not depend on the core.
  */
 @NullMarked
 package org.jobd.daemon.web;
