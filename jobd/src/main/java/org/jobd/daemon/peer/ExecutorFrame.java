@@ -12,10 +12,10 @@ import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.Message;
 import org.jobd.jsh.wire.QueryCodec;
 
-/** A frame from an executor to a submitter. */
+/** A frame from the executing host to the submitting host. */
 sealed interface ExecutorFrame extends Message
     permits LinkHello, ExecutorFrame.ForCore, ExecutorFrame.OfJob, ExecutorFrame.QueryReply {
-  /** For the submitter's core. */
+  /** A message for the submitting host's core. */
   record ForCore(ToSubmitter message) implements ExecutorFrame {
     @Override
     public void encode(Encoder out) {
@@ -53,7 +53,7 @@ sealed interface ExecutorFrame extends Message
     }
   }
 
-  /** From the job that runs on a ticket. */
+  /** A message from the attached job that was started with this ticket. */
   record OfJob(long ticket, FromJob message) implements ExecutorFrame {
     @Override
     public void encode(Encoder out) {

@@ -10,7 +10,7 @@ import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.ResourceCodec;
 
-/** The layout of host records and the ids of runs on a link. */
+/** Encodes and decodes the host records and run ids that links carry. */
 final class HostRecordCodec {
   private HostRecordCodec() {}
 

@@ -28,9 +28,12 @@ import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
-/** A link that we accepted: one submitter's tickets and jobs here. The jobs end with it. */
+/**
+ * A link that another daemon dialled, on which this host executes that submitter's jobs. Closing
+ * the link kills its attached jobs.
+ */
 final class InboundLink implements Wire.Listener {
-  /** Each takes a supervisor, for good if a file server has hung. */
+  /** Each directory probe occupies a supervisor, and does so for ever if a file server has hung. */
   private static final int MAX_LOOKS = 32;
 
   /** A generous guess at the size of a job or a task in a reply. */
@@ -49,13 +52,16 @@ final class InboundLink implements Wire.Listener {
 
   private boolean watchingLeases;
 
-  /** The latest time at which the submitter is known to have heard us. */
+  /** The latest heartbeat timestamp that the submitter has echoed. */
   private long echoedMillis = Long.MIN_VALUE;
 
-  /** Records go stale, so while the wire is congested only the newest waits for it. */
+  /**
+   * The newest host record, held back while the wire is congested. Older ones are stale, and are
+   * dropped.
+   */
   private ToSubmitter.@Nullable OwnRecord heldReport;
 
-  /** The peer says that it serves all users of its host. */
+  /** Whether the peer says that it is a system daemon. */
   private boolean system;
 
   private int looking;
@@ -133,7 +139,10 @@ final class InboundLink implements Wire.Listener {
     }
   }
 
-  /** This host's own line in jobd.hosts is for the others, and confines nobody here. */
+  /**
+   * Chooses the local account for a submitter's user. The trust rules do not apply to this host's
+   * link to itself, since its own line in jobd.hosts is meant for other hosts.
+   */
   private Accounts.Choice account(String user) {
     return isSelf() ? new Accounts.Account(user) : links.accounts().choose(host, system, user);
   }
@@ -142,7 +151,10 @@ final class InboundLink implements Wire.Listener {
     return isSelf() || links.accounts().acceptsControlFrom(host, system);
   }
 
-  /** Returns who a peer's user is here: nobody, if they could run no job. */
+  /**
+   * Maps the asker of a remote query to a local user. An asker who could run no job here becomes
+   * anonymous.
+   */
   private Query.Asker vouch(Query.Asker asker) {
     String user =
         account(asker.user()) instanceof Accounts.Account account
@@ -297,8 +309,8 @@ final class InboundLink implements Wire.Listener {
   }
 
   /**
-   * A paused job's last message is not read, so if the network were cut it would keep its slot
-   * until TCP gave up. The link is therefore closed once the lease of such a job has run out.
+   * Closes the link once a paused job's lease has expired. A paused job's last message is not read,
+   * so if the network were cut the job would otherwise keep its slot until TCP gave up.
    */
   private void watchLeases() {
     long now = EventLoop.millis();

@@ -6,9 +6,10 @@ import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.MalformedFrameException;
 
 /**
- * The first frame in each direction. Its type and version keep their place in every version.
+ * The first frame in each direction of a link. Its type and version fields must keep their position
+ * in every protocol version.
  *
- * @param system the daemon serves all users of its host
+ * @param system whether the sender is a system daemon
  */
 record LinkHello(String name, boolean system) implements SubmitterFrame, ExecutorFrame {
   static final int VERSION = 2;

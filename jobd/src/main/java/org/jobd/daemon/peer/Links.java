@@ -33,7 +33,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Every link of this daemon: the core's network, and the way to jobs on other hosts. */
+/**
+ * All of this daemon's links to other daemons. Implements the core's network, and starts jobs on
+ * other hosts.
+ */
 public final class Links implements Network, JobPort.Remote {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
@@ -42,16 +45,16 @@ public final class Links implements Network, JobPort.Remote {
   private final Map<String, OutboundLink> outbound = new HashMap<>();
   private final Map<String, InboundLink> inbound = new HashMap<>();
 
-  /** What the log last said was wrong with each host, so that it is said once. */
+  /** The last error logged for each host, so that a repeated error is logged only once. */
   private final Map<String, String> troubles = new HashMap<>();
 
   /**
-   * For the large messages that all links are receiving. Each is copied once or twice on its way
-   * on.
+   * Bounds the memory for large messages that all links are receiving. The limit is low because
+   * each message is copied once or twice as it is passed on.
    */
   private final Throttle arrivals = new Throttle(Runtime.getRuntime().maxMemory() / 16);
 
-  /** For the listings that wait to be sent to other hosts. */
+  /** Bounds the memory for query replies that wait to be sent to other hosts. */
   final MemoryBudget replyBudget =
       new MemoryBudget(Math.max(Limits.FRAME_BYTES, Runtime.getRuntime().maxMemory() / 16));
 
@@ -69,7 +72,10 @@ public final class Links implements Network, JobPort.Remote {
     this.runner = runner;
   }
 
-  /** Completes the circle. It must come before any other call. */
+  /**
+   * Supplies the objects that themselves depend on this one. Must be called before any other
+   * method.
+   */
   public void connect(Node core, Transport wires, BiConsumer<Query, Consumer<Reply>> answerer) {
     clerk = answerer;
     node = core;
@@ -80,7 +86,10 @@ public final class Links implements Network, JobPort.Remote {
     return trust;
   }
 
-  /** Drops, with its jobs, every host whose line has gone or changed. */
+  /**
+   * Applies a reloaded jobd.hosts. Closes the inbound link of each host whose line was removed or
+   * changed, and kills the detached runs of hosts that were removed.
+   */
   public void retrust(Trust changed) {
     trust = changed;
     troubles.clear();
@@ -113,7 +122,10 @@ public final class Links implements Network, JobPort.Remote {
     return requireNonNull(node);
   }
 
-  /** Takes a wire from a host that has proved its key. That host has given up any earlier one. */
+  /**
+   * Accepts a wire from an authenticated host. Any earlier link from that host is closed, since the
+   * host has abandoned it.
+   */
   public void accept(KnownHost host, Wire wire) {
     InboundLink earlier = inbound.get(host.name());
     if (earlier != null) {
@@ -124,19 +136,24 @@ public final class Links implements Network, JobPort.Remote {
     link.open();
   }
 
-  /** Ends every attached job that runs here. Their submitters are told as each is reaped. */
+  /**
+   * Kills every attached job that runs here. Each job's submitter is told when the job is reaped.
+   */
   public void killJobs() {
     inbound.values().forEach(link -> link.tellJobs(new ToJob.Kill()));
   }
 
-  /** Returns what withdraws the question. With no link, or a silent one, no answer comes. */
+  /**
+   * Sends a request, and returns an action that cancels it. If the host is unreachable, the
+   * callback is never called.
+   */
   Runnable ask(String host, LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
     node().membership().openLink(host);
     OutboundLink link = outbound.get(host);
     return link == null ? () -> {} : link.ask(question, answer);
   }
 
-  /** Answers another host's jobctl. */
+  /** Answers a query from another host's jobctl. */
   void answer(Query query, Consumer<Reply> reply) {
     requireNonNull(clerk).accept(query, reply);
   }
@@ -195,7 +212,7 @@ public final class Links implements Network, JobPort.Remote {
       link.send(
           cancel.run(),
           new SubmitterFrame.ForCore(message),
-          () -> {}); // it must not overtake the run's start
+          () -> {}); // on the run's stream, so that it cannot overtake the start
     } else {
       link.send(new SubmitterFrame.ForCore(message));
     }

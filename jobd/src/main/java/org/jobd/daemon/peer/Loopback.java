@@ -8,7 +8,8 @@ import org.jobd.daemon.io.EventLoop;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of the wire from a daemon to itself. A job that stays here takes the same path as any.
+ * One end of an in-memory wire from a daemon to itself, which lets a job that runs on its
+ * submitting host take the same code path as a remote job.
  */
 final class Loopback implements Wire {
   private final EventLoop loop;

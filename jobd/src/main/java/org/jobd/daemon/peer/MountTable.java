@@ -13,8 +13,8 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.process.Directory;
 
 /**
- * Tells which of this host's mounts are network file systems that cache names. Reading the kernel's
- * list touches none of them.
+ * Tells which of this host's mounts are network file systems that cache name lookups. It reads only
+ * the kernel's mount list, so a hung mount cannot block it.
  */
 final class MountTable {
   private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
@@ -30,13 +30,13 @@ final class MountTable {
       try {
         caching = cachingDevices(Files.readString(MOUNTS, ISO_8859_1));
       } catch (IOException e) {
-        caching = Set.of(); // without /proc there is nothing to warn of
+        caching = Set.of(); // without /proc, assume that no mount caches names
       }
     }
     return caching.contains(directory.device());
   }
 
-  /** A line is {@code ID PARENT MAJOR:MINOR ... - TYPE SOURCE OPTIONS}. */
+  /** Parses mountinfo, whose lines are {@code ID PARENT MAJOR:MINOR ... - TYPE SOURCE OPTIONS}. */
   static Set<Long> cachingDevices(String mountinfo) {
     Set<Long> devices = new HashSet<>();
     for (String line : mountinfo.lines().toList()) {
@@ -50,7 +50,7 @@ final class MountTable {
     return devices;
   }
 
-  /** As makedev(3). */
+  /** Combines the numbers as makedev(3) does. */
   private static long device(long major, long minor) {
     return (major & ~0xfffL) << 32 | (major & 0xfff) << 8 | (minor & ~0xffL) << 12 | (minor & 0xff);
   }

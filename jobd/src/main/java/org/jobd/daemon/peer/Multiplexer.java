@@ -15,15 +15,15 @@ import org.jobd.jsh.wire.Message;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shares one wire between control messages and streams, so that bulk data holds up neither a
+ * Shares one wire between control messages and streams, so that bulk data delays neither a
  * heartbeat nor another job.
  *
  * <p>A control message goes to the wire at once. The messages of one stream keep their order, and
- * streams take turns whenever the wire has room. A large message goes in fragments, one such at a
- * time, and only once the other end has set memory aside for it.
+ * streams take turns whenever the wire has room. Large messages are sent one at a time, in
+ * fragments, and only once the receiver has reserved memory for them.
  */
 final class Multiplexer implements Wire.Listener {
-  /** The types of its own frames, which are the same in both directions. */
+  /** The multiplexer's own frame types, which are the same in both directions. */
   private static final int ANNOUNCE = 32;
 
   private static final int ACCEPT = 33;
@@ -32,21 +32,27 @@ final class Multiplexer implements Wire.Listener {
   /** A message up to this size waits for no other stream. */
   private static final int SMALL_BYTES = 8 << 10;
 
-  /** A piece of a stream, with its fields, is no larger. */
+  /** The largest message that is sent unfragmented: room for one chunk of data and its fields. */
   private static final int WHOLE_BYTES = Limits.CHUNK_BYTES + SMALL_BYTES;
 
   private static final int FRAGMENT_BYTES = 32 << 10;
 
-  /** More than every job's request and windows can come to: the other end has stopped reading. */
+  /**
+   * More than all jobs' requests and windows can add up to. Exceeding it means that the peer has
+   * stopped reading.
+   */
   private static final long MOST_QUEUED_BYTES = 96 << 20;
 
   /** A link counts as busy for this long after a piece of bulk data. */
   private static final long BUSY_MILLIS = 1000;
 
-  /** A sender that stops within a large message must not keep its memory from other links. */
+  /**
+   * A sender that stalls this long within a large message is cut off, to free the memory for other
+   * links.
+   */
   private static final long STALL_MILLIS = 60_000;
 
-  /** A frame that waits for its turn, or what is left of it. */
+  /** A queued message, or its unsent remainder. */
   private record Pending(List<ByteBuffer> pieces, int bytes, Runnable sent) {}
 
   private record Stream(Object key, Queue<Pending> messages) {}
@@ -60,7 +66,7 @@ final class Multiplexer implements Wire.Listener {
   /** The streams that can send now, in the order of their turns. */
   private final Queue<Stream> ready = new ArrayDeque<>();
 
-  /** The streams whose next message is large. The first of them has been announced. */
+  /** The streams whose next message is large. The first stream's message has been announced. */
   private final Queue<Stream> large = new ArrayDeque<>();
 
   private long queuedBytes;
@@ -87,8 +93,8 @@ final class Multiplexer implements Wire.Listener {
   }
 
   /**
-   * The callback runs once the message has left the queue, even if the wire closes first. It must
-   * not send.
+   * Sends a message on the stream with this key. The callback runs once the message has left the
+   * queue, even if the wire closes first, and must not send.
    */
   void send(Object key, Message message, Runnable sent) {
     List<ByteBuffer> pieces = message.toPieces();
@@ -128,7 +134,7 @@ final class Multiplexer implements Wire.Listener {
     wire.close(reason);
   }
 
-  /** Lines up a stream that has a new message at its head, or forgets one that has none. */
+  /** Queues a stream for its next message, or forgets the stream if it is empty. */
   private void schedule(Stream stream) {
     Pending head = stream.messages.peek();
     if (head == null) {
@@ -246,7 +252,7 @@ final class Multiplexer implements Wire.Listener {
 
   @Override
   public void drained() {
-    // Jobs that were paused come first, or a long message would keep them so until its end.
+    // Resume paused jobs first; otherwise a long message would keep them paused until its end.
     listener.drained();
     takeTurns();
   }

@@ -16,7 +16,7 @@ import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
-/** A link that we dialled: our tickets and jobs at one executor. */
+/** A link that this daemon dialled, on which it submits tickets and jobs to one executing host. */
 final class OutboundLink implements Wire.Listener {
   private static final int MAX_UNANSWERED = 4096;
 
@@ -26,7 +26,7 @@ final class OutboundLink implements Wire.Listener {
   private final Map<Long, Consumer<Reply>> asking = new HashMap<>();
   private long asked;
 
-  /** Questions that wait for the link to open. */
+  /** Requests that wait for the link to open. */
   private final Map<Long, SubmitterFrame> early = new LinkedHashMap<>();
 
   private @Nullable Runnable giveUp;
@@ -52,7 +52,7 @@ final class OutboundLink implements Wire.Listener {
     links.node().membership().linkOpened(host.name());
   }
 
-  /** Closes it without telling the core, which asked for that. */
+  /** Closes the link at the core's request, and so without notifying the core. */
   void hangUp() {
     closed = true;
     if (wire != null) {
@@ -90,7 +90,7 @@ final class OutboundLink implements Wire.Listener {
     };
   }
 
-  /** Returns what withdraws the question, whose answer may never come. */
+  /** Sends a request, and returns an action that cancels it. The reply may never come. */
   Runnable ask(LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
     long id = ++asked;
     if (asking.size() < MAX_UNANSWERED) {
@@ -146,7 +146,7 @@ final class OutboundLink implements Wire.Listener {
 
   @Override
   public void drained() {
-    // Nothing is held back on the way up: stdin is bounded by each job's window.
+    // Nothing to resume: this end never pauses, since each job's window bounds its stdin.
   }
 
   @Override

@@ -12,7 +12,7 @@ import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** Puts jobctl's questions and requests to other hosts, and does not wait for ever. */
+/** Sends jobctl's queries and drain requests to other hosts, with a timeout. */
 public final class PeerRpc {
   private static final long PATIENCE_MILLIS = 2500;
 

@@ -13,7 +13,7 @@ import org.jobd.jsh.wire.QueryCodec;
 import org.jobd.jsh.wire.ResourceCodec;
 import org.jobd.jsh.wire.ToJob;
 
-/** A frame from a submitter to an executor. */
+/** A frame from the submitting host to the executing host. */
 sealed interface SubmitterFrame extends Message
     permits LinkHello,
         SubmitterFrame.ForCore,
@@ -21,7 +21,7 @@ sealed interface SubmitterFrame extends Message
         SubmitterFrame.Detach,
         SubmitterFrame.Ask,
         SubmitterFrame.Drain {
-  /** For the executor's core. */
+  /** A message for the executing host's core. */
   record ForCore(ToExecutor message) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
@@ -58,7 +58,7 @@ sealed interface SubmitterFrame extends Message
     }
   }
 
-  /** For the job that runs on a ticket. */
+  /** A message for the attached job that uses this ticket. */
   record ForJob(long ticket, ToJob message) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
@@ -66,7 +66,7 @@ sealed interface SubmitterFrame extends Message
     }
   }
 
-  /** Uses a grant for a detached run. */
+  /** Starts a detached run on a granted ticket. */
   record Detach(long ticket, RunId run, BatchCommand.Start start) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
@@ -85,7 +85,7 @@ sealed interface SubmitterFrame extends Message
     }
   }
 
-  /** Asks about the jobs that were submitted at the other end. */
+  /** Asks about the jobs that were submitted on the receiving host. */
   record Ask(long id, Query query) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
@@ -93,7 +93,7 @@ sealed interface SubmitterFrame extends Message
     }
   }
 
-  /** Asks it to take no new jobs, or to take them again. */
+  /** Asks the receiving host to take no new jobs, or to take them again. */
   record Drain(long id, boolean on) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {

@@ -10,7 +10,7 @@ import java.util.Optional;
 import org.jobd.daemon.model.HostKey;
 import org.jobd.daemon.model.KnownHost;
 
-/** Who jobd.hosts lets in. */
+/** The hosts that jobd.hosts trusts, indexed by name and by key. */
 public final class Trust {
   private final Map<String, KnownHost> byName = new HashMap<>();
   private final Map<HostKey, List<KnownHost>> byKey = new HashMap<>();

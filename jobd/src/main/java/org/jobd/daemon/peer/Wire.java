@@ -6,22 +6,22 @@ import org.jobd.jsh.wire.Message;
 
 /** An ordered, authenticated stream of frames to one other daemon. */
 public interface Wire {
-  /** Is told what arrives, never from inside a method of the wire. */
+  /** Receives a wire's frames and events. It is never called from inside a method of the wire. */
   interface Listener {
-    /** Throwing closes the wire. */
+    /** Called for each frame received. Throwing closes the wire. */
     void frame(byte[] content);
 
-    /** The wire was congested, and no longer is. */
+    /** Called when the wire stops being congested. */
     void drained();
 
-    /** Called once, whoever closed it. */
+    /** Called once, whichever end closed the wire. */
     void closed(String reason);
   }
 
-  /** Must be called at once, in the turn that the wire was handed over in. */
+  /** Must be called in the same turn of the event loop in which the wire was handed over. */
   void listen(Listener listener);
 
-  /** Takes one whole frame, in the pieces of {@link Message#toPieces}. */
+  /** Sends one whole frame, given as the pieces from {@link Message#toPieces}. */
   void send(List<ByteBuffer> frame);
 
   /** Returns whether so much is waiting to be sent that bulk data should hold back. */

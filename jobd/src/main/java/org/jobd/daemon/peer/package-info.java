@@ -1,7 +1,7 @@
 /**
- * Links between daemons: the frames on them, and who may open one. Each host dials each other host,
- * and is the submitter on the links that it dialled. It may use the core and the event loop. The
- * transport is in {@code peer.ssh}.
+ * Links between daemons: the frames that they carry, and which hosts may open one. A host is the
+ * submitter on the links that it dialled, and the executor on those that it accepted. This package
+ * may use the core and the event loop. The transport is in {@code peer.ssh}.
  */
 @NullMarked
 package org.jobd.daemon.peer;

@@ -5,8 +5,9 @@ import org.apache.sshd.common.cipher.Cipher;
 
 /**
  * Has the JVM compile AES-GCM before a job needs it. Only the optimizing compiler uses the CPU's
- * AES instructions, and it starts on a method after some thousands of calls, whatever their size.
- * Until then the cipher is a hundred times slower, so those calls had better be small ones.
+ * AES instructions, and it compiles a method only after some thousands of calls, whatever their
+ * size. Until then the cipher is a hundred times slower, so this class makes those calls with small
+ * packets.
  */
 final class CipherWarmer {
   private static final int PACKETS = 12_000;

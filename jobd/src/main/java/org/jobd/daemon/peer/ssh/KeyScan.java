@@ -12,7 +12,10 @@ import org.jobd.daemon.model.KnownHost;
 import org.jobd.jsh.text.HostNames;
 import org.jspecify.annotations.Nullable;
 
-/** Asks a daemon for its name and key, and trusts neither: that is for a person to do. */
+/**
+ * Fetches a daemon's name and public key, like ssh-keyscan. Neither is verified; the user must do
+ * that.
+ */
 public final class KeyScan {
   private final EventLoop loop = new EventLoop();
   private @Nullable KnownHost found;

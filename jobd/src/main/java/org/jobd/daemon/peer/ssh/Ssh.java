@@ -10,13 +10,15 @@ import org.apache.sshd.common.util.buffer.Buffer;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.model.HostKey;
 
-/** This host's key and MINA's one timer thread, for both ends of a link. */
+/**
+ * The state that the SSH client and server share: this host's key pair, and MINA's timer thread.
+ */
 public final class Ssh {
   final EventLoop loop;
   final KeyPair keys;
   final ScheduledExecutorService timers = newTimers();
 
-  /** Large packets that have been sent. Streams use them again, to spare the collector. */
+  /** Large packet buffers that have been sent. Wires reuse them, to reduce garbage collection. */
   final Queue<Buffer> sparePackets = new ArrayDeque<>();
 
   static ScheduledExecutorService newTimers() {
@@ -24,7 +26,10 @@ public final class Ssh {
         work -> EventLoop.daemonThread("ssh-timer", work));
   }
 
-  /** Makes the cipher fast for the first job. It takes a moment, on any thread. */
+  /**
+   * Warms up the cipher, so that it is fast for the first job. Blocks briefly; any thread may call
+   * it.
+   */
   public static void warmUp() {
     CipherWarmer.run();
   }

@@ -31,9 +31,15 @@ import org.jobd.daemon.peer.Transport;
 import org.jobd.daemon.peer.Wire;
 import org.jspecify.annotations.Nullable;
 
-/** The SSH client. It accepts only the key that a host is listed with, and offers only our own. */
+/**
+ * The SSH client. It accepts only the key that jobd.hosts lists for a host, and authenticates only
+ * with this host's key.
+ */
 public final class SshDialer implements Transport {
-  /** Giving up and dialling again finds a host that is back sooner than TCP's own retries do. */
+  /**
+   * The timeout is short because redialling finds a recovered host sooner than TCP's own retries
+   * do.
+   */
   private static final long CONNECT_MILLIS = 2500;
 
   private static final String NOT_JOBD = "it is an SSH server, but not a jobd";
@@ -76,6 +82,7 @@ public final class SshDialer implements Transport {
     return attempt::giveUp;
   }
 
+  /** One attempt to connect, from the name lookup until the channel is open. */
   private final class Attempt {
     private final KnownHost host;
     private final Consumer<Wire> opened;
@@ -89,7 +96,7 @@ public final class SshDialer implements Transport {
       this.failed = failed;
     }
 
-    /** A name with several addresses has each tried in time. */
+    /** Picks one address at random, so that repeated attempts eventually try them all. */
     void connect(InetAddress[] addresses) {
       if (over) {
         return;

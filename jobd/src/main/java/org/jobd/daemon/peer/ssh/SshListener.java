@@ -44,7 +44,10 @@ import org.jobd.daemon.peer.Trust;
 import org.jobd.daemon.peer.Wire;
 import org.jspecify.annotations.Nullable;
 
-/** The SSH server. It offers a listed host one kind of channel, and anyone else nothing. */
+/**
+ * The SSH server. It offers one channel type to the hosts in jobd.hosts, and nothing to anyone
+ * else.
+ */
 public final class SshListener {
   private static final int MAX_STRANGERS = 256;
   private static final AttributeRepository.AttributeKey<HostKey> PROVED =
@@ -57,7 +60,9 @@ public final class SshListener {
   private final SessionFactory sessions;
   private final Map<SshSocket, EventLoop.Timer> strangers = new HashMap<>();
 
-  /** Takes a bound socket. Each host that proves its key and opens a channel is handed on. */
+  /**
+   * Listens on a bound socket. The callback gets each host that authenticates and opens a channel.
+   */
   public SshListener(
       Ssh ssh,
       ServerSocketChannel socket,
@@ -91,7 +96,10 @@ public final class SshListener {
     new Acceptor(loop, socket, this::connected);
   }
 
-  /** Binds the port, so that one which is taken is reported before anything else is set up. */
+  /**
+   * Binds the port. This is a separate step so that a port in use is reported before anything else
+   * is set up.
+   */
   public static ServerSocketChannel bind(Address address) throws IOException {
     InetSocketAddress resolved =
         new InetSocketAddress(InetAddress.getByName(address.host()), address.port());
@@ -125,7 +133,9 @@ public final class SshListener {
     }
   }
 
-  /** Notes on the session which key it has proved, which MINA itself forgets. */
+  /**
+   * Public-key authentication that records the verified key on the session, which MINA does not do.
+   */
   private static final class ProofKeeper extends UserAuthPublicKeyFactory {
     @Override
     public UserAuthPublicKey createUserAuth(ServerSession session) {
@@ -178,7 +188,10 @@ public final class SshListener {
       this.host = host;
     }
 
-    /** What the wire sends is flushed after this turn, and so follows the open's confirmation. */
+    /**
+     * The wire flushes only after this turn of the loop, so its data follows the channel's open
+     * confirmation.
+     */
     @Override
     protected OpenFuture doInit(Buffer buffer) {
       stopTiming(SshSocket.of(getSession()));

@@ -27,12 +27,15 @@ import org.apache.sshd.common.util.security.SecurityUtils;
 import org.apache.sshd.core.CoreModuleProperties;
 import org.jobd.daemon.model.HostKey;
 
-/** What both ends of a session agree on. */
+/** The algorithms, limits and key formats that the SSH client and server share. */
 final class SshSettings {
-  /** In the first line of the protocol. A server adds its name, for `jobd trust`. */
+  /**
+   * The software name in the SSH identification line. A server appends its host name, for {@code
+   * jobd trust}.
+   */
   static final String SOFTWARE = "jobd";
 
-  /** From connecting until the channel is open. */
+  /** The time allowed from connecting until the channel is open. */
   static final long HANDSHAKE_MILLIS = 10_000;
 
   static final int PACKET_BYTES = 128 << 10;
@@ -52,7 +55,7 @@ final class SshSettings {
     end.setCompressionFactories(List.of(BuiltinCompressions.none));
     end.setRandomFactory(new SingletonRandomFactory(JceRandomFactory.INSTANCE));
     end.setScheduledExecutorService(timers);
-    // Jobs have windows of their own, so this one only has to stay out of their way.
+    // Jobs have their own flow control, so the SSH window only has to be too large to matter.
     CoreModuleProperties.WINDOW_SIZE.set(end, 16L << 20);
     CoreModuleProperties.MAX_PACKET_SIZE.set(end, (long) PACKET_BYTES);
     CoreModuleProperties.IGNORE_MESSAGE_SIZE.set(end, 0);
@@ -80,7 +83,7 @@ final class SshSettings {
     }
   }
 
-  /** Returns nothing for a key of another type. */
+  /** Converts an Ed25519 key. Returns empty for a key of another type. */
   static Optional<HostKey> hostKey(PublicKey key) {
     ByteArrayBuffer blob = new ByteArrayBuffer();
     blob.putRawPublicKey(key);

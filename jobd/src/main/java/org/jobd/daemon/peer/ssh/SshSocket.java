@@ -28,14 +28,17 @@ import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jspecify.annotations.Nullable;
 
-/** A TCP connection on the loop, as MINA wants to see one. */
+/** Adapts a TCP connection on the event loop to MINA's {@link IoSession}. */
 final class SshSocket extends AbstractCloseable implements IoSession, Connection.Listener {
-  /** Before its key is proved, a client that asks and never reads gets no more memory than this. */
+  /**
+   * Bounds the memory that an unauthenticated peer can take up by sending requests and never
+   * reading.
+   */
   private static final long STRANGER_BACKLOG_BYTES = 64 << 10;
 
   /**
-   * Linux doubles this. Left alone, it would let the buffer grow to 4 MB, and on a slow link a
-   * heartbeat would wait for seconds behind what is in it.
+   * Linux doubles this value. By default the buffer could grow to 4 MB, and on a slow link a
+   * heartbeat would wait for seconds behind the buffered data.
    */
   private static final int SEND_BUFFER_BYTES = 208 << 10;
 
@@ -55,7 +58,7 @@ final class SshSocket extends AbstractCloseable implements IoSession, Connection
   private final SocketAddress remote;
   private final SocketChannel channel;
 
-  /** MINA writes from a thread of its own after a new key exchange, and order must survive that. */
+  /** Keeps writes in order, since MINA writes from its own thread after a new key exchange. */
   private final Queue<Runnable> writes = new ConcurrentLinkedQueue<>();
 
   private Consumer<String> onClose = reason -> {};
@@ -104,7 +107,10 @@ final class SshSocket extends AbstractCloseable implements IoSession, Connection
     return (SshSocket) session.getIoSession();
   }
 
-  /** The other end has proved its key, and a wire takes over. */
+  /**
+   * Called once the peer has authenticated. Lifts the limit on unsent bytes, and replaces the close
+   * callback.
+   */
   void handOver(Consumer<String> closed) {
     trusted = true;
     onClose = closed;
@@ -114,13 +120,13 @@ final class SshSocket extends AbstractCloseable implements IoSession, Connection
     return channel.isConnected();
   }
 
-  /** Closes it. The first reason given is the one reported. */
+  /** Closes the connection. The first reason given is the one reported. */
   void abort(String reason) {
     blame(reason);
     connection.close(reason);
   }
 
-  /** Gives the reason for a closing that MINA is about to do. */
+  /** Records why the connection is about to close, unless a reason is already recorded. */
   void blame(String reason) {
     if (cause == null) {
       cause = reason;

@@ -20,14 +20,20 @@ import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jspecify.annotations.Nullable;
 
-/** Frames over an open channel. All that is sent in one turn of the loop shares one packet. */
+/**
+ * A wire over an open SSH channel. Frames sent in one turn of the event loop are batched into as
+ * few packets as possible.
+ */
 final class SshWire implements Wire {
   static final String CHANNEL_TYPE = "link@jobd";
 
-  /** Enough to keep the socket busy, and little for a heartbeat or a short job to wait behind. */
+  /** Enough to keep the socket busy, but little enough not to delay a heartbeat or a short job. */
   private static final long CONGESTED_BYTES = 256 << 10;
 
-  /** Streams hold back long before this, so the other end has stopped reading. */
+  /**
+   * Streams hold back long before this limit, so exceeding it means that the peer has stopped
+   * reading.
+   */
   private static final long MAX_UNSENT_BYTES = 32 << 20;
 
   private static final int MOST_SPARES = 4;
@@ -42,7 +48,7 @@ final class SshWire implements Wire {
   private @Nullable Listener listener;
   private long queuedBytes;
 
-  /** Queued here, or within MINA, or for the socket. */
+  /** The bytes queued here, inside MINA, or for the socket. */
   private long unsentBytes;
 
   private boolean flushing;
@@ -94,7 +100,7 @@ final class SshWire implements Wire {
     socket.abort(reason);
   }
 
-  /** Every frame is handled before this returns, so the window can be given back at once. */
+  /** Every frame is handled before this returns, so the SSH window can be released at once. */
   void received(byte[] data, int offset, int length) throws IOException {
     ByteBuffer input = ByteBuffer.wrap(data, offset, length);
     try {
@@ -157,7 +163,8 @@ final class SshWire implements Wire {
       }
     }
     queuedBytes -= size;
-    // During a key exchange MINA blocks any thread but its own, and this one must do the exchange.
+    // During a key exchange MINA blocks writes from any thread but its own. The loop's thread must
+    // not block, since it performs the exchange.
     ThreadUtils.runAsInternal(packet, channel::writePacket)
         .addListener(
             written ->

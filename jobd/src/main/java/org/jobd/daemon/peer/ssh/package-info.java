@@ -1,9 +1,9 @@
 /**
- * Wires over Apache MINA SSHD: one session a link, with one channel of our own type in it.
+ * Wires over Apache MINA SSHD. Each link is one SSH session with one channel of jobd's own type.
  *
  * <p>MINA does the protocol and the cryptography, but not the I/O: its sessions are fed from the
- * daemon's own loop, so a message wakes one thread and not two. Nothing is left to MINA's defaults,
- * which trust any server, read the user's own SSH files and offer shells and forwarding.
+ * daemon's event loop, so a message wakes one thread and not two. Nothing is left to MINA's
+ * defaults, which trust any server, read the user's own SSH files and offer shells and forwarding.
  */
 @NullMarked
 package org.jobd.daemon.peer.ssh;
