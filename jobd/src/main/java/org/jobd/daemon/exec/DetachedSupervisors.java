@@ -28,20 +28,20 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Detached jobs' supervisors, and their records in the state folder.
+ * Runs detached jobs under supervisors, and keeps a record of each run in the state folder.
  *
- * <p>A record is a file of frames. The daemon writes who and what it is. The supervisor locks it,
- * adds Begun before the job starts and Ended after, and holds the lock as long as it lives. A
- * supervisor whose daemon has gone takes its orders from a second file instead, and the next daemon
- * watches the lock.
+ * <p>A record is a file of frames. The daemon writes a header that identifies the run. The
+ * supervisor locks the file, appends Begun before the job starts and Ended after it ends, and holds
+ * the lock as long as it lives. If the daemon exits, the supervisor reads its orders from a second
+ * file, and the next daemon adopts the run and polls the lock.
  *
- * <p>After start-up only one thread of its own touches these files, in the order asked.
+ * <p>After start-up, only one worker thread touches these files, in the order of the requests.
  */
 public final class DetachedSupervisors implements DetachedRunner {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final long POLL_MILLIS = 100;
 
-  /** After this long without its record, a run is better off on another host. */
+  /** If writing a run's record takes longer than this, the run is better off on another host. */
   private static final long PATIENCE_MILLIS = 3000;
 
   private static final int MAX_WAITING = 20_000;
@@ -50,10 +50,12 @@ public final class DetachedSupervisors implements DetachedRunner {
 
   private record Order(Key key, ToJob message) {}
 
-  /** What one look at the adopted runs has done and found. */
+  /**
+   * The result of one poll of the adopted runs: the orders written, and the runs that have ended.
+   */
   private record Findings(List<Order> written, Map<Key, FromJob> ended) {}
 
-  /** A run whose record is being written, and the orders that its supervisor will get. */
+  /** A run whose record is being written, with the orders held back for its supervisor. */
   private final class Starting {
     final Key key;
     final Allocation allocation;
@@ -67,7 +69,10 @@ public final class DetachedSupervisors implements DetachedRunner {
       this.work = work;
     }
 
-    /** The core then discards the record, which takes its turn after the writing. */
+    /**
+     * Reports the run as not started. The core then discards the record, and that deletion is
+     * queued behind the stalled write.
+     */
     private void giveUp() {
       if (overdue.isEmpty()) {
         LOG.warn("no detached job can start here: {}", STALLED);
@@ -77,7 +82,7 @@ public final class DetachedSupervisors implements DetachedRunner {
       ended(key, notStarted(STALLED));
     }
 
-    /** Takes the reason if the record could not be written. */
+    /** Called when the write of the record returns, with the reason if it failed. */
     void written(Optional<String> failure) {
       if (overdue.remove(this)) {
         if (overdue.isEmpty()) {
@@ -103,18 +108,18 @@ public final class DetachedSupervisors implements DetachedRunner {
   private final RunRecords records;
   private final Worker disk = new Worker("runs", MAX_WAITING);
 
-  /** Those that may have a record. */
+  /** The runs that may have a record on disk. */
   private final Set<Key> recorded = new HashSet<>();
 
   private final Map<Key, Starting> starting = new HashMap<>();
 
-  /** Starts that have been given up, and whose writing has still not returned. */
+  /** The starts that have timed out, and whose write has still not returned. */
   private final Set<Starting> overdue = new HashSet<>();
 
   private final Map<Key, JobPort> own = new HashMap<>();
   private final Set<Key> adopted = new LinkedHashSet<>();
 
-  /** Orders for adopted runs, until the disk has taken them. */
+  /** The orders for adopted runs that are not yet on disk. */
   private final Set<Order> unwritten = new LinkedHashSet<>();
 
   private @Nullable DetachedRuns detachedRuns;
@@ -125,7 +130,7 @@ public final class DetachedSupervisors implements DetachedRunner {
     this.records = new RunRecords(state);
   }
 
-  /** Hands over what earlier daemons left. It must come before any other call. */
+  /** Hands the core the runs that earlier daemons left. Must be called before any other method. */
   public void connect(DetachedRuns core) throws IOException {
     detachedRuns = core;
     for (RunRecords.Header header : records.list()) {
@@ -155,7 +160,7 @@ public final class DetachedSupervisors implements DetachedRunner {
     }
   }
 
-  /** Blocks. */
+  /** Writes the orders, and finds which of the runs have ended. Blocks on the disk. */
   private Findings look(List<Order> orders, List<Key> keys) {
     List<Order> written = write(orders);
     Map<Key, FromJob> ended = new LinkedHashMap<>();
@@ -170,7 +175,7 @@ public final class DetachedSupervisors implements DetachedRunner {
     return new Findings(written, ended);
   }
 
-  /** Blocks, and returns those that the disk took. */
+  /** Returns the orders that were written. Blocks on the disk. */
   private List<Order> write(List<Order> orders) {
     List<Order> written = new ArrayList<>();
     for (Order order : orders) {
@@ -202,7 +207,7 @@ public final class DetachedSupervisors implements DetachedRunner {
     return !starting.isEmpty();
   }
 
-  /** Finishes the work on its files, once the loop has ended. */
+  /** Finishes the pending file operations. Call it after the event loop has ended. */
   public void close(long deadlineMillis) {
     List<Order> orders = List.copyOf(unwritten);
     disk.offer(() -> write(orders));
@@ -229,7 +234,7 @@ public final class DetachedSupervisors implements DetachedRunner {
     }
   }
 
-  /** Blocks. */
+  /** Blocks on the disk. */
   private void create(RunRecords.Header header, Starting run) {
     try {
       records.create(header);
@@ -267,7 +272,7 @@ public final class DetachedSupervisors implements DetachedRunner {
     }
   }
 
-  /** Blocks. */
+  /** Blocks on the disk. */
   private void delete(Key key) {
     try {
       records.delete(key);

@@ -20,15 +20,19 @@ import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.ToJob;
 
-/** What this host adds to every job that it runs. */
+/**
+ * Builds a job's start message, adding this host's environment variables, wrappers and niceness.
+ */
 public final class JobSettings {
-  /** Linux keeps this empty, and not even root can write in it. */
+  /** A directory that Linux keeps empty, and that not even root can write in. */
   private static final Path KERNELS_EMPTY = Path.of("/proc/tty/ldisc");
 
-  /** With less than this free in /tmp, a compiler is about to fail for no fault of its input. */
+  /**
+   * With less than this free in /tmp, a compiler is likely to fail through no fault of its input.
+   */
   private static final int TEMPORARY_BYTES = 1 << 20;
 
-  /** How jobs of one type are run: under what command, and how nicely. */
+  /** How jobs of one type are run: the wrapper command and the niceness. */
   public record Manner(List<Bytes> wrap, int nice) {
     static final Manner PLAIN = new Manner(List.of(), 0);
   }
@@ -70,7 +74,7 @@ public final class JobSettings {
             .with("JOBD_SOCKET", socket);
     Launch.Place place = launch.place();
     if (place.directory().equals(Launch.Place.HOME)) {
-      // The supervisor knows where that is, and fills HOME in.
+      // The supervisor looks up the user's home directory, and fills in HOME.
       environment = environment.with("HOME", Bytes.EMPTY).without("PWD");
     } else if (place.directory().equals(Launch.Place.SCRATCH)) {
       environment = environment.without("PWD");
@@ -78,7 +82,7 @@ public final class JobSettings {
       place = Launch.Place.of(nowhere);
       environment = environment.with("PWD", nowhere);
     }
-    // mpirun's ranks leave their session, and must end with their job all the same.
+    // mpirun's ranks leave the job's session, but must still be killed with the job.
     boolean hasRanks = environment.has(BatchCommand.HOST_FILE);
     if (hasRanks && allocation.ticket().detached()) {
       environment = forMpich(environment);
@@ -107,8 +111,8 @@ public final class JobSettings {
   }
 
   /**
-   * Returns the start of a detached run. One that adds to files which others may share does so
-   * through jobd-append.
+   * Returns the start message of a detached run. A run that appends to its output files, which
+   * other runs may share, is wrapped in jobd-append.
    */
   ToJob.Start start(BatchCommand.Start work, Allocation allocation) {
     Launch launch = work.launch();
@@ -150,8 +154,8 @@ public final class JobSettings {
   }
 
   /**
-   * Returns the words that go in front of a job that saves its state. Each task has a folder of its
-   * own.
+   * Returns the wrapper command for a job that uses checkpoints, or an empty list. Each task has
+   * its own checkpoint folder.
    */
   private List<Bytes> checkpointer(Allocation allocation, Environment environment) {
     Checkpoint checkpoint = allocation.ticket().resources().checkpoint();

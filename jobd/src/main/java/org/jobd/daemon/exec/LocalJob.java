@@ -12,22 +12,27 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
-/** A supervisor's task on this host, a job or a look, until its last message. */
+/**
+ * A job or a directory probe that a supervisor runs on this host, from its first message to its
+ * last.
+ */
 final class LocalJob implements JobPort.RunningJob {
-  /** For jobd-spawn to end a job whose supervisor was killed. */
+  /** The time that jobd-spawn is given to end a job whose supervisor was killed. */
   private static final long SWEEP_MILLIS = 500;
 
   private final EventLoop loop;
   private final LongUnaryOperator deadline;
   private final Consumer<FromJob> listener;
 
-  /** What is to be said once there is a supervisor to hear it. The job's windows bound it. */
+  /**
+   * Messages that wait for a supervisor to be assigned. The job's flow-control windows bound them.
+   */
   private final List<ToJob> unsent = new ArrayList<>();
 
   private @Nullable Connection supervisor;
   private boolean ended;
 
-  /** The operator gives the end of the lease for a stamp. */
+  /** The operator maps the timestamp of a lease renewal to the lease's deadline. */
   LocalJob(EventLoop loop, ToJob first, LongUnaryOperator deadline, Consumer<FromJob> listener) {
     this.loop = loop;
     this.deadline = deadline;
@@ -42,7 +47,7 @@ final class LocalJob implements JobPort.RunningJob {
     }
     if (unsent.get(0) instanceof ToJob.Start start
         && unsent.stream().anyMatch(ToJob.Kill.class::isInstance)) {
-      // A lease that is already over keeps the command from being run at all.
+      // The job was killed while it waited. An expired lease keeps the command from running at all.
       unsent.set(0, start.until(0));
     }
     unsent.forEach(this::send);

@@ -6,14 +6,14 @@ import java.util.List;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.wire.ToJob;
 
-/** Detached jobs that run on while their host has no daemon. */
+/** Kills the detached jobs that are still running on a host whose daemon has exited. */
 public final class OrphanedRuns {
   private static final long POLL_MILLIS = 50;
   private static final long END_MILLIS = 30_000;
 
   private OrphanedRuns() {}
 
-  /** Returns once they have ended. Their results stay for the next daemon. */
+  /** Returns once the jobs have ended. Their records stay for the next daemon to report. */
   public static void kill(Path state) throws IOException, InterruptedException {
     RunRecords records = new RunRecords(state);
     List<RunRecords.Header> runs = records.list();

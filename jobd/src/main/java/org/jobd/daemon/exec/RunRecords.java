@@ -31,14 +31,19 @@ import org.jobd.jsh.wire.ToJob;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The files under {@code runs/} in the state folder. docs/reference/files.md has their format. */
+/**
+ * The run records: the files under {@code runs/} in the state folder. docs/reference/files.md has
+ * their format.
+ */
 final class RunRecords {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
   private static final String ORDERS = ".orders";
   private static final int MAX_BYTES = 64 << 10;
 
-  /** A record's first frame: what it takes to give the run its slot again. */
+  /**
+   * A record's first frame, which holds what a later daemon needs to restore the run's allocation.
+   */
   record Header(
       DetachedRunner.Key key, ToExecutor.Ticket ticket, Allocation.Holder holder, long sinceMillis)
       implements Message {
@@ -95,7 +100,10 @@ final class RunRecords {
   private final String boot;
   private long epoch = new SecureRandom().nextLong();
 
-  /** Nothing here is synced, so after a reboot what a record lacks proves nothing. */
+  /**
+   * Whether the records are known to be complete. They are never synced, so after a reboot a
+   * missing frame does not prove that a run never began.
+   */
   private boolean sameEpoch;
 
   RunRecords(Path state) throws IOException {
@@ -113,7 +121,8 @@ final class RunRecords {
   }
 
   /**
-   * Call it once the old records have been judged. If it fails, the next daemon merely knows less.
+   * Stores a new epoch. Call it after the outcomes of the old records have been read. A failure is
+   * only logged, since the next daemon then just assumes that records may be lost.
    */
   void renewEpoch() {
     try {
@@ -140,7 +149,8 @@ final class RunRecords {
   }
 
   void create(Header header) throws IOException {
-    // A folder that was deleted gets no epoch back, so the next daemon knows that records are lost.
+    // The epoch file of a deleted folder is not restored, so the next daemon knows that records
+    // were lost.
     if (!Files.isDirectory(folder)) {
       Files.createDirectory(folder);
     }
@@ -194,7 +204,7 @@ final class RunRecords {
     return headers;
   }
 
-  /** Returns nothing while its supervisor lives. */
+  /** Returns the run's last message, or empty while its supervisor is alive. */
   Optional<FromJob> outcome(DetachedRunner.Key key) throws IOException {
     try (FileChannel channel =
         FileChannel.open(path(key), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
@@ -210,7 +220,8 @@ final class RunRecords {
       if (last instanceof FromJob.Begun || (last == null && !sameEpoch)) {
         return Optional.of(new FromJob.Ended(Result.ABANDONED));
       }
-      // Under the lock, so that a supervisor which has yet to take it finds the file gone.
+      // Delete while holding the lock, so that a supervisor which has yet to lock the file finds it
+      // gone.
       Files.delete(path(key));
       return Optional.of(
           new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its daemon was restarted"));

@@ -25,8 +25,8 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
 /**
- * The JVM's side of jobd-spawn. Keeps a few supervisors waiting, so that no job waits for a fork,
- * and uses each for one job after another.
+ * The JVM's side of jobd-spawn: a pool of supervisor processes. It keeps a few idle, so that a job
+ * need not wait for a fork, and reuses each for one job after another.
  */
 public final class Spawner implements JobPort.Runner {
   private static final int SPARE = 2;
@@ -39,14 +39,17 @@ public final class Spawner implements JobPort.Runner {
   private final JobSettings jobSettings;
   private final Connection control;
 
-  /** The one used last is first, since its pages are the likeliest to be in a cache. */
+  /** The most recently used supervisor is first, since its pages are the likeliest to be cached. */
   private final Deque<Supervisor> idle = new ArrayDeque<>();
 
   private final Queue<LocalJob> waiting = new ArrayDeque<>();
   private int ordered;
   private int fewestIdle;
 
-  /** Returns the socket that jobd-spawn gives the JVM as its stdin, if it was started that way. */
+  /**
+   * Returns the socket that jobd-spawn gives the JVM as its stdin, or empty if jobd-spawn did not
+   * start this JVM.
+   */
   public static Optional<ServerSocketChannel> inheritedSocket() throws IOException {
     Channel inherited = System.inheritedChannel();
     return inherited instanceof ServerSocketChannel server ? Optional.of(server) : Optional.empty();
@@ -93,7 +96,7 @@ public final class Spawner implements JobPort.Runner {
     order();
   }
 
-  /** The socket has no path, and so no permissions. */
+  /** Checks the peer's uid, because an abstract socket has no file permissions to protect it. */
   private static boolean isFrom(SocketChannel channel, long uid) throws IOException {
     return Users.uid(channel.getOption(ExtendedSocketOptions.SO_PEERCRED).user()) == uid;
   }
@@ -116,7 +119,7 @@ public final class Spawner implements JobPort.Runner {
         : assign(new LocalJob(loop, start, allocation::deadlineMillis, listener));
   }
 
-  /** The listener is told only the last message. */
+  /** Starts a detached run. The listener gets only the run's last message. */
   JobPort detach(
       Allocation allocation, BatchCommand.Start work, Path record, Consumer<FromJob> listener) {
     ToJob.Start start = jobSettings.start(work, allocation);
@@ -157,7 +160,10 @@ public final class Spawner implements JobPort.Runner {
     }
   }
 
-  /** One that was never ready could not be forked. No other is ordered until a job needs one. */
+  /**
+   * Called when a supervisor's connection closes. If the supervisor was never ready, its fork
+   * failed, and no replacement is requested until another job needs one.
+   */
   void gone(Supervisor supervisor, boolean fresh) {
     idle.remove(supervisor);
     ordered -= fresh ? 1 : 0;
@@ -172,6 +178,7 @@ public final class Spawner implements JobPort.Runner {
     }
   }
 
+  /** Asks jobd-spawn for the missing supervisors. Each byte written requests one. */
   private void order() {
     int lacking = waiting.size() + SPARE - idle.size() - ordered;
     if (lacking > 0) {
@@ -180,7 +187,7 @@ public final class Spawner implements JobPort.Runner {
     }
   }
 
-  /** Dismisses those that no job has needed since the last time. */
+  /** Dismisses the supervisors, beyond the spares, that have been idle since the previous call. */
   private void trim() {
     for (; fewestIdle > SPARE && !idle.isEmpty(); fewestIdle--) {
       idle.removeLast().dismiss();

@@ -6,7 +6,10 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
-/** A shipped job. Its start is held back until its files are in the scratch directory. */
+/**
+ * A shipped job on the executing host. Its start message is held back until its files are in the
+ * scratch directory.
+ */
 final class StagedJob implements JobPort.RunningJob {
   private static final long WATCH_MILLIS = 500;
 
@@ -15,7 +18,7 @@ final class StagedJob implements JobPort.RunningJob {
   private final Allocation allocation;
   private ToJob.@Nullable Start held;
 
-  /** The job's supervisor has been told to make the directory. */
+  /** The job's supervisor must already have been told to create the scratch directory. */
   StagedJob(EventLoop loop, LocalJob job, Allocation allocation, ToJob.Start start) {
     this.loop = loop;
     this.job = job;
@@ -45,7 +48,7 @@ final class StagedJob implements JobPort.RunningJob {
       job.send(start);
     } else if (message instanceof ToJob.Kill) {
       held = null;
-      job.send(start.until(0)); // which is refused, and so clears the directory away
+      job.send(start.until(0)); // the supervisor refuses it, and removes the directory
     }
   }
 

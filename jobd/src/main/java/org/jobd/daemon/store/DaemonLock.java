@@ -14,13 +14,19 @@ import org.jobd.daemon.io.Inode;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Held by a daemon for as long as it lives, so that no second one uses the same files. */
+/**
+ * The file lock that a daemon holds as long as it lives, so that no second daemon uses its state
+ * folder.
+ */
 public final class DaemonLock {
   private static final String FILE = "lock";
 
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  /** A lock lasts only while its channel can be reached, and must last until the process ends. */
+  /**
+   * Keeps the channels from being garbage-collected, which would release the lock before the
+   * process ends.
+   */
   private static final Set<FileChannel> OPEN = ConcurrentHashMap.newKeySet();
 
   private record Held(FileChannel channel, Inode file) {}
@@ -36,7 +42,7 @@ public final class DaemonLock {
     this.folder = new Inode(state);
   }
 
-  /** Returns nothing if another process holds it. */
+  /** Returns empty if another process holds the lock. */
   public static Optional<DaemonLock> acquire(Path state) throws IOException {
     Files.createDirectories(state);
     Optional<Held> held = take(state.resolve(FILE));
@@ -60,12 +66,18 @@ public final class DaemonLock {
     return Optional.empty();
   }
 
-  /** Returns whether the state folder is still the one in which it was taken. It blocks. */
+  /**
+   * Returns whether the state folder is still the one in which the lock was taken. Blocks on the
+   * disk.
+   */
   public boolean folderIsThere() throws IOException {
     return folder.isAtItsPath();
   }
 
-  /** Takes it again if its file has gone. Returns false if another process has. It blocks. */
+  /**
+   * Takes the lock again if its file was deleted or replaced. Returns false if another process took
+   * it first. Blocks on the disk.
+   */
   public boolean keep() throws IOException {
     if (held.file.isAtItsPath()) {
       return true;
@@ -81,7 +93,10 @@ public final class DaemonLock {
     return fresh.isPresent();
   }
 
-  /** Returns whether a daemon holds it, as far as this user can tell. It is not for a daemon. */
+  /**
+   * Returns whether a daemon holds the lock, as far as this user can tell. A daemon must not call
+   * this, since closing the file would release its own lock.
+   */
   public static boolean isHeld(Path state) throws IOException {
     try (FileChannel channel = FileChannel.open(state.resolve(FILE), StandardOpenOption.WRITE)) {
       return channel.tryLock() == null;
@@ -90,7 +105,7 @@ public final class DaemonLock {
     }
   }
 
-  /** Returns once no daemon holds it. */
+  /** Returns once no daemon holds the lock. */
   public static void awaitRelease(Path state) throws IOException {
     try (FileChannel channel = FileChannel.open(state.resolve(FILE), StandardOpenOption.WRITE)) {
       channel.lock().release();

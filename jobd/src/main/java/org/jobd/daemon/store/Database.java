@@ -21,19 +21,22 @@ import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 
-/** jobs.db. Its methods block, and are for one thread. */
+/** The queries and updates on jobs.db. Its methods block, and only one thread may call them. */
 final class Database implements AutoCloseable {
   private static final JobControls NO_CONTROLS = new JobControls(false, false, List.of());
 
   /**
-   * History keeps this much of attached jobs, and again of detached. A job counts 10, or its tasks
-   * if more.
+   * The size limit of the history, applied separately to attached and to detached jobs. A job
+   * weighs 10, or its number of tasks if that is more.
    */
   static final int KEPT_WEIGHT = 1_000_000;
 
   private static final int PRUNE_AFTER_ROWS = 20_000;
 
-  /** The open file, or its log, is no longer the one that the next daemon would read. */
+  /**
+   * Thrown when the open database or its write-ahead log has been deleted or replaced, so that the
+   * next daemon would not read it.
+   */
   static final class MovedException extends IOException {
     private static final long serialVersionUID = 1;
   }
@@ -44,12 +47,12 @@ final class Database implements AutoCloseable {
   private final long highestAtOpening;
   private int rowsSincePruning = PRUNE_AFTER_ROWS;
 
-  /** An array's tasks all want the same work. */
+  /** Caches the last command read, since all tasks of an array need the same command. */
   private long lastNumber = -1;
 
   private Optional<BatchCommand> lastWork = Optional.empty();
 
-  /** A file that is damaged, or is not ours, is left as it is. */
+  /** Opens or creates the database. A file that is damaged, or is not jobd's, is left unchanged. */
   Database(Path file) throws IOException, SQLException {
     if (!Files.exists(file)) {
       Files.createFile(
@@ -57,7 +60,8 @@ final class Database implements AutoCloseable {
     }
     main = new Inode(file);
     useInstalledLibrary(file);
-    // Closing a connection that can write would move a crash's log into the damaged file.
+    // Check read-only first: closing a writable connection would merge the write-ahead log of a
+    // crash into a damaged file.
     if (Files.exists(Path.of(file + "-wal"))) {
       try (Sql reader = new Sql(file, true)) {
         check(reader);
@@ -85,8 +89,8 @@ final class Database implements AutoCloseable {
   }
 
   /**
-   * Otherwise the driver unpacks a copy at each start, which needs room and may not be run from
-   * /tmp.
+   * Points the driver at the installed native library. Otherwise it unpacks a copy at each start,
+   * which needs disk space and fails if /tmp is mounted noexec.
    */
   private static void useInstalledLibrary(Path file) {
     System.setProperty("org.sqlite.lib.path", System.getProperty("jobd.home", "") + "/lib");
@@ -97,7 +101,8 @@ final class Database implements AutoCloseable {
     if (changes.isEmpty()) {
       return;
     }
-    // Beforehand too, or a file that is put back would hold a job that was refused.
+    // Check before writing too; otherwise a file that is moved back would hold a job whose
+    // submission was refused.
     requireUnmoved();
     sql.transaction(
         () -> {
@@ -160,7 +165,8 @@ final class Database implements AutoCloseable {
   }
 
   List<JobStore.SavedJob> unfinished() throws SQLException {
-    // A daemon whose file was moved away goes on writing about its jobs in the new one.
+    // Fail jobs that have no plan. They arise when jobs.db is moved away and the daemon goes on
+    // writing their status to the new file.
     sql.update(
         "UPDATE jobs SET state = 'failed', status = 255, running = 0, reason = 'lost with an earlier jobs.db', ended_ms = submitted_ms + wait_ms + run_ms WHERE ended_ms IS NULL AND number NOT IN (SELECT number FROM plans)");
     return sql.list(
@@ -205,7 +211,9 @@ final class Database implements AutoCloseable {
         .findFirst();
   }
 
-  /** Returns the job if it is there, its files, and a page of its tasks. */
+  /**
+   * Returns the job, if it exists, with its output files, its resources and a page of its tasks.
+   */
   Reply detail(long number, int firstOrdinal) throws SQLException {
     return new Reply(
         Optional.empty(),
@@ -225,7 +233,7 @@ final class Database implements AutoCloseable {
             .orElse(ResourceRequest.PLAIN));
   }
 
-  /** Returns the newest first. */
+  /** Returns the jobs that have ended, newest first. An empty user means all users. */
   List<JobStatus> history(String user, int count) throws SQLException {
     return sql.list(
         "SELECT * FROM jobs WHERE ended_ms IS NOT NULL AND (?1 = '' OR user = ?1) ORDER BY ended_ms DESC, number DESC LIMIT ?2",

@@ -17,9 +17,10 @@ import org.slf4j.LoggerFactory;
 /**
  * Hands out job numbers that no daemon of this host has used before.
  *
- * <p>The file holds one decimal number, above all that may have been used. Numbers are reserved a
- * thousand ahead, on another thread, once half of those are used; a restart skips the rest of them.
- * Jobs never wait for that: if the disk stalls, numbers go on past what the file says.
+ * <p>The file {@code next-job} holds one decimal number, above every number that may have been
+ * used. Numbers are reserved a thousand ahead, on another thread, once half of the previous
+ * reservation is used; a restart skips the unused rest. Jobs never wait for that write: if the disk
+ * stalls, numbers go on past the one in the file.
  */
 public final class JobNumbers {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
@@ -32,12 +33,12 @@ public final class JobNumbers {
   private long reserveAt;
   private boolean beyondReserved;
 
-  /** What the file is to say, and what it is known to say. */
+  /** The number to write to the file, and the number that is known to be there. */
   private volatile long wanted;
 
   private volatile long reserved;
 
-  /** The executor does the writing after start-up. It may drop work while other work is waiting. */
+  /** The executor does the writes after start-up. It may drop a write while another is waiting. */
   public JobNumbers(Path state, Executor disk) throws IOException {
     this.path = state.resolve("next-job");
     this.disk = disk;
@@ -70,7 +71,7 @@ public final class JobNumbers {
     return next++;
   }
 
-  /** Hands out only higher ones from now on. */
+  /** Ensures that all later numbers are higher than the given one. */
   public void passOver(long used) {
     if (next <= used) {
       next = used + 1;
@@ -78,7 +79,7 @@ public final class JobNumbers {
     }
   }
 
-  /** Writes the file again if it has been deleted. It blocks, and any thread may call it. */
+  /** Writes the file again if it has been deleted. Blocks on the disk; any thread may call it. */
   public void restoreFile() throws IOException {
     if (Files.notExists(path)) {
       write();
@@ -104,7 +105,7 @@ public final class JobNumbers {
         });
   }
 
-  /** Overwrites in place, at one width, which works on a full disk. */
+  /** Overwrites the file in place, at a fixed width, so that the write succeeds on a full disk. */
   private synchronized void write() throws IOException {
     long number = wanted;
     String digits = Long.toString(number);

@@ -10,9 +10,9 @@ import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jspecify.annotations.Nullable;
 
-/** What is to be committed together. A later state of a job or a task replaces an earlier one. */
+/** The changes for one transaction. A later state of a job or a task replaces an earlier one. */
 final class PendingWrites {
-  /** History is the one thing that is dropped if the disk cannot keep up. */
+  /** Only the history of attached jobs is dropped if the disk cannot keep up. */
   private static final int MAX_HISTORY = 20_000;
 
   record Row(JobStatus status, JobControls controls) {}
@@ -41,8 +41,7 @@ final class PendingWrites {
   }
 
   /**
-   * Takes over earlier changes that could not be committed, but not their submissions, which have
-   * been refused.
+   * Takes over the changes of a failed commit, except for its submissions, which have been refused.
    */
   void inherit(PendingWrites failed) {
     failed.jobs.forEach(

@@ -29,7 +29,7 @@ import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
 
-/** Turns values into the rows of {@link Schema}, and back. */
+/** Converts values to the rows of {@link Schema}, and back. */
 final class RowCodec {
   private static final String MUST_SUCCEED = "+";
 
@@ -162,7 +162,7 @@ final class RowCodec {
         batchCommand.options().localRanks());
   }
 
-  /** Of jobs joined with plans. */
+  /** Reads a row of {@code jobs} joined with {@code plans}. */
   static BatchSpec spec(ResultSet row) throws SQLException {
     Directory directory =
         new Directory(
@@ -211,7 +211,7 @@ final class RowCodec {
         Sql.bytes(row, "directory"), Sql.bytes(row, "stdout"), Sql.bytes(row, "stderr"));
   }
 
-  /** Of works joined with plans. */
+  /** Reads a row of {@code works} joined with {@code plans}. */
   static BatchCommand batchCommand(ResultSet row) throws SQLException {
     List<Bytes> argv =
         Stream.of(Sql.bytes(row, "argv").latin1().split("\0", -1)).map(Bytes::new).toList();

@@ -3,12 +3,9 @@ package org.jobd.daemon.store;
 import java.sql.SQLException;
 import java.util.List;
 
-/**
- * The database's tables, and the way to them from every earlier version. See
- * docs/reference/files.md.
- */
+/** The database's tables, as migrations from every earlier version. See docs/reference/files.md. */
 final class Schema {
-  /** Step N takes version N to N + 1. One that has been released must never change. */
+  /** Migration N takes version N to N + 1. A migration that has been released must never change. */
   static final List<String> STEPS =
       List.of(
           """
@@ -64,7 +61,7 @@ final class Schema {
 
   private Schema() {}
 
-  /** Takes all the steps that are due, or none. */
+  /** Applies all outstanding migrations in one transaction. */
   static void migrate(Sql sql, List<String> steps) throws SQLException {
     int version = sql.list("PRAGMA user_version", row -> row.getInt(1)).get(0);
     if (version > steps.size()) {

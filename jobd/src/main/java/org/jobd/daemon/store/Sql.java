@@ -18,14 +18,13 @@ import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
 
-/** One SQLite connection, for one thread. Values reach it only as parameters. */
+/** One SQLite connection, for one thread. Values are passed only as bound parameters. */
 final class Sql implements AutoCloseable {
-  /** Makes a value of the present row. */
+  /** Converts the current row to a value. */
   interface Reader<T> {
     T read(ResultSet row) throws SQLException;
   }
 
-  /** Some statements. */
   interface Body {
     void run() throws SQLException;
   }
@@ -33,7 +32,7 @@ final class Sql implements AutoCloseable {
   private final Connection connection;
   private final Map<String, PreparedStatement> prepared = new HashMap<>();
 
-  /** As a URI, so that no character in the path means anything. */
+  /** Opens the file by URI, so that no character in its path has a special meaning. */
   Sql(Path file, boolean readOnly) throws SQLException {
     connection =
         JDBC.createConnection(
@@ -65,7 +64,7 @@ final class Sql implements AutoCloseable {
     return items;
   }
 
-  /** After a failure the connection must be closed, which undoes what was begun. */
+  /** After a failure the caller must close the connection, which rolls the transaction back. */
   void transaction(Body body) throws SQLException {
     update("BEGIN IMMEDIATE");
     body.run();

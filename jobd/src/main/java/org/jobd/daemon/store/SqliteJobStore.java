@@ -30,13 +30,17 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The loop's side of jobs.db. A thread of its own does one round at a time: it commits all that has
- * gathered, with one sync, and then does the reading that was waiting for that.
+ * The event loop's asynchronous interface to jobs.db. A dedicated thread runs one round at a time:
+ * it commits all pending writes with one sync, and then serves the requests that waited for that
+ * commit.
  */
 public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  /** How long a result may wait for company, and how long mere history. */
+  /**
+   * How long a detached job's change, and an attached job's history, may wait to be batched with
+   * other writes.
+   */
   private static final long RESULT_MILLIS = 50;
 
   private static final long HISTORY_MILLIS = 3000;
@@ -44,15 +48,16 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private static final int MOST_HISTORY_A_ROUND = 2000;
   private static final int MAX_ERRANDS = 20_000;
 
-  /** Runs on the store's thread, and returns what is then to be done on the loop. */
+  /** Runs on the store's thread, and returns the action to run on the event loop afterwards. */
   private interface Lookup {
     Runnable run(Database database) throws IOException, SQLException;
   }
 
   /**
-   * Some reading, or only waiting, that follows a commit.
+   * A request that is served after the next commit: a read, or just a wait for the commit.
    *
-   * @param needsCommit it fails if the changes could not be written, even if the file can be read
+   * @param needsCommit whether the request fails if the commit does, even though the file can be
+   *     read
    */
   private record Errand(Lookup lookup, Consumer<String> failed, boolean needsCommit) {}
 
@@ -71,7 +76,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private Optional<String> error = Optional.empty();
   private boolean loaded;
 
-  /** Why the file is no longer this daemon's, once that is so. */
+  /** Why this daemon may no longer use the file, or null while it may. */
   private volatile @Nullable String disowned;
 
   /** Only the store's thread touches this. */
@@ -84,8 +89,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   /**
-   * Hands over the jobs that have not ended, as soon as they can be read. SQLite is loaded only if
-   * there is a file.
+   * Passes the unfinished jobs to the callback as soon as they can be read. SQLite is loaded only
+   * if the file exists.
    */
   public void open(Consumer<List<SavedJob>> restorer) {
     restore = restorer;
@@ -97,7 +102,10 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     }
   }
 
-  /** The callback is told why they have not been handed over, or nothing if they have. */
+  /**
+   * Calls back with empty once the unfinished jobs have been restored, or with the error that
+   * prevents it.
+   */
   public void whenLoaded(Consumer<Optional<String>> done) {
     if (loaded) {
       done.accept(Optional.empty());
@@ -111,7 +119,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   /**
-   * Fails all further reading and writing with this reason, since the file may be another daemon's.
+   * Fails all further reads and writes with this reason, since the file may belong to another
+   * daemon.
    */
   public void disown(String reason) {
     disowned = reason;
@@ -122,7 +131,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     return error;
   }
 
-  /** Returns how many jobs have ended since the daemon started, by their states. */
+  /** Returns how many jobs have ended since the daemon started, by final state. */
   public Map<JobStatus.State, Long> ended() {
     return Map.copyOf(ended);
   }
@@ -155,7 +164,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     within(pending.history.size() < MOST_HISTORY_A_ROUND ? HISTORY_MILLIS : RESULT_MILLIS);
   }
 
-  /** The callback is told the error, if any, and the job is then not kept. */
+  /** Stores a new job. The callback gets the error, if any, in which case the job is not kept. */
   public void submit(JobStatus job, Submission submission, Consumer<Optional<String>> done) {
     if (errands.size() < MAX_ERRANDS) {
       pending.submissions.put(job.number(), submission);
@@ -164,7 +173,10 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     commit(done);
   }
 
-  /** The callback is told the error, if any. The changes are then tried again later. */
+  /**
+   * Commits at once. The callback gets the error, if any, in which case the changes are retried
+   * later.
+   */
   public void commit(Consumer<Optional<String>> done) {
     add(
         new Errand(
@@ -203,7 +215,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
         });
   }
 
-  /** Answers with the job, or with none. */
+  /** Answers with the job, or with an empty list if the job is unknown. */
   public void find(long number, Consumer<Reply> answer) {
     JobStatus unwritten = unwritten(number);
     if (unwritten != null && unwritten.state().ended()) {
@@ -218,12 +230,12 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     return newest != null || committing == null ? newest : committing.find(number);
   }
 
-  /** Answers with a job's files and a page of its tasks. */
+  /** Answers with a job's output files and a page of its tasks. */
   public void detail(long number, int firstOrdinal, Consumer<Reply> answer) {
     read(open -> open.detail(number, firstOrdinal), answer);
   }
 
-  /** Answers with the newest first. */
+  /** Answers with the jobs that have ended, newest first. */
   public void history(String user, int count, Consumer<Reply> answer) {
     read(open -> Reply.of(open.history(user, count)), answer);
   }
@@ -316,7 +328,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   /**
-   * Returns the error, if any. After one the file is opened afresh, so mending it needs no restart.
+   * Returns the error, if any. After an error the file is reopened, so repairing it needs no
+   * restart.
    */
   private Optional<String> attempt(Lookup lookup, List<Runnable> results) {
     String refusal = disowned;
@@ -368,7 +381,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     schedule();
   }
 
-  /** Writes what is left, once the loop has ended. */
+  /** Commits the remaining changes. Call it after the event loop has ended. */
   public void close(long deadlineMillis) {
     PendingWrites last = new PendingWrites();
     last.inherit(pending);

@@ -1,6 +1,6 @@
 /**
- * What a daemon keeps in its state folder: jobs.db, the job numbers and the lock. It implements the
- * core's interfaces for storage, and may use the event loop.
+ * What a daemon keeps in its state folder: jobs.db, the job numbers and the lock. This package
+ * implements the core's storage interfaces, and may use the event loop.
  */
 @NullMarked
 package org.jobd.daemon.store;
