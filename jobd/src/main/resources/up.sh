@@ -1,5 +1,5 @@
 #!/bin/sh
-# The other end of `jobd up --ssh`. SshCluster.java reads its answers, and writes its stdin.
+# The remote end of `jobd up --ssh`. SshCluster.java reads its answers, and writes its stdin.
 #   up FOLDER NAME PORT BUILD CPU     or     down FOLDER
 umask 077
 folder=${XDG_STATE_HOME:-$HOME/.local/state}/jobd/$2
@@ -34,7 +34,7 @@ command -v "$java" >/dev/null || fail "it has no Java in the PATH that ssh gets;
 version=$("$java" -version 2>&1 </dev/null | sed -n 's/.* version "\([0-9]*\).*/\1/p')
 [ "${version:-0}" -ge 17 ] || fail "its Java is of version ${version:-unknown}; install Java 17 or later there"
 
-# A host that never came up keeps nothing but the product.
+# If a first setup fails, remove the daemon's folder. The unpacked installation is kept.
 [ -d "$folder" ] || trap 'rm -rf "$folder"' EXIT
 trap 'exit 1' HUP PIPE TERM
 
@@ -42,7 +42,7 @@ if [ ! -d "$product" ]; then
   say missing
   read -r size || exit
   { mkdir -p "$products" && draft=$(mktemp -d "$products/.new-XXXXXX"); } || fail "cannot write in $products; make room there"
-  # Hosts that share a home may do this at once.
+  # Hosts that share a home may unpack at the same time.
   head -c "$size" >"$draft/archive" && tar -xf "$draft/archive" -C "$draft" && rm "$draft/archive" && mv -T "$draft" "$product" 2>/dev/null
   rm -rf "$draft"
   [ -d "$product" ] || fail "cannot unpack jobd in $products; make room there"

@@ -6,7 +6,10 @@ import java.util.stream.Stream;
 import picocli.AutoComplete;
 import picocli.CommandLine.Model.CommandSpec;
 
-/** picocli's bash completion, made fit for commands that take files and other commands. */
+/**
+ * Generates bash completion with picocli, adapted for commands that take file names and other
+ * commands.
+ */
 final class Completion {
   private static final String COMMAND_LINE =
       """
@@ -31,7 +34,7 @@ final class Completion {
   private Completion() {}
 
   static String bash(CommandSpec command) {
-    // picocli turns the names of files off wherever an option takes a value.
+    // picocli turns off file name completion wherever an option takes a value.
     String script =
         AutoComplete.bash(command.name(), command.commandLine())
             .replaceAll("(?m)^.*compopt \\+o default\n", "");

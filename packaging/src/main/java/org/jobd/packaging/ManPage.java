@@ -10,8 +10,8 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
 /**
- * A command and its subcommands in roff. picocli's own generator writes AsciiDoc, which takes a
- * Ruby to turn into this.
+ * The man page of a command and its subcommands, in roff. picocli's own generator writes AsciiDoc,
+ * and converting that would need Ruby.
  */
 record ManPage(CommandSpec command, String version) {
   String render() {

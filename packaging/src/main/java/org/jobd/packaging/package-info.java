@@ -1,4 +1,4 @@
-/** Writes what the packages hold beside the product. It runs at build time only. */
+/** Generates the man pages and bash completions for the packages. It runs only at build time. */
 @NullMarked
 package org.jobd.packaging;
 

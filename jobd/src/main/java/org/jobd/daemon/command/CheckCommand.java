@@ -9,6 +9,7 @@ import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** {@code jobd check}: validates the configuration files. */
 @Command(
     name = "check",
     mixinStandardHelpOptions = true,

@@ -13,6 +13,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code jobd down}: ends a cluster that {@code jobd up} started. */
 @Command(
     name = "down",
     mixinStandardHelpOptions = true,
@@ -21,7 +22,10 @@ import picocli.CommandLine.Option;
 final class DownCommand implements Main.Subcommand {
   @Mixin private final DaemonOptions options = new DaemonOptions();
 
-  /** For jobd-slurm: this job has ended, and the rest of the cluster stays. */
+  /**
+   * Set by jobd-slurm to the id of a Slurm job that has ended. Only that job's nodes leave the
+   * cluster.
+   */
   @Option(names = "--ended", hidden = true)
   private String ended = "";
 

@@ -14,7 +14,10 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code init} for the other end of {@code jobd up}, on a port that is free. */
+/**
+ * The hidden subcommand that {@code jobd up} runs on each remote host. It is {@code jobd init}, but
+ * also picks a free port, or checks that the given port is free.
+ */
 @Command(name = "enlist", hidden = true)
 final class EnlistCommand implements Main.Subcommand {
   @Mixin private final DaemonOptions options = new DaemonOptions();

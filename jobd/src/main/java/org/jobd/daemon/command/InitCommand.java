@@ -15,6 +15,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code jobd init}: creates a daemon's missing files. */
 @Command(
     name = "init",
     mixinStandardHelpOptions = true,

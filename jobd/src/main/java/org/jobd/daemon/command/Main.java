@@ -16,6 +16,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
 
+/** The entry point of the jobd command. */
 @Command(
     name = "jobd",
     mixinStandardHelpOptions = true,
@@ -35,7 +36,7 @@ import picocli.CommandLine.ParseResult;
 public final class Main {
   private static final int USAGE = 2;
 
-  /** One subcommand. */
+  /** A subcommand of jobd. */
   interface Subcommand {
     /** Returns the exit status. */
     int run() throws SetupException, InterruptedException;
@@ -47,7 +48,7 @@ public final class Main {
     System.exit(args.length > 2 && args[0].equals("offline") ? offline(args) : run(args));
   }
 
-  /** Returns the model of this command and its subcommands, for manuals. */
+  /** Returns picocli's model of this command and its subcommands, for generating manuals. */
   public static CommandSpec spec() {
     return Parsers.create(new Main()).getCommandSpec();
   }
@@ -81,7 +82,10 @@ public final class Main {
     }
   }
 
-  /** {@code offline COMPLAINT ARGV...}: a launcher has found no daemon, and may only want help. */
+  /**
+   * Handles {@code offline MESSAGE ARGV...}, which a launcher runs when it finds no daemon. Prints
+   * help if ARGV asks for help, and otherwise the error message.
+   */
   private static int offline(String[] args) {
     List<Bytes> argv = Bytes.list(Arrays.copyOfRange(args, 2, args.length));
     Optional<String> help = Commands.help(argv);

@@ -8,7 +8,10 @@ import org.jobd.daemon.config.SystemFiles;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-/** Root's part of {@code jobd run --system}. The script gives what it prints to jobd-spawn. */
+/**
+ * The hidden subcommand that does root's setup for {@code jobd run --system}. It prints the service
+ * user and the minimum uid, which bin/jobd passes to jobd-spawn.
+ */
 @Command(name = "prepare", hidden = true)
 final class PrepareCommand implements Main.Subcommand {
   @Mixin private final DaemonOptions options = new DaemonOptions();

@@ -6,6 +6,7 @@ import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** {@code jobd run}: runs the daemon in the foreground. */
 @Command(
     name = "run",
     mixinStandardHelpOptions = true,

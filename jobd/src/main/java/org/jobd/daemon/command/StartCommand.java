@@ -13,6 +13,7 @@ import org.jobd.daemon.config.SystemFiles;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
+/** {@code jobd start}: starts the daemon in the background. */
 @Command(
     name = "start",
     mixinStandardHelpOptions = true,

@@ -10,6 +10,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
+/** {@code jobd stop}: stops the daemon. */
 @Command(
     name = "stop",
     mixinStandardHelpOptions = true,

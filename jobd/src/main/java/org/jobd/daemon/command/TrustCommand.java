@@ -20,6 +20,7 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 
+/** {@code jobd trust}: adds other hosts to jobd.hosts. */
 @Command(
     name = "trust",
     mixinStandardHelpOptions = true,

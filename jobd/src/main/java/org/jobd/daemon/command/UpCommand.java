@@ -17,6 +17,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
+/** {@code jobd up}: starts a personal cluster. */
 @Command(
     name = "up",
     mixinStandardHelpOptions = true,
@@ -84,7 +85,7 @@ final class UpCommand implements Main.Subcommand {
     }
   }
 
-  /** Ctrl-C undoes nothing, since that would take another login to each host. */
+  /** On Ctrl-C this only warns, since undoing the setup would take another login to each host. */
   private Map<String, String> throughSsh(OwnDaemon ownDaemon)
       throws SetupException, IOException, InterruptedException {
     AtomicBoolean ended = new AtomicBoolean();

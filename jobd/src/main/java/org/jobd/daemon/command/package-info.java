@@ -1,6 +1,6 @@
 /**
- * The jobd command, with a class for each subcommand. It may use its sub-packages, and the wiring
- * to run a daemon.
+ * The jobd command, with a class for each subcommand. This package may use its sub-packages, and
+ * the wiring that runs a daemon.
  */
 @NullMarked
 package org.jobd.daemon.command;

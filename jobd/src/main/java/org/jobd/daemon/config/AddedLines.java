@@ -15,15 +15,15 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 /**
- * The lines of jobd.hosts that {@code jobd up} keeps, which end in a comment that says so. All
- * others stay as they are.
+ * The lines of jobd.hosts that {@code jobd up} manages. Each ends in a comment that marks it; all
+ * other lines are left alone.
  */
 public record AddedLines(DaemonPaths paths, String option) {
   private String mark() {
     return " # from `jobd up " + option + "`";
   }
 
-  /** Returns them by their hosts' names. */
+  /** Returns the marked lines, without the marker, by host name. */
   public Map<String, String> read() throws SetupException {
     Map<String, String> lines = new LinkedHashMap<>();
     TrustedFile.readText(paths.hosts(), paths)
@@ -37,7 +37,10 @@ public record AddedLines(DaemonPaths paths, String option) {
     return lines;
   }
 
-  /** Puts these in their place, in one step, unless that would break the file. */
+  /**
+   * Atomically replaces the marked lines. Throws, and changes nothing, if the file would be
+   * invalid.
+   */
   public void replace(Collection<String> lines) throws SetupException {
     try {
       Path file = paths.hosts().toRealPath();

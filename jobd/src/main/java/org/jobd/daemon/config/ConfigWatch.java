@@ -11,15 +11,16 @@ public final class ConfigWatch {
   private List<Object> lastRead;
   private List<Object> lastSeen;
 
-  /** Must be made before the files are first read. */
+  /** Must be created before the files are first read, or an edit could be missed. */
   public ConfigWatch(DaemonPaths paths) {
     this.paths = paths;
     lastRead = lastSeen = stamps();
   }
 
   /**
-   * Returns true once for each edit, when the files have stood still from one call to the next. An
-   * editor empties a file before it writes it, and an empty jobd.hosts would end every job.
+   * Returns true once for each edit, when the files have not changed between two calls. The delay
+   * matters because an editor empties a file before writing it, and an empty jobd.hosts would end
+   * every job.
    */
   public boolean edited() {
     List<Object> now = stamps();

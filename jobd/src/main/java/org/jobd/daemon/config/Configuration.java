@@ -12,10 +12,10 @@ import org.jobd.daemon.model.KnownHost;
 import org.jobd.jsh.text.HostNames;
 
 /**
- * A daemon's three files, read and checked together.
+ * A daemon's three files (jobd.conf, jobd.hosts and host_key), read and checked together.
  *
- * @param name this host's
- * @param listed the hosts of jobd.hosts, in its order
+ * @param name this host's name
+ * @param listed the hosts of jobd.hosts, in the file's order
  */
 public record Configuration(
     String name, PrivateHostKey privateKey, Settings settings, List<KnownHost> listed) {
@@ -29,7 +29,10 @@ public record Configuration(
         name(settings, listed, privateKey.publicKey()), privateKey, settings, listed);
   }
 
-  /** Without a configured name, a host goes by the one that it is listed under. */
+  /**
+   * Returns this host's name: the one in jobd.conf, or else the one under which jobd.hosts lists
+   * this machine, or else the machine's name.
+   */
   static String name(Settings settings, List<KnownHost> listed, HostKey key) throws SetupException {
     if (settings.name().isPresent()) {
       return settings.name().get();
@@ -49,12 +52,15 @@ public record Configuration(
     return mine.size() == 1 ? mine.get(0) : machine;
   }
 
-  /** Returns this host's line of jobd.hosts, if it has one. */
+  /** Returns this host's entry in jobd.hosts, if it has one. */
   public Optional<KnownHost> own() {
     return listed.stream().filter(host -> host.name().equals(name)).findFirst();
   }
 
-  /** By default, every address at the port that the others expect. */
+  /**
+   * Returns the address to listen on. The default is every interface, at this host's port in
+   * jobd.hosts.
+   */
   public Address listen() {
     return settings
         .listen()
@@ -73,7 +79,10 @@ public record Configuration(
             .toList();
   }
 
-  /** Returns what will keep others out if they have this jobd.hosts too. */
+  /**
+   * Returns an error message if jobd.hosts lists this host with the wrong key. Hosts with the same
+   * jobd.hosts would then refuse this one.
+   */
   public Optional<String> keyMismatch() {
     return own()
         .filter(host -> !host.key().equals(privateKey.publicKey()))
@@ -84,7 +93,10 @@ public record Configuration(
                     + ", with a key that is not its host_key; `jobd init` prints the right line");
   }
 
-  /** Names a part that a running daemon cannot change, if the other setup changes one. */
+  /**
+   * Returns the name of a setting that differs in the other configuration and cannot change without
+   * a restart, if there is one.
+   */
   public Optional<String> fixedPartChangedBy(Configuration other) {
     Map<String, Function<Configuration, Object>> parts =
         new TreeMap<>(

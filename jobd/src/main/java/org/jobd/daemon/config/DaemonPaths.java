@@ -8,15 +8,15 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /**
- * Where one daemon's files are. connect.c finds the socket by the same rules.
+ * The paths of one daemon's files. connect.c finds the socket by the same rules.
  *
- * @param config holds jobd.conf and jobd.hosts, and may be shared between hosts
- * @param state is this host's alone
+ * @param config the folder of jobd.conf and jobd.hosts, which hosts may share
+ * @param state the state folder, which hosts must not share
  * @param socket where clients connect
- * @param system the files are root's, and the daemon serves every user
+ * @param system whether this is a system daemon, which root configures and which serves every user
  */
 public record DaemonPaths(Path config, Path key, Path state, Path socket, boolean system) {
-  /** The JDK's limit, which is one below Linux's. */
+  /** The JDK's limit on a socket's path, which is one below Linux's. */
   private static final int MAX_SOCKET_BYTES = 106;
 
   private static final String KEY = "host_key";
@@ -87,12 +87,17 @@ public record DaemonPaths(Path config, Path key, Path state, Path socket, boolea
         : equals(systemWide()) ? Path.of("/var/log/jobd.log") : config.resolve("jobd.log");
   }
 
-  /** A system daemon cannot write in root's folder, so its socket there is a link to this. */
+  /**
+   * Returns the path that the daemon binds. A system daemon cannot write in root's folder, so its
+   * public socket is a symlink to this path.
+   */
   public Path boundSocket() {
     return system ? state.resolve(SOCKET) : socket;
   }
 
-  /** Where root tells launchers that the daemon behind the socket is the system's. */
+  /**
+   * Returns the root-owned file that tells launchers that the socket belongs to the system daemon.
+   */
   Path voucher() {
     return socket.resolveSibling(SOCKET + ".system");
   }

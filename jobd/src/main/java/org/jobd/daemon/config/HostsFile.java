@@ -31,14 +31,16 @@ final class HostsFile {
 
   private static final Pattern WITH_PORT = Pattern.compile("([^:]*)(:[^:]*)?");
 
-  /** Brackets round a whole host, as opposed to those of a range. */
+  /**
+   * Matches brackets around a whole host, as in an IPv6 address, and not the brackets of a range.
+   */
   private static final Pattern BRACKETED = Pattern.compile("\\[[^\\[\\]]*](:.*)?");
 
   private final HostKey ownKey;
   private final Map<String, KnownHost> hosts = new LinkedHashMap<>();
   private final Map<String, Integer> lineOf = new HashMap<>();
 
-  /** Hosts that have a key of a type we cannot use, with the first such line of each. */
+  /** The hosts listed with a key of an unsupported type, and the first such line number of each. */
   private final Map<String, Integer> otherKeys = new LinkedHashMap<>();
 
   private final Set<String> withOwnKey = new HashSet<>();
@@ -47,7 +49,7 @@ final class HostsFile {
     this.ownKey = ownKey;
   }
 
-  /** Returns the hosts in the file's order. Those with no key of their own get this host's. */
+  /** Returns the hosts in the file's order. A host listed without a key gets this host's key. */
   static List<KnownHost> parse(Path file, String text, HostKey ownKey) throws SetupException {
     HostsFile parser = new HostsFile(ownKey);
     int number = 0;
@@ -67,7 +69,7 @@ final class HostsFile {
         throw new SetupException(file, number, String.valueOf(e.getMessage()));
       }
     }
-    // ssh-keyscan prints a line for every key that a server has. One that we can use is enough.
+    // ssh-keyscan prints a line for every key that a server has, so one supported key is enough.
     for (Map.Entry<String, Integer> other : parser.otherKeys.entrySet()) {
       if (!parser.withOwnKey.contains(other.getKey())) {
         throw new SetupException(
@@ -187,7 +189,7 @@ final class HostsFile {
           "the key is missing, cut short or damaged; `jobd init` on that host prints its whole line",
           e);
     }
-    // Taken as a comment, either of these would silently change who is trusted.
+    // Ignoring user= or a second key as a part of the comment would silently change who is trusted.
     if (words.stream().anyMatch(word -> word.startsWith("user=") || word.equals(HostKey.TYPE))) {
       throw new IllegalArgumentException(
           "user= goes before the key, and each host on a line of its own");

@@ -16,7 +16,10 @@ import java.util.Optional;
 import org.jobd.daemon.model.Address;
 import org.jspecify.annotations.Nullable;
 
-/** Writes those of a daemon's three files that are missing, and never touches one that is there. */
+/**
+ * Creates a daemon's jobd.conf, jobd.hosts and host_key where they are missing. It never overwrites
+ * an existing file.
+ */
 public final class Initializer {
   private static final String CONF_HEADER =
       """
@@ -33,7 +36,10 @@ public final class Initializer {
       # NAME [ADDRESS[:PORT]] [user=ACCOUNT] [ssh-ed25519 KEY]
       """;
 
-  /** What goes into a new jobd.conf. Nothing else does, since hosts may share the file. */
+  /**
+   * The settings to write into a new jobd.conf. No defaults are written, since hosts may share the
+   * file.
+   */
   public record Wishes(
       Optional<String> name, Optional<Address> listen, Optional<String> serviceUser) {
     public static Wishes listening(Optional<String> name, Address listen) {
@@ -48,7 +54,7 @@ public final class Initializer {
       return value.map(set -> key + " = \"" + set + "\"\n").orElse("");
     }
 
-    /** Returns false if a jobd.conf that was there already says otherwise. */
+    /** Returns false if an existing jobd.conf contradicts these settings. */
     public boolean metBy(Configuration configuration) {
       return name.orElse(configuration.name()).equals(configuration.name())
           && listen.orElse(configuration.listen()).equals(configuration.listen())
@@ -77,7 +83,8 @@ public final class Initializer {
       if (service != null) {
         SystemFiles.ownState(paths, service);
       }
-      // Root makes no file in the service user's folder, where it could be swapped for a link.
+      // Root creates no temporary file in the service user's folder, where it could be swapped for
+      // a symlink.
       Path drafts =
           requireNonNull(
               paths.system() && paths.key().startsWith(paths.state())
@@ -98,7 +105,10 @@ public final class Initializer {
     return Configuration.read(paths);
   }
 
-  /** The file appears whole or not at all, also when hosts that share a home do this at once. */
+  /**
+   * Creates a file atomically unless it exists, even if hosts that share a home directory race to
+   * do so.
+   */
   private static void create(
       Path file, String text, String mode, Path drafts, @Nullable UserPrincipal owner)
       throws IOException {
@@ -114,13 +124,13 @@ public final class Initializer {
       }
       Files.createLink(file, draft);
     } catch (FileAlreadyExistsException expected) {
-      // Another was quicker, and its file stands.
+      // Another process created the file first, and its file is kept.
     } finally {
       Files.delete(draft);
     }
   }
 
-  /** Adds a line to jobd.hosts, unless that would break the file. */
+  /** Adds a line to jobd.hosts. Throws, and changes nothing, if the file would be invalid. */
   public static void append(DaemonPaths paths, String line) throws SetupException {
     String before = TrustedFile.readText(paths.hosts(), paths);
     String added = (before.isEmpty() || before.endsWith("\n") ? "" : "\n") + line + "\n";

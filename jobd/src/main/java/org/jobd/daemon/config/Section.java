@@ -17,9 +17,9 @@ import java.util.function.Function;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** One object of jobd.conf, whose every mistake is reported with its file and line. */
+/** One block of jobd.conf, with typed getters that report each error with its file and line. */
 record Section(Path file, String prefix, ConfigObject object) {
-  /** Refuses any other key. */
+  /** Returns this section, or throws if it has a key that is not among the known keys. */
   Section allowing(String... known) throws SetupException {
     for (String key : keys()) {
       if (!Arrays.asList(known).contains(key)) {

@@ -21,7 +21,10 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
 
-/** jobd.conf. What it leaves out has a default that depends on the machine. */
+/**
+ * The contents of jobd.conf. A setting that is left out has a default, which may depend on the
+ * machine.
+ */
 public record Settings(
     Optional<String> name,
     Optional<Address> listen,
@@ -41,7 +44,10 @@ public record Settings(
   private static final int MAX_SLOTS = 4096;
   private static final long DEFAULT_LOST_AFTER_MILLIS = 10_000;
 
-  /** HOCON takes the next line for the value of a key that has none, and stumbles there. */
+  /**
+   * Matches the parser's errors for a key with no value. HOCON takes the next line as the value,
+   * and reports the error there.
+   */
   private static final Pattern MISSING_VALUE =
       Pattern.compile("Cannot concatenate|Expecting .* got '='|Expecting a value .* end of file");
 
@@ -118,7 +124,7 @@ public record Settings(
   }
 
   /**
-   * Returns the name, if it could be that of a user.
+   * Returns the name if it is a well-formed user name.
    *
    * @throws IllegalArgumentException with a message for the user
    */

@@ -8,7 +8,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import org.jobd.jsh.text.Text;
 
-/** Something that the user must mend. The message is one line, with cause and remedy. */
+/** An error that the user must fix. The message is one line, with cause and remedy. */
 public final class SetupException extends Exception {
   private static final long serialVersionUID = 1;
 
@@ -24,7 +24,7 @@ public final class SetupException extends Exception {
     located = true;
   }
 
-  /** Says that an action, such as "read FILE", failed. */
+  /** Returns an exception which says that an action, such as "read FILE", failed. */
   public static SetupException cannot(String action, IOException e) {
     String reason;
     if (e instanceof NoSuchFileException) {
@@ -41,7 +41,10 @@ public final class SetupException extends Exception {
     return new SetupException("cannot " + action + ": " + reason);
   }
 
-  /** Returns the line to print. One that starts {@code FILE:LINE:} is left so, for editors. */
+  /**
+   * Returns the line to print. A line that starts {@code FILE:LINE:} gets no prefix, so that
+   * editors can parse it.
+   */
   public String line() {
     return (located ? "" : "jobd: ") + getMessage();
   }

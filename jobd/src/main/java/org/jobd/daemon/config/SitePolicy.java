@@ -13,11 +13,11 @@ import org.jobd.jsh.text.Durations;
 import org.jobd.jsh.text.Text;
 
 /**
- * What jobd.conf says about who runs here, beyond slots and types.
+ * The site-specific settings of jobd.conf: labels, metrics, workstation scavenging and the profile.
  *
  * @param idleForMillis how long the owner must have been away; 0 unless this is a workstation
- * @param owner looks for the owner; with no command, at terminals and CPU use
- * @param profile empty for none
+ * @param owner detects the workstation's owner; with no command, from terminals and CPU use
+ * @param profile the profile's shell command, or empty for none
  */
 public record SitePolicy(
     Map<String, String> labels,
@@ -29,7 +29,10 @@ public record SitePolicy(
   private static final long DEFAULT_IDLE_MILLIS = 15 * 60_000;
   private static final int WEEK_SECONDS = 7 * 86_400;
 
-  /** Either way the owner is noticed within two seconds. CPU use needs the longer sample. */
+  /**
+   * With either period the owner is noticed within two seconds. Measuring CPU use needs the longer
+   * one.
+   */
   private static final long OWNER_SCRIPT_MILLIS = 500;
 
   private static final long OWNER_SAMPLE_MILLIS = 1000;

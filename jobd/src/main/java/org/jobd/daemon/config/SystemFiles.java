@@ -15,7 +15,8 @@ import java.nio.file.attribute.UserPrincipal;
 import org.jobd.daemon.io.Users;
 
 /**
- * What root does for a system daemon: the key and state are the service user's, the rest root's.
+ * Creates a system daemon's files and folders, as root. The service user owns the key and the state
+ * folder, and root owns the rest.
  */
 public final class SystemFiles {
   private SystemFiles() {}
@@ -27,7 +28,10 @@ public final class SystemFiles {
     }
   }
 
-  /** Makes ready for the JVM to start, and returns the settings that it will be held to. */
+  /**
+   * Sets up the state folder and the socket's symlink before the daemon starts. Returns the
+   * settings, whose service user and minimum uid jobd-spawn enforces.
+   */
   public static Settings prepare(DaemonPaths paths) throws SetupException {
     requireRoot();
     paths.checkSocketPath();
@@ -73,7 +77,10 @@ public final class SystemFiles {
     }
   }
 
-  /** Everyone can pass through it to the socket, and nobody else can read what is in it. */
+  /**
+   * Creates the service user's state folder. Other users can traverse it to reach the socket, but
+   * cannot list it.
+   */
   static void ownState(DaemonPaths paths, UserPrincipal service) throws IOException {
     if (!Files.exists(paths.state(), LinkOption.NOFOLLOW_LINKS)) {
       Files.setPosixFilePermissions(
@@ -87,7 +94,7 @@ public final class SystemFiles {
         .setOwner(owner);
   }
 
-  /** Makes the folder and its parents, if they are missing, for all to read. */
+  /** Creates the folder and its missing parents, readable by everyone. */
   static void publicFolder(Path folder) throws IOException {
     if (!Files.exists(folder)) {
       publicFolder(requireNonNull(folder.getParent()));

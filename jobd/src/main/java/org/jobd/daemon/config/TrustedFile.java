@@ -13,7 +13,10 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Predicate;
 
-/** Reads a file that decides who may run commands here, so nobody else may be able to change it. */
+/**
+ * Reads a file that decides who may run commands here, and refuses the file if another user could
+ * change it.
+ */
 final class TrustedFile {
   private static final int MAX_BYTES = 4 << 20;
   private static final int OTHERS_WRITE = 0022;
@@ -45,7 +48,10 @@ final class TrustedFile {
             "others can write it; run: chmod go-w "));
   }
 
-  /** Root reads a system daemon's key too, which is the service user's. */
+  /**
+   * Reads a file that only its owner may access. For a system daemon the owner is not checked,
+   * because root also reads the service user's key.
+   */
   static String readSecret(Path file, DaemonPaths paths) throws SetupException {
     long self = new UnixSystem().getUid();
     return decode(
@@ -56,7 +62,10 @@ final class TrustedFile {
             "others can read or write it; run: chmod 600 "));
   }
 
-  /** Whoever can write a folder, or one above it, can replace the files in it. */
+  /**
+   * Throws unless only root can write the folder and its ancestors. Anyone who can write one of
+   * them can replace the files in the folder.
+   */
   static void requireRootsFolder(Path folder) throws SetupException {
     try {
       for (Path above = folder.toRealPath(); above != null; above = above.getParent()) {
@@ -76,7 +85,8 @@ final class TrustedFile {
     boolean utf16 =
         bytes.length >= 2
             && ((bytes[0] == -1 && bytes[1] == -2) || (bytes[0] == -2 && bytes[1] == -1));
-    // Joining files leaves marks in the middle, and pasting from a page leaves no-break spaces.
+    // Concatenating files leaves byte order marks in the middle, and pasting from a web page leaves
+    // no-break spaces.
     return new String(bytes, utf16 ? UTF_16 : UTF_8)
         .replace("\uFEFF", "")
         .replace('\u00A0', ' ')

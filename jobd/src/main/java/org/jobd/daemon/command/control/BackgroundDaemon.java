@@ -18,12 +18,12 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.jsh.wire.DaemonClient;
 
-/** A daemon that outlives the command which started it. */
+/** Starts and stops a daemon that outlives the command which started it. */
 public final class BackgroundDaemon {
   private static final long READY_MILLIS = 120_000;
   private static final long POLL_MILLIS = 20;
 
-  /** Several times what a daemon takes to notice that its socket was deleted. */
+  /** Several times as long as a daemon takes to notice that its socket was deleted. */
   private static final long SOCKET_MILLIS = 6000;
 
   private final DaemonPaths paths;
@@ -45,9 +45,7 @@ public final class BackgroundDaemon {
     }
   }
 
-  /**
-   * Runs {@code jobd run} in a session of its own. The log of the run before is kept beside its.
-   */
+  /** Runs {@code jobd run} in a new session. The previous log is kept as jobd.log.old. */
   public static BackgroundDaemon start(DaemonPaths paths, List<String> arguments)
       throws SetupException {
     List<String> command =
@@ -79,7 +77,7 @@ public final class BackgroundDaemon {
     await(() -> DaemonClient.listens(paths.socket()), "get ready");
   }
 
-  /** Waits for a condition, and fails with the daemon's own last words if it ends first. */
+  /** Waits for a condition. If the daemon exits first, fails with the last line of its log. */
   public void await(BooleanSupplier condition, String what)
       throws SetupException, InterruptedException {
     for (long deadline = EventLoop.millis() + READY_MILLIS; !condition.getAsBoolean(); ) {
@@ -94,7 +92,7 @@ public final class BackgroundDaemon {
     }
   }
 
-  /** Ends it, whether or not it is ready. */
+  /** Ends the daemon, whether or not it is ready. */
   public void abort() throws InterruptedException {
     process.destroy();
     process.waitFor();
@@ -112,14 +110,15 @@ public final class BackgroundDaemon {
     }
   }
 
-  /** Returns once the daemon has ended; false if none was running. */
+  /** Stops the daemon and waits until it has exited. Returns false if no daemon was running. */
   public static boolean stop(DaemonPaths paths, boolean now)
       throws SetupException, InterruptedException {
-    // A system daemon's link to this may have been deleted, and only root could make it again.
+    // Use the real socket: a system daemon's symlink may have been deleted, and only root could
+    // recreate it.
     Path socket = paths.boundSocket();
     try {
       if (!awaitSocket(paths)) {
-        // root must not write where the service user could have laid links.
+        // Root must not write where the service user could have planted symlinks.
         if (now && !paths.system()) {
           OrphanedRuns.kill(paths.state());
         }
@@ -140,8 +139,8 @@ public final class BackgroundDaemon {
   }
 
   /**
-   * Returns whether a daemon runs. One that holds the lock but has no socket is about to make one,
-   * or to end.
+   * Returns whether a daemon is running. A daemon that holds the lock but has no socket is about to
+   * create the socket or to exit, so this waits to see which.
    */
   private static boolean awaitSocket(DaemonPaths paths)
       throws IOException, SetupException, InterruptedException {

@@ -11,7 +11,7 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
 
-/** The options that every subcommand takes: which daemon is meant. */
+/** The options that every subcommand takes, which select the daemon to act on. */
 public final class DaemonOptions {
   /** Keeps --system out of the help of a subcommand that refuses it. */
   public static final class Personal implements IModelTransformer {
@@ -42,7 +42,7 @@ public final class DaemonOptions {
         : DaemonPaths.personal(System.getenv(), DaemonPaths.machineName());
   }
 
-  /** For what makes no sense with --system. */
+  /** Returns the daemon's paths, for a subcommand that refuses --system. */
   public DaemonPaths personalLayout() throws SetupException {
     if (system) {
       throw new SetupException("a cluster from `jobd up` is personal; leave --system out");
@@ -50,7 +50,7 @@ public final class DaemonOptions {
     return paths();
   }
 
-  /** Returns the words that make another subcommand mean the same daemon. */
+  /** Returns the arguments that select the same daemon in another subcommand. */
   public List<String> arguments() throws SetupException {
     List<String> words = new ArrayList<>(system ? List.of("--system") : List.of());
     if (directory != null) {

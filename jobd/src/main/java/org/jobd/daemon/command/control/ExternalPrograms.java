@@ -6,11 +6,11 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** Other programs that {@code jobd up} runs. */
+/** Runs the external programs that {@code jobd up} needs, such as tar, ssh and sbatch. */
 public final class ExternalPrograms {
   public static final Path HOME = Path.of(System.getProperty("jobd.home", ""));
 
-  /** A status, and stdout with stderr. */
+  /** A program's exit status, and its merged stdout and stderr. */
   public record Outcome(int status, String output) {
     public String lastLine() {
       return output.strip().substring(output.strip().lastIndexOf('\n') + 1);

@@ -7,11 +7,13 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Objects;
 
-/** Folders and all that is in them. */
+/** Removes directory trees. */
 public final class FileTrees {
   private FileTrees() {}
 
-  /** Does nothing if it is not there. Another process may be removing it too. */
+  /**
+   * Does nothing if the tree does not exist. Another process may be removing it at the same time.
+   */
   public static void remove(Path root) throws IOException {
     if (Files.isDirectory(root, LinkOption.NOFOLLOW_LINKS)) {
       for (File child : Objects.requireNonNullElse(root.toFile().listFiles(), new File[0])) {

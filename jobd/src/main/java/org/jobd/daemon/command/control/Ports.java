@@ -11,20 +11,22 @@ import org.jobd.daemon.model.Address;
 import org.jobd.daemon.peer.ssh.SshListener;
 
 /**
- * Finds ports that nothing listens on, and that no other jobd has chosen. A daemon listens only
- * some time after its port is chosen, so the process that chooses holds the UDP port of the same
- * number until it exits.
+ * Finds TCP ports that nothing listens on, and that no other jobd has chosen. A daemon starts to
+ * listen only some time after its port is chosen, so the choosing process reserves the port by
+ * holding the UDP port of the same number until it exits.
  */
 public final class Ports {
   public static final String LOOPBACK = "127.0.0.1";
   public static final String EVERY = "0.0.0.0";
 
-  /** Above the usual services, and below the ports that outgoing connections take. */
+  /**
+   * The range is above the usual services, and below the ephemeral ports of outgoing connections.
+   */
   private static final int FIRST = 20_000;
 
   private static final int END = 32_000;
 
-  /** Never closed. */
+  /** The UDP sockets that reserve the chosen ports. They are never closed. */
   private static final List<DatagramChannel> CLAIMS = new ArrayList<>();
 
   private Ports() {}
@@ -50,7 +52,10 @@ public final class Ports {
     return found;
   }
 
-  /** The claim comes first, since whoever held it last may have started a daemon just now. */
+  /**
+   * Reserves a port if it is free. The UDP port is bound before the TCP port is tested, since the
+   * previous holder may have just started a daemon there.
+   */
   private static boolean claim(Address address) {
     try {
       DatagramChannel claim = DatagramChannel.open();

@@ -1,6 +1,6 @@
 /**
- * What several subcommands of jobd need to find, start and stop a daemon from outside it. It may
- * use the configuration and the adapters, and runs only in the jobd command's own process.
+ * Helpers with which jobd's subcommands find, start and stop a daemon from outside. This package
+ * may use the configuration and the adapters, and runs only in the jobd command's own process.
  */
 @NullMarked
 package org.jobd.daemon.command.control;

@@ -9,13 +9,15 @@ import java.util.zip.CRC32C;
 import org.jobd.daemon.command.control.ExternalPrograms;
 import org.jspecify.annotations.Nullable;
 
-/** This installation, packed for another host. */
+/** A tar archive of this jobd installation, for copying to another host. */
 final class DistArchive implements AutoCloseable {
   private static final List<String> PARTS = List.of("bin", "lib", "libexec");
 
   private @Nullable Path archive;
 
-  /** Returns a name that changes with any of its files. */
+  /**
+   * Returns the version and a checksum, which changes whenever any file of the installation does.
+   */
   static String build() throws IOException {
     CRC32C sum = new CRC32C();
     for (String part : PARTS) {
@@ -30,7 +32,7 @@ final class DistArchive implements AutoCloseable {
         + Long.toHexString(sum.getValue());
   }
 
-  /** It is packed when a host first lacks it. */
+  /** Returns the archive, which is packed on first use. */
   synchronized Path archive() throws IOException, InterruptedException {
     if (archive == null) {
       Path file = Files.createTempFile("jobd-", ".tar");

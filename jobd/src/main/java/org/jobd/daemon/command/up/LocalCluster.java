@@ -18,8 +18,9 @@ import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 
 /**
- * Several daemons on this machine, each with a folder and key of its own under {@code state/up}.
- * The usual socket becomes a link to the first one's, so clients find the cluster unasked.
+ * The cluster of {@code jobd up --local}: several daemons on this machine, each with its own folder
+ * and key under {@code state/up}. The usual socket becomes a symlink to the first daemon's, so
+ * clients find the cluster with no setting.
  */
 public final class LocalCluster {
   private final DaemonPaths paths;
@@ -34,7 +35,9 @@ public final class LocalCluster {
     return Files.isDirectory(root);
   }
 
-  /** Returns once each sees all the others. Leaves nothing if it fails. */
+  /**
+   * Returns once every daemon sees all the others. On failure, stops them and removes their files.
+   */
   public void up(int count) throws SetupException, InterruptedException {
     BackgroundDaemon.requireNone(paths);
     List<DaemonPaths> hosts =

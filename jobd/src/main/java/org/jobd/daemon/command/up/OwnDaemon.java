@@ -23,8 +23,8 @@ import org.jobd.jsh.wire.DaemonClient;
 import org.jobd.jsh.wire.JsonObjects;
 
 /**
- * This host's own daemon, which {@code jobd up} joins others to. What it has done is noted under
- * {@code state/joined}.
+ * This host's own daemon, to which {@code jobd up} joins other hosts. What {@code jobd up} has
+ * started is recorded under {@code state/joined}.
  */
 public final class OwnDaemon {
   private static final long POLL_MILLIS = 50;
@@ -49,14 +49,14 @@ public final class OwnDaemon {
     return notes;
   }
 
-  /** Returns the words that make another subcommand mean this daemon. */
+  /** Returns the arguments that select this daemon in another subcommand. */
   List<String> arguments() {
     return arguments;
   }
 
   /**
-   * Makes its files if there are none. It will listen on every address, unless all others are on
-   * this machine.
+   * Creates the daemon's missing files. A new daemon listens on every address, unless all the other
+   * hosts are on this machine.
    */
   Configuration prepare(boolean onLoopback) throws SetupException {
     paths.checkSocketPath();
@@ -72,7 +72,7 @@ public final class OwnDaemon {
             Optional.empty(), usual ? Optional.empty() : Optional.of(address), Optional.empty()));
   }
 
-  /** Starts it if need be, with its files as they now are. */
+  /** Starts the daemon, or has it reload its files if it is already running. */
   void start() throws SetupException, InterruptedException, IOException {
     if (DaemonClient.listens(paths.socket())) {
       reload();
@@ -89,7 +89,9 @@ public final class OwnDaemon {
     }
   }
 
-  /** Waits a while for hosts to answer. Returns why not, for each that does not. */
+  /**
+   * Waits a limited time for the hosts to come up. Returns the reason for each host that has not.
+   */
   Map<String, String> await(Collection<String> names) throws IOException, InterruptedException {
     for (long deadline = EventLoop.millis() + UP_MILLIS; ; Thread.sleep(POLL_MILLIS)) {
       Map<String, String> absent = absent(paths);
@@ -100,7 +102,7 @@ public final class OwnDaemon {
     }
   }
 
-  /** Returns the reason for each host that a daemon does not hear. */
+  /** Returns the address and reason for each host that the given daemon sees as down or suspect. */
   static Map<String, String> absent(DaemonPaths daemon) throws IOException {
     Map<String, String> absent = new LinkedHashMap<>();
     for (Map<String, String> host :
@@ -116,7 +118,7 @@ public final class OwnDaemon {
     return DaemonClient.call(paths.socket(), "jobctl", "hosts").out();
   }
 
-  /** Stops it if it was started for the others, by this command or an earlier one. */
+  /** Stops the daemon if this or an earlier {@code jobd up} started it. */
   public void release() throws SetupException, IOException, InterruptedException {
     if (Files.deleteIfExists(notes.resolve("started"))) {
       BackgroundDaemon.stop(paths, true);
@@ -124,7 +126,7 @@ public final class OwnDaemon {
     dropEmptyNotes();
   }
 
-  /** Stops it only if this very command started it, and for nothing else. */
+  /** Stops the daemon only if this process started it and no {@code --ssh} host needs it. */
   void undoStart() throws SetupException, IOException, InterruptedException {
     if (started && !new SshCluster(this).exists()) {
       release();
@@ -136,7 +138,7 @@ public final class OwnDaemon {
     try {
       Files.deleteIfExists(notes);
     } catch (DirectoryNotEmptyException expected) {
-      // A part of the cluster is left.
+      // Another part of the cluster still has records there.
     }
   }
 }

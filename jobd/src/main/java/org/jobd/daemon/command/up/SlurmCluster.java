@@ -26,9 +26,9 @@ import org.jobd.daemon.model.KnownHost;
 import org.jobd.jsh.text.Text;
 
 /**
- * Daemons on the nodes of a Slurm job, which libexec/jobd-slurm runs. The two ends meet in a folder
- * that both see: each node leaves its line there as NODE.line, and waits for the file {@code
- * hosts}.
+ * The cluster of {@code jobd up --slurm}: daemons on the nodes of a Slurm job, started by
+ * libexec/jobd-slurm. This host and the nodes communicate through a shared folder. Each node writes
+ * its jobd.hosts line there as NODE.line, and waits for the file {@code hosts}.
  */
 public final class SlurmCluster {
   private static final long POLL_MILLIS = 100;
@@ -39,8 +39,8 @@ public final class SlurmCluster {
       ExternalPrograms.HOME.resolve("libexec/jobd-slurm").toString();
 
   /**
-   * With these, sbatch would not submit one job and print its id at once. It takes the start of a
-   * long name, and several short options in one word.
+   * Options that would keep sbatch from submitting one job and printing its id at once. sbatch also
+   * accepts abbreviated long options, and several short options in one word.
    */
   private static final Pattern UNFIT_OPTION =
       Pattern.compile("-[HOsv]*[WQa].*|--(wa|wai|wait|qu|qui|quie|quiet)|--(ar|wr|te).*");
@@ -59,15 +59,15 @@ public final class SlurmCluster {
     return Files.isDirectory(folder);
   }
 
-  /** Returns nothing if Slurm never took it. */
+  /** Returns the submitted Slurm job, or empty if Slurm has accepted none. */
   public Optional<SlurmJob> job() throws IOException {
     Path file = folder.resolve("id");
     return Files.exists(file) ? SlurmJob.parse(Files.readString(file)) : Optional.empty();
   }
 
   /**
-   * Returns why not, for each node that is not up. If it fails, or is interrupted, it gives the
-   * allocation back.
+   * Starts the cluster, and returns the reason for each node that is not up. On failure or
+   * interruption, a shutdown hook cancels the Slurm job.
    */
   public Map<String, String> up(int nodes, List<String> options)
       throws SetupException, IOException, InterruptedException {
@@ -132,7 +132,10 @@ public final class SlurmCluster {
     return absent;
   }
 
-  /** Ctrl-C neither reaches sbatch nor overtakes it, or the job's id would be lost. */
+  /**
+   * Submits the Slurm job. Ctrl-C must not lose the job's id, so sbatch runs in its own session and
+   * the shutdown hook waits for this method's lock.
+   */
   private synchronized SlurmJob submit(int nodes, List<String> options, Configuration configuration)
       throws IOException, InterruptedException, SetupException {
     Files.createDirectories(folder);
@@ -164,7 +167,7 @@ public final class SlurmCluster {
     return job.get();
   }
 
-  /** Returns the nodes' lines for jobd.hosts, by their names. */
+  /** Waits for every node's jobd.hosts line, and returns the lines by host name. */
   private Map<String, String> awaitLines(SlurmJob job, int nodes)
       throws IOException, InterruptedException, SetupException {
     String told = "";

@@ -9,10 +9,10 @@ import java.util.stream.Stream;
 import org.jobd.daemon.command.control.ExternalPrograms;
 
 /**
- * A job that Slurm has taken, and Slurm's commands for it. Its number means something only in its
- * own cluster.
+ * A submitted Slurm job, and the Slurm commands that act on it. A job number is unique only within
+ * one Slurm cluster.
  *
- * @param cluster absent for the one that Slurm's commands use unasked
+ * @param cluster empty for the default Slurm cluster
  */
 public record SlurmJob(String number, Optional<String> cluster) {
   private static final Pattern PARSABLE = Pattern.compile("([0-9]+)(?:;(.+)?)?");
@@ -23,7 +23,10 @@ public record SlurmJob(String number, Optional<String> cluster) {
   private static final Pattern MISLEADS_SBATCH =
       Pattern.compile("SBATCH_(WAIT|ARRAY_INX|INPUT|OUTPUT|ERROR|SIGNAL|REQUEUE|DEBUG)");
 
-  /** Variables that would hide the job, or aim a command elsewhere. jobd-slurm removes them too. */
+  /**
+   * Variables that would hide the job, or direct a command at another cluster. jobd-slurm unsets
+   * them too.
+   */
   private static final Pattern MISLEADS_OTHERS =
       Pattern.compile("SLURM_CLUSTERS|(SQUEUE|SCANCEL|SCONTROL)_.*");
 
@@ -35,7 +38,7 @@ public record SlurmJob(String number, Optional<String> cluster) {
         : Optional.empty();
   }
 
-  /** Runs sbatch out of the reach of Ctrl-C. */
+  /** Runs sbatch in its own session, where Ctrl-C does not reach it. */
   static ExternalPrograms.Outcome sbatch(List<String> arguments)
       throws IOException, InterruptedException {
     return run(
@@ -43,13 +46,14 @@ public record SlurmJob(String number, Optional<String> cluster) {
         MISLEADS_SBATCH);
   }
 
-  /** Returns what {@link #parse} reads. */
+  /** Returns the job's id in the form that {@link #parse} reads. */
   public String parsable() {
     return number + cluster.map(name -> ";" + name).orElse("");
   }
 
   /**
-   * Returns its state and the reason, or what squeue says instead; or nothing once it has ended.
+   * Returns the job's state and reason, or squeue's error message. Returns empty once the job has
+   * ended.
    */
   Optional<String> state() throws IOException, InterruptedException {
     String said = ask("squeue", "--noheader", "--jobs=" + number, "--format=%T (%r)").output();
@@ -64,7 +68,7 @@ public record SlurmJob(String number, Optional<String> cluster) {
     return ask("scancel", number);
   }
 
-  /** Returns the address of a node of its cluster. */
+  /** Returns the address of a node in this job's Slurm cluster. */
   String addressOf(String node) throws IOException, InterruptedException {
     Matcher address =
         Pattern.compile("NodeAddr=(\\S+)").matcher(ask("scontrol", "show", "node", node).output());

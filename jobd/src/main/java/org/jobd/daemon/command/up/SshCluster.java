@@ -24,12 +24,14 @@ import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.daemon.model.HostKey;
 
-/** Daemons on other machines, set up through the user's own ssh. */
+/**
+ * The cluster of {@code jobd up --ssh}: daemons on other machines, set up through the user's own
+ * ssh.
+ */
 public final class SshCluster {
-  /** A host that has its key, and waits for its jobd.hosts. */
+  /** A remote host that has created its key, and whose open session waits for its jobd.hosts. */
   private record Enlisted(Member member, SshSession session, String line, String ourAddress) {}
 
-  /** Work for one host. */
   private interface Step<T> {
     void take(T item) throws IOException, InterruptedException;
   }
@@ -39,7 +41,9 @@ public final class SshCluster {
   private final AddedLines lines;
   private final Map<String, String> failures = new ConcurrentSkipListMap<>();
 
-  /** On a terminal ssh may ask questions, which must come one at a time. */
+  /**
+   * Limits concurrent logins. On a terminal ssh may prompt, and prompts must come one at a time.
+   */
   private final Semaphore logins = new Semaphore(hasTerminal() ? 1 : 8);
 
   public SshCluster(OwnDaemon ownDaemon) {
@@ -48,7 +52,7 @@ public final class SshCluster {
     this.lines = new AddedLines(ownDaemon.paths, "--ssh");
   }
 
-  /** ssh asks on /dev/tty, wherever the streams lead. */
+  /** ssh prompts on /dev/tty, even if stdin and stdout are redirected. */
   private static boolean hasTerminal() {
     try {
       Files.newInputStream(Path.of("/dev/tty")).close();
@@ -63,8 +67,8 @@ public final class SshCluster {
   }
 
   /**
-   * Returns why not, for each host that is not up. Those of earlier runs that are still in
-   * jobd.hosts are visited too, to learn of the new.
+   * Sets up the named hosts, and returns the reason for each host that is not up. Hosts from
+   * earlier runs that are still in jobd.hosts are visited too, so that they learn of the new hosts.
    */
   public Map<String, String> up(List<String> words)
       throws SetupException, IOException, InterruptedException {
@@ -120,7 +124,10 @@ public final class SshCluster {
     return failures;
   }
 
-  /** A host that the user has listed is not ours to set up, and counts as a failure. */
+  /**
+   * Returns false, and records a failure, for this host or for a host that is already in jobd.hosts
+   * by other means.
+   */
   private boolean isUnlisted(String name, Configuration configuration) {
     if (name.equals(configuration.name())) {
       failures.put(name, "that is this host, which joins by itself; leave it out");
@@ -214,7 +221,10 @@ public final class SshCluster {
     }
   }
 
-  /** Returns why not, for each host that could not be cleared. It is forgotten all the same. */
+  /**
+   * Stops the remote daemons and removes their files. Returns the reason for each host where that
+   * failed; such a host is forgotten all the same.
+   */
   public Map<String, String> down() throws SetupException, IOException, InterruptedException {
     if (!exists()) {
       return failures;
@@ -243,7 +253,7 @@ public final class SshCluster {
     return failures;
   }
 
-  /** All go at once, and one's failure holds up no other. */
+  /** Runs the action for all hosts in parallel, and records each failure under its host's name. */
   private <T> void forEach(Collection<T> items, Function<T, String> names, Step<T> step)
       throws InterruptedException {
     List<Thread> threads = new ArrayList<>();

@@ -9,10 +9,10 @@ import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
 
 /**
- * A host as {@code jobd up --ssh} is given it: {@code [USER@]HOST[:PORT]}.
+ * A host argument of {@code jobd up --ssh}: {@code [USER@]HOST[:PORT]}.
  *
- * @param destination what ssh is given
- * @param port that of its jobd, and not of its sshd
+ * @param destination the argument for ssh
+ * @param port the port of the host's jobd, not of its sshd
  */
 record SshHost(String name, String destination, int port) {
   static SshHost parse(String text) throws SetupException {
@@ -25,7 +25,7 @@ record SshHost(String name, String destination, int port) {
       Address address = Address.parse(text.substring(at));
       int start =
           text.toLowerCase(Locale.ROOT).indexOf(address.host().toLowerCase(Locale.ROOT), at);
-      // ssh's configuration tells case apart.
+      // Keep the case as typed, because ssh's configuration is case-sensitive.
       return new SshHost(
           HostNames.normalize(address.host()),
           text.substring(0, at) + text.substring(start, start + address.host().length()),
@@ -36,7 +36,8 @@ record SshHost(String name, String destination, int port) {
   }
 
   /**
-   * Returns where its jobd is to be reached. The name may be only an alias in ssh's configuration.
+   * Returns the address of the host's jobd. ssh is asked for it, since the name may be only an
+   * alias in ssh's configuration.
    */
   Address address() throws InterruptedException {
     try {
@@ -53,7 +54,7 @@ record SshHost(String name, String destination, int port) {
     }
   }
 
-  /** Returns this host, with whatever a text that names it again says about its user and port. */
+  /** Returns this host with its user and port replaced by any that a new argument gives. */
   SshHost changedBy(String text) throws SetupException {
     SshHost named = parse(text);
     return new SshHost(
@@ -62,7 +63,7 @@ record SshHost(String name, String destination, int port) {
         text.endsWith(":" + named.port) ? named.port : port);
   }
 
-  /** Returns what {@link #parse} reads. */
+  /** Returns the host in the form that {@link #parse} reads. */
   @Override
   public String toString() {
     int at = destination.lastIndexOf('@') + 1;

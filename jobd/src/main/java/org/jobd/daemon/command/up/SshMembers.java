@@ -12,11 +12,14 @@ import org.jobd.daemon.config.Configuration;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.jsh.text.Text;
 
-/** The note of every host where {@code jobd up --ssh} may have left a daemon. */
+/** The file that lists every host where {@code jobd up --ssh} may have left a daemon. */
 record SshMembers(Path file) {
   /** A host, and the name of its daemon's folder there. */
   record Member(SshHost host, String folder) {
-    /** Hosts may share a home, and other clusters may use them too. */
+    /**
+     * The folder's name identifies both the cluster and the host, because hosts may share a home
+     * directory, and other clusters may use the same hosts.
+     */
     static Member of(SshHost host, Configuration own) {
       return new Member(
           host,
@@ -32,7 +35,7 @@ record SshMembers(Path file) {
     }
   }
 
-  /** Returns them by their names. */
+  /** Returns the members by host name. */
   Map<String, Member> read() throws IOException, SetupException {
     Map<String, Member> members = new LinkedHashMap<>();
     for (String line : Files.exists(file) ? Files.readAllLines(file) : List.<String>of()) {

@@ -16,7 +16,8 @@ import org.jobd.daemon.command.control.ExternalPrograms;
 import org.jobd.jsh.text.Text;
 
 /**
- * One run of the user's own ssh, with up.sh at its other end. A password is so asked for only once.
+ * One run of the user's own ssh, with up.sh at the remote end. A host's whole setup uses one
+ * session, so that ssh asks for a password only once.
  */
 final class SshSession implements AutoCloseable {
   private static final String MARK = "jobd-up: ";
@@ -27,7 +28,10 @@ final class SshSession implements AutoCloseable {
   private final BufferedReader answers;
   private final Path errors = Files.createTempFile("jobd-", ".err");
 
-  /** The words are the script's arguments, and must mean nothing to any shell. */
+  /**
+   * The words are the script's arguments. They are not quoted, so must hold no shell
+   * metacharacters.
+   */
   SshSession(SshHost host, String... words) throws IOException {
     name = host.name();
     errors.toFile().deleteOnExit();
@@ -35,8 +39,8 @@ final class SshSession implements AutoCloseable {
     try (InputStream in = requireNonNull(SshSession.class.getResourceAsStream("/up.sh"))) {
       script = in.readAllBytes();
     }
-    // The login shell may be any, so it gets one short line. That reads the script, and no more,
-    // from stdin.
+    // The login shell could be any shell, so it gets one short command. That command reads exactly
+    // the script's bytes from stdin.
     String command =
         "sh -c 'eval \"$(dd bs=1 count="
             + script.length
@@ -64,13 +68,13 @@ final class SshSession implements AutoCloseable {
     send(new ByteArrayInputStream(script));
   }
 
-  /** A failure shows in the next answer. */
+  /** Writes to the script's stdin. A failure is reported by the next read of an answer. */
   void send(InputStream data) {
     try (data) {
       data.transferTo(ssh.getOutputStream());
       ssh.getOutputStream().flush();
     } catch (IOException expected) {
-      // The other end has given up, and has said why.
+      // The remote end has exited, and its output says why.
     }
   }
 
@@ -79,9 +83,9 @@ final class SshSession implements AutoCloseable {
   }
 
   /**
-   * Returns the words of the script's next answer. What a login prints is passed over.
+   * Returns the words of the script's next answer, skipping other output such as login banners.
    *
-   * @throws IOException with the reason, if that is a failure
+   * @throws IOException with the reason, if the script reports a failure or ssh exits
    */
   List<String> answer() throws IOException, InterruptedException {
     for (String line; (line = answers.readLine()) != null; ) {
@@ -103,13 +107,13 @@ final class SshSession implements AutoCloseable {
             + "; check that ssh can run a command there");
   }
 
-  /** The script clears up when its stdin ends. */
+  /** Closes the script's stdin, which makes it clean up and exit. */
   @Override
   public void close() throws IOException {
     try {
       ssh.getOutputStream().close();
     } catch (IOException expected) {
-      // It has ended already.
+      // ssh has already exited.
     }
     ssh.onExit().completeOnTimeout(ssh, 5, TimeUnit.SECONDS).join().destroy();
     Files.deleteIfExists(errors);

@@ -1,6 +1,6 @@
 /**
  * The three kinds of cluster that {@code jobd up} starts: on this machine, over ssh, and in a Slurm
- * job. It may use the control package and the configuration.
+ * job. This package may use the control package and the configuration.
  */
 @NullMarked
 package org.jobd.daemon.command.up;
