@@ -24,9 +24,10 @@ import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 
 /**
- * One host's whole state. As a submitter it knows a {@link Membership}, does {@link Placement} and
- * has a {@link Batch}; as an executor it does {@link Admission} and has {@link DetachedRuns}. The
- * two halves talk only over a link, as other hosts do.
+ * The root of the core: one host's whole scheduling state. As a submitting host it uses {@link
+ * Membership}, {@link Placement}, {@link AttachedJobs} and {@link Batch}; as an executing host it
+ * uses {@link Admission} and {@link DetachedRuns}. The two halves talk only over a link, as two
+ * hosts would.
  */
 public final class Node {
   private final Clock clock;
@@ -40,7 +41,7 @@ public final class Node {
   private final DetachedRuns detachedRuns;
   private final Workstation workstation;
 
-  /** The core's ways to have an effect. */
+  /** The interfaces through which the core acts on the outside world. */
   public record Ports(
       Network network, JobStore store, DetachedRunner runner, AttachedJobs.History history) {}
 
@@ -73,8 +74,8 @@ public final class Node {
   }
 
   /**
-   * Returns whether an exception was thrown while the core was handling an event. Its state may
-   * then be half changed, and no promise could be kept with it, so the daemon must end.
+   * Returns whether an exception was thrown while the core was handling an event. The core's state
+   * may then be half changed and cannot be trusted, so the daemon must exit.
    */
   public static boolean isInterruptedBy(RuntimeException bug) {
     String core = Node.class.getPackageName() + ".";

@@ -1,9 +1,9 @@
 package org.jobd.daemon.model;
 
 /**
- * Whom a daemon serves, and whom each job runs as.
+ * The rules for which users a daemon serves, and which account each job runs under.
  *
- * @param system it serves every ordinary user, and not only the one it runs as
+ * @param system whether the daemon serves every ordinary user, and not only its own
  * @param daemonUser the user that the JVM runs as
  */
 public record Accounts(boolean system, String daemonUser, long minUid) {
@@ -13,18 +13,18 @@ public record Accounts(boolean system, String daemonUser, long minUid) {
   /** This is -2, which some systems give to nobody. */
   private static final long HIGH_NOBODY_UID = 0xFFFF_FFFEL;
 
-  /** A user that a job may run as, or else why there is none. */
+  /** The account that a job may run under, or the reason why there is none. */
   public sealed interface Choice {}
 
   public record Account(String user) implements Choice {}
 
   public record Refusal(String reason) implements Choice {}
 
-  /** What a user of this host may do. Every user of a system daemon may look. */
+  /** What a user of this host may do. Every user of a system daemon may view its state. */
   public enum Role {
     /** The one user of a personal daemon. */
     OWNER,
-    /** Root, at a system daemon: may control it, but not run jobs. */
+    /** Root, at a system daemon: may control the daemon, but not run jobs. */
     ADMINISTRATOR,
     USER,
     VIEWER,
@@ -78,7 +78,7 @@ public record Accounts(boolean system, String daemonUser, long minUid) {
         : new Account(only);
   }
 
-  /** Returns whether those who control a peer's daemon may drain this one. */
+  /** Returns whether the users who control a peer's daemon may drain this daemon. */
   public boolean acceptsControlFrom(KnownHost peer, boolean peerIsSystem) {
     return system == peerIsSystem
         && (peer.account().isEmpty() || (!system && peer.account().equals(daemonUser)));

@@ -37,7 +37,7 @@ public record Address(String host, int port) {
         : new Address(host(text), DEFAULT_PORT);
   }
 
-  /** Returns whether the text is an IP address, and so says nothing of what a host calls itself. */
+  /** Returns whether the text is an IP address rather than a host name. */
   public static boolean isNumeric(String host) {
     return host.contains(":") || IPV4.matcher(host).matches();
   }

@@ -5,6 +5,6 @@ public interface Clock {
   /** Returns milliseconds that never go back, from any origin. */
   long millis();
 
-  /** Returns the time of day, which is shown, and decides only the ages of jobs after a restart. */
+  /** Returns the time of day, for display and for the ages of jobs after a restart. */
   long wallMillis();
 }

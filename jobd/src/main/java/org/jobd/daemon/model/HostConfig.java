@@ -8,12 +8,13 @@ import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * What this host offers, from jobd.conf.
+ * This host's scheduling settings, from jobd.conf.
  *
- * @param speed of one CPU, against the other hosts'
- * @param lostAfterMillis the lease on jobs that run here, and our patience with a silent peer
- * @param shared trees that are taken as shared without proof
- * @param idleForMillis how long its owner must have been away; 0 unless it is a workstation
+ * @param speed the speed of one CPU, relative to other hosts' CPUs
+ * @param lostAfterMillis the lease of jobs that run here, and the timeout for a silent peer
+ * @param shared directory trees that are taken as shared without proof
+ * @param idleForMillis how long a workstation's owner must have been away before it takes other
+ *     hosts' jobs; 0 if this host is not a workstation
  */
 public record HostConfig(
     int slots,

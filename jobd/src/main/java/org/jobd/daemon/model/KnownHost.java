@@ -1,9 +1,10 @@
 package org.jobd.daemon.model;
 
 /**
- * A host of jobd.hosts.
+ * A host that is listed in jobd.hosts.
  *
- * @param account the only one that its jobs may use here; empty if it is not confined
+ * @param account the only account that the host's jobs may use here; empty if there is no such
+ *     limit
  */
 public record KnownHost(String name, Address address, HostKey key, String account) {
   /** Returns whether a host that announces this name could be the one listed. */

@@ -1,8 +1,8 @@
 package org.jobd.daemon.model;
 
-/** The machine as the sensor last saw it, within the limits of the daemon's cgroup. */
+/** One measurement of this machine's CPUs, load and memory, within the daemon's cgroup limits. */
 public record LoadSample(int cpus, float loadAverage, long memoryTotalBytes, long memoryFreeBytes) {
-  /** Returns it as if the machine had no more memory than this. */
+  /** Returns this sample with its total and free memory capped. */
   public LoadSample limitedTo(long bytes) {
     return new LoadSample(
         cpus, loadAverage, Math.min(bytes, memoryTotalBytes), Math.min(bytes, memoryFreeBytes));

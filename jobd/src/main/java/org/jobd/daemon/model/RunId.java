@@ -1,4 +1,4 @@
 package org.jobd.daemon.model;
 
-/** One attempt at one task of a detached job, among those of the host where it was submitted. */
+/** Identifies a run, which is one attempt at a detached task, within its submitting host. */
 public record RunId(long job, int ordinal, int attempt) {}

@@ -2,7 +2,7 @@ package org.jobd.daemon.core.cluster;
 
 import org.jobd.daemon.model.Timing;
 
-/** The one rule for giving up a host that has work of ours, and the words for it. */
+/** The ways to lose a host that runs our jobs, and the rule for when silence means loss. */
 public enum HostLoss {
   SILENT("fell silent"),
   RESTARTED("came back without it"),

@@ -2,18 +2,21 @@ package org.jobd.daemon.core.cluster;
 
 import org.jspecify.annotations.Nullable;
 
-/** One connection to an executor, from its opening. A job that ran over it outlives its closing. */
+/**
+ * The state of one connection to an executor. A job keeps its reference to the link after the
+ * connection has closed.
+ */
 public final class Link {
   long heardMillis;
   long usedMillis;
 
-  /** The boot of the daemon at the other end, once its first record has arrived. */
+  /** The boot number of the daemon at the other end, once its first record has arrived. */
   @Nullable Long boot;
 
-  /** It owes us an answer and has said nothing since. */
+  /** Whether the host is late in answering a ticket, and has sent nothing since that ticket. */
   boolean overdue;
 
-  /** Where anti-entropy over this link has got to. */
+  /** The cursor for the next {@code PullRecords} on this link. */
   long gossipCursor;
 
   Link(long nowMillis) {
@@ -34,7 +37,7 @@ public final class Link {
     usedMillis = nowMillis;
   }
 
-  /** A ticket that was sent at this time has had no answer for too long. */
+  /** Notes that a ticket sent at this time has had no answer for too long. */
   public void markOverdue(long sentMillis) {
     overdue = heardMillis <= sentMillis;
   }

@@ -20,26 +20,28 @@ import org.jobd.jsh.host.HostStatus;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The listed hosts: which are alive, what they last said, and which to keep a link to.
+ * Tracks the hosts in jobd.hosts: which are alive, their latest records, and which to keep a link
+ * to.
  *
- * <p>A host pushes its own record down every link that it accepted, so a small cluster needs no
- * more. In one too large to link everyone, each host keeps links to a random few, and pulls from
- * some of those whatever they have learned since it last asked.
+ * <p>A host pushes its own record down every link that it accepted, which is enough in a small
+ * cluster. In a cluster too large to link every pair, each host keeps permanent links to a random
+ * few hosts, and gossips with some of them: it pulls the records that they have learned since it
+ * last asked.
  */
 public final class Membership {
   static final int MAX_LINKS = 256;
   public static final int PERMANENT_LINKS_IN_LARGE_CLUSTER = 32;
 
-  /** Every change reaches a host once through each of these, so few is cheap and one is fragile. */
+  /** Each change reaches a host once per partner, so many are costly and one is fragile. */
   static final int GOSSIP_PARTNERS = 4;
 
-  /** Is told what must be acted on at once. */
+  /** Is told at once when a link comes up or closes. */
   public interface Watcher {
     void linkClosed(Peer peer);
 
     /**
-     * A link has brought its first record. If the boot is new, the attached jobs of the old are
-     * dead.
+     * A link has brought its first record. A new boot number means that the daemon has restarted,
+     * so its attached jobs are dead.
      */
     void linked(Peer peer, long boot);
   }
@@ -64,7 +66,7 @@ public final class Membership {
     this.network = network;
   }
 
-  /** Sets the hosts, in their order. They must include this one. */
+  /** Sets the hosts, in the order of jobd.hosts. The list must include this host. */
   public void setHosts(List<KnownHost> hosts) {
     Map<String, Peer> dropped = new HashMap<>(byName);
     List<Peer> listed = new ArrayList<>();
@@ -101,8 +103,9 @@ public final class Membership {
   }
 
   /**
-   * Each ring puts all hosts in another random order, the same at every host. So links lead far,
-   * and every host is as much asked as it asks.
+   * Returns the next host after this one on a ring. Each ring puts all hosts in a different random
+   * order, which every host computes alike. So links reach across the cluster, and each host
+   * accepts about as many as it dials.
    */
   private Peer successor(int ring, Set<Peer> taken) {
     long own = position(self, ring);
@@ -155,7 +158,7 @@ public final class Membership {
     }
   }
 
-  /** A host has dialled us, so it is worth dialling now. */
+  /** A host has dialled us, so it is probably up: dials it back without waiting out the backoff. */
   public void dialledBy(String host) {
     Peer peer = byName.get(host);
     if (peer != null && peer.permanentLink) {
@@ -164,7 +167,7 @@ public final class Membership {
     }
   }
 
-  /** Something that is not for the core has arrived on the link that we dialled. */
+  /** Notes a sign of life: a message not meant for the core, on a link that we dialled. */
   public void heard(String host) {
     markHeard(host);
   }
@@ -179,7 +182,7 @@ public final class Membership {
     return peer;
   }
 
-  /** Takes a record from the host itself, which beats any hearsay. */
+  /** Stores a record from the host itself, which overrides any record that came by gossip. */
   public void learn(Peer peer, HostRecord record) {
     Link link = requireNonNull(peer.link);
     if (link.boot == null) {
@@ -233,7 +236,7 @@ public final class Membership {
     return new ToSubmitter.Records(changes, news);
   }
 
-  /** Opens a link for a question, if there is none. */
+  /** Opens a link for a query, if there is none. */
   public void openLink(String host) {
     Peer peer = byName.get(host);
     if (peer != null && peer.link == null) {
@@ -248,7 +251,7 @@ public final class Membership {
     }
   }
 
-  /** We were paused for this long, and could have heard nobody. */
+  /** This daemon was paused for so long, so that time does not count as its peers' silence. */
   public void discountPause(long pauseMillis) {
     long now = clock.millis();
     for (Peer peer : peers) {

@@ -7,26 +7,27 @@ import org.jobd.jsh.process.Directory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What is known of one host's view of our directories.
+ * A cache of which of our directories one host sees.
  *
- * <p>A proof is kept for a pair of mounts, ours and theirs. Every other directory on our mount is
- * then expected on theirs, which the supervisor checks as it starts the job, at no extra cost.
+ * <p>A proof of sharing is kept for a pair of mounts, ours and the host's. Every other directory on
+ * our mount is then expected on the host's mount. The supervisor checks that as it starts the job,
+ * at no extra cost.
  */
 public final class MountCache {
   private static final int MAX_ENTRIES = 1024;
 
-  /** A host's view of one directory. */
+  /** Whether a host sees one directory. */
   public sealed interface Visibility {}
 
-  /** It is taken to see it, provided that it finds this identity at the path. */
+  /** The host is taken to see the directory, provided that it finds this identity at the path. */
   public record Visible(Directory.Identity expected) implements Visibility {}
 
-  /** It sees something else there, or nothing. */
+  /** The host has another directory at the path, or nothing. */
   public record NotVisible(String reason) implements Visibility {}
 
   public enum Undecided implements Visibility {
     UNKNOWN,
-    /** It was asked and has not answered; its file server may be hung. */
+    /** The host was asked and has not answered; its file server may be hung. */
     SILENT
   }
 
@@ -45,7 +46,7 @@ public final class MountCache {
   private final Map<Directory.Identity, Proof> lastShared = new LinkedHashMap<>();
   private final Map<Directory.Identity, Long> silentUntilMillis = new LinkedHashMap<>();
 
-  /** Of the host's own mounts, whether each caches names. */
+  /** Whether each of the host's own mounts caches file names. */
   private final Map<Directory.Identity, Boolean> caching = new LinkedHashMap<>();
 
   public void noteCaching(Directory.Identity theirs, boolean cachesNames) {
@@ -56,7 +57,10 @@ public final class MountCache {
     return caching.getOrDefault(theirs.mountOnly(), false);
   }
 
-  /** The presumption, if there is one, holds until a job finds it false. */
+  /**
+   * Returns whether the host sees a directory. The presumption, if any, applies unless the cache
+   * has an entry for that very directory.
+   */
   public Visibility visibility(Directory directory, @Nullable Visible presumption, long now) {
     Directory.Identity mount = directory.identity().mountOnly();
     Entry entry = entries.get(directory);
@@ -85,7 +89,10 @@ public final class MountCache {
             now + (visibility instanceof Visible ? Timing.SHARED_MILLIS : Timing.UNSEEN_MILLIS)));
   }
 
-  /** Judges what the host found at the path by earlier proofs. Returns false if none applies. */
+  /**
+   * Uses an earlier proof to decide whether what the host found at the path is our directory.
+   * Returns false if no proof applies.
+   */
   public boolean applyProof(Directory directory, Directory.Identity theirs, long now) {
     Proof proof = proofs.get(new Mounts(directory.identity().mountOnly(), theirs.mountOnly()));
     if (proof == null || now >= proof.untilMillis) {

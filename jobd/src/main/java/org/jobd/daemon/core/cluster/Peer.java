@@ -11,13 +11,13 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.resource.Constraints;
 import org.jspecify.annotations.Nullable;
 
-/** What a submitter knows of one listed host, which may be itself. */
+/** What this host knows of one host in jobd.hosts, which may be this host itself. */
 public final class Peer {
   final String name;
   final boolean own;
   KnownHost listed;
 
-  /** We keep a link to it at all times, and not only for a job. */
+  /** Whether we keep a link to the host at all times, and not only for a job. */
   boolean permanentLink;
 
   @Nullable Link link;
@@ -28,27 +28,33 @@ public final class Peer {
 
   @Nullable HostRecord record;
 
-  /** When the host is last known to have stood by its record. */
+  /** When the record was last known to be current. */
   long recordMillis;
 
-  /** The roster's count of changes when this edition of it arrived. */
+  /** The value of {@link Membership}'s change counter when this edition of the record arrived. */
   long changeNumber;
 
-  /** The slots of our tickets that its record does not reflect yet, so that a burst spreads. */
+  /**
+   * The slots of our tickets that the record does not reflect yet. Counting them spreads a burst of
+   * jobs over hosts.
+   */
   private final Map<String, Integer> pendingSlotsByType = new HashMap<>();
 
   private int pendingSlots;
 
-  /** When it was last chosen, by the count of choices, so that ties rotate. */
+  /** The last ticket for which the host was chosen, so that equal hosts take turns. */
   long lastChosen;
 
   long avoidUntilMillis = Long.MIN_VALUE;
   String avoidReason = "";
 
-  /** By user, since each sees other files, and one's launcher could lie about another's mounts. */
+  /**
+   * One cache per user, since users see different files, and one user's launcher could lie about
+   * another user's mounts.
+   */
   private final Map<String, MountCache> mountCache = new HashMap<>();
 
-  /** Why it will run nothing for a user, and until when that is believed. */
+  /** Why the host will run nothing for a user, and when to ask again. */
   private record UserRefusal(String reason, long untilMillis) {}
 
   private final Map<String, UserRefusal> userRefusals = new HashMap<>();
@@ -66,22 +72,22 @@ public final class Peer {
     return name;
   }
 
-  /** Returns whether it is this host itself. */
+  /** Returns whether the peer is this host itself. */
   public boolean isOwn() {
     return own;
   }
 
-  /** Returns the link that we have dialled to it, if one is open. */
+  /** Returns the link that we have dialled to the host, if one is open. */
   public @Nullable Link link() {
     return link;
   }
 
-  /** Returns the newest record of it, or null if nothing has been heard of it yet. */
+  /** Returns the host's newest record, or null if none has arrived yet. */
   public @Nullable HostRecord record() {
     return record;
   }
 
-  /** Returns why its last link closed or could not be opened. */
+  /** Returns why the last link closed or could not be opened. */
   public String linkError() {
     return linkError;
   }
@@ -94,12 +100,12 @@ public final class Peer {
     return dialling;
   }
 
-  /** Returns how many links to it have closed or failed since one last worked. */
+  /** Returns how many links to the host have closed or failed since one last worked. */
   public int failedDials() {
     return failedDials;
   }
 
-  /** Notes that it was chosen for the ticket with this number, so that equal hosts take turns. */
+  /** Notes that the host was chosen for the ticket with this number. */
   public void chosenFor(long ticket) {
     lastChosen = ticket;
   }
@@ -108,12 +114,12 @@ public final class Peer {
     return mountCache.computeIfAbsent(user, unused -> new MountCache());
   }
 
-  /** It has looked at something, so it is not hung. */
+  /** The host has answered a probe, so its file server is not hung. */
   public void probeAnswered() {
     mountCache.values().forEach(MountCache::clearSilence);
   }
 
-  /** Its mounts and its files may be others now. */
+  /** Forgets what is cached per user, since the host's mounts and settings may have changed. */
   void forgetUsers() {
     mountCache.clear();
     userRefusals.clear();
@@ -135,7 +141,8 @@ public final class Peer {
   }
 
   /**
-   * Delay on the way only ever makes its clock look behind, so the higher of two samples counts.
+   * Estimates the host's clock skew. Network delay can only make its clock look behind, so the
+   * higher of the last two samples counts.
    */
   public void sampleClock(long aheadMillis) {
     clockSkewMillis = Math.max(aheadMillis, lastClockSample);
@@ -166,7 +173,7 @@ public final class Peer {
         : known.ownerActive() ? HostStatus.State.OWNER_ACTIVE : HostStatus.State.UP;
   }
 
-  /** Returns why it is not taking jobs, or nothing. */
+  /** Returns why the host is not taking jobs, or an empty string. */
   public String reason(long nowMillis) {
     return switch (state(nowMillis)) {
       case DOWN -> linkError;
@@ -177,15 +184,15 @@ public final class Peer {
     };
   }
 
-  /** Returns whether it takes our jobs, as a rule. */
+  /** Returns whether the host's state lets it take our jobs. */
   public boolean isUp(long nowMillis) {
     HostStatus.State state = state(nowMillis);
     return state == HostStatus.State.UP || (own && state == HostStatus.State.OWNER_ACTIVE);
   }
 
   /**
-   * The one rule for whether a host would take a job once it had room, directories aside. A host
-   * that drains still takes the ranks of the jobs that it runs.
+   * Returns whether the host would take a job once it had room, ignoring directories. A draining
+   * host still takes the ranks of the jobs that it runs.
    */
   public boolean isCandidate(Constraints constraints, long nowMillis) {
     return constraints.allows(name)
@@ -196,8 +203,8 @@ public final class Peer {
   }
 
   /**
-   * Returns whether it is left alone for a moment, because it has refused a ticket or could not
-   * start a job.
+   * Returns whether the host is being skipped for a moment, because it has refused a ticket or
+   * could not start a job.
    */
   public boolean isAvoided(long nowMillis) {
     return nowMillis < avoidUntilMillis;
@@ -207,7 +214,7 @@ public final class Peer {
     return !isAvoided(nowMillis) && isUp(nowMillis);
   }
 
-  /** Returns, in words, a requirement that one of its metrics does not meet now; or else null. */
+  /** Describes a requirement that the host's metrics do not meet now, or returns null. */
   public @Nullable String whyNotNow(Constraints constraints) {
     return record == null
         ? null
@@ -219,7 +226,7 @@ public final class Peer {
     avoidReason = reason;
   }
 
-  /** Returns how many such jobs it could run at once when idle, going by its last record. */
+  /** Returns how many such jobs the host could run at once when idle, going by its last record. */
   public int capacity(Constraints constraints) {
     return record == null || whyUserRefused(constraints.user()) != null
         ? 0

@@ -8,11 +8,12 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
 /**
- * The core's way to other hosts, and to its own, which is reached like any other. A link delivers
- * in order until it closes. No method may call back into the core before it returns.
+ * The core's interface to all hosts, including this host, which is reached like any other. A link
+ * delivers messages in order until it closes. No method may call back into the core before it
+ * returns.
  */
 public interface Network {
-  /** Opens a link. {@link Membership#linkOpened} or {@link Membership#linkClosed} must follow. */
+  /** Opens a link. {@code Membership.linkOpened} or {@code Membership.linkClosed} must follow. */
   void dial(String host);
 
   /** Closes a link that we dialled, or stops dialling. No more events come from it. */
@@ -22,19 +23,19 @@ public interface Network {
 
   void reply(String submitter, ToSubmitter message);
 
-  /** Looks at a directory for a submitter, and replies with what was seen. */
+  /** Examines a directory for a submitter, and replies with a {@link ToSubmitter.ProbeResult}. */
   void probeDirectory(String submitter, ToExecutor.ProbeDirectory probe, boolean declared);
 
-  /** Lets each of a submitter's jobs run for its lease again, counted from the stamp. */
+  /** Renews the lease of each of a submitter's jobs, counting from the stamp. */
   void renewLeases(String submitter, long stampMillis);
 
   /** Gives a submitter's attached jobs the lowest priority. */
   void lowerPriority(String submitter);
 
   /**
-   * Uses a grant for a detached task. Its link must still be the one that the grant came on.
+   * Starts a detached task on a grant. The link that the grant came on must still be open.
    *
-   * @param sent runs on a later turn, once the start takes no more memory here
+   * @param sent is called later, once the start message no longer takes up memory here
    */
   void startDetached(Grant grant, RunId run, BatchCommand.Start start, Runnable sent);
 
@@ -44,6 +45,6 @@ public interface Network {
   /** Returns whether a directory of this host is on a network file system that caches names. */
   boolean cachesNames(Directory.Identity directory);
 
-  /** Has a supervisor of this host look at a directory. */
+  /** Has a supervisor on this host examine a directory, or write or remove a token in it. */
   void probeHere(ToJob.ProbeDirectory probe, Consumer<FromJob> answer);
 }

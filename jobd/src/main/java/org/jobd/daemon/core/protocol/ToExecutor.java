@@ -7,10 +7,10 @@ import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
 
-/** What a host says on a link that it dialled, to the host that may run its jobs. */
+/** A message from a submitting host to an executing host, on a link that the submitter dialled. */
 public sealed interface ToExecutor {
   /**
-   * Asks for a turn. It carries no command, so a ticket that goes unanswered has done no harm.
+   * Asks for slots. A ticket carries no command, so an unanswered ticket has done no harm.
    *
    * @param ageMillis how long the job has already waited
    */
@@ -41,30 +41,30 @@ public sealed interface ToExecutor {
     }
   }
 
-  /** Takes up an offer to evict jobs for a ticket. */
+  /** Accepts the executor's offer to evict jobs for a ticket. */
   record AcceptEviction(long ticket) implements ToExecutor {}
 
-  /** Keeps a grant from lapsing, while its job waits for other hosts. */
+  /** Keeps a grant from expiring while its job waits for other hosts. */
   record KeepGrant(long ticket) implements ToExecutor {}
 
   /** Gives up a ticket, granted or not. */
   record Withdraw(long ticket) implements ToExecutor {}
 
-  /** Returns a beat's stamp, which renews the leases of our jobs from that moment. */
+  /** Echoes a heartbeat's stamp, which renews the submitter's leases from that time. */
   record Echo(long stampMillis) implements ToExecutor {}
 
-  /** Asks what the host has at a path, and whether that holds the token, if one is named. */
+  /** Asks which directory is at a path, and whether it contains the token, if one is named. */
   record ProbeDirectory(long id, String user, Bytes path, String token) implements ToExecutor {}
 
-  /** Asks for the records that the host has learned since it gave us this cursor. */
+  /** Asks for the host records that the executor has learned since it handed out this cursor. */
   record PullRecords(long cursor) implements ToExecutor {}
 
-  /** Asks which of our detached runs it has. */
+  /** Asks which of the submitter's detached runs the executor has on record. */
   record ListRuns() implements ToExecutor {}
 
-  /** Asks it to end a detached run; as if evicted, if that is not what its user asked for. */
+  /** Ends a detached run. {@code evict} is set unless the run's user asked for the end. */
   record CancelRun(RunId run, boolean evict) implements ToExecutor {}
 
-  /** A run's result is on our disk, and may be forgotten. */
+  /** A run's result is on the submitter's disk, so the executor may forget the run. */
   record ForgetRun(RunId run) implements ToExecutor {}
 }

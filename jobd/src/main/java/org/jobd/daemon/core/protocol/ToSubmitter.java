@@ -7,16 +7,16 @@ import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.wire.FromJob;
 
-/** What a host says on a link that it accepted, to the host whose jobs it may run. */
+/** A message from an executing host to a submitting host, on a link that the executor accepted. */
 public sealed interface ToSubmitter {
-  /** The order is the protocol's. */
+  /** The order of these constants is part of the wire protocol. */
   enum Verdict {
     GRANTED,
-    /** Another answer follows when its turn comes. */
+    /** Another answer follows when the ticket's turn comes. */
     QUEUED,
     /** The ticket is void. A grant that was not used in time is taken back this way too. */
     REFUSED,
-    /** It is still queued, and jobs of lower priority would be evicted for it on request. */
+    /** The ticket is still queued, but jobs of lower priority would be evicted on request. */
     EVICTABLE
   }
 
@@ -31,10 +31,11 @@ public sealed interface ToSubmitter {
   record Heartbeat(long stampMillis, long wallMillis, boolean wantsEcho) implements ToSubmitter {}
 
   /**
-   * Answers a look.
+   * Answers {@link ToExecutor.ProbeDirectory}.
    *
-   * @param declared its jobd.conf says that the path is shared
-   * @param cachesNames it sees the path through a network file system that does
+   * @param declared whether the executor's jobd.conf says that the path is shared
+   * @param cachesNames whether the executor sees the path through a network file system that caches
+   *     file names
    */
   record ProbeResult(
       long probeId,
@@ -62,13 +63,13 @@ public sealed interface ToSubmitter {
     }
   }
 
-  /** Answers a pull. */
+  /** Answers {@link ToExecutor.PullRecords}. */
   record Records(long cursor, List<RelayedRecord> records) implements ToSubmitter {}
 
-  /** Another host's record, and how long ago that host was known to stand by it. */
+  /** A gossiped record of another host, and how long ago it was last known to be current. */
   record RelayedRecord(HostRecord record, long ageMillis) {}
 
-  /** Answers TakeStock. An outcome follows for each run that has ended. */
+  /** Answers {@link ToExecutor.ListRuns}. A {@link RunEnded} follows for each ended run. */
   record RunList(long epoch, List<RunId> runs) implements ToSubmitter {}
 
   /** A detached run has ended, or did not start. */

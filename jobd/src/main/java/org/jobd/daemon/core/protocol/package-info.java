@@ -1,6 +1,6 @@
 /**
- * The messages that daemons send each other, and the core's interface to the network. It may use
- * the model. How the messages become bytes is the business of the peer package.
+ * The messages that daemons send each other, and the core's interface to the network. This package
+ * may use the model. The peer package encodes the messages as bytes.
  */
 @NullMarked
 package org.jobd.daemon.core.protocol;
