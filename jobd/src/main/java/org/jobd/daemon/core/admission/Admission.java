@@ -17,11 +17,12 @@ import org.jobd.jsh.host.HostRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides whose job runs here, and keeps submitters told. Gossip is only a hint; this is the
- * authority, so no job starts past a limit, whatever others believe.
+ * Admission control: decides which tickets get this host's slots, and keeps submitters informed.
+ * Gossip is only a hint and this class is the authority, so no job starts past a limit, whatever
+ * other hosts believe.
  */
 public final class Admission {
-  /** One for each client that a submitter can have. */
+  /** Bounds a submitter's tickets and attached jobs: one for each launcher it can serve. */
   static final int MAX_PER_SUBMITTER = 4096;
 
   private final Capacity capacity;
@@ -41,7 +42,7 @@ public final class Admission {
     this.queue = new TicketQueue(capacity, clock);
   }
 
-  /** A submitter's link has opened. Any earlier one from that host must have been closed. */
+  /** A submitter's link has opened. Any earlier link from that host must have been closed. */
   public void connected(String host) {
     SubmitterSession submitter = new SubmitterSession(host);
     sessions.put(host, submitter);
@@ -49,7 +50,10 @@ public final class Admission {
     sendRecord(submitter);
   }
 
-  /** Its tickets are void. Its jobs keep their slots until they have been reaped. */
+  /**
+   * A submitter's link has closed, which voids its tickets. Its jobs keep their slots until they
+   * have been reaped.
+   */
   public void disconnected(String host) {
     SubmitterSession submitter = sessions.remove(host);
     if (submitter != null) {
@@ -59,13 +63,13 @@ public final class Admission {
     }
   }
 
-  /** Returns what a grant was asked for, or null if it is void. */
+  /** Returns the ticket behind a grant, or null if the grant is void. */
   public ToExecutor.@Nullable Ticket grantedTicket(String host, long ticket) {
     Allocation allocation = find(host, ticket);
     return allocation == null || !allocation.granted ? null : allocation.ticket;
   }
 
-  /** Uses a grant. Returns null if it is void, in which case the job must not start. */
+  /** Uses a grant. Returns null if the grant is void, in which case the job must not start. */
   public @Nullable Allocation claim(String host, long ticket, Allocation.Holder holder) {
     Allocation allocation = find(host, ticket);
     if (allocation == null || !allocation.granted) {
@@ -78,7 +82,7 @@ public final class Admission {
     return allocation;
   }
 
-  /** Gives a slot to a job that is running already, even if there is none to give. */
+  /** Allocates slots to a job that is already running, even if the host is full. */
   Allocation adopt(
       String origin, ToExecutor.Ticket ticket, Allocation.Holder holder, long sinceMillis) {
     SubmitterSession earlier = new SubmitterSession(origin);
@@ -101,7 +105,7 @@ public final class Admission {
     return List.copyOf(sessions.keySet());
   }
 
-  /** The job in a claimed slot has been reaped, or never started. */
+  /** Frees a claimed allocation, whose job has been reaped or never started. */
   public void release(Allocation allocation) {
     if (running.remove(allocation)) {
       allocation.submitter.running -= allocation.ticket.detached() ? 0 : 1;
@@ -115,8 +119,9 @@ public final class Admission {
   }
 
   /**
-   * Frees the slot of a job that now only waits for jobs of its own, which could otherwise wait for
-   * it in turn. The returned action takes the slot back at once, even if the host is full by then.
+   * Frees the slots of a job that only waits for jobs of its own, which could otherwise deadlock
+   * waiting for those slots. The returned action takes the slots back at once, even if the host is
+   * full by then.
    */
   public Runnable lend(String jobId, String user) {
     Allocation allocation = heldBy(jobId, user);
@@ -154,7 +159,7 @@ public final class Admission {
     grant();
   }
 
-  /** Takes the values of this host's metrics, and what is wrong with its scripts. */
+  /** Takes the values of this host's metrics, and any error from the scripts that measure them. */
   public void updateMetrics(Map<String, String> metrics, Optional<String> scriptError) {
     if (capacity.updateMetrics(metrics, scriptError)) {
       recheckTickets();
@@ -168,7 +173,7 @@ public final class Admission {
     }
   }
 
-  /** Stops or resumes taking jobs. Those that run are left to finish. */
+  /** Stops or resumes taking jobs. Running jobs are left to finish. */
   public void drain(boolean on) {
     capacity.drain(on || isClosed);
     recheckTickets();
@@ -257,8 +262,8 @@ public final class Admission {
   }
 
   /**
-   * The submitter had heard us at this time, which extends the leases of the jobs that it is about
-   * to start.
+   * The submitter has echoed a heartbeat with this stamp. While bulk data may be delaying the
+   * starts of its jobs, that extends their leases in advance.
    */
   public void echoed(String host, long stampMillis) {
     SubmitterSession submitter = sessions.get(host);
@@ -289,10 +294,11 @@ public final class Admission {
     fairShareRoot.prune();
     for (SubmitterSession submitter : sessions.values()) {
       if (network.isReceivingBulk(submitter.name)) {
-        // The start of a job may be a part of that data, or wait behind it.
+        // A job's start message may be part of that data, or stuck behind it.
         submitter.tickets.values().forEach(allocation -> allocation.grantedMillis = now);
       }
-      // One that lets a grant lapse would let its others lapse too, each holding a slot in turn.
+      // A submitter that lets one grant expire would let its others expire too, each wasting a
+      // slot.
       if (submitter.tickets.values().stream()
           .anyMatch(
               allocation ->

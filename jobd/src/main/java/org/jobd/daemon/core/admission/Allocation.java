@@ -4,21 +4,22 @@ import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.jsh.resource.ResourceRequest;
 
 /**
- * A ticket at the executing host: first a place in the queue, then the room that its job runs in.
+ * A ticket as the executing host tracks it: first a place in the queue, and then the slots and
+ * memory that its job runs in.
  */
 public final class Allocation {
   /**
-   * The job in a slot.
+   * The job that has claimed an allocation.
    *
-   * @param user whom it runs as here
-   * @param nested it was started from inside another job
+   * @param user the account that the job runs under here
+   * @param nested whether the job was started from inside another job
    */
   public record Holder(String jobId, String user, boolean nested) {}
 
   final SubmitterSession submitter;
   final ToExecutor.Ticket ticket;
 
-  /** When its job began to wait, by our clock. */
+  /** When the job began to wait, by this host's clock. */
   final long sinceMillis;
 
   /** Breaks ties, in the order of arrival. */
@@ -33,23 +34,23 @@ public final class Allocation {
 
   final FairShareNode fairShare;
 
-  /** What it takes of this host, which is fixed once it has been granted. */
+  /** The slots that the job takes on this host. Slots and memory are fixed once granted. */
   int slots;
 
   long memoryBytes;
 
-  /** Its job has been waiting for other hosts since it was granted. */
+  /** Whether the grant is being kept for a multi-host job that still waits for other hosts. */
   boolean awaitingOtherHosts;
 
-  /** Its job has been told to give way. */
+  /** Whether the job's eviction has begun. */
   boolean evicted;
 
-  /** When its submitter may next be offered an eviction. */
+  /** When the submitter may next be offered an eviction for this ticket. */
   long nextEvictionOfferMillis = Long.MIN_VALUE;
 
   Holder holder = new Holder("", "", false);
 
-  /** How many builds inside its job are using the slot for their recipes. */
+  /** How many builds inside the job have borrowed its slots for their recipes. */
   int loans;
 
   Allocation(
@@ -77,7 +78,7 @@ public final class Allocation {
     return ticket.type();
   }
 
-  /** Returns whom its job runs as here. */
+  /** Returns the account that the job runs under here. */
   public String user() {
     return holder.user;
   }
@@ -96,7 +97,7 @@ public final class Allocation {
     return grantedMillis;
   }
 
-  /** Returns how many of this host's slots it holds now, which is none while they are lent. */
+  /** Returns how many of this host's slots the job holds now, which is none while they are lent. */
   public int heldSlots() {
     return loans == 0 ? slots : 0;
   }
@@ -105,21 +106,24 @@ public final class Allocation {
     return ticket.resources().priority();
   }
 
-  /** Returns when its job is to end. One with no time limit may end at any moment. */
+  /**
+   * Returns when the job reaches its time limit, or {@code Long.MIN_VALUE} if it has no limit or is
+   * being evicted, and so may end at any moment.
+   */
   long dueMillis() {
     return evicted || ticket.resources().limitMillis() == 0
         ? Long.MIN_VALUE
         : grantedMillis + ticket.resources().limitMillis();
   }
 
-  /** Slots that are only being kept have no work to lose. */
+  /** A grant that only waits for other hosts has no work to lose, so it can be preempted. */
   boolean canBePreempted() {
     return holder.jobId.isEmpty()
         ? awaitingOtherHosts
         : ticket.resources().preemptible() && ticket.detached() && !evicted;
   }
 
-  /** Returns for how long it will hold its slots once it has them, or 0 if there is no telling. */
+  /** Returns the longest that the job will hold its slots once granted, or 0 if that is unknown. */
   long holdMillis() {
     ResourceRequest resources = ticket.resources();
     return resources.ranks() * resources.cpus() > ticket.slots() ? 0 : resources.limitMillis();

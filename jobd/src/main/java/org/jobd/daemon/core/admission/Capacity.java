@@ -18,12 +18,12 @@ import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.resource.Constraints;
 import org.jspecify.annotations.Nullable;
 
-/** Counts this host's slots and memory, and writes its record. */
+/** Accounts for this host's slots and memory, and builds its {@link HostRecord}. */
 public final class Capacity {
-  /** That of the kernel's one-minute load average. */
+  /** The time constant of the kernel's one-minute load average. */
   private static final double LOAD_DECAY_MILLIS = 60_000;
 
-  /** Detached jobs with no slot have no caller to bound their number. */
+  /** Limits detached jobs that take no slot, since no waiting caller bounds their number. */
   private static final int MAX_SLOTLESS = 256;
 
   private final String name;
@@ -34,14 +34,17 @@ public final class Capacity {
   private final Set<Allocation> holdingMemory = new LinkedHashSet<>();
 
   /**
-   * Memory of jobs that have ended, which the next reading may not show as free, and the one after
-   * will.
+   * The memory of jobs that ended since the last load sample. The next sample may not show it as
+   * free yet, so it then moves to {@link #previouslyFreedBytes} for one more sample.
    */
   private long justFreedBytes;
 
   private long freedBytes;
 
-  /** What was free when no job last held any. What jobs are promised, they need not have taken. */
+  /**
+   * The most memory that has been free since the last time that no job held any. It bounds what
+   * ending jobs can free, since a job may use less than it was promised.
+   */
   private long idleFreeBytes;
 
   private final List<String> busyQueues = new ArrayList<>();
@@ -54,7 +57,7 @@ public final class Capacity {
   private boolean exclusive;
   private HostAttributes attributes;
 
-  /** Our own part of the load average, which lingers in it long after the jobs have ended. */
+  /** Our jobs' part of the load average, which lingers long after they have ended. */
   private double ownLoad;
 
   private long ownLoadMillis;
@@ -62,7 +65,7 @@ public final class Capacity {
   private long edition;
   private long editionMillis;
 
-  /** What the last edition said, and when one may next be spent on a mere change of load. */
+  /** The load in the last edition of the record. An edition is a version that is gossiped. */
   private HostRecord.Load published;
 
   private int publishedUse;
@@ -110,7 +113,7 @@ public final class Capacity {
             fresh.memoryFreeBytes());
   }
 
-  /** Returns whether that is news. */
+  /** Returns whether anything changed. */
   boolean reserveForOwner(boolean on) {
     if (on == ownerActive) {
       return false;
@@ -120,7 +123,7 @@ public final class Capacity {
     return true;
   }
 
-  /** Returns whether that is news. */
+  /** Returns whether anything changed. */
   boolean updateMetrics(Map<String, String> metrics, Optional<String> scriptError) {
     HostAttributes fresh = new HostAttributes(config.labels(), metrics, scriptError);
     if (fresh.equals(attributes)) {
@@ -135,13 +138,10 @@ public final class Capacity {
     return ownerActive && !allocation.origin().equals(name);
   }
 
-  /**
-   * Works out what a ticket would take. Returns whether it would be granted in time, however long
-   * that takes.
-   */
+  /** Sets the allocation's size, and returns whether this host would grant it eventually. */
   boolean accepts(Allocation allocation) {
     Constraints constraints = computeSize(allocation);
-    // A job that runs is left to finish, which it cannot without its ranks.
+    // A draining host lets a running job finish, which needs the job's ranks to start.
     boolean open =
         !draining
             || (constraints.isRank()
@@ -169,7 +169,7 @@ public final class Capacity {
         this, exclusive ? Math.min(0, config.slots() - used) : config.slots() - used, freeMemory());
   }
 
-  /** Returns it as it will be once the readings have caught up. */
+  /** Returns what will be free once the load samples reflect the jobs that have just ended. */
   FreeResources freeSoon() {
     return new FreeResources(
         this,
@@ -211,7 +211,7 @@ public final class Capacity {
     hold(allocation);
   }
 
-  /** Gives back what a job keeps even while it has lent its slot. */
+  /** Releases what a job keeps even while its slots are lent, such as its turn in a named queue. */
   void finish(Allocation allocation) {
     busyQueues.remove(allocation.ticket.queue());
     slotless -= allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
@@ -244,7 +244,7 @@ public final class Capacity {
     record = null;
   }
 
-  /** Has the record issued again if the machine has changed enough to tell others, or it is old. */
+  /** Refreshes the record if the load has changed enough, and starts a new edition if due. */
   void tick() {
     decayOwnLoad();
     long now = clock.millis();
@@ -271,7 +271,10 @@ public final class Capacity {
             > now.memoryTotalBytes() / 100;
   }
 
-  /** Has the next record passed on to every host, which in a large cluster is what gossip costs. */
+  /**
+   * Starts a new edition of the record. Each edition is gossiped to every host, which is the main
+   * cost of gossip in a large cluster.
+   */
   private void publish() {
     edition++;
     editionMillis = clock.millis();
@@ -329,7 +332,10 @@ public final class Capacity {
     ownLoadMillis = now;
   }
 
-  /** What the system calls free, less what new jobs have yet to take, and never promised twice. */
+  /**
+   * Returns the system's free memory less what new jobs have yet to take, but at most the memory
+   * that has not been promised to any job.
+   */
   private long freeMemory() {
     long ramping = 0;
     long promised = 0;

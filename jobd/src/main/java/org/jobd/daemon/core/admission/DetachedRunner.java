@@ -6,18 +6,18 @@ import org.jobd.jsh.wire.ToJob;
 
 /** Runs detached jobs on this host, and keeps a record of each that outlives the daemon. */
 public interface DetachedRunner {
-  /** A run, and the host that it is for. */
+  /** A run, and the host that submitted it. */
   record Key(String origin, RunId run) {}
 
   /** Returns a number that changes whenever a record may have been lost, as in a power cut. */
   long epoch();
 
-  /** {@link DetachedRuns#ended} must follow, though perhaps in a later daemon. */
+  /** Starts a run. {@link DetachedRuns#ended} must follow, though perhaps in a later daemon. */
   void start(Key key, Allocation allocation, BatchCommand.Start start);
 
-  /** Tells the supervisor of one that has not ended. */
+  /** Sends an order to the supervisor of a run that has not ended. */
   void order(Key key, ToJob order);
 
-  /** Removes the record of one that has ended. */
+  /** Removes the record of a run that has ended. */
   void discard(Key key);
 }

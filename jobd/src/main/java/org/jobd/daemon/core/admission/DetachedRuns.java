@@ -18,10 +18,11 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
 /**
- * The detached jobs that run here, and their results until these are collected.
+ * The detached runs on this host, and their results until the submitters have stored them.
  *
  * <p>A run is on record from before it starts until its submitter has the result on disk. So within
- * one epoch, a run that is not on record, and has not been collected, never started.
+ * one {@link DetachedRunner#epoch}, a run that is not on record, and whose result the submitter has
+ * not stored, never started.
  */
 public final class DetachedRuns {
   private final Admission admission;
@@ -36,7 +37,7 @@ public final class DetachedRuns {
     this.runner = runner;
   }
 
-  /** Uses a claimed slot. A run that is here already is not started again. */
+  /** Starts a run in a claimed allocation. A run that is already here is not started again. */
   public void start(Allocation allocation, RunId run, BatchCommand.Start start) {
     DetachedRunner.Key key = new DetachedRunner.Key(allocation.origin(), run);
     if (running.containsKey(key) || results.containsKey(key)) {
@@ -122,7 +123,7 @@ public final class DetachedRuns {
         });
   }
 
-  /** They get the lowest priority for as long as they take to go. */
+  /** Evicts other hosts' runs, and gives them the lowest priority until they end. */
   void evictOtherHostsRuns(String self) {
     running.forEach(
         (key, allocation) -> {

@@ -7,11 +7,12 @@ import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Those whose jobs share this host fairly. Under the root are users; under each user, the hosts
- * that they submit from; and under each of those, attached and detached jobs.
+ * A node in the fair-share tree of this host's slots. Under the root are users; under each user,
+ * the hosts that the user submits from; and under each host, one leaf for attached and one for
+ * detached jobs.
  */
 final class FairShareNode {
-  /** The one that holds fewer slots goes first, and then the one that was served longer ago. */
+  /** The node that holds fewer slots goes first, and then the node that was served longer ago. */
   static final Comparator<FairShareNode> ORDER = FairShareNode::compare;
 
   private final @Nullable FairShareNode parent;
@@ -24,7 +25,7 @@ final class FairShareNode {
     this.parent = parent;
   }
 
-  /** Returns the party of a new ticket, which must {@link #leave} it in the end. */
+  /** Returns the leaf for a new ticket. {@link #leave} must be called on the leaf in the end. */
   FairShareNode join(String origin, ToExecutor.Ticket ticket) {
     FairShareNode fairShare = child(ticket.user()).child(origin).child(ticket.detached());
     fairShare.tickets++;
@@ -39,7 +40,7 @@ final class FairShareNode {
     tickets--;
   }
 
-  /** It has taken some slots, or given them back. Returns the number of the latest turn. */
+  /** Counts slots taken or freed, here and in every ancestor. Returns the latest turn number. */
   long count(int change) {
     long latest = parent != null ? parent.count(change) : lastServed + 1;
     slots += change;
@@ -47,7 +48,7 @@ final class FairShareNode {
     return latest;
   }
 
-  /** Forgets those that have no tickets. Returns whether this is one. */
+  /** Removes the descendants that have no tickets. Returns whether this node has none either. */
   boolean prune() {
     children.values().removeIf(FairShareNode::prune);
     return tickets == 0 && children.isEmpty();

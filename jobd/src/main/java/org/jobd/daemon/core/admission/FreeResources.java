@@ -4,7 +4,8 @@ import java.util.HashMap;
 import java.util.Map;
 
 /**
- * What this host has free: at first as it is now, and then as it would be if jobs came and went.
+ * A scratch copy of this host's free slots and memory, for trying out what would fit if jobs
+ * started or ended.
  */
 final class FreeResources {
   private final Capacity capacity;
@@ -28,7 +29,10 @@ final class FreeResources {
         && fitsType(allocation);
   }
 
-  /** A job that takes the whole host counts as a whole host's worth, but is one job of its type. */
+  /**
+   * An exclusive job takes all of the host's slots, but needs only the slots that it asked for
+   * within its type's limit.
+   */
   boolean fitsType(Allocation allocation) {
     return allocation.ticket.slots()
         <= capacity.freeSlots(allocation.type()) + freedByType.getOrDefault(allocation.type(), 0);

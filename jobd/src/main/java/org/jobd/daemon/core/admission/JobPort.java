@@ -6,14 +6,17 @@ import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
-/** The way to one job, wherever it runs. The core only names it, so that adapters can meet. */
+/**
+ * A handle for sending messages to one job, wherever it runs. The core does not use it; it is
+ * declared here so that adapters need not depend on each other.
+ */
 public interface JobPort {
   /** Does nothing once the job has ended. */
   void send(ToJob message);
 
   /** Runs jobs on this host. */
   interface Runner {
-    /** The listener hears nothing before this returns, and nothing after a last message. */
+    /** The listener is not called before this returns, nor after the job's last message. */
     RunningJob start(Allocation allocation, Launch launch, Consumer<FromJob> listener);
 
     /**
@@ -25,16 +28,16 @@ public interface JobPort {
 
   /** A job on this host. */
   interface RunningJob extends JobPort {
-    /** Renews its lease from a time at which the submitter is known to have heard us. */
+    /** Renews the job's lease from a time at which the submitter is known to have heard us. */
     void renew(long stampMillis);
 
     /** Stops or resumes taking messages from the job. */
     void pause(boolean paused);
   }
 
-  /** Reaches other hosts on behalf of callers here. */
+  /** Starts jobs on other hosts for callers on this host. */
   interface Remote {
-    /** Uses a grant, which must be done in the turn that it arrived in. */
+    /** Must be called in the turn of the event loop that the grant arrived in. */
     JobPort start(Grant grant, Launch launch, Consumer<FromJob> listener);
   }
 }

@@ -8,13 +8,14 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The first waiting ticket that evictions would make room for, and the jobs that would have to go.
+ * A plan for eviction: the first waiting ticket that evictions would make room for, and the jobs
+ * that would have to go.
  *
- * <p>A job waits at several hosts, and must not clear them all. So a host only offers to evict, and
- * the submitter takes one offer for each job.
+ * <p>A job waits at several hosts, and must not cause evictions at all of them. So a host only
+ * offers to evict, and the submitter accepts one offer for each job.
  */
 record Preemption(Allocation ticket, List<Allocation> victims) {
-  /** The least urgent goes first, and then the one that has least work to lose. */
+  /** The job of lowest priority is evicted first, and then the job that has least work to lose. */
   private static final Comparator<Allocation> VICTIMS =
       Comparator.comparingInt(Allocation::priority)
           .thenComparingLong(allocation -> -allocation.grantedMillis)
@@ -36,7 +37,7 @@ record Preemption(Allocation ticket, List<Allocation> victims) {
               || free.fitsType(waiting)
               || candidates.stream()
                   .anyMatch(allocation -> allocation.type().equals(waiting.type())))) {
-        // Room for any later one would be kept for this one.
+        // Stop here: any room made for a later ticket would be reserved for this ticket.
         return Optional.of(new Preemption(waiting, victims(waiting, candidates, free)))
             .filter(found -> !found.victims.isEmpty());
       }

@@ -7,15 +7,15 @@ import java.util.Map;
 final class SubmitterSession {
   final String name;
 
-  /** Its tickets that are queued, or granted and not yet used. */
+  /** The submitter's tickets that are queued, or granted and not yet used. */
   final Map<Long, Allocation> tickets = new LinkedHashMap<>();
 
-  /** Its attached jobs, whose leases need renewing. */
+  /** How many of the submitter's attached jobs run here, and so have leases to renew. */
   int running;
 
   boolean connected = true;
 
-  /** The newest of our records that it has been sent. */
+  /** The sequence number of the newest of our records that the submitter has been sent. */
   long sequence = -1;
 
   long sentMillis;

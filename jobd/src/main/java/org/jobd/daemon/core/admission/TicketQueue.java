@@ -11,13 +11,13 @@ import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jspecify.annotations.Nullable;
 
-/** The order in which waiting tickets are granted. docs/guides/scheduling.md gives the rules. */
+/** The waiting tickets, in granting order. docs/guides/scheduling.md gives the rules. */
 final class TicketQueue {
   private static final Comparator<Allocation> OLDEST =
       Comparator.<Allocation>comparingLong(allocation -> allocation.sinceMillis)
           .thenComparingLong(allocation -> allocation.order);
 
-  /** Tickets that differ only in age, so that the oldest speaks for all. */
+  /** Tickets of one kind differ only in age, so only the oldest needs to be considered. */
   private record Kind(
       FairShareNode fairShare, String type, int slots, String queue, ResourceRequest resources) {
     Kind(Allocation allocation) {
@@ -35,8 +35,8 @@ final class TicketQueue {
   private final Map<Kind, TreeSet<Allocation>> byKind = new HashMap<>();
 
   /**
-   * The ticket that slots are being kept for. Fairness cannot take its place from it, or it might
-   * never have them all.
+   * The ticket that free slots are being reserved for. Fair share cannot displace it, or a large
+   * job might never get all its slots.
    */
   private @Nullable Allocation reservedFor;
 
@@ -75,7 +75,7 @@ final class TicketQueue {
         continue;
       }
       if (head.slots == 0) {
-        return head; // it takes nothing from the others
+        return head; // it takes no slot from other tickets
       }
       if (free.hasSlot() && (free.fits(head) || isWorthWaitingFor(head, free))) {
         heads.add(head);
@@ -86,15 +86,19 @@ final class TicketQueue {
   }
 
   /**
-   * Keeping slots idle does nothing for a job that waits for memory which others than our jobs
-   * hold, or for one slot of its type, which will come with a slot of the host.
+   * Returns whether to keep slots idle for a ticket. That is useless if the ticket waits for memory
+   * that other programs hold, or for a single slot of its type, since the job that frees that will
+   * free a slot of the host too.
    */
   private boolean isWorthWaitingFor(Allocation allocation, FreeResources free) {
     return (allocation.slots > 1 || free.fitsType(allocation))
         && capacity.willHaveMemoryFor(allocation);
   }
 
-  /** One may pass those that do not fit only if it is to end before any of them is due. */
+  /**
+   * Returns the first ticket that fits. It may pass tickets that do not fit (backfill) only if its
+   * time limit ends before any of them could start.
+   */
   private @Nullable Allocation firstToFit(List<Allocation> heads, FreeResources free) {
     long spareMillis = Long.MAX_VALUE;
     for (Allocation head : heads) {
@@ -127,7 +131,7 @@ final class TicketQueue {
     return 0;
   }
 
-  /** Returns the tickets above a priority that wait for room alone, in their order. */
+  /** Returns, in queue order, the tickets above a priority that wait only for slots or memory. */
   List<Allocation> above(int priority) {
     return byKind.values().stream()
         .filter(

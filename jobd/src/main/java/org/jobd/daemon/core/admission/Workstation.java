@@ -4,7 +4,8 @@ import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.model.Clock;
 
 /**
- * Lends this host to others' jobs while its owner is away. The owner's are those submitted here.
+ * Lends this host to other hosts' jobs while its owner is away. Jobs submitted on this host count
+ * as the owner's.
  */
 public final class Workstation {
   private final String self;
@@ -25,7 +26,11 @@ public final class Workstation {
     this.network = network;
   }
 
-  /** Until it has been watched for long enough it takes no guests, but keeps those that it has. */
+  /**
+   * Sets how long the owner must have been away; 0 if this host is no workstation. A host that
+   * becomes a workstation takes no jobs from other hosts for that long, but keeps the jobs that it
+   * has.
+   */
   public void configure(long millis) {
     if ((millis == 0) != (idleForMillis == 0)) {
       seenMillis = clock.millis();
@@ -35,7 +40,7 @@ public final class Workstation {
     idleForMillis = millis;
   }
 
-  /** A look for the owner has ended. */
+  /** Takes the result of a check for the owner's activity. */
   public void updatePresence(boolean ownerHere) {
     if (idleForMillis == 0) {
       return;
