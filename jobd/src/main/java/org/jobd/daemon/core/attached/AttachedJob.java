@@ -17,12 +17,12 @@ import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job that a caller waits for. It passes events to its tasks, of which {@code --all} has one for
- * each host and any other job has one. It takes their orders to placement or to its driver, and
- * ends when they all have.
+ * A job that a caller waits for. With {@code --all} the job has one task for each host, and
+ * otherwise a single task. The job passes events to its tasks, passes their orders to placement or
+ * to its {@link Driver}, and ends when every task has ended.
  */
 public final class AttachedJob {
-  /** Does for a job all that is not deciding. Its methods may report events before they return. */
+  /** Carries out a job's orders. A method may report events before it returns. */
   public interface Driver {
     /** Tasks are numbered from 0, in the order of the request's hosts. */
     void carryOut(int task, Order order);
@@ -99,7 +99,7 @@ public final class AttachedJob {
     tellAll(new Event.Signalled(number));
   }
 
-  /** The user is empty for the administrator of another host. */
+  /** Cancels the job. {@code user} is empty if the administrator of another host asked. */
   public void cancel(String user) {
     Reason.Cancelled reason = new Reason.Cancelled(user);
     if (kind == JobKind.EVERY_HOST && cancellation.isEmpty()) {
@@ -124,7 +124,8 @@ public final class AttachedJob {
   }
 
   /**
-   * The caller has carried out the last of a task's orders about a token, or says why it could not.
+   * The caller has carried out a task's latest order to place or remove a token, unless the error
+   * says why not.
    */
   public void tokenDone(int task, Optional<String> error) {
     events.add(
@@ -185,13 +186,13 @@ public final class AttachedJob {
                 + ", so the job ran there in an empty read-only directory; name another with -C");
   }
 
-  /** One task's machine, and its side of placement. */
+  /** One task's state machine, and its callbacks from placement. */
   private final class Task implements PlacementRequest.Listener {
     final int number = tasks.size();
     final Constraints constraints;
     final AttachedTask machine;
 
-    /** What stands for it in placement, from its enqueueing to its attempt's end. */
+    /** The task's request, from when it is enqueued until its attempt ends. */
     private @Nullable PlacementRequest queued;
 
     Task(Constraints constraints) {
@@ -199,7 +200,7 @@ public final class AttachedJob {
       this.machine = new AttachedTask(request, constraints, kind, placement.listedHosts());
     }
 
-    /** Of a task of {@code --all}. */
+    /** Returns the one host of a task of {@code --all}. */
     String host() {
       return constraints.hosts().iterator().next();
     }
@@ -245,9 +246,9 @@ public final class AttachedJob {
       }
     }
 
-    /** {@code --all} does not wait for a host that is known to be away. */
+    /** {@code --all} does not wait for a host that is known not to be up. */
     private void enqueue(Constraints wanted) {
-      queued = new PlacementRequest(record.id, request.name(), wanted, this);
+      queued = new PlacementRequest(record.id, wanted, this);
       String absence = kind == JobKind.EVERY_HOST ? placement.whyAbsent(host()) : null;
       if (absence != null) {
         refused("it is " + absence);
@@ -268,7 +269,10 @@ public final class AttachedJob {
           : placement.whyWaiting(queued.constraints());
     }
 
-    /** Placement must finish its own work first. By then the task may have left it. */
+    /**
+     * Queues an event until placement has finished its own work. The event is dropped if the task
+     * has left placement by then.
+     */
     private void report(Event event) {
       PlacementRequest reporter = queued;
       events.add(

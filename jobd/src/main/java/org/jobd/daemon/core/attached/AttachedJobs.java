@@ -11,11 +11,11 @@ import org.jobd.jsh.status.JobStatus;
 
 /** The attached jobs that were submitted here and have not ended. */
 public final class AttachedJobs {
-  /** Where jobs get their numbers, and where they go once they have ended. */
+  /** Numbers new jobs, and stores the jobs that have ended. */
   public interface History {
     long nextNumber();
 
-    /** The second is what was last added for that job, if this is a correction. */
+    /** Adds an ended job. For a correction, {@code replaced} is the status that was last added. */
     void add(JobStatus job, Optional<JobStatus> replaced);
   }
 
@@ -33,7 +33,7 @@ public final class AttachedJobs {
     this.history = history;
   }
 
-  /** The job gives its first order at {@link AttachedJob#begin}. */
+  /** Creates a job, which gives no order until {@link AttachedJob#begin}. */
   public AttachedJob create(Request request, JobKind kind, AttachedJob.Driver driver) {
     if (kind == JobKind.INTERNAL) {
       return new AttachedJob(
@@ -59,7 +59,7 @@ public final class AttachedJobs {
     return job;
   }
 
-  /** Returns the oldest first. */
+  /** Returns the jobs, oldest first. */
   public List<AttachedJob> all() {
     return List.copyOf(jobs.values());
   }

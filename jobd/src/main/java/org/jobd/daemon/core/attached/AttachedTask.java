@@ -20,14 +20,15 @@ import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The state machine of an attached job on one host at a time. It only decides: each event changes
- * the state and yields orders, and nothing here has any other effect.
+ * The state machine of one task of an attached job, which is on one host at a time. The machine
+ * only decides: each event changes the state and yields orders, and nothing here has any other
+ * effect.
  *
- * <p>Its promise is that the command has its effects at most once. So a second attempt follows only
- * one that never started, or one that was shipped and of which the caller has seen nothing.
+ * <p>The command has its effects at most once. So a second attempt follows only an attempt that
+ * never started, or a shipped attempt of which the caller has seen nothing.
  */
 final class AttachedTask {
-  /** A shipped job that loses one host more than this may be what kills them. */
+  /** Limits the retries after a lost host, since the job itself may be what kills the hosts. */
   private static final int RETRIES_AFTER_LOSS = 2;
 
   private final Request request;
@@ -41,14 +42,14 @@ final class AttachedTask {
   /** The answer to the last {@link Order.Prepare}. */
   private Event.Prepared prepared;
 
-  /** Set once the task is no longer wanted. A command that runs is still left to end. */
+  /** Set once the task is no longer wanted. The task still waits for a running command to end. */
   private @Nullable Reason stop;
 
   private boolean callerStopped;
   private boolean inEmptyDirectory;
   private int losses;
 
-  /** The needs are the request's, or for {@code --all} those on one of its hosts. */
+  /** The constraints are the request's, narrowed to one host for {@code --all}. */
   AttachedTask(Request request, Constraints constraints, JobKind kind, int listedHosts) {
     this.request = request;
     this.constraints = constraints;
@@ -220,8 +221,8 @@ final class AttachedTask {
   }
 
   /**
-   * Of a shipped compile only a silent success counts, so that whatever its user reads is from a
-   * local compiler.
+   * A shipped compile counts only if it succeeds and prints nothing, so that every diagnostic that
+   * the user reads comes from the local compiler.
    */
   private void exited(OnHost attempt, Event.Exited exited) {
     Result result = exited.result();
@@ -265,7 +266,10 @@ final class AttachedTask {
     }
   }
 
-  /** A line with compiles in it runs in place, where each of those becomes a job of its own. */
+  /**
+   * Runs the task as its caller's child. A shell line that contains compiles runs in place instead,
+   * and each compile then becomes a job of its own.
+   */
   private void runHere(Reason why) {
     if (request.transferSpec() instanceof TransferSpec.CompileLine line) {
       if (request.verbose()) {
@@ -341,7 +345,7 @@ final class AttachedTask {
     enter(new TaskState.Ended(outcome), new Order.End(outcome));
   }
 
-  /** Gives up whatever the present state holds. */
+  /** Releases whatever the current state holds: an attempt, a placement request or a CPU. */
   private void leave() {
     if (state instanceof OnHost) {
       orders.add(new Order.Discard());

@@ -6,9 +6,7 @@ import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.wire.FromJob;
 
-/**
- * Something that happens to an attached task. One that does not fit the task's state is ignored.
- */
+/** An input to an attached task's state machine. It is ignored unless it fits the state. */
 public sealed interface Event {
   // From the caller's side.
 
@@ -41,8 +39,8 @@ public sealed interface Event {
   record Refused(String explanation) implements Event {}
 
   /**
-   * No host that could take the task sees its directories. The flag is false if some host sees the
-   * working one.
+   * No host that could take the task sees its directories. {@code workingDirectory} is false if
+   * some host sees the working directory, and lacks only others.
    */
   record Unshared(String explanation, boolean workingDirectory) implements Event {}
 
@@ -66,7 +64,7 @@ public sealed interface Event {
   /**
    * The attempt is over, and all that it had to send has arrived.
    *
-   * @param printed a shipped attempt wrote to stdout or stderr
+   * @param printed whether a shipped attempt wrote to stdout or stderr
    * @param missingFile which of a shipped attempt's files did not come back whole, and why
    */
   record Exited(Result result, boolean printed, Optional<String> missingFile) implements Event {}

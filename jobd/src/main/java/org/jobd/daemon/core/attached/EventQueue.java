@@ -4,8 +4,8 @@ import java.util.ArrayDeque;
 import java.util.Queue;
 
 /**
- * Has events handled one after another, and never inside another's handling. So placement may
- * report an event from the middle of its own work, and an adapter may answer an order at once.
+ * Runs event handlers one after another, and never one inside another. So placement may report an
+ * event in the middle of its own work, and an adapter may answer an order at once.
  */
 final class EventQueue {
   private final Queue<Runnable> handlers = new ArrayDeque<>();
@@ -15,7 +15,7 @@ final class EventQueue {
     handlers.add(handler);
   }
 
-  /** Runs all that have been added, unless it is called from one of them. */
+  /** Runs all queued handlers. A call from inside a handler does nothing. */
   void run() {
     if (running) {
       return;

@@ -13,11 +13,11 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * How an attached job ends once all its tasks have, both for its caller and in history.
+ * How an attached job ends once all its tasks have ended, both for its caller and in history.
  *
  * @param message a line for the caller's stderr
  * @param lastOrder how the caller is to end
- * @param usage the CPU time of all its tasks, and the memory of the largest
+ * @param usage the CPU time of all the tasks, and the peak memory of the largest
  */
 public record JobEnding(
     JobStatus.State state,
@@ -27,7 +27,10 @@ public record JobEnding(
     ToLauncher lastOrder,
     Result usage) {
 
-  /** Of a job with one task. The signal is the last that would have ended its caller. */
+  /**
+   * Returns the ending of a job with one task. {@code signal} is the last signal that would have
+   * ended the caller.
+   */
   static JobEnding ofOne(
       String id, Outcome outcome, JobKind kind, boolean hasTarget, OptionalInt signal) {
     Result usage = outcome.ran().orElse(Result.ABANDONED);
@@ -39,7 +42,7 @@ public record JobEnding(
       last = new ToLauncher.Exec(inPlace.program(), Bytes.EMPTY, false);
     } else if (signal.isPresent()
         && (reason instanceof Reason.Interrupted || (hasTarget && outcome.ran().isPresent()))) {
-      // An interrupted recipe has failed whatever it says, since make may have deleted its target.
+      // An interrupted recipe fails whatever its status, since make may have deleted its target.
       status = ExitStatus.ofSignal(signal.getAsInt());
       last = new ToLauncher.Die(signal.getAsInt());
     } else if (usage.ending() == Result.Ending.SIGNALLED) {
@@ -63,7 +66,7 @@ public record JobEnding(
         usage);
   }
 
-  /** Of {@code --all}. Its caller has been told of each task's failure already. */
+  /** Returns the ending of {@code --all}, whose caller already knows of each failed task. */
   static JobEnding ofAll(
       List<Outcome> outcomes, Optional<Reason> stop, Optional<String> message, OptionalInt signal) {
     List<Result> results = outcomes.stream().flatMap(outcome -> outcome.ran().stream()).toList();

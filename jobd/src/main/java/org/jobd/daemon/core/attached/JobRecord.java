@@ -22,7 +22,7 @@ final class JobRecord {
   private final long submittedMillis;
   private long startedMillis;
 
-  /** Where it runs or ran, as a pattern if that is several hosts. */
+  /** Where the job runs or ran, as a pattern if that is several hosts. */
   private Optional<String> hosts = Optional.empty();
 
   private Optional<JobStatus> ended = Optional.empty();
@@ -70,7 +70,8 @@ final class JobRecord {
   }
 
   /**
-   * Its caller exits with 255 by a fault of its own, as when it cannot write what the job has sent.
+   * Corrects history when the caller exits with 255 by a fault of its own, as when it cannot write
+   * the job's output.
    */
   void callerFailed(String cause) {
     ended.ifPresent(

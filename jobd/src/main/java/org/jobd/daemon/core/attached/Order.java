@@ -6,9 +6,12 @@ import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.wire.FromJob;
 
-/** What an attached task asks to have done. */
+/** An action that an attached task's state machine asks to have carried out. */
 public sealed interface Order {
-  /** These three are for placement, and {@link AttachedJob} carries them out itself. */
+  /**
+   * Ask placement for a host. {@link AttachedJob} itself carries out this order, {@link Requeue}
+   * and {@link Dequeue}.
+   */
   record Enqueue(Constraints constraints) implements Order {}
 
   /** Ask for another grant, from the same place in the queue. */
@@ -16,10 +19,7 @@ public sealed interface Order {
 
   record Dequeue() implements Order {}
 
-  /**
-   * Complete these needs with the task's directories and compilers. {@link Event.Prepared} must
-   * follow.
-   */
+  /** Add directories and compilers to the constraints. {@link Event.Prepared} must follow. */
   record Prepare(Constraints constraints) implements Order {}
 
   /** Have the caller write an empty file, with which a directory is proved to be shared. */
@@ -28,7 +28,8 @@ public sealed interface Order {
   record RemoveToken() implements Order {}
 
   /**
-   * Send the command to a host. If it is shipped, send its files too, and it waits for {@link Run}.
+   * Send the command to a host. For a shipped attempt, send the files too; its command then waits
+   * for {@link Run}.
    */
   record Start(Grant grant, FileAccess access) implements Order {}
 
@@ -49,7 +50,7 @@ public sealed interface Order {
    */
   record Deliver(Result result, boolean keepFiles) implements Order {}
 
-  /** This host's compiler is no longer the one that was compared. */
+  /** The compiler on the named host has changed since it was compared with ours. */
   record DistrustCompiler(String host) implements Order {}
 
   /** The task is to run as its caller's child. */

@@ -8,32 +8,32 @@ import org.jobd.jsh.process.Signals;
 
 /** How an attached task has ended. */
 public sealed interface Outcome {
-  /** Its command ran to its end on a host. */
+  /** The command ran to its end on a host. */
   record Exited(Result result) implements Outcome {}
 
-  /** Its command ran to its end as the caller's child. */
+  /** The command ran to its end as the caller's child. */
   record ExitedHere(Result result, Reason why) implements Outcome {}
 
-  /** It has had no effect, and will have none. */
+  /** The task has had no effect, and will have none. */
   record Failed(Reason reason) implements Outcome {}
 
-  /** It may have run in part, and is dead. */
+  /** The command may have run in part, and is dead. */
   record Lost(Reason reason) implements Outcome {}
 
-  /** It was ended before its command was, by its caller or by {@code jobctl cancel}. */
+  /** The task was ended early, by its caller or by {@code jobctl cancel}. */
   record Stopped(Reason reason) implements Outcome {}
 
-  /** It turned out to be no job: its caller is to become this program. */
+  /** The command is to run in place and not as a job: the caller is to exec this program. */
   record InPlace(Program program) implements Outcome {}
 
-  /** Returns how its command ended, if that is known. */
+  /** Returns how the command ended, if that is known. */
   default Optional<Result> ran() {
     return this instanceof Exited exited
         ? Optional.of(exited.result)
         : this instanceof ExitedHere here ? Optional.of(here.result) : Optional.empty();
   }
 
-  /** Returns why it did not simply run on a host. */
+  /** Returns why the task did not simply run on a host. */
   default Optional<Reason> cause() {
     if (this instanceof Failed failed) {
       return Optional.of(failed.reason);

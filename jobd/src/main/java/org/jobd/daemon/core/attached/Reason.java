@@ -3,22 +3,19 @@ package org.jobd.daemon.core.attached;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 
-/**
- * Why an attached task did not simply run on a host. {@link #text} is the one place that words
- * these.
- */
+/** Why an attached task did not simply run on a host. {@link #text} words every reason. */
 public sealed interface Reason {
-  /** Placement has found no host, and says why of each. */
+  /** Placement has found no host. The explanation says what is wrong with each. */
   record NoHost(String explanation) implements Reason {}
 
-  /** No host can take it now, and this one has no slots for it. */
+  /** No host, not even this host, can take the task now, so it runs as its caller's child. */
   record NoHostNow() implements Reason {}
 
   record Unshared(String explanation) implements Reason {}
 
   record CannotEnter(Bytes directory, String host, String cause) implements Reason {}
 
-  /** Host after host has not started it, and this one was the last. */
+  /** Too many starts have failed; this was the last host to refuse. */
   record CannotStart(String host, FromJob.NotStarted refusal) implements Reason {}
 
   record HostLost(String host, String cause) implements Reason {}
@@ -27,7 +24,7 @@ public sealed interface Reason {
 
   record TooManyLosses(Reason last, int before) implements Reason {}
 
-  /** Its files or its input cannot be sent. */
+  /** The task's files or its input cannot be sent. */
   record NotShipped(String cause) implements Reason {}
 
   record MissingFile(String cause) implements Reason {}
@@ -38,7 +35,7 @@ public sealed interface Reason {
 
   record WarnedThere() implements Reason {}
 
-  /** The user is empty for the administrator of another host. */
+  /** {@code user} is empty if the administrator of another host cancelled the job. */
   record Cancelled(String user) implements Reason {}
 
   record Interrupted(int signal) implements Reason {}

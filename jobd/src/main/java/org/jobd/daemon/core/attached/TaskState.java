@@ -1,23 +1,24 @@
 package org.jobd.daemon.core.attached;
 
-/** Where an attached task is in its life. docs/internals.md draws the transitions. */
+/** The state of an attached task. docs/internals.md draws the transitions. */
 sealed interface TaskState {
   /**
-   * Its caller is describing its directories, and its compiler is being compared with the hosts'.
+   * The caller is describing the task's directories, and the task's compiler is being compared with
+   * the hosts' compilers.
    */
   record Preparing() implements TaskState {}
 
-  /** It has not started, and will not while its caller is stopped. */
+  /** The task has not started, and will not while its caller is stopped. */
   record Suspended() implements TaskState {}
 
-  /** It waits for a grant. */
+  /** The task waits for a grant. */
   record Queued() implements TaskState {}
 
   /**
-   * A host has been sent its command.
+   * A host has been sent the command.
    *
-   * @param repeatable the attempt has had no effect that the caller could see, so another may
-   *     follow
+   * @param repeatable whether the attempt has had no effect that the caller could see, so that
+   *     another may follow
    */
   record OnHost(String host, FileAccess access, Phase phase, boolean repeatable)
       implements TaskState {
@@ -26,17 +27,17 @@ sealed interface TaskState {
     }
   }
 
-  /** An attempt that is not shipped is only ever running. */
+  /** How far an attempt has got. An attempt that is not shipped is always {@code RUNNING}. */
   enum Phase {
     UPLOADING,
     RUNNING,
     DOWNLOADING
   }
 
-  /** Its caller is to run it as a child, once a CPU is free. */
+  /** The caller is to run the command as its child, once a CPU is free. */
   record WaitingForCpu(Reason why) implements TaskState {}
 
-  /** Its caller is running it as a child. */
+  /** The caller is running the command as its child. */
   record RunningHere(Reason why) implements TaskState {}
 
   record Ended(Outcome outcome) implements TaskState {}

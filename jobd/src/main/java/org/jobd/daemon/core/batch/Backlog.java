@@ -13,23 +13,23 @@ import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets detached tasks into placement, oldest first and only a few at a time. So a million cost no
- * more to place than a few dozen.
+ * The queue of detached tasks that have yet to enter placement. It lets them in oldest first and
+ * only a few at a time, so a million tasks cost no more to place than a few dozen.
  */
 final class Backlog {
-  /** Enough to fill any host in a round trip or two. */
+  /** A window's limit of tasks in placement: enough to fill any host in a round trip or two. */
   private static final int WINDOW = 32;
 
   /**
-   * Past this many tasks in placement, only a window that has none there lets one in; and past
-   * twice as many, none does. So they leave room for attached jobs' tickets at any host.
+   * With this many tasks in placement, only a window that has none there may add a task; with twice
+   * as many, no window may. That leaves room at every host for the tickets of attached jobs.
    */
   private static final int MANY_TASKS = 1000;
 
   /** Bounds the commands and scripts that are in memory on their way to hosts. */
   private static final long STARTING_BYTES = 24 << 20;
 
-  /** Strands that the same hosts could take, and how many of their tasks are not yet sent. */
+  /** Task groups that the same hosts could take, and how many of their tasks are in placement. */
   private static final class Window {
     final TreeSet<TaskGroup> ready = new TreeSet<>(TaskGroup.ORDER);
     int used;
@@ -40,16 +40,13 @@ final class Backlog {
   private final Set<Constraints> changed = new LinkedHashSet<>();
   private final Set<Constraints> waitingForRoom = new LinkedHashSet<>();
 
-  /** The windows whose next task is too large to start before others have been sent. */
+  /** The windows whose next command is too large to load until other starts have been sent. */
   private final Set<Constraints> waitingForMemory = new LinkedHashSet<>();
 
   private int placing;
   private long startingBytes;
 
-  /**
-   * Counts a task's work as on its way to a host, and returns true; or returns false if there is no
-   * room for it.
-   */
+  /** Reserves memory for a task's command on its way to a host. Returns false if none is left. */
   boolean beginStart(Task task) {
     boolean room = hasMemoryFor(task.group);
     startingBytes += room ? task.job().spec.workBytes() : 0;
@@ -62,12 +59,15 @@ final class Backlog {
     waitingForMemory.clear();
   }
 
-  /** Each leaves as much again free, so that large ones cannot keep small ones out. */
+  /** Each command must leave its own size free, so that large ones cannot shut out small ones. */
   private boolean hasMemoryFor(TaskGroup group) {
     return startingBytes + 2L * group.job.spec.workBytes() <= STARTING_BYTES;
   }
 
-  /** Directories on one mount are seen by the same hosts, as a rule. */
+  /**
+   * Returns the key of a group's window. Directories are reduced to their mounts, since the same
+   * hosts usually see a whole mount.
+   */
   private static Constraints key(TaskGroup group) {
     return group.constraints.seeing(
         group.constraints.directories().stream()
@@ -75,7 +75,7 @@ final class Backlog {
             .toList());
   }
 
-  /** Something has happened to a strand or its job. */
+  /** Works out again whether a group may be placed, after a change to the group or its job. */
   void review(TaskGroup group) {
     offer(group);
     queues.advance(group).forEach(this::offer);
@@ -139,7 +139,7 @@ final class Backlog {
     return null;
   }
 
-  /** The task has been sent to a host, or will not be for now. */
+  /** The task has left placement: it has been sent to a host, or will not be for now. */
   void leftPlacement(Task task) {
     Constraints key = key(task.group);
     requireNonNull(windows.get(key)).used -= weight(task);
@@ -148,7 +148,7 @@ final class Backlog {
   }
 
   private static int weight(Task task) {
-    // Two gangs of one kind would choose the same hosts, and each hold some idle.
+    // Two gangs with equal constraints would choose the same hosts, and each hold some slots idle.
     return task.group.constraints.resources().ranks() > 0 ? WINDOW : 1;
   }
 }

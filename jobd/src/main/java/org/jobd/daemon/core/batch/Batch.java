@@ -29,7 +29,7 @@ import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** The detached jobs that were submitted here: what they wait for, and how they end. */
+/** The detached jobs that were submitted here: their dependencies, and how they end. */
 public final class Batch {
   private static final int MAX_TASKS = 1_000_000;
 
@@ -72,7 +72,7 @@ public final class Batch {
     membership.watch(dispatcher);
   }
 
-  /** Takes what an earlier daemon left. No job may be added before this. */
+  /** Restores the jobs that an earlier daemon saved. No job may be added before this. */
   public void restore(List<JobStore.SavedJob> saved) {
     List<BatchJob> restored =
         saved.stream()
@@ -88,8 +88,9 @@ public final class Batch {
   }
 
   /**
-   * Keeps room for a job, of so much memory for all, until {@link #unreserve}. Returns why not, or
-   * null.
+   * Reserves room for a job until {@link #unreserve}. Returns why the job is refused, or null.
+   *
+   * @param memoryBytes the heap that all queued jobs together may use
    */
   public @Nullable String reserve(BatchSpec spec, long memoryBytes) {
     String refusal = whyRefused(spec, memoryBytes);
@@ -194,8 +195,8 @@ public final class Batch {
   }
 
   /**
-   * Has a job tell the watcher when it ends, if it is one of these. The returned action undoes
-   * that.
+   * Calls the watcher when a job ends, unless the job is unknown or has already ended. The returned
+   * action removes the watcher.
    */
   public Runnable watch(long number, Consumer<JobStatus> watcher) {
     BatchJob job = jobs.get(number);
@@ -206,7 +207,10 @@ public final class Batch {
     return () -> job.watchers.remove(watcher);
   }
 
-  /** They are all stopped before any gives up its turn to another. */
+  /**
+   * Cancels jobs. All are cancelled before any task is placed, so that none starts in the turn that
+   * another gives up.
+   */
   public void cancel(Collection<Long> numbers, String reason) {
     numbers.stream()
         .map(jobs::get)
@@ -239,8 +243,8 @@ public final class Batch {
   }
 
   /**
-   * Returns the jobs that ours wait for and whose end we would not see: others' jobs, or not
-   * detached, or over.
+   * Returns the dependencies whose end this class would not see: other hosts' jobs, attached jobs,
+   * and jobs that have already ended.
    */
   public List<JobId> awaitedElsewhere() {
     return dependents.keySet().stream().filter(this::isAwaitedElsewhere).toList();
@@ -278,7 +282,7 @@ public final class Batch {
     }
   }
 
-  /** Returns how a job that has ended did not succeed, or nothing. */
+  /** Returns words for how an ended job failed, or nothing if it succeeded. */
   private static Optional<String> failure(JobStatus.State state) {
     return state == JobStatus.State.FINISHED
         ? Optional.empty()
@@ -296,7 +300,7 @@ public final class Batch {
     }
   }
 
-  /** Does what the last event has made due. */
+  /** Runs deferred actions and moves tasks into placement. Call this after every event. */
   public void advance() {
     do {
       for (Runnable next; (next = deferred.poll()) != null; ) {
@@ -355,7 +359,7 @@ public final class Batch {
 
     @Override
     public void returned(Task task) {
-      // One that has never had a host has nothing on disk to correct.
+      // A task that has never had a host has nothing on disk to correct.
       if (!task.host.isEmpty()) {
         store.put(
             task.job().number,
@@ -405,7 +409,8 @@ public final class Batch {
       BatchJob job = task.job();
       task.group.deactivate(task, again);
       if (again && !task.group.constraints.queue().isEmpty() && backlog.queues.join(task.group)) {
-        // It had left its line on being sent, and those behind it must wait again.
+        // The group left its named queue when the task was sent. The groups behind it must wait
+        // again.
         deferred.add(
             () -> dispatcher.waiting.recallIf(other -> backlog.queues.ahead(other.group) != null));
       }

@@ -20,8 +20,8 @@ import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
 
 /**
- * A detached job that was submitted here and has not ended. Its tasks exist only while they are
- * out.
+ * A detached job that was submitted here and has not ended. To save memory, a {@link Task} object
+ * exists only while the task is active or awaits a retry.
  */
 final class BatchJob {
   private static final int MAX_HOSTS_NAMED = 20;
@@ -30,21 +30,21 @@ final class BatchJob {
   final String id;
   final BatchSpec spec;
 
-  /** When it was submitted, by the core's clock. */
+  /** When the job was submitted, by the core's clock. */
   final long sinceMillis;
 
   final List<TaskGroup> groups = new ArrayList<>();
 
-  /** Its tasks that wait for a host or are on one. */
+  /** The tasks that are active: waiting for a host in placement, or on a host. */
   final Set<Task> activeTasks = new LinkedHashSet<>();
 
-  /** The ordinals of its tasks that have been out at some time. */
+  /** The ordinals of the tasks that have been active at some time. */
   final BitSet createdOrdinals;
 
   final Set<Consumer<JobStatus>> watchers = new LinkedHashSet<>();
   JobControls controls;
 
-  /** What went wrong last, or why it was cancelled. */
+  /** What went wrong last, or why the job was cancelled. */
   String reason;
 
   private final int tasks;
@@ -137,7 +137,7 @@ final class BatchJob {
     return status;
   }
 
-  /** A task has gone to a host (1), or is no longer there (-1). */
+  /** Counts a task as having gone to a host (1), or as having left it (-1). */
   void countRunning(Task task, int change) {
     running += isEpilog(task.ordinal) ? 0 : change;
   }

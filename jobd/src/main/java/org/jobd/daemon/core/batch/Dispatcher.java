@@ -27,29 +27,29 @@ import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.wire.FromJob;
 
 /**
- * Takes detached tasks to hosts, and keeps track of them there.
+ * Sends detached tasks to hosts, and keeps track of them there.
  *
  * <p>Two rules let either daemon die at any moment. A start is on disk here before it is sent, and
- * a result is on disk here before its host is told to forget it. Whatever was in between is settled
- * by the inventory that opens each link.
+ * a result is on disk here before its host is told to forget it. Whatever was in flight is settled
+ * by {@link #reconcile}, from the list of runs that each new link begins with.
  */
 public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listener {
 
-  /** Is told what becomes of a task that is out. */
+  /** Is told what becomes of an active task. */
   interface Listener {
-    /** It is about to be on a host, or now is. */
+    /** The task has its grants, and its start is about to be committed and sent. */
     void starting(Task task);
 
-    /** It never started, and may go out again. */
+    /** The task never started, and may be placed again. */
     void returned(Task task);
 
     /** An attempt has ended, or is lost. */
     void ended(Task task, Result result, String reason);
 
-    /** It never started, and never will. */
+    /** The task never started, and never will. */
     void failed(Task task, String reason);
 
-    /** Something has happened that did not come through the node. */
+    /** Asks for {@link Batch#advance}, after a callback that did not come through {@code Node}. */
     void advance();
   }
 
@@ -82,7 +82,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     this.waiting = new WaitingTasks(scheduling, this);
   }
 
-  /** Every task that an earlier daemon sent off has been restored. */
+  /** Begins to reconcile with hosts, once every task of an earlier daemon has been restored. */
   void open() {
     open = true;
     membership.linkedPeers().forEach(peer -> network.send(peer.name(), new ToExecutor.ListRuns()));
@@ -242,7 +242,8 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
         lose(task, peer.name(), HostLoss.RESTARTED);
       }
     }
-    // These were given up on. But those of a database that has been moved away are left in peace.
+    // The remaining runs were given up on, so cancel them. But spare the runs of jobs that the
+    // database does not know, in case it has been replaced.
     there.forEach(run -> store.ifKnown(run.job(), () -> cancelIfUnwanted(peer.name(), run)));
   }
 
@@ -278,7 +279,10 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     }
   }
 
-  /** A task that has lost a share is ended, and is then judged by what became of that share. */
+  /**
+   * Ends a multi-host task that has lost its slots on one host. That loss then decides how the
+   * attempt is reported.
+   */
   private void shareLost(Task task, String host, Result.Ending ending, String what) {
     tasksAt(host).tasks.remove(task.run());
     if (task.lostShare == null && ending != Result.Ending.TIMED_OUT) {
@@ -352,7 +356,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   private void neverStarted(Task task, Optional<String> error) {
-    // The other hosts of a gang may still have this attempt, so its number is spent.
+    // The other hosts of a gang may still have this attempt, so its number cannot be reused.
     boolean spent = task.grant == null && task.shares.size() > 1;
     untrack(task);
     task.attempts -= spent ? 0 : 1;
@@ -365,7 +369,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     }
   }
 
-  /** The host is the one that runs the task, or one that keeps slots for it. */
+  /** Handles the loss of a host that either runs the task or keeps slots for it. */
   private void lose(Task task, String host, HostLoss loss) {
     if (task.host.equals(host)) {
       untrack(task);
@@ -408,7 +412,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     }
   }
 
-  /** Returns why nothing is known of a task that is on a host; empty if all is well. */
+  /** Returns a message if the host that runs a task is silent or down. */
   Optional<String> whySilent(Task task) {
     long now = clock.millis();
     Peer peer = waiting.has(task) ? null : membership.find(task.host);
@@ -449,7 +453,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     task.grant = null;
   }
 
-  /** What cannot be said now is said after the next inventory. */
+  /** Drops the message if there is no link. The next {@link #reconcile} makes up for that. */
   private void sendIfLinked(String host, ToExecutor message) {
     Peer peer = membership.find(host);
     if (peer != null && peer.isLinked()) {

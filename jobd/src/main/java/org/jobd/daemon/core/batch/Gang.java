@@ -26,21 +26,21 @@ import org.jobd.jsh.resource.HostShare;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers the slots of a task over several hosts.
+ * Gathers the grants for a task that spans several hosts.
  *
- * <p>It asks one host after another, in the order of their names, and keeps each grant alive until
- * it has them all. Whoever holds what it waits for is waiting, if at all, at a later host; so no
- * two can wait for each other. If it loses a host it gives up all, and begins again.
+ * <p>A gang asks one host after another, in the order of their names, and keeps each grant alive
+ * until it has them all. Since all gangs ask in the same order, no two can deadlock. A gang that
+ * loses a host gives up all its grants, and begins again.
  */
 final class Gang {
-  /** A grant, and the link that it is good on. */
+  /** A grant, which is valid only while the link that it came on stays open. */
   record HeldGrant(Grant grant, Peer peer, Link link) {
     boolean isValid() {
       return peer.link() == link;
     }
   }
 
-  /** What a gang works with. */
+  /** The parts of the core that are needed to get hosts for detached tasks. */
   record Scheduling(
       Membership membership,
       Placement placement,
@@ -57,8 +57,8 @@ final class Gang {
   private long plannedMillis;
 
   /**
-   * The function makes a job that asks for one share, and tells {@link #granted} or {@link
-   * #giveUp}.
+   * {@code newRequest} makes the request for one host's share, and must arrange for {@link
+   * #granted} to be called with its grant.
    */
   Gang(
       Scheduling scheduling,
@@ -77,7 +77,7 @@ final class Gang {
     return List.copyOf(held);
   }
 
-  /** Asks for the next share, if that is due. Returns whether it has them all. */
+  /** Asks for the next share, if that is due. Returns whether every share has been granted. */
   boolean advance() {
     if (held.stream().anyMatch(share -> !share.isValid())) {
       giveUp();
@@ -100,7 +100,7 @@ final class Gang {
     return !shares.isEmpty() && held.size() == shares.size();
   }
 
-  /** As few hosts as can be, of those that have room now. */
+  /** Returns a layout on as few hosts as possible, among the hosts that have room now. */
   private List<HostShare> freeShares() {
     return RankLayout.fill(candidates(), constraints.resources().ranks(), this::freeRanks);
   }
@@ -139,10 +139,7 @@ final class Gang {
     return held.stream().anyMatch(share -> share.peer == peer && share.grant.ticket() == ticket);
   }
 
-  /**
-   * Keeps its grants, unless a host of its plan has dropped out or other hosts have room for it
-   * now.
-   */
+  /** Keeps the grants alive, unless a chosen host has dropped out or other hosts have room now. */
   void tick() {
     Map<String, Peer> able = new HashMap<>();
     scheduling.feasibility.candidates(constraints).forEach(peer -> able.put(peer.name(), peer));

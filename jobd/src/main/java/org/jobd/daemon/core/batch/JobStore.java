@@ -11,15 +11,16 @@ import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 
 /**
- * Where detached jobs are kept safe. What is put in one turn of the core is committed together, and
- * is tried again until it has been. No method may call back into the core before it returns.
+ * Durable storage for detached jobs. All that is put in one turn of the event loop is committed
+ * together, and a failed commit is retried until it succeeds. No method may call back into the core
+ * before it returns.
  */
 public interface JobStore {
   /**
-   * A job that had not ended.
+   * A job that had not ended when the last daemon stopped.
    *
-   * @param ended the ordinals of its tasks that have
-   * @param open its other tasks that have been started
+   * @param ended the ordinals of the tasks that had ended
+   * @param unfinished the other tasks that had been started
    */
   record SavedJob(
       JobStatus status,
@@ -32,15 +33,18 @@ public interface JobStore {
 
   void put(long job, TaskStatus task);
 
-  /** Commits now, and hands over the job's work, if it still has that, or else says what failed. */
+  /**
+   * Commits now. Then passes the job's command, if the store still has it, to {@code done}, or the
+   * error to {@code failed}.
+   */
   void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed);
 
   /** Runs the action once all that has been put is on disk, which need not be at once. */
   void afterCommit(Runnable action);
 
-  /** Runs the action if it has any record of the job. */
+  /** Runs the action if the store has any record of the job. */
   void ifKnown(long job, Runnable action);
 
-  /** Returns why it cannot be written; empty if it can. */
+  /** Returns why the store cannot be written; empty if it can. */
   Optional<String> error();
 }

@@ -10,11 +10,12 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps the order of each user's named queues. That a host runs one job of a queue at a time is for
- * that host to see to, since the jobs may come from anywhere.
+ * Keeps the order of the jobs in each user's named queues. The executing host, not this class,
+ * ensures that only one job of a queue runs there at a time, since the jobs may come from any host.
  *
- * <p>A strand for one host stands in that host's line until it has ended, so hosts go at their own
- * pace. One that could go to several stands in a common line until it has started.
+ * <p>A queue has a subqueue for each host. A task group for one host stays in that host's subqueue
+ * until it has ended, so hosts go at their own pace. A group that could go to several hosts stays
+ * in a common subqueue until it has started.
  */
 final class NamedQueues {
   private static final String ANY_HOST = "";
@@ -25,7 +26,7 @@ final class NamedQueues {
     return List.of(group.constraints.user(), group.constraints.queue());
   }
 
-  /** Returns whether it has to stand in a line, and did not yet. */
+  /** Adds a group to its queue. Returns false if it has no queue, is done, or is there already. */
   boolean join(TaskGroup group) {
     return !group.constraints.queue().isEmpty()
         && !isDone(group)
@@ -35,7 +36,7 @@ final class NamedQueues {
             .add(group);
   }
 
-  /** Returns a strand that must go first, if there is one. */
+  /** Returns a group that must go before this group, if there is one. */
   @Nullable TaskGroup ahead(TaskGroup group) {
     Map<String, NavigableSet<TaskGroup>> lines =
         group.constraints.queue().isEmpty() ? Map.of() : queues.getOrDefault(key(group), Map.of());
@@ -47,7 +48,7 @@ final class NamedQueues {
     return null;
   }
 
-  /** Lets a strand go if it is through, and returns those that this may have freed. */
+  /** Removes a group from its queue if done. Returns the groups that this may have unblocked. */
   List<TaskGroup> advance(TaskGroup group) {
     Map<String, NavigableSet<TaskGroup>> lines =
         group.constraints.queue().isEmpty() ? null : queues.get(key(group));
@@ -71,7 +72,7 @@ final class NamedQueues {
         && group.active == (group.onlyHost().equals(ANY_HOST) ? group.sent : 0);
   }
 
-  /** Returns the first of each line whose hosts the strand shares. */
+  /** Returns the head of each subqueue whose hosts the group could use. */
   private static List<TaskGroup> heads(
       Map<String, NavigableSet<TaskGroup>> lines, TaskGroup group) {
     if (lines.isEmpty()) {

@@ -5,10 +5,10 @@ import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.text.Text;
 
-/** Puts in words why a detached job has not ended. */
+/** Explains to the user why a detached job has not ended. */
 record PendingReason(
     Backlog backlog, Dispatcher dispatcher, Feasibility feasibility, JobStore store) {
-  /** Returns nothing if its tasks simply run. */
+  /** Returns an empty string if the job's tasks are simply running. */
   String why(BatchJob job) {
     Optional<String> silence =
         job.activeTasks.stream().map(dispatcher::whySilent).flatMap(Optional::stream).findFirst();

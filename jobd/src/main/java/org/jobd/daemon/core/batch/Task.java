@@ -13,7 +13,7 @@ import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** One task of a detached job, from its first turn to its last attempt's end. */
+/** One task of a detached job, from when it first enters placement until its last attempt ends. */
 final class Task {
   final TaskGroup group;
   final int ordinal;
@@ -21,25 +21,25 @@ final class Task {
 
   final Retries retries;
 
-  /** No host that could take it sees its directory, so it runs in an empty one. */
+  /** Whether the task runs in an empty directory, because no suitable host sees its own. */
   boolean inEmptyDirectory;
 
   /** How many of its attempts do not count against its retries. */
   int uncountedAttempts;
 
-  /** Its hosts, if it has ranks. The first runs it, and the others only keep its slots. */
+  /** The hosts of a task with ranks. The first runs the command; the others only keep slots. */
   List<HostShare> shares = List.of();
 
-  /** Why this attempt is being ended, if one of those others has dropped out. */
+  /** Why this attempt is being ended, if a host that kept slots for it has dropped out. */
   @Nullable LostShare lostShare;
 
-  /** What became of one share. */
+  /** How one host's share of the slots was lost. */
   record LostShare(Result.Ending ending, String reason) {}
 
-  /** Its grant, from when that arrives until its start is on disk and has been sent. */
+  /** The task's grant, from when it arrives until the start is on disk and has been sent. */
   @Nullable Grant grant;
 
-  /** Where it is or was last, and that host's epoch at the time. */
+  /** The host of the current or last attempt, and below it that host's epoch at the time. */
   String host = "";
 
   long epoch;
@@ -54,7 +54,7 @@ final class Task {
     return group.job;
   }
 
-  /** Returns what its next attempt asks of a host. */
+  /** Returns the constraints of the next attempt. */
   Constraints constraints() {
     return retries.forNextAttempt(
         inEmptyDirectory ? group.constraints.seeing(List.of()) : group.constraints);
@@ -91,7 +91,7 @@ final class Task {
         shares);
   }
 
-  /** Returns whether an attempt that ends so is followed by another, whatever its retries. */
+  /** Returns whether an attempt with this ending is repeated even with no retries left. */
   boolean isAlwaysRetried(Result.Ending ending) {
     return !job().controls.cancelled()
         && (ending == Result.Ending.EVICTED
@@ -99,7 +99,7 @@ final class Task {
                 && group.constraints.resources().checkpoint().wanted()));
   }
 
-  /** Returns the hosts that its present attempt is on. */
+  /** Returns the hosts of the current attempt. */
   List<String> hosts() {
     return shares.isEmpty() ? List.of(host) : shares.stream().map(HostShare::host).toList();
   }

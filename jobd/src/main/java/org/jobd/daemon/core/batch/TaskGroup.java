@@ -6,7 +6,10 @@ import java.util.Comparator;
 import java.util.TreeSet;
 import org.jobd.jsh.resource.Constraints;
 
-/** The tasks of a job that have the same needs: all of an array, one host's, or the sequel. */
+/**
+ * The tasks of a job that have the same constraints: a whole array, one host's task of a job for
+ * every host, or the epilog (the {@code --then} line).
+ */
 final class TaskGroup {
   static final Comparator<TaskGroup> ORDER =
       Comparator.<TaskGroup>comparingLong(group -> group.job.number)
@@ -15,7 +18,7 @@ final class TaskGroup {
   final BatchJob job;
   final Constraints constraints;
 
-  /** How many of its tasks are out, and how many of those have been sent to a host. */
+  /** How many of the tasks are in placement or on a host; {@link #sent} counts only the latter. */
   int active;
 
   int sent;
@@ -34,7 +37,7 @@ final class TaskGroup {
     this.next = first;
   }
 
-  /** Returns the one host that it can run on, or nothing. */
+  /** Returns the one host that the group can run on, or an empty string. */
   String onlyHost() {
     return constraints.hosts().size() == 1 ? constraints.hosts().iterator().next() : "";
   }
@@ -48,7 +51,7 @@ final class TaskGroup {
     return next < end || !toRetry.isEmpty();
   }
 
-  /** Returns whether its own job lets another of its tasks go out now. */
+  /** Returns whether the job lets another of the group's tasks enter placement now. */
   boolean isReady() {
     return job.controls.open()
         && hasMore()
@@ -56,7 +59,7 @@ final class TaskGroup {
         && (!isEpilog() || job.tasksEnded());
   }
 
-  /** Takes its next task out. There must be one. */
+  /** Makes the next task active and returns it. {@link #hasMore} must be true. */
   Task activateNext() {
     Task task =
         toRetry.isEmpty()
@@ -72,7 +75,6 @@ final class TaskGroup {
     active++;
   }
 
-  /** A task is no longer out. */
   void deactivate(Task task, boolean toRunAgain) {
     job.activeTasks.remove(task);
     active--;

@@ -11,10 +11,11 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
 /**
- * Places tokens for a detached task, which has no launcher to do that. One order follows another.
+ * Writes and removes a mount probe's tokens for a detached task, which has no launcher to do that.
+ * Orders are carried out one at a time.
  */
 final class TokenWriter {
-  /** Behind a file server that hangs, more would only pile up. */
+  /** If a file server hangs, more orders would only pile up. */
   private static final int MAX_ORDERS = 3;
 
   private final Network network;

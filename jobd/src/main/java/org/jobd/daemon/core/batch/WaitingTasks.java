@@ -19,20 +19,20 @@ import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
 import org.jobd.jsh.text.Text;
 
-/** The detached tasks that wait for a host, or for several. */
+/** The detached tasks that are in placement, waiting for one host or for several. */
 final class WaitingTasks {
-  /** Is told what becomes of them. */
+  /** Is told what becomes of a waiting task. */
   interface Listener {
-    /** The first grant is for the task itself, and any others for its shares. */
+    /** The first grant is for the host that runs the task; any others are for its shares. */
     void granted(Task task, List<Gang.HeldGrant> grants, List<HostShare> shares);
 
-    /** It no longer waits, but may again. */
+    /** The task has left placement, but may enter it again. */
     void returned(Task task);
 
-    /** It no longer waits, and can never run. */
+    /** The task has left placement, and can never run. */
     void failed(Task task, String reason);
 
-    /** Something has happened that did not come through the node. */
+    /** Asks for {@link Batch#advance}, after a callback that did not come through {@code Node}. */
     void advance();
   }
 
@@ -41,7 +41,7 @@ final class WaitingTasks {
   private final Map<Task, PlacementRequest> singles = new LinkedHashMap<>();
   private final Map<Task, Gang> gangs = new LinkedHashMap<>();
 
-  /** Gangs that were told something from inside placement, and can act on it only outside. */
+  /** Tasks whose gangs have a step to take, which must wait until placement has returned. */
   private final Set<Task> due = new LinkedHashSet<>();
 
   WaitingTasks(Gang.Scheduling scheduling, Listener listener) {
@@ -75,7 +75,7 @@ final class WaitingTasks {
         && hosts.stream().allMatch(host -> scheduling.membership().find(host) == null);
   }
 
-  /** Takes a task back, if it is still waiting. */
+  /** Takes a task out of placement, if it is still waiting. */
   void recall(Task task) {
     if (has(task)) {
       leave(task);
@@ -128,7 +128,7 @@ final class WaitingTasks {
     due.addAll(gangs.keySet());
   }
 
-  /** Returns what a strand's first gang waits for, if it has one. */
+  /** Returns what the first gang of a group's job waits for, if the job has a gang. */
   Optional<String> why(TaskGroup group) {
     return group.job.activeTasks.stream()
         .map(gangs::get)
@@ -137,7 +137,7 @@ final class WaitingTasks {
         .map(Gang::whyWaiting);
   }
 
-  /** A task's side of placement, or one share's. */
+  /** The placement request of a task, or of one of its shares, and that request's callbacks. */
   private final class TaskRequest implements PlacementRequest.Listener {
     final PlacementRequest request;
     private final Task task;
@@ -145,7 +145,7 @@ final class WaitingTasks {
 
     TaskRequest(Task task, Constraints constraints) {
       this.task = task;
-      this.request = new PlacementRequest(task.job().id, task.job().spec.name(), constraints, this);
+      this.request = new PlacementRequest(task.job().id, constraints, this);
       this.tokenWriter = new TokenWriter(scheduling.network(), task.job().user(), this::tokenDone);
       request.waitsSince(task.job().sinceMillis);
     }

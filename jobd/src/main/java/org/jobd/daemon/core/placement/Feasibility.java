@@ -21,7 +21,7 @@ import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** Judges a job's chances against the roster, and puts them in words for its caller. */
+/** Works out which hosts could take a job, and explains why the job waits or is refused. */
 public final class Feasibility {
   private static final int MAX_HOSTS_EXPLAINED = 20;
 
@@ -57,7 +57,10 @@ public final class Feasibility {
         + (unheard.isEmpty() ? "" : " (not heard from: " + unheard + ")");
   }
 
-  /** A host that we have never heard from is given the benefit of the doubt, within reason. */
+  /**
+   * Returns whether a host might ever take the job. A host with no record yet counts if no dial to
+   * it has failed, if the job names it, or if the job asks for nothing special.
+   */
   private static boolean mightTake(Peer peer, Constraints constraints) {
     if (!constraints.allows(peer.name())) {
       return false;
@@ -86,7 +89,10 @@ public final class Feasibility {
             + " that the hosts have slots for; ask for fewer, or see `jobctl slots`";
   }
 
-  /** Returns null unless it is the directory that leaves too few hosts for a job's ranks. */
+  /**
+   * Returns why too few hosts see a multi-host job's directory, or null if that is not what stops
+   * the job.
+   */
   public @Nullable String whyTooFewSee(Constraints constraints) {
     Predicate<Peer> sees = peer -> sharedDirectories.firstInvisible(peer, constraints) == null;
     return maxRanks(constraints, sees) >= constraints.resources().ranks()
@@ -129,14 +135,14 @@ public final class Feasibility {
         + "; ask for less, or see their jobd.conf and jobd.hosts";
   }
 
-  /** Why no host will do, and whether that is for want of the working directory itself. */
+  /** Why no host sees a job's directories, and whether all lack the working directory itself. */
   record Unshared(String reason, boolean workingDirectory) {}
 
   /** Returns null unless every host that might take such a job is known not to see its files. */
   @Nullable Unshared unshared(Constraints constraints) {
     List<Peer> hosts =
         membership.peers().stream().filter(peer -> mightTake(peer, constraints)).toList();
-    // A detached job is not given up while some host has yet to say what it offers.
+    // A detached job is not given up while some host has yet to send its record.
     if (hosts.isEmpty()
         || (constraints.detached() && allowed(constraints).anyMatch(peer -> peer.record() == null))
         || hosts.stream()
@@ -150,7 +156,11 @@ public final class Feasibility {
             .allMatch(peer -> working.equals(sharedDirectories.firstInvisible(peer, constraints))));
   }
 
-  /** Only the working directory counts. A job with other files elsewhere is one among many. */
+  /**
+   * Returns why only this host can take the job, or null unless no other candidate sees the working
+   * directory. The job's other directories are ignored, since they say nothing about the rest of a
+   * build.
+   */
   @Nullable String whyAlone(Constraints constraints) {
     Constraints working = constraints.seeing(constraints.directories().stream().limit(1).toList());
     List<Peer> others =
@@ -164,7 +174,10 @@ public final class Feasibility {
         + (others.size() > 1 ? ", and nor does any other host" : "");
   }
 
-  /** One that is being reached for the first time is not absent yet. */
+  /**
+   * Returns why a host is known not to take jobs now, or null. A host that is being dialled for the
+   * first time does not count as absent.
+   */
   @Nullable String whyAbsent(String host) {
     Peer peer = membership.find(host);
     long now = clock.millis();
@@ -173,10 +186,7 @@ public final class Feasibility {
         : Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
   }
 
-  /**
-   * Returns the hosts to leave aside: those where the job has failed, as long as another could take
-   * it.
-   */
+  /** Returns the hosts where the job has failed, or none if no other host could take it. */
   Set<String> hostsToSkip(Constraints constraints) {
     return !constraints.avoided().isEmpty() && anyUntried(constraints)
         ? constraints.avoided()
@@ -359,7 +369,7 @@ public final class Feasibility {
         .filter(peer -> sharedDirectories.whyUnusable(peer, constraints) == null);
   }
 
-  /** The same, whether or not they see its directories. */
+  /** Like {@link #candidates}, but includes hosts that do not see the job's directories. */
   Stream<Peer> candidatesIgnoringDirectories(Constraints constraints) {
     long now = clock.millis();
     return membership.peers().stream().filter(peer -> peer.isCandidate(constraints, now));

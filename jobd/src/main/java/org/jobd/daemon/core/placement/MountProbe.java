@@ -22,9 +22,10 @@ import org.jobd.jsh.resource.Constraints;
 /**
  * Finds out which hosts see a directory, while the jobs that need it wait.
  *
- * <p>The hosts first say what they have at its path, which is often enough. If it is not, a waiting
- * job's launcher writes a token there, the hosts look for it, and the launcher removes it again
- * before any of those jobs can start and see it.
+ * <p>The hosts first report which directory they have at that path, which is often enough.
+ * Otherwise a waiting job's launcher writes a token (an empty file with a random name) there, and
+ * the hosts look for the token. The launcher removes the token before any of the waiting jobs can
+ * start and see it.
  */
 final class MountProbe {
   private enum Step {
@@ -65,7 +66,10 @@ final class MountProbe {
   private final Random random;
   private final Network network;
 
-  /** One at a time on each mount, since its proof will spare the others theirs. */
+  /**
+   * One probe at a time per user and mount, since its proof usually settles the mount's other
+   * directories too.
+   */
   private final Map<UserMount, ActiveProbe> byMount = new LinkedHashMap<>();
 
   private long lastProbeId;
@@ -83,7 +87,10 @@ final class MountProbe {
     this.network = network;
   }
 
-  /** Returns whether all is known that the lane needs. If not, an inquiry is under way. */
+  /**
+   * Returns whether it is known which hosts see the class's directories. If not, a probe is under
+   * way when this returns.
+   */
   boolean isSettled(RequestClass requestClass) {
     for (Directory directory : requestClass.constraints().directories()) {
       ActiveProbe current =
@@ -173,7 +180,7 @@ final class MountProbe {
     }
   }
 
-  /** A launcher has placed or removed its token, or says why it could not. */
+  /** A launcher has placed or removed its token, unless the error says why not. */
   void tokenDone(PlacementRequest request, Optional<String> error) {
     for (ActiveProbe probe : List.copyOf(byMount.values())) {
       if (probe.tokenHolder != request) {
@@ -194,7 +201,7 @@ final class MountProbe {
     }
   }
 
-  /** The job is no longer there to hold a token. Another will take over. */
+  /** Abandons the probes whose token this request holds. Another request will start them again. */
   void requestRemoved(PlacementRequest request) {
     if (!byMount.isEmpty()) {
       byMount.values().stream()
@@ -222,7 +229,7 @@ final class MountProbe {
       if (probe.step == Step.COMPARING || probe.step == Step.FINDING_TOKEN) {
         advance(probe);
       } else {
-        // Its launcher is stuck. The next inquiry uses another's, if there is one.
+        // The launcher is stuck. The next probe uses another request's launcher, if there is one.
         abandon(probe);
         probe.tokenHolder.missedTokenDeadline = true;
       }

@@ -25,7 +25,7 @@ import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a host for each job submitted here, and says when one is refused or lost. */
+/** Finds a host for each job submitted here, and reports refusals and lost hosts. */
 public final class Placement {
 
   private final Membership membership;
@@ -90,7 +90,7 @@ public final class Placement {
     enqueue(request);
   }
 
-  /** Learns from a job that a host did not start. */
+  /** Records why a host did not start a job, so that the next ticket takes that into account. */
   public void learnFromRefusal(Peer peer, Constraints constraints, FromJob.NotStarted refusal) {
     switch (refusal.obstacle()) {
       case USER -> peer.refuseUser(constraints.user(), refusal.reason(), clock.millis());
@@ -193,7 +193,7 @@ public final class Placement {
     }
     tickets.forget(ticket);
     PlacementRequest request =
-        requireNonNull(ticket.requestClass.waiting.pollFirst(), "an empty lane has no tickets");
+        requireNonNull(ticket.requestClass.waiting.pollFirst(), "an empty class has no tickets");
     request.placed =
         new PlacementRequest.Placed(
             ticket.peer, requireNonNull(ticket.peer.link()), leaseMillis, clock.millis());
@@ -209,8 +209,8 @@ public final class Placement {
   }
 
   /**
-   * A host has said something. Only lanes that it now has room for need look again before the next
-   * tick.
+   * Plans only the request classes that this host now has room for, after a message from it. The
+   * other classes can wait for the next tick.
    */
   public void planFor(Peer peer) {
     if (!requestClasses.isEmpty() && peer.hasFreeSlot()) {

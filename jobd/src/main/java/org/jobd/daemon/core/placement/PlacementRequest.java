@@ -8,23 +8,23 @@ import org.jobd.jsh.resource.Constraints;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job that was submitted here, from its submission until its caller has been told its end; or a
- * detached task, until it has a host.
+ * A request for a host. Placement tracks an attached task's request until the attempt ends, and a
+ * detached task's request only until it is granted.
  */
 public final class PlacementRequest {
-  /** Is told what becomes of a job. No method may call back into the core before it returns. */
+  /** Is told what becomes of a request. No method may call back into the core before it returns. */
   public interface Listener {
-    /** A host is holding a slot. It may be called again after {@link Placement#requeue}. */
+    /** A host has reserved slots. This may be called again after {@link Placement#requeue}. */
     void granted(Grant grant);
 
-    /** The job never ran, and never will. A detached job waits instead. */
+    /** The job never ran, and never will. A detached task is not refused, but keeps waiting. */
     default void refused(String reason) {
       throw new IllegalStateException(reason);
     }
 
     /**
-     * The job may have run, and is dead by now unless it may run twice. A detached job is no longer
-     * watched by then.
+     * The job's host is lost. The job may have run, and is dead by now unless {@link #mayRunTwice}.
+     * This is not called for a detached task.
      */
     default void lost(String cause) {
       throw new IllegalStateException(cause);
@@ -33,47 +33,46 @@ public final class PlacementRequest {
     /**
      * The job never ran, because no host that could take it sees its directories.
      *
-     * @param workingDirectory false if some host sees that one, and only others are missing
+     * @param workingDirectory false if some host sees the working directory, and lacks only others
      */
     void unshared(String reason, boolean workingDirectory);
 
     /**
-     * Returns whether it has had no effects, so that it need not be known dead before it runs
-     * again.
+     * Returns whether the job has had no effects, so that it may run again before the first attempt
+     * is known to be dead.
      */
     default boolean mayRunTwice() {
       return false;
     }
 
     /**
-     * Returns whether it has another way to run, and so is to be refused as soon as no host can
-     * take it.
+     * Returns whether the job has another way to run, and so should be refused as soon as no host
+     * can take it.
      */
     default boolean hasFallback() {
       return false;
     }
 
-    /** The caller is to write an empty file; {@link Placement#tokenDone} must follow. */
+    /** Asks for a token, an empty file, to be written; {@link Placement#tokenDone} must follow. */
     void placeToken(Directory directory, String token);
 
-    /** The caller is to remove it; {@link Placement#tokenDone} must follow. */
+    /** Asks for the token to be removed; {@link Placement#tokenDone} must follow. */
     void removeToken();
   }
 
-  /** Where a job runs, and on what terms. */
+  /** Where a job runs, under what lease, and since when. */
   record Placed(Peer peer, Link link, long leaseMillis, long sinceMillis) {}
 
   public final String id;
-  final String name;
 
   Constraints constraints;
   final Listener listener;
   long order;
 
-  /** A detached task has waited for as long as its job has. */
+  /** When the wait began, which for a detached task is when its job was submitted. */
   long submittedMillis = Long.MAX_VALUE;
 
-  /** Its launcher was too slow with a token. */
+  /** Whether the request's launcher has been too slow to write or remove a token. */
   boolean missedTokenDeadline;
 
   @Nullable Placed placed;
@@ -87,9 +86,8 @@ public final class PlacementRequest {
     return constraints;
   }
 
-  public PlacementRequest(String id, String name, Constraints constraints, Listener listener) {
+  public PlacementRequest(String id, Constraints constraints, Listener listener) {
     this.id = id;
-    this.name = name;
 
     this.constraints = constraints;
     this.listener = listener;

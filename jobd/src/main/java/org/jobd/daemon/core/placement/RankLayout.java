@@ -19,7 +19,7 @@ public final class RankLayout {
         : peer.record().capacity(constraints.type()) / constraints.slots();
   }
 
-  /** Returns how many it has room for now. */
+  /** Returns how many ranks a host has room for now. */
   public static int freeRanks(Peer peer, Constraints constraints) {
     return peer.record() != null && peer.looksFree(constraints)
         ? peer.record().room(constraints.type()) / constraints.slots()

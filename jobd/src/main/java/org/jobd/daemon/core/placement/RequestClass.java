@@ -16,11 +16,11 @@ import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.jsh.resource.Constraints;
 
 /**
- * Waiting jobs with equal needs, and the tickets that are out for them.
+ * The waiting requests that have equal constraints, and the tickets that have been sent for them.
  *
- * <p>A ticket belongs to the lane and not to a job: whichever is granted first goes to the oldest
- * job. So no grant is wasted while a job waits, and the work of placing does not grow with the
- * length of the queue.
+ * <p>A ticket belongs to the class and not to a request: whichever ticket is granted first goes to
+ * the oldest request. So no grant is wasted while a request waits, and the cost of placement does
+ * not grow with the length of the queue.
  */
 final class RequestClass {
 
@@ -31,13 +31,13 @@ final class RequestClass {
     final Peer peer;
     final long sentMillis;
 
-    /** The slots that it asks of that host. */
+    /** The slots that the ticket asks of its host. */
     private final int slots;
 
-    /** Until when the host is taken to be evicting jobs for it. */
+    /** Until when the host is assumed to be evicting jobs for this ticket. */
     long evictingUntilMillis = Long.MIN_VALUE;
 
-    /** The host looked free, and has not said otherwise. */
+    /** Whether the host looked free, and has not said otherwise. */
     private boolean expectsGrant;
 
     SentTicket(long id, RequestClass requestClass, Peer peer, long sentMillis) {
@@ -90,7 +90,7 @@ final class RequestClass {
         < unservedRequests();
   }
 
-  /** Returns how many tickets stand in a host's queue. */
+  /** Returns how many of the class's tickets are queued at a host. */
   int queuedAt(Peer peer) {
     ArrayDeque<SentTicket> tickets = queuedByHost.get(peer);
     return tickets == null ? 0 : tickets.size();
@@ -104,7 +104,7 @@ final class RequestClass {
     return queuedByHost.size();
   }
 
-  /** Returns when the job was submitted that a new ticket at this host would be for. */
+  /** Returns the submission time of the request that a new ticket at this host would serve. */
   long submittedMillisOfNext(Peer peer) {
     Iterator<PlacementRequest> requests = waiting.iterator();
     PlacementRequest request = requests.next();
@@ -146,7 +146,10 @@ final class RequestClass {
     }
   }
 
-  /** Returns the tickets that no job could use: all if none waits, else each host's newest. */
+  /**
+   * Returns the tickets that no request could use: all of them if no request waits, or else each
+   * host's newest.
+   */
   List<SentTicket> surplus() {
     List<SentTicket> surplus = new ArrayList<>(waiting.isEmpty() ? expectingGrant : List.of());
     for (ArrayDeque<SentTicket> tickets : queuedByHost.values()) {

@@ -5,23 +5,21 @@ import java.util.Set;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.wire.FromJob;
 
-/**
- * The one rule for trying a task again, whether it is attached or detached: how often, and where.
- */
+/** The retry policy of one task, attached or detached: how often, and which hosts to avoid. */
 public final class Retries {
-  /** A task that this many grants, and one more for each host, could not start is not going to. */
+  /** A task is given up after this many failed starts, plus one for each listed host. */
   private static final int MAX_FAILED_STARTS = 10;
 
   private final int allowed;
   private final Set<String> failedOn = new HashSet<>();
   private int failedStarts;
 
-  /** Takes how often a task that has run may run again. */
+  /** Takes the number of retries that may follow the first attempt. */
   public Retries(int allowed) {
     this.allowed = allowed;
   }
 
-  /** Returns whether another attempt may follow so many that ran and failed. */
+  /** Returns whether another attempt is allowed after this many have run and failed. */
   public boolean allowsAnother(int failedAttempts) {
     return failedAttempts <= allowed;
   }
@@ -42,7 +40,7 @@ public final class Retries {
     return ++failedStarts < MAX_FAILED_STARTS + listedHosts;
   }
 
-  /** Returns the needs of the next attempt, which prefers a host where the task has not failed. */
+  /** Returns constraints that prefer the hosts where the task has not failed. */
   public Constraints forNextAttempt(Constraints constraints) {
     return failedOn.isEmpty() ? constraints : constraints.avoiding(failedOn);
   }

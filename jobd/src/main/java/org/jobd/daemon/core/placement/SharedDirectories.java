@@ -54,8 +54,9 @@ public final class SharedDirectories {
   }
 
   /**
-   * Returns what the host must find for the job to start, or null unless it sees everything or can
-   * be shipped to.
+   * Returns the directories that the host must find for the job to start. The list is empty if the
+   * job is to be shipped, and null if the host is not known to see them all and cannot be shipped
+   * to.
    */
   @Nullable List<Directory> checks(Peer peer, Constraints constraints) {
     List<Directory> checks = new ArrayList<>(constraints.directories().size());
@@ -70,8 +71,8 @@ public final class SharedDirectories {
   }
 
   /**
-   * Returns whether another host or this one could see old names in the directories that were
-   * checked for a job there.
+   * Returns whether the job runs on another host, and either that host or this one may cache stale
+   * file names in the checked directories.
    */
   boolean cachesNames(Peer peer, Constraints constraints, List<Directory> checks) {
     for (int i = 0; i < checks.size() && !peer.isOwn(); i++) {
@@ -95,7 +96,7 @@ public final class SharedDirectories {
     return null;
   }
 
-  /** Returns what keeps the host from the job's directories, in words, or null if nothing yet. */
+  /** Describes what is known to keep the host from the job's directories, or returns null. */
   @Nullable String whyUnusable(Peer peer, Constraints constraints) {
     for (Directory directory : mustSee(peer, constraints)) {
       MountCache.Visibility visibility = visibility(peer, constraints.user(), directory);
@@ -109,7 +110,7 @@ public final class SharedDirectories {
     return null;
   }
 
-  /** The host did not find what was expected, so it must be asked. */
+  /** Forgets whether the host sees the job's directories, so that it is probed again. */
   void invalidate(Peer peer, Constraints constraints) {
     constraints
         .directories()

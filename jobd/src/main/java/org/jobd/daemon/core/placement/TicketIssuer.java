@@ -18,19 +18,23 @@ import org.jobd.jsh.resource.Constraints;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps enough tickets out for a lane, and no more.
+ * Sends and withdraws tickets, so that each {@link RequestClass} has just enough outstanding.
  *
- * <p>While some host looks free, each job gets one ticket, at the best. When all look full, the
- * rest stand in the queues of several hosts, so that a slot is granted the moment it comes free.
+ * <p>While some host looks free, each request gets one ticket, at the best such host. When all
+ * hosts look full, tickets queue at several hosts, so that a slot is granted the moment it comes
+ * free.
  */
 final class TicketIssuer {
-  /** A lane stands at no fewer hosts than this, if there are as many; more jobs stand at more. */
+  /** A class queues at this many hosts if there are so many, and at more if more requests wait. */
   private static final int MIN_HOSTS_QUEUED_AT = 16;
 
   /** Enough to refill a large host for one round trip. */
   private static final int MAX_TICKETS_AT_ONE_HOST = 32;
 
-  /** A job holds out for faster hosts if there are so many, that are so much faster. */
+  /**
+   * A job waits briefly for a faster host if this many hosts are {@link #MIN_SPEEDUP} times as fast
+   * as the best free host.
+   */
   private static final int MANY_HOSTS = 8;
 
   private static final double MUCH_FASTER = 1.5;
@@ -92,7 +96,7 @@ final class TicketIssuer {
     }
   }
 
-  /** Takes up a host's offer to evict, unless enough others have been. */
+  /** Accepts a host's offer to evict, unless enough hosts are already evicting for the class. */
   void acceptEviction(RequestClass.SentTicket ticket) {
     if (clock.millis() < ticket.evictingUntilMillis
         || ticket.requestClass.needsEviction(clock.millis())) {
@@ -106,7 +110,10 @@ final class TicketIssuer {
     network.send(ticket.peer.name(), new ToExecutor.Withdraw(ticket.id));
   }
 
-  /** A host where the lane already stands in the queue is full, whatever its record says. */
+  /**
+   * Returns the best host that looks free, among either the linked or the unlinked hosts. A host
+   * where the class already has queued tickets is full, whatever its record says.
+   */
   private @Nullable Peer bestFree(RequestClass requestClass, long now, boolean linked) {
     Peer best = null;
     for (Peer peer : linked ? membership.linkedPeers() : membership.peers()) {
@@ -122,8 +129,8 @@ final class TicketIssuer {
   }
 
   /**
-   * Among many hosts that are much faster than the best free one, a slot soon comes free, and a new
-   * job does better to wait a moment for that.
+   * Returns the hosts that are much faster than the best free host, if there are many and the job
+   * is new. One of them will soon have a free slot, so the job does better to wait a moment.
    */
   private List<Peer> worthWaitingFor(RequestClass requestClass, Peer free, long now) {
     if (membership.linkedPeers().size() <= MANY_HOSTS
@@ -158,7 +165,7 @@ final class TicketIssuer {
     }
   }
 
-  /** All hosts that could take these jobs are full, and we have a link to none of them. */
+  /** Called when all hosts that could take these jobs are full, and none of them is linked. */
   private void openLinksToCandidates(RequestClass requestClass, long now) {
     membership.peers().stream()
         .filter(peer -> !peer.isLinked() && canTake(peer, requestClass, now))
@@ -166,7 +173,7 @@ final class TicketIssuer {
         .forEach(membership::openLink);
   }
 
-  /** A host that we have no link to cannot be asked about directories yet, and is worth one. */
+  /** An unlinked host cannot be probed yet, so it counts unless known not to see a directory. */
   private boolean canTake(Peer peer, RequestClass requestClass, long now) {
     Constraints constraints = requestClass.constraints();
     return peer.isCandidate(constraints, now)
@@ -187,7 +194,7 @@ final class TicketIssuer {
     network.send(peer.name(), new ToExecutor.Ticket(ticket.id, requestClass.constraints(), age));
   }
 
-  /** Returns null for a ticket that we have withdrawn, whose answer crossed that on the way. */
+  /** Returns null for a ticket that we withdrew while its answer was on the way. */
   RequestClass.@Nullable SentTicket find(Peer peer, long id) {
     RequestClass.SentTicket ticket = outstanding.get(id);
     return ticket != null && ticket.peer == peer ? ticket : null;
