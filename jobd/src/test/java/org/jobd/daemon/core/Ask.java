@@ -11,7 +11,7 @@ import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
 
-/** A detached job for the simulation, one option at a time. */
+/** A builder that submits a detached job to a simulated host. */
 final class Ask {
   private String user = "ann";
   private Set<String> hosts = Set.of();
@@ -119,7 +119,7 @@ final class Ask {
             new JobControls(false, false, List.of())));
   }
 
-  /** What has become of it. */
+  /** A submitted job, for asking what has become of it. */
   record Submitted(SimHost origin, long number) {
     List<SimRunner.Run> runs() {
       return origin.simulation.runs.stream()

@@ -8,7 +8,10 @@ import org.jobd.daemon.core.attached.Order;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.process.Signals;
 
-/** The submitting host's side of one attempt: it turns orders into messages, and back to events. */
+/**
+ * The submitting host's side of one simulated attempt: it turns orders into messages, and replies
+ * into events.
+ */
 final class SimAttempt {
   private static final int LONGEST_UPLOAD_MILLIS = 300;
 

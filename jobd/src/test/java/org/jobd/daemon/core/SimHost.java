@@ -37,7 +37,7 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
-/** A real {@link Node} inside a fake of the adapters round it. */
+/** A simulated host: a real {@link Node} with fake adapters around it. */
 final class SimHost implements Network, AttachedJobs.History {
   private static final long DIAL_MILLIS = 2500;
 
@@ -59,7 +59,10 @@ final class SimHost implements Network, AttachedJobs.History {
   Map<String, String> labels = Map.of();
   List<Bytes> declared = List.of();
 
-  /** The disk that holds each tree; the longest path that fits counts. All have like inodes. */
+  /**
+   * The disk that is mounted at each path; the longest matching path counts. A path has the same
+   * inode number on every disk.
+   */
   final NavigableMap<String, String> mounts = new TreeMap<>(Map.of("/", "server"));
 
   boolean fileServerHangs;
@@ -94,7 +97,7 @@ final class SimHost implements Network, AttachedJobs.History {
         slots, declaredSpeed, types, lostAfterMillis, declared, labels, idleForMillis);
   }
 
-  /** Returns how fast a job goes that starts as one of so many. */
+  /** Returns the speed of a job that starts as one of so many running jobs. */
   double pace(int running) {
     return speed * Math.min(1, sample.cpus() / (double) (running + foreignLoad));
   }
@@ -129,7 +132,10 @@ final class SimHost implements Network, AttachedJobs.History {
         .getValue();
   }
 
-  /** Device numbers mean nothing across hosts: each numbers its own mounts alike. */
+  /**
+   * Returns a directory as this host sees it. Every host numbers its mounts from 1, so equal device
+   * numbers on two hosts prove nothing.
+   */
   Directory directory(String path) {
     int mount = 1 + List.copyOf(mounts.values()).indexOf(disk(path));
     return new Directory(Bytes.of(path), new Directory.Identity(mount, mount, path.hashCode()));

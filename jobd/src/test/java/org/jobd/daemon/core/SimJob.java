@@ -29,8 +29,9 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
- * A caller and its job. It carries out the orders of a real {@link AttachedJob} as the daemon's
- * adapters do, and fails the test at the first order that breaks a promise.
+ * A simulated caller and its attached job. It carries out the orders of a real {@link AttachedJob}
+ * as the daemon's adapters do, and fails the test at the first order that breaks one of the
+ * promises in docs/concepts.md.
  */
 final class SimJob implements AttachedJob.Driver {
   enum Outcome {
@@ -69,7 +70,7 @@ final class SimJob implements AttachedJob.Driver {
   boolean readOnly;
   boolean ranHere;
 
-  /** What its command exits with. */
+  /** The status that the command exits with. */
   int status;
 
   private final Node daemon;
@@ -128,7 +129,7 @@ final class SimJob implements AttachedJob.Driver {
     attached.callerGone();
   }
 
-  /** Its daemon has died, so the launcher exits with 255. */
+  /** The job's daemon has died, so the launcher exits with 255. */
   void daemonDied() {
     end(Outcome.STOPPED, "");
   }

@@ -12,7 +12,7 @@ import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.wire.FromJob;
 
-/** A job's process under its supervisor, which keeps the lease whatever becomes of the JVM. */
+/** A simulated job process and its supervisor, which enforces the lease even if the JVM freezes. */
 final class SimProcess {
   boolean alive = true;
   boolean lowered;
@@ -39,7 +39,7 @@ final class SimProcess {
     return new Result(Result.Ending.EXITED, status, 0, 0, 0, 0);
   }
 
-  /** Returns null if the host does not start it. */
+  /** Starts the attempt's process, or returns null if the host refuses. */
   static SimProcess start(SimAttempt attempt) {
     SimLink link = attempt.link;
     Admission admission = link.executor.node.admission();
@@ -131,7 +131,7 @@ final class SimProcess {
     }
   }
 
-  /** Its supervisor ends it. */
+  /** The supervisor kills the process, as when its lease expires or its link closes. */
   void kill() {
     end(Result.ABANDONED);
   }

@@ -16,7 +16,7 @@ import org.jobd.jsh.process.Result;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
-/** Detached runs and their records, which outlive a daemon but not a reboot. */
+/** A fake {@link DetachedRunner}. Its runs and their records outlive a daemon, but not a reboot. */
 final class SimRunner implements DetachedRunner {
   /** One start of a task. */
   static final class Run {
@@ -64,7 +64,7 @@ final class SimRunner implements DetachedRunner {
     }
   }
 
-  /** A power cut, which loses some of what was never synced. */
+  /** Simulates a power cut, which ends every run and loses some records at random. */
   void reboot() {
     epoch++;
     records.values().forEach(run -> end(run, Result.ABANDONED));
@@ -96,7 +96,7 @@ final class SimRunner implements DetachedRunner {
                 .sum())
         .isLessThanOrEqualTo(host.slots);
     if (start.launch().streams().stdout() == Launch.Plumbing.DEV_NULL) {
-      return; // a share, which lasts until it is told to end
+      return; // a share of a multi-host task, which lasts until it is told to end
     }
     host.simulation.after(
         Math.min(

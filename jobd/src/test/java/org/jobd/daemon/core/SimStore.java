@@ -23,7 +23,7 @@ import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
 
-/** A disk that can fill up. A crash loses what has not been committed. */
+/** A fake {@link JobStore} on a disk that can fill up. A crash loses uncommitted writes. */
 final class SimStore implements JobStore {
   private static final BatchCommand WORK =
       new BatchCommand(
@@ -37,7 +37,7 @@ final class SimStore implements JobStore {
   final Map<Long, JobStatus> jobs = new TreeMap<>();
   boolean full;
 
-  /** Now and then a commit outlasts a grant. */
+  /** Whether a commit now and then takes so long that a grant expires. */
   boolean stalls;
 
   private final SimHost host;

@@ -19,8 +19,9 @@ import org.jobd.daemon.model.HostKey;
 import org.jobd.daemon.model.KnownHost;
 
 /**
- * Real cores on a stepped clock and a fake network. One seed replays a whole run. The promises are
- * checked where they could be broken, so every test that uses this checks them all.
+ * A simulated cluster: real cores on a stepped clock and a fake network. One seed replays a whole
+ * run. The promises in docs/concepts.md are checked wherever they could be broken, so every test
+ * that uses this class checks them all.
  */
 final class Simulation implements Clock {
   static final long GIB = 1L << 30;
@@ -37,7 +38,7 @@ final class Simulation implements Clock {
 
   int tokensWritten;
 
-  /** One way. */
+  /** The network's one-way delay. */
   long delayMicros = 100;
 
   /** What opening a link takes, beyond one round trip. */

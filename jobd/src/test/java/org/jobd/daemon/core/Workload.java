@@ -13,7 +13,8 @@ import java.util.stream.LongStream;
 import org.jobd.daemon.model.LoadSample;
 
 /**
- * Seeded hosts and jobs that load a cluster to 90%, for the real core and for an ideal scheduler.
+ * A seeded set of hosts and jobs that loads a cluster to 90%, for comparing the real core with an
+ * ideal scheduler.
  */
 final class Workload {
   private static final int SLOTS = 4;
@@ -29,7 +30,10 @@ final class Workload {
   private final List<SimHost> hosts = new ArrayList<>();
   private final List<Arrival> arrivals = new ArrayList<>();
 
-  /** Hosts run at half, normal and double speed, and others keep two CPUs of every fifth busy. */
+  /**
+   * Hosts run at half, normal and double speed. On every fifth host, other programs keep two CPUs
+   * busy.
+   */
   Workload(long seed, int count, long seconds, boolean declareSpeeds) {
     cluster = new Simulation(seed);
     cluster.handshakeMicros = 5000;
@@ -59,7 +63,7 @@ final class Workload {
     return cluster;
   }
 
-  /** Returns the mean time from submission to end. */
+  /** Returns the mean time from a job's submission to its end, under the real core. */
   double realMillis() {
     hosts.forEach(
         host ->
@@ -77,7 +81,7 @@ final class Workload {
     return mean(cluster.jobs.stream().mapToLong(job -> job.endedMicros - job.submittedMicros));
   }
 
-  /** As the kernel does. */
+  /** Updates a host's load average periodically, as the kernel does. */
   private void averageLoad(SimHost host) {
     int now = host.foreignLoad + host.processes.size();
     host.sense(
@@ -87,7 +91,8 @@ final class Workload {
   }
 
   /**
-   * The same for one central queue with no delays, whose oldest job takes the fastest free slot.
+   * Returns the same mean for an ideal scheduler: one central queue with no delays, whose oldest
+   * job takes the fastest free slot.
    */
   double idealMillis() {
     int[] running = new int[hosts.size()];
