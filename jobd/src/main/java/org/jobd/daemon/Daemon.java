@@ -92,7 +92,7 @@ public final class Daemon implements Lifecycle {
     Configuration configuration = Configuration.read(paths);
     try {
       Optional<DaemonLock> lock = DaemonLock.acquire(paths.state());
-      if (lock.isEmpty() || DaemonClient.listens(paths.socket())) {
+      if (lock.isEmpty() || DaemonClient.isListening(paths.socket())) {
         throw new SetupException(
             "a jobd is already running on " + paths.socket() + "; stop it first with `jobd stop`");
       }

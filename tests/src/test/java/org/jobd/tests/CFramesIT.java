@@ -66,7 +66,7 @@ class CFramesIT {
             entry("DETACH", ToJob.Detach.class),
             entry("TERMINATE", ToJob.Terminate.class),
             entry("EVICT", ToJob.Evict.class),
-            entry("LOWER", ToJob.Lower.class),
+            entry("LOWER", ToJob.LowerPriority.class),
             entry("STAGE", ToJob.Stage.class),
             entry("PUT", ToJob.Put.class),
             entry("GO", ToJob.Go.class),
@@ -85,10 +85,10 @@ class CFramesIT {
             entry("ENDED", FromJob.Ended.class),
             entry("NOT_STARTED", FromJob.NotStarted.class),
             entry("READY", FromJob.Ready.class),
-            entry("PROBED", FromJob.ProbeResult.class),
+            entry("PROBED", FromJob.Probed.class),
             entry("BEGUN", FromJob.Begun.class),
             entry("STORED", FromJob.Stored.class),
-            entry("FILE_FOLLOWS", FromJob.File.class)));
+            entry("FILE_FOLLOWS", FromJob.FileFollows.class)));
   }
 
   @Test
@@ -123,19 +123,19 @@ class CFramesIT {
             entry("DIE", ToLauncher.Die.class),
             entry("EXEC", ToLauncher.Exec.class),
             entry("READ", ToLauncher.Read.class),
-            entry("SEEK_INPUT", ToLauncher.Settle.class),
+            entry("SEEK_INPUT", ToLauncher.SeekInput.class),
             entry("SIGNAL_ACK", ToLauncher.SignalAck.class),
             entry("RAW", ToLauncher.Raw.class),
             entry("INSPECT", ToLauncher.Inspect.class),
             entry("PLACE_TOKEN", ToLauncher.PlaceToken.class),
             entry("REMOVE_TOKEN", ToLauncher.RemoveToken.class),
-            entry("GUARD_TARGET", ToLauncher.Guard.class),
+            entry("GUARD_TARGET", ToLauncher.GuardTarget.class),
             entry("REVALIDATE", ToLauncher.Revalidate.class),
             entry("SPAWN", ToLauncher.Spawn.class),
             entry("OPEN", ToLauncher.Open.class),
             entry("FETCH", ToLauncher.Fetch.class),
             entry("CAPTURE", ToLauncher.Capture.class),
-            entry("OPEN_TEMPORARY", ToLauncher.CreateFile.class),
+            entry("OPEN_TEMPORARY", ToLauncher.OpenTemporary.class),
             entry("COMMIT_FILES", ToLauncher.CommitFiles.class)));
   }
 
@@ -143,8 +143,8 @@ class CFramesIT {
   void limitsAgree() {
     assertCompiles(
         "launcher.h",
-        equal("MAX_FRAME", Limits.FRAME_BYTES)
-            + equal("MAX_REQUEST", Limits.REQUEST_BYTES)
+        equal("MAX_FRAME", Limits.MAX_FRAME_BYTES)
+            + equal("MAX_REQUEST", Limits.MAX_REQUEST_BYTES)
             + equal("CHUNK", Limits.CHUNK_BYTES));
     assertCompiles(
         "supervisor.c",
@@ -164,11 +164,11 @@ class CFramesIT {
             027,
             6,
             new Launch.Streams(
-                Launch.Plumbing.DEV_NULL,
-                Launch.Plumbing.PIPE,
-                Launch.Plumbing.SAME_AS_STDOUT,
+                Launch.StreamKind.DEV_NULL,
+                Launch.StreamKind.PIPE,
+                Launch.StreamKind.SAME_AS_STDOUT,
                 new TerminalSize(24, 80)),
-            new Launch.Place(
+            new Launch.Location(
                 Bytes.of("/src"),
                 Bytes.list("a.c", "a.h"),
                 List.of(new Directory(Bytes.of("/lib"), new Directory.Identity(7, 8, 9)))));
@@ -180,7 +180,7 @@ class CFramesIT {
                 60_000,
                 Bytes.of("out"),
                 Bytes.of("err"),
-                DetachedOptions.Opening.APPEND,
+                DetachedOptions.WriteMode.APPEND,
                 Bytes.of("a b"),
                 ByteBuffer.wrap("true".getBytes(US_ASCII))));
     try (FileChannel file =

@@ -88,7 +88,7 @@ final class Lab implements AutoCloseable {
             .filter(process -> Processes.state(process.pid()).equals("T"))
             .forEach(process -> Processes.signal("CONT", process.pid()));
       } else {
-        Wait.until("its JVM has gone", () -> !DaemonClient.listens(paths.socket()));
+        Wait.until("its JVM has gone", () -> !DaemonClient.isListening(paths.socket()));
         start();
       }
     }
@@ -114,7 +114,7 @@ final class Lab implements AutoCloseable {
     /** Returns what it says of another host, or a missing node if it does not answer. */
     JsonNode sees(String other) {
       JsonNode seen =
-          DaemonClient.listens(paths.socket())
+          DaemonClient.isListening(paths.socket())
               ? on(name).json("jobctl hosts --json")
               : JsonNodeFactory.instance.arrayNode();
       return seen.valueStream()
@@ -239,7 +239,7 @@ final class Lab implements AutoCloseable {
       }
       if (host.daemon != null
           && host.daemon.process().isAlive()
-          && DaemonClient.listens(host.paths.socket())) {
+          && DaemonClient.isListening(host.paths.socket())) {
         Wait.until(
             host.name + " has every slot free",
             () -> host.sees(host.name).path("running").asInt(-1) == 0);

@@ -25,7 +25,7 @@ final class RogueJvm {
     SocketChannel control = listener.accept();
     control.write(ByteBuffer.allocate(1));
     SocketChannel supervisor = listener.accept();
-    Launch.Plumbing none = Launch.Plumbing.DEV_NULL;
+    Launch.StreamKind none = Launch.StreamKind.DEV_NULL;
     Program program = new Program(Bytes.list("/bin/true"), Environment.EMPTY, Bytes.EMPTY);
     Launch launch =
         new Launch(
@@ -33,7 +33,7 @@ final class RogueJvm {
             0,
             0,
             new Launch.Streams(none, none, none, TerminalSize.NONE),
-            Launch.Place.of(Bytes.of("/")));
+            Launch.Location.of(Bytes.of("/")));
     supervisor.write(new ToJob.Start(Long.MAX_VALUE, 0, false, 0, args[0], launch).toFrame());
 
     FrameReader frames = new FrameReader();
@@ -42,8 +42,7 @@ final class RogueJvm {
       FromJob message =
           frame == null ? new FromJob.Ready() : Decoder.decode(frame, FromJob::decode);
       if (message.isLast()) {
-        System.out.println(
-            message instanceof FromJob.NotStarted refusal ? refusal.obstacle() : "ran");
+        System.out.println(message instanceof FromJob.NotStarted refusal ? refusal.cause() : "ran");
         return;
       }
     }

@@ -69,7 +69,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         resources,
         launcher,
         request,
-        launcher.invocation().underMake() ? JobKind.UNDER_MAKE : JobKind.COMMAND,
+        launcher.invocation().isUnderMake() ? JobKind.UNDER_MAKE : JobKind.COMMAND,
         new DirectStreams(launcher, request, resources.outputBudget()));
   }
 
@@ -140,11 +140,11 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   /** After the job has ended, a terminating signal stops a launcher that is still writing. */
   private void signalled(int number) {
     boolean late = job.hasEnded();
-    interrupted |= Signals.isEnding(number);
+    interrupted |= Signals.isFatal(number);
     job.signalled(number);
-    if (Signals.isEnding(number) && late) {
+    if (Signals.isFatal(number) && late) {
       launcher.hangUp();
-    } else if (Signals.isEnding(number)) {
+    } else if (Signals.isFatal(number)) {
       launcher.order(new ToLauncher.SignalAck());
     }
   }
@@ -202,7 +202,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         resolved -> {
           constraints =
               (build.filter(RunningBuild::slotless).isPresent() ? asked.withoutSlot() : asked)
-                  .seeing(resolved);
+                  .withDirectories(resolved);
           compilation.ifPresentOrElse(
               compile -> compile.prepare(constraints, event -> job.handle(task, event)),
               () -> job.handle(task, new Event.Prepared(constraints, Optional.empty())));
@@ -240,7 +240,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       compilation.ifPresent(compile -> compile.startsUnshipped(host, constraints));
       closedOutputs.forEach(fd -> attempt.send(new ToJob.CloseOutput(fd)));
       if (!request.target().isEmpty()) {
-        launcher.order(new ToLauncher.Guard(request.target()));
+        launcher.order(new ToLauncher.GuardTarget(request.target()));
       }
       if (hasTerminal()) {
         launcher.order(new ToLauncher.Raw(true));
@@ -254,7 +254,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       return compilation.orElseThrow().shippedLaunch(host);
     }
     return access instanceof FileAccess.Empty
-        ? asked.with(asked.program(), Launch.Place.of(Launch.Place.NOWHERE))
+        ? asked.with(asked.program(), Launch.Location.of(Launch.Location.EMPTY_DIRECTORY))
         : asked;
   }
 
@@ -319,6 +319,6 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   }
 
   private boolean hasTerminal() {
-    return request.launch().streams().stdin() == Launch.Plumbing.TERMINAL;
+    return request.launch().streams().stdin() == Launch.StreamKind.TERMINAL;
   }
 }

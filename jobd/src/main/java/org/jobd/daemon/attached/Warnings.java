@@ -26,12 +26,12 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
       warnIfAlone(constraints);
     }
     boolean builds =
-        launcher.invocation().underMake() || !request.transferSpec().equals(TransferSpec.NONE);
+        launcher.invocation().isUnderMake() || !request.transferSpec().equals(TransferSpec.NONE);
     if (grant.cachesNames()
         && builds
         && (onTerminal || request.verbose())
         && isDue(Subject.CACHED_NAMES)) {
-      launcher.complain(
+      launcher.printError(
           "jsh",
           "warning: this host or "
               + grant.host()
@@ -42,8 +42,8 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
   private void warnIfAlone(Constraints constraints) {
     String why = resources.node().placement().whyAlone(constraints);
     boolean ships = resources.builds().of(launcher).filter(RunningBuild::hasShipped).isPresent();
-    if (why != null && !ships && (!launcher.invocation().underMake() || isDue(Subject.ALONE))) {
-      launcher.complain("jsh", "using this host alone for all but C and C++ compiles: " + why);
+    if (why != null && !ships && (!launcher.invocation().isUnderMake() || isDue(Subject.ALONE))) {
+      launcher.printError("jsh", "using this host alone for all but C and C++ compiles: " + why);
     }
   }
 

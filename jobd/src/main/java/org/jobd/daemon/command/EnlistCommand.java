@@ -33,7 +33,7 @@ final class EnlistCommand implements Main.Subcommand {
     Configuration configuration =
         Initializer.initialize(paths, Initializer.Wishes.listening(Optional.of(name), address));
     boolean ours =
-        DaemonClient.listens(paths.socket()) && configuration.listen().port() == address.port();
+        DaemonClient.isListening(paths.socket()) && configuration.listen().port() == address.port();
     if (!ours && !Ports.isFree(address)) {
       throw new SetupException(
           "its port "

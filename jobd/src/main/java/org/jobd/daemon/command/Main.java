@@ -74,7 +74,7 @@ public final class Main {
       }
       return ((Subcommand) parsed.subcommand().commandSpec().userObject()).run();
     } catch (ParameterException e) {
-      System.err.println("jobd: " + Text.printable(Parsers.complaint(e)));
+      System.err.println("jobd: " + Text.printable(Parsers.errorMessage(e)));
       return USAGE;
     } catch (SetupException e) {
       System.err.println(e.line());

@@ -76,7 +76,7 @@ public final class Compilation {
           prepared.accept(
               new Event.Prepared(
                   ships
-                      ? constraints.shipping(
+                      ? constraints.withShippingHosts(
                           new ShippingHosts(
                               toolchain.equalHosts(),
                               request.transferSpec() instanceof TransferSpec.CompileLine))
@@ -96,12 +96,12 @@ public final class Compilation {
     // clang records $PWD if it names the working directory, which only the caller's process can
     // test.
     boolean recordsPwd =
-        toolchain.driver() == Compile.Driver.CLANG
-            && one.compile().has("-g")
+        toolchain.family() == Compile.Family.CLANG
+            && one.compile().hasOption("-g")
             && environment().has("PWD")
             && !environment().get("PWD").equals(launcher.invocation().directory().path());
     return one.compile()
-        .obstacle()
+        .whyNotShippable()
         .or(toolchain::obstacle)
         .or(
             () ->
@@ -114,7 +114,7 @@ public final class Compilation {
     List<String> differing = hosts.stream().filter(toolchain::differsAt).toList();
     return differing.isEmpty()
         ? Optional.empty()
-        : Optional.of(toolchain.compiler() + " differs on " + Text.some(differing));
+        : Optional.of(toolchain.compiler() + " differs on " + Text.abbreviateList(differing));
   }
 
   /**
@@ -123,7 +123,7 @@ public final class Compilation {
    */
   public void startsUnshipped(String host, Constraints constraints) {
     if (toolchain.differsAt(host) && builds.isWarningDue(launcher, toolchain, WARNING_MILLIS)) {
-      launcher.complain(
+      launcher.printError(
           "jsh",
           "warning: "
               + toolchain.compiler()
@@ -150,7 +150,7 @@ public final class Compilation {
   public Launch shippedLaunch(String host) {
     Compile compile = ((TransferSpec.OneCompile) request.transferSpec()).compile();
     if (request.verbose()) {
-      launcher.complain(
+      launcher.printError(
           "jsh", "its input is shipped to " + host + ", which has the same " + compile.compiler());
     }
     input =
@@ -160,17 +160,17 @@ public final class Compilation {
                 toolchains.preprocessors, launcher, compile, environment(), toolchain);
     return new Launch(
         new Program(
-            compile.compiling(input.driver(), launcher.invocation().directory().path()),
+            compile.compileCommand(input.family(), launcher.invocation().directory().path()),
             environment(),
             Bytes.EMPTY),
         request.launch().umask(),
         0,
         new Launch.Streams(
-            Launch.Plumbing.DEV_NULL,
-            Launch.Plumbing.PIPE,
-            Launch.Plumbing.SAME_AS_STDOUT,
+            Launch.StreamKind.DEV_NULL,
+            Launch.StreamKind.PIPE,
+            Launch.StreamKind.SAME_AS_STDOUT,
             TerminalSize.NONE),
-        Launch.Place.of(Launch.Place.SCRATCH));
+        Launch.Location.of(Launch.Location.SCRATCH));
   }
 
   public void upload(Transfer transfer) {

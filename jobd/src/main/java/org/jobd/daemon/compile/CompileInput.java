@@ -46,7 +46,7 @@ final class CompileInput {
   private final Compile compile;
   private final Environment environment;
   private final Toolchain toolchain;
-  private final Compile.Driver driver;
+  private final Compile.Family family;
   private State state = new Unstarted();
   private Throttle.@Nullable Permit permit;
   private @Nullable Transfer transfer;
@@ -62,11 +62,11 @@ final class CompileInput {
     this.compile = compile;
     this.environment = environment;
     this.toolchain = toolchain;
-    this.driver = toolchain.driver();
+    this.family = toolchain.family();
   }
 
-  Compile.Driver driver() {
-    return driver;
+  Compile.Family family() {
+    return family;
   }
 
   void sendTo(Transfer next) {
@@ -92,7 +92,7 @@ final class CompileInput {
         compile.output(),
         file -> file.kind() == Kind.FILE || file.kind() == Kind.MISSING,
         notPlain);
-    if (driver == Compile.Driver.CLANG) {
+    if (family == Compile.Family.CLANG) {
       compile
           .precompiledHeaders()
           .forEach(
@@ -102,7 +102,7 @@ final class CompileInput {
     }
     // The launcher answers in order, so this callback runs after all the checks above.
     client.fetch(
-        Paths.folder(compile.output()),
+        Paths.dirname(compile.output()),
         0,
         0,
         folder -> {
@@ -129,7 +129,9 @@ final class CompileInput {
   private void run(Working step) {
     state = step;
     List<Bytes> command =
-        step == Working.CHECKING ? compile.checking(driver) : compile.preprocessing(driver);
+        step == Working.CHECKING
+            ? compile.syntaxCheckCommand(family)
+            : compile.preprocessCommand(family);
     client.order(
         new ToLauncher.Capture(
             new Program(command, environment, Bytes.EMPTY), toolchain.ownStamps()));
@@ -172,10 +174,12 @@ final class CompileInput {
     } else if (state instanceof Ready ready) {
       to.upload(
           new TransferSpec.Files(
-              List.of(new TransferSpec.Item(new Bytes("/proc/self/fd/" + ready.fd), Compile.INPUT)),
-              List.of(new TransferSpec.Item(compile.output(), Compile.OBJECT))),
+              List.of(
+                  new TransferSpec.FileMapping(
+                      new Bytes("/proc/self/fd/" + ready.fd), Compile.INPUT)),
+              List.of(new TransferSpec.FileMapping(compile.output(), Compile.OBJECT))),
           toolchain.stampsAt(to.host()),
-          new InputScan(driver)::read);
+          new InputScan(family)::read);
     }
   }
 

@@ -68,7 +68,7 @@ record Fingerprint(String digest, Kind kind, List<FileStamp> stamps) {
   static Fingerprint parse(String text) {
     List<String> lines = List.of(text.split("\n"));
     if (lines.size() < 3
-        || lines.size() > FileStamp.MOST
+        || lines.size() > FileStamp.MAX_PER_MESSAGE
         || !lines.get(0).matches("[0-9a-f]{32,} +-")) {
       return NONE;
     }

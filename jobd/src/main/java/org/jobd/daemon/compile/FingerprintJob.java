@@ -59,13 +59,13 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
       Consumer<Optional<Fingerprint>> answer) {
     Launch.Streams streams =
         new Launch.Streams(
-            Launch.Plumbing.DEV_NULL,
-            Launch.Plumbing.PIPE,
-            Launch.Plumbing.DEV_NULL,
+            Launch.StreamKind.DEV_NULL,
+            Launch.StreamKind.PIPE,
+            Launch.StreamKind.DEV_NULL,
             TerminalSize.NONE);
     this.runner = runner;
     this.answer = answer;
-    this.launch = new Launch(program, 077, 0, streams, Launch.Place.of(new Bytes("/")));
+    this.launch = new Launch(program, 077, 0, streams, Launch.Location.of(new Bytes("/")));
     this.job =
         runner
             .node

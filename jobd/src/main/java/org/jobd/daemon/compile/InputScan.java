@@ -47,7 +47,7 @@ final class InputScan {
       Pattern.compile("/lib(64)?/(gcc|gcc-cross|clang)/.*\"( [12])? 3");
   private static final int LONGEST_DIRECTIVE = 8 << 10;
 
-  private final Compile.Driver driver;
+  private final Compile.Family family;
 
   /** The incomplete last line of the input so far, or only its tail if it is long. */
   private String unfinished = "";
@@ -55,8 +55,8 @@ final class InputScan {
   /** The latest line marker, which names the file that the current lines come from. */
   private String marker = "";
 
-  InputScan(Compile.Driver driver) {
-    this.driver = driver;
+  InputScan(Compile.Family family) {
+    this.family = family;
   }
 
   /** Returns why the input must not be compiled elsewhere, if this piece shows a reason. */
@@ -107,7 +107,7 @@ final class InputScan {
       return true;
     }
     if (directive.startsWith("define ") || directive.startsWith("undef ")) {
-      return driver == Compile.Driver.GCC; // gcc keeps them for -g3, but does not expand them
+      return family == Compile.Family.GCC; // gcc keeps them for -g3, but does not expand them
     }
     return SAFE_PRAGMA.matcher(directive).matches()
         || (PRAGMA_FOR_COMPILERS_HEADERS.matcher(directive).matches()

@@ -143,8 +143,8 @@ final class Toolchain {
         && !at(host).digest().equals(at(self).digest());
   }
 
-  Compile.Driver driver() {
-    return at(self).kind() == Fingerprint.Kind.CLANG ? Compile.Driver.CLANG : Compile.Driver.GCC;
+  Compile.Family family() {
+    return at(self).kind() == Fingerprint.Kind.CLANG ? Compile.Family.CLANG : Compile.Family.GCC;
   }
 
   /** Returns why no compile with this host's compiler can be shipped, if that is known. */

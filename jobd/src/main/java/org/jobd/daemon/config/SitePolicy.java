@@ -83,9 +83,10 @@ public record SitePolicy(
 
   private static List<String> names(Section root, String key) throws SetupException {
     List<String> names = root.section(key).map(Section::keys).orElse(List.of());
-    if (names.size() > HostAttributes.MOST) {
+    if (names.size() > HostAttributes.MAX_ENTRIES) {
       throw root.error(
-          key, "this is over the limit of " + HostAttributes.MOST + " " + key + "; use fewer");
+          key,
+          "this is over the limit of " + HostAttributes.MAX_ENTRIES + " " + key + "; use fewer");
     }
     for (String name : names) {
       if (!Requirement.KEY.matcher(name).matches()) {
@@ -138,7 +139,7 @@ public record SitePolicy(
         new JobTemplate.Ceilings(
             most.number("cpus", 1, none.cpus()).orElse(none.cpus()),
             most.size("mem").orElse(none.memoryBytes()),
-            most.text("time", Durations::parse).orElse(none.limitMillis()),
+            most.text("time", Durations::parse).orElse(none.timeLimitMillis()),
             most.number("n", 1, none.ranks()).orElse(none.ranks()),
             most.number("priority", -none.priority(), none.priority()).orElse(none.priority())));
   }

@@ -59,11 +59,11 @@ public final class DetachedSupervisors implements DetachedRunner {
   private final class Starting {
     final Key key;
     final Allocation allocation;
-    final BatchCommand.Start work;
+    final BatchCommand.TaskLaunch work;
     final Set<ToJob> orders = new LinkedHashSet<>();
     final EventLoop.Timer patience = loop.after(PATIENCE_MILLIS, this::giveUp);
 
-    Starting(Key key, Allocation allocation, BatchCommand.Start work) {
+    Starting(Key key, Allocation allocation, BatchCommand.TaskLaunch work) {
       this.key = key;
       this.allocation = allocation;
       this.work = work;
@@ -220,7 +220,7 @@ public final class DetachedSupervisors implements DetachedRunner {
   }
 
   @Override
-  public void start(Key key, Allocation allocation, BatchCommand.Start start) {
+  public void start(Key key, Allocation allocation, BatchCommand.TaskLaunch start) {
     RunRecords.Header header =
         new RunRecords.Header(
             key, allocation.ticket(), allocation.holder(), allocation.grantedMillis());
@@ -246,7 +246,7 @@ public final class DetachedSupervisors implements DetachedRunner {
   }
 
   private static FromJob notStarted(String reason) {
-    return new FromJob.NotStarted(FromJob.Obstacle.RESOURCES, reason);
+    return new FromJob.NotStarted(FromJob.StartFailure.RESOURCES, reason);
   }
 
   private void ended(Key key, FromJob last) {

@@ -72,14 +72,14 @@ public final class JobSettings {
             .with("JOBD_ORIGIN", allocation.origin())
             .with("JOBD_TYPE", allocation.type())
             .with("JOBD_SOCKET", socket);
-    Launch.Place place = launch.place();
-    if (place.directory().equals(Launch.Place.HOME)) {
+    Launch.Location location = launch.location();
+    if (location.directory().equals(Launch.Location.HOME)) {
       // The supervisor looks up the user's home directory, and fills in HOME.
       environment = environment.with("HOME", Bytes.EMPTY).without("PWD");
-    } else if (place.directory().equals(Launch.Place.SCRATCH)) {
+    } else if (location.directory().equals(Launch.Location.SCRATCH)) {
       environment = environment.without("PWD");
-    } else if (place.directory().equals(Launch.Place.NOWHERE)) {
-      place = Launch.Place.of(nowhere);
+    } else if (location.directory().equals(Launch.Location.EMPTY_DIRECTORY)) {
+      location = Launch.Location.of(nowhere);
       environment = environment.with("PWD", nowhere);
     }
     // mpirun's ranks leave the job's session, but must still be killed with the job.
@@ -99,7 +99,7 @@ public final class JobSettings {
         hasRanks,
         isPartOfAnotherHostsBuild(allocation, environment) ? TEMPORARY_BYTES : 0,
         allocation.user(),
-        launch.with(wrapped, place));
+        launch.with(wrapped, location));
   }
 
   private boolean isPartOfAnotherHostsBuild(Allocation allocation, Environment environment) {
@@ -114,17 +114,19 @@ public final class JobSettings {
    * Returns the start message of a detached run. A run that appends to its output files, which
    * other runs may share, is wrapped in jobd-append.
    */
-  ToJob.Start start(BatchCommand.Start work, Allocation allocation) {
+  ToJob.Start start(BatchCommand.TaskLaunch work, Allocation allocation) {
     Launch launch = work.launch();
-    Launch.Place place = launch.place();
-    List<Bytes> named = NamedPaths.inOrder(NamedPaths.of(launch.program().argv(), true), List.of());
+    Launch.Location location = launch.location();
+    List<Bytes> named =
+        NamedPaths.sortedUnion(NamedPaths.of(launch.program().argv(), true), List.of());
     ToJob.Start start =
         start(
             launch.with(
-                launch.program(), new Launch.Place(place.directory(), named, place.checks())),
+                launch.program(),
+                new Launch.Location(location.directory(), named, location.checks())),
             allocation);
     DetachedOptions files = work.options();
-    if (files.opening() != DetachedOptions.Opening.APPEND
+    if (files.writeMode() != DetachedOptions.WriteMode.APPEND
         || Stream.of(files.stdout(), files.stderr())
             .allMatch(file -> file.isEmpty() || file.is("/dev/null"))) {
       return start;
@@ -137,12 +139,13 @@ public final class JobSettings {
     return new ToJob.Start(
         start.deadlineMillis(),
         start.nice(),
-        start.wholly(),
+        start.killTree(),
         start.temporaryBytes(),
         start.user(),
         start
             .launch()
-            .with(new Program(argv, program.environment(), Bytes.EMPTY), start.launch().place()));
+            .with(
+                new Program(argv, program.environment(), Bytes.EMPTY), start.launch().location()));
   }
 
   private Environment forMpich(Environment environment) {
@@ -159,7 +162,7 @@ public final class JobSettings {
    */
   private List<Bytes> checkpointer(Allocation allocation, Environment environment) {
     Checkpoint checkpoint = allocation.ticket().resources().checkpoint();
-    if (!checkpoint.wanted()) {
+    if (!checkpoint.isEnabled()) {
       return List.of();
     }
     String folder =

@@ -48,7 +48,7 @@ final class LocalJob implements JobPort.RunningJob {
     if (unsent.get(0) instanceof ToJob.Start start
         && unsent.stream().anyMatch(ToJob.Kill.class::isInstance)) {
       // The job was killed while it waited. An expired lease keeps the command from running at all.
-      unsent.set(0, start.until(0));
+      unsent.set(0, start.withDeadline(0));
     }
     unsent.forEach(this::send);
     unsent.clear();

@@ -78,7 +78,7 @@ final class RunRecords {
       String queue = in.text();
       Allocation.Holder holder = new Allocation.Holder(in.text(), in.text(), false);
       String user = version < 2 ? holder.user() : in.text();
-      long sinceMillis = version < 2 ? 0 : in.wideBits();
+      long sinceMillis = version < 2 ? 0 : in.i64();
       return new Header(
           key,
           new ToExecutor.Ticket(
@@ -88,7 +88,7 @@ final class RunRecords {
               slots,
               queue,
               true,
-              version < 2 ? ResourceRequest.PLAIN : ResourceCodec.resources(in),
+              version < 2 ? ResourceRequest.DEFAULT : ResourceCodec.resources(in),
               0),
           holder,
           sinceMillis);
@@ -224,7 +224,7 @@ final class RunRecords {
       // gone.
       Files.delete(path(key));
       return Optional.of(
-          new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its daemon was restarted"));
+          new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its daemon was restarted"));
     } catch (MalformedFrameException e) {
       throw new IOException(e.getMessage(), e);
     }

@@ -105,7 +105,7 @@ public final class Spawner implements JobPort.Runner {
   public JobPort.RunningJob start(
       Allocation allocation, Launch launch, Consumer<FromJob> listener) {
     ToJob.Start start = jobSettings.start(launch, allocation);
-    return launch.place().directory().equals(Launch.Place.SCRATCH)
+    return launch.location().directory().equals(Launch.Location.SCRATCH)
         ? new StagedJob(
             loop,
             assign(
@@ -121,13 +121,16 @@ public final class Spawner implements JobPort.Runner {
 
   /** Starts a detached run. The listener gets only the run's last message. */
   JobPort detach(
-      Allocation allocation, BatchCommand.Start work, Path record, Consumer<FromJob> listener) {
+      Allocation allocation,
+      BatchCommand.TaskLaunch work,
+      Path record,
+      Consumer<FromJob> listener) {
     ToJob.Start start = jobSettings.start(work, allocation);
     return assign(
         new LocalJob(
             loop,
             new ToJob.Detach(
-                start.until(Long.MAX_VALUE), Bytes.of(record.toString()), work.options()),
+                start.withDeadline(Long.MAX_VALUE), Bytes.of(record.toString()), work.options()),
             stamp -> stamp,
             listener));
   }
@@ -174,7 +177,7 @@ public final class Spawner implements JobPort.Runner {
 
   private void giveUp(LocalJob job, String reason) {
     if (waiting.remove(job)) {
-      job.deliver(new FromJob.NotStarted(FromJob.Obstacle.RESOURCES, reason));
+      job.deliver(new FromJob.NotStarted(FromJob.StartFailure.RESOURCES, reason));
     }
   }
 

@@ -48,14 +48,16 @@ final class StagedJob implements JobPort.RunningJob {
       job.send(start);
     } else if (message instanceof ToJob.Kill) {
       held = null;
-      job.send(start.until(0)); // the supervisor refuses it, and removes the directory
+      job.send(start.withDeadline(0)); // the supervisor refuses it, and removes the directory
     }
   }
 
   @Override
   public void renew(long stampMillis) {
     if (held != null) {
-      held = held.until(Math.max(held.deadlineMillis(), allocation.deadlineMillis(stampMillis)));
+      held =
+          held.withDeadline(
+              Math.max(held.deadlineMillis(), allocation.deadlineMillis(stampMillis)));
     } else {
       job.renew(stampMillis);
     }

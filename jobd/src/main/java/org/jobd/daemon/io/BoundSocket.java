@@ -75,7 +75,7 @@ public final class BoundSocket {
       return true;
     }
     if (Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
-      if (DaemonClient.listens(path)) {
+      if (DaemonClient.isListening(path)) {
         return false;
       }
       Files.delete(path);

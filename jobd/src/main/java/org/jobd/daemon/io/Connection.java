@@ -101,7 +101,7 @@ public final class Connection implements EventLoop.Handler {
 
   /** Queues a frame. The callback is as for {@link #write(ByteBuffer, Runnable)}. */
   public void send(Message message, @Nullable Runnable written) {
-    List<ByteBuffer> pieces = message.toPieces();
+    List<ByteBuffer> pieces = message.toBuffers();
     for (int i = 0; i < pieces.size(); i++) {
       write(pieces.get(i), i == pieces.size() - 1 ? written : null);
     }

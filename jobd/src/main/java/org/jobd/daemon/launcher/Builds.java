@@ -32,12 +32,12 @@ public final class Builds {
   public Launcher.Activity start(Launcher launcher, Build build) {
     String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
     Key key = new Key(launcher.user(), id);
-    Runnable takeSlotBack = admission.lend(build.insideJob(), launcher.user());
+    Runnable takeSlotBack = admission.lend(build.enclosingJob(), launcher.user());
     RunningBuild started =
         new RunningBuild(
             launcher,
             build,
-            admission.isNested(build.insideJob(), launcher.user()),
+            admission.isNested(build.enclosingJob(), launcher.user()),
             () -> {
               running.remove(key);
               takeSlotBack.run();
@@ -45,7 +45,11 @@ public final class Builds {
     running.put(key, started);
     // Recipes must find this daemon whatever the makefile does to their directory or their HOME.
     started.spawn(
-        build.make().environment().with(Build.VARIABLE, id).with("JOBD_SOCKET", socket.toString()));
+        build
+            .make()
+            .environment()
+            .with(Build.ID_VARIABLE, id)
+            .with("JOBD_SOCKET", socket.toString()));
     return started;
   }
 
@@ -57,13 +61,13 @@ public final class Builds {
             running.get(
                 new Key(
                     caller.user(),
-                    caller.invocation().environment().get(Build.VARIABLE).latin1())));
+                    caller.invocation().environment().get(Build.ID_VARIABLE).latin1())));
   }
 
   /** Records why a compile was not shipped to the hosts that do not see its directory. */
   public void notShipped(Caller caller, Request request, String why) {
     if (request.verbose()) {
-      caller.complain("jsh", "not shipped: " + why);
+      caller.printError("jsh", "not shipped: " + why);
     }
     of(caller).ifPresent(build -> build.stayed(why));
   }

@@ -106,7 +106,7 @@ public final class RunningBuild implements Launcher.Activity {
   }
 
   void stayed(String why) {
-    report.addStayed(why);
+    report.addNotShipped(why);
   }
 
   @Override

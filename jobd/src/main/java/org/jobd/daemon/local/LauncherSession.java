@@ -132,9 +132,9 @@ final class LauncherSession implements Connection.Listener, Launcher {
       for (byte[] frame; !over && (frame = frames.next(data)) != null; ) {
         handle(Decoder.decode(frame, FromLauncher::decode));
       }
-      if (!admitted && !over && frames.announced() > FIRST_READ_BYTES) {
+      if (!admitted && !over && frames.announcedBytes() > FIRST_READ_BYTES) {
         admitted = true;
-        waiting = !server.requests.admit(this, frames.announced(), this::proceed);
+        waiting = !server.requests.admit(this, frames.announcedBytes(), this::proceed);
         if (waiting) {
           stopExpectingHello();
           connection.pause(true);
@@ -210,7 +210,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
       activity.fromLauncher(message);
     } else if (message instanceof FromLauncher.OutputFailed) {
       end(new ToLauncher.Die(Signals.PIPE));
-    } else if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
+    } else if (message instanceof FromLauncher.Signal signal && Signals.isFatal(signal.number())) {
       end(new ToLauncher.Die(signal.number()));
     }
   }
@@ -246,12 +246,12 @@ final class LauncherSession implements Connection.Listener, Launcher {
   }
 
   @Override
-  public boolean controlsDaemon() {
+  public boolean mayControlDaemon() {
     return role.controlsDaemon();
   }
 
   @Override
-  public void requireJobs() {
+  public void checkMayRunJobs() {
     if (!role.runsJobs()) {
       throw new UsageException(whyNoJobs());
     }
@@ -263,12 +263,12 @@ final class LauncherSession implements Connection.Listener, Launcher {
   }
 
   @Override
-  public boolean reserve(long bytes) {
+  public boolean reserveMemory(long bytes) {
     return server.requests.charge(this, bytes);
   }
 
   @Override
-  public boolean gone() {
+  public boolean isGone() {
     return over;
   }
 
@@ -287,7 +287,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
       listingBytes += bytes;
       write(fd, data, null);
     } else {
-      complain(
+      printError(
           "jobctl",
           "jobd has no memory left for this listing, because others are not being read; end those, or ask for less");
       exit(1);
@@ -345,8 +345,8 @@ final class LauncherSession implements Connection.Listener, Launcher {
     String never = server.jobs.node().placement().whyNever(request.constraints());
     if (never != null) {
       fail(never);
-    } else if (!reserve(
-        Math.max(0, (long) request.launch().program().bytes() - FIRST_READ_BYTES)
+    } else if (!reserveMemory(
+        Math.max(0, (long) request.launch().program().sizeBytes() - FIRST_READ_BYTES)
             * COPIES_FOR_A_HOST
             * request.constraints().hosts().size())) {
       fail(
@@ -359,7 +359,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
   @Override
   public void warnOnce(String message) {
     if (server.jobs.builds().isWarningDue(this, message, 0)) {
-      complain("jsh", "warning: " + message);
+      printError("jsh", "warning: " + message);
     }
   }
 
@@ -399,13 +399,13 @@ final class LauncherSession implements Connection.Listener, Launcher {
 
   /** Reports a failure of jsh itself, as opposed to the job, and ends the launcher. */
   void fail(String reason) {
-    complain("jsh", reason);
+    printError("jsh", reason);
     exit(FAILURE);
   }
 
   @Override
   public void order(ToLauncher order) {
-    hasWritten |= order instanceof ToLauncher.CreateFile;
+    hasWritten |= order instanceof ToLauncher.OpenTemporary;
     connection.send(order, null);
   }
 

@@ -42,7 +42,7 @@ final class LiveScreen implements Launcher.Activity {
   }
 
   private void draw() {
-    if (!client.gone()) {
+    if (!client.isGone()) {
       painter.paint(window, this::show);
     }
   }
@@ -69,7 +69,7 @@ final class LiveScreen implements Launcher.Activity {
       } else {
         client.order(new ToLauncher.Read(false));
       }
-    } else if (message instanceof FromLauncher.Signal signal && Signals.isEnding(signal.number())) {
+    } else if (message instanceof FromLauncher.Signal signal && Signals.isFatal(signal.number())) {
       client.end(new ToLauncher.Die(signal.number()));
     } else if (message instanceof FromLauncher.OutputFailed) {
       client.end(new ToLauncher.Die(Signals.PIPE));

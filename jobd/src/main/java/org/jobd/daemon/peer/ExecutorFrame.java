@@ -102,7 +102,7 @@ sealed interface ExecutorFrame extends Message
       case 8 ->
           new ForCore(
               new ToSubmitter.RunList(
-                  in.wideBits(), in.list(Limits.FRAME_BYTES, HostRecordCodec::run)));
+                  in.i64(), in.list(Limits.MAX_FRAME_BYTES, HostRecordCodec::run)));
       case 9 -> new ForCore(new ToSubmitter.RunEnded(HostRecordCodec.run(in), FromJob.decode(in)));
       default -> throw Decoder.unknownType(type);
     };

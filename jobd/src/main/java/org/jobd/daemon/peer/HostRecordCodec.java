@@ -19,23 +19,23 @@ final class HostRecordCodec {
     out.text(record.name())
         .u64(record.boot())
         .u64(record.sequence())
-        .u64(record.edition())
+        .u64(record.gossipVersion())
         .flag(record.draining())
         .flag(record.ownerActive());
     out.u32(load.cpus())
         .u32(Math.round(load.speed() * 100))
         .u32(Math.round(load.average() * 100))
-        .u32(load.foreign());
+        .u32(load.otherProcesses());
     out.u64(load.memoryTotalBytes()).u64(load.memoryFreeBytes());
     out.u32(record.slots())
-        .u32(record.running())
+        .u32(record.usedSlots())
         .list(record.types().entrySet(), HostRecordCodec::write);
     ResourceCodec.write(out, record.attributes());
   }
 
   private static void write(Encoder out, Map.Entry<String, HostRecord.TypeUse> type) {
     HostRecord.TypeUse use = type.getValue();
-    out.text(type.getKey()).u32(use.slots()).u32(use.running()).u64(use.memoryBytes());
+    out.text(type.getKey()).u32(use.slots()).u32(use.usedSlots()).u64(use.memoryBytes());
     ResourceCodec.write(out, use.template());
   }
 

@@ -103,7 +103,7 @@ final class InboundLink implements Wire.Listener {
   void look(ToExecutor.ProbeDirectory probe, boolean declared) {
     Accounts.Choice choice = account(probe.user());
     if (choice instanceof Accounts.Refusal refusal) {
-      seen(probe, declared, new FromJob.NotStarted(FromJob.Obstacle.USER, refusal.reason()));
+      seen(probe, declared, new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
     } else if (choice instanceof Accounts.Account account && looking < MAX_LOOKS) {
       looking++;
       runner.probeDirectory(
@@ -117,7 +117,7 @@ final class InboundLink implements Wire.Listener {
   }
 
   private void seen(ToExecutor.ProbeDirectory probe, boolean declared, FromJob answer) {
-    if (answer instanceof FromJob.ProbeResult result) {
+    if (answer instanceof FromJob.Probed result) {
       reply(
           new ToSubmitter.ProbeResult(
               probe.id(),
@@ -127,7 +127,7 @@ final class InboundLink implements Wire.Listener {
               links.cachesNames(result.identity()),
               result.error().map(ToSubmitter.ProbeResult.Failure::noDirectory)));
     } else if (answer instanceof FromJob.NotStarted refusal
-        && refusal.obstacle() == FromJob.Obstacle.USER) {
+        && refusal.cause() == FromJob.StartFailure.USER) {
       reply(
           new ToSubmitter.ProbeResult(
               probe.id(),
@@ -155,12 +155,12 @@ final class InboundLink implements Wire.Listener {
    * Maps the asker of a remote query to a local user. An asker who could run no job here becomes
    * anonymous.
    */
-  private Query.Asker vouch(Query.Asker asker) {
+  private Query.Requester vouch(Query.Requester requester) {
     String user =
-        account(asker.user()) instanceof Accounts.Account account
+        account(requester.user()) instanceof Accounts.Account account
             ? account.user()
-            : Query.Asker.ANYONE.user();
-    return new Query.Asker(user, asker.administrator() && obeyed());
+            : Query.Requester.ANYONE.user();
+    return new Query.Requester(user, requester.administrator() && obeyed());
   }
 
   boolean isSelf() {
@@ -191,7 +191,9 @@ final class InboundLink implements Wire.Listener {
     } else if (frame instanceof SubmitterFrame.Detach detach) {
       detach(detach);
     } else if (frame instanceof SubmitterFrame.Ask ask) {
-      links.answer(ask.query().by(vouch(ask.query().asker())), reply -> tell(ask.id(), reply));
+      links.answer(
+          ask.query().withRequester(vouch(ask.query().requester())),
+          reply -> tell(ask.id(), reply));
     } else if (frame instanceof SubmitterFrame.Drain drain) {
       if (obeyed()) {
         links.node().admission().drain(drain.on());
@@ -274,12 +276,12 @@ final class InboundLink implements Wire.Listener {
     Admission admission = links.node().admission();
     ToExecutor.Ticket granted = admission.grantedTicket(host.name(), ticket);
     if (granted == null || granted.detached() != detached) {
-      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed"));
+      refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its grant lapsed"));
       return null;
     }
     Accounts.Choice choice = account(granted.user());
     if (choice instanceof Accounts.Refusal refusal) {
-      refuse.accept(new FromJob.NotStarted(FromJob.Obstacle.USER, refusal.reason()));
+      refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
       links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
       return null;
     }

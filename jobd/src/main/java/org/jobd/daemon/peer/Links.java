@@ -56,7 +56,7 @@ public final class Links implements Network, JobPort.Remote {
 
   /** Bounds the memory for query replies that wait to be sent to other hosts. */
   final MemoryBudget replyBudget =
-      new MemoryBudget(Math.max(Limits.FRAME_BYTES, Runtime.getRuntime().maxMemory() / 16));
+      new MemoryBudget(Math.max(Limits.MAX_FRAME_BYTES, Runtime.getRuntime().maxMemory() / 16));
 
   private final MountTable mounts = new MountTable();
   private final Accounts accounts;
@@ -159,7 +159,7 @@ public final class Links implements Network, JobPort.Remote {
   }
 
   @Override
-  public void startDetached(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
+  public void startDetached(Grant grant, RunId run, BatchCommand.TaskLaunch start, Runnable sent) {
     requireNonNull(outbound.get(grant.host()))
         .send(run, new SubmitterFrame.Detach(grant.ticket(), run, start), () -> loop.soon(sent));
   }
@@ -262,6 +262,6 @@ public final class Links implements Network, JobPort.Remote {
 
   @Override
   public void lowerPriority(String submitter) {
-    requireNonNull(inbound.get(submitter)).tellJobs(new ToJob.Lower());
+    requireNonNull(inbound.get(submitter)).tellJobs(new ToJob.LowerPriority());
   }
 }

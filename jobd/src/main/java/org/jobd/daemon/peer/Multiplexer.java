@@ -85,7 +85,7 @@ final class Multiplexer implements Wire.Listener {
   }
 
   void send(Message control) {
-    wire.send(control.toPieces());
+    wire.send(control.toBuffers());
   }
 
   void send(Object stream, Message message) {
@@ -97,7 +97,7 @@ final class Multiplexer implements Wire.Listener {
    * queue, even if the wire closes first, and must not send.
    */
   void send(Object key, Message message, Runnable sent) {
-    List<ByteBuffer> pieces = message.toPieces();
+    List<ByteBuffer> pieces = message.toBuffers();
     int bytes = pieces.get(0).getInt(0);
     Stream stream = streams.get(key);
     if (closed
@@ -194,7 +194,7 @@ final class Multiplexer implements Wire.Listener {
   }
 
   private void announced(int bytes) {
-    if (permit != null || bytes == 0 || bytes > Limits.FRAME_BYTES) {
+    if (permit != null || bytes == 0 || bytes > Limits.MAX_FRAME_BYTES) {
       throw new MalformedFrameException(
           "a large message was announced out of turn, or is over the limit");
     }

@@ -43,7 +43,7 @@ public final class PeerRpc {
                       "unknown host "
                           + Text.quote(host)
                           + "; jobd.hosts lists "
-                          + Text.some(listed))));
+                          + Text.abbreviateList(listed))));
       return;
     }
     Question asked = new Question(answer);

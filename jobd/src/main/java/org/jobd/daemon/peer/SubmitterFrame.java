@@ -67,7 +67,7 @@ sealed interface SubmitterFrame extends Message
   }
 
   /** Starts a detached run on a granted ticket. */
-  record Detach(long ticket, RunId run, BatchCommand.Start start) implements SubmitterFrame {
+  record Detach(long ticket, RunId run, BatchCommand.TaskLaunch start) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
       HostRecordCodec.write(out.u8(9).u64(ticket), run);
@@ -81,7 +81,7 @@ sealed interface SubmitterFrame extends Message
         throw new MalformedFrameException("a detached run has no command");
       }
       return new Detach(
-          ticket, run, new BatchCommand.Start(detach.start().launch(), detach.options()));
+          ticket, run, new BatchCommand.TaskLaunch(detach.start().launch(), detach.options()));
     }
   }
 

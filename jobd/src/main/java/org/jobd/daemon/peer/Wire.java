@@ -21,7 +21,7 @@ public interface Wire {
   /** Must be called in the same turn of the event loop in which the wire was handed over. */
   void listen(Listener listener);
 
-  /** Sends one whole frame, given as the pieces from {@link Message#toPieces}. */
+  /** Sends one whole frame, given as the pieces from {@link Message#toBuffers}. */
   void send(List<ByteBuffer> frame);
 
   /** Returns whether so much is waiting to be sent that bulk data should hold back. */

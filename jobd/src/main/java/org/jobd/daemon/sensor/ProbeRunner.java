@@ -38,7 +38,7 @@ public final class ProbeRunner {
   public ProbeRunner(EventLoop loop, Node node) {
     this.loop = loop;
     this.node = node;
-    this.scripts = new ScriptRunner(loop, HostAttributes.MOST + 1);
+    this.scripts = new ScriptRunner(loop, HostAttributes.MAX_ENTRIES + 1);
   }
 
   /**

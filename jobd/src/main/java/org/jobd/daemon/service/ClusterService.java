@@ -127,7 +127,7 @@ public final class ClusterService implements Cluster {
               answer.accept(join(query, hosts, replies));
             }
           };
-      if (host.own() || host.answers()) {
+      if (host.isSelf() || host.isReachable()) {
         ask(host.name(), query, note);
       } else {
         note.accept(
@@ -155,7 +155,7 @@ public final class ClusterService implements Cluster {
     Reply own = requireNonNull(byHost.get(self));
     List<String> errors = replies.stream().flatMap(reply -> reply.error().stream()).toList();
     return new Reply(
-        errors.isEmpty() ? Optional.empty() : Optional.of(Text.some(errors)),
+        errors.isEmpty() ? Optional.empty() : Optional.of(Text.abbreviateList(errors)),
         !own.failed() || !own.jobs().isEmpty() || query.verb() == Query.Verb.LIST
             ? Reply.ErrorKind.TEMPORARY
             : Reply.ErrorKind.PERMANENT,
@@ -192,7 +192,8 @@ public final class ClusterService implements Cluster {
   }
 
   @Override
-  public void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
+  public void runProfileScript(
+      Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
     if (profile.isEmpty()) {
       answer.accept("");
       return;

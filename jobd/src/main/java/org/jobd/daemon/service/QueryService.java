@@ -57,15 +57,15 @@ public final class QueryService {
                     done ->
                         store.history(
                             query.owner(),
-                            Math.min(query.count(), Query.MOST),
+                            Math.min(query.count(), Query.MAX_ITEMS),
                             reply ->
                                 done.accept(
                                     reply.failed()
                                         ? reply
                                         : listing(reply.jobs().stream(), Optional.empty()))));
-            case FIND -> find(query.number(), answer);
+            case FIND -> find(query.jobNumber(), answer);
             case SHOW -> show(query, answer);
-            case AWAIT -> await(query.number(), answer);
+            case AWAIT -> await(query.jobNumber(), answer);
             case CANCEL_ALL -> cancelAll(query, error, answer);
             case CANCEL, HOLD, RELEASE -> control(query, answer);
           }
@@ -99,7 +99,7 @@ public final class QueryService {
   private Reply listing(Stream<JobStatus> all, Optional<String> error) {
     List<JobStatus> jobs = new ArrayList<>();
     int characters = 0;
-    for (JobStatus job : all.limit(Query.MOST + 1).toList()) {
+    for (JobStatus job : all.limit(Query.MAX_ITEMS + 1).toList()) {
       characters +=
           job.id().length()
               + job.name().length()
@@ -107,7 +107,7 @@ public final class QueryService {
               + job.type().length()
               + job.reason().length()
               + job.host().length();
-      if (jobs.size() == Query.MOST || characters > MOST_CHARACTERS) {
+      if (jobs.size() == Query.MAX_ITEMS || characters > MOST_CHARACTERS) {
         return new Reply(
             Optional.of(
                 "only " + jobs.size() + " jobs of " + self + " are listed; narrow it with -u"),
@@ -144,9 +144,9 @@ public final class QueryService {
    */
   private void show(Query query, Consumer<Reply> answer) {
     find(
-        query.number(),
+        query.jobNumber(),
         found -> {
-          if (found.failed() || roll.find(query.number()).isPresent()) {
+          if (found.failed() || roll.find(query.jobNumber()).isPresent()) {
             answer.accept(found);
             return;
           }
@@ -154,7 +154,7 @@ public final class QueryService {
               answer,
               done ->
                   store.detail(
-                      query.number(),
+                      query.jobNumber(),
                       query.count(),
                       detail ->
                           done.accept(
@@ -176,7 +176,7 @@ public final class QueryService {
     find(
         number,
         found -> {
-          if (found.failed() ? found.failedPermanently() : found.job().state().ended()) {
+          if (found.failed() ? found.failedPermanently() : found.job().state().hasEnded()) {
             answer.accept(found);
             return;
           }
@@ -201,19 +201,19 @@ public final class QueryService {
 
   private void control(Query query, Consumer<Reply> answer) {
     find(
-        query.number(),
+        query.jobNumber(),
         found -> {
           Optional<String> refusal = found.failed() ? found.error() : whyNot(query, found.job());
-          if (refusal.isPresent() || found.job().state().ended()) {
+          if (refusal.isPresent() || found.job().state().hasEnded()) {
             answer.accept(Reply.acknowledgement(refusal));
-          } else if (roll.find(query.number()).isPresent()) {
-            roll.find(query.number()).orElseThrow().cancel(query.asker().user());
+          } else if (roll.find(query.jobNumber()).isPresent()) {
+            roll.find(query.jobNumber()).orElseThrow().cancel(query.requester().user());
             answer.accept(Reply.of(List.of()));
           } else {
             if (query.verb() == Query.Verb.CANCEL) {
-              batch.cancel(List.of(query.number()), cancellation(query));
+              batch.cancel(List.of(query.jobNumber()), cancellation(query));
             } else {
-              batch.hold(query.number(), query.verb() == Query.Verb.HOLD);
+              batch.hold(query.jobNumber(), query.verb() == Query.Verb.HOLD);
             }
             confirm(answer);
           }
@@ -221,16 +221,16 @@ public final class QueryService {
   }
 
   private Optional<String> whyNot(Query query, JobStatus job) {
-    if (!query.asker().controls(job.user())) {
+    if (!query.requester().mayControl(job.user())) {
       return Optional.of(
           job.id() + " is a job of " + job.user() + "; only that user or root may control it");
     }
     if (query.verb() == Query.Verb.CANCEL) {
       return Optional.empty();
     }
-    return job.state().ended()
+    return job.state().hasEnded()
         ? Optional.of(job.id() + " has already ended")
-        : roll.find(query.number()).isPresent()
+        : roll.find(query.jobNumber()).isPresent()
             ? Optional.of(job.id() + " is attached to a jsh; stop that with Ctrl-Z instead")
             : Optional.empty();
   }
@@ -243,7 +243,7 @@ public final class QueryService {
       answer.accept(Reply.acknowledgement(error));
       return;
     }
-    if (!query.asker().controls(query.owner())) {
+    if (!query.requester().mayControl(query.owner())) {
       answer.accept(
           Reply.refusal(
               "the jobs of "
@@ -256,12 +256,12 @@ public final class QueryService {
     // Including one of the jobs in the reply shows the client that the user name matched something.
     List<JobStatus> sample = live(query.owner()).limit(1).toList();
     batch.cancel(detached, cancellation(query));
-    attached.forEach(entry -> entry.cancel(query.asker().user()));
+    attached.forEach(entry -> entry.cancel(query.requester().user()));
     confirm(reply -> answer.accept(new Reply(reply.error(), reply.errorKind(), sample)));
   }
 
   private static String cancellation(Query query) {
-    return new Reason.Cancelled(query.asker().user()).text();
+    return new Reason.Cancelled(query.requester().user()).text();
   }
 
   private void confirm(Consumer<Reply> answer) {

@@ -55,7 +55,7 @@ public final class SubmitService {
 
   void submit(Submission typed, Consumer<Reply> answer) {
     List<JobControls.Dependency> awaited =
-        typed.controls().awaited().stream()
+        typed.controls().dependencies().stream()
             .map(
                 other ->
                     other.job().host().isEmpty()
@@ -65,7 +65,8 @@ public final class SubmitService {
             .distinct()
             .toList();
     Submission submission =
-        new Submission(typed.spec(), typed.controls().awaiting(awaited), typed.batchCommand());
+        new Submission(
+            typed.spec(), typed.controls().withDependencies(awaited), typed.batchCommand());
     store.whenLoaded(
         error -> {
           if (error.isEmpty()) {
@@ -86,7 +87,7 @@ public final class SubmitService {
     JobId id = awaited.next().job();
     enquirer.ask(
         id.host(),
-        Query.about(Query.Verb.FIND, Query.Asker.ANYONE, id.number()),
+        Query.forJob(Query.Verb.FIND, Query.Requester.ANYONE, id.number()),
         reply -> {
           if (reply.failed()) {
             refuse.accept(
@@ -115,7 +116,7 @@ public final class SubmitService {
             "",
             ExitStatus.NONE,
             0,
-            new JobStatus.Tally(spec.tasks(), 0, 0, 0),
+            new JobStatus.TaskCounts(spec.tasks(), 0, 0, 0),
             new JobStatus.Usage(System.currentTimeMillis(), 0, 0, 0, 0));
     store.submit(
         job,
@@ -125,7 +126,7 @@ public final class SubmitService {
           batch.unreserve(spec);
           if (error.isEmpty()) {
             batch.add(job, spec, submission.controls());
-            submission.controls().awaited().stream()
+            submission.controls().dependencies().stream()
                 .map(JobControls.Dependency::job)
                 .filter(batch::isAwaitedElsewhere)
                 .forEach(this::ask);
@@ -145,12 +146,12 @@ public final class SubmitService {
     }
     enquirer.ask(
         id.host(),
-        Query.about(Query.Verb.AWAIT, Query.Asker.ANYONE, id.number()),
+        Query.forJob(Query.Verb.AWAIT, Query.Requester.ANYONE, id.number()),
         reply -> {
           asked.remove(id);
           if (reply.failedPermanently()) {
             batch.dependencyMissing(id);
-          } else if (!reply.failed() && reply.job().state().ended()) {
+          } else if (!reply.failed() && reply.job().state().hasEnded()) {
             batch.dependencyEnded(id, reply.job().state());
           }
         });

@@ -139,7 +139,7 @@ final class Database implements AutoCloseable {
 
   private void write(long number, PendingWrites.Row row) throws SQLException {
     RowCodec.write(sql, number, row.status(), true, row.controls());
-    if (row.status().state().ended()) {
+    if (row.status().state().hasEnded()) {
       sql.update("DELETE FROM works WHERE number = ?", number);
       sql.update(
           "UPDATE tasks SET state = 'cancelled' WHERE number = ? AND state = 'queued'", number);
@@ -224,13 +224,13 @@ final class Database implements AutoCloseable {
             RowCodec::task,
             number,
             firstOrdinal,
-            Query.MOST),
+            Query.MAX_ITEMS),
         sql.list("SELECT * FROM plans WHERE number = ?", RowCodec::outputs, number).stream()
             .findFirst()
             .orElse(OutputFiles.NONE),
         sql.list("SELECT * FROM plans WHERE number = ?", RowCodec::resources, number).stream()
             .findFirst()
-            .orElse(ResourceRequest.PLAIN));
+            .orElse(ResourceRequest.DEFAULT));
   }
 
   /** Returns the jobs that have ended, newest first. An empty user means all users. */

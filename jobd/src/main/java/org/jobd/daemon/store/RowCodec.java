@@ -37,10 +37,10 @@ final class RowCodec {
 
   static void write(Sql sql, long number, JobStatus job, boolean detached, JobControls controls)
       throws SQLException {
-    JobStatus.Tally tally = job.tally();
+    JobStatus.TaskCounts taskCounts = job.taskCounts();
     JobStatus.Usage usage = job.usage();
     String awaited =
-        controls.awaited().stream()
+        controls.dependencies().stream()
             .map(other -> (other.mustSucceed() ? MUST_SUCCEED : "") + other.job())
             .collect(joining(" "));
     sql.replace(
@@ -56,16 +56,16 @@ final class RowCodec {
         job.host(),
         job.status(),
         job.attempts(),
-        tally.tasks(),
-        tally.running(),
-        tally.finished(),
-        tally.failed(),
+        taskCounts.tasks(),
+        taskCounts.running(),
+        taskCounts.finished(),
+        taskCounts.failed(),
         usage.submittedMillis(),
         usage.waitMillis(),
         usage.runMillis(),
         usage.cpuMicros(),
         usage.peakMemoryBytes(),
-        job.state().ended() ? usage.endMillis() : null,
+        job.state().hasEnded() ? usage.endMillis() : null,
         controls.held(),
         controls.cancelled(),
         awaited);
@@ -82,7 +82,7 @@ final class RowCodec {
         row.getString("host"),
         row.getInt("status"),
         row.getInt("attempts"),
-        new JobStatus.Tally(
+        new JobStatus.TaskCounts(
             row.getInt("tasks"),
             row.getInt("running"),
             row.getInt("finished"),
@@ -127,7 +127,7 @@ final class RowCodec {
         spec.array().toString(),
         spec.retries(),
         spec.hasEpilog(),
-        spec.workBytes(),
+        spec.commandBytes(),
         outputs.directory(),
         outputs.stdout(),
         outputs.stderr(),
@@ -137,7 +137,7 @@ final class RowCodec {
         identity.inode(),
         resources.memoryBytes(),
         resources.exclusive(),
-        resources.limitMillis(),
+        resources.timeLimitMillis(),
         resources.ranks(),
         resources.priority(),
         resources.preemptible(),
@@ -156,7 +156,7 @@ final class RowCodec {
         script,
         batchCommand.umask(),
         batchCommand.epilog(),
-        batchCommand.home(),
+        batchCommand.submitDirectory(),
         batchCommand.options().openMode().name(),
         batchCommand.options().requeue().name(),
         batchCommand.options().localRanks());
@@ -203,7 +203,7 @@ final class RowCodec {
             row.getBoolean("preemptible"),
             requirements.isEmpty() ? List.of() : Requirement.parse(requirements),
             new Checkpoint(row.getString("checkpoint_signal"), row.getLong("checkpoint_ms")));
-    return resources.equals(ResourceRequest.PLAIN) ? ResourceRequest.PLAIN : resources;
+    return resources.equals(ResourceRequest.DEFAULT) ? ResourceRequest.DEFAULT : resources;
   }
 
   static OutputFiles outputs(ResultSet row) throws SQLException {

@@ -138,7 +138,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
 
   @Override
   public void put(JobStatus job, JobControls controls) {
-    if (job.state().ended()) {
+    if (job.state().hasEnded()) {
       ended.merge(job.state(), 1L, Long::sum);
     }
     pending.jobs.put(job.number(), new PendingWrites.Row(job, controls));
@@ -218,7 +218,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   /** Answers with the job, or with an empty list if the job is unknown. */
   public void find(long number, Consumer<Reply> answer) {
     JobStatus unwritten = unwritten(number);
-    if (unwritten != null && unwritten.state().ended()) {
+    if (unwritten != null && unwritten.state().hasEnded()) {
       loop.soon(() -> answer.accept(Reply.of(List.of(unwritten))));
     } else {
       read(open -> Reply.of(open.find(number).stream().toList()), answer);

@@ -18,13 +18,13 @@ public final class DirectStreams implements JobStreams {
   private final boolean takesInput;
 
   public DirectStreams(Launcher launcher, Request request, MemoryBudget budget) {
-    Launch.Plumbing input = request.launch().streams().stdin();
+    Launch.StreamKind input = request.launch().streams().stdin();
     this.launcher = launcher;
     this.budget = budget;
-    this.takesInput = input == Launch.Plumbing.TERMINAL || input == Launch.Plumbing.PIPE;
+    this.takesInput = input == Launch.StreamKind.TERMINAL || input == Launch.StreamKind.PIPE;
     this.stdin =
         new StdinFeed(
-            input == Launch.Plumbing.TERMINAL
+            input == Launch.StreamKind.TERMINAL
                 ? Invocation.FileKind.TERMINAL
                 : launcher.invocation().stdio().stdin(),
             request.transferSpec() instanceof TransferSpec.Files,
@@ -75,6 +75,6 @@ public final class DirectStreams implements JobStreams {
 
   @Override
   public void complain(String message) {
-    launcher.complain("jsh", message);
+    launcher.printError("jsh", message);
   }
 }

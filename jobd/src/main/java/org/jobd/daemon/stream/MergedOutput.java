@@ -106,7 +106,7 @@ public final class MergedOutput implements JobStreams {
     this.loop = loop;
     stdin =
         new StdinTee(
-            request.launch().streams().stdin() == Launch.Plumbing.PIPE ? hosts : List.of(),
+            request.launch().streams().stdin() == Launch.StreamKind.PIPE ? hosts : List.of(),
             client::order);
     IntFunction<PrefixedLines> lines =
         fd ->

@@ -45,7 +45,7 @@ public final class RemoteProcess implements JobPort {
             grant,
             launch.with(
                 program.withEnvironment(program.environment().with("JOBD_JOB", jobId)),
-                launch.place().checking(grant.checks())),
+                launch.location().withChecks(grant.checks())),
             this::received);
   }
 

@@ -91,7 +91,7 @@ final class StdinFeed {
             ? kept
             : null;
     if (peeking && taken == sent) {
-      launcher.accept(new ToLauncher.Settle(taken));
+      launcher.accept(new ToLauncher.SeekInput(taken));
       peeking = taken <= EXACT_BYTES;
     }
     ask();
@@ -99,7 +99,7 @@ final class StdinFeed {
 
   void finish(long readBytes) {
     if (peekable && sent > 0) {
-      launcher.accept(new ToLauncher.Settle(readBytes));
+      launcher.accept(new ToLauncher.SeekInput(readBytes));
     }
   }
 

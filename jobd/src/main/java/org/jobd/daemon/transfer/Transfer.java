@@ -51,7 +51,7 @@ public final class Transfer {
   private final Output output;
   private final Consumer<Event> events;
   private final List<FromJob.Output> held = new ArrayList<>();
-  private List<TransferSpec.Item> gets = List.of();
+  private List<TransferSpec.FileMapping> gets = List.of();
   private List<FileStamp> expected = List.of();
   private @Nullable Upload upload;
   private int heldBytes;
@@ -127,32 +127,34 @@ public final class Transfer {
 
   /** Lets the command run, once its files have been uploaded. */
   public void run() {
-    command.send(new ToJob.Go(gets.stream().map(TransferSpec.Item::there).toList(), expected));
+    command.send(
+        new ToJob.Go(gets.stream().map(TransferSpec.FileMapping::scratchPath).toList(), expected));
   }
 
   public void received(FromJob message) {
     if (message instanceof FromJob.Stored && upload != null) {
       upload.stored();
-    } else if (message instanceof FromJob.File file) {
+    } else if (message instanceof FromJob.FileFollows file) {
       beginFile(file);
     }
   }
 
-  private void beginFile(FromJob.File file) {
+  private void beginFile(FromJob.FileFollows file) {
     if (announced == gets.size()) {
       throw new MalformedFrameException("a job sent a file unasked");
     }
     noteIfShort();
-    TransferSpec.Item item = gets.get(announced++);
+    TransferSpec.FileMapping item = gets.get(announced++);
     dueBytes = file.size();
     if (file.error().isEmpty()) {
       launcher.order(
-          new ToLauncher.CreateFile(item.here(), file.mode() & 0777, output == Output.HELD));
+          new ToLauncher.OpenTemporary(
+              item.callerPath(), file.mode() & 0777, output == Output.HELD));
     } else if (missing.isEmpty()) {
       missing =
           Optional.of(
               "the job left no file "
-                  + item.there()
+                  + item.scratchPath()
                   + " on "
                   + host
                   + " ("
@@ -165,7 +167,8 @@ public final class Transfer {
   private void noteIfShort() {
     if (dueBytes != 0 && missing.isEmpty()) {
       missing =
-          Optional.of(gets.get(announced - 1).there() + " could not be read whole on " + host);
+          Optional.of(
+              gets.get(announced - 1).scratchPath() + " could not be read whole on " + host);
     }
   }
 

@@ -19,7 +19,7 @@ import org.jobd.jsh.wire.ToLauncher;
  * directory a few pieces at a time.
  */
 final class Upload {
-  private static final int PIECE_BYTES = ToLauncher.Fetch.MOST_BYTES;
+  private static final int PIECE_BYTES = ToLauncher.Fetch.MAX_BYTES;
 
   /** The most pieces in transit. The limit is one piece if the memory budget has no room. */
   private static final int WINDOW = 8;
@@ -27,7 +27,7 @@ final class Upload {
   private final MemoryBudget memory;
   private final Launcher client;
   private final JobPort command;
-  private final List<TransferSpec.Item> files;
+  private final List<TransferSpec.FileMapping> files;
   private final Function<ByteBuffer, Optional<String>> inspector;
   private final Consumer<Optional<String>> done;
   private final int window;
@@ -45,7 +45,7 @@ final class Upload {
       LinkSpeeds.Measurement transfer,
       Launcher client,
       JobPort command,
-      List<TransferSpec.Item> files,
+      List<TransferSpec.FileMapping> files,
       Function<ByteBuffer, Optional<String>> inspector,
       Consumer<Optional<String>> done) {
     this.memory = memory;
@@ -65,7 +65,8 @@ final class Upload {
     }
     while (!over && fetching + unstored < window && (fetching == 0 || isLong)) {
       int index = file;
-      client.fetch(files.get(index).here(), offset, PIECE_BYTES, piece -> fetched(index, piece));
+      client.fetch(
+          files.get(index).callerPath(), offset, PIECE_BYTES, piece -> fetched(index, piece));
       offset += PIECE_BYTES;
       fetching++;
     }
@@ -88,17 +89,19 @@ final class Upload {
       unstored++;
       command.send(
           transfer.pack(
-              new ToJob.Put(files.get(index).there(), piece.executable(), false, piece.data())));
+              new ToJob.Put(
+                  files.get(index).scratchPath(), piece.executable(), false, piece.data())));
     }
     advance();
   }
 
-  private static Optional<String> whyUnread(TransferSpec.Item item, FromLauncher.Fetched piece) {
+  private static Optional<String> whyUnread(
+      TransferSpec.FileMapping item, FromLauncher.Fetched piece) {
     return piece.error().isEmpty() && piece.kind() == FromLauncher.Fetched.Kind.FILE
         ? Optional.empty()
         : Optional.of(
             "cannot put "
-                + item.here()
+                + item.callerPath()
                 + ": "
                 + (piece.error().isEmpty()
                     ? "it is not a plain file; pack a directory with tar"

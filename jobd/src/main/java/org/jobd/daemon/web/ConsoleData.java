@@ -43,11 +43,12 @@ public final class ConsoleData {
   }
 
   Reply jobs() {
-    return askAll(Query.Verb.LIST, Query.MOST).join();
+    return askAll(Query.Verb.LIST, Query.MAX_ITEMS).join();
   }
 
   Reply ownJobs() {
-    return this.<Reply>ask(answer -> cluster.ask("", query(Query.Verb.LIST, Query.MOST), answer))
+    return this.<Reply>ask(
+            answer -> cluster.ask("", query(Query.Verb.LIST, Query.MAX_ITEMS), answer))
         .join();
   }
 
@@ -57,7 +58,7 @@ public final class ConsoleData {
 
   synchronized String overview() {
     if (EventLoop.millis() >= staleMillis) {
-      CompletableFuture<Reply> jobs = askAll(Query.Verb.LIST, Query.MOST);
+      CompletableFuture<Reply> jobs = askAll(Query.Verb.LIST, Query.MAX_ITEMS);
       Reply history = askAll(Query.Verb.HISTORY, HISTORY_JOBS).join();
       overview = JsonDocuments.overview(hosts(), jobs.join(), history, System.currentTimeMillis());
       staleMillis = EventLoop.millis() + FRESH_MILLIS;
@@ -70,7 +71,7 @@ public final class ConsoleData {
   }
 
   private static Query query(Query.Verb verb, int count) {
-    return new Query(verb, Query.Asker.ANYONE, 0, "", count);
+    return new Query(verb, Query.Requester.ANYONE, 0, "", count);
   }
 
   private <T> CompletableFuture<T> ask(Consumer<Consumer<T>> question) {

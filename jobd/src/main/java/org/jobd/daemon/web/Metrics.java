@@ -33,7 +33,7 @@ final class Metrics {
         MetricSnapshots.of(
             states(hosts),
             perHost("jobd_host_slots", "Slots that the host offers.", hosts, HostRecord::slots),
-            perHost("jobd_host_slots_busy", "Slots that are in use.", hosts, HostRecord::running),
+            perHost("jobd_host_slots_busy", "Slots that are in use.", hosts, HostRecord::usedSlots),
             perHost(
                 "jobd_host_load",
                 "The load average over one minute.",
@@ -53,7 +53,7 @@ final class Metrics {
                 "jobd_type_slots_busy",
                 "Slots that a job type has in use.",
                 hosts,
-                HostRecord.TypeUse::running),
+                HostRecord.TypeUse::usedSlots),
             live(jobs),
             ended(ended));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -98,7 +98,7 @@ final class Metrics {
 
   private static void forEachRecord(List<HostStatus> hosts, BiConsumer<String, HostRecord> action) {
     for (HostStatus host : hosts) {
-      HostRecord record = host.current();
+      HostRecord record = host.currentRecord();
       if (record != null) {
         action.accept(host.name(), record);
       }
@@ -124,7 +124,7 @@ final class Metrics {
             .name("jobd_jobs_ended")
             .help("Jobs that were submitted here and have ended.");
     Stream.of(JobStatus.State.values())
-        .filter(JobStatus.State::ended)
+        .filter(JobStatus.State::hasEnded)
         .forEach(
             state ->
                 counter.dataPoint(

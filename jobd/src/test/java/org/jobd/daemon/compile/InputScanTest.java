@@ -14,7 +14,7 @@ class InputScanTest {
       "# 1 \"a.c\"\n# 1 \"/usr/lib/gcc/avx.h\" 1 3 4\n#pragma GCC target(\"avx\")\n# 2 \"a.c\" 2\nint x\377;\n";
 
   private static Optional<String> scan(String text, int pieceSize) {
-    InputScan scan = new InputScan(Compile.Driver.CLANG);
+    InputScan scan = new InputScan(Compile.Family.CLANG);
     Optional<String> found = Optional.empty();
     for (int at = 0; at < text.length() && found.isEmpty(); at += pieceSize) {
       found =

@@ -39,7 +39,7 @@ class BatchTest {
     return new BatchSpec(
         "job",
         new Constraints(
-            "ann", "gcc", Set.of(hosts), 1, List.of(), queue, true, ResourceRequest.PLAIN),
+            "ann", "gcc", Set.of(hosts), 1, List.of(), queue, true, ResourceRequest.DEFAULT),
         sweep.isEmpty() ? ArraySpec.NONE : ArraySpec.parse(sweep),
         false,
         retries,
@@ -58,7 +58,7 @@ class BatchTest {
             List.of(),
             queue,
             true,
-            ResourceRequest.PLAIN),
+            ResourceRequest.DEFAULT),
         ArraySpec.NONE,
         true,
         0,
@@ -139,7 +139,7 @@ class BatchTest {
                             List.of(),
                             "",
                             true,
-                            ResourceRequest.PLAIN),
+                            ResourceRequest.DEFAULT),
                         ArraySpec.NONE,
                         true,
                         0,
@@ -172,7 +172,7 @@ class BatchTest {
     cluster.host("c").keeper.millis = () -> 1;
     long sweep = submit(spec("1-100", "", 1));
     cluster.run(20_000);
-    assertThat(stored(sweep).tally().finished()).isEqualTo(100);
+    assertThat(stored(sweep).taskCounts().finished()).isEqualTo(100);
 
     cluster.host("b").crash();
     long alone = cluster.run(1000).host("a").ledger.submit(spec("", "", 2, "b", "c"), FREE);
@@ -225,7 +225,7 @@ class BatchTest {
 
   @Test
   void theMillionthTaskIsTheLast() {
-    JobControls held = FREE.holding(true);
+    JobControls held = FREE.withHeld(true);
     List<Long> jobs =
         LongStream.range(0, 10)
             .mapToObj(n -> a().ledger.submit(spec("1-100000", "", 0), held))
@@ -273,7 +273,8 @@ class BatchTest {
           a().ledger
               .submit(
                   spec("", "", 0),
-                  FREE.awaiting(List.of(new JobControls.Dependency(new JobId(last, "a"), true))));
+                  FREE.withDependencies(
+                      List.of(new JobControls.Dependency(new JobId(last, "a"), true))));
     }
     cluster.run(20_000);
     assertThat(stored(1)).extracting(JobStatus::status, JobStatus::attempts).containsExactly(3, 3);
@@ -360,7 +361,8 @@ class BatchTest {
     long succeeded =
         runs.stream()
             .filter(
-                run -> run.key.run().ordinal() < job.tally().tasks() && run.result.status() == 0)
+                run ->
+                    run.key.run().ordinal() < job.taskCounts().tasks() && run.result.status() == 0)
             .count();
     // A crash can undo a cancellation that was not yet on disk, but not the end of the tasks that
     // it killed.
@@ -371,7 +373,7 @@ class BatchTest {
         .as("%s", job)
         .isTrue();
     if (job.state() == JobStatus.State.FINISHED) {
-      assertThat(succeeded).as("no false success: %s", job).isEqualTo(job.tally().tasks());
+      assertThat(succeeded).as("no false success: %s", job).isEqualTo(job.taskCounts().tasks());
     }
   }
 }

@@ -40,7 +40,7 @@ class MembershipTest {
     Simulation cluster = Simulation.of(3, 2);
     cluster.host("a").submit("gcc", 1000, "b");
     cluster.run(Timing.TICK_MILLIS + 1);
-    assertThat(cluster.host("c").sees("b").record().types().get("gcc").running()).isEqualTo(1);
+    assertThat(cluster.host("c").sees("b").record().types().get("gcc").usedSlots()).isEqualTo(1);
   }
 
   @Test

@@ -60,7 +60,7 @@ class PlacementTest {
       a().submit("gcc", 300_000, "b");
     }
     cluster.run(300_001).host("b").sense(4, 16 * GIB);
-    assertThat(cluster.run(300).host("a").sees("b").record().load().foreign()).isZero();
+    assertThat(cluster.run(300).host("a").sees("b").record().load().otherProcesses()).isZero();
   }
 
   @Test

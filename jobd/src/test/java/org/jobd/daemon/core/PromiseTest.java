@@ -114,10 +114,11 @@ class PromiseTest {
     SimJob job =
         switch (random.nextInt(8)) {
           case 0 -> host.submit(constraints, TransferSpec.NONE, JobKind.COMMAND, millis);
-          case 1 -> host.submit(constraints.seeing(List.of()), FILES, JobKind.COMMAND, millis);
+          case 1 ->
+              host.submit(constraints.withDirectories(List.of()), FILES, JobKind.COMMAND, millis);
           case 2, 3 ->
               host.submit(
-                  constraints.shipping(new ShippingHosts(everyHost, false)),
+                  constraints.withShippingHosts(new ShippingHosts(everyHost, false)),
                   COMPILE,
                   JobKind.UNDER_MAKE,
                   millis);

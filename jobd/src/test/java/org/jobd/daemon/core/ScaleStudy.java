@@ -47,7 +47,7 @@ class ScaleStudy {
         millisToSpread(
                 cluster,
                 host -> host.sense(3, Simulation.GIB),
-                record -> record.load().foreign() == 3)
+                record -> record.load().otherProcesses() == 3)
             / 1000.0,
         "s");
     print("1,000 idle hosts: the one that sends most", mostBytesPerSecond(cluster) / 1000, "kB/s");

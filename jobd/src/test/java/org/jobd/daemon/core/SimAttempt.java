@@ -53,7 +53,7 @@ final class SimAttempt {
   }
 
   void signal(int number) {
-    if (Signals.isEnding(number) || number == Signals.KILL) {
+    if (Signals.isFatal(number) || number == Signals.KILL) {
       toProcess(running -> running.die(number));
     }
   }

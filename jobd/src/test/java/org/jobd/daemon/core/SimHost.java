@@ -185,7 +185,7 @@ final class SimHost implements Network, AttachedJobs.History {
 
   @Override
   public void add(JobStatus job, Optional<JobStatus> replaced) {
-    assertThat(job.state().ended()).as("history has only jobs that have ended").isTrue();
+    assertThat(job.state().hasEnded()).as("history has only jobs that have ended").isTrue();
   }
 
   List<SimJob> burst(int count, String type, long millis) {
@@ -342,7 +342,7 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void startDetached(Grant grant, RunId run, BatchCommand.Start start, Runnable sent) {
+  public void startDetached(Grant grant, RunId run, BatchCommand.TaskLaunch start, Runnable sent) {
     Node daemon = node;
     simulation.after(sendingMillis, () -> whenAwake(daemon, sent));
     SimLink link = outbound.get(grant.host());

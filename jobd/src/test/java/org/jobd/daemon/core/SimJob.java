@@ -44,7 +44,7 @@ final class SimJob implements AttachedJob.Driver {
   }
 
   static final FromJob.NotStarted LAPSED =
-      new FromJob.NotStarted(FromJob.Obstacle.LEASE, "its grant lapsed");
+      new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its grant lapsed");
 
   private static final Launch LAUNCH =
       new Launch(
@@ -52,8 +52,11 @@ final class SimJob implements AttachedJob.Driver {
           0,
           0,
           new Launch.Streams(
-              Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, Launch.Plumbing.PIPE, TerminalSize.NONE),
-          Launch.Place.of(Bytes.of("/")));
+              Launch.StreamKind.PIPE,
+              Launch.StreamKind.PIPE,
+              Launch.StreamKind.PIPE,
+              TerminalSize.NONE),
+          Launch.Location.of(Bytes.of("/")));
 
   final SimHost origin;
   final Constraints constraints;

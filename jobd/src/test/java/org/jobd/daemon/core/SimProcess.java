@@ -57,7 +57,7 @@ final class SimProcess {
       return process;
     }
     FromJob.NotStarted refusal =
-        there ? SimJob.LAPSED : new FromJob.NotStarted(FromJob.Obstacle.DIRECTORY, "not there");
+        there ? SimJob.LAPSED : new FromJob.NotStarted(FromJob.StartFailure.DIRECTORY, "not there");
     link.toSubmitter(() -> attempt.report(new Event.NotStarted(refusal)));
     if (allocation != null) {
       admission.release(allocation);

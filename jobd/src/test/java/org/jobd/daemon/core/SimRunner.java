@@ -77,7 +77,7 @@ final class SimRunner implements DetachedRunner {
   }
 
   @Override
-  public void start(Key key, Allocation allocation, BatchCommand.Start start) {
+  public void start(Key key, Allocation allocation, BatchCommand.TaskLaunch start) {
     Run run = new Run(key, host.name, allocation, host.simulation.micros());
     String queue = allocation.ticket().queue();
     assertThat(records.values())
@@ -95,15 +95,15 @@ final class SimRunner implements DetachedRunner {
                 .mapToInt(other -> other.allocation.heldSlots())
                 .sum())
         .isLessThanOrEqualTo(host.slots);
-    if (start.launch().streams().stdout() == Launch.Plumbing.DEV_NULL) {
+    if (start.launch().streams().stdout() == Launch.StreamKind.DEV_NULL) {
       return; // a share of a multi-host task, which lasts until it is told to end
     }
     host.simulation.after(
         Math.min(
             millis.getAsLong(),
-            allocation.ticket().resources().limitMillis() == 0
+            allocation.ticket().resources().timeLimitMillis() == 0
                 ? Long.MAX_VALUE
-                : allocation.ticket().resources().limitMillis()),
+                : allocation.ticket().resources().timeLimitMillis()),
         () -> end(run, new Result(Result.Ending.EXITED, status.applyAsInt(key.run()), 0, 1, 1, 1)));
   }
 
@@ -123,7 +123,7 @@ final class SimRunner implements DetachedRunner {
     Run run = records.get(key);
     Result.Ending ending =
         order instanceof ToJob.Evict ? Result.Ending.EVICTED : Result.Ending.SIGNALLED;
-    if (!(order instanceof ToJob.Lower)) {
+    if (!(order instanceof ToJob.LowerPriority)) {
       host.simulation.after(1, () -> end(run, new Result(ending, 15, 0, 1, 1, 1)));
     }
   }

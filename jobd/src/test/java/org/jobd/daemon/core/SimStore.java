@@ -65,7 +65,7 @@ final class SimStore implements JobStore {
             "",
             ExitStatus.NONE,
             0,
-            new JobStatus.Tally(spec.tasks(), 0, 0, 0),
+            new JobStatus.TaskCounts(spec.tasks(), 0, 0, 0),
             new JobStatus.Usage(host.simulation.millis(), 0, 0, 0, 0));
     jobs.put(number, job);
     plans.put(number, spec);
@@ -80,20 +80,20 @@ final class SimStore implements JobStore {
     whenSafe.clear();
     error = Optional.empty();
     return jobs.values().stream()
-        .filter(job -> !job.state().ended())
+        .filter(job -> !job.state().hasEnded())
         .map(
             job -> {
               Collection<TaskStatus> started = tasks.get(job.number()).values();
               BitSet ended = new BitSet();
               started.stream()
-                  .filter(task -> task.state().ended())
+                  .filter(task -> task.state().hasEnded())
                   .forEach(task -> ended.set(task.ordinal()));
               return new SavedJob(
                   job,
                   plans.get(job.number()),
                   controls.get(job.number()),
                   ended,
-                  started.stream().filter(task -> !task.state().ended()).toList());
+                  started.stream().filter(task -> !task.state().hasEnded()).toList());
             })
         .toList();
   }

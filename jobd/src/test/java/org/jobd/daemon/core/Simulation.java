@@ -158,10 +158,10 @@ final class Simulation implements Clock {
     for (SimHost host : hosts.values()) {
       assertThat(host.processes).isEmpty();
       assertThat(host.keeper.records).isEmpty();
-      assertThat(host.ledger.jobs.values()).allMatch(job -> job.state().ended());
+      assertThat(host.ledger.jobs.values()).allMatch(job -> job.state().hasEnded());
       assertThat(host.node.admission().isIdle() && host.node.placement().isIdle()).isTrue();
       assertThat(host.node.membership().statuses())
-          .allMatch(seen -> seen.record() == null || seen.record().running() == 0);
+          .allMatch(seen -> seen.record() == null || seen.record().usedSlots() == 0);
     }
   }
 }

@@ -24,7 +24,8 @@ class RunRecordsTest {
   private static RunRecords.Header header(String userAtOrigin, long sinceMillis) {
     return new RunRecords.Header(
         KEY,
-        new ToExecutor.Ticket(0, userAtOrigin, "gcc", 1, "nightly", true, ResourceRequest.PLAIN, 0),
+        new ToExecutor.Ticket(
+            0, userAtOrigin, "gcc", 1, "nightly", true, ResourceRequest.DEFAULT, 0),
         new Allocation.Holder("17@eagle", "games", false),
         sinceMillis);
   }

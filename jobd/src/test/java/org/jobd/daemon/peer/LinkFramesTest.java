@@ -82,7 +82,7 @@ class LinkFramesTest {
         new SubmitterFrame.ForCore(new ToExecutor.PullRecords(1)),
         new SubmitterFrame.ForJob(1, new ToJob.Credit(2)),
         new SubmitterFrame.Ask(
-            1, new Query(Query.Verb.SHOW, new Query.Asker("ann", true), 2, "bob", 3)),
+            1, new Query(Query.Verb.SHOW, new Query.Requester("ann", true), 2, "bob", 3)),
         new ExecutorFrame.ForCore(
             new ToSubmitter.TicketAnswer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
         new ExecutorFrame.ForCore(new ToSubmitter.OwnRecord(RECORD)),
@@ -115,7 +115,7 @@ class LinkFramesTest {
                         "b",
                         -1,
                         2,
-                        new JobStatus.Tally(3, 4, 5, 6),
+                        new JobStatus.TaskCounts(3, 4, 5, 6),
                         new JobStatus.Usage(7, 8, 9, 10, 11))),
                 List.of(
                     new TaskStatus(

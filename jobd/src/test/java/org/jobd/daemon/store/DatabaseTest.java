@@ -52,7 +52,7 @@ class DatabaseTest {
           "b",
           3,
           2,
-          new JobStatus.Tally(3, 1, 0, 1),
+          new JobStatus.TaskCounts(3, 1, 0, 1),
           new JobStatus.Usage(1000, 2, 3, 4, 5));
   private static final JobControls CONTROLS =
       new JobControls(
@@ -216,7 +216,7 @@ class DatabaseTest {
                   "",
                   0,
                   1,
-                  new JobStatus.Tally(100_000, 0, 100_000, 0),
+                  new JobStatus.TaskCounts(100_000, 0, 100_000, 0),
                   new JobStatus.Usage(number, 0, 0, 0, 0)),
               CONTROLS));
     }

@@ -25,9 +25,9 @@ class StdinFeedTest {
     assertThat(orders)
         .containsExactly(
             new ToLauncher.Read(true),
-            new ToLauncher.Settle(10),
+            new ToLauncher.SeekInput(10),
             new ToLauncher.Read(true),
-            new ToLauncher.Settle(13));
+            new ToLauncher.SeekInput(13));
   }
 
   @Test

@@ -10,7 +10,7 @@ import org.jobd.jsh.text.Bytes;
  * @param summarize print the jobs per host at the end
  * @param enclosingJob the job that called jmake, whose slot the recipes may use; empty for none
  */
-public record Build(Program make, Bytes traceFile, boolean summarize, String insideJob) {
+public record Build(Program make, Bytes traceFile, boolean summarize, String enclosingJob) {
   /** The environment variable that tells the daemon which build a job belongs to. */
-  public static final String VARIABLE = "JSH_BUILD";
+  public static final String ID_VARIABLE = "JSH_BUILD";
 }

@@ -26,10 +26,10 @@ public interface Caller {
   String user();
 
   /** Returns whether the caller may drain and reload daemons. */
-  boolean controlsDaemon();
+  boolean mayControlDaemon();
 
-  default Query.Asker asker() {
-    return new Query.Asker(user(), controlsDaemon());
+  default Query.Requester requester() {
+    return new Query.Requester(user(), mayControlDaemon());
   }
 
   /**
@@ -37,12 +37,12 @@ public interface Caller {
    *
    * @throws UsageException if the daemon runs no jobs for the caller's user
    */
-  void requireJobs();
+  void checkMayRunJobs();
 
   Invocation invocation();
 
   /** Returns whether the caller has ended or been told to end, so that work for it can stop. */
-  boolean gone();
+  boolean isGone();
 
   /** Writes to stdout (1) or stderr (2). */
   void write(int fd, ByteBuffer data);
@@ -59,13 +59,13 @@ public interface Caller {
   void warnOnce(String message);
 
   /** Charges the daemon's memory budget for this command. Returns false if too little is left. */
-  boolean reserve(long bytes);
+  boolean reserveMemory(long bytes);
 
   /**
    * Has the caller examine and read a file, with its own permissions. Answers come in the order of
    * the requests, but may never come.
    */
-  void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer);
+  void fetch(Bytes path, long offset, int maxBytes, Consumer<FromLauncher.Fetched> answer);
 
   /** Has the caller refresh its cache of paths that a job on another host may have written. */
   void revalidate(List<Bytes> paths);
@@ -93,7 +93,7 @@ public interface Caller {
   void display(Painter painter);
 
   /** Prints one line on stderr, prefixed with the command's name. */
-  default void complain(String command, String message) {
+  default void printError(String command, String message) {
     err(command + ": " + Text.printable(message) + "\n");
   }
 }

@@ -10,8 +10,8 @@ import org.jobd.jsh.wire.ToLauncher;
 
 /** Reads small files through the caller's launcher, and so with the caller's permissions. */
 public final class CallerFiles {
-  private static final int MOST_BYTES = 4 << 20;
-  private static final String PROGRAM_MAGIC = "\177ELF";
+  private static final int MAX_BYTES = 4 << 20;
+  private static final String ELF_MAGIC = "\177ELF";
 
   private CallerFiles() {}
 
@@ -28,17 +28,18 @@ public final class CallerFiles {
     caller.fetch(
         path,
         text.length(),
-        ToLauncher.Fetch.MOST_BYTES,
+        ToLauncher.Fetch.MAX_BYTES,
         piece -> {
-          boolean last = piece.data().remaining() < ToLauncher.Fetch.MOST_BYTES;
+          boolean last = piece.data().remaining() < ToLauncher.Fetch.MAX_BYTES;
           text.append(ISO_8859_1.decode(piece.data()));
           if (piece.kind() != FromLauncher.Fetched.Kind.FILE
               || piece.error().isPresent()
-              || text.lastIndexOf(PROGRAM_MAGIC, 0) == 0) {
+              || text.lastIndexOf(ELF_MAGIC, 0) == 0) {
             answer.accept(Optional.empty());
           } else if (last) {
             answer.accept(Optional.of(text.toString()));
-          } else if (text.length() > MOST_BYTES || !caller.reserve(ToLauncher.Fetch.MOST_BYTES)) {
+          } else if (text.length() > MAX_BYTES
+              || !caller.reserveMemory(ToLauncher.Fetch.MAX_BYTES)) {
             answer.accept(Optional.empty());
           } else {
             read(caller, path, text, answer);

@@ -16,7 +16,7 @@ import org.jobd.jsh.status.Reply;
 /** The daemon's services to the commands: host status, job queries, submission and control. */
 public interface Cluster {
   /** The most queries that one command may have outstanding. */
-  int MOST_AT_ONCE = 1000;
+  int MAX_PENDING_QUERIES = 1000;
 
   String STOPPING = "jobd is stopping and takes no new jobs; start it again with `jobd start`";
 
@@ -46,7 +46,7 @@ public interface Cluster {
    * Runs the site's profile script on a job's description, and answers with its output. With no
    * script, the answer is empty and comes at once.
    */
-  void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed);
+  void runProfileScript(Supplier<String> job, Consumer<String> answer, Consumer<String> failed);
 
   /** Submits a detached job, and answers with the new job once it is on disk. */
   void submit(Submission submission, Consumer<Reply> answer);

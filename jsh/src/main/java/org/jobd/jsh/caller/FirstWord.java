@@ -24,7 +24,7 @@ public record FirstWord(Optional<Bytes> script, Optional<String> error) {
   private static final int MAX_SCRIPT_BYTES = 4 << 20;
 
   /** How many copies of a script are in memory on its way to the database. */
-  private static final int COPIES = 5;
+  private static final int SCRIPT_COPIES = 5;
 
   private static final int MAX_PATH_FOLDERS = 200;
   private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), Optional.empty());
@@ -71,16 +71,16 @@ public record FirstWord(Optional<Bytes> script, Optional<String> error) {
   }
 
   private static void read(
-      Caller caller, Bytes file, StringBuilder sofar, Consumer<FirstWord> found) {
+      Caller caller, Bytes file, StringBuilder content, Consumer<FirstWord> found) {
     caller.fetch(
         file,
-        sofar.length(),
-        ToLauncher.Fetch.MOST_BYTES,
+        content.length(),
+        ToLauncher.Fetch.MAX_BYTES,
         piece -> {
-          boolean end = piece.data().remaining() < ToLauncher.Fetch.MOST_BYTES;
-          boolean room = caller.reserve((long) COPIES * piece.data().remaining());
-          sofar.append(ISO_8859_1.decode(piece.data()));
-          if (!room) {
+          boolean end = piece.data().remaining() < ToLauncher.Fetch.MAX_BYTES;
+          boolean reserved = caller.reserveMemory((long) SCRIPT_COPIES * piece.data().remaining());
+          content.append(ISO_8859_1.decode(piece.data()));
+          if (!reserved) {
             found.accept(
                 refused("jobd has no memory left for it, so submit fewer large scripts at once"));
           } else if (piece.kind() != Kind.FILE) {
@@ -91,19 +91,19 @@ public record FirstWord(Optional<Bytes> script, Optional<String> error) {
                 piece.executable()
                     ? PROGRAM
                     : refused(piece.error().get().toLowerCase(Locale.ROOT)));
-          } else if (sofar.length() >= 4 && sofar.substring(0, 4).equals("\177ELF")) {
+          } else if (content.length() >= 4 && content.substring(0, 4).equals("\177ELF")) {
             found.accept(
                 !piece.executable()
                     ? refused("it is not executable")
                     : file.latin1().contains("/")
                         ? PROGRAM
                         : refused("it is not in PATH, so write ./" + file));
-          } else if (sofar.length() > MAX_SCRIPT_BYTES) {
+          } else if (content.length() > MAX_SCRIPT_BYTES) {
             found.accept(refused("it is over the limit of 4 MiB for a script"));
           } else if (end) {
-            found.accept(ofScript(sofar.toString()));
+            found.accept(ofScript(content.toString()));
           } else {
-            read(caller, file, sofar, found);
+            read(caller, file, content, found);
           }
         });
   }

@@ -19,13 +19,14 @@ public record HostAttributes(
       new HostAttributes(Map.of(), Map.of(), Optional.empty());
 
   /** The limit on the number of labels, and separately on the number of metrics. */
-  public static final int MOST = 64;
+  public static final int MAX_ENTRIES = 64;
 
   /** Describes an unmet requirement that no change of a metric could meet, or returns null. */
   @Nullable String whyNever(List<Requirement> requirements) {
-    for (Requirement need : requirements) {
-      if (!metrics.containsKey(need.key()) && !need.isMetBy(labels.get(need.key()))) {
-        return miss(need, labels.get(need.key()));
+    for (Requirement requirement : requirements) {
+      if (!metrics.containsKey(requirement.key())
+          && !requirement.isMetBy(labels.get(requirement.key()))) {
+        return describeUnmet(requirement, labels.get(requirement.key()));
       }
     }
     return null;
@@ -33,9 +34,10 @@ public record HostAttributes(
 
   /** Describes a requirement that a metric does not meet at present, or returns null. */
   public @Nullable String whyNotNow(List<Requirement> requirements) {
-    for (Requirement need : requirements) {
-      if (metrics.containsKey(need.key()) && !need.isMetBy(metrics.get(need.key()))) {
-        return miss(need, metrics.get(need.key()));
+    for (Requirement requirement : requirements) {
+      if (metrics.containsKey(requirement.key())
+          && !requirement.isMetBy(metrics.get(requirement.key()))) {
+        return describeUnmet(requirement, metrics.get(requirement.key()));
       }
     }
     return null;
@@ -45,9 +47,9 @@ public record HostAttributes(
     return whyNever(requirements) == null && whyNotNow(requirements) == null;
   }
 
-  private static String miss(Requirement need, @Nullable String actual) {
+  private static String describeUnmet(Requirement requirement, @Nullable String actual) {
     return "does not meet "
-        + need
+        + requirement
         + (actual == null
             ? " (it has no such label or metric)"
             : actual.isEmpty() ? " (its script gives no value)" : " (it has " + actual + ")");

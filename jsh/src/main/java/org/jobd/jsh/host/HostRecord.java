@@ -23,12 +23,12 @@ public record HostRecord(
     String name,
     long boot,
     long sequence,
-    long edition,
+    long gossipVersion,
     boolean draining,
     boolean ownerActive,
     Load load,
     int slots,
-    int running,
+    int usedSlots,
     Map<String, TypeUse> types,
     HostAttributes attributes) {
 
@@ -44,7 +44,7 @@ public record HostRecord(
       int cpus,
       float speed,
       float average,
-      int foreign,
+      int otherProcesses,
       long memoryTotalBytes,
       long memoryFreeBytes) {}
 
@@ -53,7 +53,7 @@ public record HostRecord(
    *
    * @param memoryBytes the memory that must be free for one job to start
    */
-  public record TypeUse(int slots, int running, long memoryBytes, JobTemplate template) {}
+  public record TypeUse(int slots, int usedSlots, long memoryBytes, JobTemplate template) {}
 
   public boolean isNewerThan(HostRecord other) {
     return boot != other.boot ? boot > other.boot : sequence > other.sequence;
@@ -64,17 +64,19 @@ public record HostRecord(
     TypeUse use = types.get(type);
     return use == null
         ? 0
-        : fit(use.memoryBytes, Math.min(slots, use.slots), load.memoryTotalBytes);
+        : jobsThatFit(use.memoryBytes, Math.min(slots, use.slots), load.memoryTotalBytes);
   }
 
   /** Returns how many more jobs of a type this host would start now. */
-  public int room(String type) {
+  public int freeCapacity(String type) {
     TypeUse use = types.get(type);
     if (use == null || draining) {
       return 0;
     }
-    return fit(
-        use.memoryBytes, Math.min(slots - running, use.slots - use.running), load.memoryFreeBytes);
+    return jobsThatFit(
+        use.memoryBytes,
+        Math.min(slots - usedSlots, use.slots - use.usedSlots),
+        load.memoryFreeBytes);
   }
 
   /** Explains why this host could never take a job with these constraints, or returns null. */
@@ -134,7 +136,7 @@ public record HostRecord(
     }
     return constraints.resources().exclusive()
         ? 1
-        : fit(
+        : jobsThatFit(
             memoryFor(constraints),
             capacity(constraints.type()) / constraints.slots(),
             load.memoryTotalBytes);
@@ -144,14 +146,14 @@ public record HostRecord(
    * Returns whether this host has room for the job now, given slots that have been requested but
    * that this record does not yet count: those of the job's type, and those of all types.
    */
-  public boolean hasRoom(Constraints constraints, int ofType, int ofAll) {
+  public boolean hasRoom(Constraints constraints, int pendingOfType, int pendingTotal) {
     return constraints.slots() == 0
-        || (room(constraints.type()) - ofType >= constraints.slots()
-            && slots - running - ofAll >= slotsFor(constraints)
+        || (freeCapacity(constraints.type()) - pendingOfType >= constraints.slots()
+            && slots - usedSlots - pendingTotal >= slotsFor(constraints)
             && memoryFor(constraints) <= load.memoryFreeBytes);
   }
 
-  private static int fit(long bytesEach, int jobs, long memoryBytes) {
+  private static int jobsThatFit(long bytesEach, int jobs, long memoryBytes) {
     return (int) Math.max(0, bytesEach == 0 ? jobs : Math.min(jobs, memoryBytes / bytesEach));
   }
 }

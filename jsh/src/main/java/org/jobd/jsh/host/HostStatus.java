@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record HostStatus(
     String name,
-    boolean own,
+    boolean isSelf,
     String address,
     State state,
     String reason,
@@ -27,17 +27,17 @@ public record HostStatus(
     OWNER_ACTIVE
   }
 
-  public boolean answers() {
+  public boolean isReachable() {
     return state != State.SUSPECT && state != State.DOWN;
   }
 
   /** Returns whether the host takes jobs that are submitted to this daemon. */
   public boolean takesJobs() {
-    return state == State.UP || (own && state == State.OWNER_ACTIVE);
+    return state == State.UP || (isSelf && state == State.OWNER_ACTIVE);
   }
 
   /** Returns the record, or null for a host that is down, whose last record is out of date. */
-  public @Nullable HostRecord current() {
+  public @Nullable HostRecord currentRecord() {
     return state == State.DOWN ? null : record;
   }
 }

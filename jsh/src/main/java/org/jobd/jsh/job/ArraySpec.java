@@ -14,7 +14,7 @@ import org.jobd.jsh.text.Text;
  *
  * @param maxRunning how many tasks may run at once
  */
-public record ArraySpec(List<Range> ranges, int limit) {
+public record ArraySpec(List<Range> ranges, int maxRunning) {
   public static final int MAX_TASKS = 100_000;
   public static final ArraySpec NONE = new ArraySpec(List.of(), MAX_TASKS);
 
@@ -105,7 +105,7 @@ public record ArraySpec(List<Range> ranges, int limit) {
     return isArray()
         ? ranges.stream()
             .map(range -> range.first + "-" + range.last + ":" + range.step)
-            .collect(joining(",", "", "%" + limit))
+            .collect(joining(",", "", "%" + maxRunning))
         : "";
   }
 }

@@ -26,7 +26,7 @@ public record BatchCommand(
     int umask,
     OutputFiles outputs,
     Bytes epilog,
-    Bytes home,
+    Bytes submitDirectory,
     ScriptOptions options) {
   /**
    * Slurm's variables for the job id (in two spellings), the array's id and the task's index. Each
@@ -51,21 +51,21 @@ public record BatchCommand(
       int umask,
       OutputFiles outputs,
       Bytes epilog,
-      Bytes home) {
-    this(program, script, umask, outputs, epilog, home, ScriptOptions.DEFAULT);
+      Bytes submitDirectory) {
+    this(program, script, umask, outputs, epilog, submitDirectory, ScriptOptions.DEFAULT);
   }
 
   /** What a host is sent to start one attempt at one task. */
-  public record Start(Launch launch, DetachedOptions options) {}
+  public record TaskLaunch(Launch launch, DetachedOptions options) {}
 
-  public int bytes() {
+  public int sizeBytes() {
     return script.remaining()
         + epilog.latin1().length()
         + program.environment().block().latin1().length()
         + program.argv().stream().mapToInt(word -> word.latin1().length() + 1).sum();
   }
 
-  public Start task(String id, BatchSpec spec, TaskStatus task, Launch.Place place) {
+  public TaskLaunch task(String id, BatchSpec spec, TaskStatus task, Launch.Location location) {
     Environment environment =
         program
             .environment()
@@ -83,41 +83,47 @@ public record BatchCommand(
               ? environment.with(name, values.get(i))
               : environment;
     }
-    if (!ranks(task).isEmpty()) {
+    if (!hostShares(task).isEmpty()) {
       environment = environment.with(HOST_FILE, DetachedOptions.HOST_FILE);
     }
-    long limitMillis = spec.constraints().resources().limitMillis();
+    long timeLimitMillis = spec.constraints().resources().timeLimitMillis();
     if (task.attempts() > 1 && options.requeue() == ScriptOptions.Requeue.FORBIDDEN) {
       // A workstation evicts any job when its owner returns, and the task is then queued again.
       Program refusal =
           new Program(Bytes.list("/bin/sh", "-c", NOT_REQUEUED), environment, Bytes.EMPTY);
-      return start(id, task, refusal, place, limitMillis, DetachedOptions.Opening.APPEND);
+      return buildLaunch(
+          id, task, refusal, location, timeLimitMillis, DetachedOptions.WriteMode.APPEND);
     }
-    return start(
-        id, task, program.withEnvironment(environment), place, limitMillis, opening(spec, task));
+    return buildLaunch(
+        id,
+        task,
+        program.withEnvironment(environment),
+        location,
+        timeLimitMillis,
+        writeMode(spec, task));
   }
 
-  private List<HostShare> ranks(TaskStatus task) {
+  private List<HostShare> hostShares(TaskStatus task) {
     return task.shares().isEmpty() && options.localRanks() > 0
         ? List.of(new HostShare(task.host(), options.localRanks()))
         : task.shares();
   }
 
-  private DetachedOptions.Opening opening(BatchSpec spec, TaskStatus task) {
+  private DetachedOptions.WriteMode writeMode(BatchSpec spec, TaskStatus task) {
     boolean truncate =
         switch (options.openMode()) {
           case APPEND -> false;
           case TRUNCATE -> true;
           case AUTOMATIC ->
               task.attempts() == 1
-                  && isOwn(outputs.stdout(), spec)
-                  && isOwn(outputs.stderr(), spec);
+                  && isUniquePerTask(outputs.stdout(), spec)
+                  && isUniquePerTask(outputs.stderr(), spec);
         };
-    return truncate ? DetachedOptions.Opening.TRUNCATE : DetachedOptions.Opening.APPEND;
+    return truncate ? DetachedOptions.WriteMode.TRUNCATE : DetachedOptions.WriteMode.APPEND;
   }
 
   /** Returns whether the file can be truncated without erasing another task's output. */
-  private static boolean isOwn(Bytes pattern, BatchSpec spec) {
+  private static boolean isUniquePerTask(Bytes pattern, BatchSpec spec) {
     return spec.tasks() == 1
         || OutputFiles.uses(pattern, 'a')
         || (spec.everyHost() && OutputFiles.uses(pattern, 'h'))
@@ -128,68 +134,78 @@ public record BatchCommand(
    * Returns the launch of the {@code --then} line. The line must run even if the job's output files
    * are on other hosts' disks, so its output is discarded if they cannot be opened.
    */
-  public Start epilog(String id, TaskStatus task, int status) {
+  public TaskLaunch epilog(String id, TaskStatus task, int status) {
     Environment environment =
         program
             .environment()
             .with("JOBD_JOB", id)
             .with("JOBD_STATUS", Integer.toString(status))
-            .with("PWD", home);
+            .with("PWD", submitDirectory);
     Program line =
         new Program(
             List.of(new Bytes("/bin/sh"), new Bytes("-c"), epilog), environment, Bytes.EMPTY);
-    return new BatchCommand(line, ByteBuffer.allocate(0), umask, outputs, epilog, home)
-        .start(id, task, line, Launch.Place.of(home), 0, DetachedOptions.Opening.APPEND_OR_DISCARD);
+    return new BatchCommand(line, ByteBuffer.allocate(0), umask, outputs, epilog, submitDirectory)
+        .buildLaunch(
+            id,
+            task,
+            line,
+            Launch.Location.of(submitDirectory),
+            0,
+            DetachedOptions.WriteMode.APPEND_OR_DISCARD);
   }
 
   /**
    * Returns the launch of an idle placeholder, which holds a multi-host job's slots on one of its
    * other hosts for the ranks that the job will start there.
    */
-  public static Start share(String id, ResourceRequest resources) {
+  public static TaskLaunch share(String id, ResourceRequest resources) {
     Program idle =
         new Program(
             Bytes.list("sleep", "2000000000"), Environment.EMPTY.with("JOBD_JOB", id), Bytes.EMPTY);
-    Launch.Plumbing nothing = Launch.Plumbing.DEV_NULL;
-    return new Start(
+    Launch.StreamKind devNull = Launch.StreamKind.DEV_NULL;
+    return new TaskLaunch(
         new Launch(
             idle,
             0,
             0,
-            new Launch.Streams(nothing, nothing, nothing, TerminalSize.NONE),
-            Launch.Place.of(new Bytes("/"))),
+            new Launch.Streams(devNull, devNull, devNull, TerminalSize.NONE),
+            Launch.Location.of(new Bytes("/"))),
         new DetachedOptions(
-            resources.limitMillis() == 0 ? 0 : resources.limitMillis() + SHARE_MARGIN_MILLIS,
+            resources.timeLimitMillis() == 0
+                ? 0
+                : resources.timeLimitMillis() + SHARE_MARGIN_MILLIS,
             Bytes.EMPTY,
             Bytes.EMPTY,
-            DetachedOptions.Opening.APPEND,
+            DetachedOptions.WriteMode.APPEND,
             Bytes.EMPTY,
             ByteBuffer.allocate(0)));
   }
 
-  private Start start(
+  private TaskLaunch buildLaunch(
       String id,
       TaskStatus task,
       Program command,
-      Launch.Place place,
-      long limitMillis,
-      DetachedOptions.Opening opening) {
-    Bytes stdout = Paths.resolve(base(place), OutputFiles.expand(outputs.stdout(), id, task));
-    Bytes stderr = Paths.resolve(base(place), OutputFiles.expand(outputs.stderr(), id, task));
+      Launch.Location location,
+      long timeLimitMillis,
+      DetachedOptions.WriteMode writeMode) {
+    Bytes stdout =
+        Paths.resolve(outputBase(location), OutputFiles.expand(outputs.stdout(), id, task));
+    Bytes stderr =
+        Paths.resolve(outputBase(location), OutputFiles.expand(outputs.stderr(), id, task));
     Launch.Streams streams =
         new Launch.Streams(
-            Launch.Plumbing.DEV_NULL,
-            Launch.Plumbing.FILE,
-            stdout.equals(stderr) ? Launch.Plumbing.SAME_AS_STDOUT : Launch.Plumbing.FILE,
+            Launch.StreamKind.DEV_NULL,
+            Launch.StreamKind.FILE,
+            stdout.equals(stderr) ? Launch.StreamKind.SAME_AS_STDOUT : Launch.StreamKind.FILE,
             TerminalSize.NONE);
-    return new Start(
-        new Launch(command, umask, 0, streams, place),
+    return new TaskLaunch(
+        new Launch(command, umask, 0, streams, location),
         new DetachedOptions(
-            limitMillis,
+            timeLimitMillis,
             stdout,
             stderr,
-            opening,
-            Bytes.of(HostShare.hostFile(ranks(task))),
+            writeMode,
+            Bytes.of(HostShare.hostFile(hostShares(task))),
             script));
   }
 
@@ -198,9 +214,9 @@ public record BatchCommand(
    * tasks' files. A task whose host does not see the job's directory must not write into an
    * unrelated directory at the same path.
    */
-  private Bytes base(Launch.Place place) {
-    return place.directory().equals(Launch.Place.NOWHERE)
-            || place.directory().equals(outputs.directory())
+  private Bytes outputBase(Launch.Location location) {
+    return location.directory().equals(Launch.Location.EMPTY_DIRECTORY)
+            || location.directory().equals(outputs.directory())
         ? new Bytes(".")
         : outputs.directory();
   }

@@ -17,7 +17,7 @@ public record BatchSpec(
     boolean everyHost,
     int retries,
     boolean hasEpilog,
-    int workBytes) {
+    int commandBytes) {
   public int tasks() {
     return everyHost ? constraints.hosts().size() : Math.max(1, array.count());
   }

@@ -20,7 +20,7 @@ public record Compile(
     Bytes source,
     Bytes output,
     List<Option> options,
-    Optional<String> obstacle) {
+    Optional<String> whyNotShippable) {
   /**
    * The preprocessed source in the scratch directory. Only with this suffix does clang look inside
    * for the original source's name.
@@ -36,7 +36,7 @@ public record Compile(
     BOTH
   }
 
-  public enum Driver {
+  public enum Family {
     GCC,
     CLANG
   }
@@ -44,7 +44,7 @@ public record Compile(
   /** A word of the call: an option, or an option's value. */
   public record Option(Bytes word, Step step) {}
 
-  public boolean has(String prefix) {
+  public boolean hasOption(String prefix) {
     return options.stream().anyMatch(option -> option.word.latin1().startsWith(prefix));
   }
 
@@ -80,29 +80,31 @@ public record Compile(
   }
 
   /** Returns a command that prints the source's warnings, and writes no object file. */
-  public List<Bytes> checking(Driver driver) {
-    return reading(driver, "-fsyntax-only");
+  public List<Bytes> syntaxCheckCommand(Family family) {
+    return commandOnSource(family, "-fsyntax-only");
   }
 
   /**
    * Returns a command that prints the preprocessed source, and writes the dependency file that the
    * original call would have written.
    */
-  public List<Bytes> preprocessing(Driver driver) {
-    return reading(driver, "-E");
+  public List<Bytes> preprocessCommand(Family family) {
+    return commandOnSource(family, "-E");
   }
 
-  private List<Bytes> reading(Driver driver, String mode) {
+  private List<Bytes> commandOnSource(Family family, String mode) {
     List<Bytes> words = wordsWithout(Step.COMPILE);
-    boolean dependencies = has("-MD") || has("-MMD");
-    if (dependencies && !has("-MF")) {
+    boolean dependencies = hasOption("-MD") || hasOption("-MMD");
+    if (dependencies && !hasOption("-MF")) {
       words.addAll(List.of(new Bytes("-MF"), Paths.withSuffix(output, ".d")));
     }
     // gcc does not tell the output's name to a preprocessor that is given its options directly.
-    if ((dependencies || (driver == Driver.CLANG && has("-Wp,-M"))) && !has("-MT") && !has("-MQ")) {
+    if ((dependencies || (family == Family.CLANG && hasOption("-Wp,-M")))
+        && !hasOption("-MT")
+        && !hasOption("-MQ")) {
       words.addAll(List.of(new Bytes("-MQ"), output));
     }
-    if (driver == Driver.GCC) {
+    if (family == Family.GCC) {
       words.add(new Bytes("-fpch-preprocess")); // so that a precompiled header shows in the input
     }
     words.addAll(Bytes.list(mode, "-x", language));
@@ -114,11 +116,11 @@ public record Compile(
    * Returns a command that compiles {@link #INPUT} to {@link #OBJECT}. Only clang is told the
    * working directory for debug information, since gcc finds it in the input.
    */
-  public List<Bytes> compiling(Driver driver, Bytes directory) {
+  public List<Bytes> compileCommand(Family family, Bytes directory) {
     List<Bytes> words = wordsWithout(Step.PREPROCESS);
-    if (driver == Driver.CLANG) {
+    if (family == Family.CLANG) {
       words.add(new Bytes("-undef")); // clang expands its own macros even in preprocessed input
-      if (has("-g")) {
+      if (hasOption("-g")) {
         words.add(new Bytes("-fdebug-compilation-dir=" + directory.latin1()));
       }
     }

@@ -40,10 +40,10 @@ public sealed interface TransferSpec {
   }
 
   /** A file as the caller names it, and its path in the scratch directory. */
-  record Item(Bytes here, Bytes there) {}
+  record FileMapping(Bytes callerPath, Bytes scratchPath) {}
 
   /** The job runs in a scratch directory on any host, with the files of --put and --get. */
-  record Files(List<Item> puts, List<Item> gets) implements TransferSpec {}
+  record Files(List<FileMapping> puts, List<FileMapping> gets) implements TransferSpec {}
 
   /** The job is a single compile, whose preprocessed source may be shipped. */
   record OneCompile(Compile compile) implements HasCompile {}

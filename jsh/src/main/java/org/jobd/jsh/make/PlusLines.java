@@ -83,7 +83,7 @@ public final class PlusLines {
                   parent.find() ? parent.group(1) : "0",
                   caller.invocation().directory(),
                   environment.get("MAKEFLAGS"),
-                  environment.get(Build.VARIABLE));
+                  environment.get(Build.ID_VARIABLE));
           if (known.containsKey(make)) {
             match.accept(known.get(make));
             return;

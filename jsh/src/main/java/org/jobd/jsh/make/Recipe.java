@@ -30,7 +30,7 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
     return command instanceof CommandForm.Shell form
             && form.hasLine()
             && (!context.equals(RecipeContext.NONE)
-                || MAKE_NAME.matcher(invocation.parent().latin1()).matches())
+                || MAKE_NAME.matcher(invocation.parentName().latin1()).matches())
         ? new Recipe(invocation, form, context)
         : null;
   }
@@ -61,7 +61,7 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
   }
 
   private boolean namesMake() {
-    return names(invocation.parent().latin1()) || names(context.make().latin1());
+    return names(invocation.parentName().latin1()) || names(context.make().latin1());
   }
 
   private boolean names(String name) {

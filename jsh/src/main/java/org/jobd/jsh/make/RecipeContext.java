@@ -129,14 +129,14 @@ public record RecipeContext(
 
   /** Removes jmake's additions to the environment, which mean nothing on another host. */
   public static Environment withoutBuild(Environment environment) {
-    if (!environment.has(Build.VARIABLE)) {
+    if (!environment.has(Build.ID_VARIABLE)) {
       return environment;
     }
     String others =
         Stream.of(environment.get("MAKEFILES").latin1().split(" "))
             .filter(file -> !file.endsWith("/jsh.mk"))
             .collect(joining(" "));
-    Environment rest = environment.without(Build.VARIABLE).without(ODD);
+    Environment rest = environment.without(Build.ID_VARIABLE).without(ODD);
     return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
   }
 
@@ -145,7 +145,7 @@ public record RecipeContext(
    * -flto} runs a make of its own whose files are in /tmp.
    */
   public boolean targetIsTemporary(Environment environment) {
-    Bytes folder = Paths.folder(target);
+    Bytes folder = Paths.dirname(target);
     return target.latin1().startsWith("/")
         && (TEMPORARY.contains(folder) || folder.equals(environment.get("TMPDIR")));
   }
@@ -160,7 +160,7 @@ public record RecipeContext(
           && (absolute
               ? !Paths.isWithin(file, here) || path.contains("/../")
               : path.contains("../"))) {
-        Bytes folder = Paths.folder(file);
+        Bytes folder = Paths.dirname(file);
         if (!absolute || file.equals(target) || !SYSTEM.matcher(folder.latin1()).matches()) {
           outside.add(absolute ? folder : new Bytes(here.latin1() + "/" + folder.latin1()));
         }

@@ -14,10 +14,10 @@ import org.jobd.jsh.text.Bytes;
  * @param script the content of the job's script, if any, which the job reads at {@link #SCRIPT}
  */
 public record DetachedOptions(
-    long limitMillis,
+    long timeLimitMillis,
     Bytes stdout,
     Bytes stderr,
-    Opening opening,
+    WriteMode writeMode,
     Bytes hostFile,
     ByteBuffer script) {
   /** The descriptor numbers in this path and the next must match those in detached.c. */
@@ -26,7 +26,7 @@ public record DetachedOptions(
   public static final Bytes HOST_FILE = new Bytes("/proc/self/fd/232");
 
   /** How the output files are opened. The order is part of the protocol. */
-  public enum Opening {
+  public enum WriteMode {
     TRUNCATE,
     APPEND,
     APPEND_OR_DISCARD

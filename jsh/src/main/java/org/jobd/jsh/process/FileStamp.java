@@ -9,5 +9,5 @@ import org.jobd.jsh.text.Bytes;
  * @param changedNanos the ctime, which no program can set back
  */
 public record FileStamp(Bytes path, long inode, long size, long changedNanos) {
-  public static final int MOST = 500;
+  public static final int MAX_PER_MESSAGE = 500;
 }

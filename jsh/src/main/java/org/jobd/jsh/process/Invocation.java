@@ -19,7 +19,7 @@ public record Invocation(
     int umask,
     int ignoredSignals,
     Stdio stdio,
-    Bytes parent,
+    Bytes parentName,
     Map<Integer, Long> pipes) {
 
   /** The kind of file behind a descriptor. The order is part of the protocol. */
@@ -66,11 +66,11 @@ public record Invocation(
   }
 
   /** Returns whether some make is among the caller's ancestors. */
-  public boolean underMake() {
+  public boolean isUnderMake() {
     return environment.has("MAKELEVEL");
   }
 
   public Invocation with(Environment other) {
-    return new Invocation(argv, other, directory, umask, ignoredSignals, stdio, parent, pipes);
+    return new Invocation(argv, other, directory, umask, ignoredSignals, stdio, parentName, pipes);
   }
 }

@@ -8,16 +8,17 @@ import org.jobd.jsh.text.Bytes;
  *
  * @param ignoredSignals bit N is set if the caller ignores signal N, as under nohup
  */
-public record Launch(Program program, int umask, int ignoredSignals, Streams streams, Place place) {
+public record Launch(
+    Program program, int umask, int ignoredSignals, Streams streams, Location location) {
   /** What a job's stdin, stdout or stderr is connected to. The order is part of the protocol. */
-  public enum Plumbing {
+  public enum StreamKind {
     CLOSED,
     DEV_NULL,
     PIPE,
     /** For stderr: sharing stdout's pipe keeps the two streams in order. */
     SAME_AS_STDOUT,
     /** For output: a terminal that changes no byte, so that compilers use colour. */
-    SCREEN,
+    RAW_TERMINAL,
     /** For stdin: a controlling terminal, which is then stdout and stderr too. */
     TERMINAL,
     /** For a detached job's output. */
@@ -25,7 +26,8 @@ public record Launch(Program program, int umask, int ignoredSignals, Streams str
   }
 
   /** The job's stdin, stdout and stderr. */
-  public record Streams(Plumbing stdin, Plumbing stdout, Plumbing stderr, TerminalSize window) {}
+  public record Streams(
+      StreamKind stdin, StreamKind stdout, StreamKind stderr, TerminalSize window) {}
 
   /**
    * The directory in which the job runs, and what to verify before the job starts.
@@ -34,26 +36,26 @@ public record Launch(Program program, int umask, int ignoredSignals, Streams str
    *     the directory
    * @param checks directories that must have these identities, or the job does not start
    */
-  public record Place(Bytes directory, List<Bytes> inputs, List<Directory> checks) {
+  public record Location(Bytes directory, List<Bytes> inputs, List<Directory> checks) {
     /** Stands for the user's home directory on the executing host. */
     public static final Bytes HOME = new Bytes("~");
 
     /** Stands for an empty, read-only directory on the executing host. */
-    public static final Bytes NOWHERE = Bytes.EMPTY;
+    public static final Bytes EMPTY_DIRECTORY = Bytes.EMPTY;
 
     /** Stands for a private scratch directory, which is filled before the job starts. */
     public static final Bytes SCRATCH = new Bytes("+");
 
-    public static Place of(Bytes directory) {
-      return new Place(directory, List.of(), List.of());
+    public static Location of(Bytes directory) {
+      return new Location(directory, List.of(), List.of());
     }
 
-    public Place checking(List<Directory> expected) {
-      return new Place(directory, inputs, expected);
+    public Location withChecks(List<Directory> expected) {
+      return new Location(directory, inputs, expected);
     }
   }
 
-  public Launch with(Program changed, Place moved) {
-    return new Launch(changed, umask, ignoredSignals, streams, moved);
+  public Launch with(Program newProgram, Location newLocation) {
+    return new Launch(newProgram, umask, ignoredSignals, streams, newLocation);
   }
 }

@@ -12,7 +12,7 @@ import org.jobd.jsh.text.Paths;
  * refresh each path, so a wrong guess costs one lookup and does no harm.
  */
 public final class NamedPaths {
-  private static final int MOST_PATHS = 200;
+  private static final int MAX_PATHS = 200;
   private static final String SEPARATORS = "\n;&|()<>'\"`=,";
   private static final List<String> OPTIONS =
       List.of("-I", "-L", "-o", "-MF", "-isystem", "-iquote", "@");
@@ -25,7 +25,7 @@ public final class NamedPaths {
     String separators = forShell ? SEPARATORS + " \t" : SEPARATORS;
     for (Bytes word : words) {
       String text = word.latin1();
-      for (int start = 0, end = 0; end <= text.length() && paths.size() < MOST_PATHS; end++) {
+      for (int start = 0, end = 0; end <= text.length() && paths.size() < MAX_PATHS; end++) {
         if (end == text.length() || separators.indexOf(text.charAt(end)) >= 0) {
           add(text.substring(start, end), paths);
           start = end + 1;
@@ -49,10 +49,10 @@ public final class NamedPaths {
    * Merges two lists without duplicates. Sorting puts the paths of one directory together, so that
    * each directory is refreshed only once.
    */
-  public static List<Bytes> inOrder(List<Bytes> some, List<Bytes> others) {
+  public static List<Bytes> sortedUnion(List<Bytes> first, List<Bytes> second) {
     Set<String> sorted = new TreeSet<>();
-    some.forEach(path -> sorted.add(path.latin1()));
-    others.forEach(path -> sorted.add(path.latin1()));
+    first.forEach(path -> sorted.add(path.latin1()));
+    second.forEach(path -> sorted.add(path.latin1()));
     sorted.remove("");
     List<Bytes> paths = new ArrayList<>(sorted.size());
     sorted.forEach(path -> paths.add(new Bytes(path)));

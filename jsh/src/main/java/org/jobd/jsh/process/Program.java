@@ -24,7 +24,7 @@ public record Program(List<Bytes> argv, Environment environment, Bytes scriptShe
   }
 
   /** Returns the size of the arguments and the environment. */
-  public int bytes() {
+  public int sizeBytes() {
     return environment.block().latin1().length()
         + argv.stream().mapToInt(word -> word.latin1().length() + 1).sum();
   }

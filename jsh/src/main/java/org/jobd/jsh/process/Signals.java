@@ -15,11 +15,11 @@ public final class Signals {
 
   /** Returns whether a launcher passes this signal on to its job. */
   public static boolean isForwarded(int number) {
-    return isEnding(number) || number == TSTP || number == CONT;
+    return isFatal(number) || number == TSTP || number == CONT;
   }
 
   /** Returns whether this is a forwarded signal that would have ended the launcher. */
-  public static boolean isEnding(int number) {
+  public static boolean isFatal(int number) {
     return number == HUP || number == INT || number == QUIT || number == TERM;
   }
 }

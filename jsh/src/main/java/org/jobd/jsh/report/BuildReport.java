@@ -10,7 +10,7 @@ import org.jobd.jsh.text.Text;
 
 /** Statistics on a build's jobs: a summary per host, and a trace in Chrome's trace event format. */
 public final class BuildReport {
-  private static final int MOST_REASONS = 20;
+  private static final int MAX_REASONS = 20;
   public static final String TRACE_START = "{\"traceEvents\":[\n";
 
   /** One job that has ended. Times are from the start of the build. */
@@ -26,19 +26,19 @@ public final class BuildReport {
       long endMicros,
       String outcome) {}
 
-  private static final class Host {
+  private static final class HostTotals {
     final int number;
     final BitSet rowsInUse = new BitSet();
     long jobs;
     long micros;
 
-    Host(int number) {
+    HostTotals(int number) {
       this.number = number;
     }
   }
 
-  private final Map<String, Host> hosts = new TreeMap<>();
-  private final Map<String, Long> stayed = new TreeMap<>();
+  private final Map<String, HostTotals> hosts = new TreeMap<>();
+  private final Map<String, Long> notShippedByReason = new TreeMap<>();
   private long inPlace;
   private long shipped;
 
@@ -72,9 +72,11 @@ public final class BuildReport {
   }
 
   /** Counts a compile that could not be shipped, under its reason. */
-  public void addStayed(String why) {
-    stayed.merge(
-        stayed.size() < MOST_REASONS || stayed.containsKey(why) ? why : "other reasons",
+  public void addNotShipped(String why) {
+    notShippedByReason.merge(
+        notShippedByReason.size() < MAX_REASONS || notShippedByReason.containsKey(why)
+            ? why
+            : "other reasons",
         1L,
         Long::sum);
   }
@@ -103,11 +105,11 @@ public final class BuildReport {
   /** Returns the end of the trace, which includes the events that name the hosts. */
   public String traceEnd() {
     StringBuilder end = new StringBuilder();
-    hosts.forEach((name, host) -> end.append(label(host.number, name)).append(",\n"));
-    return end + label(0, "jmake") + "\n]}\n";
+    hosts.forEach((name, host) -> end.append(processNameEvent(host.number, name)).append(",\n"));
+    return end + processNameEvent(0, "jmake") + "\n]}\n";
   }
 
-  private static String label(int number, String name) {
+  private static String processNameEvent(int number, String name) {
     return new Json()
         .put("name", "process_name")
         .put("ph", "M")
@@ -119,7 +121,7 @@ public final class BuildReport {
   /** Returns the summary to print, or the empty string if there is nothing to report. */
   public String summary(long elapsedMicros) {
     long jobs = hosts.values().stream().mapToLong(host -> host.jobs).sum();
-    if (jobs == 0 && stayed.isEmpty()) {
+    if (jobs == 0 && notShippedByReason.isEmpty()) {
       return "";
     }
     Table table = new Table("HOST", ">JOBS", ">TIME");
@@ -133,7 +135,7 @@ public final class BuildReport {
         + " run in place\n"
         + table.render().indent(2)
         + (shipped == 0 ? "" : "  " + shipped + " shipped\n")
-        + stayed.entrySet().stream()
+        + notShippedByReason.entrySet().stream()
             .map(
                 reason ->
                     "  "
@@ -144,8 +146,8 @@ public final class BuildReport {
             .collect(joining());
   }
 
-  private Host host(String name) {
-    return hosts.computeIfAbsent(name, unused -> new Host(hosts.size() + 1));
+  private HostTotals host(String name) {
+    return hosts.computeIfAbsent(name, unused -> new HostTotals(hosts.size() + 1));
   }
 
   private static String count(long number, String noun) {

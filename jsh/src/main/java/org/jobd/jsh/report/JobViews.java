@@ -23,7 +23,7 @@ public final class JobViews {
 
   public static Json json(JobStatus job) {
     JobStatus.Usage usage = job.usage();
-    JobStatus.Tally tally = job.tally();
+    JobStatus.TaskCounts taskCounts = job.taskCounts();
     return new Json()
         .put("id", job.id())
         .put("name", job.name())
@@ -42,10 +42,10 @@ public final class JobViews {
         .put(
             "tasks",
             new Json()
-                .put("total", tally.tasks())
-                .put("running", tally.running())
-                .put("finished", tally.finished())
-                .put("failed", tally.failed()));
+                .put("total", taskCounts.tasks())
+                .put("running", taskCounts.running())
+                .put("finished", taskCounts.finished())
+                .put("failed", taskCounts.failed()));
   }
 
   public static Json json(TaskStatus task) {
@@ -83,7 +83,7 @@ public final class JobViews {
           job.type(),
           Text.word(job.state()),
           host(job),
-          Durations.show(millis),
+          Durations.format(millis),
           Text.shorten(job.name(), commandWidth),
           note(job));
     }
@@ -105,9 +105,9 @@ public final class JobViews {
           host(job),
           time(usage.endMillis()));
       table.cells(
-          Durations.show(usage.waitMillis()),
-          Durations.show(usage.runMillis()),
-          Durations.show(usage.cpuMicros() / 1000),
+          Durations.format(usage.waitMillis()),
+          Durations.format(usage.runMillis()),
+          Durations.format(usage.cpuMicros() / 1000),
           Text.size(usage.peakMemoryBytes()),
           Text.shorten(job.name(), 50));
     }
@@ -124,18 +124,18 @@ public final class JobViews {
                 status(task.status()),
                 task.host(),
                 task.attempts(),
-                task.state().ended() ? Durations.show(task.runMillis()) : "-",
+                task.state().hasEnded() ? Durations.format(task.runMillis()) : "-",
                 task.reason()));
     return table.render();
   }
 
-  public static String progress(JobStatus.Tally tally) {
-    return (tally.finished() + tally.failed())
+  public static String progress(JobStatus.TaskCounts taskCounts) {
+    return (taskCounts.finished() + taskCounts.failed())
         + "/"
-        + tally.tasks()
+        + taskCounts.tasks()
         + " done"
-        + (tally.failed() > 0 ? ", " + tally.failed() + " failed" : "")
-        + (tally.running() > 0 ? ", " + tally.running() + " running" : "");
+        + (taskCounts.failed() > 0 ? ", " + taskCounts.failed() + " failed" : "")
+        + (taskCounts.running() > 0 ? ", " + taskCounts.running() + " running" : "");
   }
 
   public static String time(long millis) {
@@ -151,8 +151,8 @@ public final class JobViews {
   }
 
   private static String note(JobStatus job) {
-    return job.tally().tasks() == 1
+    return job.taskCounts().tasks() == 1
         ? job.reason()
-        : progress(job.tally()) + (job.reason().isEmpty() ? "" : "; " + job.reason());
+        : progress(job.taskCounts()) + (job.reason().isEmpty() ? "" : "; " + job.reason());
   }
 }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Builds one JSON object, for the output of {@code --json}. */
 public final class Json {
-  public static final String OPTION = "Print JSON, for programs.";
+  public static final String OPTION_HELP = "Print JSON, for programs.";
 
   /** Writes only ASCII, so that the output is safe on a terminal and correct in every locale. */
   private static final JsonFactory FACTORY =

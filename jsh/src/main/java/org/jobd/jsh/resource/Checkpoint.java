@@ -23,7 +23,7 @@ public record Checkpoint(String signal, long periodMillis) {
     }
   }
 
-  public boolean wanted() {
+  public boolean isEnabled() {
     return !signal.isEmpty();
   }
 }

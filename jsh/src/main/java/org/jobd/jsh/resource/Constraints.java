@@ -64,7 +64,7 @@ public record Constraints(
   /** Creates the constraints of an attached job. */
   public Constraints(
       String user, String type, Set<String> hosts, int slots, List<Directory> directories) {
-    this(user, type, hosts, slots, directories, "", false, ResourceRequest.PLAIN);
+    this(user, type, hosts, slots, directories, "", false, ResourceRequest.DEFAULT);
   }
 
   public boolean isRank() {
@@ -83,7 +83,7 @@ public record Constraints(
     return hosts.isEmpty() || hosts.contains(host);
   }
 
-  public Constraints seeing(List<Directory> shared) {
+  public Constraints withDirectories(List<Directory> shared) {
     return new Constraints(
         user, type, hosts, slots, shared, queue, detached, resources, shippingHosts, avoided);
   }
@@ -93,7 +93,7 @@ public record Constraints(
         user, type, hosts, 0, directories, queue, detached, resources, shippingHosts, avoided);
   }
 
-  public Constraints on(String host) {
+  public Constraints onHost(String host) {
     return new Constraints(
         user,
         type,
@@ -111,7 +111,7 @@ public record Constraints(
    * Returns the constraints for one host's share of a multi-host job. Only the first host runs the
    * job's script, so only that host is sent checkpoint signals.
    */
-  public Constraints of(HostShare share, boolean first) {
+  public Constraints forShare(HostShare share, boolean first) {
     return new Constraints(
         user,
         type,
@@ -123,7 +123,7 @@ public record Constraints(
         first ? resources : resources.withoutCheckpoint());
   }
 
-  public Constraints shipping(ShippingHosts to) {
+  public Constraints withShippingHosts(ShippingHosts to) {
     return new Constraints(
         user, type, hosts, slots, directories, queue, detached, resources, to, avoided);
   }

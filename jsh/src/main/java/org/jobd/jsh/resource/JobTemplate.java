@@ -14,7 +14,8 @@ public record JobTemplate(Map<String, String> defaults, Ceilings ceilings) {
   public static final JobTemplate NONE = new JobTemplate(Map.of(), Ceilings.NONE);
 
   /** The upper limits on what a job may request. */
-  public record Ceilings(int cpus, long memoryBytes, long limitMillis, int ranks, int priority) {
+  public record Ceilings(
+      int cpus, long memoryBytes, long timeLimitMillis, int ranks, int priority) {
     public static final Ceilings NONE =
         new Ceilings(
             ResourceRequest.MAX_CPUS,
@@ -23,8 +24,8 @@ public record JobTemplate(Map<String, String> defaults, Ceilings ceilings) {
             ResourceRequest.MAX_RANKS,
             ResourceRequest.MAX_PRIORITY);
 
-    public boolean limitTime() {
-      return limitMillis != Long.MAX_VALUE;
+    public boolean hasTimeLimit() {
+      return timeLimitMillis != Long.MAX_VALUE;
     }
 
     /**
@@ -38,8 +39,9 @@ public record JobTemplate(Map<String, String> defaults, Ceilings ceilings) {
       if (resources.memoryBytes() > memoryBytes) {
         return "--mem " + Text.size(memoryBytes);
       }
-      if (limitTime() && (resources.limitMillis() == 0 || resources.limitMillis() > limitMillis)) {
-        return "--time " + Durations.spell(limitMillis);
+      if (hasTimeLimit()
+          && (resources.timeLimitMillis() == 0 || resources.timeLimitMillis() > timeLimitMillis)) {
+        return "--time " + Durations.formatExact(timeLimitMillis);
       }
       return resources.ranks() > ranks
           ? "-n " + ranks

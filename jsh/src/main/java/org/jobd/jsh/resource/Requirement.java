@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  *
  * @param operator empty if the host need only have the key
  */
-public record Requirement(String key, String relation, String value) {
-  public static final int MOST = 32;
+public record Requirement(String key, String operator, String value) {
+  public static final int MAX_PER_JOB = 32;
   public static final Pattern KEY = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}");
   public static final Pattern VALUE = Pattern.compile("[A-Za-z0-9_.:/@+-]{1,64}");
   public static final Pattern NUMBER =
       Pattern.compile("[-+]?([0-9]{1,30}(\\.[0-9]{0,30})?|\\.[0-9]{1,30})([eE][-+]?[0-9]{1,2})?");
-  private static final Pattern WHOLE =
+  private static final Pattern SYNTAX =
       Pattern.compile(" *(" + KEY + ") *(?:(==?|!=|[<>]=?) *(" + VALUE + ") *)?");
 
   /**
@@ -31,15 +31,15 @@ public record Requirement(String key, String relation, String value) {
   public static List<Requirement> parse(String text) {
     List<Requirement> all =
         Stream.of(text.split(",", -1)).map(Requirement::parseOne).distinct().toList();
-    if (all.size() > MOST) {
+    if (all.size() > MAX_PER_JOB) {
       throw new IllegalArgumentException(
-          "that is over the limit of " + MOST + " requirements; use fewer");
+          "that is over the limit of " + MAX_PER_JOB + " requirements; use fewer");
     }
     return all;
   }
 
   private static Requirement parseOne(String text) {
-    Matcher parts = WHOLE.matcher(text);
+    Matcher parts = SYNTAX.matcher(text);
     if (!parts.matches()) {
       throw new IllegalArgumentException(
           Text.quote(text)
@@ -63,23 +63,24 @@ public record Requirement(String key, String relation, String value) {
   /** Tests a host's value: null if the host has no such key, and empty while it is unknown. */
   public boolean isMetBy(@Nullable String actual) {
     if (actual == null || actual.isEmpty()) {
-      return actual == null && relation.equals("!=");
+      return actual == null && operator.equals("!=");
     }
     boolean numbers = NUMBER.matcher(actual).matches() && NUMBER.matcher(value).matches();
-    double excess = numbers ? Double.parseDouble(actual) - Double.parseDouble(value) : Double.NaN;
-    return switch (relation) {
-      case "=" -> excess == 0 || actual.equals(value);
-      case "!=" -> excess != 0 && !actual.equals(value);
-      case "<" -> excess < 0;
-      case "<=" -> excess <= 0;
-      case ">" -> excess > 0;
-      case ">=" -> excess >= 0;
+    double difference =
+        numbers ? Double.parseDouble(actual) - Double.parseDouble(value) : Double.NaN;
+    return switch (operator) {
+      case "=" -> difference == 0 || actual.equals(value);
+      case "!=" -> difference != 0 && !actual.equals(value);
+      case "<" -> difference < 0;
+      case "<=" -> difference <= 0;
+      case ">" -> difference > 0;
+      case ">=" -> difference >= 0;
       default -> true;
     };
   }
 
   @Override
   public String toString() {
-    return key + relation + value;
+    return key + operator + value;
   }
 }

@@ -16,13 +16,13 @@ public record ResourceRequest(
     int cpus,
     long memoryBytes,
     boolean exclusive,
-    long limitMillis,
+    long timeLimitMillis,
     int ranks,
     int priority,
     boolean preemptible,
     List<Requirement> requirements,
     Checkpoint checkpoint) {
-  public static final ResourceRequest PLAIN =
+  public static final ResourceRequest DEFAULT =
       new ResourceRequest(1, 0, false, 0, 0, 0, false, List.of(), Checkpoint.NONE);
 
   /** The request of a command that a multi-host job starts on one of its hosts, as mpirun does. */
@@ -43,7 +43,7 @@ public record ResourceRequest(
   /** Returns the request of an attached job, which can set only requirements. */
   public static ResourceRequest requiring(List<Requirement> requirements) {
     return requirements.isEmpty()
-        ? PLAIN
+        ? DEFAULT
         : new ResourceRequest(1, 0, false, 0, 0, 0, false, requirements, Checkpoint.NONE);
   }
 
@@ -52,7 +52,7 @@ public record ResourceRequest(
         cpus,
         memoryBytes,
         exclusive,
-        limitMillis,
+        timeLimitMillis,
         ranks,
         priority,
         preemptible,

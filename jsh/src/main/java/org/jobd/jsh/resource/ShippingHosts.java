@@ -11,7 +11,7 @@ import java.util.Set;
 public record ShippingHosts(Set<String> hosts, boolean onlyCompiles) {
   public static final ShippingHosts NONE = new ShippingHosts(Set.of(), false);
 
-  public boolean reaches(String host) {
+  public boolean canShipTo(String host) {
     return !onlyCompiles && hosts.contains(host);
   }
 }

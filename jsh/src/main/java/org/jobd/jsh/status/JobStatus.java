@@ -19,7 +19,7 @@ public record JobStatus(
     String host,
     int status,
     int attempts,
-    Tally tally,
+    TaskCounts taskCounts,
     Usage usage) {
 
   /** A job's or task's state. The protocol depends on the order, and the database on the names. */
@@ -35,7 +35,7 @@ public record JobStatus(
       return cancelled ? CANCELLED : status == 0 ? FINISHED : FAILED;
     }
 
-    public boolean ended() {
+    public boolean hasEnded() {
       return this != QUEUED && this != RUNNING;
     }
 
@@ -43,15 +43,15 @@ public record JobStatus(
      * Returns the exit status to show in this state. A failed or cancelled job never shows success,
      * even if it exited with 0 or never ran.
      */
-    public int shown(int status) {
+    public int displayedStatus(int status) {
       return (this == FAILED || this == CANCELLED) && status <= 0 ? ExitStatus.LOST : status;
     }
   }
 
   /** How many of a job's tasks are in each state. A plain job has one task. */
-  public record Tally(int tasks, int running, int finished, int failed) {
-    public static Tally ofOne(State state) {
-      return new Tally(
+  public record TaskCounts(int tasks, int running, int finished, int failed) {
+    public static TaskCounts ofOne(State state) {
+      return new TaskCounts(
           1,
           state == State.RUNNING ? 1 : 0,
           state == State.FINISHED ? 1 : 0,
@@ -73,7 +73,7 @@ public record JobStatus(
   }
 
   public JobStatus {
-    status = state.shown(status);
+    status = state.displayedStatus(status);
   }
 
   public long number() {
@@ -81,6 +81,7 @@ public record JobStatus(
   }
 
   public JobStatus withStatus(int other) {
-    return new JobStatus(id, name, user, type, state, reason, host, other, attempts, tally, usage);
+    return new JobStatus(
+        id, name, user, type, state, reason, host, other, attempts, taskCounts, usage);
   }
 }

@@ -13,7 +13,7 @@ import org.jobd.jsh.text.Text;
 public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
   public static final OutputFiles NONE = new OutputFiles(Bytes.EMPTY, Bytes.EMPTY, Bytes.EMPTY);
 
-  private static final Pattern FIELD = Pattern.compile("%([0-9]?)(.?)");
+  private static final Pattern PLACEHOLDER = Pattern.compile("%([0-9]?)(.?)");
 
   /**
    * Returns the pattern, if it can name a file.
@@ -31,10 +31,10 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
 
   /** Returns whether the pattern has a placeholder with this letter. */
   public static boolean uses(Bytes pattern, char letter) {
-    return FIELD
+    return PLACEHOLDER
         .matcher(pattern.latin1())
         .results()
-        .anyMatch(field -> field.group(2).indexOf(letter) == 0);
+        .anyMatch(placeholder -> placeholder.group(2).indexOf(letter) == 0);
   }
 
   public static Bytes expand(Bytes pattern, String id, TaskStatus task) {
@@ -48,22 +48,23 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
 
   private static Bytes expand(Bytes pattern, String id, String task, String host) {
     return new Bytes(
-        FIELD
+        PLACEHOLDER
             .matcher(pattern.latin1())
             .replaceAll(
-                field -> {
+                placeholder -> {
                   String value =
-                      switch (field.group(2)) {
+                      switch (placeholder.group(2)) {
                         case "j" -> id;
                         case "a" -> task;
                         case "h" -> host;
                         case "%" -> "%";
                         default ->
                             throw new IllegalArgumentException(
-                                Text.quote(field.group())
+                                Text.quote(placeholder.group())
                                     + " means nothing in a file's name; use %j, %a, %h or %%");
                       };
-                  int width = field.group(1).isEmpty() ? 0 : Integer.parseInt(field.group(1));
+                  int width =
+                      placeholder.group(1).isEmpty() ? 0 : Integer.parseInt(placeholder.group(1));
                   return "0".repeat(Math.max(0, width - value.length())) + value;
                 }));
   }

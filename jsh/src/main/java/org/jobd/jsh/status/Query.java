@@ -6,9 +6,9 @@ package org.jobd.jsh.status;
  * @param owner selects only this user's jobs; empty for everyone's
  * @param count the maximum number of jobs to return; for SHOW, the first task to list
  */
-public record Query(Verb verb, Asker asker, long number, String owner, int count) {
+public record Query(Verb verb, Requester requester, long jobNumber, String owner, int count) {
   /** The most jobs or tasks in one reply. */
-  public static final int MOST = 10_000;
+  public static final int MAX_ITEMS = 10_000;
 
   /** What the query asks for. The order is part of the protocol. */
   public enum Verb {
@@ -28,19 +28,19 @@ public record Query(Verb verb, Asker asker, long number, String owner, int count
   }
 
   /** The user who sent a query, and whether that user may control other users' jobs. */
-  public record Asker(String user, boolean administrator) {
-    public static final Asker ANYONE = new Asker("", false);
+  public record Requester(String user, boolean administrator) {
+    public static final Requester ANYONE = new Requester("", false);
 
-    public boolean controls(String owner) {
+    public boolean mayControl(String owner) {
       return administrator || user.equals(owner);
     }
   }
 
-  public static Query about(Verb verb, Asker asker, long number) {
-    return new Query(verb, asker, number, "", 0);
+  public static Query forJob(Verb verb, Requester requester, long jobNumber) {
+    return new Query(verb, requester, jobNumber, "", 0);
   }
 
-  public Query by(Asker other) {
-    return new Query(verb, other, number, owner, count);
+  public Query withRequester(Requester other) {
+    return new Query(verb, other, jobNumber, owner, count);
   }
 }

@@ -25,7 +25,7 @@ public record Reply(
 
   /** Creates a reply without a job's tasks, output files and resources. */
   public Reply(Optional<String> error, ErrorKind errorKind, List<JobStatus> jobs) {
-    this(error, errorKind, jobs, List.of(), OutputFiles.NONE, ResourceRequest.PLAIN);
+    this(error, errorKind, jobs, List.of(), OutputFiles.NONE, ResourceRequest.DEFAULT);
   }
 
   public static Reply of(List<JobStatus> jobs) {

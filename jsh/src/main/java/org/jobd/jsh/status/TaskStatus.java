@@ -34,6 +34,6 @@ public record TaskStatus(
   public static final String EPILOG = "then";
 
   public TaskStatus {
-    status = state.shown(status);
+    status = state.displayedStatus(status);
   }
 }

@@ -33,7 +33,7 @@ public final class Durations {
     return millis;
   }
 
-  public static String show(long millis) {
+  public static String format(long millis) {
     long seconds = millis / 1000;
     if (millis < 1000) {
       return millis + "ms";
@@ -47,7 +47,7 @@ public final class Durations {
   }
 
   /** Formats a duration without rounding, so that {@link #parse} can read it back. */
-  public static String spell(long millis) {
+  public static String formatExact(long millis) {
     StringBuilder text = new StringBuilder();
     long left = millis;
     for (int i = 0; i < MILLIS.length; left %= MILLIS[i++]) {

@@ -45,7 +45,7 @@ public final class HostNames {
     for (int i = 0; i <= pattern.length(); i++) {
       if (i == pattern.length() || (pattern.charAt(i) == ',' && !inRange)) {
         names.addAll(expandOne(pattern.substring(start, i)));
-        requireFew(names.size(), pattern);
+        checkHostCount(names.size(), pattern);
         start = i + 1;
       } else if (pattern.charAt(i) == '[' || pattern.charAt(i) == ']') {
         inRange = pattern.charAt(i) == '[';
@@ -84,9 +84,9 @@ public final class HostNames {
     return pattern.toString();
   }
 
-  private static String pad(int number, String like) {
+  private static String pad(int number, String widthOf) {
     String digits = Integer.toString(number);
-    return "0".repeat(Math.max(0, like.length() - digits.length())) + digits;
+    return "0".repeat(Math.max(0, widthOf.length() - digits.length())) + digits;
   }
 
   private static List<String> expandOne(String pattern) {
@@ -99,7 +99,7 @@ public final class HostNames {
       }
       String between = pattern.substring(done, open);
       List<String> numbers = numbers(pattern, pattern.substring(open + 1, close));
-      requireFew((long) stems.size() * numbers.size(), pattern);
+      checkHostCount((long) stems.size() * numbers.size(), pattern);
       stems =
           stems.stream()
               .flatMap(stem -> numbers.stream().map(n -> normalize(stem + between + n)))
@@ -123,7 +123,7 @@ public final class HostNames {
       if (last < first) {
         throw badRange(pattern, "it runs backwards");
       }
-      requireFew(numbers.size() + (last - first + 1L), pattern);
+      checkHostCount(numbers.size() + (last - first + 1L), pattern);
       for (int n = first; n <= last; n++) {
         numbers.add(pad(n, from));
       }
@@ -131,7 +131,7 @@ public final class HostNames {
     return numbers;
   }
 
-  private static void requireFew(long count, String pattern) {
+  private static void checkHostCount(long count, String pattern) {
     if (count > MAX_HOSTS) {
       throw new IllegalArgumentException(
           Text.quote(pattern) + " is over the limit of 10,000 hosts; use a smaller range");

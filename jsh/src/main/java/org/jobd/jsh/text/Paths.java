@@ -4,14 +4,16 @@ package org.jobd.jsh.text;
 public final class Paths {
   public static final int MAX_BYTES = 4096;
 
-  private static final Bytes HERE = new Bytes(".");
+  private static final Bytes CURRENT_DIRECTORY = new Bytes(".");
 
   private Paths() {}
 
   /** Returns the directory that holds a file. */
-  public static Bytes folder(Bytes file) {
+  public static Bytes dirname(Bytes file) {
     int slash = file.latin1().lastIndexOf('/');
-    return slash < 0 ? HERE : new Bytes(file.latin1().substring(0, Math.max(1, slash)));
+    return slash < 0
+        ? CURRENT_DIRECTORY
+        : new Bytes(file.latin1().substring(0, Math.max(1, slash)));
   }
 
   /** Returns whether the path equals {@code tree} or lies below it. */

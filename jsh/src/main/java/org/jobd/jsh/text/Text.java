@@ -35,11 +35,11 @@ public final class Text {
     };
   }
 
-  public static String shorten(String text, int most) {
-    if (text.length() <= most) {
+  public static String shorten(String text, int maxLength) {
+    if (text.length() <= maxLength) {
       return text;
     }
-    int end = most - 3;
+    int end = maxLength - 3;
     return text.substring(0, Character.isLowSurrogate(text.charAt(end)) ? end - 1 : end) + "...";
   }
 
@@ -49,7 +49,7 @@ public final class Text {
   }
 
   /** Joins the first few items with commas, and counts the others. */
-  public static String some(Collection<String> items) {
+  public static String abbreviateList(Collection<String> items) {
     int shown = 12;
     String first = items.stream().limit(shown).collect(joining(", "));
     return items.size() <= shown ? first : first + " and " + (items.size() - shown) + " more";

@@ -47,7 +47,7 @@ public final class Parsers {
   }
 
   /** Returns one line that says what is wrong and points to the command's help. */
-  public static String complaint(ParameterException e) {
+  public static String errorMessage(ParameterException e) {
     return e.getMessage()
         + "; see `"
         + e.getCommandLine().getCommandSpec().qualifiedName()

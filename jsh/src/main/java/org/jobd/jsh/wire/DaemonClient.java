@@ -20,12 +20,12 @@ import org.jobd.jsh.text.Bytes;
 /** A Java client that stands in for the launcher, for commands that only print and exit. */
 public final class DaemonClient {
   /** What a command printed, and its exit status. */
-  public record Answer(int status, String out, String err) {}
+  public record CommandResult(int status, String out, String err) {}
 
   private DaemonClient() {}
 
   /** Returns whether anything listens on the socket. */
-  public static boolean listens(Path socket) {
+  public static boolean isListening(Path socket) {
     try {
       SocketChannel.open(UnixDomainSocketAddress.of(socket)).close();
       return true;
@@ -35,7 +35,7 @@ public final class DaemonClient {
   }
 
   /** Runs a command, whose first word is the program's name, and waits for its end. */
-  public static Answer call(Path socket, String... argv) throws IOException {
+  public static CommandResult call(Path socket, String... argv) throws IOException {
     try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
       channel.write(new FromLauncher.Hello(invocation(argv)).toFrame());
       List<ByteArrayOutputStream> streams =
@@ -45,13 +45,13 @@ public final class DaemonClient {
       while (channel.read(input.clear()) >= 0) {
         input.flip();
         for (byte[] frame; (frame = frames.next(input)) != null; ) {
-          ToLauncher order = Decoder.decode(frame, ToLauncher::decode);
-          if (order instanceof ToLauncher.Write write) {
+          ToLauncher message = Decoder.decode(frame, ToLauncher::decode);
+          if (message instanceof ToLauncher.Write write) {
             byte[] data = new byte[write.data().remaining()];
             write.data().get(data);
             streams.get(write.fd() - 1).writeBytes(data);
-          } else if (order instanceof ToLauncher.Exit exit) {
-            return new Answer(
+          } else if (message instanceof ToLauncher.Exit exit) {
+            return new CommandResult(
                 exit.status(), streams.get(0).toString(UTF_8), streams.get(1).toString(UTF_8));
           }
         }

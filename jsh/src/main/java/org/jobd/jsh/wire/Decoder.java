@@ -32,8 +32,8 @@ public final class Decoder {
     T value;
     try {
       value = reader.apply(in);
-    } catch (IllegalArgumentException refusedByValue) {
-      throw new MalformedFrameException(String.valueOf(refusedByValue.getMessage()));
+    } catch (IllegalArgumentException invalidValue) {
+      throw new MalformedFrameException(String.valueOf(invalidValue.getMessage()));
     }
     if (in.hasMore()) {
       throw new MalformedFrameException("a frame is longer than its fields");
@@ -70,27 +70,27 @@ public final class Decoder {
   }
 
   /** Reads 32 bits, which may be negative as a number. */
-  public int bits() {
+  public int i32() {
     return (int) number(4);
   }
 
   /** Reads a number, and rejects it if the top bit is set. */
   public int u32() {
-    return (int) natural(bits());
+    return (int) requireNonNegative(i32());
   }
 
   /** Reads a number, and rejects it if the top bit is set. */
   public long u64() {
-    return natural(number(8));
+    return requireNonNegative(number(8));
   }
 
   /** Reads 64 bits, which may be negative as a number. */
-  public long wideBits() {
+  public long i64() {
     return number(8);
   }
 
   public Directory.Identity directoryIdentity() {
-    return new Directory.Identity(wideBits(), wideBits(), wideBits());
+    return new Directory.Identity(i64(), i64(), i64());
   }
 
   /** Reads a path. Its length is limited, so that the receiver can afford to keep it in memory. */
@@ -119,7 +119,7 @@ public final class Decoder {
 
   public Bytes bytes() {
     int length = u32();
-    if (length > Limits.REQUEST_BYTES) {
+    if (length > Limits.MAX_REQUEST_BYTES) {
       throw new MalformedFrameException(Limits.REQUEST_TOO_LARGE);
     }
     return new Bytes(new String(data, take(length), length, ISO_8859_1));
@@ -131,7 +131,7 @@ public final class Decoder {
     for (int end = block.indexOf('\0'); end >= 0; end = block.indexOf('\0', end + 1)) {
       count++;
     }
-    if (count > Limits.WORDS) {
+    if (count > Limits.MAX_WORDS) {
       throw new MalformedFrameException("the command has too many words; the limit is 700,000");
     }
     if (!block.isEmpty() && !block.endsWith("\0")) {
@@ -144,9 +144,9 @@ public final class Decoder {
     return words;
   }
 
-  public <T> List<T> list(int most, Function<Decoder, T> reader) {
+  public <T> List<T> list(int maxItems, Function<Decoder, T> reader) {
     int count = u32();
-    if (count > most) {
+    if (count > maxItems) {
       throw new MalformedFrameException("a frame holds a list of " + count + " items");
     }
     List<T> items = new ArrayList<>();
@@ -162,7 +162,7 @@ public final class Decoder {
     return ByteBuffer.wrap(data, take(length), length);
   }
 
-  private static long natural(long value) {
+  private static long requireNonNegative(long value) {
     if (value < 0) {
       throw new MalformedFrameException("a frame holds a number out of range");
     }

@@ -15,11 +15,11 @@ import org.jspecify.annotations.Nullable;
 /** Builds one frame. Numbers are big-endian, and a variable-length field starts with its length. */
 public final class Encoder {
   /** From this size on, the last field is sent as a second buffer instead of being copied. */
-  private static final int SHARED_BYTES = 4096;
+  private static final int MIN_ZERO_COPY_BYTES = 4096;
 
   private byte[] data = new byte[256];
   private int size = Integer.BYTES;
-  private @Nullable ByteBuffer shared;
+  private @Nullable ByteBuffer zeroCopyTail;
 
   Encoder() {}
 
@@ -46,7 +46,7 @@ public final class Encoder {
   }
 
   public Encoder text(String value) {
-    return sized(value.getBytes(UTF_8));
+    return lengthPrefixed(value.getBytes(UTF_8));
   }
 
   /** Writes an error message, or the empty text if there is none. */
@@ -55,7 +55,7 @@ public final class Encoder {
   }
 
   public Encoder bytes(Bytes value) {
-    return sized(value.toArray());
+    return lengthPrefixed(value.toArray());
   }
 
   public Encoder directoryIdentity(Directory.Identity identity) {
@@ -84,8 +84,8 @@ public final class Encoder {
    * bytes may be shared with the frame, so the caller must not change them afterwards.
    */
   public void rest(ByteBuffer value) {
-    if (value.remaining() >= SHARED_BYTES) {
-      shared = value.duplicate();
+    if (value.remaining() >= MIN_ZERO_COPY_BYTES) {
+      zeroCopyTail = value.duplicate();
     } else {
       append(value);
     }
@@ -99,21 +99,21 @@ public final class Encoder {
   }
 
   ByteBuffer toFrame() {
-    if (shared != null) {
-      append(shared);
-      shared = null;
+    if (zeroCopyTail != null) {
+      append(zeroCopyTail);
+      zeroCopyTail = null;
     }
-    return toPieces().get(0);
+    return toBuffers().get(0);
   }
 
-  List<ByteBuffer> toPieces() {
+  List<ByteBuffer> toBuffers() {
     ByteBuffer head = ByteBuffer.wrap(data, 0, size);
-    return shared == null
+    return zeroCopyTail == null
         ? List.of(head.putInt(0, size - Integer.BYTES))
-        : List.of(head.putInt(0, size - Integer.BYTES + shared.remaining()), shared);
+        : List.of(head.putInt(0, size - Integer.BYTES + zeroCopyTail.remaining()), zeroCopyTail);
   }
 
-  private Encoder sized(byte[] value) {
+  private Encoder lengthPrefixed(byte[] value) {
     u32(value.length).reserve(value.length);
     System.arraycopy(value, 0, data, size, value.length);
     size += value.length;

@@ -32,21 +32,21 @@ final class FieldCodec {
     write(
         out.choice(streams.stdin()).choice(streams.stdout()).choice(streams.stderr()),
         streams.window());
-    Launch.Place place = launch.place();
-    out.bytes(place.directory()).words(place.inputs());
+    Launch.Location location = launch.location();
+    out.bytes(location.directory()).words(location.inputs());
     out.list(
-        place.checks(),
+        location.checks(),
         (to, check) -> to.words(List.of(check.path())).directoryIdentity(check.identity()));
   }
 
   static Launch launch(Decoder in) {
-    Launch.Plumbing[] kinds = Launch.Plumbing.values();
+    Launch.StreamKind[] kinds = Launch.StreamKind.values();
     return new Launch(
         program(in),
         in.u32(),
-        in.bits(),
+        in.i32(),
         new Launch.Streams(in.choice(kinds), in.choice(kinds), in.choice(kinds), window(in)),
-        new Launch.Place(
+        new Launch.Location(
             in.bytes(),
             in.words(),
             in.list(
@@ -115,12 +115,12 @@ final class FieldCodec {
 
   static List<FileStamp> stamps(Decoder in) {
     return in.list(
-        FileStamp.MOST,
-        from -> new FileStamp(word(from), from.wideBits(), from.u64(), from.wideBits()));
+        FileStamp.MAX_PER_MESSAGE,
+        from -> new FileStamp(word(from), from.i64(), from.u64(), from.i64()));
   }
 
   /** Returns the path, after checking that it cannot lead out of a scratch directory. */
-  static Bytes inside(Bytes path) {
+  static Bytes checkScratchPath(Bytes path) {
     if (!Paths.staysInside(path) || path.latin1().contains("\0")) {
       throw new MalformedFrameException("a path leads out of its scratch directory");
     }

@@ -12,14 +12,14 @@ public final class FrameReader {
 
   private static final byte[] NONE = new byte[0];
 
-  private int limit = Limits.FRAME_BYTES;
+  private int limit = Limits.MAX_FRAME_BYTES;
   private int length;
   private int lengthBytes;
   private byte[] content = NONE;
   private int filled;
 
   /** Returns the length of the frame that is being read, or 0 if that is not known yet. */
-  public int announced() {
+  public int announcedBytes() {
     return lengthBytes == Integer.BYTES ? length : 0;
   }
 

@@ -39,21 +39,21 @@ public sealed interface FromJob extends Message {
   }
 
   /** Nothing of the job ran, so it may be tried elsewhere. */
-  record NotStarted(Obstacle obstacle, String reason) implements FromJob {
+  record NotStarted(StartFailure cause, String reason) implements FromJob {
     @Override
     public void encode(Encoder out) {
-      out.u8(4).choice(obstacle).text(reason);
+      out.u8(4).choice(cause).text(reason);
     }
   }
 
   /** What kept a job from starting. The order is part of the protocol. */
-  enum Obstacle {
+  enum StartFailure {
     DIRECTORY,
     RESOURCES,
     LEASE,
     USER,
-    OUTPUT,
-    TOOLS
+    OUTPUT_FILES,
+    TOOLCHAIN
   }
 
   /** The supervisor can take a job. The executing daemon does not forward this message. */
@@ -65,7 +65,7 @@ public sealed interface FromJob extends Message {
   }
 
   /** Answers {@link ToJob.ProbeDirectory}. The error is empty if the path leads to a directory. */
-  record ProbeResult(Directory.Identity identity, boolean hasToken, Optional<String> error)
+  record Probed(Directory.Identity identity, boolean hasToken, Optional<String> error)
       implements FromJob {
     @Override
     public void encode(Encoder out) {
@@ -93,7 +93,7 @@ public sealed interface FromJob extends Message {
    * The command has succeeded, and the {@link Output} messages that follow carry the next file to
    * send back, unless there is an error.
    */
-  record File(int mode, long size, Optional<String> error) implements FromJob {
+  record FileFollows(int mode, long size, Optional<String> error) implements FromJob {
     @Override
     public void encode(Encoder out) {
       out.u8(9).u32(mode).u64(size).error(error);
@@ -101,7 +101,7 @@ public sealed interface FromJob extends Message {
   }
 
   default boolean isLast() {
-    return this instanceof Ended || this instanceof NotStarted || this instanceof ProbeResult;
+    return this instanceof Ended || this instanceof NotStarted || this instanceof Probed;
   }
 
   static FromJob decode(Decoder in) {
@@ -118,12 +118,12 @@ public sealed interface FromJob extends Message {
                   in.u64(),
                   in.u64(),
                   in.u64()));
-      case 4 -> new NotStarted(in.choice(Obstacle.values()), in.text());
+      case 4 -> new NotStarted(in.choice(StartFailure.values()), in.text());
       case 5 -> new Ready();
-      case 6 -> new ProbeResult(in.directoryIdentity(), in.flag(), in.error());
+      case 6 -> new Probed(in.directoryIdentity(), in.flag(), in.error());
       case 7 -> new Begun();
       case 8 -> new Stored();
-      case 9 -> new File(in.u32(), in.u64(), in.error());
+      case 9 -> new FileFollows(in.u32(), in.u64(), in.error());
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -34,7 +34,7 @@ public sealed interface FromLauncher extends Message {
       Invocation.Stdio stdio = invocation.stdio();
       out.choice(stdio.stdin()).choice(stdio.stdout()).choice(stdio.stderr());
       FieldCodec.write(out.flag(stdio.merged()).flag(stdio.captured()), stdio.window());
-      out.bytes(invocation.parent());
+      out.bytes(invocation.parentName());
       invocation.pipes().forEach((fd, inode) -> out.u32(fd).u64(inode));
     }
 
@@ -55,7 +55,7 @@ public sealed interface FromLauncher extends Message {
                 + "; restart jobd from the same installation");
       }
       Environment environment = new Environment(in.bytes());
-      if (before - in.remaining() > Limits.REQUEST_BYTES) {
+      if (before - in.remaining() > Limits.MAX_REQUEST_BYTES) {
         throw new MalformedFrameException(Limits.REQUEST_TOO_LARGE);
       }
       return new Hello(
@@ -64,7 +64,7 @@ public sealed interface FromLauncher extends Message {
               environment,
               FieldCodec.directory(in),
               in.u32(),
-              in.bits(),
+              in.i32(),
               stdio(in),
               in.bytes(),
               pipes(in)));
@@ -84,7 +84,7 @@ public sealed interface FromLauncher extends Message {
     private static Map<Integer, Long> pipes(Decoder in) {
       Map<Integer, Long> pipes = new HashMap<>();
       while (in.hasMore() && pipes.size() < MAX_PIPES) {
-        pipes.put(in.u32(), in.wideBits());
+        pipes.put(in.u32(), in.i64());
       }
       return pipes;
     }

@@ -16,9 +16,9 @@ public interface Message {
   }
 
   /** Returns the frame in one or two buffers. A second buffer shares the message's data. */
-  default List<ByteBuffer> toPieces() {
+  default List<ByteBuffer> toBuffers() {
     Encoder out = new Encoder();
     encode(out);
-    return out.toPieces();
+    return out.toBuffers();
   }
 }

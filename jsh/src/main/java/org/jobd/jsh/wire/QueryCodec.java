@@ -14,9 +14,9 @@ public final class QueryCodec {
 
   public static void write(Encoder out, Query query) {
     out.choice(query.verb())
-        .text(query.asker().user())
-        .flag(query.asker().administrator())
-        .u64(query.number())
+        .text(query.requester().user())
+        .flag(query.requester().administrator())
+        .u64(query.jobNumber())
         .text(query.owner())
         .u32(query.count());
   }
@@ -24,7 +24,7 @@ public final class QueryCodec {
   public static Query query(Decoder in) {
     return new Query(
         in.choice(Query.Verb.values()),
-        new Query.Asker(in.text(), in.flag()),
+        new Query.Requester(in.text(), in.flag()),
         in.u64(),
         in.text(),
         in.u32());
@@ -45,8 +45,8 @@ public final class QueryCodec {
     return new Reply(
         in.error(),
         in.flag() ? Reply.ErrorKind.TEMPORARY : Reply.ErrorKind.PERMANENT,
-        in.list(Query.MOST, QueryCodec::job),
-        in.list(Query.MOST, QueryCodec::task),
+        in.list(Query.MAX_ITEMS, QueryCodec::job),
+        in.list(Query.MAX_ITEMS, QueryCodec::task),
         new OutputFiles(in.path(), in.path(), in.path()),
         ResourceCodec.resources(in));
   }
@@ -54,8 +54,11 @@ public final class QueryCodec {
   private static void write(Encoder out, JobStatus job) {
     out.text(job.id()).text(job.name()).text(job.user()).text(job.type()).choice(job.state());
     out.text(job.reason()).text(job.host()).u32(job.status()).u32(job.attempts());
-    JobStatus.Tally tally = job.tally();
-    out.u32(tally.tasks()).u32(tally.running()).u32(tally.finished()).u32(tally.failed());
+    JobStatus.TaskCounts taskCounts = job.taskCounts();
+    out.u32(taskCounts.tasks())
+        .u32(taskCounts.running())
+        .u32(taskCounts.finished())
+        .u32(taskCounts.failed());
     JobStatus.Usage usage = job.usage();
     out.u64(usage.submittedMillis())
         .u64(usage.waitMillis())
@@ -73,9 +76,9 @@ public final class QueryCodec {
         in.choice(JobStatus.State.values()),
         in.text(),
         in.text(),
-        in.bits(),
+        in.i32(),
         in.u32(),
-        new JobStatus.Tally(in.u32(), in.u32(), in.u32(), in.u32()),
+        new JobStatus.TaskCounts(in.u32(), in.u32(), in.u32(), in.u32()),
         new JobStatus.Usage(in.u64(), in.u64(), in.u64(), in.u64(), in.u64()));
   }
 
@@ -102,8 +105,8 @@ public final class QueryCodec {
         in.choice(JobStatus.State.values()),
         in.text(),
         in.text(),
-        in.wideBits(),
-        in.bits(),
+        in.i64(),
+        in.i32(),
         in.u32(),
         in.u64(),
         in.u64(),

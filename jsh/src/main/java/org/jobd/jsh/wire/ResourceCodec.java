@@ -14,18 +14,18 @@ public final class ResourceCodec {
   private ResourceCodec() {}
 
   /** Writes whether the value differs from its default, so that a default takes only one byte. */
-  private static boolean present(Encoder out, Object value, Object none) {
-    boolean present = !value.equals(none);
+  private static boolean writePresence(Encoder out, Object value, Object defaultValue) {
+    boolean present = !value.equals(defaultValue);
     out.flag(present);
     return present;
   }
 
   public static void write(Encoder out, ResourceRequest resources) {
-    if (present(out, resources, ResourceRequest.PLAIN)) {
+    if (writePresence(out, resources, ResourceRequest.DEFAULT)) {
       out.u32(resources.cpus())
           .u64(resources.memoryBytes())
           .flag(resources.exclusive())
-          .u64(resources.limitMillis())
+          .u64(resources.timeLimitMillis())
           .u32(resources.ranks())
           .u32(resources.priority())
           .flag(resources.preemptible());
@@ -43,11 +43,11 @@ public final class ResourceCodec {
             in.flag(),
             in.u64(),
             in.u32(),
-            in.bits(),
+            in.i32(),
             in.flag(),
             requirements(in.text()),
             new Checkpoint(in.text(), in.u64()))
-        : ResourceRequest.PLAIN;
+        : ResourceRequest.DEFAULT;
   }
 
   private static List<Requirement> requirements(String text) {
@@ -55,7 +55,7 @@ public final class ResourceCodec {
   }
 
   public static void write(Encoder out, HostAttributes attributes) {
-    if (present(out, attributes, HostAttributes.NONE)) {
+    if (writePresence(out, attributes, HostAttributes.NONE)) {
       write(out, attributes.labels());
       write(out, attributes.metrics());
       out.error(attributes.scriptError());
@@ -67,21 +67,21 @@ public final class ResourceCodec {
   }
 
   public static void write(Encoder out, JobTemplate template) {
-    if (present(out, template, JobTemplate.NONE)) {
-      JobTemplate.Ceilings most = template.ceilings();
+    if (writePresence(out, template, JobTemplate.NONE)) {
+      JobTemplate.Ceilings ceilings = template.ceilings();
       write(out, template.defaults());
-      out.u32(most.cpus())
-          .u64(most.memoryBytes())
-          .u64(most.limitMillis())
-          .u32(most.ranks())
-          .u32(most.priority());
+      out.u32(ceilings.cpus())
+          .u64(ceilings.memoryBytes())
+          .u64(ceilings.timeLimitMillis())
+          .u32(ceilings.ranks())
+          .u32(ceilings.priority());
     }
   }
 
   public static JobTemplate template(Decoder in) {
     return in.flag()
         ? new JobTemplate(
-            texts(in), new JobTemplate.Ceilings(in.u32(), in.u64(), in.u64(), in.u32(), in.bits()))
+            texts(in), new JobTemplate.Ceilings(in.u32(), in.u64(), in.u64(), in.u32(), in.i32()))
         : JobTemplate.NONE;
   }
 
@@ -91,7 +91,7 @@ public final class ResourceCodec {
 
   private static Map<String, String> texts(Decoder in) {
     Map<String, String> texts = new TreeMap<>();
-    in.list(HostAttributes.MOST, from -> Map.entry(from.text(), from.text()))
+    in.list(HostAttributes.MAX_ENTRIES, from -> Map.entry(from.text(), from.text()))
         .forEach(entry -> texts.put(entry.getKey(), entry.getValue()));
     return texts;
   }

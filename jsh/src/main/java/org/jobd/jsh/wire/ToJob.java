@@ -23,15 +23,20 @@ public sealed interface ToJob extends Message {
    * @param user the account that the job runs under
    */
   record Start(
-      long deadlineMillis, int nice, boolean wholly, int temporaryBytes, String user, Launch launch)
+      long deadlineMillis,
+      int nice,
+      boolean killTree,
+      int temporaryBytes,
+      String user,
+      Launch launch)
       implements ToJob {
     /** Creates the message as the submitting host sends it, with only the launch set. */
     public Start(Launch launch) {
       this(0, 0, false, 0, "", launch);
     }
 
-    public Start until(long millis) {
-      return new Start(millis, nice, wholly, temporaryBytes, user, launch);
+    public Start withDeadline(long millis) {
+      return new Start(millis, nice, killTree, temporaryBytes, user, launch);
     }
 
     @Override
@@ -41,7 +46,7 @@ public sealed interface ToJob extends Message {
 
     private void writeFields(Encoder out) {
       FieldCodec.write(
-          out.u64(deadlineMillis).u8(nice).flag(wholly).u32(temporaryBytes).text(user), launch);
+          out.u64(deadlineMillis).u8(nice).flag(killTree).u32(temporaryBytes).text(user), launch);
     }
 
     private static Start read(Decoder in) {
@@ -150,10 +155,10 @@ public sealed interface ToJob extends Message {
     public void encode(Encoder out) {
       start.writeFields(out.u8(10));
       out.bytes(record)
-          .u64(options.limitMillis())
+          .u64(options.timeLimitMillis())
           .bytes(options.stdout())
           .bytes(options.stderr())
-          .choice(options.opening())
+          .choice(options.writeMode())
           .bytes(options.hostFile())
           .rest(options.script());
     }
@@ -182,7 +187,7 @@ public sealed interface ToJob extends Message {
   }
 
   /** Give all the job's processes the lowest priority. */
-  record Lower() implements ToJob {
+  record LowerPriority() implements ToJob {
     @Override
     public void encode(Encoder out) {
       out.u8(13);
@@ -245,10 +250,10 @@ public sealed interface ToJob extends Message {
    * @param gets the files to send back if the job succeeds
    * @param expectedStamps the job starts only if these files are unchanged
    */
-  record Go(List<Bytes> gets, List<FileStamp> expected) implements ToJob {
+  record Go(List<Bytes> gets, List<FileStamp> expectedStamps) implements ToJob {
     @Override
     public void encode(Encoder out) {
-      FieldCodec.write(out.u8(16).words(gets), expected);
+      FieldCodec.write(out.u8(16).words(gets), expectedStamps);
     }
   }
 
@@ -274,16 +279,20 @@ public sealed interface ToJob extends Message {
                   in.u64(),
                   in.bytes(),
                   in.bytes(),
-                  in.choice(DetachedOptions.Opening.values()),
+                  in.choice(DetachedOptions.WriteMode.values()),
                   in.bytes(),
                   in.rest()));
       case 11 -> new Terminate();
       case 12 -> new Evict(in.u32());
-      case 13 -> new Lower();
+      case 13 -> new LowerPriority();
       case 14 -> new Stage(in.text(), in.u32());
-      case 15 -> new Put(FieldCodec.inside(in.path()), in.flag(), in.flag(), FieldCodec.chunk(in));
+      case 15 ->
+          new Put(
+              FieldCodec.checkScratchPath(in.path()), in.flag(), in.flag(), FieldCodec.chunk(in));
       case 16 ->
-          new Go(in.words().stream().map(FieldCodec::inside).toList(), FieldCodec.stamps(in));
+          new Go(
+              in.words().stream().map(FieldCodec::checkScratchPath).toList(),
+              FieldCodec.stamps(in));
       default -> throw Decoder.unknownType(type);
     };
   }

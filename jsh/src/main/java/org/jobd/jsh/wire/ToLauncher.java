@@ -59,7 +59,7 @@ public sealed interface ToLauncher extends Message {
   }
 
   /** Position stdin this many bytes past where it began. Only a regular file can seek backwards. */
-  record Settle(long totalBytes) implements ToLauncher {
+  record SeekInput(long totalBytes) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
       out.u8(6).u64(totalBytes);
@@ -113,7 +113,7 @@ public sealed interface ToLauncher extends Message {
   }
 
   /** If a signal interrupts the job, keep this half-written make target from looking up to date. */
-  record Guard(Bytes target) implements ToLauncher {
+  record GuardTarget(Bytes target) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
       out.u8(12).bytes(target);
@@ -145,29 +145,29 @@ public sealed interface ToLauncher extends Message {
   }
 
   /** Report what is at a path and, if it is a regular file, send part of its content. */
-  record Fetch(Bytes path, long offset, int most) implements ToLauncher {
-    public static final int MOST_BYTES = 60 << 10;
+  record Fetch(Bytes path, long offset, int maxBytes) implements ToLauncher {
+    public static final int MAX_BYTES = 60 << 10;
 
     @Override
     public void encode(Encoder out) {
-      out.u8(16).bytes(path).u64(offset).u32(most);
+      out.u8(16).bytes(path).u64(offset).u32(maxBytes);
     }
   }
 
   /** If the files still match their stamps, run this program as a child and keep its output. */
-  record Capture(Program program, List<FileStamp> expected) implements ToLauncher {
+  record Capture(Program program, List<FileStamp> expectedStamps) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
       FieldCodec.write(out.u8(17), program);
-      FieldCodec.write(out, expected);
+      FieldCodec.write(out, expectedStamps);
     }
   }
 
   /** Create a temporary file as stream 3. {@link CommitFiles} renames it to this path. */
-  record CreateFile(Bytes path, int mode, boolean makeFolders) implements ToLauncher {
+  record OpenTemporary(Bytes path, int mode, boolean makeParents) implements ToLauncher {
     @Override
     public void encode(Encoder out) {
-      out.u8(18).bytes(path).u32(mode).flag(makeFolders);
+      out.u8(18).bytes(path).u32(mode).flag(makeParents);
     }
   }
 
@@ -190,19 +190,19 @@ public sealed interface ToLauncher extends Message {
       case 3 -> new Die(in.u8());
       case 4 -> new Exec(FieldCodec.program(in), in.bytes(), in.flag());
       case 5 -> new Read(in.flag());
-      case 6 -> new Settle(in.u64());
+      case 6 -> new SeekInput(in.u64());
       case 7 -> new SignalAck();
       case 8 -> new Raw(in.flag());
       case 9 -> new Inspect(in.bytes());
       case 10 -> new PlaceToken(in.bytes(), in.text());
       case 11 -> new RemoveToken();
-      case 12 -> new Guard(in.bytes());
+      case 12 -> new GuardTarget(in.bytes());
       case 13 -> new Revalidate(in.words());
       case 14 -> new Spawn(FieldCodec.program(in));
       case 15 -> new Open(in.bytes());
       case 16 -> new Fetch(in.bytes(), in.u64(), in.u32());
       case 17 -> new Capture(FieldCodec.program(in), FieldCodec.stamps(in));
-      case 18 -> new CreateFile(in.bytes(), in.u32(), in.flag());
+      case 18 -> new OpenTemporary(in.bytes(), in.u32(), in.flag());
       case 19 -> new CommitFiles(in.flag());
       default -> throw Decoder.unknownType(type);
     };

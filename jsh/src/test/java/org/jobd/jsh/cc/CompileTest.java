@@ -27,10 +27,10 @@ class CompileTest {
   void eachStepGetsItsOwnOptions() {
     Compile compile =
         read("g++ -O2 -I inc -DX=1 -MMD -Wa,--noexecstack -c src/a.c --param n=1 -o o.d/a.b.o");
-    assertThat(text(compile.preprocessing(Compile.Driver.GCC)))
+    assertThat(text(compile.preprocessCommand(Compile.Family.GCC)))
         .isEqualTo(
             "g++ -O2 -I inc -DX=1 -MMD --param n=1 -MF o.d/a.b.d -MQ o.d/a.b.o -fpch-preprocess -E -x c++ src/a.c");
-    assertThat(text(compile.compiling(Compile.Driver.GCC, Bytes.of("/src"))))
+    assertThat(text(compile.compileCommand(Compile.Family.GCC, Bytes.of("/src"))))
         .isEqualTo(
             "g++ -O2 -Wa,--noexecstack --param n=1 -c -x c++-cpp-output input.i -o output.o");
     assertThat(read("cc -c ../x.y.c").output()).isEqualTo(Bytes.of("x.y.o"));
@@ -77,7 +77,7 @@ class CompileTest {
         "-fnew"
       })
   void whatIsNotKnownToBeSafeStaysAtHome(String options) {
-    assertThat(read("gcc -c a.c " + options).obstacle()).isNotEmpty();
+    assertThat(read("gcc -c a.c " + options).whyNotShippable()).isNotEmpty();
   }
 
   /** What Meson, CMake and Debian's packaging pass by default, and other everyday options. */
@@ -91,7 +91,7 @@ class CompileTest {
         "-fno-lto -fno-fat-lto-objects -fno-plt -g3 -ggdb3 -ftree-loop-vectorize -fuse-ld=lld -fsanitize=thread"
       })
   void everydayOptionsAreShipped(String options) {
-    assertThat(read("gcc -c a.c " + options).obstacle()).isEmpty();
+    assertThat(read("gcc -c a.c " + options).whyNotShippable()).isEmpty();
   }
 
   @ParameterizedTest
@@ -106,7 +106,7 @@ class CompileTest {
         "gcc -c a.c -o ./a.c"
       })
   void soDoesAnyOtherInput(String line) {
-    assertThat(read(line).obstacle()).isNotEmpty();
+    assertThat(read(line).whyNotShippable()).isNotEmpty();
   }
 
   /**
@@ -148,9 +148,9 @@ class CompileTest {
         .isEqualTo(
             new TransferSpec.Files(
                 List.of(
-                    new TransferSpec.Item(Bytes.of("a/b"), Bytes.of("a/b")),
-                    new TransferSpec.Item(Bytes.of("../c"), Bytes.of("c"))),
-                List.of(new TransferSpec.Item(Bytes.of("/x/d"), Bytes.of("d")))));
+                    new TransferSpec.FileMapping(Bytes.of("a/b"), Bytes.of("a/b")),
+                    new TransferSpec.FileMapping(Bytes.of("../c"), Bytes.of("c"))),
+                List.of(new TransferSpec.FileMapping(Bytes.of("/x/d"), Bytes.of("d")))));
     assertThat(new Typed().of("jsh", "--put", "c", "--put", "/c", "true").err)
         .contains("same path");
     assertThat(new Typed().of("jsh", "--get", "a/..", "true").err).contains("does not name a file");

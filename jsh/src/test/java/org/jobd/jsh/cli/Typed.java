@@ -128,12 +128,12 @@ public final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public boolean reserve(long bytes) {
+  public boolean reserveMemory(long bytes) {
     return true;
   }
 
   @Override
-  public void requireJobs() {}
+  public void checkMayRunJobs() {}
 
   @Override
   public void revalidate(List<Bytes> paths) {}
@@ -146,7 +146,7 @@ public final class Typed implements Caller, Cluster {
   @Override
   public HostStatus self() {
     return hosts.stream()
-        .filter(HostStatus::own)
+        .filter(HostStatus::isSelf)
         .findAny()
         .orElse(new HostStatus("here", true, "here", HostStatus.State.UP, "", null, 0));
   }
@@ -162,7 +162,7 @@ public final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public boolean gone() {
+  public boolean isGone() {
     return status >= 0;
   }
 
@@ -217,12 +217,12 @@ public final class Typed implements Caller, Cluster {
                     "",
                     -1,
                     0,
-                    JobStatus.Tally.ofOne(JobStatus.State.QUEUED),
+                    JobStatus.TaskCounts.ofOne(JobStatus.State.QUEUED),
                     new JobStatus.Usage(0, 0, 0, 0, 0)))));
   }
 
   @Override
-  public boolean controlsDaemon() {
+  public boolean mayControlDaemon() {
     return administrator;
   }
 
@@ -257,7 +257,8 @@ public final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public void profile(Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
+  public void runProfileScript(
+      Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
     answer.accept(profile.apply(job.get()));
   }
 

@@ -109,7 +109,7 @@ class RecipeTest {
             .with("JSH_FOLDERS", "./ gen/")
             .recipe("cc -Iinc -Wp,-MD,deps/a.d a.c >log")
             .request;
-    assertThat(job.launch().place().inputs())
+    assertThat(job.launch().location().inputs())
         .containsAll(Bytes.list("obj/a.o", "a.c", "gen/", "inc"));
     assertThat(job.possibleOutputs()).containsAll(Bytes.list("obj/a.o", "deps/a.d", "log"));
   }

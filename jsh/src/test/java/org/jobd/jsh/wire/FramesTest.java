@@ -25,7 +25,7 @@ import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Invocation.FileKind;
 import org.jobd.jsh.process.Launch;
-import org.jobd.jsh.process.Launch.Plumbing;
+import org.jobd.jsh.process.Launch.StreamKind;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
@@ -60,8 +60,9 @@ class FramesTest {
             program,
             small,
             -small,
-            new Launch.Streams(Plumbing.DEV_NULL, Plumbing.PIPE, Plumbing.SAME_AS_STDOUT, window),
-            new Launch.Place(word, argv, List.of(directory)));
+            new Launch.Streams(
+                StreamKind.DEV_NULL, StreamKind.PIPE, StreamKind.SAME_AS_STDOUT, window),
+            new Launch.Location(word, argv, List.of(directory)));
     Invocation.Stdio stdio =
         new Invocation.Stdio(
             FileKind.TERMINAL, FileKind.PIPE, FileKind.CLOSED, false, true, window);
@@ -95,17 +96,17 @@ class FramesTest {
             new ToLauncher.Die(small),
             new ToLauncher.Exec(program, word, true),
             new ToLauncher.Read(true),
-            new ToLauncher.Settle(large),
+            new ToLauncher.SeekInput(large),
             new ToLauncher.SignalAck(),
             new ToLauncher.Raw(true),
             new ToLauncher.Inspect(word),
             new ToLauncher.PlaceToken(word, "t"),
             new ToLauncher.RemoveToken(),
-            new ToLauncher.Guard(word),
+            new ToLauncher.GuardTarget(word),
             new ToLauncher.Revalidate(argv),
             new ToLauncher.Spawn(program),
             new ToLauncher.Fetch(word, large, small),
-            new ToLauncher.CreateFile(word, small, true),
+            new ToLauncher.OpenTemporary(word, small, true),
             new ToLauncher.CommitFiles(true),
             new ToLauncher.Capture(launch.program(), List.of()),
             new ToLauncher.Open(word))
@@ -116,14 +117,15 @@ class FramesTest {
             new ToJob.ProbeDirectory("ann", word, "t", ToJob.ProbeDirectory.Action.PLACE),
             new ToJob.Terminate(),
             new ToJob.Evict(small),
-            new ToJob.Lower(),
+            new ToJob.LowerPriority(),
             new ToJob.Stage("ann", small),
             new ToJob.Put(Bytes.of("a/b"), true, false, data),
             new ToJob.Go(Bytes.list("a"), List.of(new FileStamp(Bytes.of("/cc"), -1, large, 3))),
             new ToJob.Detach(
                 new ToJob.Start(large, small, true, 4096, "ann", launch),
                 word,
-                new DetachedOptions(large, word, word, DetachedOptions.Opening.APPEND, word, data)),
+                new DetachedOptions(
+                    large, word, word, DetachedOptions.WriteMode.APPEND, word, data)),
             new ToJob.Input(true, data),
             new ToJob.Signal(Signals.INT),
             new ToJob.CloseOutput(1),
@@ -136,9 +138,9 @@ class FramesTest {
             new FromJob.InputTaken(large),
             new FromJob.Ended(new Result(Result.Ending.SIGNALLED, small, large, 1, 2, 3)),
             new FromJob.Begun(),
-            new FromJob.NotStarted(FromJob.Obstacle.LEASE, word.latin1()),
+            new FromJob.NotStarted(FromJob.StartFailure.LEASE, word.latin1()),
             new FromJob.Ready(),
-            new FromJob.ProbeResult(directory.identity(), true, Optional.of("no")))
+            new FromJob.Probed(directory.identity(), true, Optional.of("no")))
         .forEach(message -> cases.add(new Case(message, FromJob::decode)));
     return cases;
   }
@@ -161,7 +163,7 @@ class FramesTest {
     random.nextBytes(bytes);
     Message message = new FromJob.Output(1, ByteBuffer.wrap(bytes));
     ByteBuffer joined = ByteBuffer.allocate(10_000);
-    message.toPieces().forEach(joined::put);
+    message.toBuffers().forEach(joined::put);
     assertThat(joined.flip()).isEqualTo(message.toFrame());
     assertThat(Decoder.decode(new FrameReader().next(joined), FromJob::decode)).isEqualTo(message);
   }
@@ -184,7 +186,7 @@ class FramesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {0, -1, Limits.FRAME_BYTES + 1})
+  @ValueSource(ints = {0, -1, Limits.MAX_FRAME_BYTES + 1})
   void aLengthOutOfRangeIsRefusedAtOnce(int length) {
     assertThatThrownBy(() -> new FrameReader().next(ByteBuffer.allocate(4).putInt(0, length)))
         .hasMessageContaining("8 MiB");

@@ -36,7 +36,7 @@ public final class BackgroundDaemon {
 
   public static void requireNone(DaemonPaths paths) throws SetupException {
     paths.checkSocketPath();
-    if (DaemonClient.listens(paths.socket())) {
+    if (DaemonClient.isListening(paths.socket())) {
       throw new SetupException(
           "a jobd is already running on "
               + paths.socket()
@@ -74,7 +74,7 @@ public final class BackgroundDaemon {
   }
 
   public void awaitReady() throws SetupException, InterruptedException {
-    await(() -> DaemonClient.listens(paths.socket()), "get ready");
+    await(() -> DaemonClient.isListening(paths.socket()), "get ready");
   }
 
   /** Waits for a condition. If the daemon exits first, fails with the last line of its log. */
@@ -124,7 +124,7 @@ public final class BackgroundDaemon {
         }
         return false;
       }
-      DaemonClient.Answer answer =
+      DaemonClient.CommandResult answer =
           now
               ? DaemonClient.call(socket, "jobd", "stop", "--now")
               : DaemonClient.call(socket, "jobd", "stop");
@@ -145,7 +145,7 @@ public final class BackgroundDaemon {
   private static boolean awaitSocket(DaemonPaths paths)
       throws IOException, SetupException, InterruptedException {
     long deadline = EventLoop.millis() + SOCKET_MILLIS;
-    while (!DaemonClient.listens(paths.boundSocket())) {
+    while (!DaemonClient.isListening(paths.boundSocket())) {
       if (!DaemonLock.isHeld(paths.state())) {
         return false;
       }

@@ -74,7 +74,7 @@ public final class OwnDaemon {
 
   /** Starts the daemon, or has it reload its files if it is already running. */
   void start() throws SetupException, InterruptedException, IOException {
-    if (DaemonClient.listens(paths.socket())) {
+    if (DaemonClient.isListening(paths.socket())) {
       reload();
     } else {
       Files.write(Files.createDirectories(notes).resolve("started"), new byte[0]);
@@ -84,7 +84,7 @@ public final class OwnDaemon {
   }
 
   void reload() throws IOException {
-    if (DaemonClient.listens(paths.socket())) {
+    if (DaemonClient.isListening(paths.socket())) {
       DaemonClient.call(paths.socket(), "jobctl", "reload");
     }
   }

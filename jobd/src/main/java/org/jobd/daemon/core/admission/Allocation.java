@@ -111,9 +111,9 @@ public final class Allocation {
    * being evicted, and so may end at any moment.
    */
   long dueMillis() {
-    return evicted || ticket.resources().limitMillis() == 0
+    return evicted || ticket.resources().timeLimitMillis() == 0
         ? Long.MIN_VALUE
-        : grantedMillis + ticket.resources().limitMillis();
+        : grantedMillis + ticket.resources().timeLimitMillis();
   }
 
   /** A grant that only waits for other hosts has no work to lose, so it can be preempted. */
@@ -126,6 +126,6 @@ public final class Allocation {
   /** Returns the longest that the job will hold its slots once granted, or 0 if that is unknown. */
   long holdMillis() {
     ResourceRequest resources = ticket.resources();
-    return resources.ranks() * resources.cpus() > ticket.slots() ? 0 : resources.limitMillis();
+    return resources.ranks() * resources.cpus() > ticket.slots() ? 0 : resources.timeLimitMillis();
   }
 }

@@ -264,7 +264,7 @@ public final class Capacity {
   }
 
   private static boolean differ(HostRecord.Load now, HostRecord.Load published) {
-    return now.foreign() != published.foreign()
+    return now.otherProcesses() != published.otherProcesses()
         || now.cpus() != published.cpus()
         || now.memoryTotalBytes() != published.memoryTotalBytes()
         || Math.abs(now.memoryFreeBytes() - published.memoryFreeBytes())

@@ -13,7 +13,7 @@ public interface DetachedRunner {
   long epoch();
 
   /** Starts a run. {@link DetachedRuns#ended} must follow, though perhaps in a later daemon. */
-  void start(Key key, Allocation allocation, BatchCommand.Start start);
+  void start(Key key, Allocation allocation, BatchCommand.TaskLaunch start);
 
   /** Sends an order to the supervisor of a run that has not ended. */
   void order(Key key, ToJob order);

@@ -38,7 +38,7 @@ public final class DetachedRuns {
   }
 
   /** Starts a run in a claimed allocation. A run that is already here is not started again. */
-  public void start(Allocation allocation, RunId run, BatchCommand.Start start) {
+  public void start(Allocation allocation, RunId run, BatchCommand.TaskLaunch start) {
     DetachedRunner.Key key = new DetachedRunner.Key(allocation.origin(), run);
     if (running.containsKey(key) || results.containsKey(key)) {
       admission.release(allocation);
@@ -128,7 +128,7 @@ public final class DetachedRuns {
     running.forEach(
         (key, allocation) -> {
           if (!key.origin().equals(self)) {
-            runner.order(key, new ToJob.Lower());
+            runner.order(key, new ToJob.LowerPriority());
             evict(key, allocation);
           }
         });
@@ -139,7 +139,7 @@ public final class DetachedRuns {
     runner.order(
         key,
         new ToJob.Evict(
-            allocation.ticket.resources().checkpoint().wanted()
+            allocation.ticket.resources().checkpoint().isEnabled()
                 ? Timing.EVICTION_WARNING_MILLIS
                 : 0));
   }

@@ -19,10 +19,7 @@ public interface JobPort {
     /** The listener is not called before this returns, nor after the job's last message. */
     RunningJob start(Allocation allocation, Launch launch, Consumer<FromJob> listener);
 
-    /**
-     * The listener is told a {@link FromJob.ProbeResult}, or some other last message if that
-     * failed.
-     */
+    /** The listener is told a {@link FromJob.Probed}, or some other last message if that failed. */
     void probeDirectory(ToJob.ProbeDirectory probe, Consumer<FromJob> listener);
   }
 

@@ -67,7 +67,7 @@ public final class AttachedJob {
       request
           .constraints()
           .hosts()
-          .forEach(host -> tasks.add(new Task(request.constraints().on(host))));
+          .forEach(host -> tasks.add(new Task(request.constraints().onHost(host))));
       record.startedOn(
           Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH));
     } else {
@@ -95,7 +95,7 @@ public final class AttachedJob {
   }
 
   public void signalled(int number) {
-    signal = Signals.isEnding(number) ? OptionalInt.of(number) : signal;
+    signal = Signals.isFatal(number) ? OptionalInt.of(number) : signal;
     tellAll(new Event.Signalled(number));
   }
 
@@ -182,7 +182,7 @@ public final class AttachedJob {
             HostNames.fold(hosts)
                 + (hosts.size() == 1 ? " does" : " do")
                 + " not see "
-                + request.launch().place().directory()
+                + request.launch().location().directory()
                 + ", so the job ran there in an empty read-only directory; name another with -C");
   }
 

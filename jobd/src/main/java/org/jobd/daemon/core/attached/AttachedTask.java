@@ -115,7 +115,9 @@ final class AttachedTask {
 
   private Constraints nextNeeds() {
     return retries.forNextAttempt(
-        inEmptyDirectory ? prepared.constraints().seeing(List.of()) : prepared.constraints());
+        inEmptyDirectory
+            ? prepared.constraints().withDirectories(List.of())
+            : prepared.constraints());
   }
 
   private void whileQueued(Event event) {
@@ -204,16 +206,16 @@ final class AttachedTask {
       end(new Outcome.Stopped(stop));
     } else if (callerStopped) {
       suspend();
-    } else if (refusal.obstacle() == FromJob.Obstacle.TOOLS) {
+    } else if (refusal.cause() == FromJob.StartFailure.TOOLCHAIN) {
       orders.add(new Order.DistrustCompiler(attempt.host()));
       shippingFailed(attempt, new Reason.CompilerChanged(attempt.host()));
-    } else if (refusal.obstacle() == FromJob.Obstacle.DIRECTORY
+    } else if (refusal.cause() == FromJob.StartFailure.DIRECTORY
         && nextNeeds().directories().isEmpty()) {
       end(
           new Outcome.Failed(
               new Reason.CannotEnter(
-                  request.launch().place().directory(), attempt.host(), refusal.reason())));
-    } else if (retries.notStarted(attempt.host(), refusal.obstacle(), listedHosts)) {
+                  request.launch().location().directory(), attempt.host(), refusal.reason())));
+    } else if (retries.notStarted(attempt.host(), refusal.cause(), listedHosts)) {
       enter(new TaskState.Queued(), new Order.Discard(), new Order.Requeue(nextNeeds(), refusal));
     } else {
       noHost(new Reason.CannotStart(attempt.host(), refusal));
@@ -290,7 +292,7 @@ final class AttachedTask {
   }
 
   private void signalled(int number) {
-    boolean ending = Signals.isEnding(number);
+    boolean ending = Signals.isFatal(number);
     boolean wasStopped = callerStopped;
     callerStopped = number == Signals.TSTP || (callerStopped && number != Signals.CONT);
     if (ending && !(stop instanceof Reason.Cancelled)) {

@@ -72,7 +72,7 @@ public record JobEnding(
     List<Result> results = outcomes.stream().flatMap(outcome -> outcome.ran().stream()).toList();
     int worst = outcomes.stream().mapToInt(Outcome::status).reduce(0, ExitStatus::worst);
     JobStatus.State state = JobStatus.State.of(worst, stop.isPresent());
-    int status = state.shown(worst);
+    int status = state.displayedStatus(worst);
     boolean interrupted = signal.isPresent() && status == ExitStatus.ofSignal(signal.getAsInt());
     return new JobEnding(
         state,

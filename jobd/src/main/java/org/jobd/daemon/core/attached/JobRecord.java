@@ -106,7 +106,7 @@ final class JobRecord {
         hosts.orElse(""),
         status,
         hosts.isEmpty() ? 0 : 1,
-        JobStatus.Tally.ofOne(state),
+        JobStatus.TaskCounts.ofOne(state),
         usage);
   }
 }

@@ -58,7 +58,7 @@ public sealed interface Reason {
           + enter.cause
           + "; name another directory with -C";
     } else if (this instanceof CannotStart start) {
-      return switch (start.refusal.obstacle()) {
+      return switch (start.refusal.cause()) {
         case USER -> start.refusal.reason();
         case DIRECTORY -> "the directory keeps changing on " + start.host + "; check its mounts";
         default ->

@@ -49,19 +49,19 @@ final class Backlog {
   /** Reserves memory for a task's command on its way to a host. Returns false if none is left. */
   boolean beginStart(Task task) {
     boolean room = hasMemoryFor(task.group);
-    startingBytes += room ? task.job().spec.workBytes() : 0;
+    startingBytes += room ? task.job().spec.commandBytes() : 0;
     return room;
   }
 
   void endStart(Task task) {
-    startingBytes -= task.job().spec.workBytes();
+    startingBytes -= task.job().spec.commandBytes();
     changed.addAll(waitingForMemory);
     waitingForMemory.clear();
   }
 
   /** Each command must leave its own size free, so that large ones cannot shut out small ones. */
   private boolean hasMemoryFor(TaskGroup group) {
-    return startingBytes + 2L * group.job.spec.workBytes() <= STARTING_BYTES;
+    return startingBytes + 2L * group.job.spec.commandBytes() <= STARTING_BYTES;
   }
 
   /**
@@ -69,7 +69,7 @@ final class Backlog {
    * hosts usually see a whole mount.
    */
   private static Constraints key(TaskGroup group) {
-    return group.constraints.seeing(
+    return group.constraints.withDirectories(
         group.constraints.directories().stream()
             .map(directory -> new Directory(Bytes.EMPTY, directory.identity().mountOnly()))
             .toList());

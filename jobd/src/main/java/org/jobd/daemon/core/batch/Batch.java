@@ -117,7 +117,7 @@ public final class Batch {
           + " queued jobs for its heap; submit them as arrays, or raise -Xmx in JOBD_JAVA_OPTS";
     }
     return (spec.everyHost()
-            ? spec.constraints().hosts().stream().map(spec.constraints()::on)
+            ? spec.constraints().hosts().stream().map(spec.constraints()::onHost)
             : Stream.of(spec.constraints()))
         .map(feasibility::whyNever)
         .filter(Objects::nonNull)
@@ -149,7 +149,7 @@ public final class Batch {
     jobs.put(job.number, job);
     count(job.spec, 1);
     job.controls
-        .awaited()
+        .dependencies()
         .forEach(
             awaited ->
                 dependents
@@ -222,7 +222,7 @@ public final class Batch {
 
   private void cancel(BatchJob job, String reason) {
     if (!job.controls.cancelled()) {
-      job.controls = job.controls.cancelling();
+      job.controls = job.controls.withCancelled();
       job.reason = reason;
       List.copyOf(job.activeTasks).forEach(dispatcher::cancel);
       review(job);
@@ -234,7 +234,7 @@ public final class Batch {
     if (job == null) {
       return;
     }
-    job.controls = job.controls.holding(on);
+    job.controls = job.controls.withHeld(on);
     if (on) {
       List.copyOf(job.activeTasks).forEach(dispatcher.waiting::recall);
     }
@@ -269,12 +269,12 @@ public final class Batch {
   private void release(JobId ended, Optional<String> failure) {
     for (BatchJob job : Objects.requireNonNullElse(dependents.remove(ended), Set.<BatchJob>of())) {
       if (failure.isPresent()
-          && job.controls.awaited().contains(new JobControls.Dependency(ended, true))) {
+          && job.controls.dependencies().contains(new JobControls.Dependency(ended, true))) {
         cancel(job, "it was to run after " + ended + ", which " + failure.get());
       } else {
         job.controls =
-            job.controls.awaiting(
-                job.controls.awaited().stream()
+            job.controls.withDependencies(
+                job.controls.dependencies().stream()
                     .filter(awaited -> !awaited.job().equals(ended))
                     .toList());
         review(job);
@@ -323,7 +323,7 @@ public final class Batch {
     }
     JobStatus status = job.status(clock.wallMillis(), job.reason);
     store.put(status, job.controls);
-    if (status.state().ended()) {
+    if (status.state().hasEnded()) {
       end(job, status);
     }
   }
@@ -332,7 +332,7 @@ public final class Batch {
     jobs.remove(job.number);
     count(job.spec, -1);
     job.controls
-        .awaited()
+        .dependencies()
         .forEach(
             awaited ->
                 dependents.computeIfPresent(

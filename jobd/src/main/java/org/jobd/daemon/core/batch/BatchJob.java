@@ -69,8 +69,8 @@ final class BatchJob {
     usage = last.usage();
     status = last.status();
     attempts = last.attempts();
-    finished = last.tally().finished();
-    failed = last.tally().failed();
+    finished = last.taskCounts().finished();
+    failed = last.taskCounts().failed();
     if (!last.host().isEmpty() && !spec.everyHost()) {
       hosts.addAll(HostNames.expand(last.host().replace(",...", "")));
     }
@@ -81,7 +81,10 @@ final class BatchJob {
               host ->
                   groups.add(
                       new TaskGroup(
-                          this, spec.constraints().on(host), groups.size(), groups.size() + 1)));
+                          this,
+                          spec.constraints().onHost(host),
+                          groups.size(),
+                          groups.size() + 1)));
     } else {
       groups.add(new TaskGroup(this, spec.constraints(), 0, tasks));
     }
@@ -97,7 +100,7 @@ final class BatchJob {
                   List.of(),
                   "",
                   true,
-                  ResourceRequest.PLAIN),
+                  ResourceRequest.DEFAULT),
               tasks,
               tasks + 1));
     }
@@ -212,7 +215,7 @@ final class BatchJob {
         hosts(),
         status,
         attempts,
-        new JobStatus.Tally(tasks, running, finished, failed),
+        new JobStatus.TaskCounts(tasks, running, finished, failed),
         used);
   }
 

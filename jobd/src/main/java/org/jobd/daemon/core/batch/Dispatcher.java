@@ -160,7 +160,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     if (task.grant == grant
         && grants.stream().allMatch(Gang.HeldGrant::isValid)
         && work.isPresent()
-        && task.job().controls.open()) {
+        && task.job().controls.mayStart()) {
       task.grant = null;
       task.group.sent++;
       backlog.leftPlacement(task);
@@ -204,7 +204,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
                 network.send(held.peer().name(), new ToExecutor.Withdraw(held.grant().ticket())));
   }
 
-  private static BatchCommand.Start start(Task task, Grant grant, BatchCommand batchCommand) {
+  private static BatchCommand.TaskLaunch start(Task task, Grant grant, BatchCommand batchCommand) {
     BatchJob job = task.job();
     TaskStatus status = task.status(JobStatus.State.RUNNING);
     return job.isEpilog(task.ordinal)
@@ -213,11 +213,11 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
             job.id,
             job.spec,
             status,
-            Launch.Place.of(
+            Launch.Location.of(
                     task.inEmptyDirectory
-                        ? Launch.Place.NOWHERE
+                        ? Launch.Location.EMPTY_DIRECTORY
                         : batchCommand.outputs().directory())
-                .checking(grant.checks()));
+                .withChecks(grant.checks()));
   }
 
   /** A host has refused a ticket, or taken a grant back. */
@@ -325,8 +325,8 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   private void notStarted(Task task, Peer peer, FromJob.NotStarted refusal) {
     boolean provable = !task.inEmptyDirectory && !task.group.constraints.directories().isEmpty();
     Optional<String> error =
-        switch (refusal.obstacle()) {
-          case OUTPUT ->
+        switch (refusal.cause()) {
+          case OUTPUT_FILES ->
               Optional.of(
                   task.inEmptyDirectory
                       ? peer.name()
@@ -339,7 +339,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
           case DIRECTORY ->
               provable
                       && task.retries.notStarted(
-                          peer.name(), refusal.obstacle(), membership.peers().size())
+                          peer.name(), refusal.cause(), membership.peers().size())
                   ? Optional.empty()
                   : Optional.of(
                       "cannot enter its directory on "

@@ -94,7 +94,8 @@ final class Gang {
       plannedMillis = scheduling.clock.millis();
     }
     if (pendingRequest == null && held.size() < shares.size()) {
-      pendingRequest = newRequest.apply(constraints.of(shares.get(held.size()), held.isEmpty()));
+      pendingRequest =
+          newRequest.apply(constraints.forShare(shares.get(held.size()), held.isEmpty()));
       scheduling.placement.submit(pendingRequest);
     }
     return !shares.isEmpty() && held.size() == shares.size();
@@ -191,6 +192,6 @@ final class Gang {
         + ", and now on "
         + next.host()
         + " "
-        + scheduling.feasibility.whatIsAwaited(constraints.of(next, false));
+        + scheduling.feasibility.whatIsAwaited(constraints.forShare(next, false));
   }
 }

@@ -33,16 +33,16 @@ record PendingReason(
     if (controls.held()) {
       return "held until `jobctl release`";
     }
-    if (!controls.awaited().isEmpty()) {
+    if (!controls.dependencies().isEmpty()) {
       return "waiting for job "
-          + Text.some(
-              controls.awaited().stream().map(awaited -> awaited.job().toString()).toList());
+          + Text.abbreviateList(
+              controls.dependencies().stream().map(awaited -> awaited.job().toString()).toList());
     }
     TaskGroup ahead = backlog.queues.ahead(group);
     if (ahead != null) {
       return "waiting behind " + ahead.job.id + " in queue " + group.constraints.queue();
     }
-    if (group.sent >= group.job.spec.array().limit()) {
+    if (group.sent >= group.job.spec.array().maxRunning()) {
       return "at its limit of " + group.sent + " tasks at once";
     }
     return store.error().isEmpty()

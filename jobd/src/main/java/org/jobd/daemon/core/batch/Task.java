@@ -57,7 +57,7 @@ final class Task {
   /** Returns the constraints of the next attempt. */
   Constraints constraints() {
     return retries.forNextAttempt(
-        inEmptyDirectory ? group.constraints.seeing(List.of()) : group.constraints);
+        inEmptyDirectory ? group.constraints.withDirectories(List.of()) : group.constraints);
   }
 
   RunId run() {
@@ -96,7 +96,7 @@ final class Task {
     return !job().controls.cancelled()
         && (ending == Result.Ending.EVICTED
             || (ending == Result.Ending.ABANDONED
-                && group.constraints.resources().checkpoint().wanted()));
+                && group.constraints.resources().checkpoint().isEnabled()));
   }
 
   /** Returns the hosts of the current attempt. */

@@ -53,9 +53,9 @@ final class TaskGroup {
 
   /** Returns whether the job lets another of the group's tasks enter placement now. */
   boolean isReady() {
-    return job.controls.open()
+    return job.controls.mayStart()
         && hasMore()
-        && active < job.spec.array().limit()
+        && active < job.spec.array().maxRunning()
         && (!isEpilog() || job.tasksEnded());
   }
 

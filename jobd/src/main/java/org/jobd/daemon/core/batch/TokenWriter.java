@@ -58,7 +58,7 @@ final class TokenWriter {
     boolean placing = orders.remove().action() == ToJob.ProbeDirectory.Action.PLACE;
     if (!orders.isEmpty()) {
       network.probeHere(orders.element(), this::answered);
-    } else if (!(answer instanceof FromJob.ProbeResult result)) {
+    } else if (!(answer instanceof FromJob.Probed result)) {
       done.accept(Optional.of("no process could be started for it"));
     } else if (placing
         && result.error().isEmpty()

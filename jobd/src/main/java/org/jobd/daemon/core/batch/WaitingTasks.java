@@ -57,7 +57,7 @@ final class WaitingTasks {
     Constraints constraints = task.constraints();
     if (hasNoHost(task)) {
       listener.failed(
-          task, Text.some(constraints.hosts()) + " left jobd.hosts before it could run");
+          task, Text.abbreviateList(constraints.hosts()) + " left jobd.hosts before it could run");
     } else if (constraints.resources().ranks() > 0) {
       gangs.put(
           task, new Gang(scheduling, constraints, share -> new TaskRequest(task, share).request));

@@ -218,7 +218,9 @@ public final class Membership {
 
   private void store(Peer peer, HostRecord record, long millis) {
     HostRecord old = peer.record;
-    if (old == null || old.boot() != record.boot() || old.edition() != record.edition()) {
+    if (old == null
+        || old.boot() != record.boot()
+        || old.gossipVersion() != record.gossipVersion()) {
       peer.changeNumber = ++changes;
     }
     peer.record = record;

@@ -242,13 +242,13 @@ public final class Peer {
   }
 
   public boolean hasFreeSlot() {
-    return record != null && record.slots() - record.running() > pendingSlots;
+    return record != null && record.slots() - record.usedSlots() > pendingSlots;
   }
 
   /** Returns how many processes each CPU would have to run with one more job. Lower is better. */
   private double processesPerCpu() {
     HostRecord known = requireNonNull(record);
-    return (known.load().foreign() + known.running() + pendingSlots + 1.0)
+    return (known.load().otherProcesses() + known.usedSlots() + pendingSlots + 1.0)
         / Math.max(1, known.load().cpus());
   }
 
@@ -256,7 +256,8 @@ public final class Peer {
   public double expectedSpeed() {
     HostRecord known = requireNonNull(record);
     int processes =
-        known.load().foreign() + Math.min(known.slots(), known.running() + pendingSlots + 1);
+        known.load().otherProcesses()
+            + Math.min(known.slots(), known.usedSlots() + pendingSlots + 1);
     return known.load().speed() / Math.max(1, processes / Math.max(1.0, known.load().cpus()));
   }
 

@@ -125,7 +125,7 @@ public final class Feasibility {
       return "unknown job type "
           + Text.quote(constraints.type())
           + "; use one of "
-          + Text.some(known)
+          + Text.abbreviateList(known)
           + ", or add it to a host's jobd.conf";
     }
     return "no host can run this "
@@ -162,7 +162,8 @@ public final class Feasibility {
    * build.
    */
   @Nullable String whyAlone(Constraints constraints) {
-    Constraints working = constraints.seeing(constraints.directories().stream().limit(1).toList());
+    Constraints working =
+        constraints.withDirectories(constraints.directories().stream().limit(1).toList());
     List<Peer> others =
         candidatesIgnoringDirectories(working).filter(peer -> !peer.isOwn()).toList();
     if (others.isEmpty()
@@ -239,7 +240,7 @@ public final class Feasibility {
     }
     if (!hostsToSkip(constraints).isEmpty()) {
       return "for a slot on another host than "
-          + Text.some(new TreeSet<>(constraints.avoided()))
+          + Text.abbreviateList(new TreeSet<>(constraints.avoided()))
           + ", where it failed";
     }
     if (constraints.slots() == 0 && !constraints.queue().isEmpty()) {
@@ -271,8 +272,8 @@ public final class Feasibility {
   private static boolean lacksOnlyType(HostRecord host, Constraints constraints) {
     HostRecord.TypeUse use = host.types().get(constraints.type());
     return use != null
-        && use.slots() - use.running() < constraints.slots()
-        && host.slots() - host.running() >= constraints.slots();
+        && use.slots() - use.usedSlots() < constraints.slots()
+        && host.slots() - host.usedSlots() >= constraints.slots();
   }
 
   public String describeHosts(Constraints constraints) {
@@ -305,7 +306,7 @@ public final class Feasibility {
   }
 
   private String describeHosts(Stream<Peer> peers, Constraints constraints) {
-    return Text.some(peers.map(peer -> describeHost(peer, constraints)).toList());
+    return Text.abbreviateList(peers.map(peer -> describeHost(peer, constraints)).toList());
   }
 
   private String describeHost(Peer peer, Constraints constraints) {
@@ -353,7 +354,7 @@ public final class Feasibility {
     return String.format(
         Locale.ROOT,
         "%d of %d slots busy and load %.2f on %d CPUs",
-        record.running(),
+        record.usedSlots(),
         record.slots(),
         record.load().average(),
         record.load().cpus());
@@ -376,7 +377,7 @@ public final class Feasibility {
   }
 
   private static String names(Stream<Peer> peers) {
-    return Text.some(peers.map(peer -> peer.name()).toList());
+    return Text.abbreviateList(peers.map(peer -> peer.name()).toList());
   }
 
   List<String> hostsWithoutDirectories(Constraints constraints) {

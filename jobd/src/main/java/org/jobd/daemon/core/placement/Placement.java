@@ -92,7 +92,7 @@ public final class Placement {
 
   /** Records why a host did not start a job, so that the next ticket takes that into account. */
   public void learnFromRefusal(Peer peer, Constraints constraints, FromJob.NotStarted refusal) {
-    switch (refusal.obstacle()) {
+    switch (refusal.cause()) {
       case USER -> peer.refuseUser(constraints.user(), refusal.reason(), clock.millis());
       case DIRECTORY -> sharedDirectories.invalidate(peer, constraints);
       default -> peer.avoid(clock.millis(), "cannot start jobs: " + refusal.reason());
@@ -262,7 +262,7 @@ public final class Placement {
 
   /** Returns the hosts that could take such a job, but are known not to see its directories. */
   public List<String> hostsWithoutDirectories(Constraints constraints) {
-    return feasibility.hostsWithoutDirectories(constraints.shipping(ShippingHosts.NONE));
+    return feasibility.hostsWithoutDirectories(constraints.withShippingHosts(ShippingHosts.NONE));
   }
 
   private void refuseIfUnshared(RequestClass requestClass) {

@@ -22,7 +22,7 @@ public final class RankLayout {
   /** Returns how many ranks a host has room for now. */
   public static int freeRanks(Peer peer, Constraints constraints) {
     return peer.record() != null && peer.looksFree(constraints)
-        ? peer.record().room(constraints.type()) / constraints.slots()
+        ? peer.record().freeCapacity(constraints.type()) / constraints.slots()
         : 0;
   }
 

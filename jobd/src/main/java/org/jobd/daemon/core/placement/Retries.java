@@ -33,8 +33,8 @@ public final class Retries {
    * Notes that a host did not start the task, which uses up no attempt. Returns whether to ask for
    * another grant.
    */
-  public boolean notStarted(String host, FromJob.Obstacle obstacle, int listedHosts) {
-    if (obstacle == FromJob.Obstacle.RESOURCES) {
+  public boolean notStarted(String host, FromJob.StartFailure cause, int listedHosts) {
+    if (cause == FromJob.StartFailure.RESOURCES) {
       failedOn(host);
     }
     return ++failedStarts < MAX_FAILED_STARTS + listedHosts;

@@ -63,7 +63,7 @@ public final class SharedDirectories {
     for (Directory directory : constraints.directories()) {
       if (!(visibility(peer, constraints.user(), directory)
           instanceof MountCache.Visible visible)) {
-        return constraints.shippingHosts().reaches(peer.name()) ? List.of() : null;
+        return constraints.shippingHosts().canShipTo(peer.name()) ? List.of() : null;
       }
       checks.add(new Directory(directory.path(), visible.expected()));
     }
@@ -121,6 +121,8 @@ public final class SharedDirectories {
   }
 
   private static List<Directory> mustSee(Peer peer, Constraints constraints) {
-    return constraints.shippingHosts().reaches(peer.name()) ? List.of() : constraints.directories();
+    return constraints.shippingHosts().canShipTo(peer.name())
+        ? List.of()
+        : constraints.directories();
   }
 }

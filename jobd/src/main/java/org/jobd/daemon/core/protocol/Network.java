@@ -37,7 +37,7 @@ public interface Network {
    *
    * @param sent is called later, once the start message no longer takes up memory here
    */
-  void startDetached(Grant grant, RunId run, BatchCommand.Start start, Runnable sent);
+  void startDetached(Grant grant, RunId run, BatchCommand.TaskLaunch start, Runnable sent);
 
   /** Returns whether a submitter's link is busy with a large message, or with streams. */
   boolean isReceivingBulk(String submitter);

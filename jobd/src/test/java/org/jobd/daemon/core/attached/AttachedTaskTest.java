@@ -44,11 +44,11 @@ class AttachedTaskTest {
             0,
             0,
             new Launch.Streams(
-                Launch.Plumbing.PIPE,
-                Launch.Plumbing.PIPE,
-                Launch.Plumbing.PIPE,
+                Launch.StreamKind.PIPE,
+                Launch.StreamKind.PIPE,
+                Launch.StreamKind.PIPE,
                 TerminalSize.NONE),
-            Launch.Place.of(Bytes.of("/src")));
+            Launch.Location.of(Bytes.of("/src")));
     Request request =
         new Request(
             "cc",
@@ -182,7 +182,7 @@ class AttachedTaskTest {
   @Test
   void aJobThatNoHostWillStartFailsInTheEnd() {
     queue(TransferSpec.NONE);
-    FromJob.NotStarted refusal = new FromJob.NotStarted(FromJob.Obstacle.LEASE, "lapsed");
+    FromJob.NotStarted refusal = new FromJob.NotStarted(FromJob.StartFailure.LEASE, "lapsed");
     int grants = 0;
     for (; task.state() instanceof TaskState.Queued && grants < 100; grants++) {
       task.handle(new Event.Granted(new Grant("b", grants, SOURCE, false)));

@@ -59,11 +59,11 @@ final class ControlCommands {
    * any, and ends the command.
    */
   private static Consumer<Optional<String>> authorize(Caller caller) {
-    if (!caller.controlsDaemon()) {
+    if (!caller.mayControlDaemon()) {
       throw new UsageException("only root may do that to a system daemon; use sudo");
     }
     return error -> {
-      error.ifPresent(message -> caller.complain("jobctl", message));
+      error.ifPresent(message -> caller.printError("jobctl", message));
       caller.exit(error.isEmpty() ? 0 : Jobctl.FAILED);
     };
   }

@@ -27,19 +27,19 @@ import picocli.CommandLine.Option;
 final class HostsCommand implements Jobctl.Subcommand {
   private static final long SKEW_MILLIS = 1000;
 
-  @Option(names = "--json", description = Json.OPTION)
+  @Option(names = "--json", description = Json.OPTION_HELP)
   private boolean json;
 
   @Override
   public void run(Cluster cluster, Caller caller) {
     List<HostStatus> hosts = cluster.hosts();
     caller.out(json ? Json.array(hosts, HostsCommand::fields) : table(hosts));
-    cluster.configError().ifPresent(error -> caller.complain("jobctl", error));
+    cluster.configError().ifPresent(error -> caller.printError("jobctl", error));
     caller.exit(0);
   }
 
   static Json fields(HostStatus host) {
-    HostRecord record = host.current();
+    HostRecord record = host.currentRecord();
     Json types = new Json();
     if (record != null) {
       record
@@ -50,7 +50,7 @@ final class HostsCommand implements Jobctl.Subcommand {
                       name,
                       new Json()
                           .put("slots", use.slots())
-                          .put("running", use.running())
+                          .put("running", use.usedSlots())
                           .put("memory_bytes", use.memoryBytes())));
     }
     HostAttributes attributes = record == null ? HostAttributes.NONE : record.attributes();
@@ -71,7 +71,7 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("state", Text.word(host.state()))
         .putOrNull("reason", host.reason())
         .put("slots", record == null ? 0 : record.slots())
-        .put("running", record == null ? 0 : record.running())
+        .put("running", record == null ? 0 : record.usedSlots())
         .put("cpus", load.cpus())
         .put("load", load.average())
         .put("memory_free_bytes", load.memoryFreeBytes())
@@ -88,14 +88,14 @@ final class HostsCommand implements Jobctl.Subcommand {
         new Table(
             "HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", ">CLOCK", "NOTE");
     for (HostStatus host : hosts) {
-      HostRecord record = host.current();
+      HostRecord record = host.currentRecord();
       table.cells(host.name(), host.address(), Text.word(host.state()));
       if (record == null) {
         table.cells("-", "-", "-", "-", "-");
       } else {
         String load = String.format(Locale.ROOT, "%.2f", record.load().average());
         table.cells(
-            record.running(), record.slots(), load, Text.size(record.load().memoryFreeBytes()));
+            record.usedSlots(), record.slots(), load, Text.size(record.load().memoryFreeBytes()));
         table.cells(
             String.format(
                 Locale.ROOT, "%+.1fs", Math.round(host.clockSkewMillis() / 100.0) / 10.0));

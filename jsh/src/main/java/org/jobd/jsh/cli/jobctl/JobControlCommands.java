@@ -39,7 +39,7 @@ final class JobControlCommands {
       }
       if (user.isEmpty()) {
         each(cluster, caller, Query.Verb.CANCEL, ids);
-      } else if (!caller.asker().controls(Jobctl.user(user))) {
+      } else if (!caller.requester().mayControl(Jobctl.user(user))) {
         Jobctl.fail(caller, "only root may cancel another user's jobs; use sudo");
       } else {
         cancelAll(cluster, caller, Jobctl.user(user));
@@ -55,7 +55,7 @@ final class JobControlCommands {
           owner,
           known ->
               cluster.askAll(
-                  new Query(Query.Verb.CANCEL_ALL, caller.asker(), 0, owner, 0),
+                  new Query(Query.Verb.CANCEL_ALL, caller.requester(), 0, owner, 0),
                   reply -> {
                     if (!known && reply.jobs().isEmpty()) {
                       Jobctl.fail(
@@ -102,7 +102,7 @@ final class JobControlCommands {
    * might start in the slot that an earlier cancellation freed.
    */
   private static void each(Cluster cluster, Caller caller, Query.Verb verb, List<String> ids) {
-    if (ids.size() > Cluster.MOST_AT_ONCE) {
+    if (ids.size() > Cluster.MAX_PENDING_QUERIES) {
       throw new UsageException(
           "that is over the limit of 1,000 ids; give them in parts, or use -u");
     }
@@ -111,10 +111,10 @@ final class JobControlCommands {
     for (JobId job : jobs) {
       cluster.ask(
           job.host(),
-          Query.about(verb, caller.asker(), job.number()),
+          Query.forJob(verb, caller.requester(), job.number()),
           reply -> {
             replies.add(reply);
-            reply.error().ifPresent(error -> caller.complain("jobctl", error));
+            reply.error().ifPresent(error -> caller.printError("jobctl", error));
             if (replies.size() == jobs.size()) {
               caller.exit(replies.stream().anyMatch(Reply::failed) ? Jobctl.FAILED : 0);
             }

@@ -81,13 +81,13 @@ public final class Jobctl {
     try {
       step.run();
     } catch (UsageException e) {
-      caller.complain("jobctl", String.valueOf(e.getMessage()));
+      caller.printError("jobctl", String.valueOf(e.getMessage()));
       caller.exit(USAGE);
     }
   }
 
   static void fail(Caller caller, String trouble) {
-    caller.complain("jobctl", trouble);
+    caller.printError("jobctl", trouble);
     caller.exit(FAILED);
   }
 
@@ -103,7 +103,7 @@ public final class Jobctl {
     try {
       return parser.parseArgs(arguments.stream().map(Bytes::latin1).toArray(String[]::new));
     } catch (ParameterException e) {
-      throw new UsageException(Text.shorten(new Bytes(Parsers.complaint(e)).toString(), 500));
+      throw new UsageException(Text.shorten(new Bytes(Parsers.errorMessage(e)).toString(), 500));
     }
   }
 

@@ -26,7 +26,7 @@ public final class JsonDocuments {
         .put("now", nowMillis)
         .put(
             "self",
-            hosts.stream().filter(HostStatus::own).map(HostStatus::name).findFirst().orElse(""))
+            hosts.stream().filter(HostStatus::isSelf).map(HostStatus::name).findFirst().orElse(""))
         .putOrNull("trouble", jobs.error().or(history::error).orElse(""))
         .put("hosts", hosts.stream().map(HostsCommand::fields).toList())
         .put("jobs", jobs.jobs().stream().map(JsonDocuments::placed).toList())

@@ -22,14 +22,14 @@ final class ListCommands {
     @Option(names = "-u", paramLabel = "USER", description = "Only this user's.")
     private String user = "";
 
-    @Option(names = "--json", description = Json.OPTION)
+    @Option(names = "--json", description = Json.OPTION_HELP)
     private boolean json;
 
     @Override
     public void run(Cluster cluster, Caller caller) {
       boolean asJson = json;
       cluster.askAll(
-          new Query(Query.Verb.LIST, caller.asker(), 0, Jobctl.user(user), Query.MOST),
+          new Query(Query.Verb.LIST, caller.requester(), 0, Jobctl.user(user), Query.MAX_ITEMS),
           reply ->
               print(
                   caller,
@@ -54,17 +54,17 @@ final class ListCommands {
         description = "How many, up to 10000 (default: 1000).")
     private int count = 1000;
 
-    @Option(names = "--json", description = Json.OPTION)
+    @Option(names = "--json", description = Json.OPTION_HELP)
     private boolean json;
 
     @Override
     public void run(Cluster cluster, Caller caller) {
-      if (count < 1 || count > Query.MOST) {
-        throw new UsageException("-n takes a number from 1 to " + Query.MOST);
+      if (count < 1 || count > Query.MAX_ITEMS) {
+        throw new UsageException("-n takes a number from 1 to " + Query.MAX_ITEMS);
       }
       boolean asJson = json;
       cluster.askAll(
-          new Query(Query.Verb.HISTORY, caller.asker(), 0, Jobctl.user(user), count),
+          new Query(Query.Verb.HISTORY, caller.requester(), 0, Jobctl.user(user), count),
           reply ->
               print(
                   caller,
@@ -81,7 +81,7 @@ final class ListCommands {
    */
   private static void print(Caller caller, Reply reply, String listing) {
     caller.out(listing);
-    reply.error().ifPresent(error -> caller.complain("jobctl", error));
+    reply.error().ifPresent(error -> caller.printError("jobctl", error));
     caller.exit(reply.failedPermanently() ? Jobctl.FAILED : 0);
   }
 }

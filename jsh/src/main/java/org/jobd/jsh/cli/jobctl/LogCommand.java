@@ -21,7 +21,7 @@ final class LogCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    caller.requireJobs();
+    caller.checkMayRunJobs();
     new LogReader(cluster, caller, Parsers.jobId(id), follow).list(0);
   }
 }

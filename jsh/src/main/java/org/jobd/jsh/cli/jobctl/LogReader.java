@@ -65,7 +65,7 @@ final class LogReader {
     boolean firstPage = first == settled;
     cluster.ask(
         id.host(),
-        new Query(Query.Verb.SHOW, caller.asker(), id.number(), "", first),
+        new Query(Query.Verb.SHOW, caller.requester(), id.number(), "", first),
         reply -> {
           if (reply.failed() || reply.outputs().equals(OutputFiles.NONE)) {
             Jobctl.fail(
@@ -75,18 +75,18 @@ final class LogReader {
                     : id + " is not a detached job, so its output went to its caller");
             return;
           }
-          jobEnded = reply.job().state().ended() && (firstPage || jobEnded);
+          jobEnded = reply.job().state().hasEnded() && (firstPage || jobEnded);
           reply.tasks().forEach(task -> add(reply, task));
           List<TaskStatus> tasks = reply.tasks();
           print(
-              tasks.size() == Query.MOST
+              tasks.size() == Query.MAX_ITEMS
                   ? () -> list(tasks.get(tasks.size() - 1).ordinal() + 1)
                   : () -> passed(reply.job()));
         });
   }
 
   private void add(Reply reply, TaskStatus task) {
-    settled += task.ordinal() == settled && task.state().ended() ? 1 : 0;
+    settled += task.ordinal() == settled && task.state().hasEnded() ? 1 : 0;
 
     Bytes stdout = file(reply, reply.outputs().stdout(), task);
     Bytes stderr = file(reply, reply.outputs().stderr(), task);
@@ -94,7 +94,7 @@ final class LogReader {
     boolean tooSoon =
         follow && task.state() == JobStatus.State.RUNNING && sentOff.add(task.ordinal());
     String host =
-        task.label().equals(TaskStatus.EPILOG) || (follow && !task.state().ended())
+        task.label().equals(TaskStatus.EPILOG) || (follow && !task.state().hasEnded())
             ? ""
             : task.host();
     if (task.attempts() > 0 && !tooSoon) {
@@ -122,17 +122,19 @@ final class LogReader {
     caller.fetch(
         source.path,
         printed.getOrDefault(source.path, 0L),
-        ToLauncher.Fetch.MOST_BYTES,
+        ToLauncher.Fetch.MAX_BYTES,
         piece -> {
           int count = piece.data().remaining();
           if (count > 0) {
             printed.merge(source.path, (long) count, Long::sum);
             caller.write(source.fd, piece.data());
           }
-          if (piece.error().isPresent() && !source.host.isEmpty() && unread.size() < Query.MOST) {
+          if (piece.error().isPresent()
+              && !source.host.isEmpty()
+              && unread.size() < Query.MAX_ITEMS) {
             unread.put(source, piece.error().get().toLowerCase(Locale.ROOT));
           }
-          if (count < ToLauncher.Fetch.MOST_BYTES) {
+          if (count < ToLauncher.Fetch.MAX_BYTES) {
             sources.remove();
           }
           print(next);
@@ -141,15 +143,15 @@ final class LogReader {
 
   private void passed(JobStatus job) {
     if (follow && !jobEnded) {
-      if (!caller.gone()) {
+      if (!caller.isGone()) {
         cluster.ask(
             id.host(),
-            Query.about(Query.Verb.AWAIT, caller.asker(), id.number()),
+            Query.forJob(Query.Verb.AWAIT, caller.requester(), id.number()),
             unused -> list(settled));
       }
     } else if (unread.isEmpty()) {
       if (job.attempts() == 0) {
-        caller.complain("jobctl", job.id() + " has not run: " + job.reason());
+        caller.printError("jobctl", job.id() + " has not run: " + job.reason());
       }
       caller.exit(0);
     } else {
@@ -171,9 +173,9 @@ final class LogReader {
               .toList();
       Launch.Streams streams =
           new Launch.Streams(
-              Launch.Plumbing.DEV_NULL,
-              Launch.Plumbing.PIPE,
-              Launch.Plumbing.PIPE,
+              Launch.StreamKind.DEV_NULL,
+              Launch.StreamKind.PIPE,
+              Launch.StreamKind.PIPE,
               TerminalSize.NONE);
       Launch launch =
           new Launch(
@@ -181,7 +183,7 @@ final class LogReader {
               0,
               0,
               streams,
-              Launch.Place.of(new Bytes("/")));
+              Launch.Location.of(new Bytes("/")));
       caller.run(Request.withNoSlot("jobctl log " + id, caller.user(), first.host, launch));
     } else {
       Jobctl.fail(

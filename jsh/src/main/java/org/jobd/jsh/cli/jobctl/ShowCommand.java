@@ -35,7 +35,7 @@ final class ShowCommand implements Jobctl.Subcommand {
   @Parameters(paramLabel = "ID")
   private String id = "";
 
-  @Option(names = "--json", description = Json.OPTION)
+  @Option(names = "--json", description = Json.OPTION_HELP)
   private boolean json;
 
   @Override
@@ -44,7 +44,7 @@ final class ShowCommand implements Jobctl.Subcommand {
     boolean asJson = json;
     cluster.ask(
         job.host(),
-        Query.about(Query.Verb.SHOW, caller.asker(), job.number()),
+        Query.forJob(Query.Verb.SHOW, caller.requester(), job.number()),
         reply -> {
           if (reply.failed()) {
             Jobctl.fail(caller, reply.error().orElseThrow());
@@ -78,12 +78,12 @@ final class ShowCommand implements Jobctl.Subcommand {
     facts.put("reason", job.reason());
     facts.put("status", job.status() == ExitStatus.NONE ? "" : JobViews.status(job.status()));
     facts.put("host", job.host());
-    facts.put("tasks", job.tally().tasks() > 1 ? JobViews.progress(job.tally()) : "");
+    facts.put("tasks", job.taskCounts().tasks() > 1 ? JobViews.progress(job.taskCounts()) : "");
     facts.put("attempts", ran ? Integer.toString(job.attempts()) : "");
     facts.put("submitted", JobViews.time(usage.submittedMillis()));
-    facts.put("waited", Durations.show(usage.waitMillis()));
-    facts.put("ran", ran ? Durations.show(usage.runMillis()) : "");
-    facts.put("CPU", usage.peakMemoryBytes() > 0 ? Durations.show(usage.cpuMicros() / 1000) : "");
+    facts.put("waited", Durations.format(usage.waitMillis()));
+    facts.put("ran", ran ? Durations.format(usage.runMillis()) : "");
+    facts.put("CPU", usage.peakMemoryBytes() > 0 ? Durations.format(usage.cpuMicros() / 1000) : "");
     facts.put("memory", usage.peakMemoryBytes() > 0 ? Text.size(usage.peakMemoryBytes()) : "");
     facts.put("directory", reply.outputs().directory().toString());
     facts.put("stdout", file(reply, reply.outputs().stdout()));
@@ -95,7 +95,7 @@ final class ShowCommand implements Jobctl.Subcommand {
             table.cells(name, value);
           }
         });
-    return table.render() + (job.tally().tasks() > 1 ? tasks(reply.tasks()) : "");
+    return table.render() + (job.taskCounts().tasks() > 1 ? tasks(reply.tasks()) : "");
   }
 
   /** Returns the table of tasks. If there are too many, successful tasks are left out. */
@@ -109,7 +109,7 @@ final class ShowCommand implements Jobctl.Subcommand {
   }
 
   private static String file(Reply reply, Bytes pattern) {
-    boolean known = reply.job().tally().tasks() == 1 && !reply.tasks().isEmpty();
+    boolean known = reply.job().taskCounts().tasks() == 1 && !reply.tasks().isEmpty();
     return (known ? OutputFiles.expand(pattern, reply.job().id(), reply.tasks().get(0)) : pattern)
         .toString();
   }

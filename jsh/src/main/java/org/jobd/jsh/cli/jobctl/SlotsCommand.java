@@ -27,7 +27,7 @@ final class SlotsCommand implements Jobctl.Subcommand {
   @Option(names = "-t", paramLabel = "TYPE", description = "Only this type's.")
   private String type = "";
 
-  @Option(names = "--json", description = Json.OPTION)
+  @Option(names = "--json", description = Json.OPTION_HELP)
   private boolean json;
 
   @Option(names = "--total", description = "Print one number, to give to make -j.")
@@ -50,7 +50,7 @@ final class SlotsCommand implements Jobctl.Subcommand {
     }
     if (!type.isEmpty() && !types.contains(type)) {
       throw new UsageException(
-          "unknown job type " + Text.quote(type) + "; use one of " + Text.some(types));
+          "unknown job type " + Text.quote(type) + "; use one of " + Text.abbreviateList(types));
     }
     List<Row> rows =
         types.stream()
@@ -73,8 +73,10 @@ final class SlotsCommand implements Jobctl.Subcommand {
         type,
         offering.size(),
         offering.stream().mapToLong(host -> host.capacity(type)).sum(),
-        offering.stream().mapToLong(host -> requireNonNull(host.types().get(type)).running()).sum(),
-        offering.stream().mapToLong(host -> host.room(type)).sum());
+        offering.stream()
+            .mapToLong(host -> requireNonNull(host.types().get(type)).usedSlots())
+            .sum(),
+        offering.stream().mapToLong(host -> host.freeCapacity(type)).sum());
   }
 
   private static Json fields(Row row) {

@@ -44,7 +44,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    caller.requireJobs();
+    caller.checkMayRunJobs();
     SubmitOptions typed = SubmitOptions.of(requireNonNull(spec).commandLine().getParseResult());
     List<Bytes> command = words.stream().map(Bytes::new).toList();
     if (command.isEmpty()) {
@@ -77,7 +77,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
       List<Bytes> command,
       Function<SubmitOptions, SubmissionBuilder> drafts) {
     SubmissionBuilder plain = drafts.apply(new SubmitOptions());
-    cluster.profile(
+    cluster.runProfileScript(
         () -> ProfileScript.describe(plain.submission(), command),
         answer ->
             Jobctl.guard(
@@ -126,7 +126,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
             Jobctl.fail(caller, reply.error().orElseThrow());
             return;
           }
-          builder.warnings().forEach(warning -> caller.complain("jobctl", "warning: " + warning));
+          builder.warnings().forEach(warning -> caller.printError("jobctl", "warning: " + warning));
           caller.out(reply.job().id() + "\n");
           caller.exit(0);
         });
@@ -144,7 +144,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
         0,
         found ->
             caller.fetch(
-                Paths.folder(file),
+                Paths.dirname(file),
                 0,
                 0,
                 folder -> {
@@ -156,7 +156,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
                                   ? Optional.empty()
                                   : Optional.of("permission denied"))
                               : folder.kind() != FromLauncher.Fetched.Kind.DIRECTORY
-                                  ? Optional.of("there is no directory " + Paths.folder(file))
+                                  ? Optional.of("there is no directory " + Paths.dirname(file))
                                   : folder.writable()
                                       ? Optional.empty()
                                       : Optional.of("its directory cannot be written");

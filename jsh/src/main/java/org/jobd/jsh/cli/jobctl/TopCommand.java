@@ -35,7 +35,7 @@ final class TopCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    Query query = new Query(Query.Verb.LIST, caller.asker(), 0, "", Query.MOST);
+    Query query = new Query(Query.Verb.LIST, caller.requester(), 0, "", Query.MAX_ITEMS);
     if (caller.invocation().stdio().stdout() == Invocation.FileKind.TERMINAL) {
       caller.display(
           (window, show) ->
@@ -99,7 +99,7 @@ final class TopCommand implements Jobctl.Subcommand {
   private static String summary(List<HostStatus> hosts, List<JobStatus> jobs) {
     List<HostRecord> live =
         hosts.stream()
-            .filter(HostStatus::answers)
+            .filter(HostStatus::isReachable)
             .map(HostStatus::record)
             .filter(Objects::nonNull)
             .toList();
@@ -108,7 +108,7 @@ final class TopCommand implements Jobctl.Subcommand {
         + " of "
         + hosts.size()
         + " hosts answer, "
-        + live.stream().mapToLong(HostRecord::running).sum()
+        + live.stream().mapToLong(HostRecord::usedSlots).sum()
         + " of "
         + live.stream().mapToLong(HostRecord::slots).sum()
         + " slots busy, "
@@ -121,14 +121,14 @@ final class TopCommand implements Jobctl.Subcommand {
   private static String hostTable(List<HostStatus> hosts) {
     Table table = new Table("HOST", "STATE", "SLOTS", "", ">LOAD", ">FREE", "NOTE");
     for (HostStatus host : hosts) {
-      HostRecord record = host.current();
+      HostRecord record = host.currentRecord();
       table.cells(host.name(), Text.word(host.state()));
       if (record == null) {
         table.cells("-", "", "-", "-");
       } else {
         table.cells(
             bar(record),
-            record.running() + "/" + record.slots(),
+            record.usedSlots() + "/" + record.slots(),
             String.format(Locale.ROOT, "%.2f", record.load().average()),
             Text.size(record.load().memoryFreeBytes()));
       }
@@ -142,7 +142,7 @@ final class TopCommand implements Jobctl.Subcommand {
     int full =
         Math.min(
             width,
-            (int) Math.ceil(width * (double) record.running() / Math.max(1, record.slots())));
+            (int) Math.ceil(width * (double) record.usedSlots() / Math.max(1, record.slots())));
     return "[" + "#".repeat(full) + ".".repeat(width - full) + "]";
   }
 }

@@ -55,10 +55,10 @@ final class WaitCommand implements Jobctl.Subcommand {
       JobId job = jobs.peek();
       if (job == null) {
         caller.exit(status);
-      } else if (!caller.gone()) {
+      } else if (!caller.isGone()) {
         cluster.ask(
             job.host(),
-            Query.about(Query.Verb.AWAIT, caller.asker(), job.number()),
+            Query.forJob(Query.Verb.AWAIT, caller.requester(), job.number()),
             this::answered);
       }
     }
@@ -67,7 +67,7 @@ final class WaitCommand implements Jobctl.Subcommand {
       if (!reply.failed()) {
         lastError = Optional.empty();
         draw(reply.job());
-        if (reply.job().state().ended()) {
+        if (reply.job().state().hasEnded()) {
           revalidateOutput(
               jobs.element(),
               () -> {
@@ -92,7 +92,7 @@ final class WaitCommand implements Jobctl.Subcommand {
     private void revalidateOutput(JobId job, Runnable next) {
       cluster.ask(
           job.host(),
-          new Query(Query.Verb.SHOW, caller.asker(), job.number(), "", Integer.MAX_VALUE),
+          new Query(Query.Verb.SHOW, caller.requester(), job.number(), "", Integer.MAX_VALUE),
           reply -> {
             OutputFiles files = reply.outputs();
             caller.revalidate(
@@ -118,20 +118,22 @@ final class WaitCommand implements Jobctl.Subcommand {
 
     private void draw(JobStatus job) {
       Invocation.Stdio stdio = caller.invocation().stdio();
-      JobStatus.Tally tally = job.tally();
-      if (stdio.stderr() == Invocation.FileKind.TERMINAL && tally.tasks() > 1) {
+      JobStatus.TaskCounts taskCounts = job.taskCounts();
+      if (stdio.stderr() == Invocation.FileKind.TERMINAL && taskCounts.tasks() > 1) {
         int full =
             (int)
                 Math.min(
                     BAR_WIDTH,
-                    (long) BAR_WIDTH * (tally.finished() + tally.failed()) / tally.tasks());
+                    (long) BAR_WIDTH
+                        * (taskCounts.finished() + taskCounts.failed())
+                        / taskCounts.tasks());
         String line =
             Text.printable(job.id())
                 + " ["
                 + "#".repeat(full)
                 + ".".repeat(BAR_WIDTH - full)
                 + "] "
-                + JobViews.progress(tally);
+                + JobViews.progress(taskCounts);
         caller.err(
             "\r"
                 + Text.shorten(
@@ -150,7 +152,7 @@ final class WaitCommand implements Jobctl.Subcommand {
 
     private void say(String message) {
       endBar();
-      caller.complain("jobctl", message);
+      caller.printError("jobctl", message);
     }
   }
 }

@@ -22,8 +22,8 @@ final class FileOptions {
   }
 
   /** A file from outside the working directory goes at the top of the scratch directory. */
-  private static List<TransferSpec.Item> items(String option, List<String> paths) {
-    Map<Bytes, TransferSpec.Item> items = new LinkedHashMap<>();
+  private static List<TransferSpec.FileMapping> items(String option, List<String> paths) {
+    Map<Bytes, TransferSpec.FileMapping> items = new LinkedHashMap<>();
     for (String path : paths) {
       String shown = option + " " + Text.quote(new Bytes(path).toString());
       if (path.matches("(?s)(.*/)?\\.{0,2}") || path.length() > 4000) {
@@ -31,9 +31,9 @@ final class FileOptions {
             shown + " does not name a file; name one, or pack a directory with tar");
       }
       Bytes here = new Bytes(path.replaceAll("/(\\.?/)+", "/").replaceFirst("^\\./", ""));
-      TransferSpec.Item item =
-          new TransferSpec.Item(here, Paths.staysInside(here) ? here : here.basename());
-      if (!items.computeIfAbsent(item.there(), there -> item).equals(item)) {
+      TransferSpec.FileMapping item =
+          new TransferSpec.FileMapping(here, Paths.staysInside(here) ? here : here.basename());
+      if (!items.computeIfAbsent(item.scratchPath(), there -> item).equals(item)) {
         throw new UsageException(
             shown + " would have the same path there as another file; rename one");
       }

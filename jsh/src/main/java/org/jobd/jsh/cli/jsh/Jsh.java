@@ -49,7 +49,7 @@ public final class Jsh {
     try {
       step.run();
     } catch (UsageException e) {
-      caller.complain("jsh", String.valueOf(e.getMessage()));
+      caller.printError("jsh", String.valueOf(e.getMessage()));
       caller.exit(Caller.FAILURE);
     }
   }

@@ -26,7 +26,7 @@ import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Invocation.FileKind;
 import org.jobd.jsh.process.Launch;
-import org.jobd.jsh.process.Launch.Plumbing;
+import org.jobd.jsh.process.Launch.StreamKind;
 import org.jobd.jsh.process.NamedPaths;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.resource.Constraints;
@@ -117,15 +117,15 @@ final class JshCall {
 
   private void runInPlace(Caller caller, String why, boolean recursive) {
     if (options.has(JshOptions.Flag.VERBOSE)) {
-      caller.complain("jsh", "running in place: " + why);
+      caller.printError("jsh", "running in place: " + why);
     }
     Program program = program();
     if (recursive
         && recipe != null
-        && invocation.environment().has(Build.VARIABLE)
+        && invocation.environment().has(Build.ID_VARIABLE)
         && !context.equals(RecipeContext.NONE)) {
       SubMake subMake =
-          new SubMake(Paths.resolve(Paths.folder(invocation.argv().get(0)), new Bytes("jsh.mk")));
+          new SubMake(Paths.resolve(Paths.dirname(invocation.argv().get(0)), new Bytes("jsh.mk")));
       program =
           new JshCall(
                   invocation.with(subMake.environment(invocation.environment())),
@@ -294,8 +294,8 @@ final class JshCall {
     boolean here = options.directory().isEmpty() && !rsh && !isShipped();
     Bytes directory =
         isShipped()
-            ? Launch.Place.SCRATCH
-            : rsh && options.directory().isEmpty() ? Launch.Place.HOME : directory();
+            ? Launch.Location.SCRATCH
+            : rsh && options.directory().isEmpty() ? Launch.Location.HOME : directory();
     if (directory.isEmpty()) {
       throw new UsageException(
           "the current directory is gone; change to another, or name one with -C");
@@ -308,9 +308,9 @@ final class JshCall {
             invocation.umask(),
             invocation.ignoredSignals(),
             streams(type),
-            new Launch.Place(
+            new Launch.Location(
                 directory,
-                isShipped() ? List.of() : NamedPaths.inOrder(context.inputs(), named),
+                isShipped() ? List.of() : NamedPaths.sortedUnion(context.inputs(), named),
                 List.of()));
     Constraints constraints =
         new Constraints(
@@ -344,7 +344,7 @@ final class JshCall {
         options.has(JshOptions.Flag.VERBOSE),
         context.target(),
         files.foldersOutside(directory),
-        NamedPaths.inOrder(List.of(files.target()), named),
+        NamedPaths.sortedUnion(List.of(files.target()), named),
         transferSpec,
         fallback);
   }
@@ -413,30 +413,32 @@ final class JshCall {
     Invocation.Stdio stdio = invocation.stdio();
     if (options.has(JshOptions.Flag.TTY)) {
       return new Launch.Streams(
-          Plumbing.TERMINAL, Plumbing.SCREEN, Plumbing.SAME_AS_STDOUT, stdio.window());
+          StreamKind.TERMINAL, StreamKind.RAW_TERMINAL, StreamKind.SAME_AS_STDOUT, stdio.window());
     }
     boolean all = options.has(JshOptions.Flag.ALL);
     boolean build =
         !all
             && !options.has(JshOptions.Flag.RSH)
-            && (invocation.underMake() || type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK));
+            && (invocation.isUnderMake()
+                || type.equals(JobTypes.GCC)
+                || type.equals(JobTypes.LINK));
     boolean noStdin =
         options.has(JshOptions.Flag.NO_STDIN)
             || (all && !options.has(JshOptions.Flag.STDIN))
             || stdio.stdin() == FileKind.DEV_NULL;
-    Plumbing stdout = plumbing(stdio.stdout(), build);
+    StreamKind stdout = plumbing(stdio.stdout(), build);
     return new Launch.Streams(
-        noStdin ? Plumbing.DEV_NULL : plumbing(stdio.stdin(), false),
+        noStdin ? StreamKind.DEV_NULL : plumbing(stdio.stdin(), false),
         stdout,
-        stdio.merged() && stdout != Plumbing.CLOSED
-            ? Plumbing.SAME_AS_STDOUT
+        stdio.merged() && stdout != StreamKind.CLOSED
+            ? StreamKind.SAME_AS_STDOUT
             : plumbing(stdio.stderr(), build),
         stdio.window());
   }
 
-  private static Plumbing plumbing(FileKind kind, boolean screen) {
+  private static StreamKind plumbing(FileKind kind, boolean screen) {
     return kind == FileKind.CLOSED
-        ? Plumbing.CLOSED
-        : screen && kind == FileKind.TERMINAL ? Plumbing.SCREEN : Plumbing.PIPE;
+        ? StreamKind.CLOSED
+        : screen && kind == FileKind.TERMINAL ? StreamKind.RAW_TERMINAL : StreamKind.PIPE;
   }
 }

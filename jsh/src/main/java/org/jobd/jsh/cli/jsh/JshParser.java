@@ -222,7 +222,7 @@ public final class JshParser {
     try {
       parsed = parser.parseArgs(words.toArray(String[]::new));
     } catch (ParameterException e) {
-      throw new UsageException(new Bytes(Parsers.complaint(e)).toString());
+      throw new UsageException(new Bytes(Parsers.errorMessage(e)).toString());
     }
     TransferSpec files =
         FileOptions.read(

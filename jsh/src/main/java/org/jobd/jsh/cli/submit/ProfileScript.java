@@ -94,7 +94,7 @@ public final class ProfileScript {
       return (long) in.getDoubleValue() + "B";
     }
     return in.currentToken().isNumeric() && key.equals("time")
-        ? Durations.spell(Math.round(1000 * in.getDoubleValue()))
+        ? Durations.formatExact(Math.round(1000 * in.getDoubleValue()))
         : in.getText();
   }
 

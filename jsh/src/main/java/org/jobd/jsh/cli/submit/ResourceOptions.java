@@ -116,7 +116,9 @@ public final class ResourceOptions {
 
   static String show(Checkpoint checkpoint) {
     return checkpoint.signal()
-        + (checkpoint.periodMillis() == 0 ? "" : ":" + Durations.spell(checkpoint.periodMillis()));
+        + (checkpoint.periodMillis() == 0
+            ? ""
+            : ":" + Durations.formatExact(checkpoint.periodMillis()));
   }
 
   /** Returns the command-line options that would ask for these resources. */
@@ -126,13 +128,17 @@ public final class ResourceOptions {
             resources.cpus() > 1 ? "--cpus " + resources.cpus() : "",
             resources.memoryBytes() > 0 ? "--mem " + Text.size(resources.memoryBytes()) : "",
             resources.exclusive() ? "--exclusive" : "",
-            resources.limitMillis() > 0 ? "--time " + Durations.spell(resources.limitMillis()) : "",
+            resources.timeLimitMillis() > 0
+                ? "--time " + Durations.formatExact(resources.timeLimitMillis())
+                : "",
             resources.requirements().isEmpty()
                 ? ""
                 : "--require " + Requirement.join(resources.requirements()),
             resources.priority() != 0 ? "--priority " + resources.priority() : "",
             resources.preemptible() ? "--preemptible" : "",
-            resources.checkpoint().wanted() ? "--checkpoint " + show(resources.checkpoint()) : "")
+            resources.checkpoint().isEnabled()
+                ? "--checkpoint " + show(resources.checkpoint())
+                : "")
         .filter(option -> !option.isEmpty())
         .collect(joining(" "));
   }
@@ -142,7 +148,7 @@ public final class ResourceOptions {
     return job.put("cpus", resources.cpus())
         .putOrNull("mem", resources.memoryBytes() > 0, resources.memoryBytes())
         .put("exclusive", resources.exclusive())
-        .putOrNull("time", resources.limitMillis() > 0, resources.limitMillis() / 1e3)
+        .putOrNull("time", resources.timeLimitMillis() > 0, resources.timeLimitMillis() / 1e3)
         .putOrNull("n", resources.ranks() > 0, resources.ranks())
         .putOrNull("require", Requirement.join(resources.requirements()))
         .put("priority", resources.priority())

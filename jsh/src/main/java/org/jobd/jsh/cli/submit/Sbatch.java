@@ -347,7 +347,7 @@ final class Sbatch {
   ScriptOptions scriptOptions(SubmitOptions asked, SubmitOptions settled) {
     ResourceRequest resources = settled.resources();
     boolean restarts =
-        settled.retries() > 0 || resources.preemptible() || resources.checkpoint().wanted();
+        settled.retries() > 0 || resources.preemptible() || resources.checkpoint().isEnabled();
     return new ScriptOptions(
         openMode, restarts ? ScriptOptions.Requeue.ALLOWED : requeue, localRanks(asked));
   }

@@ -107,7 +107,7 @@ public final class SubmissionBuilder {
       requireRunnable(first);
     }
     BatchCommand batchCommand = batchCommand(form);
-    if (batchCommand.bytes() > Limits.REQUEST_BYTES) {
+    if (batchCommand.sizeBytes() > Limits.MAX_REQUEST_BYTES) {
       throw new UsageException(
           "the script, arguments and environment are over the limit of 8 MiB; pass some in a file");
     }
@@ -150,7 +150,7 @@ public final class SubmissionBuilder {
         .distinct()
         .filter(
             file ->
-                !Paths.folder(file).latin1().contains("%")
+                !Paths.dirname(file).latin1().contains("%")
                     && isAsHere(!file.latin1().startsWith("/")))
         .toList();
   }
@@ -199,7 +199,7 @@ public final class SubmissionBuilder {
       throw new UsageException(
           "--all runs one task a host, and -n one over several; give one of them");
     }
-    if (all && resources.checkpoint().wanted()) {
+    if (all && resources.checkpoint().isEnabled()) {
       throw new UsageException(
           "a task of --all has no other host to resume on; leave out --checkpoint");
     }
@@ -226,7 +226,7 @@ public final class SubmissionBuilder {
         all,
         options.retries(),
         !batchCommand.epilog().isEmpty(),
-        batchCommand.bytes());
+        batchCommand.sizeBytes());
   }
 
   private String type(Cluster cluster, CommandForm form, SubmitOptions chosen) {

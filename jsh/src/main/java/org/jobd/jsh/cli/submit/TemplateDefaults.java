@@ -52,7 +52,7 @@ public final class TemplateDefaults {
   static SubmitOptions defaults(List<HostStatus> hosts, String type) {
     List<HostRecord.TypeUse> uses =
         hosts.stream()
-            .sorted(Comparator.comparing(host -> !host.own()))
+            .sorted(Comparator.comparing(host -> !host.isSelf()))
             .map(HostStatus::record)
             .filter(Objects::nonNull)
             .map(record -> record.types().get(type))
@@ -64,9 +64,11 @@ public final class TemplateDefaults {
     uses.stream()
         .filter(use -> use.slots() > 0)
         .map(use -> use.template().ceilings())
-        .max(Comparator.comparingLong(JobTemplate.Ceilings::limitMillis))
-        .filter(JobTemplate.Ceilings::limitTime)
-        .ifPresent(longest -> defaults.putIfAbsent("time", Durations.spell(longest.limitMillis())));
+        .max(Comparator.comparingLong(JobTemplate.Ceilings::timeLimitMillis))
+        .filter(JobTemplate.Ceilings::hasTimeLimit)
+        .ifPresent(
+            longest ->
+                defaults.putIfAbsent("time", Durations.formatExact(longest.timeLimitMillis())));
     return SubmitOptions.named(defaults);
   }
 }

@@ -72,7 +72,7 @@ class JobctlTest {
             "a",
             -1,
             1,
-            JobStatus.Tally.ofOne(JobStatus.State.RUNNING),
+            JobStatus.TaskCounts.ofOne(JobStatus.State.RUNNING),
             new JobStatus.Usage(0, 0, 61_000, 0, 0));
     call.reply =
         new Reply(Optional.of("no answer from far"), Reply.ErrorKind.TEMPORARY, List.of(job));

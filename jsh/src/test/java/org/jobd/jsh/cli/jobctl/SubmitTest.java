@@ -90,7 +90,7 @@ class SubmitTest {
                 .spec()
                 .constraints()
                 .resources()
-                .limitMillis())
+                .timeLimitMillis())
         .isEqualTo(1000 * seconds);
   }
 
@@ -104,7 +104,7 @@ class SubmitTest {
             new OutputFiles(Bytes.of("/src"), Bytes.of("50%%-ann-%j_%a.%h"), Bytes.of("%j_%3a")));
     assertThat(IntStream.range(0, job.spec().tasks()).map(job.spec().array()::index))
         .containsExactly(0, 3, 6, 9, 20);
-    assertThat(job.controls().awaited()).hasSize(2);
+    assertThat(job.controls().dependencies()).hasSize(2);
     assertThat(call.err).contains("job.sh:2: '-p' has no counterpart").hasLineCount(3);
   }
 
@@ -277,10 +277,10 @@ class SubmitTest {
 
   @Test
   void aLaterSlurmOptionUndoesAnEarlierOne() {
-    assertThat(resources("#SBATCH -t 10\n#SBATCH -t 0\ntrue").limitMillis()).isZero();
-    assertThat(resources("#SBATCH -t 10 --time=UNLIMITED -t 1\ntrue").limitMillis())
+    assertThat(resources("#SBATCH -t 10\n#SBATCH -t 0\ntrue").timeLimitMillis()).isZero();
+    assertThat(resources("#SBATCH -t 10 --time=UNLIMITED -t 1\ntrue").timeLimitMillis())
         .isEqualTo(60_000);
-    assertThat(resources("#SBATCH -t 0\ntrue", "--time=5s").limitMillis()).isEqualTo(5000);
+    assertThat(resources("#SBATCH -t 0\ntrue", "--time=5s").timeLimitMillis()).isEqualTo(5000);
     assertThat(resources("#SBATCH --mem=9G --mem-per-cpu=1G -c 2\ntrue").memoryBytes())
         .isEqualTo(2L << 30);
     assertThat(resources("#SBATCH --mem-per-cpu=1G --mem=9G -c 2\ntrue").memoryBytes())
@@ -288,7 +288,7 @@ class SubmitTest {
     assertThat(submit("#SBATCH -Ht5 -w a,b -N 1\ntrue"))
         .extracting(
             job -> job.controls().held(),
-            job -> job.spec().constraints().resources().limitMillis(),
+            job -> job.spec().constraints().resources().timeLimitMillis(),
             job -> job.spec().constraints().hosts().size())
         .containsExactly(true, 300_000L, 2);
   }
@@ -302,11 +302,11 @@ class SubmitTest {
         .isEqualTo(Bytes.of(ours));
   }
 
-  private static BatchCommand.Start attempt(Submission job, int number) {
+  private static BatchCommand.TaskLaunch attempt(Submission job, int number) {
     TaskStatus task =
         new TaskStatus(
             0, "", JobStatus.State.RUNNING, "", "b", 1, -1, number, 0, 0, 0, 0, List.of());
-    return job.batchCommand().task("1@a", job.spec(), task, Launch.Place.of(Bytes.of("/src")));
+    return job.batchCommand().task("1@a", job.spec(), task, Launch.Location.of(Bytes.of("/src")));
   }
 
   @ParameterizedTest
@@ -316,9 +316,9 @@ class SubmitTest {
     "--open truncate, TRUNCATE, TRUNCATE"
   })
   void theOpenModeHoldsForEveryAttempt(
-      String directive, DetachedOptions.Opening first, DetachedOptions.Opening second) {
+      String directive, DetachedOptions.WriteMode first, DetachedOptions.WriteMode second) {
     Submission job = submit("#SBATCH " + directive + "\ntrue");
-    assertThat(Stream.of(1, 2).map(number -> attempt(job, number).options().opening()))
+    assertThat(Stream.of(1, 2).map(number -> attempt(job, number).options().writeMode()))
         .containsExactly(first, second);
   }
 
@@ -372,7 +372,7 @@ class SubmitTest {
         .isEqualTo(
             new ResourceRequest(
                 2, 3L << 29, false, 90_000, 0, 0, false, List.of(), Checkpoint.NONE));
-    assertThat(resources("true")).isEqualTo(ResourceRequest.PLAIN);
+    assertThat(resources("true")).isEqualTo(ResourceRequest.DEFAULT);
   }
 
   @Test

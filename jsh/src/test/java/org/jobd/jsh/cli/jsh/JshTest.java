@@ -71,7 +71,7 @@ class JshTest {
   @Test
   void aRelativeDirectoryStartsFromTheCallers() {
     Typed call = jsh("-C,out,x");
-    assertThat(call.request.launch().place().directory()).hasToString("/src/out");
+    assertThat(call.request.launch().location().directory()).hasToString("/src/out");
     assertThat(call.variable("PWD")).isEqualTo("/src/out");
   }
 
@@ -175,6 +175,6 @@ class JshTest {
     assertThat(call.argv()).containsExactly("/bin/sh", "-c", "ls -l");
     assertThat(call.request.constraints())
         .isEqualTo(new Constraints("ann", "default", Set.of("b"), 0, List.of()));
-    assertThat(call.request.launch().place().directory()).isEqualTo(Launch.Place.HOME);
+    assertThat(call.request.launch().location().directory()).isEqualTo(Launch.Location.HOME);
   }
 }
