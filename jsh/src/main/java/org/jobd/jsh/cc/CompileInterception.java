@@ -25,10 +25,11 @@ import org.jobd.jsh.text.Bytes;
  */
 public final class CompileInterception {
   /** libexec/compilers has a wrapper under each of these names. */
-  private static final Set<String> NAMES = Set.of("gcc", "g++", "cc", "c++", "clang", "clang++");
+  private static final Set<String> WRAPPED_COMPILERS =
+      Set.of("gcc", "g++", "cc", "c++", "clang", "clang++");
 
   /** The environment variable that passes jsh's options to the intercepted compiles. */
-  public static final String OPTIONS = "JSH_COMPILES";
+  public static final String OPTIONS_VARIABLE = "JSH_COMPILES";
 
   private static final String LIBEXEC =
       Bytes.of(System.getProperty("jobd.home", "") + "/libexec").latin1();
@@ -37,7 +38,7 @@ public final class CompileInterception {
   /**
    * These tools identify a compiler by its file, and would mistake the wrapper for the compiler.
    */
-  private static final Pattern CACHES = Pattern.compile("ccache|distcc|icecc");
+  private static final Pattern COMPILER_LAUNCHERS = Pattern.compile("ccache|distcc|icecc");
 
   private CompileInterception() {}
 
@@ -50,31 +51,34 @@ public final class CompileInterception {
       CommandForm.Shell form,
       Environment environment,
       List<String> options,
-      BiFunction<CommandForm, Environment, Program> programs) {
+      BiFunction<CommandForm, Environment, Program> toProgram) {
     String line = form.line().latin1();
     if (line.contains("<<")
-        || CACHES.matcher(line).find()
+        || COMPILER_LAUNCHERS.matcher(line).find()
         || !environment.has("PATH")
         || LIBEXEC.contains(":")) {
       return TransferSpec.NONE;
     }
     Compile first = null;
     NavigableMap<Integer, String> insertions = new TreeMap<>(Comparator.reverseOrder());
-    for (ShellLine.Command command : ShellLine.parse(line)) {
+    for (ShellLine.SimpleCommand command : ShellLine.parse(line)) {
       List<String> words = command.words();
-      int at =
+      int compilerIndex =
           IntStream.range(0, words.size())
               .filter(i -> CompileReader.isCompiler(words.get(i)))
               .findFirst()
               .orElse(-1);
       Compile compile =
-          at < 0 ? null : CompileReader.read(words.subList(at, words.size()), environment);
-      boolean byName = compile != null && NAMES.contains(words.get(at));
-      if (compile != null && (byName || (command.outermost() && startsCommand(words, at)))) {
+          compilerIndex < 0
+              ? null
+              : CompileReader.read(words.subList(compilerIndex, words.size()), environment);
+      boolean hasWrapper = compile != null && WRAPPED_COMPILERS.contains(words.get(compilerIndex));
+      if (compile != null
+          && (hasWrapper || (command.topLevel() && canInsertBefore(words, compilerIndex)))) {
         first = first == null ? compile : first;
         insertions.put(
-            command.starts().get(at),
-            byName ? "" : "'" + LIBEXEC.replace("'", "'\\''") + "/jsh-cc' ");
+            command.wordOffsets().get(compilerIndex),
+            hasWrapper ? "" : "'" + LIBEXEC.replace("'", "'\\''") + "/jsh-cc' ");
       }
     }
     if (first == null) {
@@ -84,30 +88,30 @@ public final class CompileInterception {
     insertions.forEach(changed::insert);
     return new TransferSpec.CompileLine(
         first,
-        programs.apply(
+        toProgram.apply(
             form.withLine(new Bytes(changed.toString())),
             environment
                 .with("PATH", new Bytes(PATH_PREFIX + environment.get("PATH").latin1()))
-                .with(OPTIONS, String.join(" ", options))));
+                .with(OPTIONS_VARIABLE, String.join(" ", options))));
   }
 
   /**
    * Returns whether {@code jsh-cc} can be inserted before the word at this index. libtool accepts a
    * word before the compiler only if {@code --tag} has given it the language.
    */
-  private static boolean startsCommand(List<String> words, int at) {
-    return !words.get(at).contains("$")
-        && !words.get(at).contains("=")
-        && (at == TypeGuess.commandStart(words)
-            || (at > 0
-                && words.get(at - 1).equals("--mode=compile")
+  private static boolean canInsertBefore(List<String> words, int compilerIndex) {
+    return !words.get(compilerIndex).contains("$")
+        && !words.get(compilerIndex).contains("=")
+        && (compilerIndex == TypeGuess.commandStart(words)
+            || (compilerIndex > 0
+                && words.get(compilerIndex - 1).equals("--mode=compile")
                 && words.stream().anyMatch(word -> word.startsWith("--tag"))));
   }
 
   /** Undoes the changes to the environment, even if the line has moved the wrappers within PATH. */
   public static Environment undo(Environment environment) {
     return environment
-        .without(OPTIONS)
+        .without(OPTIONS_VARIABLE)
         .with(
             "PATH",
             new Bytes(

@@ -21,8 +21,8 @@ public final class CompileReader {
 
   private static final Pattern CPLUSPLUS =
       Pattern.compile("(?s).*\\.(cc|cp|cxx|cpp|CPP|c\\+\\+|C)");
-  private static final Pattern SPECIAL = Pattern.compile("/(dev/(?!shm/)|proc/)");
-  private static final List<String> VARIABLES =
+  private static final Pattern SPECIAL_FILE = Pattern.compile("/(dev/(?!shm/)|proc/)");
+  private static final List<String> UNSAFE_VARIABLES =
       List.of(
           "DEPENDENCIES_OUTPUT",
           "SUNPRO_DEPENDENCIES",
@@ -30,14 +30,14 @@ public final class CompileReader {
           "COMPILER_PATH",
           "GCC_COMPARE_DEBUG",
           "CCC_OVERRIDE_OPTIONS");
-  private static final int MOST_WORDS = 10_000;
+  private static final int MAX_WORDS = 10_000;
 
   private final List<Compile.Option> options = new ArrayList<>();
   private String namedLanguage = "none";
   private String language = "c";
   private String source = "";
   private String output = "";
-  private Optional<String> obstacle = Optional.empty();
+  private Optional<String> whyUnshippable = Optional.empty();
 
   private CompileReader() {}
 
@@ -49,25 +49,27 @@ public final class CompileReader {
 
   /** Returns null unless the words call a compiler with -c. */
   public static @Nullable Compile read(List<String> words, Environment environment) {
-    if (words.size() > MOST_WORDS || !words.contains("-c") || !isCompiler(words.get(0))) {
+    if (words.size() > MAX_WORDS || !words.contains("-c") || !isCompiler(words.get(0))) {
       return null;
     }
     String compiler = words.get(0);
     CompileReader reader = new CompileReader();
     for (Iterator<String> rest = words.listIterator(1); rest.hasNext(); ) {
-      reader.take(
+      reader.readArgument(
           rest.next(), rest, compiler.substring(compiler.lastIndexOf('/') + 1).contains("++"));
     }
-    VARIABLES.stream().filter(environment::has).forEach(name -> reader.hinder(name + " is set"));
+    UNSAFE_VARIABLES.stream()
+        .filter(environment::has)
+        .forEach(name -> reader.markUnshippable(name + " is set"));
     if (compiler.contains("/") && !compiler.startsWith("/")) {
-      reader.hinder("the compiler is named by a relative path");
+      reader.markUnshippable("the compiler is named by a relative path");
     }
     if (reader.source.isEmpty()
         || reader.output.equals("-")
-        || SPECIAL.matcher(reader.source).lookingAt()
-        || SPECIAL.matcher(reader.output).lookingAt()
+        || SPECIAL_FILE.matcher(reader.source).lookingAt()
+        || SPECIAL_FILE.matcher(reader.output).lookingAt()
         || new Bytes(reader.output).basename().equals(new Bytes(reader.source).basename())) {
-      reader.hinder("it does not compile one file to another");
+      reader.markUnshippable("it does not compile one file to another");
     }
     Bytes source = new Bytes(reader.source);
     return new Compile(
@@ -78,67 +80,67 @@ public final class CompileReader {
             ? Paths.withSuffix(source.basename(), ".o")
             : new Bytes(reader.output),
         reader.options,
-        reader.obstacle);
+        reader.whyUnshippable);
   }
 
-  private void take(String word, Iterator<String> rest, boolean plusPlus) {
+  private void readArgument(String word, Iterator<String> rest, boolean isCxxCompiler) {
     if (word.startsWith("-o")) {
-      output = word.length() > 2 ? word.substring(2) : value(word, rest);
+      output = word.length() > 2 ? word.substring(2) : readValue(word, rest);
     } else if (word.startsWith("-x")) {
-      namedLanguage = word.length() > 2 ? word.substring(2) : value(word, rest);
+      namedLanguage = word.length() > 2 ? word.substring(2) : readValue(word, rest);
     } else if (word.startsWith("@")) {
-      hinder("its options are in a file");
+      markUnshippable("its options are in a file");
     } else if (!word.startsWith("-")) {
-      takeSource(word, plusPlus);
+      readSource(word, isCxxCompiler);
     } else if (word.equals("-Xclang")) {
-      takeForClang(value(word, rest));
+      readXclangValue(readValue(word, rest));
     } else if (!word.equals("-c")) {
       Compile.Step step = CompilerOptions.stepOf(word);
       if (step == null) {
-        hinder(quote(word.replaceFirst("(?s)=.*", "")) + " is not known to be safe");
+        markUnshippable(quote(word.replaceFirst("(?s)=.*", "")) + " is not known to be safe");
         return;
       }
       options.add(new Compile.Option(new Bytes(word), step));
-      if (CompilerOptions.takesNext(word)) {
-        options.add(new Compile.Option(new Bytes(value(word, rest)), step));
+      if (CompilerOptions.takesNextWord(word)) {
+        options.add(new Compile.Option(new Bytes(readValue(word, rest)), step));
       }
     }
   }
 
-  private void takeForClang(String word) {
-    if (!CompilerOptions.isSafeForClang(word)) {
-      hinder(quote("-Xclang " + word) + " is not known to be safe");
+  private void readXclangValue(String word) {
+    if (!CompilerOptions.isSafeXclangValue(word)) {
+      markUnshippable(quote("-Xclang " + word) + " is not known to be safe");
     }
     options.add(new Compile.Option(new Bytes("-Xclang"), Compile.Step.BOTH));
     options.add(new Compile.Option(new Bytes(word), Compile.Step.BOTH));
   }
 
-  private void takeSource(String word, boolean plusPlus) {
+  private void readSource(String word, boolean isCxxCompiler) {
     String implied =
         CPLUSPLUS.matcher(word).matches()
             ? "c++"
-            : !word.endsWith(".c") ? "" : plusPlus ? "c++" : "c";
+            : !word.endsWith(".c") ? "" : isCxxCompiler ? "c++" : "c";
     String actual = namedLanguage.equals("none") ? implied : namedLanguage;
     if (!source.isEmpty()) {
-      hinder("it has several inputs");
+      markUnshippable("it has several inputs");
     } else if (!actual.equals("c") && !actual.equals("c++")) {
-      hinder("its input is not C or C++ source");
+      markUnshippable("its input is not C or C++ source");
     } else {
       language = actual;
     }
     source = word;
   }
 
-  private String value(String option, Iterator<String> rest) {
+  private String readValue(String option, Iterator<String> rest) {
     String value = rest.hasNext() ? rest.next() : "";
     if (value.isEmpty() || value.startsWith("@")) {
-      hinder(option + " has no plain value");
+      markUnshippable(option + " has no plain value");
     }
     return value;
   }
 
-  private void hinder(String why) {
-    obstacle = obstacle.isEmpty() ? Optional.of(why) : obstacle;
+  private void markUnshippable(String why) {
+    whyUnshippable = whyUnshippable.isEmpty() ? Optional.of(why) : whyUnshippable;
   }
 
   private static String quote(String word) {

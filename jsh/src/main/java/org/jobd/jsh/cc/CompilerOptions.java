@@ -9,17 +9,17 @@ import org.jspecify.annotations.Nullable;
 /** The options of gcc and clang that are known to give the same object from preprocessed input. */
 final class CompilerOptions {
   /** Preprocessor options that take a value, in the same word or the next. */
-  private static final List<String> WITH_VALUE =
+  private static final List<String> PREPROCESSOR_WITH_VALUE =
       words(
           "-D -U -I -include -imacros -isystem -iquote -idirafter -isysroot -iprefix -iwithprefixbefore -iwithprefix -MF -MT -MQ");
 
-  private static final Pattern PREPROCESS =
+  private static final Pattern PREPROCESS_ONLY =
       Pattern.compile(
           "-(MM?D|MP|nostdinc(\\+\\+)?|nostdlibinc|undef|stdlib=[a-z+]+|-sysroot=.*|Wp,-MM?D,[^,]+|Wp(,-[DU][^,]+)+|fmax-include-depth=[0-9]+)");
-  private static final Pattern COMPILE =
+  private static final Pattern COMPILE_ONLY =
       Pattern.compile(
           "-Wa(,(--(no)?execstack|--(32|64)|--fatal-warnings|--(no)?compress-debug-sections(=[-\\w]+)?|--gdwarf-[2-5]|-m[-\\w=+.]+))+");
-  private static final Pattern BOTH =
+  private static final Pattern BOTH_STEPS =
       Pattern.compile(
           "-(O([0-9sgz]|fast)?|g(gdb)?[0-3]?|gdwarf(-[2-5]|32|64)?|gline-tables-only|gmlt|g(no-)?(column-info|strict-dwarf|pubnames|gnu-pubnames)|gno-[-\\w]+|gz(=[-\\w]+)?"
               + "|-?std=[\\w+:]+|ansi|-?pedantic(-errors)?|w|pipe|pthread|pg|trigraphs|Qunused-arguments|no-canonical-prefixes"
@@ -30,25 +30,26 @@ final class CompilerOptions {
   /**
    * Preprocessing hides what the first two warnings look for, and adds false cases of the third.
    */
-  private static final Pattern NEEDS_SOURCE =
+  private static final Pattern WARNINGS_NEEDING_SOURCE =
       Pattern.compile("-W(error=)?(misleading-indentation|multistatement-macros|unused-macros)");
 
   /**
    * The undefined-behaviour sanitizer is left out, because its reports give column numbers, which
    * preprocessing changes.
    */
-  private static final Pattern SANITIZERS =
+  private static final Pattern SAFE_SANITIZERS =
       Pattern.compile(
           "-fsanitize(-recover)?=((address|thread|leak|pointer-compare|pointer-subtract)(,|$))+");
 
   /** The only features that are not safe to turn off with -fno-. */
-  private static final List<String> NEEDED = words("working-directory preprocessed integrated-as");
+  private static final List<String> UNSAFE_TO_DISABLE =
+      words("working-directory preprocessed integrated-as");
 
   /**
    * The names of safe options, between -f and any "=value". None of these options reads or writes a
    * file, or records a column number.
    */
-  private static final Set<String> FLAGS =
+  private static final Set<String> SAFE_FLAGS =
       Set.copyOf(
           words(
               """
@@ -74,7 +75,7 @@ final class CompilerOptions {
       zero-call-used-regs zero-initialized-in-bss"""));
 
   /** An -f option is also safe if its name starts with one of these prefixes. */
-  private static final List<String> FAMILIES =
+  private static final List<String> SAFE_FLAG_PREFIXES =
       words(
           """
       align- builtin concepts- constexpr- devirtualize diagnostics-color diagnostics-show- diagnostics-urls
@@ -84,8 +85,8 @@ final class CompilerOptions {
   private CompilerOptions() {}
 
   /** Returns whether this option takes the next word as its value. */
-  static boolean takesNext(String word) {
-    return WITH_VALUE.contains(word)
+  static boolean takesNextWord(String word) {
+    return PREPROCESSOR_WITH_VALUE.contains(word)
         || word.equals("--sysroot")
         || word.equals("--param")
         || word.equals("-target");
@@ -93,39 +94,40 @@ final class CompilerOptions {
 
   /** Returns the step that needs the option, or null unless the option is known to be safe. */
   static Compile.@Nullable Step stepOf(String word) {
-    if (word.contains("=native") || NEEDS_SOURCE.matcher(word).matches()) {
+    if (word.contains("=native") || WARNINGS_NEEDING_SOURCE.matcher(word).matches()) {
       return null;
     }
     if (word.equals("--param")
         || word.equals("-target")
-        || BOTH.matcher(word).matches()
+        || BOTH_STEPS.matcher(word).matches()
         || isSafeFlag(word)) {
       return Compile.Step.BOTH;
     }
     if (word.equals("--sysroot")
-        || PREPROCESS.matcher(word).matches()
-        || (WITH_VALUE.stream().anyMatch(word::startsWith) && !word.equals("-include-pch"))) {
+        || PREPROCESS_ONLY.matcher(word).matches()
+        || (PREPROCESSOR_WITH_VALUE.stream().anyMatch(word::startsWith)
+            && !word.equals("-include-pch"))) {
       return Compile.Step.PREPROCESS;
     }
-    return COMPILE.matcher(word).matches() ? Compile.Step.COMPILE : null;
+    return COMPILE_ONLY.matcher(word).matches() ? Compile.Step.COMPILE : null;
   }
 
   /** Returns whether the word after -Xclang is safe. Meson uses -Xclang to ask for colour. */
-  static boolean isSafeForClang(String word) {
+  static boolean isSafeXclangValue(String word) {
     return word.equals("-fcolor-diagnostics");
   }
 
   private static boolean isSafeFlag(String word) {
     if (word.startsWith("-fno-")) {
-      return !NEEDED.contains(word.substring("-fno-".length()));
+      return !UNSAFE_TO_DISABLE.contains(word.substring("-fno-".length()));
     }
     if (!word.startsWith("-f")) {
       return false;
     }
     String name = word.substring(2, word.contains("=") ? word.indexOf('=') : word.length());
-    return FLAGS.contains(name)
-        || FAMILIES.stream().anyMatch(name::startsWith)
-        || SANITIZERS.matcher(word).matches();
+    return SAFE_FLAGS.contains(name)
+        || SAFE_FLAG_PREFIXES.stream().anyMatch(name::startsWith)
+        || SAFE_SANITIZERS.matcher(word).matches();
   }
 
   private static List<String> words(String list) {

@@ -23,7 +23,7 @@ import org.jobd.jsh.text.Text;
  * that starts with an at sign), in a script or in the environment.
  */
 public final class NativeOptions {
-  private static final Pattern OPTION =
+  private static final Pattern NATIVE_OPTION =
       Pattern.compile(
           "(?i)(arch|tune|cpu|fpu|-tp)[= ][\\\\'\"]{0,3}native\\b|(?<![\\w-])-xhost\\b");
 
@@ -37,7 +37,7 @@ public final class NativeOptions {
 
   private static final Pattern SHELL = Pattern.compile("(.*/)?((ba|da|k|z)?sh|source|\\.)");
   private static final Pattern SYSTEM_PROGRAM = Pattern.compile("/(usr/)?s?bin/[^/]*");
-  private static final int MOST_FILES = 20;
+  private static final int MAX_FILES = 20;
 
   /**
    * A file that may hold a native option.
@@ -45,15 +45,15 @@ public final class NativeOptions {
    * @param responseFile whether the file is a compiler's response file; if such a file cannot be
    *     read, the command must run on the caller's host
    */
-  private record Source(String folder, String name, boolean required) {
+  private record FileToSearch(String directory, String name, boolean responseFile) {
     Bytes path() {
-      return Paths.resolve(new Bytes(folder), new Bytes(name));
+      return Paths.resolve(new Bytes(directory), new Bytes(name));
     }
   }
 
   private final Caller caller;
   private final Consumer<Optional<String>> answer;
-  private final Queue<Source> sources = new ArrayDeque<>();
+  private final Queue<FileToSearch> pendingFiles = new ArrayDeque<>();
   private int filesRead;
 
   private NativeOptions(Caller caller, Consumer<Optional<String>> answer) {
@@ -71,7 +71,7 @@ public final class NativeOptions {
       Caller caller,
       CommandForm form,
       Environment environment,
-      boolean indirect,
+      boolean searchIndirect,
       Consumer<Optional<String>> answer) {
     for (Bytes word : form.summary()) {
       Optional<String> option = optionIn(word.latin1());
@@ -85,41 +85,43 @@ public final class NativeOptions {
     }
     List<List<String>> commands = form.commands();
     Optional<String> inEnvironment =
-        indirect ? optionIn(environment.block().latin1()) : Optional.empty();
-    if (inEnvironment.isPresent() && (environment.has("MAKELEVEL") || builds(commands))) {
+        searchIndirect ? optionIn(environment.block().latin1()) : Optional.empty();
+    if (inEnvironment.isPresent() && (environment.has("MAKELEVEL") || runsBuildTool(commands))) {
       answer.accept(inEnvironment.map(option -> reason(option) + ", and is in its environment"));
       return;
     }
     NativeOptions search = new NativeOptions(caller, answer);
-    search.addFiles(commands, indirect);
+    search.addFiles(commands, searchIndirect);
     search.readNext();
   }
 
-  private static boolean builds(List<List<String>> commands) {
+  private static boolean runsBuildTool(List<List<String>> commands) {
     return new TypeGuess(commands).compiler().isPresent()
         || commands.stream()
             .flatMap(List::stream)
             .anyMatch(word -> BUILD_TOOL.matcher(word).matches());
   }
 
-  private void addFiles(List<List<String>> commands, boolean scripts) {
-    String folder = ".";
+  private void addFiles(List<List<String>> commands, boolean includeScripts) {
+    String directory = ".";
     for (List<String> all : commands) {
       List<String> words = all.subList(TypeGuess.commandStart(all), all.size());
       for (int i = 0; i < words.size(); i++) {
         String word = words.get(i);
-        String before = i == 0 ? "" : words.get(i - 1);
-        if (i == 1 && before.equals("cd")) {
-          folder = Paths.resolve(new Bytes(folder), new Bytes(word)).latin1();
+        String previousWord = i == 0 ? "" : words.get(i - 1);
+        if (i == 1 && previousWord.equals("cd")) {
+          directory = Paths.resolve(new Bytes(directory), new Bytes(word)).latin1();
         } else if (word.startsWith("@") && new TypeGuess(List.of(words)).compiler().isPresent()) {
-          sources.add(new Source(folder, word.substring(1), true));
-        } else if (before.equals("cmake_link_script")
+          pendingFiles.add(new FileToSearch(directory, word.substring(1), true));
+        } else if (previousWord.equals("cmake_link_script")
             || (i > 0
                 && words.get(0).equals("cat")
                 && new TypeGuess(commands).compiler().isPresent())
-            || (scripts
-                && (i == 0 ? mayBeScript(word) : i == 1 && SHELL.matcher(before).matches()))) {
-          sources.add(new Source(folder, word, false));
+            || (includeScripts
+                && (i == 0
+                    ? mayBeScript(word)
+                    : i == 1 && SHELL.matcher(previousWord).matches()))) {
+          pendingFiles.add(new FileToSearch(directory, word, false));
         }
       }
     }
@@ -131,43 +133,45 @@ public final class NativeOptions {
   }
 
   private void readNext() {
-    Source source = sources.poll();
-    if (source == null) {
+    FileToSearch file = pendingFiles.poll();
+    if (file == null) {
       answer.accept(Optional.empty());
-    } else if (++filesRead > MOST_FILES || source.path().latin1().length() > Paths.MAX_BYTES) {
-      unread(source);
+    } else if (++filesRead > MAX_FILES || file.path().latin1().length() > Paths.MAX_BYTES) {
+      handleUnreadable(file);
     } else {
       CallerFiles.read(
           caller,
-          source.path(),
-          text -> text.ifPresentOrElse(found -> read(source, found), () -> unread(source)));
+          file.path(),
+          text ->
+              text.ifPresentOrElse(found -> searchText(file, found), () -> handleUnreadable(file)));
     }
   }
 
-  private void read(Source source, String text) {
+  private void searchText(FileToSearch file, String text) {
     Optional<String> option = optionIn(text);
     if (option.isPresent()) {
-      answer.accept(Optional.of(reason(option.get()) + ", and is in " + quote(source.name)));
+      answer.accept(Optional.of(reason(option.get()) + ", and is in " + quote(file.name)));
       return;
     }
-    if (source.required) {
+    if (file.responseFile) {
       Stream.of(text.split("[\\s'\"]+"))
           .filter(word -> word.startsWith("@"))
-          .limit(MOST_FILES)
-          .forEach(word -> sources.add(new Source(source.folder, word.substring(1), true)));
+          .limit(MAX_FILES)
+          .forEach(
+              word -> pendingFiles.add(new FileToSearch(file.directory, word.substring(1), true)));
     }
     readNext();
   }
 
-  private void unread(Source source) {
-    if (source.required) {
+  private void handleUnreadable(FileToSearch file) {
+    if (file.responseFile) {
       answer.accept(
           Optional.of(
               "its options in "
-                  + quote(source.name)
+                  + quote(file.name)
                   + " cannot be read, and may be for this host's CPU"));
     } else {
-      sources.removeIf(other -> filesRead > MOST_FILES && !other.required);
+      pendingFiles.removeIf(other -> filesRead > MAX_FILES && !other.responseFile);
       readNext();
     }
   }
@@ -175,7 +179,7 @@ public final class NativeOptions {
   private static Optional<String> optionIn(String text) {
     Matcher option =
         text.contains("native") || text.contains("-xH") || text.contains("-xhost")
-            ? OPTION.matcher(text)
+            ? NATIVE_OPTION.matcher(text)
             : null;
     if (option == null || !option.find()) {
       return Optional.empty();

@@ -47,23 +47,25 @@ public final class Jmake {
       return;
     }
     Environment environment = invocation.environment();
-    int jobs = jobs(cluster);
+    int jobCount = defaultJobCount(cluster);
     List<Bytes> argv = new ArrayList<>(List.of(words.get(1)));
 
-    argv.addAll(numberBareJobs(words.subList(2, words.size()), jobs));
+    argv.addAll(addMissingJobCounts(words.subList(2, words.size()), jobCount));
 
-    Environment others = RecipeContext.withoutBuild(environment);
-    Environment hooked =
-        MakeFlags.forBuild(RecipeContext.savingOddVariables(others), jobs)
+    Environment withoutOuterBuild = RecipeContext.withoutBuildVariables(environment);
+    Environment buildEnvironment =
+        MakeFlags.forBuild(RecipeContext.saveNonShellVariables(withoutOuterBuild), jobCount)
             .with(
                 "MAKEFILES",
-                new Bytes((words.get(0).latin1() + " " + others.get("MAKEFILES").latin1()).strip()))
+                new Bytes(
+                    (words.get(0).latin1() + " " + withoutOuterBuild.get("MAKEFILES").latin1())
+                        .strip()))
             .without("JMAKE_TRACE")
             .without("JOBD_JOB");
     boolean onTerminal = invocation.stdio().stderr() == Invocation.FileKind.TERMINAL;
     caller.build(
         new Build(
-            new Program(argv, hooked, Bytes.EMPTY),
+            new Program(argv, buildEnvironment, Bytes.EMPTY),
             environment.get("JMAKE_TRACE"),
             onTerminal,
             environment.get("JOBD_JOB").toString()));
@@ -73,7 +75,7 @@ public final class Jmake {
    * Returns the number for -j: somewhat more than the cluster's slots, so that a job is always
    * waiting when a slot becomes free.
    */
-  private static int jobs(Cluster cluster) {
+  private static int defaultJobCount(Cluster cluster) {
     int slots = 0;
     for (HostStatus host : cluster.hosts()) {
       slots += host.takesJobs() ? requireNonNull(host.record()).slots() : 0;
@@ -82,27 +84,28 @@ public final class Jmake {
   }
 
   /** Adds a number to each bare -j, or make would start a launcher for every target at once. */
-  private static List<Bytes> numberBareJobs(List<Bytes> arguments, int jobs) {
+  private static List<Bytes> addMissingJobCounts(List<Bytes> arguments, int jobCount) {
     List<Bytes> result = new ArrayList<>(arguments);
     for (int i = 0; i < result.size() && !result.get(i).is("--"); i++) {
       String word = result.get(i).latin1();
       boolean numberFollows = i + 1 < result.size() && result.get(i + 1).latin1().matches("[0-9]+");
       if (word.startsWith("--")) {
         if (word.equals("--jobs") && !numberFollows) {
-          result.set(i, new Bytes("--jobs=" + jobs));
+          result.set(i, new Bytes("--jobs=" + jobCount));
         }
         i += LONG_WITH_VALUE.contains(word) ? 1 : 0;
       } else if (word.startsWith("-")) {
         int last = word.length() - 1;
-        int valued = 1;
-        while (valued < last
-            && (WITH_VALUE + WITH_OPTIONAL_VALUE + "j").indexOf(word.charAt(valued)) < 0) {
-          valued++;
+        int valueOptionIndex = 1;
+        while (valueOptionIndex < last
+            && (WITH_VALUE + WITH_OPTIONAL_VALUE + "j").indexOf(word.charAt(valueOptionIndex))
+                < 0) {
+          valueOptionIndex++;
         }
-        if (valued == last && word.charAt(last) == 'j' && !numberFollows) {
-          result.set(i, new Bytes(word + jobs));
+        if (valueOptionIndex == last && word.charAt(last) == 'j' && !numberFollows) {
+          result.set(i, new Bytes(word + jobCount));
         }
-        i += valued == last && WITH_VALUE.indexOf(word.charAt(last)) >= 0 ? 1 : 0;
+        i += valueOptionIndex == last && WITH_VALUE.indexOf(word.charAt(last)) >= 0 ? 1 : 0;
       }
     }
     return result;

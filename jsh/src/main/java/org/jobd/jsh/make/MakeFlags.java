@@ -51,7 +51,7 @@ public final class MakeFlags {
   }
 
   /** Returns whether the user or a parent make has already said how many jobs to run. */
-  private static boolean setsJobs(Environment environment) {
+  private static boolean setsJobCount(Environment environment) {
     return Stream.of("MAKEFLAGS", "GNUMAKEFLAGS")
         .map(name -> environment.get(name).latin1())
         .anyMatch(flags -> JOBS.matcher(flags).region(0, optionsEnd(flags)).find());
@@ -62,7 +62,7 @@ public final class MakeFlags {
    * which lines are recursive. Both options go in MAKEFLAGS, not on the command line, so that a
    * makefile's own -j wins and a make without {@code --jobserver-style} ignores that option.
    */
-  static Environment forBuild(Environment environment, int jobs) {
+  static Environment forBuild(Environment environment, int jobCount) {
     String flags = environment.get("MAKEFLAGS").latin1();
     int end = optionsEnd(flags);
     String rest = flags.substring(end);
@@ -70,7 +70,7 @@ public final class MakeFlags {
         "MAKEFLAGS",
         new Bytes(
             flags.substring(0, end)
-                + (setsJobs(environment) ? "" : " -j" + jobs)
+                + (setsJobCount(environment) ? "" : " -j" + jobCount)
                 + " --jobserver-style=pipe"
                 + (rest.startsWith("-") ? " " : "")
                 + rest));
@@ -80,11 +80,11 @@ public final class MakeFlags {
    * Removes -j and the jobserver and output-sync options, which mean something only to the
    * processes of the caller's own make.
    */
-  public static Environment withoutHandles(Environment environment) {
+  public static Environment withoutJobserver(Environment environment) {
     Environment result = environment.without("CARGO_MAKEFLAGS");
     for (String name : List.of("MAKEFLAGS", "MFLAGS")) {
       String flags = result.get(name).latin1();
-      String kept = withoutHandles(flags);
+      String kept = withoutJobserver(flags);
       if (kept.length() < flags.length()) {
         result = result.with(name, new Bytes(kept));
       }
@@ -92,7 +92,7 @@ public final class MakeFlags {
     return result;
   }
 
-  private static String withoutHandles(String flags) {
+  private static String withoutJobserver(String flags) {
     int end = optionsEnd(flags);
     StringJoiner kept = new StringJoiner(" ");
     int start = 0;

@@ -24,25 +24,26 @@ import org.jobd.jsh.text.Paths;
  * runs as a job.
  */
 public final class PlusLines {
-  private static final Pattern MARKED =
+  private static final Pattern MARKED_LINE =
       Pattern.compile(
           "(?m)^(?:[^\\t\\n#=;][^\\n#=;]*;)?(?:[ \\t@-]|\\$\\(\\w{1,30}\\)){0,20}\\+[ \\t@+-]*+([^=\\n].*)$");
   private static final Pattern INCLUDE =
       Pattern.compile("(?m)^ *[-s]?include[ \\t]+([\\w./+-]+(?<!\\.d))[ \\t]*$");
-  private static final Pattern PARENT = Pattern.compile("PPid:\\s*([0-9]+)");
+  private static final Pattern PARENT_PID = Pattern.compile("PPid:\\s*([0-9]+)");
   private static final Pattern FILE_OPTION =
       Pattern.compile("\0(?:-[a-zA-Z]*?f\0?|--(?:make)?file[=\0])([^\0]+)");
-  private static final List<String> DEFAULT_NAMES = List.of("GNUmakefile", "makefile", "Makefile");
+  private static final List<String> DEFAULT_MAKEFILES =
+      List.of("GNUmakefile", "makefile", "Makefile");
 
   /** A pattern with fewer literal characters than this would match too many other lines. */
-  private static final int LEAST_TEXT = 4;
+  private static final int MIN_LITERAL_LENGTH = 4;
 
-  private static final int MOST_FILES = 20;
-  private static final int MOST_LINES = 100;
-  private static final int MOST_MAKES = 64;
+  private static final int MAX_FILES = 20;
+  private static final int MAX_PATTERNS = 100;
+  private static final int MAX_CACHED_RUNS = 64;
 
   /** A marked line, as the literal parts between its variables, with blanks removed. */
-  private record Template(List<String> parts) {
+  private record LinePattern(List<String> parts) {
     boolean matches(String line) {
       int at = 0;
       for (String part : parts) {
@@ -59,70 +60,70 @@ public final class PlusLines {
   }
 
   /** Identifies one run of make. */
-  private record Make(String user, String pid, Directory directory, Bytes flags, Bytes build) {}
+  private record MakeRun(String user, String pid, Directory directory, Bytes flags, Bytes build) {}
 
-  private final Map<Make, List<Template>> known = new HashMap<>();
+  private final Map<MakeRun, List<LinePattern>> patternsByRun = new HashMap<>();
 
   /** Answers whether the recipe line that make has handed to the caller is marked with a plus. */
   public void isMarked(Caller caller, Bytes line, Consumer<Boolean> answer) {
-    Consumer<List<Template>> match =
-        templates ->
+    Consumer<List<LinePattern>> match =
+        patterns ->
             answer.accept(
-                !templates.isEmpty()
-                    && templates.stream()
-                        .anyMatch(template -> template.matches(withoutBlanks(line.latin1()))));
+                !patterns.isEmpty()
+                    && patterns.stream()
+                        .anyMatch(pattern -> pattern.matches(withoutBlanks(line.latin1()))));
     CallerFiles.read(
         caller,
         new Bytes("/proc/self/status"),
         status -> {
-          Matcher parent = PARENT.matcher(status.orElse(""));
+          Matcher parent = PARENT_PID.matcher(status.orElse(""));
           Environment environment = caller.invocation().environment();
-          Make make =
-              new Make(
+          MakeRun make =
+              new MakeRun(
                   caller.user(),
                   parent.find() ? parent.group(1) : "0",
                   caller.invocation().directory(),
                   environment.get("MAKEFLAGS"),
                   environment.get(Build.ID_VARIABLE));
-          if (known.containsKey(make)) {
-            match.accept(known.get(make));
+          if (patternsByRun.containsKey(make)) {
+            match.accept(patternsByRun.get(make));
             return;
           }
           CallerFiles.read(
               caller,
               new Bytes("/proc/" + make.pid + "/cmdline"),
               arguments -> {
-                List<String> named =
+                List<String> makefiles =
                     FILE_OPTION
                         .matcher(arguments.orElse(""))
                         .results()
                         .map(file -> file.group(1))
-                        .limit(MOST_FILES)
+                        .limit(MAX_FILES)
                         .toList();
-                read(
+                readMakefiles(
                     caller,
-                    new ArrayList<>(named.isEmpty() ? DEFAULT_NAMES : named),
+                    new ArrayList<>(makefiles.isEmpty() ? DEFAULT_MAKEFILES : makefiles),
                     0,
                     new ArrayList<>(),
-                    templates -> {
-                      if (known.size() >= MOST_MAKES) {
-                        known.clear();
+                    patterns -> {
+                      if (patternsByRun.size() >= MAX_CACHED_RUNS) {
+                        patternsByRun.clear();
                       }
-                      known.put(make, templates);
-                      match.accept(templates);
+                      patternsByRun.put(make, patterns);
+                      match.accept(patterns);
                     });
               });
         });
   }
 
   /** Reads the makefiles from this index on, and any that they include by a literal name. */
-  private static void read(
+  private static void readMakefiles(
       Caller caller,
       List<String> files,
       int index,
-      List<Template> found,
-      Consumer<List<Template>> done) {
-    if (index == Math.min(files.size(), MOST_FILES)) {
+      List<LinePattern> found,
+      Consumer<List<LinePattern>> done) {
+    if (index == Math.min(files.size(), MAX_FILES)) {
       done.accept(found);
       return;
     }
@@ -134,9 +135,9 @@ public final class PlusLines {
           INCLUDE
               .matcher(text)
               .results()
-              .limit(MOST_FILES)
+              .limit(MAX_FILES)
               .forEach(include -> files.add(include.group(1)));
-          MARKED
+          MARKED_LINE
               .matcher(text)
               .results()
               .map(line -> line.group(1))
@@ -145,15 +146,15 @@ public final class PlusLines {
                       !line.contains("$(MAKE)")
                           && !line.contains("${MAKE}")
                           && line.length() < Paths.MAX_BYTES)
-              .map(PlusLines::template)
-              .filter(template -> String.join("", template.parts).length() >= LEAST_TEXT)
-              .limit(MOST_LINES - found.size())
+              .map(PlusLines::toPattern)
+              .filter(pattern -> String.join("", pattern.parts).length() >= MIN_LITERAL_LENGTH)
+              .limit(MAX_PATTERNS - found.size())
               .forEach(found::add);
-          read(caller, files, index + 1, found, done);
+          readMakefiles(caller, files, index + 1, found, done);
         });
   }
 
-  private static Template template(String line) {
+  private static LinePattern toPattern(String line) {
     List<String> parts = new ArrayList<>();
     StringBuilder part = new StringBuilder();
     for (int at = 0; at < line.length(); at++) {
@@ -166,7 +167,7 @@ public final class PlusLines {
       }
     }
     parts.add(withoutBlanks(part.toString()));
-    return new Template(parts);
+    return new LinePattern(parts);
   }
 
   /**

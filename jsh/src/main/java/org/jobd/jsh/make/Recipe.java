@@ -47,11 +47,11 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
   public boolean isRecursive() {
     return MakeFlags.jobserver(invocation.environment())
         .map(this::isOpen)
-        .orElseGet(this::namesMake);
+        .orElseGet(this::mentionsMake);
   }
 
   /** Returns whether {@link #isRecursive} would miss a {@code +} in front of the line. */
-  public boolean hidesPlus() {
+  public boolean cannotDetectPlus() {
     return MakeFlags.jobserver(invocation.environment()).isEmpty();
   }
 
@@ -60,11 +60,11 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
     return inode != null && inode.equals(invocation.pipes().get(jobserver.writeFd()));
   }
 
-  private boolean namesMake() {
-    return names(invocation.parentName().latin1()) || names(context.make().latin1());
+  private boolean mentionsMake() {
+    return containsWord(invocation.parentName().latin1()) || containsWord(context.make().latin1());
   }
 
-  private boolean names(String name) {
+  private boolean containsWord(String name) {
     String line = form.line().latin1();
     for (int at = name.isEmpty() ? -1 : line.indexOf(name);
         at >= 0;
@@ -101,7 +101,7 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
   }
 
   private static boolean needsShell(ShellLexer.Word word) {
-    return !word.closed()
+    return !word.quotesClosed()
         || word.unprotected().chars().anyMatch(c -> SHELL_CHARACTERS.indexOf(c) >= 0);
   }
 }

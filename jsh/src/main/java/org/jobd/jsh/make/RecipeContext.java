@@ -26,34 +26,39 @@ import org.jobd.jsh.usage.UsageException;
  *     prerequisites and those after the first hundred
  */
 public record RecipeContext(
-    Bytes target, List<Bytes> prerequisites, List<Bytes> folders, String type, Bytes make) {
+    Bytes target,
+    List<Bytes> prerequisites,
+    List<Bytes> prerequisiteDirectories,
+    String type,
+    Bytes make) {
   public static final RecipeContext NONE =
       new RecipeContext(Bytes.EMPTY, List.of(), List.of(), "", Bytes.EMPTY);
 
   private static final List<String> VARIABLES =
       List.of("JSH_TARGET", "JSH_PREREQS", "JSH_FOLDERS", "JSH_KIND", "JSH_MAKE");
-  private static final String ODD = "JSH_ODD";
-  private static final Pattern USABLE = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*=");
+  private static final String SAVED_VARIABLES = "JSH_ODD";
+  private static final Pattern IDENTIFIER_ASSIGNMENT = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*=");
 
   /** The saved variables must fit in one environment variable after Base64 encoding. */
-  private static final int MAX_ODD_BYTES = 90_000;
+  private static final int MAX_SAVED_BYTES = 90_000;
 
   private static final int MAX_PREREQUISITES = 100;
-  private static final int MAX_FOLDERS = 500;
+  private static final int MAX_PREREQUISITE_DIRECTORIES = 500;
 
   /**
    * System directories, of which every host has its own copy with the same tools. A path with a src
    * component, such as /usr/src, is excluded because it may hold the build's sources.
    */
-  private static final Pattern SYSTEM =
+  private static final Pattern SYSTEM_DIRECTORY =
       Pattern.compile("/(usr|bin|sbin|lib|lib64|etc|dev|proc|sys)(?!.*/src(/|$))(/.*)?");
 
-  private static final List<Bytes> TEMPORARY = Bytes.list("/tmp", "/var/tmp", "/dev/shm");
+  private static final List<Bytes> TEMPORARY_DIRECTORIES =
+      Bytes.list("/tmp", "/var/tmp", "/dev/shm");
 
-  private static List<Bytes> words(Bytes list, int most) {
+  private static List<Bytes> words(Bytes list, int max) {
     List<Bytes> words = new ArrayList<>();
     for (String word : list.latin1().split(" ", -1)) {
-      if (!word.isEmpty() && words.size() < most) {
+      if (!word.isEmpty() && words.size() < max) {
         words.add(new Bytes(word));
       }
     }
@@ -65,7 +70,7 @@ public record RecipeContext(
     return new RecipeContext(
         environment.get("JSH_TARGET"),
         words(environment.get("JSH_PREREQS"), MAX_PREREQUISITES),
-        words(environment.get("JSH_FOLDERS"), MAX_FOLDERS),
+        words(environment.get("JSH_FOLDERS"), MAX_PREREQUISITE_DIRECTORIES),
         environment.get("JSH_KIND").toString().strip(),
         new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
   }
@@ -85,7 +90,7 @@ public record RecipeContext(
   }
 
   /** Removes the variables that jsh.mk added. */
-  public static Environment without(Environment environment) {
+  public static Environment withoutRecipeVariables(Environment environment) {
     Environment rest = environment;
     for (String name : VARIABLES) {
       rest = rest.without(name);
@@ -97,23 +102,26 @@ public record RecipeContext(
    * Saves in JSH_ODD the variables whose names are not shell identifiers, such as bash's exported
    * functions. dash drops such variables when it runs jsh-tramp.
    */
-  static Environment savingOddVariables(Environment environment) {
-    String odd =
+  static Environment saveNonShellVariables(Environment environment) {
+    String nonShellEntries =
         Stream.of(environment.block().latin1().split("\0"))
-            .filter(entry -> !entry.isEmpty() && !USABLE.matcher(entry).lookingAt())
+            .filter(entry -> !entry.isEmpty() && !IDENTIFIER_ASSIGNMENT.matcher(entry).lookingAt())
             .map(entry -> entry + "\0")
             .collect(joining());
-    return odd.isEmpty() || odd.length() > MAX_ODD_BYTES
+    return nonShellEntries.isEmpty() || nonShellEntries.length() > MAX_SAVED_BYTES
         ? environment
-        : environment.with(ODD, Base64.getEncoder().encodeToString(new Bytes(odd).toArray()));
+        : environment.with(
+            SAVED_VARIABLES,
+            Base64.getEncoder().encodeToString(new Bytes(nonShellEntries).toArray()));
   }
 
   /** Restores the variables saved in JSH_ODD, for a line that make would run without a shell. */
-  public static Environment restoringOddVariables(Environment environment) {
+  public static Environment restoreNonShellVariables(Environment environment) {
     Environment restored = environment;
     try {
       for (String entry :
-          new String(Base64.getDecoder().decode(environment.get(ODD).latin1()), ISO_8859_1)
+          new String(
+                  Base64.getDecoder().decode(environment.get(SAVED_VARIABLES).latin1()), ISO_8859_1)
               .split("\0", -1)) {
         int equals = entry.indexOf('=');
         restored =
@@ -122,13 +130,13 @@ public record RecipeContext(
                 : restored;
       }
     } catch (IllegalArgumentException e) {
-      throw new UsageException(ODD + " is for jmake to set; unset it");
+      throw new UsageException(SAVED_VARIABLES + " is for jmake to set; unset it");
     }
     return restored;
   }
 
   /** Removes jmake's additions to the environment, which mean nothing on another host. */
-  public static Environment withoutBuild(Environment environment) {
+  public static Environment withoutBuildVariables(Environment environment) {
     if (!environment.has(Build.ID_VARIABLE)) {
       return environment;
     }
@@ -136,7 +144,7 @@ public record RecipeContext(
         Stream.of(environment.get("MAKEFILES").latin1().split(" "))
             .filter(file -> !file.endsWith("/jsh.mk"))
             .collect(joining(" "));
-    Environment rest = environment.without(Build.ID_VARIABLE).without(ODD);
+    Environment rest = environment.without(Build.ID_VARIABLE).without(SAVED_VARIABLES);
     return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
   }
 
@@ -145,24 +153,30 @@ public record RecipeContext(
    * -flto} runs a make of its own whose files are in /tmp.
    */
   public boolean targetIsTemporary(Environment environment) {
-    Bytes folder = Paths.dirname(target);
+    Bytes directory = Paths.dirname(target);
     return target.latin1().startsWith("/")
-        && (TEMPORARY.contains(folder) || folder.equals(environment.get("TMPDIR")));
+        && (TEMPORARY_DIRECTORIES.contains(directory)
+            || directory.equals(environment.get("TMPDIR")));
   }
 
   /** Returns the first few directories of the recipe's files outside the working directory. */
-  public List<Bytes> foldersOutside(Bytes here) {
+  public List<Bytes> directoriesOutside(Bytes workingDirectory) {
     Set<Bytes> outside = new LinkedHashSet<>();
     for (Bytes file : files()) {
       String path = file.latin1();
       boolean absolute = path.startsWith("/");
       if (outside.size() < Constraints.MAX_DIRECTORIES - 1
           && (absolute
-              ? !Paths.isWithin(file, here) || path.contains("/../")
+              ? !Paths.isWithin(file, workingDirectory) || path.contains("/../")
               : path.contains("../"))) {
-        Bytes folder = Paths.dirname(file);
-        if (!absolute || file.equals(target) || !SYSTEM.matcher(folder.latin1()).matches()) {
-          outside.add(absolute ? folder : new Bytes(here.latin1() + "/" + folder.latin1()));
+        Bytes directory = Paths.dirname(file);
+        if (!absolute
+            || file.equals(target)
+            || !SYSTEM_DIRECTORY.matcher(directory.latin1()).matches()) {
+          outside.add(
+              absolute
+                  ? directory
+                  : new Bytes(workingDirectory.latin1() + "/" + directory.latin1()));
         }
       }
     }
@@ -172,7 +186,7 @@ public record RecipeContext(
   /** Returns the paths that a network file system should revalidate before the recipe runs. */
   public List<Bytes> inputs() {
     List<Bytes> inputs = files();
-    inputs.addAll(folders);
+    inputs.addAll(prerequisiteDirectories);
     return inputs;
   }
 

@@ -13,47 +13,47 @@ import org.jobd.jsh.text.Bytes;
  */
 public final class SubMake {
   private static final String ASSIGNMENT = "MAKEFILES=";
-  private static final Pattern CLEARS =
+  private static final Pattern CLEARS_MAKEFILES =
       Pattern.compile(
           "\\b(unset|-u)\\s[^;&|]*\\bMAKEFILES\\b|-u\\s*MAKEFILES\\b|\\benv\\s+(-i|-|--ignore-environment)\\s");
 
-  private final String hookFile;
+  private final String jshMkPath;
 
-  public SubMake(Bytes hookFile) {
-    this.hookFile = hookFile.latin1();
+  public SubMake(Bytes jshMkPath) {
+    this.jshMkPath = jshMkPath.latin1();
   }
 
-  public Environment environment(Environment environment) {
+  public Environment patchEnvironment(Environment environment) {
     String files = environment.get("MAKEFILES").latin1();
     return files.contains("/jsh.mk")
         ? environment
-        : environment.with("MAKEFILES", new Bytes((hookFile + " " + files).strip()));
+        : environment.with("MAKEFILES", new Bytes((jshMkPath + " " + files).strip()));
   }
 
   /** Returns the line with jsh.mk at the start of each value that the line assigns to MAKEFILES. */
-  public CommandForm.Shell line(CommandForm.Shell form) {
+  public CommandForm.Shell patchLine(CommandForm.Shell form) {
     StringBuilder changed = new StringBuilder(form.line().latin1());
-    for (int start : assignments(form.line().latin1())) {
-      changed.insert(start + ASSIGNMENT.length(), "'" + hookFile + " '");
+    for (int start : assignmentOffsets(form.line().latin1())) {
+      changed.insert(start + ASSIGNMENT.length(), "'" + jshMkPath + " '");
     }
     return form.withLine(new Bytes(changed.toString()));
   }
 
   /** Returns whether the line may drop jsh.mk from MAKEFILES in a way that cannot be repaired. */
-  public static boolean losesHook(CommandForm.Shell form) {
+  public static boolean mayDropJshMk(CommandForm.Shell form) {
     String line = form.line().latin1();
-    return CLEARS.matcher(line).find()
+    return CLEARS_MAKEFILES.matcher(line).find()
         || Pattern.compile("\\b" + ASSIGNMENT).matcher(line).results().count()
-            > assignments(line).size();
+            > assignmentOffsets(line).size();
   }
 
   /** Returns the offsets of the line's certain assignments to MAKEFILES, in descending order. */
-  private static List<Integer> assignments(String line) {
+  private static List<Integer> assignmentOffsets(String line) {
     return !line.contains(ASSIGNMENT) || line.contains("<<")
         ? List.of()
         : ShellLine.parse(line).stream()
-            .filter(ShellLine.Command::outermost)
-            .flatMap(command -> command.starts().stream())
+            .filter(ShellLine.SimpleCommand::topLevel)
+            .flatMap(command -> command.wordOffsets().stream())
             .filter(start -> line.startsWith(ASSIGNMENT, start))
             .sorted(Comparator.reverseOrder())
             .toList();

@@ -22,13 +22,15 @@ public sealed interface CommandForm {
 
   /** Returns the summary as one short line. */
   default String name() {
-    int most = 200;
+    int maxLength = 200;
     StringBuilder name = new StringBuilder();
-    for (Iterator<Bytes> words = summary().iterator(); words.hasNext() && name.length() <= most; ) {
+    for (Iterator<Bytes> words = summary().iterator();
+        words.hasNext() && name.length() <= maxLength; ) {
       String word = words.next().latin1();
-      name.append(name.isEmpty() ? "" : " ").append(word, 0, Math.min(word.length(), 4 * most));
+      name.append(name.isEmpty() ? "" : " ")
+          .append(word, 0, Math.min(word.length(), 4 * maxLength));
     }
-    return Text.shorten(new Bytes(name.toString()).toString(), most);
+    return Text.shorten(new Bytes(name.toString()).toString(), maxLength);
   }
 
   Program program(Bytes shell, Environment environment);
@@ -114,19 +116,19 @@ public sealed interface CommandForm {
   }
 
   static CommandForm of(List<Bytes> words) {
-    boolean marked = !words.isEmpty() && words.get(0).is("--");
-    List<Bytes> command = marked ? words.subList(1, words.size()) : words;
+    boolean afterDoubleDash = !words.isEmpty() && words.get(0).is("--");
+    List<Bytes> command = afterDoubleDash ? words.subList(1, words.size()) : words;
     if (command.isEmpty()) {
       throw new UsageException("no command given; see `jsh --help`");
     }
-    if (!marked && isFlag(command.get(0))) {
+    if (!afterDoubleDash && isFlag(command.get(0))) {
       return Shell.of(command);
     }
-    return plain(command);
+    return withoutShellFlags(command);
   }
 
   /** Parses a command that does not start with flags for the shell. */
-  static CommandForm plain(List<Bytes> command) {
+  static CommandForm withoutShellFlags(List<Bytes> command) {
     return command.size() == 1 && hasShellSyntax(command.get(0))
         ? Shell.ofLine(command.get(0))
         : new Words(command);

@@ -23,10 +23,10 @@ public final class ShellLexer {
    * @param unprotected the characters of the word that are neither escaped nor in single quotes
    * @param quotesClosed false if the line ends inside a quote
    */
-  public record Word(String text, String source, String unprotected, boolean closed) {}
+  public record Word(String text, String source, String unprotected, boolean quotesClosed) {}
 
   /** Reads the substitutions in a word, such as {@code $(date)}. */
-  interface Substitutions {
+  interface SubstitutionReader {
     /**
      * If a substitution starts at the lexer's position, moves past the substitution and returns its
      * placeholder text. Otherwise returns null.
@@ -47,14 +47,14 @@ public final class ShellLexer {
     List<Word> words = new ArrayList<>();
     while (!lexer.atEnd()) {
       if (!lexer.skipAnyOf(BLANKS)) {
-        words.add(lexer.word(BLANKS, () -> null));
+        words.add(lexer.readWord(BLANKS, () -> null));
       }
     }
     return words;
   }
 
   /** Reads up to the first of the delimiters that is not quoted. */
-  Word word(String delimiters, Substitutions substitutions) {
+  Word readWord(String delimiters, SubstitutionReader substitutions) {
     int start = position;
     StringBuilder text = new StringBuilder();
     StringBuilder unprotected = new StringBuilder();

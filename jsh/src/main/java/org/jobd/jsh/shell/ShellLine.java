@@ -20,7 +20,7 @@ public final class ShellLine {
    */
   private static final int MAX_LENGTH = 32 << 10;
 
-  private static final String UNREAD = "...";
+  private static final String UNPARSED_PLACEHOLDER = "...";
   private static final String DELIMITERS = " \t\n;&|()<>";
   private static final Pattern PLAIN_BRACES = Pattern.compile("\\$\\{[^\\s'\"`;&|()<>{}]*}");
 
@@ -31,27 +31,28 @@ public final class ShellLine {
    * @param topLevel whether the command certainly belongs to the line itself, and not to a
    *     substitution
    */
-  public record Command(List<String> words, List<Integer> starts, boolean outermost) {}
+  public record SimpleCommand(List<String> words, List<Integer> wordOffsets, boolean topLevel) {}
 
   private final ShellLexer lexer;
-  private final List<Command> commands = new ArrayList<>();
+  private final List<SimpleCommand> commands = new ArrayList<>();
 
   /** Set after syntax that this parser may misread, such as {@code case} or {@code [[}. */
-  private boolean unsure;
+  private boolean mayHaveMisread;
 
   private ShellLine(String line) {
     this.lexer = new ShellLexer(line);
   }
 
   public static List<List<String>> commands(String line) {
-    return parse(line).stream().map(Command::words).toList();
+    return parse(line).stream().map(SimpleCommand::words).toList();
   }
 
-  public static List<Command> parse(String line) {
+  public static List<SimpleCommand> parse(String line) {
     ShellLine parser = new ShellLine(line.substring(0, Math.min(line.length(), MAX_LENGTH)));
-    parser.list("", 0, true);
+    parser.readCommands("", 0, true);
     if (line.length() > MAX_LENGTH) {
-      parser.commands.add(new Command(List.of(UNREAD), List.of(MAX_LENGTH), false));
+      parser.commands.add(
+          new SimpleCommand(List.of(UNPARSED_PLACEHOLDER), List.of(MAX_LENGTH), false));
     }
     return parser.commands;
   }
@@ -59,13 +60,13 @@ public final class ShellLine {
   /**
    * Reads commands up to the character {@code closer}, or to the end if {@code closer} is empty.
    */
-  private void list(String closer, int depth, boolean outermost) {
+  private void readCommands(String closer, int depth, boolean topLevel) {
     List<String> words = new ArrayList<>();
-    List<Integer> starts = new ArrayList<>();
+    List<Integer> wordOffsets = new ArrayList<>();
     if (depth > MAX_DEPTH) {
-      words.add(UNREAD);
-      starts.add(lexer.position());
-      unsure = true;
+      words.add(UNPARSED_PLACEHOLDER);
+      wordOffsets.add(lexer.position());
+      mayHaveMisread = true;
       lexer.skipToEnd();
     }
     while (!lexer.atEnd() && !lexer.skipAnyOf(closer)) {
@@ -76,55 +77,57 @@ public final class ShellLine {
       if (next == '#') {
         lexer.skipComment();
       } else if (lexer.skipAnyOf(";&|()\n")) {
-        endCommand(words, starts, outermost);
+        endCommand(words, wordOffsets, topLevel);
         if (next == '(') {
-          list(")", depth + 1, outermost);
+          readCommands(")", depth + 1, topLevel);
         }
       } else if (next == '<' || next == '>') {
         skipRedirection(closer, depth);
       } else {
         int start = lexer.position();
-        String word = word(closer, depth);
-        unsure |= word.equals("case") || word.equals("[[");
+        String word = readWord(closer, depth);
+        mayHaveMisread |= word.equals("case") || word.equals("[[");
         boolean isDescriptor =
             word.length() == 1 && Character.isDigit(next) && (lexer.isAt("<") || lexer.isAt(">"));
         if (!isDescriptor) {
           words.add(word);
-          starts.add(start);
+          wordOffsets.add(start);
         }
       }
     }
-    endCommand(words, starts, outermost);
+    endCommand(words, wordOffsets, topLevel);
   }
 
-  private void endCommand(List<String> words, List<Integer> starts, boolean outermost) {
+  private void endCommand(List<String> words, List<Integer> wordOffsets, boolean topLevel) {
     if (!words.isEmpty()) {
-      commands.add(new Command(List.copyOf(words), List.copyOf(starts), outermost && !unsure));
+      commands.add(
+          new SimpleCommand(
+              List.copyOf(words), List.copyOf(wordOffsets), topLevel && !mayHaveMisread));
     }
     words.clear();
-    starts.clear();
+    wordOffsets.clear();
   }
 
   private void skipRedirection(String closer, int depth) {
     while (lexer.skipAnyOf("<>&| \t")) {
       // Skip the operator, and the blanks before the file name.
     }
-    word(closer, depth);
+    readWord(closer, depth);
   }
 
-  private String word(String closer, int depth) {
+  private String readWord(String closer, int depth) {
     return lexer
-        .word(closer.equals("`") ? DELIMITERS + "`" : DELIMITERS, () -> substitution(depth))
+        .readWord(closer.equals("`") ? DELIMITERS + "`" : DELIMITERS, () -> readSubstitution(depth))
         .text();
   }
 
   /** Reads a substitution, if one starts here. A command's placeholder is a dollar sign. */
-  private @Nullable String substitution(int depth) {
+  private @Nullable String readSubstitution(int depth) {
     if ("$=`".indexOf(lexer.peek()) < 0) {
       return null;
     }
     // Blanks and quotes follow other rules in ${...}, and in bash's $'...' and arrays.
-    unsure |=
+    mayHaveMisread |=
         lexer.isAt("$'") || lexer.isAt("=(") || (lexer.isAt("${") && !lexer.isAt(PLAIN_BRACES));
     if (lexer.skip("$((")) {
       lexer.readThrough("))");
@@ -134,7 +137,7 @@ public final class ShellLine {
     if (closer == null) {
       return null;
     }
-    list(closer, depth + 1, false);
+    readCommands(closer, depth + 1, false);
     return "$";
   }
 }

@@ -33,13 +33,13 @@ public final class TypeGuess {
       words(
           "cmake_echo_color cmake_progress_report cmake_progress_start cmake_symlink_library create_symlink echo make_directory remove rm touch touch_nocreate true");
 
-  private final List<List<String>> work = new ArrayList<>();
+  private final List<List<String>> nontrivialCommands = new ArrayList<>();
 
   public TypeGuess(List<List<String>> commands) {
     for (List<String> words : commands) {
       List<String> command = words.subList(commandStart(words), words.size());
       if (!command.isEmpty() && !isTrivial(command)) {
-        work.add(command);
+        nontrivialCommands.add(command);
       }
     }
   }
@@ -55,12 +55,12 @@ public final class TypeGuess {
   }
 
   boolean isTrivial() {
-    return work.isEmpty();
+    return nontrivialCommands.isEmpty();
   }
 
   /** Returns the first word that names a compiler. */
   public Optional<String> compiler() {
-    for (List<String> command : work) {
+    for (List<String> command : nontrivialCommands) {
       for (String word : command) {
         Matcher tool = word.startsWith("-") ? null : TOOL.matcher(basename(word));
         if (tool != null && tool.matches() && tool.group(1) != null) {
@@ -74,7 +74,7 @@ public final class TypeGuess {
   /** Looks at every word, because a wrapper such as libtool or ccache may precede the compiler. */
   String type() {
     boolean links = false;
-    for (List<String> command : work) {
+    for (List<String> command : nontrivialCommands) {
       boolean compiler = false;
       for (String word : command) {
         if (compiler && STOPS_BEFORE_LINKING.contains(word)) {

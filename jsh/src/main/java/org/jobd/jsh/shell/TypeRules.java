@@ -14,7 +14,7 @@ public final class TypeRules {
    * Limits how many characters one match may read. The daemon has one thread, so a pattern that
    * backtracks without end must be cut short.
    */
-  private static final int STEPS = 5_000_000;
+  private static final int MAX_MATCH_STEPS = 5_000_000;
 
   private TypeRules() {}
 
@@ -39,7 +39,9 @@ public final class TypeRules {
 
   private static boolean matches(String type, Pattern pattern, String text) {
     try {
-      return pattern.matcher(new Metered(text, new int[] {STEPS + 4 * text.length()})).find();
+      return pattern
+          .matcher(new StepLimitedText(text, new int[] {MAX_MATCH_STEPS + 4 * text.length()}))
+          .find();
     } catch (IllegalStateException | StackOverflowError e) {
       throw new UsageException(
           "types."
@@ -49,10 +51,10 @@ public final class TypeRules {
   }
 
   @SuppressWarnings("ArrayRecordComponent") // one counter, shared with every subsequence
-  private record Metered(String text, int[] steps) implements CharSequence {
+  private record StepLimitedText(String text, int[] stepsLeft) implements CharSequence {
     @Override
     public char charAt(int index) {
-      if (--steps[0] < 0) {
+      if (--stepsLeft[0] < 0) {
         throw new IllegalStateException("out of steps");
       }
       return text.charAt(index);
@@ -65,7 +67,7 @@ public final class TypeRules {
 
     @Override
     public CharSequence subSequence(int start, int end) {
-      return new Metered(text.substring(start, end), steps);
+      return new StepLimitedText(text.substring(start, end), stepsLeft);
     }
 
     @Override

@@ -32,7 +32,7 @@ class ShellLexerTest {
   @ValueSource(strings = {"a 'b", "a \"b", "a \"b'c'", "a 'b'\"c\\\""})
   void aQuoteThatIsLeftOpenIsReported(String line) {
     assertThat(ShellLexer.split(line))
-        .extracting(ShellLexer.Word::closed)
+        .extracting(ShellLexer.Word::quotesClosed)
         .containsExactly(true, false);
   }
 

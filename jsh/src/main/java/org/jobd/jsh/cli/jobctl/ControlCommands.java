@@ -11,7 +11,7 @@ import picocli.CommandLine.Parameters;
 
 /** The subcommands that change what a daemon does. */
 final class ControlCommands {
-  private static final String HOST = "Default: this one.";
+  private static final String HOST_DESCRIPTION = "Default: this one.";
 
   private ControlCommands() {}
 
@@ -20,7 +20,7 @@ final class ControlCommands {
       mixinStandardHelpOptions = true,
       description = "Have a host take no new jobs. Those that run there finish.")
   static final class Drain implements Jobctl.Subcommand {
-    @Parameters(paramLabel = "HOST", arity = "0..1", description = HOST)
+    @Parameters(paramLabel = "HOST", arity = "0..1", description = HOST_DESCRIPTION)
     private String host = "";
 
     @Override
@@ -34,7 +34,7 @@ final class ControlCommands {
       mixinStandardHelpOptions = true,
       description = "Have a drained host take jobs again.")
   static final class Resume implements Jobctl.Subcommand {
-    @Parameters(paramLabel = "HOST", arity = "0..1", description = HOST)
+    @Parameters(paramLabel = "HOST", arity = "0..1", description = HOST_DESCRIPTION)
     private String host = "";
 
     @Override
@@ -64,7 +64,7 @@ final class ControlCommands {
     }
     return error -> {
       error.ifPresent(message -> caller.printError("jobctl", message));
-      caller.exit(error.isEmpty() ? 0 : Jobctl.FAILED);
+      caller.exit(error.isEmpty() ? 0 : Jobctl.EXIT_FAILED);
     };
   }
 }

@@ -25,7 +25,7 @@ import picocli.CommandLine.Option;
     mixinStandardHelpOptions = true,
     description = "List the hosts, with their state, slots, load, free memory and clock.")
 final class HostsCommand implements Jobctl.Subcommand {
-  private static final long SKEW_MILLIS = 1000;
+  private static final long SKEW_WARNING_MILLIS = 1000;
 
   @Option(names = "--json", description = Json.OPTION_HELP)
   private boolean json;
@@ -33,12 +33,12 @@ final class HostsCommand implements Jobctl.Subcommand {
   @Override
   public void run(Cluster cluster, Caller caller) {
     List<HostStatus> hosts = cluster.hosts();
-    caller.out(json ? Json.array(hosts, HostsCommand::fields) : table(hosts));
+    caller.out(json ? Json.array(hosts, HostsCommand::toJson) : table(hosts));
     cluster.configError().ifPresent(error -> caller.printError("jobctl", error));
     caller.exit(0);
   }
 
-  static Json fields(HostStatus host) {
+  static Json toJson(HostStatus host) {
     HostRecord record = host.currentRecord();
     Json types = new Json();
     if (record != null) {
@@ -107,17 +107,19 @@ final class HostsCommand implements Jobctl.Subcommand {
 
   private static String note(HostStatus host, @Nullable HostRecord record) {
     HostAttributes attributes = record == null ? HostAttributes.NONE : record.attributes();
-    String offered =
+    String attributeText =
         Stream.of(attributes.labels(), attributes.metrics())
             .flatMap(values -> values.entrySet().stream())
             .map(
-                trait ->
-                    trait.getKey() + "=" + (trait.getValue().isEmpty() ? "?" : trait.getValue()))
+                attribute ->
+                    attribute.getKey()
+                        + "="
+                        + (attribute.getValue().isEmpty() ? "?" : attribute.getValue()))
             .collect(joining(" "));
-    boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_MILLIS;
+    boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_WARNING_MILLIS;
     return Stream.of(
             host.reason(),
-            offered,
+            attributeText,
             attributes.scriptError().orElse(""),
             skewed ? "its clock differs, which misleads make; run NTP on both" : "")
         .filter(part -> !part.isEmpty())

@@ -38,11 +38,11 @@ final class JobControlCommands {
         throw new UsageException("give either job ids or -u USER; see `jobctl cancel --help`");
       }
       if (user.isEmpty()) {
-        each(cluster, caller, Query.Verb.CANCEL, ids);
-      } else if (!caller.requester().mayControl(Jobctl.user(user))) {
+        sendForEachJob(cluster, caller, Query.Verb.CANCEL, ids);
+      } else if (!caller.requester().mayControl(Jobctl.decodeUser(user))) {
         Jobctl.fail(caller, "only root may cancel another user's jobs; use sudo");
       } else {
-        cancelAll(cluster, caller, Jobctl.user(user));
+        cancelAll(cluster, caller, Jobctl.decodeUser(user));
       }
     }
 
@@ -82,7 +82,7 @@ final class JobControlCommands {
 
     @Override
     public void run(Cluster cluster, Caller caller) {
-      each(cluster, caller, Query.Verb.HOLD, ids);
+      sendForEachJob(cluster, caller, Query.Verb.HOLD, ids);
     }
   }
 
@@ -93,7 +93,7 @@ final class JobControlCommands {
 
     @Override
     public void run(Cluster cluster, Caller caller) {
-      each(cluster, caller, Query.Verb.RELEASE, ids);
+      sendForEachJob(cluster, caller, Query.Verb.RELEASE, ids);
     }
   }
 
@@ -101,7 +101,8 @@ final class JobControlCommands {
    * Sends the requests for all the jobs at once; otherwise a job that is about to be cancelled
    * might start in the slot that an earlier cancellation freed.
    */
-  private static void each(Cluster cluster, Caller caller, Query.Verb verb, List<String> ids) {
+  private static void sendForEachJob(
+      Cluster cluster, Caller caller, Query.Verb verb, List<String> ids) {
     if (ids.size() > Cluster.MAX_PENDING_QUERIES) {
       throw new UsageException(
           "that is over the limit of 1,000 ids; give them in parts, or use -u");
@@ -116,7 +117,7 @@ final class JobControlCommands {
             replies.add(reply);
             reply.error().ifPresent(error -> caller.printError("jobctl", error));
             if (replies.size() == jobs.size()) {
-              caller.exit(replies.stream().anyMatch(Reply::failed) ? Jobctl.FAILED : 0);
+              caller.exit(replies.stream().anyMatch(Reply::failed) ? Jobctl.EXIT_FAILED : 0);
             }
           });
     }

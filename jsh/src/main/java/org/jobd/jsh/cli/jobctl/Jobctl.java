@@ -18,8 +18,8 @@ import picocli.CommandLine.ParseResult;
 
 /** The entry point of jobctl, which parses the arguments and runs the subcommand. */
 public final class Jobctl {
-  static final int FAILED = 1;
-  static final int USAGE = 2;
+  static final int EXIT_FAILED = 1;
+  static final int EXIT_USAGE = 2;
 
   /**
    * One subcommand. The next call of jobctl overwrites the option fields, so a callback must not
@@ -50,16 +50,16 @@ public final class Jobctl {
         ControlCommands.Resume.class,
         ControlCommands.Reload.class
       })
-  private static final class Top {}
+  private static final class RootCommand {}
 
-  private final CommandLine parser = Parsers.create(new Top());
+  private final CommandLine parser = Parsers.create(new RootCommand());
 
   public Jobctl() {
     requireNonNull(parser.getSubcommands().get("submit")).setStopAtPositional(true);
   }
 
   public void run(List<Bytes> arguments, Cluster cluster, Caller caller) {
-    guard(
+    reportingUsageErrors(
         caller,
         () -> {
           ParseResult parsed = parse(arguments);
@@ -77,21 +77,21 @@ public final class Jobctl {
   }
 
   /** Runs one step of a command. On a usage error, prints the message and ends the command. */
-  static void guard(Caller caller, Runnable step) {
+  static void reportingUsageErrors(Caller caller, Runnable step) {
     try {
       step.run();
     } catch (UsageException e) {
       caller.printError("jobctl", String.valueOf(e.getMessage()));
-      caller.exit(USAGE);
+      caller.exit(EXIT_USAGE);
     }
   }
 
-  static void fail(Caller caller, String trouble) {
-    caller.printError("jobctl", trouble);
-    caller.exit(FAILED);
+  static void fail(Caller caller, String message) {
+    caller.printError("jobctl", message);
+    caller.exit(EXIT_FAILED);
   }
 
-  static String user(String argument) {
+  static String decodeUser(String argument) {
     return Text.shorten(new Bytes(argument).toString(), 200);
   }
 

@@ -13,7 +13,7 @@ public final class JsonDocuments {
   private JsonDocuments() {}
 
   public static String hosts(List<HostStatus> hosts) {
-    return Json.array(hosts, HostsCommand::fields);
+    return Json.array(hosts, HostsCommand::toJson);
   }
 
   public static String jobs(List<JobStatus> jobs) {
@@ -28,13 +28,13 @@ public final class JsonDocuments {
             "self",
             hosts.stream().filter(HostStatus::isSelf).map(HostStatus::name).findFirst().orElse(""))
         .putOrNull("trouble", jobs.error().or(history::error).orElse(""))
-        .put("hosts", hosts.stream().map(HostsCommand::fields).toList())
-        .put("jobs", jobs.jobs().stream().map(JsonDocuments::placed).toList())
-        .put("history", history.jobs().stream().map(JsonDocuments::placed).toList())
+        .put("hosts", hosts.stream().map(HostsCommand::toJson).toList())
+        .put("jobs", jobs.jobs().stream().map(JsonDocuments::jsonWithHosts).toList())
+        .put("history", history.jobs().stream().map(JsonDocuments::jsonWithHosts).toList())
         .render();
   }
 
-  private static Json placed(JobStatus job) {
+  private static Json jsonWithHosts(JobStatus job) {
     return JobViews.json(job).put("hosts", hostsOf(job));
   }
 

@@ -29,7 +29,8 @@ final class ListCommands {
     public void run(Cluster cluster, Caller caller) {
       boolean asJson = json;
       cluster.askAll(
-          new Query(Query.Verb.LIST, caller.requester(), 0, Jobctl.user(user), Query.MAX_ITEMS),
+          new Query(
+              Query.Verb.LIST, caller.requester(), 0, Jobctl.decodeUser(user), Query.MAX_ITEMS),
           reply ->
               print(
                   caller,
@@ -64,7 +65,7 @@ final class ListCommands {
       }
       boolean asJson = json;
       cluster.askAll(
-          new Query(Query.Verb.HISTORY, caller.requester(), 0, Jobctl.user(user), count),
+          new Query(Query.Verb.HISTORY, caller.requester(), 0, Jobctl.decodeUser(user), count),
           reply ->
               print(
                   caller,
@@ -82,6 +83,6 @@ final class ListCommands {
   private static void print(Caller caller, Reply reply, String listing) {
     caller.out(listing);
     reply.error().ifPresent(error -> caller.printError("jobctl", error));
-    caller.exit(reply.failedPermanently() ? Jobctl.FAILED : 0);
+    caller.exit(reply.failedPermanently() ? Jobctl.EXIT_FAILED : 0);
   }
 }

@@ -22,6 +22,6 @@ final class LogCommand implements Jobctl.Subcommand {
   @Override
   public void run(Cluster cluster, Caller caller) {
     caller.checkMayRunJobs();
-    new LogReader(cluster, caller, Parsers.jobId(id), follow).list(0);
+    new LogReader(cluster, caller, Parsers.jobId(id), follow).printTasksFrom(0);
   }
 }

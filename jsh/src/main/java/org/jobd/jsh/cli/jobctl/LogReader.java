@@ -37,19 +37,19 @@ final class LogReader {
    *
    * @param host the host that wrote the file; empty if failing to read the file is not an error
    */
-  private record Source(Bytes path, String host, int fd) {}
+  private record LogFile(Bytes path, String host, int fd) {}
 
   private final Cluster cluster;
   private final Caller caller;
   private final JobId id;
   private final boolean follow;
-  private final Map<Bytes, Long> printed = new HashMap<>();
-  private final Queue<Source> sources = new ArrayDeque<>();
-  private final Map<Source, String> unread = new LinkedHashMap<>();
-  private final Set<Integer> sentOff = new HashSet<>();
+  private final Map<Bytes, Long> bytesPrinted = new HashMap<>();
+  private final Queue<LogFile> pendingFiles = new ArrayDeque<>();
+  private final Map<LogFile, String> readErrors = new LinkedHashMap<>();
+  private final Set<Integer> seenRunning = new HashSet<>();
 
   /** Every task with a lower ordinal has ended and been printed in full. */
-  private int settled;
+  private int firstIncompleteTask;
 
   private boolean jobEnded;
 
@@ -61,8 +61,8 @@ final class LogReader {
   }
 
   /** Prints the output of the tasks from this ordinal on, fetching a page of tasks at a time. */
-  void list(int first) {
-    boolean firstPage = first == settled;
+  void printTasksFrom(int first) {
+    boolean firstPage = first == firstIncompleteTask;
     cluster.ask(
         id.host(),
         new Query(Query.Verb.SHOW, caller.requester(), id.number(), "", first),
@@ -76,31 +76,31 @@ final class LogReader {
             return;
           }
           jobEnded = reply.job().state().hasEnded() && (firstPage || jobEnded);
-          reply.tasks().forEach(task -> add(reply, task));
+          reply.tasks().forEach(task -> queueFiles(reply, task));
           List<TaskStatus> tasks = reply.tasks();
-          print(
+          printPendingFiles(
               tasks.size() == Query.MAX_ITEMS
-                  ? () -> list(tasks.get(tasks.size() - 1).ordinal() + 1)
-                  : () -> passed(reply.job()));
+                  ? () -> printTasksFrom(tasks.get(tasks.size() - 1).ordinal() + 1)
+                  : () -> finishPass(reply.job()));
         });
   }
 
-  private void add(Reply reply, TaskStatus task) {
-    settled += task.ordinal() == settled && task.state().hasEnded() ? 1 : 0;
+  private void queueFiles(Reply reply, TaskStatus task) {
+    firstIncompleteTask += task.ordinal() == firstIncompleteTask && task.state().hasEnded() ? 1 : 0;
 
     Bytes stdout = file(reply, reply.outputs().stdout(), task);
     Bytes stderr = file(reply, reply.outputs().stderr(), task);
     // A task that has only just started may not yet have created or truncated its files.
-    boolean tooSoon =
-        follow && task.state() == JobStatus.State.RUNNING && sentOff.add(task.ordinal());
+    boolean justStarted =
+        follow && task.state() == JobStatus.State.RUNNING && seenRunning.add(task.ordinal());
     String host =
         task.label().equals(TaskStatus.EPILOG) || (follow && !task.state().hasEnded())
             ? ""
             : task.host();
-    if (task.attempts() > 0 && !tooSoon) {
-      sources.add(new Source(stdout, host, 1));
+    if (task.attempts() > 0 && !justStarted) {
+      pendingFiles.add(new LogFile(stdout, host, 1));
       if (!stderr.equals(stdout)) {
-        sources.add(new Source(stderr, host, 2));
+        pendingFiles.add(new LogFile(stderr, host, 2));
       }
     }
   }
@@ -113,49 +113,49 @@ final class LogReader {
             .replace("/./", "/"));
   }
 
-  private void print(Runnable next) {
-    Source source = sources.peek();
-    if (source == null) {
+  private void printPendingFiles(Runnable next) {
+    LogFile logFile = pendingFiles.peek();
+    if (logFile == null) {
       next.run();
       return;
     }
     caller.fetch(
-        source.path,
-        printed.getOrDefault(source.path, 0L),
+        logFile.path,
+        bytesPrinted.getOrDefault(logFile.path, 0L),
         ToLauncher.Fetch.MAX_BYTES,
-        piece -> {
-          int count = piece.data().remaining();
+        chunk -> {
+          int count = chunk.data().remaining();
           if (count > 0) {
-            printed.merge(source.path, (long) count, Long::sum);
-            caller.write(source.fd, piece.data());
+            bytesPrinted.merge(logFile.path, (long) count, Long::sum);
+            caller.write(logFile.fd, chunk.data());
           }
-          if (piece.error().isPresent()
-              && !source.host.isEmpty()
-              && unread.size() < Query.MAX_ITEMS) {
-            unread.put(source, piece.error().get().toLowerCase(Locale.ROOT));
+          if (chunk.error().isPresent()
+              && !logFile.host.isEmpty()
+              && readErrors.size() < Query.MAX_ITEMS) {
+            readErrors.put(logFile, chunk.error().get().toLowerCase(Locale.ROOT));
           }
           if (count < ToLauncher.Fetch.MAX_BYTES) {
-            sources.remove();
+            pendingFiles.remove();
           }
-          print(next);
+          printPendingFiles(next);
         });
   }
 
-  private void passed(JobStatus job) {
+  private void finishPass(JobStatus job) {
     if (follow && !jobEnded) {
       if (!caller.isGone()) {
         cluster.ask(
             id.host(),
             Query.forJob(Query.Verb.AWAIT, caller.requester(), id.number()),
-            unused -> list(settled));
+            unused -> printTasksFrom(firstIncompleteTask));
       }
-    } else if (unread.isEmpty()) {
+    } else if (readErrors.isEmpty()) {
       if (job.attempts() == 0) {
         caller.printError("jobctl", job.id() + " has not run: " + job.reason());
       }
       caller.exit(0);
     } else {
-      elsewhere();
+      readOnRemoteHost();
     }
   }
 
@@ -163,13 +163,13 @@ final class LogReader {
    * Prints the files that could not be read here, by running cat on the host that wrote them. Fails
    * if they are on several hosts.
    */
-  private void elsewhere() {
-    Source first = unread.keySet().iterator().next();
-    if (unread.keySet().stream().allMatch(source -> source.host.equals(first.host))) {
+  private void readOnRemoteHost() {
+    LogFile first = readErrors.keySet().iterator().next();
+    if (readErrors.keySet().stream().allMatch(logFile -> logFile.host.equals(first.host))) {
       List<Bytes> argv =
           Stream.concat(
                   Stream.of(new Bytes("cat")),
-                  unread.keySet().stream().map(Source::path).distinct())
+                  readErrors.keySet().stream().map(LogFile::path).distinct())
               .toList();
       Launch.Streams streams =
           new Launch.Streams(
@@ -191,9 +191,9 @@ final class LogReader {
           "cannot read "
               + first.path
               + " here ("
-              + unread.get(first)
+              + readErrors.get(first)
               + "), nor "
-              + (unread.size() - 1)
+              + (readErrors.size() - 1)
               + " more; read them where they are, as with `jsh -H "
               + first.host
               + " -C / cat FILE`");

@@ -30,7 +30,7 @@ import picocli.CommandLine.Parameters;
     mixinStandardHelpOptions = true,
     description = "Show a job, what it waits for or how it ended, and its tasks.")
 final class ShowCommand implements Jobctl.Subcommand {
-  private static final int MOST_ROWS = 50;
+  private static final int MAX_TASK_ROWS = 50;
 
   @Parameters(paramLabel = "ID")
   private String id = "";
@@ -56,7 +56,7 @@ final class ShowCommand implements Jobctl.Subcommand {
   }
 
   private static String json(Reply reply) {
-    return ResourceOptions.describe(JobViews.json(reply.job()), reply.resources())
+    return ResourceOptions.addToJson(JobViews.json(reply.job()), reply.resources())
             .putOrNull("directory", reply.outputs().directory().toString())
             .putOrNull("stdout", file(reply, reply.outputs().stdout()))
             .putOrNull("stderr", file(reply, reply.outputs().stderr()))
@@ -69,27 +69,27 @@ final class ShowCommand implements Jobctl.Subcommand {
     JobStatus job = reply.job();
     JobStatus.Usage usage = job.usage();
     boolean ran = job.attempts() > 0;
-    Map<String, String> facts = new LinkedHashMap<>();
-    facts.put("name", job.name());
-    facts.put("user", job.user());
-    facts.put("type", job.type());
-    facts.put("needs", ResourceOptions.show(reply.resources()));
-    facts.put("state", Text.word(job.state()));
-    facts.put("reason", job.reason());
-    facts.put("status", job.status() == ExitStatus.NONE ? "" : JobViews.status(job.status()));
-    facts.put("host", job.host());
-    facts.put("tasks", job.taskCounts().tasks() > 1 ? JobViews.progress(job.taskCounts()) : "");
-    facts.put("attempts", ran ? Integer.toString(job.attempts()) : "");
-    facts.put("submitted", JobViews.time(usage.submittedMillis()));
-    facts.put("waited", Durations.format(usage.waitMillis()));
-    facts.put("ran", ran ? Durations.format(usage.runMillis()) : "");
-    facts.put("CPU", usage.peakMemoryBytes() > 0 ? Durations.format(usage.cpuMicros() / 1000) : "");
-    facts.put("memory", usage.peakMemoryBytes() > 0 ? Text.size(usage.peakMemoryBytes()) : "");
-    facts.put("directory", reply.outputs().directory().toString());
-    facts.put("stdout", file(reply, reply.outputs().stdout()));
-    facts.put("stderr", file(reply, reply.outputs().stderr()));
+    Map<String, String> rows = new LinkedHashMap<>();
+    rows.put("name", job.name());
+    rows.put("user", job.user());
+    rows.put("type", job.type());
+    rows.put("needs", ResourceOptions.show(reply.resources()));
+    rows.put("state", Text.word(job.state()));
+    rows.put("reason", job.reason());
+    rows.put("status", job.status() == ExitStatus.NONE ? "" : JobViews.status(job.status()));
+    rows.put("host", job.host());
+    rows.put("tasks", job.taskCounts().tasks() > 1 ? JobViews.progress(job.taskCounts()) : "");
+    rows.put("attempts", ran ? Integer.toString(job.attempts()) : "");
+    rows.put("submitted", JobViews.time(usage.submittedMillis()));
+    rows.put("waited", Durations.format(usage.waitMillis()));
+    rows.put("ran", ran ? Durations.format(usage.runMillis()) : "");
+    rows.put("CPU", usage.peakMemoryBytes() > 0 ? Durations.format(usage.cpuMicros() / 1000) : "");
+    rows.put("memory", usage.peakMemoryBytes() > 0 ? Text.size(usage.peakMemoryBytes()) : "");
+    rows.put("directory", reply.outputs().directory().toString());
+    rows.put("stdout", file(reply, reply.outputs().stdout()));
+    rows.put("stderr", file(reply, reply.outputs().stderr()));
     Table table = new Table("id", Text.printable(job.id()));
-    facts.forEach(
+    rows.forEach(
         (name, value) -> {
           if (!value.isEmpty()) {
             table.cells(name, value);
@@ -102,8 +102,9 @@ final class ShowCommand implements Jobctl.Subcommand {
   private static String tasks(List<TaskStatus> tasks) {
     List<TaskStatus> shown =
         tasks.stream()
-            .filter(task -> tasks.size() <= MOST_ROWS || task.state() != JobStatus.State.FINISHED)
-            .limit(MOST_ROWS)
+            .filter(
+                task -> tasks.size() <= MAX_TASK_ROWS || task.state() != JobStatus.State.FINISHED)
+            .limit(MAX_TASK_ROWS)
             .toList();
     return shown.isEmpty() ? "" : "\n" + JobViews.tasks(shown);
   }

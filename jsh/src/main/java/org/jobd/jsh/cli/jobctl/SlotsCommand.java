@@ -33,7 +33,7 @@ final class SlotsCommand implements Jobctl.Subcommand {
   @Option(names = "--total", description = "Print one number, to give to make -j.")
   private boolean total;
 
-  private record Row(String type, int hosts, long slots, long running, long free) {}
+  private record TypeTotals(String type, int hosts, long slots, long running, long free) {}
 
   @Override
   public void run(Cluster cluster, Caller caller) {
@@ -52,7 +52,7 @@ final class SlotsCommand implements Jobctl.Subcommand {
       throw new UsageException(
           "unknown job type " + Text.quote(type) + "; use one of " + Text.abbreviateList(types));
     }
-    List<Row> rows =
+    List<TypeTotals> rows =
         types.stream()
             .filter(name -> type.isEmpty() || name.equals(type))
             .map(name -> row(name, up))
@@ -62,14 +62,14 @@ final class SlotsCommand implements Jobctl.Subcommand {
           (type.isEmpty() ? up.stream().mapToLong(HostRecord::slots).sum() : rows.get(0).slots)
               + "\n");
     } else {
-      caller.out(json ? Json.array(rows, SlotsCommand::fields) : table(rows));
+      caller.out(json ? Json.array(rows, SlotsCommand::toJson) : table(rows));
     }
     caller.exit(0);
   }
 
-  private static Row row(String type, List<HostRecord> up) {
+  private static TypeTotals row(String type, List<HostRecord> up) {
     List<HostRecord> offering = up.stream().filter(host -> host.capacity(type) > 0).toList();
-    return new Row(
+    return new TypeTotals(
         type,
         offering.size(),
         offering.stream().mapToLong(host -> host.capacity(type)).sum(),
@@ -79,7 +79,7 @@ final class SlotsCommand implements Jobctl.Subcommand {
         offering.stream().mapToLong(host -> host.freeCapacity(type)).sum());
   }
 
-  private static Json fields(Row row) {
+  private static Json toJson(TypeTotals row) {
     return new Json()
         .put("type", row.type)
         .put("hosts", row.hosts)
@@ -88,7 +88,7 @@ final class SlotsCommand implements Jobctl.Subcommand {
         .put("free", row.free);
   }
 
-  private static String table(List<Row> rows) {
+  private static String table(List<TypeTotals> rows) {
     Table table = new Table("TYPE", ">HOSTS", ">SLOTS", ">RUNNING", ">FREE");
     rows.forEach(row -> table.cells(row.type, row.hosts, row.slots, row.running, row.free));
     return table.render();

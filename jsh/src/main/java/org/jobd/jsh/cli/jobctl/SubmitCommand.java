@@ -37,7 +37,8 @@ final class SubmitCommand implements Jobctl.Subcommand {
 
   @SuppressWarnings("unused")
   @Mixin
-  private final SubmitOptions.Declared declared = new SubmitOptions.Declared();
+  private final SubmitOptions.SubmitOptionFields optionFields =
+      new SubmitOptions.SubmitOptionFields();
 
   @Parameters(hidden = true)
   private List<String> words = new ArrayList<>();
@@ -45,7 +46,8 @@ final class SubmitCommand implements Jobctl.Subcommand {
   @Override
   public void run(Cluster cluster, Caller caller) {
     caller.checkMayRunJobs();
-    SubmitOptions typed = SubmitOptions.of(requireNonNull(spec).commandLine().getParseResult());
+    SubmitOptions commandLineOptions =
+        SubmitOptions.of(requireNonNull(spec).commandLine().getParseResult());
     List<Bytes> command = words.stream().map(Bytes::new).toList();
     if (command.isEmpty()) {
       throw new UsageException("no script or command given; see `jobctl submit --help`");
@@ -53,17 +55,22 @@ final class SubmitCommand implements Jobctl.Subcommand {
     FirstWord.find(
         caller,
         command.get(0),
-        first ->
-            Jobctl.guard(
+        firstWord ->
+            Jobctl.reportingUsageErrors(
                 caller,
                 () ->
-                    profile(
+                    runProfileScript(
                         cluster,
                         caller,
                         command,
-                        changes ->
+                        overrides ->
                             new SubmissionBuilder(
-                                caller, cluster, changes, typed, command, first))));
+                                caller,
+                                cluster,
+                                overrides,
+                                commandLineOptions,
+                                command,
+                                firstWord))));
   }
 
   /**
@@ -71,27 +78,29 @@ final class SubmitCommand implements Jobctl.Subcommand {
    *
    * @param buildWith builds the submission with the given options overriding all others
    */
-  private static void profile(
+  private static void runProfileScript(
       Cluster cluster,
       Caller caller,
       List<Bytes> command,
-      Function<SubmitOptions, SubmissionBuilder> drafts) {
-    SubmissionBuilder plain = drafts.apply(new SubmitOptions());
+      Function<SubmitOptions, SubmissionBuilder> buildWith) {
+    SubmissionBuilder withoutOverrides = buildWith.apply(new SubmitOptions());
     cluster.runProfileScript(
-        () -> ProfileScript.describe(plain.submission(), command),
+        () -> ProfileScript.describe(withoutOverrides.submission(), command),
         answer ->
-            Jobctl.guard(
+            Jobctl.reportingUsageErrors(
                 caller,
                 () ->
-                    check(
+                    checkAndSubmit(
                         cluster,
                         caller,
-                        answer.isBlank() ? plain : drafts.apply(ProfileScript.changes(answer)))),
-        trouble ->
-            Jobctl.fail(caller, "the profile script " + trouble + "; mend profile in jobd.conf"));
+                        answer.isBlank()
+                            ? withoutOverrides
+                            : buildWith.apply(ProfileScript.parseOverrides(answer)))),
+        error ->
+            Jobctl.fail(caller, "the profile script " + error + "; mend profile in jobd.conf"));
   }
 
-  private static void check(Cluster cluster, Caller caller, SubmissionBuilder builder) {
+  private static void checkAndSubmit(Cluster cluster, Caller caller, SubmissionBuilder builder) {
     Runnable next =
         () ->
             checkFiles(
@@ -147,7 +156,7 @@ final class SubmitCommand implements Jobctl.Subcommand {
                 Paths.dirname(file),
                 0,
                 0,
-                folder -> {
+                directory -> {
                   Optional<String> error =
                       found.kind() == FromLauncher.Fetched.Kind.DIRECTORY
                           ? Optional.of("it is a directory")
@@ -155,9 +164,9 @@ final class SubmitCommand implements Jobctl.Subcommand {
                               ? (found.writable()
                                   ? Optional.empty()
                                   : Optional.of("permission denied"))
-                              : folder.kind() != FromLauncher.Fetched.Kind.DIRECTORY
+                              : directory.kind() != FromLauncher.Fetched.Kind.DIRECTORY
                                   ? Optional.of("there is no directory " + Paths.dirname(file))
-                                  : folder.writable()
+                                  : directory.writable()
                                       ? Optional.empty()
                                       : Optional.of("its directory cannot be written");
                   if (error.isEmpty()) {

@@ -28,7 +28,7 @@ import picocli.CommandLine.Command;
 final class TopCommand implements Jobctl.Subcommand {
   private static final int BAR_WIDTH = 20;
   private static final int DEFAULT_ROWS = 24;
-  private static final int LEAST_WIDTH = 10;
+  private static final int MIN_WIDTH = 10;
 
   /** The rough width of a job's row without its command and note, which share the other columns. */
   private static final int FIXED_WIDTH = 56;
@@ -47,7 +47,7 @@ final class TopCommand implements Jobctl.Subcommand {
                               cluster.hosts(),
                               reply,
                               window.rows() > 0 ? window.rows() - 1 : DEFAULT_ROWS,
-                              window.columns() > LEAST_WIDTH
+                              window.columns() > MIN_WIDTH
                                   ? window.columns()
                                   : Integer.MAX_VALUE))));
     } else {
@@ -66,7 +66,7 @@ final class TopCommand implements Jobctl.Subcommand {
   /** Returns the lines of one screen. If not everything fits, the hosts get half of the rows. */
   static List<String> lines(List<HostStatus> hosts, Reply reply, int rows, int columns) {
     int commandWidth =
-        Math.max(LEAST_WIDTH, Math.min(JobViews.COMMAND_WIDTH, (columns - FIXED_WIDTH) / 2));
+        Math.max(MIN_WIDTH, Math.min(JobViews.COMMAND_WIDTH, (columns - FIXED_WIDTH) / 2));
     List<JobStatus> jobs =
         reply.jobs().stream()
             .sorted(Comparator.comparing(job -> job.state() != JobStatus.State.RUNNING))
@@ -74,10 +74,11 @@ final class TopCommand implements Jobctl.Subcommand {
     List<String> lines =
         new ArrayList<>(List.of(summary(hosts, jobs), Text.printable(reply.error().orElse(""))));
     lines.addAll(
-        first(hostTable(hosts), Math.max((rows - 3) / 2, rows - 4 - jobs.size()), hosts.size()));
+        truncateTable(
+            hostTable(hosts), Math.max((rows - 3) / 2, rows - 4 - jobs.size()), hosts.size()));
     lines.add("");
     lines.addAll(
-        first(
+        truncateTable(
             JobViews.queue(jobs.subList(0, Math.min(jobs.size(), Math.max(0, rows))), commandWidth),
             rows - lines.size(),
             jobs.size()));
@@ -87,7 +88,7 @@ final class TopCommand implements Jobctl.Subcommand {
         .toList();
   }
 
-  private static List<String> first(String table, int rows, int items) {
+  private static List<String> truncateTable(String table, int rows, int items) {
     int shown = Math.max(1, rows - 1);
     return items < rows
         ? table.lines().toList()
@@ -139,10 +140,10 @@ final class TopCommand implements Jobctl.Subcommand {
 
   private static String bar(HostRecord record) {
     int width = Math.min(BAR_WIDTH, record.slots());
-    int full =
+    int filled =
         Math.min(
             width,
             (int) Math.ceil(width * (double) record.usedSlots() / Math.max(1, record.slots())));
-    return "[" + "#".repeat(full) + ".".repeat(width - full) + "]";
+    return "[" + "#".repeat(filled) + ".".repeat(width - filled) + "]";
   }
 }

@@ -32,10 +32,11 @@ final class WaitCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    new Vigil(cluster, caller, new ArrayDeque<>(ids.stream().map(Parsers::jobId).toList())).ask();
+    new Waiter(cluster, caller, new ArrayDeque<>(ids.stream().map(Parsers::jobId).toList()))
+        .pollNextJob();
   }
 
-  private static final class Vigil {
+  private static final class Waiter {
     private static final int BAR_WIDTH = 24;
 
     private final Cluster cluster;
@@ -43,47 +44,47 @@ final class WaitCommand implements Jobctl.Subcommand {
     private final Queue<JobId> jobs;
     private Optional<String> lastError = Optional.empty();
     private boolean barShown;
-    private int status;
+    private int worstStatus;
 
-    Vigil(Cluster cluster, Caller caller, Queue<JobId> jobs) {
+    Waiter(Cluster cluster, Caller caller, Queue<JobId> jobs) {
       this.cluster = cluster;
       this.caller = caller;
       this.jobs = jobs;
     }
 
-    void ask() {
+    void pollNextJob() {
       JobId job = jobs.peek();
       if (job == null) {
-        caller.exit(status);
+        caller.exit(worstStatus);
       } else if (!caller.isGone()) {
         cluster.ask(
             job.host(),
             Query.forJob(Query.Verb.AWAIT, caller.requester(), job.number()),
-            this::answered);
+            this::handleReply);
       }
     }
 
-    private void answered(Reply reply) {
+    private void handleReply(Reply reply) {
       if (!reply.failed()) {
         lastError = Optional.empty();
-        draw(reply.job());
+        drawProgressBar(reply.job());
         if (reply.job().state().hasEnded()) {
           revalidateOutput(
               jobs.element(),
               () -> {
-                ended(reply.job());
-                ask();
+                reportEnd(reply.job());
+                pollNextJob();
               });
           return;
         }
       } else if (reply.failedPermanently()) {
-        say(reply.error().orElseThrow());
-        next(Caller.FAILURE);
+        printMessage(reply.error().orElseThrow());
+        finishJob(Caller.FAILURE);
       } else if (!reply.error().equals(lastError)) {
         lastError = reply.error();
-        say(lastError.orElseThrow() + "; still waiting");
+        printMessage(lastError.orElseThrow() + "; still waiting");
       }
-      ask();
+      pollNextJob();
     }
 
     /**
@@ -103,24 +104,24 @@ final class WaitCommand implements Jobctl.Subcommand {
           });
     }
 
-    private void ended(JobStatus job) {
+    private void reportEnd(JobStatus job) {
       if (!job.reason().isEmpty()) {
-        say(job.id() + ": " + job.reason());
+        printMessage(job.id() + ": " + job.reason());
       }
-      next(job.status());
+      finishJob(job.status());
     }
 
-    private void next(int jobStatus) {
+    private void finishJob(int jobStatus) {
       endBar();
-      status = ExitStatus.worst(status, jobStatus);
+      worstStatus = ExitStatus.worst(worstStatus, jobStatus);
       jobs.remove();
     }
 
-    private void draw(JobStatus job) {
+    private void drawProgressBar(JobStatus job) {
       Invocation.Stdio stdio = caller.invocation().stdio();
       JobStatus.TaskCounts taskCounts = job.taskCounts();
       if (stdio.stderr() == Invocation.FileKind.TERMINAL && taskCounts.tasks() > 1) {
-        int full =
+        int filled =
             (int)
                 Math.min(
                     BAR_WIDTH,
@@ -130,8 +131,8 @@ final class WaitCommand implements Jobctl.Subcommand {
         String line =
             Text.printable(job.id())
                 + " ["
-                + "#".repeat(full)
-                + ".".repeat(BAR_WIDTH - full)
+                + "#".repeat(filled)
+                + ".".repeat(BAR_WIDTH - filled)
                 + "] "
                 + JobViews.progress(taskCounts);
         caller.err(
@@ -150,7 +151,7 @@ final class WaitCommand implements Jobctl.Subcommand {
       barShown = false;
     }
 
-    private void say(String message) {
+    private void printMessage(String message) {
       endBar();
       caller.printError("jobctl", message);
     }

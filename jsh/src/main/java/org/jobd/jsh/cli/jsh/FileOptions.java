@@ -11,7 +11,7 @@ import org.jobd.jsh.usage.UsageException;
 
 /** Parses the options {@code --put} and {@code --get}. */
 final class FileOptions {
-  private static final int MOST_FILES = 1000;
+  private static final int MAX_FILES = 1000;
 
   private FileOptions() {}
 
@@ -30,15 +30,16 @@ final class FileOptions {
         throw new UsageException(
             shown + " does not name a file; name one, or pack a directory with tar");
       }
-      Bytes here = new Bytes(path.replaceAll("/(\\.?/)+", "/").replaceFirst("^\\./", ""));
+      Bytes localPath = new Bytes(path.replaceAll("/(\\.?/)+", "/").replaceFirst("^\\./", ""));
       TransferSpec.FileMapping item =
-          new TransferSpec.FileMapping(here, Paths.staysInside(here) ? here : here.basename());
-      if (!items.computeIfAbsent(item.scratchPath(), there -> item).equals(item)) {
+          new TransferSpec.FileMapping(
+              localPath, Paths.staysInside(localPath) ? localPath : localPath.basename());
+      if (!items.computeIfAbsent(item.scratchPath(), scratchPath -> item).equals(item)) {
         throw new UsageException(
             shown + " would have the same path there as another file; rename one");
       }
     }
-    if (items.size() > MOST_FILES) {
+    if (items.size() > MAX_FILES) {
       throw new UsageException(option + " is over the limit of 1,000 files; pack them with tar");
     }
     return List.copyOf(items.values());

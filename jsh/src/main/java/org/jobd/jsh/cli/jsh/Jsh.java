@@ -24,7 +24,7 @@ public final class Jsh {
   private final PlusLines plusLines = new PlusLines();
 
   public void run(Invocation invocation, Cluster cluster, Caller caller) {
-    guard(caller, () -> dispatch(invocation, cluster, caller));
+    reportingUsageErrors(caller, () -> dispatch(invocation, cluster, caller));
   }
 
   private void dispatch(Invocation invocation, Cluster cluster, Caller caller) {
@@ -33,19 +33,19 @@ public final class Jsh {
       // Under this name jsh stands in for a shell, and has no options of its own.
       case "sh" ->
           new JshCall(invocation, JshOptions.NONE, CommandForm.Shell.of(words), RecipeContext.NONE)
-              .carryOut(cluster, caller, plusLines);
-      case "jsh-recipe" -> recipe(invocation, words).carryOut(cluster, caller, plusLines);
+              .execute(cluster, caller, plusLines);
+      case "jsh-recipe" -> recipeCall(invocation, words).execute(cluster, caller, plusLines);
       // For programs that accept the path of an rsh, but cannot pass it options.
       case "jsh-rsh" ->
-          rsh(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
-              .carryOut(cluster, caller, plusLines);
-      case "jsh-cc" -> compiler(invocation, words, cluster, caller);
-      default -> typed(invocation, cluster, caller);
+          rshCall(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
+              .execute(cluster, caller, plusLines);
+      case "jsh-cc" -> runInterceptedCompiler(invocation, words, cluster, caller);
+      default -> runCommandLine(invocation, cluster, caller);
     }
   }
 
   /** Runs one step of a call. On a usage error, prints the message and ends the call. */
-  static void guard(Caller caller, Runnable step) {
+  static void reportingUsageErrors(Caller caller, Runnable step) {
     try {
       step.run();
     } catch (UsageException e) {
@@ -55,7 +55,7 @@ public final class Jsh {
   }
 
   /** jsh-tramp passes on what make would have run: the makefile's shell, its flags and the line. */
-  private static JshCall recipe(Invocation invocation, List<Bytes> words) {
+  private static JshCall recipeCall(Invocation invocation, List<Bytes> words) {
     if (words.size() < 2) {
       throw new UsageException("jsh-recipe is a part of jmake; run that instead");
     }
@@ -70,25 +70,26 @@ public final class Jsh {
   }
 
   /** Runs a compiler call that {@link CompileInterception} has redirected to jsh-cc. */
-  private void compiler(Invocation invocation, List<Bytes> words, Cluster cluster, Caller caller) {
+  private void runInterceptedCompiler(
+      Invocation invocation, List<Bytes> words, Cluster cluster, Caller caller) {
     if (words.isEmpty()) {
       throw new UsageException("jsh-cc is a part of jmake; run that instead");
     }
     Invocation original = invocation.with(CompileInterception.undo(invocation.environment()));
     if (words.contains(new Bytes("-c"))
-        && invocation.environment().has(CompileInterception.OPTIONS)) {
+        && invocation.environment().has(CompileInterception.OPTIONS_VARIABLE)) {
       JshOptions options =
           parser
               .parse(
                   Bytes.list(
                       invocation
                           .environment()
-                          .get(CompileInterception.OPTIONS)
+                          .get(CompileInterception.OPTIONS_VARIABLE)
                           .toString()
                           .split(" ")))
               .options();
       new JshCall(original, options, new CommandForm.Words(words), RecipeContext.NONE)
-          .carryOut(cluster, caller, plusLines);
+          .execute(cluster, caller, plusLines);
     } else {
       caller.exec(
           new ToLauncher.Exec(
@@ -96,14 +97,14 @@ public final class Jsh {
     }
   }
 
-  private void typed(Invocation invocation, Cluster cluster, Caller caller) {
+  private void runCommandLine(Invocation invocation, Cluster cluster, Caller caller) {
     JshParser.Parsed parsed = parser.parse(invocation.arguments());
     JshOptions options = parsed.options();
     if (options.help().isPresent()) {
       caller.out(options.help().get());
       caller.exit(0);
     } else if (options.has(JshOptions.Flag.RSH)) {
-      rsh(invocation, options, parsed.command()).carryOut(cluster, caller, plusLines);
+      rshCall(invocation, options, parsed.command()).execute(cluster, caller, plusLines);
     } else {
       CommandForm form = CommandForm.of(parsed.command());
       Bytes first = parsed.command().get(0);
@@ -112,15 +113,16 @@ public final class Jsh {
             "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
       }
       new JshCall(invocation, options, form, RecipeContext.NONE)
-          .carryOut(cluster, caller, plusLines);
+          .execute(cluster, caller, plusLines);
     }
   }
 
   /**
    * Parses {@code [-l USER] [USER@]HOST [-l USER] [-n] WORD...}, and joins the words into a line.
    */
-  private static JshCall rsh(Invocation invocation, JshOptions typed, List<Bytes> command) {
-    JshOptions options = typed;
+  private static JshCall rshCall(
+      Invocation invocation, JshOptions givenOptions, List<Bytes> command) {
+    JshOptions options = givenOptions;
     Deque<Bytes> words = new ArrayDeque<>(command);
     String host = "";
     String user = "";

@@ -48,7 +48,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class JshCall {
 
-  private static final int LONGEST_PLAIN_NAME = 80;
+  private static final int MAX_FULL_NAME_LENGTH = 80;
   private static final Pattern OTHER_DESCRIPTOR =
       Pattern.compile("(^|=)/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$");
 
@@ -57,7 +57,7 @@ final class JshCall {
   private final CommandForm form;
   private final RecipeContext context;
   private final @Nullable Recipe recipe;
-  private final boolean nested;
+  private final boolean insideJob;
 
   JshCall(Invocation invocation, JshOptions options, CommandForm form, RecipeContext context) {
     this.invocation = invocation;
@@ -65,10 +65,10 @@ final class JshCall {
     this.form = form;
     this.context = context;
     this.recipe = options.has(JshOptions.Flag.RSH) ? null : Recipe.of(invocation, form, context);
-    this.nested = invocation.environment().has("JOBD_JOB");
+    this.insideJob = invocation.environment().has("JOBD_JOB");
   }
 
-  void carryOut(Cluster cluster, Caller caller, PlusLines plusLines) {
+  void execute(Cluster cluster, Caller caller, PlusLines plusLines) {
     if (!options.user().isEmpty() && !options.user().equals(caller.user())) {
       throw new UsageException(
           "jobs run as you, "
@@ -83,7 +83,7 @@ final class JshCall {
           request(
               caller.user(),
               typeForAll(),
-              JshOptions.everyHost(cluster, hosts, options.requirements()),
+              JshOptions.hostsForAll(cluster, hosts, options.requirements()),
               Optional.empty(),
               Request.Fallback.NONE),
           options.has(JshOptions.Flag.GATHER));
@@ -96,12 +96,12 @@ final class JshCall {
     } else if (type.equals(JobTypes.LOCAL)) {
       runInPlace(
           caller, why != null ? why : "its type is local", recipe != null && recipe.isRecursive());
-    } else if (recipe != null && recipe.hidesPlus() && !type.equals(JobTypes.GCC)) {
+    } else if (recipe != null && recipe.cannotDetectPlus() && !type.equals(JobTypes.GCC)) {
       plusLines.isMarked(
           caller,
           recipe.form().line(),
           marked ->
-              Jsh.guard(
+              Jsh.reportingUsageErrors(
                   caller,
                   () -> {
                     if (marked) {
@@ -128,12 +128,12 @@ final class JshCall {
           new SubMake(Paths.resolve(Paths.dirname(invocation.argv().get(0)), new Bytes("jsh.mk")));
       program =
           new JshCall(
-                  invocation.with(subMake.environment(invocation.environment())),
+                  invocation.with(subMake.patchEnvironment(invocation.environment())),
                   options,
-                  subMake.line(recipe.form()),
+                  subMake.patchLine(recipe.form()),
                   context)
               .program();
-      if (SubMake.losesHook(recipe.form())) {
+      if (SubMake.mayDropJshMk(recipe.form())) {
         caller.warnOnce(
             "a recipe may take MAKEFILES from its sub-make, which then builds on this host alone; pass that variable on");
       }
@@ -152,11 +152,11 @@ final class JshCall {
   private void submit(Cluster cluster, Caller caller, String type, Set<String> hosts) {
     HostStatus self = cluster.self();
     boolean offeredHere = self.record() == null || self.record().capacity(type) > 0;
-    boolean builds = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
-    boolean meantForAnother =
+    boolean isBuildStep = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
+    boolean meantForAnotherHost =
         options.has(JshOptions.Flag.RSH)
             || (!options.directory().isEmpty() && options.choosesHosts())
-            || (!builds && !options.requirements().isEmpty())
+            || (!isBuildStep && !options.requirements().isEmpty())
             || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
     boolean callerCanRunIt =
         options.directory().isEmpty()
@@ -165,16 +165,16 @@ final class JshCall {
             && !options.has(JshOptions.Flag.TTY);
     Consumer<Optional<String>> run =
         whyOnlyHere -> {
-          boolean leftToOthers =
+          boolean onlyOtherHostsOfferType =
               !offeredHere
-                  && (builds || (recipe != null && type.equals(JobTypes.DEFAULT)))
+                  && (isBuildStep || (recipe != null && type.equals(JobTypes.DEFAULT)))
                   && options.requirements().isEmpty()
                   && (hosts.isEmpty() || hosts.contains(self.name()));
           Request.Fallback fallback =
-              callerCanRunIt && (whyOnlyHere.isPresent() || leftToOthers)
+              callerCanRunIt && (whyOnlyHere.isPresent() || onlyOtherHostsOfferType)
                   ? Request.Fallback.RUN_HERE
                   : Request.Fallback.NONE;
-          Jsh.guard(
+          Jsh.reportingUsageErrors(
               caller,
               () ->
                   caller.run(
@@ -185,14 +185,14 @@ final class JshCall {
                           whyOnlyHere,
                           fallback)));
         };
-    if (meantForAnother) {
+    if (meantForAnotherHost) {
       run.accept(Optional.empty());
     } else {
       NativeOptions.find(
           caller,
           form,
           invocation.environment(),
-          builds || recipe != null || !options.choosesHosts(),
+          isBuildStep || recipe != null || !options.choosesHosts(),
           run);
     }
   }
@@ -207,7 +207,7 @@ final class JshCall {
     if (options.choosesHosts()) {
       return null;
     }
-    if (nested) {
+    if (insideJob) {
       return "it is inside a job";
     }
     if (usesOtherDescriptors()) {
@@ -236,12 +236,12 @@ final class JshCall {
   }
 
   private String type(Map<String, Pattern> rules) {
-    boolean hooked = !context.equals(RecipeContext.NONE);
-    String given = hooked ? context.type() : options.type();
+    boolean viaJshMk = !context.equals(RecipeContext.NONE);
+    String given = viaJshMk ? context.type() : options.type();
     if (options.has(JshOptions.Flag.RSH)) {
       return given.isEmpty() ? JobTypes.DEFAULT : given;
     }
-    if (given.isEmpty() && !hooked) {
+    if (given.isEmpty() && !viaJshMk) {
       given = invocation.environment().get("JSH_TYPE").toString();
       // Hosts named on the command line override JSH_TYPE=local. Hosts named in make's SHELL do
       // not, because there JSH_TYPE may be set for one target.
@@ -250,7 +250,7 @@ final class JshCall {
       throw new UsageException(
           "-t local runs here, and -H or --require says where to run; give one of them");
     }
-    return given.isEmpty() ? TypeRules.typeOf(form, rules, hooked) : given;
+    return given.isEmpty() ? TypeRules.typeOf(form, rules, viaJshMk) : given;
   }
 
   /**
@@ -265,7 +265,7 @@ final class JshCall {
     Environment environment =
         context.equals(RecipeContext.NONE)
             ? invocation.environment()
-            : RecipeContext.without(invocation.environment());
+            : RecipeContext.withoutRecipeVariables(invocation.environment());
     if (!options.directory().isEmpty()) {
       environment = environment.with("PWD", directory());
     }
@@ -273,7 +273,7 @@ final class JshCall {
     List<Bytes> words =
         recipe != null && shell.equals(JshOptions.DEFAULT_SHELL) ? recipe.simpleWords() : null;
     if (words != null) {
-      return new Program(words, RecipeContext.restoringOddVariables(environment), Bytes.EMPTY);
+      return new Program(words, RecipeContext.restoreNonShellVariables(environment), Bytes.EMPTY);
     }
     boolean refuseScripts =
         options.has(JshOptions.Flag.NO_STDIN) && form instanceof CommandForm.Words;
@@ -286,12 +286,12 @@ final class JshCall {
       Set<String> hosts,
       Optional<String> whyOnlyHere,
       Request.Fallback fallback) {
-    List<Bytes> named =
+    List<Bytes> namedPaths =
         isShipped() || options.has(JshOptions.Flag.RSH)
             ? List.of()
             : NamedPaths.of(form.summary(), form instanceof CommandForm.Shell);
     boolean rsh = options.has(JshOptions.Flag.RSH);
-    boolean here = options.directory().isEmpty() && !rsh && !isShipped();
+    boolean inWorkingDirectory = options.directory().isEmpty() && !rsh && !isShipped();
     Bytes directory =
         isShipped()
             ? Launch.Location.SCRATCH
@@ -304,21 +304,22 @@ final class JshCall {
     Launch launch =
         new Launch(
             program.withEnvironment(
-                RecipeContext.withoutBuild(MakeFlags.withoutHandles(program.environment()))),
+                RecipeContext.withoutBuildVariables(
+                    MakeFlags.withoutJobserver(program.environment()))),
             invocation.umask(),
             invocation.ignoredSignals(),
             streams(type),
             new Launch.Location(
                 directory,
-                isShipped() ? List.of() : NamedPaths.sortedUnion(context.inputs(), named),
+                isShipped() ? List.of() : NamedPaths.sortedUnion(context.inputs(), namedPaths),
                 List.of()));
     Constraints constraints =
         new Constraints(
             user,
             type,
             hosts,
-            nested || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1,
-            here ? List.of(invocation.directory()) : List.of(),
+            insideJob || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1,
+            inWorkingDirectory ? List.of(invocation.directory()) : List.of(),
             "",
             false,
             rsh && invocation.environment().has(BatchCommand.HOST_FILE)
@@ -327,15 +328,16 @@ final class JshCall {
     TransferSpec transferSpec =
         whyOnlyHere.isPresent() && !isShipped()
             ? new TransferSpec.ThisHostOnly(whyOnlyHere.get())
-            : here
-                    && !nested
+            : inWorkingDirectory
+                    && !insideJob
                     && !options.has(JshOptions.Flag.ALL)
                     && !options.has(JshOptions.Flag.TTY)
-                ? compiles(program, type, hosts)
+                ? compileTransferSpec(program, type, hosts)
                 : options.files();
     RecipeContext files =
-        transferSpec instanceof TransferSpec.OneCompile one && context.equals(RecipeContext.NONE)
-            ? RecipeContext.of(one.compile())
+        transferSpec instanceof TransferSpec.OneCompile oneCompile
+                && context.equals(RecipeContext.NONE)
+            ? RecipeContext.of(oneCompile.compile())
             : context;
     return new Request(
         name(transferSpec),
@@ -343,8 +345,8 @@ final class JshCall {
         launch,
         options.has(JshOptions.Flag.VERBOSE),
         context.target(),
-        files.foldersOutside(directory),
-        NamedPaths.sortedUnion(List.of(files.target()), named),
+        files.directoriesOutside(directory),
+        NamedPaths.sortedUnion(List.of(files.target()), namedPaths),
         transferSpec,
         fallback);
   }
@@ -354,16 +356,19 @@ final class JshCall {
    * much the same for every file and would crowd out the source file's name.
    */
   private String name(TransferSpec transferSpec) {
-    Compile compile = transferSpec instanceof TransferSpec.HasCompile has ? has.compile() : null;
-    String whole = form.name();
-    return compile == null || compile.source().isEmpty() || whole.length() <= LONGEST_PLAIN_NAME
-        ? whole
+    Compile compile =
+        transferSpec instanceof TransferSpec.HasCompile withCompile ? withCompile.compile() : null;
+    String fullName = form.name();
+    return compile == null
+            || compile.source().isEmpty()
+            || fullName.length() <= MAX_FULL_NAME_LENGTH
+        ? fullName
         : new CommandForm.Words(
                 List.of(compile.compiler().basename(), new Bytes("... -c"), compile.source()))
             .name();
   }
 
-  private TransferSpec compiles(Program program, String type, Set<String> hosts) {
+  private TransferSpec compileTransferSpec(Program program, String type, Set<String> hosts) {
     List<Bytes> argv = program.argv();
     Compile compile =
         CompileReader.isCompiler(argv.get(0).latin1())
@@ -380,7 +385,7 @@ final class JshCall {
             ? CompileInterception.of(
                 shell,
                 program.environment(),
-                options.forCompiles(type, hosts),
+                options.argumentsForCompiles(type, hosts),
                 (line, environment) ->
                     line.program(
                         JshOptions.shellOrDefault(options.shell(), environment), environment))
@@ -436,9 +441,9 @@ final class JshCall {
         stdio.window());
   }
 
-  private static StreamKind plumbing(FileKind kind, boolean screen) {
+  private static StreamKind plumbing(FileKind kind, boolean allowTerminal) {
     return kind == FileKind.CLOSED
         ? StreamKind.CLOSED
-        : screen && kind == FileKind.TERMINAL ? StreamKind.RAW_TERMINAL : StreamKind.PIPE;
+        : allowTerminal && kind == FileKind.TERMINAL ? StreamKind.RAW_TERMINAL : StreamKind.PIPE;
   }
 }

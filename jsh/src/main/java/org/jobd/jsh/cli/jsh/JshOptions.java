@@ -125,7 +125,7 @@ public record JshOptions(
    * Returns the hosts for {@code --all}: the named hosts, or every host if none is named, without
    * those that are known not to meet the requirements.
    */
-  public static Set<String> everyHost(
+  public static Set<String> hostsForAll(
       Cluster cluster, Set<String> named, List<Requirement> requirements) {
     Set<String> hosts = new LinkedHashSet<>(named.isEmpty() ? cluster.hostNames() : named);
     for (HostStatus host : cluster.hosts()) {
@@ -141,10 +141,10 @@ public record JshOptions(
   }
 
   /** Returns the jsh options to pass on to the compiles that are intercepted in a shell line. */
-  List<String> forCompiles(String chosen, Set<String> among) {
+  List<String> argumentsForCompiles(String jobType, Set<String> allowedHosts) {
     return Stream.of(
-            "-t" + chosen,
-            among.isEmpty() ? "" : "-H" + HostNames.fold(among),
+            "-t" + jobType,
+            allowedHosts.isEmpty() ? "" : "-H" + HostNames.fold(allowedHosts),
             requirements.isEmpty() ? "" : "--require=" + Requirement.join(requirements),
             has(Flag.VERBOSE) ? "-v" : "")
         .filter(word -> !word.isEmpty())

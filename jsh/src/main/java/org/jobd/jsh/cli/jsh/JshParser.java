@@ -27,10 +27,10 @@ import picocli.CommandLine.ParseResult;
  * repeats the same options for every recipe line, so the results are cached.
  */
 public final class JshParser {
-  public static final String REQUIRE =
+  public static final String REQUIRE_DESCRIPTION =
       "Only hosts whose labels or metrics match: os=debian12, 'gpus>=1'.";
-  private static final int MOST_REMEMBERED = 64;
-  private static final int MOST_OPTION_BYTES = 64 << 10;
+  private static final int MAX_CACHE_ENTRIES = 64;
+  private static final int MAX_OPTION_BYTES = 64 << 10;
 
   /** The options, and the words after them. */
   public record Parsed(JshOptions options, List<Bytes> command) {}
@@ -52,7 +52,7 @@ public final class JshParser {
         "To spread a build:  jmake, or make -j24 SHELL=jsh",
         "The exit status is the job's own, or 255 if jsh itself failed."
       })
-  private static final class Typed {
+  private static final class OptionFields {
     @Option(
         names = "-t",
         paramLabel = "TYPE",
@@ -65,7 +65,7 @@ public final class JshParser {
         description = "Choose among these only: b, b,c or n[01-20] (default: $JSH_HOSTS).")
     @Nullable String hosts;
 
-    @Option(names = "--require", paramLabel = "EXPR", description = REQUIRE)
+    @Option(names = "--require", paramLabel = "EXPR", description = REQUIRE_DESCRIPTION)
     @SuppressWarnings("unused")
     List<String> require = new ArrayList<>();
 
@@ -162,60 +162,63 @@ public final class JshParser {
     }
   }
 
-  private final Typed typed = new Typed();
-  private final CommandLine parser = Parsers.create(typed);
-  private final Map<List<Bytes>, JshOptions> remembered = new HashMap<>();
+  private final OptionFields fields = new OptionFields();
+  private final CommandLine parser = Parsers.create(fields);
+  private final Map<List<Bytes>, JshOptions> cache = new HashMap<>();
 
   public Parsed parse(List<Bytes> arguments) {
     int count = 0;
-    for (int width;
-        count < arguments.size() && (width = width(arguments.get(count).latin1())) > 0; ) {
-      count = Math.min(count + width, arguments.size());
+    for (int optionWords;
+        count < arguments.size()
+            && (optionWords = wordCount(arguments.get(count).latin1())) > 0; ) {
+      count = Math.min(count + optionWords, arguments.size());
     }
     return new Parsed(
         options(arguments.subList(0, count)), arguments.subList(count, arguments.size()));
   }
 
   /** Returns the number of words in the option that starts here, or 0 if it is not jsh's option. */
-  private int width(String word) {
+  private int wordCount(String word) {
     if (word.startsWith("--")) {
       int equals = word.indexOf('=');
-      return equals < 0 ? width(find(word)) : Math.min(1, width(find(word.substring(0, equals))));
+      return equals < 0
+          ? wordCount(findOption(word))
+          : Math.min(1, wordCount(findOption(word.substring(0, equals))));
     }
     if (word.length() < 2 || word.charAt(0) != '-') {
       return 0;
     }
     for (int i = 1; i < word.length(); i++) {
-      int width = width(find("-" + word.charAt(i)));
-      if (width != 1) {
-        return i == word.length() - 1 ? width : Math.min(1, width);
+      int optionWords = wordCount(findOption("-" + word.charAt(i)));
+      if (optionWords != 1) {
+        return i == word.length() - 1 ? optionWords : Math.min(1, optionWords);
       }
     }
     return 1;
   }
 
-  private static int width(CommandLine.Model.@Nullable OptionSpec option) {
+  private static int wordCount(CommandLine.Model.@Nullable OptionSpec option) {
     return option == null ? 0 : 1 + option.arity().min();
   }
 
-  private CommandLine.Model.@Nullable OptionSpec find(String name) {
+  private CommandLine.Model.@Nullable OptionSpec findOption(String name) {
     return parser.getCommandSpec().optionsMap().get(name);
   }
 
   private JshOptions options(List<Bytes> words) {
-    JshOptions known = words.isEmpty() ? JshOptions.NONE : remembered.get(words);
-    if (known == null) {
-      known = parseOptions(words.stream().map(Bytes::latin1).toList());
-      if (remembered.size() == MOST_REMEMBERED) {
-        remembered.clear();
+    JshOptions cached = words.isEmpty() ? JshOptions.NONE : cache.get(words);
+    if (cached == null) {
+      cached = parseOptions(words.stream().map(Bytes::latin1).toList());
+      if (cache.size() == MAX_CACHE_ENTRIES) {
+        cache.clear();
       }
-      remembered.put(List.copyOf(words), known);
+      cache.put(List.copyOf(words), cached);
     }
-    return known;
+    return cached;
   }
 
   private JshOptions parseOptions(List<String> words) {
-    if (words.stream().mapToLong(word -> word.length() + 1).sum() > MOST_OPTION_BYTES) {
+    if (words.stream().mapToLong(word -> word.length() + 1).sum() > MAX_OPTION_BYTES) {
       throw new UsageException("the options are over the limit of 64 KiB; name hosts by ranges");
     }
     ParseResult parsed;
@@ -228,15 +231,15 @@ public final class JshParser {
         FileOptions.read(
             parsed.matchedOptionValue("--put", List.of()),
             parsed.matchedOptionValue("--get", List.of()));
-    typed.check(files);
+    fields.check(files);
     return new JshOptions(
-        new Bytes(typed.type).toString(),
-        typed.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(typed.hosts)),
+        new Bytes(fields.type).toString(),
+        fields.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(fields.hosts)),
         JshOptions.requirements(parsed.matchedOptionValue("--require", List.of())),
-        new Bytes(typed.shell),
-        new Bytes(typed.directory),
+        new Bytes(fields.shell),
+        new Bytes(fields.directory),
         "",
-        typed.flags(),
+        fields.flags(),
         files,
         Parsers.help(parsed));
   }

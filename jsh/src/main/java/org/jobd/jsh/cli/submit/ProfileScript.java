@@ -25,11 +25,11 @@ import org.jobd.jsh.usage.UsageException;
  */
 public final class ProfileScript {
   /** The script may print the whole job back, but its values for these keys are ignored. */
-  private static final Set<String> FIXED =
+  private static final Set<String> READ_ONLY_KEYS =
       Set.of("user", "command", "script", "directory", "tasks");
 
   private static final Set<String> OTHER_KEYS = Set.of("name", "type", "hosts");
-  private static final int MOST_SCRIPT_CHARACTERS = 64 << 10;
+  private static final int MAX_SCRIPT_CHARACTERS = 64 << 10;
 
   private ProfileScript() {}
 
@@ -46,13 +46,13 @@ public final class ProfileScript {
                 "script",
                 Text.shorten(
                     UTF_8.decode(job.batchCommand().script().duplicate()).toString(),
-                    MOST_SCRIPT_CHARACTERS))
+                    MAX_SCRIPT_CHARACTERS))
             .put("directory", job.batchCommand().outputs().directory().toString())
             .put("tasks", spec.tasks())
             .putOrNull("hosts", HostNames.fold(constraints.hosts()))
             .putOrNull("queue", constraints.queue())
             .put("retries", spec.retries());
-    return ResourceOptions.describe(json, constraints.resources()).render() + "\n";
+    return ResourceOptions.addToJson(json, constraints.resources()).render() + "\n";
   }
 
   /**
@@ -60,21 +60,21 @@ public final class ProfileScript {
    *
    * @throws UsageException if the output is anything else, or a value is invalid
    */
-  public static SubmitOptions changes(String answer) {
-    Map<String, String> changes = new HashMap<>();
+  public static SubmitOptions parseOverrides(String answer) {
+    Map<String, String> overrides = new HashMap<>();
     try (JsonParser in = new JsonFactory().createParser(answer)) {
       if (in.nextToken() != null) {
         require(in.hasToken(JsonToken.START_OBJECT), "it is not a JSON object");
         for (String key; (key = in.nextFieldName()) != null; ) {
-          if (in.nextToken() == JsonToken.VALUE_NULL || FIXED.contains(key)) {
+          if (in.nextToken() == JsonToken.VALUE_NULL || READ_ONLY_KEYS.contains(key)) {
             in.skipChildren();
           } else {
-            changes.put(key, value(key, in));
+            overrides.put(key, value(key, in));
           }
         }
         require(in.nextToken() == null, "more follows the object");
       }
-      return SubmitOptions.named(changes);
+      return SubmitOptions.fromKeys(overrides);
     } catch (IOException | UsageException e) {
       throw new UsageException(
           "the profile script printed "
@@ -98,9 +98,9 @@ public final class ProfileScript {
         : in.getText();
   }
 
-  private static void require(boolean holds, String otherwise) {
-    if (!holds) {
-      throw new UsageException(otherwise);
+  private static void require(boolean condition, String message) {
+    if (!condition) {
+      throw new UsageException(message);
     }
   }
 }

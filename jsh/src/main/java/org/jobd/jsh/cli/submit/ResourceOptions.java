@@ -30,8 +30,8 @@ public final class ResourceOptions {
 
   /** Declares the options to picocli. The values are read from the parse result, not the fields. */
   @SuppressWarnings("unused")
-  static final class Declared {
-    @Option(names = "--require", paramLabel = "EXPR", description = JshParser.REQUIRE)
+  static final class ResourceOptionFields {
+    @Option(names = "--require", paramLabel = "EXPR", description = JshParser.REQUIRE_DESCRIPTION)
     private List<String> require = new ArrayList<>();
 
     @Option(
@@ -82,18 +82,18 @@ public final class ResourceOptions {
   static ResourceRequest read(SubmitOptions options) {
     return new ResourceRequest(
         options.number("--cpus", 1, 1, ResourceRequest.MAX_CPUS),
-        options.read("--mem", 0L, ResourceOptions::size),
+        options.read("--mem", 0L, ResourceOptions::parseSize),
         options.flag("--exclusive"),
         options.read("--time", 0L, Durations::parse),
         options.number("-n", 0, 1, ResourceRequest.MAX_RANKS),
         options.number(
             "--priority", 0, -ResourceRequest.MAX_PRIORITY, ResourceRequest.MAX_PRIORITY),
         options.flag("--preemptible"),
-        JshOptions.requirements(options.all("--require")),
-        options.read("--checkpoint", Checkpoint.NONE, ResourceOptions::checkpoint));
+        JshOptions.requirements(options.getAll("--require")),
+        options.read("--checkpoint", Checkpoint.NONE, ResourceOptions::parseCheckpoint));
   }
 
-  static long size(String text) {
+  static long parseSize(String text) {
     Matcher size = SIZE.matcher(text);
     if (!size.matches()) {
       throw new IllegalArgumentException(
@@ -104,7 +104,7 @@ public final class ResourceOptions {
     return (long) Math.scalb(Double.parseDouble(size.group(1)), 10 * power);
   }
 
-  private static Checkpoint checkpoint(String text) {
+  private static Checkpoint parseCheckpoint(String text) {
     String[] parts = text.split(":", 2);
     String name = parts[0].toUpperCase(Locale.ROOT).replaceFirst("^SIG", "");
     if (name.isEmpty()) {
@@ -144,7 +144,7 @@ public final class ResourceOptions {
   }
 
   /** Adds the resources to the JSON under their options' names, in bytes and seconds. */
-  public static Json describe(Json job, ResourceRequest resources) {
+  public static Json addToJson(Json job, ResourceRequest resources) {
     return job.put("cpus", resources.cpus())
         .putOrNull("mem", resources.memoryBytes() > 0, resources.memoryBytes())
         .put("exclusive", resources.exclusive())

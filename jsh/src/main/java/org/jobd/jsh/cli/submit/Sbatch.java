@@ -29,16 +29,16 @@ final class Sbatch {
    * The values needed to expand %x, %u and %j in a file name. They are known only once the whole
    * script has been read.
    */
-  record Names(String job, String user, boolean array) {}
+  record FileNameValues(String jobName, String user, boolean isArray) {}
 
   /**
    * An option as it was written.
    *
    * @param location the script's name and the line number, as a prefix for messages
    */
-  private record Given(String place, String typed, String value) {
+  private record WrittenOption(String location, String spelling, String value) {
     String text() {
-      return typed + (typed.startsWith("--") ? "=" : " ") + value;
+      return spelling + (spelling.startsWith("--") ? "=" : " ") + value;
     }
 
     /**
@@ -46,51 +46,51 @@ final class Sbatch {
      * {@link Directives} does not add the location.
      */
     UsageException conflict(String causeAndRemedy) {
-      return new UsageException(place + quote(text()) + " " + causeAndRemedy);
+      return new UsageException(location + quote(text()) + " " + causeAndRemedy);
     }
   }
 
   private final SubmitOptions options;
-  private final Names names;
+  private final FileNameValues fileNameValues;
   private final List<String> warnings;
 
   /** The last occurrence of each option that takes a value, by the option's full name. */
-  private final Map<String, Given> last = new HashMap<>();
+  private final Map<String, WrittenOption> lastByName = new HashMap<>();
 
   private ScriptOptions.OpenMode openMode = ScriptOptions.OpenMode.AUTOMATIC;
   private ScriptOptions.Requeue requeue = ScriptOptions.Requeue.ALLOWED;
 
   /** Reading directives will add to the given options and warnings. */
-  Sbatch(SubmitOptions options, Names names, List<String> warnings) {
+  Sbatch(SubmitOptions options, FileNameValues fileNameValues, List<String> warnings) {
     this.options = options;
-    this.names = names;
+    this.fileNameValues = fileNameValues;
     this.warnings = warnings;
   }
 
-  void read(List<String> words, String place) {
+  void read(List<String> words, String location) {
     for (Deque<String> rest = new ArrayDeque<>(words); !rest.isEmpty(); ) {
       String word = rest.remove();
       if (word.length() < 2 || word.charAt(0) != '-') {
         throw new UsageException(
             quote(word) + " is not an option; put a value with blanks in quotes");
       }
-      boolean spelled = word.startsWith("--");
-      int end = !spelled ? 2 : word.contains("=") ? word.indexOf('=') : word.length();
-      String typed = word.substring(0, end);
-      String name = SbatchNames.resolve(typed);
-      String value = end < word.length() ? word.substring(spelled ? end + 1 : end) : null;
+      boolean isLongOption = word.startsWith("--");
+      int end = !isLongOption ? 2 : word.contains("=") ? word.indexOf('=') : word.length();
+      String spelling = word.substring(0, end);
+      String name = SbatchNames.resolve(spelling);
+      String value = end < word.length() ? word.substring(isLongOption ? end + 1 : end) : null;
       boolean ignored = SbatchNames.IGNORED.contains(name);
       if (ignored) {
-        warnings.add(place + quote(typed) + " has no counterpart here, and is ignored");
+        warnings.add(location + quote(spelling) + " has no counterpart here, and is ignored");
       }
       if (SbatchNames.FLAGS.contains(name)) {
-        if (value != null && (spelled || value.startsWith("-"))) {
-          throw refusal(word, "write " + typed + " with no value");
+        if (value != null && (isLongOption || value.startsWith("-"))) {
+          throw refusal(word, "write " + spelling + " with no value");
         }
         if (value != null) {
           rest.addFirst("-" + value); // as in -Ht10
         }
-        flag(name);
+        applyFlag(name);
         continue;
       }
       if (value == null && !rest.isEmpty() && !rest.element().startsWith("-")) {
@@ -103,14 +103,14 @@ final class Sbatch {
         throw new UsageException(quote(word) + " needs a value; write --" + name + "=VALUE");
       }
       if (!ignored) {
-        Given given = new Given(place, typed, value);
-        obey(name, given);
-        last.put(name, given);
+        WrittenOption option = new WrittenOption(location, spelling, value);
+        applyOption(name, option);
+        lastByName.put(name, option);
       }
     }
   }
 
-  private void flag(String name) {
+  private void applyFlag(String name) {
     switch (name) {
       case "hold", "exclusive" -> options.add("--" + name, "true");
       case "requeue" -> requeue = ScriptOptions.Requeue.ALLOWED;
@@ -122,78 +122,78 @@ final class Sbatch {
     }
   }
 
-  private void obey(String name, Given given) {
-    String value = given.value;
+  private void applyOption(String name, WrittenOption option) {
+    String value = option.value;
     switch (name) {
       case "job-name" -> options.add("-J", value);
-      case "output" -> options.add("-o", file(value));
-      case "error" -> options.add("-e", file(value));
+      case "output" -> options.add("-o", translateFilePattern(value));
+      case "error" -> options.add("-e", translateFilePattern(value));
       case "array" -> options.add("--array", value);
       case "chdir" -> options.add("-C", value);
       case "nodelist" -> options.add("-H", value);
       case "ntasks" -> options.add("-n", value);
       case "cpus-per-task" -> options.add("--cpus", value);
       case "priority" -> options.add("--priority", value);
-      case "time" -> time(value);
-      case "dependency" -> dependencies(given);
+      case "time" -> applyTime(value);
+      case "dependency" -> applyDependencies(option);
       case "nice" -> {
-        require(given, "[-+]?[0-9]{1,6}", "give a whole number of up to six digits");
+        require(option, "[-+]?[0-9]{1,6}", "give a whole number of up to six digits");
         options.add("--priority", Integer.toString(-Integer.parseInt(value)));
       }
-      case "mem", "mem-per-cpu" -> memory(name, given);
+      case "mem", "mem-per-cpu" -> applyMemory(name, option);
       case "nodes" ->
           require(
-              given,
+              option,
               "1|1-1",
               "ask for one node, or give only -n, which takes as many hosts as it needs");
       case "ntasks-per-node" ->
-          require(given, "[1-9][0-9]{0,3}", "give a whole number from 1 to 9999");
+          require(option, "[1-9][0-9]{0,3}", "give a whole number from 1 to 9999");
       case "open-mode" -> {
-        require(given, "(?i)append|truncate", "write append or truncate");
+        require(option, "(?i)append|truncate", "write append or truncate");
         openMode = ScriptOptions.OpenMode.valueOf(value.toUpperCase(Locale.ROOT));
       }
       case "export" ->
           require(
-              given,
+              option,
               "(?i)all",
               "a job gets all of your environment, so set variables in the script, or run `jobctl submit` under `env`");
       case "input" ->
-          require(given, "/dev/null", "a job has no stdin, so put `exec <FILE` in the script");
+          require(option, "/dev/null", "a job has no stdin, so put `exec <FILE` in the script");
       case "kill-on-invalid-dep" ->
           require(
-              given, "(?i)yes", "a job whose dependency fails is always cancelled, so remove it");
+              option, "(?i)yes", "a job whose dependency fails is always cancelled, so remove it");
       default -> throw new AssertionError(name);
     }
   }
 
-  private static void require(Given given, String pattern, String remedy) {
-    if (!given.value.matches(pattern)) {
-      throw refusal(given.text(), remedy);
+  private static void require(WrittenOption option, String pattern, String remedy) {
+    if (!option.value.matches(pattern)) {
+      throw refusal(option.text(), remedy);
     }
   }
 
   /** In Slurm a bare number means megabytes, and zero means all of a node's memory. */
-  private void memory(String name, Given given) {
+  private void applyMemory(String name, WrittenOption option) {
     options.unset("--mem");
-    last.remove("mem-per-cpu");
+    lastByName.remove("mem-per-cpu");
     if (name.equals("mem-per-cpu")) {
-      require(given, "(?i)[1-9][0-9]{0,8}([KMGT]B?)?", "write a size such as 500M or 4G");
-    } else if (given.value.matches("(?i)0+[KMGT]?B?")) {
+      require(option, "(?i)[1-9][0-9]{0,8}([KMGT]B?)?", "write a size such as 500M or 4G");
+    } else if (option.value.matches("(?i)0+[KMGT]?B?")) {
       options.add("--exclusive", "true");
     } else {
-      options.add("--mem", size(given));
+      options.add("--mem", sizeWithUnit(option));
     }
   }
 
-  private static String size(Given given) {
-    return given.value + (given.value.matches("[0-9]+") ? "M" : "");
+  private static String sizeWithUnit(WrittenOption option) {
+    return option.value + (option.value.matches("[0-9]+") ? "M" : "");
   }
 
   /** Translates a file name pattern. In Slurm each task of an array is a job with its own %j. */
-  private String file(String pattern) {
+  private String translateFilePattern(String pattern) {
     if (pattern.contains("\\")) {
       // In Slurm a backslash anywhere makes every % an ordinary character.
-      return literal(pattern.replaceAll("\\\\(.?)", "$1"));
+      return escapePercent(pattern.replaceAll("\\\\(.?)", "$1"));
     }
     return FIELD
         .matcher(pattern)
@@ -205,14 +205,14 @@ final class Sbatch {
               }
               return Matcher.quoteReplacement(
                   switch (field.group(2)) {
-                    case "j", "J" -> "%" + width + (names.array ? "j_%a" : "j");
+                    case "j", "J" -> "%" + width + (fileNameValues.isArray ? "j_%a" : "j");
                     case "A" -> "%" + width + "j";
                     case "a" -> "%" + width + "a";
                     case "N" -> "%h";
                     case "n", "t" -> "0".repeat(width.isEmpty() ? 1 : Integer.parseInt(width));
                     case "s" -> "batch";
-                    case "x" -> literal(names.job);
-                    case "u" -> literal(names.user);
+                    case "x" -> escapePercent(fileNameValues.jobName);
+                    case "u" -> escapePercent(fileNameValues.user);
                     case "%" -> "%%";
                     default ->
                         throw refusal(
@@ -221,12 +221,12 @@ final class Sbatch {
             });
   }
 
-  private static String literal(String text) {
+  private static String escapePercent(String text) {
     return text.replace("%", "%%");
   }
 
-  private void time(String text) {
-    long seconds = text.matches("(?i)unlimited|infinite|-1") ? 0 : seconds(text);
+  private void applyTime(String text) {
+    long seconds = text.matches("(?i)unlimited|infinite|-1") ? 0 : parseSeconds(text);
     if (seconds == 0) {
       options.unset("--time");
     } else {
@@ -235,7 +235,7 @@ final class Sbatch {
   }
 
   /** Parses M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. Zero means no limit. */
-  private static long seconds(String text) {
+  private static long parseSeconds(String text) {
     Matcher parts = TIME.matcher(text);
     if (!parts.matches()) {
       throw new UsageException(
@@ -249,20 +249,20 @@ final class Sbatch {
     return seconds;
   }
 
-  private void dependencies(Given given) {
-    if (last.containsKey("dependency")) {
+  private void applyDependencies(WrittenOption option) {
+    if (lastByName.containsKey("dependency")) {
       throw refusal(
-          given.text(),
+          option.text(),
           "to Slurm it replaces the one before, so remove that, or join the two with a comma");
     }
-    for (String condition : given.value.split(",", -1)) {
+    for (String condition : option.value.split(",", -1)) {
       String[] parts =
           (condition.matches("[0-9].*") ? "afterany:" + condition : condition).split(":", 2);
       if (parts.length != 2
           || !parts[0].matches("afterok|afterany")
           || parts[1].matches(".*[?+].*")) {
         throw refusal(
-            given.text(),
+            option.text(),
             parts[0].equals("singleton")
                 ? "to run one such job at a time, use `#JSH --queue NAME` with -H HOST"
                 : parts[0].equals("afternotok")
@@ -278,11 +278,11 @@ final class Sbatch {
    * Returns how many ranks must all be on one host, or 0 if there are no ranks or they may be
    * spread over hosts.
    */
-  int localRanks(SubmitOptions asked) {
-    int ranks = asked.resources().ranks();
-    Given perNode = last.get("ntasks-per-node");
+  int localRanks(SubmitOptions requested) {
+    int ranks = requested.resources().ranks();
+    WrittenOption perNode = lastByName.get("ntasks-per-node");
     if (perNode == null) {
-      return last.containsKey("nodes") ? ranks : 0;
+      return lastByName.containsKey("nodes") ? ranks : 0;
     }
     if (ranks > Integer.parseInt(perNode.value)) {
       throw perNode.conflict(
@@ -299,10 +299,10 @@ final class Sbatch {
    * @param requested the options from the command line, the whole script and the job's type
    * @return those options in the form that the scheduler needs
    */
-  SubmitOptions settle(SubmitOptions asked) {
-    SubmitOptions settled = new SubmitOptions();
-    int localRanks = localRanks(asked);
-    long slots = (long) Math.max(1, localRanks) * asked.resources().cpus();
+  SubmitOptions resolve(SubmitOptions requested) {
+    SubmitOptions resolved = new SubmitOptions();
+    int localRanks = localRanks(requested);
+    long slots = (long) Math.max(1, localRanks) * requested.resources().cpus();
     if (localRanks > 0) {
       if (slots > ResourceRequest.MAX_CPUS) {
         throw new UsageException(
@@ -312,30 +312,30 @@ final class Sbatch {
                 + ResourceRequest.MAX_CPUS
                 + " at most");
       }
-      settled.unset("-n");
-      settled.add("--cpus", Long.toString(slots));
+      resolved.unset("-n");
+      resolved.add("--cpus", Long.toString(slots));
     }
-    Given perCpu = last.get("mem-per-cpu");
-    if (perCpu != null && !asked.has("--mem")) {
-      if (localRanks == 0 && asked.resources().ranks() > 1) {
+    WrittenOption perCpu = lastByName.get("mem-per-cpu");
+    if (perCpu != null && !requested.has("--mem")) {
+      if (localRanks == 0 && requested.resources().ranks() > 1) {
         throw perCpu.conflict(
             "cannot be obeyed for a job that may take several hosts; add -N 1, or give --mem for each host");
       }
-      double bytes = (double) slots * ResourceOptions.size(size(perCpu));
+      double bytes = (double) slots * ResourceOptions.parseSize(sizeWithUnit(perCpu));
       if (bytes >= 1e15) {
         throw perCpu.conflict("comes to more memory than any host has; ask for less");
       }
-      settled.add("--mem", (long) bytes + "B");
+      resolved.add("--mem", (long) bytes + "B");
     }
-    Given hosts = last.get("nodelist");
+    WrittenOption hosts = lastByName.get("nodelist");
     if (hosts != null
-        && !last.containsKey("nodes")
-        && asked.get("-H").latin1().equals(hosts.value)
-        && asked.hosts().size() > 1) {
+        && !lastByName.containsKey("nodes")
+        && requested.get("-H").latin1().equals(hosts.value)
+        && requested.hosts().size() > 1) {
       throw hosts.conflict(
           "asks Slurm for all of those hosts, which cannot be obeyed here; to choose among them, add -N 1 or write `#JSH -H`");
     }
-    return settled.over(asked);
+    return resolved.fillFrom(requested);
   }
 
   /**
@@ -344,12 +344,12 @@ final class Sbatch {
    * @param resolved the final options. If they ask for a restart, they override --no-requeue,
    *     because only a later line, the command line or the profile script can have asked for it
    */
-  ScriptOptions scriptOptions(SubmitOptions asked, SubmitOptions settled) {
-    ResourceRequest resources = settled.resources();
+  ScriptOptions scriptOptions(SubmitOptions requested, SubmitOptions resolved) {
+    ResourceRequest resources = resolved.resources();
     boolean restarts =
-        settled.retries() > 0 || resources.preemptible() || resources.checkpoint().isEnabled();
+        resolved.retries() > 0 || resources.preemptible() || resources.checkpoint().isEnabled();
     return new ScriptOptions(
-        openMode, restarts ? ScriptOptions.Requeue.ALLOWED : requeue, localRanks(asked));
+        openMode, restarts ? ScriptOptions.Requeue.ALLOWED : requeue, localRanks(requested));
   }
 
   static UsageException refusal(String what, String remedy) {

@@ -37,7 +37,7 @@ final class SbatchNames {
           "requeue",
           "verbose");
 
-  private static final Set<String> OBEYED =
+  private static final Set<String> SUPPORTED =
       words(
           """
           array chdir cpus-per-task dependency error exclusive export hold ignore-pbs input job-name
@@ -62,7 +62,7 @@ final class SbatchNames {
           threads-per-core time-min tmp uid usage use-min-nodes version wait wait-all-nodes wrap
           """);
 
-  private static final Map<Character, String> SHORT =
+  private static final Map<Character, String> LONG_NAME_BY_LETTER =
       words(
               """
               A=account a=array b=begin C=constraint c=cpus-per-task D=chdir d=dependency e=error
@@ -84,29 +84,31 @@ final class SbatchNames {
    * @param spelling such as {@code -J}, {@code --job-name} or {@code --job}
    * @throws UsageException for any other option
    */
-  static String resolve(String typed) {
+  static String resolve(String spelling) {
     String name =
-        typed.startsWith("--") ? spellOut(typed) : SHORT.getOrDefault(typed.charAt(1), typed);
-    if (!OBEYED.contains(name) && !IGNORED.contains(name)) {
-      throw Sbatch.refusal(typed, remedy(name));
+        spelling.startsWith("--")
+            ? expandAbbreviation(spelling)
+            : LONG_NAME_BY_LETTER.getOrDefault(spelling.charAt(1), spelling);
+    if (!SUPPORTED.contains(name) && !IGNORED.contains(name)) {
+      throw Sbatch.refusal(spelling, remedy(name));
     }
     return name;
   }
 
-  private static String spellOut(String typed) {
-    String start = typed.substring(2);
+  private static String expandAbbreviation(String spelling) {
+    String prefix = spelling.substring(2);
     List<String> names =
-        Stream.of(IGNORED, OBEYED, REFUSED)
+        Stream.of(IGNORED, SUPPORTED, REFUSED)
             .flatMap(Set::stream)
-            .filter(name -> !start.isEmpty() && name.startsWith(start))
+            .filter(name -> !prefix.isEmpty() && name.startsWith(prefix))
             .sorted()
             .toList();
-    if (names.isEmpty() || names.contains(start)) {
-      return start;
+    if (names.isEmpty() || names.contains(prefix)) {
+      return prefix;
     }
     if (names.size() > 1) {
       throw new UsageException(
-          Sbatch.quote(typed)
+          Sbatch.quote(spelling)
               + " could be --"
               + String.join(" or --", names)
               + "; write it in full");

@@ -37,11 +37,11 @@ import org.jobd.jsh.wire.Limits;
 /** Builds a {@link Submission} from the options and the command given to {@code jobctl submit}. */
 public final class SubmissionBuilder {
   private static final Pattern INTERPRETER = Pattern.compile("#![ \t]*([^ \t\n]{1,255})");
-  private static final Pattern NAMES_A_FILE =
+  private static final Pattern LOOKS_LIKE_FILE =
       Pattern.compile("[^/].*/.*|.*\\.(sh|bash|sbatch|slurm)");
 
   /** Variables that describe the current job. A job that submits another must not pass them on. */
-  private static final List<String> OF_A_JOB =
+  private static final List<String> PER_JOB_VARIABLES =
       List.of(
           "JOBD_JOB",
           "JOBD_ORIGIN",
@@ -58,7 +58,7 @@ public final class SubmissionBuilder {
   private final Directives directives;
 
   /** The options from the command line, the script and the job's type, in order of precedence. */
-  private final SubmitOptions asked;
+  private final SubmitOptions requested;
 
   /** The final options, after {@link Sbatch#resolve} and the profile script's overrides. */
   private final SubmitOptions options;
@@ -74,37 +74,38 @@ public final class SubmissionBuilder {
   public SubmissionBuilder(
       Caller caller,
       Cluster cluster,
-      SubmitOptions changes,
-      SubmitOptions typed,
+      SubmitOptions overrides,
+      SubmitOptions commandLineOptions,
       List<Bytes> command,
-      FirstWord first) {
+      FirstWord firstWord) {
     this.invocation = caller.invocation();
     this.user = caller.user();
     this.command = command;
-    this.script = first.script().orElse(Bytes.EMPTY);
+    this.script = firstWord.script().orElse(Bytes.EMPTY);
     // The script is read twice, because a file name in one directive can depend on later
     // directives.
-    SubmitOptions foreseen =
+    SubmitOptions firstPass =
         new SubmitOptions()
-            .over(changes)
-            .over(typed)
-            .over(read(new Sbatch.Names("x", user, false)).options);
+            .fillFrom(overrides)
+            .fillFrom(commandLineOptions)
+            .fillFrom(readDirectives(new Sbatch.FileNameValues("x", user, false)).options);
     this.directives =
-        read(
-            new Sbatch.Names(
-                (foreseen.has("-J") ? foreseen.get("-J") : command.get(0).basename()).latin1(),
+        readDirectives(
+            new Sbatch.FileNameValues(
+                (firstPass.has("-J") ? firstPass.get("-J") : command.get(0).basename()).latin1(),
                 user,
-                foreseen.has("--array")));
-    this.asked = new SubmitOptions().over(typed).over(directives.options);
+                firstPass.has("--array")));
+    this.requested = new SubmitOptions().fillFrom(commandLineOptions).fillFrom(directives.options);
     CommandForm form =
-        script.isEmpty() && (command.size() > 1 || first.equals(FirstWord.MISSING))
-            ? CommandForm.plain(command)
+        script.isEmpty() && (command.size() > 1 || firstWord.equals(FirstWord.MISSING))
+            ? CommandForm.withoutShellFlags(command)
             : new CommandForm.Words(command);
-    String type = type(cluster, form, new SubmitOptions().over(changes).over(asked));
-    asked.over(TemplateDefaults.defaults(cluster.hosts(), type));
-    this.options = new SubmitOptions().over(changes).over(directives.sbatch.settle(asked));
+    String type = type(cluster, form, new SubmitOptions().fillFrom(overrides).fillFrom(requested));
+    requested.fillFrom(TemplateDefaults.defaults(cluster.hosts(), type));
+    this.options =
+        new SubmitOptions().fillFrom(overrides).fillFrom(directives.sbatch.resolve(requested));
     if (form instanceof CommandForm.Words) {
-      requireRunnable(first);
+      requireRunnable(firstWord);
     }
     BatchCommand batchCommand = batchCommand(form);
     if (batchCommand.sizeBytes() > Limits.MAX_REQUEST_BYTES) {
@@ -118,8 +119,8 @@ public final class SubmissionBuilder {
             batchCommand);
   }
 
-  private Directives read(Sbatch.Names names) {
-    return new Directives(command.get(0).toString(), script, names);
+  private Directives readDirectives(Sbatch.FileNameValues fileNameValues) {
+    return new Directives(command.get(0).toString(), script, fileNameValues);
   }
 
   public Submission submission() {
@@ -138,7 +139,7 @@ public final class SubmissionBuilder {
   /** Returns the script's interpreter, if it can be checked on this host before submitting. */
   public Optional<Bytes> interpreterToCheck() {
     Matcher line = INTERPRETER.matcher(script.latin1());
-    return line.lookingAt() && isAsHere(false)
+    return line.lookingAt() && canCheckPathNow(false)
         ? Optional.of(new Bytes(line.group(1)))
         : Optional.empty();
   }
@@ -151,7 +152,7 @@ public final class SubmissionBuilder {
         .filter(
             file ->
                 !Paths.dirname(file).latin1().contains("%")
-                    && isAsHere(!file.latin1().startsWith("/")))
+                    && canCheckPathNow(!file.latin1().startsWith("/")))
         .toList();
   }
 
@@ -161,7 +162,7 @@ public final class SubmissionBuilder {
    * release or after other jobs. A relative path is in the shared directory, so hosts do not
    * matter.
    */
-  private boolean isAsHere(boolean relative) {
+  private boolean canCheckPathNow(boolean relative) {
     return !options.has("-C")
         && !options.has("--hold")
         && !options.has("--queue")
@@ -169,16 +170,16 @@ public final class SubmissionBuilder {
         && (relative || (hosts().isEmpty() && !options.has("--all")));
   }
 
-  private void requireRunnable(FirstWord first) {
+  private void requireRunnable(FirstWord firstWord) {
     String word = command.get(0).toString();
-    if (first.equals(FirstWord.MISSING)
-        ? isAsHere(NAMES_A_FILE.matcher(word).matches() && !word.startsWith("/"))
-        : first.error().isPresent()) {
+    if (firstWord.equals(FirstWord.MISSING)
+        ? canCheckPathNow(LOOKS_LIKE_FILE.matcher(word).matches() && !word.startsWith("/"))
+        : firstWord.error().isPresent()) {
       throw new UsageException(
           "cannot run "
               + Text.quote(word)
               + ": "
-              + first.error().orElseThrow()
+              + firstWord.error().orElseThrow()
               + "; submit a script or a command that can be run");
     }
   }
@@ -204,7 +205,7 @@ public final class SubmissionBuilder {
           "a task of --all has no other host to resume on; leave out --checkpoint");
     }
     Set<String> hosts =
-        all ? JshOptions.everyHost(cluster, hosts(), resources.requirements()) : hosts();
+        all ? JshOptions.hostsForAll(cluster, hosts(), resources.requirements()) : hosts();
     boolean slotless =
         all && resources.cpus() == 1 && resources.memoryBytes() == 0 && !resources.exclusive();
     Constraints constraints =
@@ -229,23 +230,23 @@ public final class SubmissionBuilder {
         batchCommand.sizeBytes());
   }
 
-  private String type(Cluster cluster, CommandForm form, SubmitOptions chosen) {
-    String given = chosen.get("-t").toString();
+  private String type(Cluster cluster, CommandForm form, SubmitOptions merged) {
+    String given = merged.get("-t").toString();
     if (given.equals(JobTypes.LOCAL)) {
       throw new UsageException("a detached job cannot run in place; name this host with -H");
     }
     given = JshOptions.typeOrDefault(given, invocation.environment());
     return !given.isEmpty() && !given.equals(JobTypes.LOCAL)
         ? given
-        : chosen.has("--all")
+        : merged.has("--all")
             ? JobTypes.DEFAULT
             : TypeRules.typeOf(form, cluster.typeRules(), false);
   }
 
   private BatchCommand batchCommand(CommandForm form) {
-    Bytes home = invocation.directory().path();
-    Bytes directory = Paths.resolve(home, options.get("-C"));
-    if (directory.isEmpty() || (home.isEmpty() && options.has("--then"))) {
+    Bytes submitDirectory = invocation.directory().path();
+    Bytes directory = Paths.resolve(submitDirectory, options.get("-C"));
+    if (directory.isEmpty() || (submitDirectory.isEmpty() && options.has("--then"))) {
       throw new UsageException("the current directory is gone; change to another");
     }
     if (directory.latin1().length() > Paths.MAX_BYTES) {
@@ -261,13 +262,13 @@ public final class SubmissionBuilder {
     OutputFiles outputs =
         new OutputFiles(directory, stdout, options.has("-e") ? options.file("-e") : stdout);
     return new BatchCommand(
-        program(form, environment(home, directory)),
+        program(form, environment(submitDirectory, directory)),
         ByteBuffer.wrap(script.toArray()),
         invocation.umask(),
         outputs,
         options.get("--then"),
-        home,
-        directives.sbatch.scriptOptions(asked, options));
+        submitDirectory,
+        directives.sbatch.scriptOptions(requested, options));
   }
 
   private Program program(CommandForm form, Environment environment) {
@@ -283,40 +284,42 @@ public final class SubmissionBuilder {
     return new Program(argv, environment, Bytes.EMPTY);
   }
 
-  private static Environment withOrWithout(Environment environment, String name, Bytes value) {
+  private static Environment setOrRemove(Environment environment, String name, Bytes value) {
     return value.isEmpty() ? environment.without(name) : environment.with(name, value);
   }
 
-  private Environment environment(Bytes home, Bytes directory) {
+  private Environment environment(Bytes submitDirectory, Bytes directory) {
     Environment environment =
-        RecipeContext.withoutBuild(MakeFlags.withoutHandles(invocation.environment()));
+        RecipeContext.withoutBuildVariables(MakeFlags.withoutJobserver(invocation.environment()));
     if (environment.has(BatchCommand.HOST_FILE)) {
       environment = environment.without("HYDRA_HOST_FILE");
     }
-    for (String name : OF_A_JOB) {
+    for (String name : PER_JOB_VARIABLES) {
       environment = environment.without(name);
     }
     if (options.has("-C")) {
       environment = environment.with("PWD", directory);
     }
-    if (directives.forSlurm || script.latin1().contains("SLURM_")) {
+    if (directives.hasSbatchLines || script.latin1().contains("SLURM_")) {
       environment =
           environment
-              .with("SLURM_SUBMIT_DIR", home)
+              .with("SLURM_SUBMIT_DIR", submitDirectory)
               .with(
                   "SLURM_JOB_NAME",
                   options.has("-J") ? options.get("-J") : command.get(0).basename());
       // Ranks on one host are scheduled as one job with many CPUs, but the script sees the numbers
       // that it asked for.
-      int localRanks = directives.sbatch.localRanks(asked);
+      int localRanks = directives.sbatch.localRanks(requested);
       environment =
-          withOrWithout(
+          setOrRemove(
               environment,
               "SLURM_NTASKS",
               localRanks > 0 ? Bytes.of(Integer.toString(localRanks)) : options.get("-n"));
       environment =
-          withOrWithout(
-              environment, "SLURM_CPUS_PER_TASK", (localRanks > 0 ? asked : options).get("--cpus"));
+          setOrRemove(
+              environment,
+              "SLURM_CPUS_PER_TASK",
+              (localRanks > 0 ? requested : options).get("--cpus"));
       // Open MPI would take SLURM_JOBID as a sign that Slurm can start its ranks.
       for (String name : List.of("OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm")) {
         environment = environment.has(name) ? environment : environment.with(name, "^slurm");

@@ -25,13 +25,13 @@ import picocli.CommandLine.ParseResult;
 /** The options of {@code jobctl submit}, from its command line or a script's directives. */
 public final class SubmitOptions {
   private static final int MAX_DEPENDENCIES = 1000;
-  private static final Map<String, String> SHORT =
+  private static final Map<String, String> SHORT_OPTION_BY_KEY =
       Map.of("name", "-J", "type", "-t", "hosts", "-H", "n", "-n");
   private static final Pattern QUEUE = Pattern.compile("[A-Za-z0-9_.+-]{1,64}");
 
   /** Declares the options to picocli. The values are read from the parse result, not the fields. */
   @SuppressWarnings("unused")
-  public static final class Declared {
+  public static final class SubmitOptionFields {
     @Option(names = "-J", paramLabel = "NAME", description = "Its name in listings.")
     private String name = "";
 
@@ -102,7 +102,9 @@ public final class SubmitOptions {
         description = "Run this here once all tasks have ended, with $JOBD_STATUS.")
     private String then = "";
 
-    @Mixin private final ResourceOptions.Declared terms = new ResourceOptions.Declared();
+    @Mixin
+    private final ResourceOptions.ResourceOptionFields resources =
+        new ResourceOptions.ResourceOptionFields();
 
     @Option(
         names = "--retries",
@@ -128,20 +130,21 @@ public final class SubmitOptions {
         .matchedOptions()
         .forEach(
             option -> options.given.put(option.longestName(), List.copyOf(option.stringValues())));
-    return options.checked();
+    return options.validated();
   }
 
   /** Returns options from a map whose keys are those of job templates and the profile script. */
-  static SubmitOptions named(Map<String, String> values) {
+  static SubmitOptions fromKeys(Map<String, String> values) {
     SubmitOptions options = new SubmitOptions();
     values.forEach(
         (key, value) ->
             options.given.put(
-                SHORT.getOrDefault(key, "--" + key), List.of(Bytes.of(value).latin1())));
-    return options.checked();
+                SHORT_OPTION_BY_KEY.getOrDefault(key, "--" + key),
+                List.of(Bytes.of(value).latin1())));
+    return options.validated();
   }
 
-  private SubmitOptions checked() {
+  private SubmitOptions validated() {
     array();
     resources();
     retries();
@@ -154,14 +157,14 @@ public final class SubmitOptions {
   }
 
   /** Copies in the options that are neither set nor turned off here, and returns this object. */
-  SubmitOptions over(SubmitOptions weaker) {
-    weaker.given.forEach(
+  SubmitOptions fillFrom(SubmitOptions defaults) {
+    defaults.given.forEach(
         (name, values) -> {
           if (!unset.contains(name)) {
             given.putIfAbsent(name, values);
           }
         });
-    unset.addAll(weaker.unset);
+    unset.addAll(defaults.unset);
     return this;
   }
 
@@ -183,7 +186,7 @@ public final class SubmitOptions {
   void add(String option, String value) {
     SubmitOptions one = new SubmitOptions();
     one.given.put(option, List.of(value));
-    add(one.checked());
+    add(one.validated());
   }
 
   /** Removes the option's values, and keeps {@link #fillFrom} from supplying others. */
@@ -198,7 +201,7 @@ public final class SubmitOptions {
 
   /** Returns the option's last value, or empty bytes if it has none. */
   Bytes get(String option) {
-    List<String> values = all(option);
+    List<String> values = getAll(option);
     return values.isEmpty() ? Bytes.EMPTY : new Bytes(values.get(values.size() - 1));
   }
 
@@ -210,7 +213,7 @@ public final class SubmitOptions {
     return ResourceOptions.read(this);
   }
 
-  List<String> all(String option) {
+  List<String> getAll(String option) {
     return given.getOrDefault(option, List.of());
   }
 
@@ -229,20 +232,20 @@ public final class SubmitOptions {
         });
   }
 
-  int number(String option, int otherwise, int least, int most) {
+  int number(String option, int defaultValue, int min, int max) {
     return read(
         option,
-        otherwise,
+        defaultValue,
         text -> {
           if (!text.matches("[-+]?[0-9]{1,9}")
-              || Integer.parseInt(text) < least
-              || Integer.parseInt(text) > most) {
+              || Integer.parseInt(text) < min
+              || Integer.parseInt(text) > max) {
             throw new IllegalArgumentException(
                 Text.quote(text)
                     + " is not a whole number from "
-                    + least
+                    + min
                     + " to "
-                    + most
+                    + max
                     + "; give one");
           }
           return Integer.parseInt(text);
@@ -278,7 +281,7 @@ public final class SubmitOptions {
   List<JobControls.Dependency> dependencies() {
     List<JobControls.Dependency> all = new ArrayList<>();
     for (String option : List.of("--after", "--after-any")) {
-      all(option).stream()
+      getAll(option).stream()
           .flatMap(ids -> Stream.of(ids.split(",", -1)))
           .forEach(
               id ->
@@ -290,9 +293,9 @@ public final class SubmitOptions {
     return all;
   }
 
-  <T> T read(String option, T otherwise, Function<String, T> parser) {
+  <T> T read(String option, T defaultValue, Function<String, T> parser) {
     try {
-      return has(option) ? parser.apply(get(option).toString()) : otherwise;
+      return has(option) ? parser.apply(get(option).toString()) : defaultValue;
     } catch (IllegalArgumentException e) {
       throw new UsageException(option + ": " + e.getMessage());
     }

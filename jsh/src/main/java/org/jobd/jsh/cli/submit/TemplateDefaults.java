@@ -37,7 +37,7 @@ public final class TemplateDefaults {
    */
   public static String check(String key, String value) {
     try {
-      SubmitOptions.named(Map.of(key, value));
+      SubmitOptions.fromKeys(Map.of(key, value));
       return value;
     } catch (UsageException e) {
       throw new IllegalArgumentException(
@@ -69,6 +69,6 @@ public final class TemplateDefaults {
         .ifPresent(
             longest ->
                 defaults.putIfAbsent("time", Durations.formatExact(longest.timeLimitMillis())));
-    return SubmitOptions.named(defaults);
+    return SubmitOptions.fromKeys(defaults);
   }
 }

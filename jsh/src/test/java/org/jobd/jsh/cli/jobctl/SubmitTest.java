@@ -442,6 +442,6 @@ class SubmitTest {
   void anyDirectiveIsTakenOrRefused(@ForAll("jumbles") String text) {
     call.status = -1;
     submit("#JSH " + text + "\ntrue");
-    assertThat(call.status).isIn(0, Jobctl.FAILED, Jobctl.USAGE);
+    assertThat(call.status).isIn(0, Jobctl.EXIT_FAILED, Jobctl.EXIT_USAGE);
   }
 }
