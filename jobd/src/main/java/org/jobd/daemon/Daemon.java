@@ -59,13 +59,13 @@ public final class Daemon implements Lifecycle {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   /** The time allowed, when stopping, to reap killed jobs, and again to close the job store. */
-  private static final long FAREWELL_MILLIS = 1500;
+  private static final long SHUTDOWN_GRACE_MILLIS = 1500;
 
-  private static final long UNLINK_MILLIS = 500;
-  private static final long LAST_LINES_MILLIS = 1000;
+  private static final long REMOVE_SOCKET_MILLIS = 500;
+  private static final long FLUSH_LOG_MILLIS = 1000;
   private static final long STOP_POLL_MILLIS = 20;
-  private static final long SENSE_MILLIS = 2000;
-  private static final int PROFILES_AT_ONCE = 8;
+  private static final long LOAD_SAMPLE_MILLIS = 2000;
+  private static final int MAX_CONCURRENT_PROFILE_SCRIPTS = 8;
 
   private final EventLoop loop = new EventLoop();
   private final CountDownLatch ended = new CountDownLatch(1);
@@ -75,13 +75,13 @@ public final class Daemon implements Lifecycle {
   private final JobSettings jobSettings;
   private final ClusterService cluster;
   private final SqliteJobStore store;
-  private final DetachedSupervisors runs;
+  private final DetachedSupervisors supervisors;
   private final StateWatch stateWatch;
   private final ProbeRunner probes;
-  private long memoryBytes;
+  private long memoryLimitBytes;
 
   private boolean killingDetached;
-  private volatile int status;
+  private volatile int exitStatus;
 
   /** Runs a daemon until it stops, and returns the exit status. */
   public static int run(DaemonPaths paths) throws SetupException {
@@ -114,7 +114,7 @@ public final class Daemon implements Lifecycle {
       DaemonLock lock,
       ConfigWatch watch,
       Configuration configuration,
-      CompletableFuture<Sensor> loading)
+      CompletableFuture<Sensor> pendingSensor)
       throws IOException, SetupException {
     String name = configuration.name();
     UserPrincipal self = Files.getOwner(Path.of("/proc/self"));
@@ -143,25 +143,25 @@ public final class Daemon implements Lifecycle {
     new SshListener(ssh, port, links::trust, links::accept);
     SshDialer dialer = new SshDialer(ssh, name);
 
-    Sensor sensor = loading.join();
-    LoadSample first = sensor.read().limitedTo(configuration.settings().memoryBytes());
-    cpus = first.cpus();
+    Sensor sensor = pendingSensor.join();
+    LoadSample firstSample = sensor.read().limitedTo(configuration.settings().memoryBytes());
+    cpus = firstSample.cpus();
     JobNumbers numbers = new JobNumbers(paths.state(), new Worker("numbers", 1)::offer);
     store = new SqliteJobStore(loop, paths.state(), numbers);
-    runs = new DetachedSupervisors(loop, spawner, paths.state());
+    supervisors = new DetachedSupervisors(loop, spawner, paths.state());
     node =
         new Node(
             name,
             System.currentTimeMillis(),
             configuration.settings().config(cpus),
-            first,
+            firstSample,
             new SystemClock(),
             new Random(),
-            new Node.Ports(links, store, runs, store));
+            new Node.Ports(links, store, supervisors, store));
     QueryService queries = new QueryService(loop, name, node.batch(), node.attached(), store);
     links.connect(node, dialer, queries::answer);
-    runs.connect(node.detachedRuns());
-    ConsoleManager console = new ConsoleManager(this::consoleSource);
+    supervisors.connect(node.detachedRuns());
+    ConsoleManager console = new ConsoleManager(this::consoleData);
     cluster =
         new ClusterService(
             loop,
@@ -170,8 +170,9 @@ public final class Daemon implements Lifecycle {
             new PeerRpc(loop, links),
             new Reloader(loop, paths, watch, configuration, this::apply, console),
             queries,
-            new ScriptRunner(loop, PROFILES_AT_ONCE),
-            enquirer -> new SubmitService(loop, name, node.batch(), store, numbers, enquirer));
+            new ScriptRunner(loop, MAX_CONCURRENT_PROFILE_SCRIPTS),
+            querySender ->
+                new SubmitService(loop, name, node.batch(), store, numbers, querySender));
     probes = new ProbeRunner(loop, node);
     apply(configuration);
     Optional<String> error = console.configure(configuration);
@@ -179,14 +180,14 @@ public final class Daemon implements Lifecycle {
       throw new SetupException(error.get());
     }
     store.open(node.batch()::restore);
-    loop.endOn(Node::isInterruptedBy);
+    loop.setFatalBugs(Node::isInterruptedBy);
     loop.every(Timing.TICK_MILLIS, node::tick);
     EventLoop.repeat(
         "sensor",
-        SENSE_MILLIS,
+        LOAD_SAMPLE_MILLIS,
         () -> {
           LoadSample sample = sensor.read();
-          loop.soon(() -> node.admission().updateLoad(sample.limitedTo(memoryBytes)));
+          loop.soon(() -> node.admission().updateLoad(sample.limitedTo(memoryLimitBytes)));
         });
 
     BoundSocket socket =
@@ -196,22 +197,23 @@ public final class Daemon implements Lifecycle {
             paths.system() ? BoundSocket.Access.EVERYONE : BoundSocket.Access.OWNER);
     new LocalServer(
         socket, accounts, new JobResources(loop, node, links, paths.socket()), cluster, this);
-    stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> lost(loss, paths));
+    stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> stateLost(loss, paths));
   }
 
-  private ConsoleData consoleSource() {
+  private ConsoleData consoleData() {
     return new ConsoleData(loop, cluster, store::ended);
   }
 
   private void apply(Configuration configuration) {
-    memoryBytes = configuration.settings().memoryBytes();
-    Map<String, JobSettings.Manner> manners = new HashMap<>();
+    memoryLimitBytes = configuration.settings().memoryBytes();
+    Map<String, JobSettings.Manner> typeSettings = new HashMap<>();
     configuration
         .settings()
         .types()
         .forEach(
-            (name, type) -> manners.put(name, new JobSettings.Manner(type.wrap(), type.nice())));
-    jobSettings.configure(manners);
+            (name, type) ->
+                typeSettings.put(name, new JobSettings.Manner(type.wrap(), type.nice())));
+    jobSettings.configure(typeSettings);
     cluster.configure(configuration.settings());
     node.configure(configuration.settings().config(cpus));
     probes.configure(
@@ -247,14 +249,14 @@ public final class Daemon implements Lifecycle {
     try {
       loop.run();
       // Remove the socket first, so that no launcher waits for a daemon that will not answer.
-      stateWatch.close(EventLoop.millis() + UNLINK_MILLIS);
-      long deadline = EventLoop.millis() + FAREWELL_MILLIS;
+      stateWatch.close(EventLoop.millis() + REMOVE_SOCKET_MILLIS);
+      long deadline = EventLoop.millis() + SHUTDOWN_GRACE_MILLIS;
       store.close(deadline);
-      runs.close(deadline);
+      supervisors.close(deadline);
       LOG.info("stopped");
-      return status;
+      return exitStatus;
     } catch (IOException | RuntimeException | Error e) {
-      status = 1;
+      exitStatus = 1;
       throw e;
     } finally {
       ended.countDown();
@@ -266,47 +268,47 @@ public final class Daemon implements Lifecycle {
    * failure, so the process exits with the daemon's own status and not the JVM's 143.
    */
   private void onExit(LogQueue log) {
-    loop.soon(() -> hurry(false));
+    loop.soon(() -> stopNow(false));
     boolean inTime = false;
     try {
-      inTime = ended.await(3 * FAREWELL_MILLIS, TimeUnit.MILLISECONDS);
+      inTime = ended.await(3 * SHUTDOWN_GRACE_MILLIS, TimeUnit.MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    log.awaitWritten(EventLoop.millis() + LAST_LINES_MILLIS);
-    Runtime.getRuntime().halt(inTime ? status : 1);
+    log.awaitWritten(EventLoop.millis() + FLUSH_LOG_MILLIS);
+    Runtime.getRuntime().halt(inTime ? exitStatus : 1);
   }
 
-  private void lost(StateWatch.Loss loss, DaemonPaths paths) {
+  private void stateLost(StateWatch.Loss loss, DaemonPaths paths) {
     String why = loss.explain(paths);
     LOG.error("{}", why);
     if (loss != StateWatch.Loss.SOCKET) {
       store.disown(why);
     }
-    status = 1;
-    close();
+    exitStatus = 1;
+    stopGracefully();
   }
 
   private void spawnerDied() {
     LOG.error("jobd-spawn has died, so no job can start; run `jobd start` again");
-    status = 1;
-    hurry(false);
+    exitStatus = 1;
+    stopNow(false);
   }
 
   @Override
   public void stop(boolean now) {
     if (now) {
-      hurry(true);
+      stopNow(true);
     } else {
-      close();
+      stopGracefully();
     }
   }
 
-  private void close() {
+  private void stopGracefully() {
     if (!node.admission().isClosed()) {
       LOG.info("stopping");
       node.admission().close();
-      loop.every(STOP_POLL_MILLIS, () -> endIf(node.placement().isIdle()));
+      loop.every(STOP_POLL_MILLIS, () -> stopLoopIfIdle(node.placement().isIdle()));
     }
   }
 
@@ -314,21 +316,21 @@ public final class Daemon implements Lifecycle {
    * Kills the attached jobs and stops. Detached tasks are left for the next daemon, unless {@code
    * killDetached} is set.
    */
-  private void hurry(boolean detachedToo) {
-    close();
+  private void stopNow(boolean killDetached) {
+    stopGracefully();
     links.killJobs();
-    if (detachedToo) {
+    if (killDetached) {
       killingDetached = true;
       node.detachedRuns().kill(origin -> true);
     }
-    loop.every(STOP_POLL_MILLIS, () -> endIf(true));
-    loop.after(FAREWELL_MILLIS, loop::stop);
+    loop.every(STOP_POLL_MILLIS, () -> stopLoopIfIdle(true));
+    loop.after(SHUTDOWN_GRACE_MILLIS, loop::stop);
   }
 
-  private void endIf(boolean callersDone) {
+  private void stopLoopIfIdle(boolean callersDone) {
     if (callersDone
         && node.admission().isIdle()
-        && !runs.anyStarting()
+        && !supervisors.anyStarting()
         && (!killingDetached || node.detachedRuns().isIdle())) {
       loop.stop();
     }

@@ -19,7 +19,7 @@ import org.slf4j.LoggerFactory;
  */
 final class StateWatch {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
-  private static final long LOOK_MILLIS = 1500;
+  private static final long CHECK_MILLIS = 1500;
 
   /** Something that the daemon has lost and cannot recreate. */
   enum Loss {
@@ -47,10 +47,10 @@ final class StateWatch {
   private final DaemonLock lock;
   private final BoundSocket socket;
   private final JobNumbers numbers;
-  private final Consumer<Loss> lost;
+  private final Consumer<Loss> onLoss;
 
   /** Its queue has room for one check and for the removal of the socket. */
-  private final Worker disk = new Worker("state", 2);
+  private final Worker worker = new Worker("state", 2);
 
   /** Keeps a lasting error from filling the log. Only the worker thread uses this field. */
   private boolean failing;
@@ -61,28 +61,28 @@ final class StateWatch {
       DaemonLock lock,
       BoundSocket socket,
       JobNumbers numbers,
-      Consumer<Loss> lost) {
+      Consumer<Loss> onLoss) {
     this.loop = loop;
     this.lock = lock;
     this.socket = socket;
     this.numbers = numbers;
-    this.lost = lost;
-    lookLater();
+    this.onLoss = onLoss;
+    scheduleCheck();
   }
 
-  private void lookLater() {
+  private void scheduleCheck() {
     loop.after(
-        LOOK_MILLIS,
+        CHECK_MILLIS,
         () ->
-            disk.offer(
+            worker.offer(
                 () -> {
-                  Optional<Loss> loss = look();
-                  loop.soon(() -> loss.ifPresentOrElse(lost, this::lookLater));
+                  Optional<Loss> loss = check();
+                  loop.soon(() -> loss.ifPresentOrElse(onLoss, this::scheduleCheck));
                 }));
   }
 
   /** An I/O error does not count as a loss, because a file server may recover. */
-  private Optional<Loss> look() {
+  private Optional<Loss> check() {
     try {
       if (!lock.folderIsThere()) {
         return Optional.of(Loss.FOLDER);
@@ -90,7 +90,7 @@ final class StateWatch {
       if (!lock.keep()) {
         return Optional.of(Loss.LOCK);
       }
-      if (!socket.keep()) {
+      if (!socket.ensureBound()) {
         return Optional.of(Loss.SOCKET);
       }
       numbers.restoreFile();
@@ -108,7 +108,7 @@ final class StateWatch {
 
   /** Removes the socket. Call this after the event loop has ended. */
   void close(long deadlineMillis) {
-    disk.offer(
+    worker.offer(
         () -> {
           try {
             socket.remove();
@@ -116,6 +116,6 @@ final class StateWatch {
             LOG.warn("cannot remove its socket: {}; the next jobd will replace it", e.getMessage());
           }
         });
-    disk.close(deadlineMillis);
+    worker.close(deadlineMillis);
   }
 }

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * One run of an attached task on one host: the remote process, its streams and, if the job is
  * shipped, its file transfer.
  */
-final class Attempt implements RemoteProcess.Listener {
+final class Attempt implements RemoteProcess.ProcessListener {
   private final String host;
   private final FileAccess access;
   private final JobStreams streams;
@@ -45,11 +45,13 @@ final class Attempt implements RemoteProcess.Listener {
     this.process =
         new RemoteProcess(
             resources.remote(), start.grant(), jobId, launch, streams.outputBudget(), this);
-    Transfer.Output output =
-        access instanceof FileAccess.Scratch ? Transfer.Output.HELD : Transfer.Output.DROPPED;
+    Transfer.OutputMode output =
+        access instanceof FileAccess.Scratch
+            ? Transfer.OutputMode.HELD
+            : Transfer.OutputMode.DROPPED;
     this.transfer =
         access.isShipped()
-            ? new Transfer(resources.shipping(), launcher, host, process, output, events)
+            ? new Transfer(resources.transfers(), launcher, host, process, output, events)
             : null;
   }
 
@@ -57,12 +59,12 @@ final class Attempt implements RemoteProcess.Listener {
     return host;
   }
 
-  Optional<Transfer> shipment() {
+  Optional<Transfer> transfer() {
     return Optional.ofNullable(transfer);
   }
 
   void run() {
-    shipment().ifPresent(Transfer::run);
+    transfer().ifPresent(Transfer::run);
     if (!(access instanceof FileAccess.Preprocessed)) {
       streams.attach(host, process);
     }
@@ -74,7 +76,7 @@ final class Attempt implements RemoteProcess.Listener {
 
   void discard() {
     streams.detach(host);
-    shipment().ifPresent(Transfer::discard);
+    transfer().ifPresent(Transfer::discard);
     process.close();
   }
 

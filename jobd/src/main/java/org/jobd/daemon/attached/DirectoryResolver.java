@@ -21,34 +21,34 @@ final class DirectoryResolver {
   private final Launcher launcher;
   private final Set<Directory> directories;
   private final List<Consumer<List<Directory>>> waiting = new ArrayList<>();
-  private int undescribed;
+  private int unresolvedPaths;
   private int unansweredTokenOrders;
   private int tokenTask;
 
   DirectoryResolver(Launcher launcher, Request request) {
     this.launcher = launcher;
     this.directories = new LinkedHashSet<>(request.constraints().directories());
-    this.undescribed = request.otherPaths().size();
+    this.unresolvedPaths = request.otherPaths().size();
     request.otherPaths().forEach(path -> launcher.order(new ToLauncher.Inspect(path)));
   }
 
   /** Calls back once every directory has been identified, with the working directory first. */
-  void whenResolved(Consumer<List<Directory>> resolved) {
-    if (undescribed == 0) {
-      resolved.accept(List.copyOf(directories));
+  void whenResolved(Consumer<List<Directory>> callback) {
+    if (unresolvedPaths == 0) {
+      callback.accept(List.copyOf(directories));
     } else {
-      waiting.add(resolved);
+      waiting.add(callback);
     }
   }
 
-  void described(Directory directory) {
-    if (undescribed-- <= 0) {
+  void resolved(Directory directory) {
+    if (unresolvedPaths-- <= 0) {
       throw new MalformedFrameException("a directory was described unasked");
     }
     if (!directory.identity().equals(Directory.Identity.NONE)) {
       directories.add(directory);
     }
-    if (undescribed == 0) {
+    if (unresolvedPaths == 0) {
       waiting.forEach(this::whenResolved);
     }
   }

@@ -59,8 +59,8 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
 
   private final long submittedNanos = System.nanoTime();
   private Constraints constraints;
-  private RunningBuild.@Nullable Run traced;
-  private Throttle.@Nullable Permit cpu;
+  private RunningBuild.@Nullable TracedAttempt tracedAttempt;
+  private Throttle.@Nullable Permit cpuPermit;
   private boolean interrupted;
 
   /** Creates a job that runs on the best available host. */
@@ -106,7 +106,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
 
   public void begin() {
     if (request.transferSpec() instanceof TransferSpec.ThisHostOnly only) {
-      resources.builds().notShipped(launcher, request, only.reason());
+      resources.builds().recordNotShipped(launcher, request, only.reason());
     }
     job.begin();
   }
@@ -122,7 +122,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (message instanceof FromLauncher.Input input) {
       streams.input(input.data());
     } else if (message instanceof FromLauncher.Inspected inspected) {
-      directories.described(inspected.directory());
+      directories.resolved(inspected.directory());
     } else if (message instanceof FromLauncher.TokenDone done) {
       directories.tokenDone().ifPresent(task -> job.tokenDone(task, done.error()));
     } else if (message instanceof FromLauncher.OutputFailed failed) {
@@ -139,10 +139,10 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
 
   /** After the job has ended, a terminating signal stops a launcher that is still writing. */
   private void signalled(int number) {
-    boolean late = job.hasEnded();
+    boolean alreadyEnded = job.hasEnded();
     interrupted |= Signals.isFatal(number);
     job.signalled(number);
-    if (Signals.isFatal(number) && late) {
+    if (Signals.isFatal(number) && alreadyEnded) {
       launcher.hangUp();
     } else if (Signals.isFatal(number)) {
       launcher.order(new ToLauncher.SignalAck());
@@ -167,9 +167,9 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       deliver(attempt(task), deliver);
     } else if (order instanceof Order.Discard) {
       requireNonNull(attempts.remove(task)).discard();
-      compilation.ifPresent(Compilation::pause);
+      compilation.ifPresent(Compilation::attemptEnded);
     } else if (order instanceof Order.End end) {
-      ended(task, end.outcome());
+      taskEnded(task, end.outcome());
     } else if (order instanceof Order.Signal signal) {
       attempt(task).send(new ToJob.Signal(signal.number()));
     } else if (order instanceof Order.Kill) {
@@ -179,17 +179,17 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (order instanceof Order.RemoveToken) {
       directories.removeToken();
     } else if (order instanceof Order.DistrustCompiler distrust) {
-      compilation.ifPresent(compile -> compile.distrust(distrust.host()));
+      compilation.ifPresent(compile -> compile.invalidateFingerprint(distrust.host()));
     } else if (order instanceof Order.StayHere stay) {
-      stayHere(stay.why());
+      fallBackToLocal(stay.why());
     } else if (order instanceof Order.AwaitCpu) {
-      cpu = resources.localCpus().request(permit -> job.handle(task, new Event.CpuFree()));
-    } else if (order instanceof Order.ReleaseCpu && cpu != null) {
-      cpu.release();
+      cpuPermit = resources.localCpus().request(permit -> job.handle(task, new Event.CpuFree()));
+    } else if (order instanceof Order.ReleaseCpu && cpuPermit != null) {
+      cpuPermit.release();
     } else if (order instanceof Order.SpawnHere) {
       launcher.order(new ToLauncher.Spawn(request.launch().program()));
     } else if (order instanceof Order.Tell tell) {
-      streams.complain(tell.message());
+      streams.printDiagnostic(tell.message());
     }
   }
 
@@ -197,11 +197,13 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     return requireNonNull(attempts.get(task));
   }
 
-  private void prepare(int task, Constraints asked) {
+  private void prepare(int task, Constraints requested) {
     directories.whenResolved(
         resolved -> {
           constraints =
-              (build.filter(RunningBuild::slotless).isPresent() ? asked.withoutSlot() : asked)
+              (build.filter(RunningBuild::isSlotless).isPresent()
+                      ? requested.withoutSlot()
+                      : requested)
                   .withDirectories(resolved);
           compilation.ifPresentOrElse(
               compile -> compile.prepare(constraints, event -> job.handle(task, event)),
@@ -214,28 +216,28 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     FileAccess access = start.access();
     if (kind != JobKind.EVERY_HOST) {
       if (request.verbose()) {
-        job.explainPlacement(task).forEach(streams::complain);
+        job.explainPlacement(task).forEach(streams::printDiagnostic);
       }
-      new Warnings(resources, launcher, request).granted(start.grant(), constraints);
+      new Warnings(resources, launcher, request).warnOnGrant(start.grant(), constraints);
     }
-    trace(build.map(running -> running.granted(host, submittedNanos)).orElse(null));
+    setTracedAttempt(build.map(running -> running.traceAttempt(host, submittedNanos)).orElse(null));
     Attempt attempt =
         new Attempt(
             resources,
             launcher,
             job.id(),
             start,
-            launch(host, access),
+            launchFor(host, access),
             streams,
             event -> job.handle(task, event));
     attempts.put(task, attempt);
     if (access instanceof FileAccess.Scratch scratch) {
       attempt
-          .shipment()
+          .transfer()
           .orElseThrow()
           .upload(scratch.files(), List.of(), piece -> Optional.empty());
     } else if (access instanceof FileAccess.Preprocessed) {
-      compilation.orElseThrow().upload(attempt.shipment().orElseThrow());
+      compilation.orElseThrow().upload(attempt.transfer().orElseThrow());
     } else {
       compilation.ifPresent(compile -> compile.startsUnshipped(host, constraints));
       closedOutputs.forEach(fd -> attempt.send(new ToJob.CloseOutput(fd)));
@@ -248,50 +250,50 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     }
   }
 
-  private Launch launch(String host, FileAccess access) {
-    Launch asked = request.launch();
+  private Launch launchFor(String host, FileAccess access) {
+    Launch requested = request.launch();
     if (access instanceof FileAccess.Preprocessed) {
       return compilation.orElseThrow().shippedLaunch(host);
     }
     return access instanceof FileAccess.Empty
-        ? asked.with(asked.program(), Launch.Location.of(Launch.Location.EMPTY_DIRECTORY))
-        : asked;
+        ? requested.with(requested.program(), Launch.Location.of(Launch.Location.EMPTY_DIRECTORY))
+        : requested;
   }
 
   private void deliver(Attempt attempt, Order.Deliver order) {
     streams.seekInput(order.result().inputBytes());
-    if (attempt.shipment().isPresent()) {
-      attempt.shipment().get().deliver(order.keepFiles());
-      build.ifPresent(RunningBuild::shipped);
+    if (attempt.transfer().isPresent()) {
+      attempt.transfer().get().deliver(order.keepFiles());
+      build.ifPresent(RunningBuild::recordShipped);
     } else if (kind != JobKind.EVERY_HOST && !attempt.host().equals(resources.node().name())) {
       launcher.revalidate(request.possibleOutputs());
     }
   }
 
-  private void stayHere(Reason why) {
-    trace(null);
+  private void fallBackToLocal(Reason why) {
+    setTracedAttempt(null);
     compilation.ifPresent(Compilation::close);
     if (request.transferSpec() instanceof TransferSpec.OneCompile) {
-      resources.builds().notShipped(launcher, request, why.text());
+      resources.builds().recordNotShipped(launcher, request, why.text());
     } else if (request.verbose()) {
-      streams.complain("running here, with no slot: " + why.text());
+      streams.printDiagnostic("running here, with no slot: " + why.text());
     }
   }
 
   /** A build's trace shows only the last attempt of each job. */
-  private void trace(RunningBuild.@Nullable Run next) {
-    if (traced != null) {
-      traced.discard();
+  private void setTracedAttempt(RunningBuild.@Nullable TracedAttempt next) {
+    if (tracedAttempt != null) {
+      tracedAttempt.discard();
     }
-    traced = next;
+    tracedAttempt = next;
   }
 
-  private void ended(int task, Outcome outcome) {
+  private void taskEnded(int task, Outcome outcome) {
     if (kind == JobKind.EVERY_HOST) {
       streams.taskEnded(hosts.get(task));
     }
-    if (traced != null && !(outcome instanceof Outcome.Failed)) {
-      traced.ended(
+    if (tracedAttempt != null && !(outcome instanceof Outcome.Failed)) {
+      tracedAttempt.ended(
           job.id(),
           request,
           outcome
@@ -304,9 +306,9 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
                   outcome instanceof Outcome.Lost
                       ? "lost"
                       : outcome.cause().map(Reason::text).orElse("")));
-      traced = null;
+      tracedAttempt = null;
     }
-    trace(null);
+    setTracedAttempt(null);
   }
 
   @Override
@@ -314,7 +316,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     if (ending.message().isPresent() && hasTerminal()) {
       launcher.order(new ToLauncher.Raw(false));
     }
-    ending.message().ifPresent(streams::complain);
+    ending.message().ifPresent(streams::printDiagnostic);
     streams.flush(() -> launcher.endJob(ending.lastOrder(), interrupted));
   }
 

@@ -23,7 +23,7 @@ public record JobResources(
     JobPort.Remote remote,
     Builds builds,
     Toolchains toolchains,
-    Transfer.Resources shipping,
+    Transfer.Resources transfers,
     Throttle localCpus) {
   /** The memory for all jobs' output together, beyond each job's small initial window. */
   private static final long OUTPUT_BYTES = 16 << 20;
@@ -40,6 +40,6 @@ public record JobResources(
   }
 
   MemoryBudget outputBudget() {
-    return shipping.memory();
+    return transfers.memory();
   }
 }

@@ -16,19 +16,19 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
   private static final long PERIOD_MILLIS = 60_000;
 
   private enum Subject {
-    ALONE,
+    ONLY_THIS_HOST,
     CACHED_NAMES
   }
 
-  void granted(Grant grant, Constraints constraints) {
+  void warnOnGrant(Grant grant, Constraints constraints) {
     boolean onTerminal = launcher.invocation().stdio().stderr() == Invocation.FileKind.TERMINAL;
     if (onTerminal && !request.verbose()) {
       warnIfAlone(constraints);
     }
-    boolean builds =
+    boolean isBuild =
         launcher.invocation().isUnderMake() || !request.transferSpec().equals(TransferSpec.NONE);
     if (grant.cachesNames()
-        && builds
+        && isBuild
         && (onTerminal || request.verbose())
         && isDue(Subject.CACHED_NAMES)) {
       launcher.printError(
@@ -41,8 +41,11 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
 
   private void warnIfAlone(Constraints constraints) {
     String why = resources.node().placement().whyAlone(constraints);
-    boolean ships = resources.builds().of(launcher).filter(RunningBuild::hasShipped).isPresent();
-    if (why != null && !ships && (!launcher.invocation().isUnderMake() || isDue(Subject.ALONE))) {
+    boolean hasShipped =
+        resources.builds().of(launcher).filter(RunningBuild::hasShipped).isPresent();
+    if (why != null
+        && !hasShipped
+        && (!launcher.invocation().isUnderMake() || isDue(Subject.ONLY_THIS_HOST))) {
       launcher.printError("jsh", "using this host alone for all but C and C++ compiles: " + why);
     }
   }

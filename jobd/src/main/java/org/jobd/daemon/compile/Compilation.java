@@ -28,14 +28,14 @@ import org.jspecify.annotations.Nullable;
  * compile to one of them if possible.
  */
 public final class Compilation {
-  private static final long WARNING_MILLIS = 600_000;
+  private static final long WARNING_PERIOD_MILLIS = 600_000;
 
   private final Toolchains toolchains;
   private final Builds builds;
   private final Launcher launcher;
   private final Request request;
   private final Toolchain toolchain;
-  private Optional<String> obstacle = Optional.empty();
+  private Optional<String> whyUnshippable = Optional.empty();
   private @Nullable CompileInput input;
 
   /** Returns empty if the job is not known to call a compiler. */
@@ -66,22 +66,23 @@ public final class Compilation {
 
   /** Finds where the job may be shipped. Comparing compilers, if due, delays the callback. */
   public void prepare(Constraints constraints, Consumer<Event> prepared) {
-    toolchain.survey(
+    toolchain.refresh(
         constraints,
         environment(),
         () -> {
-          obstacle = findObstacle();
-          boolean ships =
-              obstacle.isEmpty() && !(request.transferSpec() instanceof TransferSpec.UsesCompiler);
+          whyUnshippable = findWhyUnshippable();
+          boolean shippable =
+              whyUnshippable.isEmpty()
+                  && !(request.transferSpec() instanceof TransferSpec.UsesCompiler);
           prepared.accept(
               new Event.Prepared(
-                  ships
+                  shippable
                       ? constraints.withShippingHosts(
                           new ShippingHosts(
-                              toolchain.equalHosts(),
+                              toolchain.matchingHosts(),
                               request.transferSpec() instanceof TransferSpec.CompileLine))
                       : constraints,
-                  obstacle.or(() -> differences(List.copyOf(constraints.hosts())))));
+                  whyUnshippable.or(() -> describeDifferences(List.copyOf(constraints.hosts())))));
         });
   }
 
@@ -89,9 +90,9 @@ public final class Compilation {
    * Returns why the compile cannot be shipped. The arguments are checked only if the compile is the
    * whole job. A compile inside a shell line is checked later, when the shell runs it.
    */
-  private Optional<String> findObstacle() {
+  private Optional<String> findWhyUnshippable() {
     if (!(request.transferSpec() instanceof TransferSpec.OneCompile one)) {
-      return toolchain.obstacle();
+      return toolchain.whyUnshippable();
     }
     // clang records $PWD if it names the working directory, which only the caller's process can
     // test.
@@ -102,7 +103,7 @@ public final class Compilation {
             && !environment().get("PWD").equals(launcher.invocation().directory().path());
     return one.compile()
         .whyNotShippable()
-        .or(toolchain::obstacle)
+        .or(toolchain::whyUnshippable)
         .or(
             () ->
                 recordsPwd
@@ -110,7 +111,7 @@ public final class Compilation {
                     : Optional.empty());
   }
 
-  private Optional<String> differences(List<String> hosts) {
+  private Optional<String> describeDifferences(List<String> hosts) {
     List<String> differing = hosts.stream().filter(toolchain::differsAt).toList();
     return differing.isEmpty()
         ? Optional.empty()
@@ -122,7 +123,8 @@ public final class Compilation {
    * even if it differs. Warns of a difference, and records why the other hosts were not used.
    */
   public void startsUnshipped(String host, Constraints constraints) {
-    if (toolchain.differsAt(host) && builds.isWarningDue(launcher, toolchain, WARNING_MILLIS)) {
+    if (toolchain.differsAt(host)
+        && builds.isWarningDue(launcher, toolchain, WARNING_PERIOD_MILLIS)) {
       launcher.printError(
           "jsh",
           "warning: "
@@ -133,15 +135,15 @@ public final class Compilation {
     }
     if ((request.verbose() || builds.of(launcher).isPresent())
         && !(request.transferSpec() instanceof TransferSpec.UsesCompiler)) {
-      List<String> unused =
-          toolchains.runner.node().placement().hostsWithoutDirectories(constraints);
-      if (!unused.isEmpty()
-          && (obstacle.isPresent()
+      List<String> unusedHosts =
+          toolchains.context.node().placement().hostsWithoutDirectories(constraints);
+      if (!unusedHosts.isEmpty()
+          && (whyUnshippable.isPresent()
               || request.verbose()
-              || unused.stream().allMatch(toolchain::differsAt))) {
-        obstacle
-            .or(() -> differences(unused))
-            .ifPresent(why -> builds.notShipped(launcher, request, why));
+              || unusedHosts.stream().allMatch(toolchain::differsAt))) {
+        whyUnshippable
+            .or(() -> describeDifferences(unusedHosts))
+            .ifPresent(why -> builds.recordNotShipped(launcher, request, why));
       }
     }
   }
@@ -183,14 +185,14 @@ public final class Compilation {
     }
   }
 
-  public void distrust(String host) {
-    toolchain.doubt(host);
+  public void invalidateFingerprint(String host) {
+    toolchain.invalidate(host);
   }
 
   /** Called when an attempt is over. Another attempt may follow. */
-  public void pause() {
+  public void attemptEnded() {
     if (input != null) {
-      input.pause();
+      input.releasePermit();
     }
   }
 

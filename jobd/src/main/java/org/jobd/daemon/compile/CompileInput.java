@@ -29,7 +29,7 @@ final class CompileInput {
   private record Unstarted() implements State {}
 
   /** Preprocessing is waiting for a CPU, or the launcher is carrying out one of its steps. */
-  private enum Working implements State {
+  private enum Step implements State {
     QUEUED,
     INSPECTING,
     CHECKING,
@@ -37,12 +37,12 @@ final class CompileInput {
   }
 
   /** The launcher holds the preprocessed input open at this file descriptor. */
-  private record Ready(int fd) implements State {}
+  private record Shippable(int fd) implements State {}
 
   private record Unshippable(String reason) implements State {}
 
   private final Throttle preprocessors;
-  private final Launcher client;
+  private final Launcher launcher;
   private final Compile compile;
   private final Environment environment;
   private final Toolchain toolchain;
@@ -53,12 +53,12 @@ final class CompileInput {
 
   CompileInput(
       Throttle preprocessors,
-      Launcher client,
+      Launcher launcher,
       Compile compile,
       Environment environment,
       Toolchain toolchain) {
     this.preprocessors = preprocessors;
-    this.client = client;
+    this.launcher = launcher;
     this.compile = compile;
     this.environment = environment;
     this.toolchain = toolchain;
@@ -72,10 +72,10 @@ final class CompileInput {
   void sendTo(Transfer next) {
     transfer = next;
     if (state instanceof Unstarted) {
-      state = Working.QUEUED;
-      permit = preprocessors.request(granted -> inspect());
+      state = Step.QUEUED;
+      permit = preprocessors.request(granted -> inspectFiles());
     } else {
-      deliver();
+      uploadOrAbort();
     }
   }
 
@@ -84,11 +84,11 @@ final class CompileInput {
    * only once. If a file has any problem the compile is not shipped, so that the compiler reports
    * it in its own words.
    */
-  private void inspect() {
-    state = Working.INSPECTING;
+  private void inspectFiles() {
+    state = Step.INSPECTING;
     String notPlain = "it does not compile one plain file to another";
-    require(compile.source(), file -> file.kind() == Kind.FILE, notPlain);
-    require(
+    requireFile(compile.source(), file -> file.kind() == Kind.FILE, notPlain);
+    requireFile(
         compile.output(),
         file -> file.kind() == Kind.FILE || file.kind() == Kind.MISSING,
         notPlain);
@@ -97,95 +97,95 @@ final class CompileInput {
           .precompiledHeaders()
           .forEach(
               header ->
-                  require(
+                  requireFile(
                       header, file -> file.kind() == Kind.MISSING, "it uses a precompiled header"));
     }
     // The launcher answers in order, so this callback runs after all the checks above.
-    client.fetch(
+    launcher.fetch(
         Paths.dirname(compile.output()),
         0,
         0,
         folder -> {
           if (folder.kind() != Kind.DIRECTORY || !folder.writable()) {
             finish(new Unshippable(notPlain));
-          } else if (state == Working.INSPECTING) {
-            run(compile.failsOnWarnings() ? Working.CHECKING : Working.PREPROCESSING);
+          } else if (state == Step.INSPECTING) {
+            run(compile.failsOnWarnings() ? Step.CHECKING : Step.PREPROCESSING);
           }
         });
   }
 
-  private void require(Bytes path, Predicate<FromLauncher.Fetched> condition, String otherwise) {
-    client.fetch(
+  private void requireFile(Bytes path, Predicate<FromLauncher.Fetched> condition, String reason) {
+    launcher.fetch(
         path,
         0,
         0,
         file -> {
           if (!condition.test(file)) {
-            finish(new Unshippable(otherwise));
+            finish(new Unshippable(reason));
           }
         });
   }
 
-  private void run(Working step) {
+  private void run(Step step) {
     state = step;
     List<Bytes> command =
-        step == Working.CHECKING
+        step == Step.CHECKING
             ? compile.syntaxCheckCommand(family)
             : compile.preprocessCommand(family);
-    client.order(
+    launcher.order(
         new ToLauncher.Capture(
             new Program(command, environment, Bytes.EMPTY), toolchain.ownStamps()));
   }
 
   void captured(FromLauncher.Captured done) {
-    if (state != Working.CHECKING && state != Working.PREPROCESSING) {
+    if (state != Step.CHECKING && state != Step.PREPROCESSING) {
       return;
     }
     if (done.stale()) {
-      toolchain.doubtOwn();
+      toolchain.invalidateOwn();
       finish(new Unshippable("this host's " + compile.compiler() + " has changed"));
     } else if (!done.clean()) {
       finish(
           new Unshippable(
-              state == Working.CHECKING
+              state == Step.CHECKING
                   ? "it has warnings or errors"
                   : "its preprocessor has something to say"));
-    } else if (state == Working.CHECKING) {
-      run(Working.PREPROCESSING);
+    } else if (state == Step.CHECKING) {
+      run(Step.PREPROCESSING);
     } else {
-      finish(new Ready(done.fd()));
+      finish(new Shippable(done.fd()));
     }
   }
 
   private void finish(State outcome) {
-    if (state instanceof Working) {
+    if (state instanceof Step) {
       state = outcome;
-      pause();
-      deliver();
+      releasePermit();
+      uploadOrAbort();
     }
   }
 
-  private void deliver() {
-    Transfer to = requireNonNull(transfer);
+  private void uploadOrAbort() {
+    Transfer target = requireNonNull(transfer);
     if (state instanceof Unshippable unshippable) {
-      to.abort(unshippable.reason);
-    } else if (state instanceof Ready && !toolchain.equalHosts().contains(to.host())) {
-      to.abort(compile.compiler() + " has changed");
-    } else if (state instanceof Ready ready) {
-      to.upload(
+      target.abort(unshippable.reason);
+    } else if (state instanceof Shippable && !toolchain.matchingHosts().contains(target.host())) {
+      target.abort(compile.compiler() + " has changed");
+    } else if (state instanceof Shippable shippable) {
+      target.upload(
           new TransferSpec.Files(
               List.of(
                   new TransferSpec.FileMapping(
-                      new Bytes("/proc/self/fd/" + ready.fd), Compile.INPUT)),
+                      new Bytes("/proc/self/fd/" + shippable.fd), Compile.INPUT)),
               List.of(new TransferSpec.FileMapping(compile.output(), Compile.OBJECT))),
-          toolchain.stampsAt(to.host()),
-          new InputScan(family)::read);
+          toolchain.stampsAt(target.host()),
+          new InputScan(family)::scan);
     }
   }
 
   /** Releases the preprocessor permit, so that a suspended launcher cannot block other compiles. */
-  void pause() {
-    state = state == Working.QUEUED ? new Unstarted() : state;
+  void releasePermit() {
+    state = state == Step.QUEUED ? new Unstarted() : state;
     if (permit != null) {
       permit.release();
     }
@@ -194,6 +194,6 @@ final class CompileInput {
   /** Starts no further steps, because the job will run on the submitting host. */
   void close() {
     state = new Unshippable("it is no longer wanted");
-    pause();
+    releasePermit();
   }
 }

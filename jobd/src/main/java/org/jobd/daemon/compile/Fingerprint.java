@@ -26,9 +26,9 @@ import org.jobd.jsh.text.Text;
  * @param kind what sort of program the compiler's name resolves to
  * @param stamps the stamps of the files that the digest depends on
  */
-record Fingerprint(String digest, Kind kind, List<FileStamp> stamps) {
+record Fingerprint(String digest, CompilerKind kind, List<FileStamp> stamps) {
   /** Only GCC and CLANG are shipped: only their command lines fully describe a compile. */
-  enum Kind {
+  enum CompilerKind {
     GCC,
     CLANG,
     /** A script, or a program such as ccache, that calls the compiler. */
@@ -37,7 +37,7 @@ record Fingerprint(String digest, Kind kind, List<FileStamp> stamps) {
     CONFIGURED
   }
 
-  static final Fingerprint NONE = new Fingerprint("", Kind.WRAPPER, List.of());
+  static final Fingerprint NONE = new Fingerprint("", CompilerKind.WRAPPER, List.of());
   private static final Bytes SCRIPT = readScript();
   private static final Pattern STAMP =
       Pattern.compile(
@@ -87,10 +87,10 @@ record Fingerprint(String digest, Kind kind, List<FileStamp> stamps) {
     }
     return new Fingerprint(
         lines.get(0),
-        Stream.of(Kind.values())
+        Stream.of(CompilerKind.values())
             .filter(kind -> Text.word(kind).equals(lines.get(1)))
             .findAny()
-            .orElse(Kind.WRAPPER),
+            .orElse(CompilerKind.WRAPPER),
         stamps);
   }
 }

@@ -26,33 +26,33 @@ import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
 /** An internal attached job that runs fingerprint.sh on one host, without a slot. */
-final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener {
+final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.ProcessListener {
   /** The parts of the daemon that are needed to run a job. */
-  record Runner(EventLoop loop, Node node, JobPort.Remote remote) {}
+  record Context(EventLoop loop, Node node, JobPort.Remote remote) {}
 
-  private static final int MOST_BYTES = 48 << 10;
+  private static final int MAX_OUTPUT_BYTES = 48 << 10;
   private static final long TIMEOUT_MILLIS = 60_000;
 
-  private final Runner runner;
+  private final Context context;
   private final Launch launch;
   private final AttachedJob job;
   private final EventLoop.Timer deadline;
   private final Consumer<Optional<Fingerprint>> answer;
-  private final StringBuilder text = new StringBuilder();
+  private final StringBuilder stdout = new StringBuilder();
   private @Nullable RemoteProcess process;
 
   /** The callback runs on a later turn. Its value is empty if the host could not be asked. */
   static void run(
-      Runner runner,
+      Context context,
       String user,
       String host,
       Program program,
       Consumer<Optional<Fingerprint>> answer) {
-    new FingerprintJob(runner, user, host, program, answer).job.begin();
+    new FingerprintJob(context, user, host, program, answer).job.begin();
   }
 
   private FingerprintJob(
-      Runner runner,
+      Context context,
       String user,
       String host,
       Program program,
@@ -63,15 +63,15 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
             Launch.StreamKind.PIPE,
             Launch.StreamKind.DEV_NULL,
             TerminalSize.NONE);
-    this.runner = runner;
+    this.context = context;
     this.answer = answer;
     this.launch = new Launch(program, 077, 0, streams, Launch.Location.of(new Bytes("/")));
     this.job =
-        runner
+        context
             .node
             .attached()
             .create(Request.withNoSlot("fingerprint", user, host, launch), JobKind.INTERNAL, this);
-    this.deadline = runner.loop.after(TIMEOUT_MILLIS, job::callerGone);
+    this.deadline = context.loop.after(TIMEOUT_MILLIS, job::callerGone);
   }
 
   @Override
@@ -81,12 +81,12 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
     } else if (order instanceof Order.Start start) {
       process =
           new RemoteProcess(
-              runner.remote, start.grant(), job.id(), launch, new MemoryBudget(0), this);
+              context.remote, start.grant(), job.id(), launch, new MemoryBudget(0), this);
     } else if (order instanceof Order.Discard) {
       requireNonNull(process).close();
     } else if (order instanceof Order.End end) {
       deadline.cancel();
-      runner.loop.soon(() -> answer.accept(fingerprint(end.outcome())));
+      context.loop.soon(() -> answer.accept(fingerprint(end.outcome())));
     }
   }
 
@@ -95,7 +95,7 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
     if (outcome instanceof Outcome.Exited exited
         && exited.result().ending() == Result.Ending.EXITED) {
       return Optional.of(
-          outcome.status() == 0 ? Fingerprint.parse(text.toString()) : Fingerprint.NONE);
+          outcome.status() == 0 ? Fingerprint.parse(stdout.toString()) : Fingerprint.NONE);
     }
     return outcome instanceof Outcome.Stopped ? Optional.of(Fingerprint.NONE) : Optional.empty();
   }
@@ -107,8 +107,8 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.Listener
 
   @Override
   public void output(FromJob.Output piece, Runnable delivered) {
-    text.append(ISO_8859_1.decode(piece.data()));
-    if (text.length() > MOST_BYTES) {
+    stdout.append(ISO_8859_1.decode(piece.data()));
+    if (stdout.length() > MAX_OUTPUT_BYTES) {
       job.callerGone();
     } else {
       delivered.run();

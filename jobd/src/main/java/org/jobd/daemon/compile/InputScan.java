@@ -39,30 +39,30 @@ final class InputScan {
               + "|pack\\s*\\((\\s|,|[0-9]|\\bpush\\b|\\bpop\\b)*+\\)|GCC\\s+ivdep|(GCC\\s+)?unroll(\\s+[0-9]+)?|omp\\s.*|(end)?region\\b.*|mark\\b.*)\\s*");
 
   /** Pragmas that change predefined macros, which only the compiler's own headers allow for. */
-  private static final Pattern PRAGMA_FOR_COMPILERS_HEADERS =
+  private static final Pattern COMPILER_HEADER_PRAGMA =
       Pattern.compile(
           "pragma (GCC (push_options|pop_options|target|optimize)|clang attribute)\\b.*");
 
-  private static final Pattern COMPILERS_HEADER =
+  private static final Pattern COMPILER_HEADER_MARKER =
       Pattern.compile("/lib(64)?/(gcc|gcc-cross|clang)/.*\"( [12])? 3");
-  private static final int LONGEST_DIRECTIVE = 8 << 10;
+  private static final int MAX_DIRECTIVE_LENGTH = 8 << 10;
 
   private final Compile.Family family;
 
   /** The incomplete last line of the input so far, or only its tail if it is long. */
-  private String unfinished = "";
+  private String partialLine = "";
 
   /** The latest line marker, which names the file that the current lines come from. */
-  private String marker = "";
+  private String lineMarker = "";
 
   InputScan(Compile.Family family) {
     this.family = family;
   }
 
   /** Returns why the input must not be compiled elsewhere, if this piece shows a reason. */
-  Optional<String> read(ByteBuffer piece) {
+  Optional<String> scan(ByteBuffer piece) {
     String text =
-        unfinished.concat(
+        partialLine.concat(
             new String(
                 piece.array(),
                 piece.arrayOffset() + piece.position(),
@@ -73,20 +73,20 @@ final class InputScan {
         return Optional.of(hazard.getValue());
       }
     }
-    int whole = text.lastIndexOf('\n') + 1;
-    for (int hash = text.indexOf('#'); hash >= 0 && hash < whole; ) {
+    int wholeLinesEnd = text.lastIndexOf('\n') + 1;
+    for (int hash = text.indexOf('#'); hash >= 0 && hash < wholeLinesEnd; ) {
       int end = text.indexOf('\n', hash);
       if (startsLine(text, hash) && !isSafe(text.substring(hash + 1, end))) {
-        return Optional.of(refusal(text.substring(hash, end)));
+        return Optional.of(whyUnsafe(text.substring(hash, end)));
       }
       hash = text.indexOf('#', end);
     }
-    unfinished = text.substring(whole);
-    if (unfinished.length() > LONGEST_DIRECTIVE) {
-      if (unfinished.stripLeading().startsWith("#")) {
-        return Optional.of(refusal(unfinished.stripLeading()));
+    partialLine = text.substring(wholeLinesEnd);
+    if (partialLine.length() > MAX_DIRECTIVE_LENGTH) {
+      if (partialLine.stripLeading().startsWith("#")) {
+        return Optional.of(whyUnsafe(partialLine.stripLeading()));
       }
-      unfinished = "..." + unfinished.substring(unfinished.length() - LONGEST_DIRECTIVE / 2);
+      partialLine = "..." + partialLine.substring(partialLine.length() - MAX_DIRECTIVE_LENGTH / 2);
     }
     return Optional.empty();
   }
@@ -103,18 +103,18 @@ final class InputScan {
     if (directive.length() > 1
         && directive.charAt(0) == ' '
         && Character.isDigit(directive.charAt(1))) {
-      marker = directive;
+      lineMarker = directive;
       return true;
     }
     if (directive.startsWith("define ") || directive.startsWith("undef ")) {
       return family == Compile.Family.GCC; // gcc keeps them for -g3, but does not expand them
     }
     return SAFE_PRAGMA.matcher(directive).matches()
-        || (PRAGMA_FOR_COMPILERS_HEADERS.matcher(directive).matches()
-            && COMPILERS_HEADER.matcher(marker).find());
+        || (COMPILER_HEADER_PRAGMA.matcher(directive).matches()
+            && COMPILER_HEADER_MARKER.matcher(lineMarker).find());
   }
 
-  private static String refusal(String line) {
+  private static String whyUnsafe(String line) {
     return line.contains("pch_preprocess")
         ? "it uses a precompiled header"
         : Text.quote(new Bytes(Text.shorten(line, 40)).toString()) + " is not known to be safe";

@@ -11,7 +11,7 @@ import org.jobd.jsh.text.Bytes;
 
 /** A cache of the most recently used toolchains, and the resources that all compiles share. */
 public final class Toolchains {
-  private static final int MOST_KEPT = 64;
+  private static final int MAX_ENTRIES = 64;
 
   /** Everything that determines which files a compiler's name resolves to. */
   private record Key(String user, Bytes compiler, String language, Bytes path, Bytes libraryPath) {}
@@ -19,25 +19,25 @@ public final class Toolchains {
   /** Preprocessing takes no slot, so it is limited here to one process for each CPU. */
   final Throttle preprocessors = new Throttle(Runtime.getRuntime().availableProcessors());
 
-  final FingerprintJob.Runner runner;
-  private final Map<Key, Toolchain> known = new LinkedHashMap<>(16, 0.75f, true);
+  final FingerprintJob.Context context;
+  private final Map<Key, Toolchain> cache = new LinkedHashMap<>(16, 0.75f, true);
 
   public Toolchains(EventLoop loop, Node node, JobPort.Remote remote) {
-    this.runner = new FingerprintJob.Runner(loop, node, remote);
+    this.context = new FingerprintJob.Context(loop, node, remote);
   }
 
   Toolchain of(String user, Bytes compiler, String language, Environment environment) {
     Toolchain toolchain =
-        known.computeIfAbsent(
+        cache.computeIfAbsent(
             new Key(
                 user,
                 compiler,
                 language,
                 environment.get("PATH"),
                 environment.get("LD_LIBRARY_PATH")),
-            key -> new Toolchain(runner, user, key.compiler, key.language));
-    if (known.size() > MOST_KEPT) {
-      known.remove(known.keySet().iterator().next());
+            key -> new Toolchain(context, user, key.compiler, key.language));
+    if (cache.size() > MAX_ENTRIES) {
+      cache.remove(cache.keySet().iterator().next());
     }
     return toolchain;
   }

@@ -71,7 +71,7 @@ public final class Spawner implements JobPort.Runner {
     }
     control = new Connection(loop, first);
     control.listen(
-        new Connection.Listener() {
+        new Connection.ConnectionListener() {
           @Override
           public void received(ByteBuffer data) {
             data.position(data.limit());

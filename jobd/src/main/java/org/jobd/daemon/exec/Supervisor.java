@@ -8,7 +8,7 @@ import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
 /** The connection to one supervisor process. */
-final class Supervisor implements Connection.Listener {
+final class Supervisor implements Connection.ConnectionListener {
   private final Connection connection;
   private final Spawner spawner;
   private final FrameReader frames = new FrameReader();

@@ -15,27 +15,28 @@ public final class Acceptor implements EventLoop.Handler {
   private static final long RETRY_MILLIS = 100;
 
   /** Receives each new connection. If it throws an IOException, that connection is closed. */
-  public interface Welcome {
+  public interface AcceptHandler {
     void accepted(SocketChannel channel) throws IOException;
   }
 
   private final EventLoop loop;
   private final ServerSocketChannel server;
   private final SelectionKey key;
-  private final Welcome welcome;
+  private final AcceptHandler handler;
   private boolean failing;
 
-  public Acceptor(EventLoop loop, ServerSocketChannel server, Welcome welcome) throws IOException {
+  public Acceptor(EventLoop loop, ServerSocketChannel server, AcceptHandler handler)
+      throws IOException {
     this.loop = loop;
     this.server = server;
-    this.welcome = welcome;
+    this.handler = handler;
     this.key = loop.register(server, SelectionKey.OP_ACCEPT, this);
   }
 
   /** Closes this socket, and returns an acceptor with the same handler for the other socket. */
   Acceptor moveTo(ServerSocketChannel other) throws IOException {
     server.close();
-    return new Acceptor(loop, other, welcome);
+    return new Acceptor(loop, other, handler);
   }
 
   @Override
@@ -44,7 +45,7 @@ public final class Acceptor implements EventLoop.Handler {
     failing = false;
     if (channel != null) {
       try {
-        welcome.accepted(channel);
+        handler.accepted(channel);
       } catch (IOException e) {
         channel.close();
       }

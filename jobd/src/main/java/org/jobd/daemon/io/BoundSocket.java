@@ -65,12 +65,12 @@ public final class BoundSocket {
   }
 
   /** Call this once, on the event loop's thread, before {@link #ensureBound}. */
-  public void serve(Acceptor.Welcome welcome) throws IOException {
-    acceptor = new Acceptor(loop, binding.channel, welcome);
+  public void serve(Acceptor.AcceptHandler handler) throws IOException {
+    acceptor = new Acceptor(loop, binding.channel, handler);
   }
 
   /** Rebinds the socket if its file has gone. Returns false if another process listens there. */
-  public boolean keep() throws IOException {
+  public boolean ensureBound() throws IOException {
     if (binding.file.isAtItsPath()) {
       return true;
     }

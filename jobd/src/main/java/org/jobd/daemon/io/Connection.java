@@ -29,12 +29,12 @@ public final class Connection implements EventLoop.Handler {
   private static final int MAX_BACKLOG = 20_000;
 
   /** Receives a connection's data, and is told when it closes. */
-  public interface Listener {
+  public interface ConnectionListener {
     /** The buffer must be consumed during the call. An exception closes the connection. */
     void received(ByteBuffer data);
 
     /** Returns the most bytes that the next read should take. */
-    default int appetite() {
+    default int maxReadBytes() {
       return Integer.MAX_VALUE;
     }
 
@@ -42,17 +42,17 @@ public final class Connection implements EventLoop.Handler {
     void closed(String reason);
   }
 
-  private record Pending(ByteBuffer data, @Nullable Runnable written) {}
+  private record PendingWrite(ByteBuffer data, @Nullable Runnable written) {}
 
   private final EventLoop loop;
   private final SocketChannel channel;
   private final SelectionKey key;
-  private final Queue<Pending> backlog = new ArrayDeque<>();
+  private final Queue<PendingWrite> backlog = new ArrayDeque<>();
   private final Runnable flush = this::flush;
-  private @Nullable Listener listener;
+  private @Nullable ConnectionListener listener;
   private boolean flushing;
   private boolean paused;
-  private boolean finishing;
+  private boolean closingWhenFlushed;
   private boolean closed;
 
   /** The channel may still be connecting. Nothing is read before {@link #listen}. */
@@ -62,9 +62,9 @@ public final class Connection implements EventLoop.Handler {
     this.key = loop.register(channel, 0, this);
   }
 
-  public void listen(Listener listener) {
+  public void listen(ConnectionListener listener) {
     this.listener = listener;
-    watch(false);
+    updateInterest(false);
   }
 
   /**
@@ -90,8 +90,8 @@ public final class Connection implements EventLoop.Handler {
   public void write(ByteBuffer data, @Nullable Runnable written) {
     if (backlog.size() >= MAX_BACKLOG) {
       close("it stopped reading");
-    } else if (!closed && !finishing) {
-      backlog.add(new Pending(data, written));
+    } else if (!closed && !closingWhenFlushed) {
+      backlog.add(new PendingWrite(data, written));
       if (!flushing && channel.isConnected()) {
         flushing = true;
         loop.soon(flush);
@@ -111,13 +111,13 @@ public final class Connection implements EventLoop.Handler {
   public void pause(boolean on) {
     paused = on;
     if (!closed) {
-      watch((key.interestOps() & SelectionKey.OP_WRITE) != 0);
+      updateInterest((key.interestOps() & SelectionKey.OP_WRITE) != 0);
     }
   }
 
   /** Closes once the backlog has been written. */
-  public void finish() {
-    finishing = true;
+  public void closeWhenFlushed() {
+    closingWhenFlushed = true;
     if (backlog.isEmpty()) {
       close("finished");
     }
@@ -134,9 +134,9 @@ public final class Connection implements EventLoop.Handler {
     } catch (IOException e) {
       LOG.debug("cannot close a socket", e);
     }
-    Listener told = listener;
-    if (told != null) {
-      loop.soon(() -> told.closed(reason));
+    ConnectionListener currentListener = listener;
+    if (currentListener != null) {
+      loop.soon(() -> currentListener.closed(reason));
     }
   }
 
@@ -167,7 +167,7 @@ public final class Connection implements EventLoop.Handler {
       return;
     }
     ByteBuffer buffer = loop.readBuffer.clear();
-    buffer.limit(Math.min(buffer.capacity(), requireNonNull(listener).appetite()));
+    buffer.limit(Math.min(buffer.capacity(), requireNonNull(listener).maxReadBytes()));
     int count = channel.read(buffer);
     if (count < 0) {
       close("connection closed");
@@ -191,16 +191,16 @@ public final class Connection implements EventLoop.Handler {
       failed(e);
     }
     flushing = !backlog.isEmpty();
-    if (finishing && !flushing) {
+    if (closingWhenFlushed && !flushing) {
       close("finished");
     } else if (!closed) {
-      watch(flushing);
+      updateInterest(flushing);
     }
   }
 
   private ByteBuffer gather() {
     ByteBuffer batch = loop.writeBuffer.clear();
-    for (Iterator<Pending> all = backlog.iterator(); all.hasNext() && batch.hasRemaining(); ) {
+    for (Iterator<PendingWrite> all = backlog.iterator(); all.hasNext() && batch.hasRemaining(); ) {
       ByteBuffer data = all.next().data;
       int count = Math.min(data.remaining(), batch.remaining());
       batch.put(batch.position(), data, data.position(), count).position(batch.position() + count);
@@ -210,7 +210,7 @@ public final class Connection implements EventLoop.Handler {
 
   private void consume(int written) {
     int left = written;
-    for (Pending head; (head = backlog.peek()) != null; ) {
+    for (PendingWrite head; (head = backlog.peek()) != null; ) {
       int count = Math.min(left, head.data.remaining());
       head.data.position(head.data.position() + count);
       left -= count;
@@ -224,10 +224,10 @@ public final class Connection implements EventLoop.Handler {
     }
   }
 
-  private void watch(boolean forRoom) {
+  private void updateInterest(boolean wantsWrite) {
     key.interestOps(
         channel.isConnectionPending()
             ? SelectionKey.OP_CONNECT
-            : (paused ? 0 : SelectionKey.OP_READ) | (forRoom ? SelectionKey.OP_WRITE : 0));
+            : (paused ? 0 : SelectionKey.OP_READ) | (wantsWrite ? SelectionKey.OP_WRITE : 0));
   }
 }

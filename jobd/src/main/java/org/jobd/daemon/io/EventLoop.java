@@ -77,9 +77,9 @@ public final class EventLoop {
           new LinkedBlockingQueue<>(MAX_OFFLOADED),
           work -> daemonThread("helper", work));
   private final Thread thread = Thread.currentThread();
-  private boolean stopped;
+  private boolean isStopped;
   private Predicate<RuntimeException> isFatal = bug -> false;
-  private @Nullable RuntimeException fatal;
+  private @Nullable RuntimeException fatalBug;
 
   /** The calling thread becomes the loop's thread. */
   public EventLoop() throws IOException {
@@ -101,7 +101,7 @@ public final class EventLoop {
             () -> {
               while (true) {
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(periodMillis));
-                guarded(work);
+                runLoggingBugs(work);
               }
             })
         .start();
@@ -160,15 +160,15 @@ public final class EventLoop {
   }
 
   /** Sets which exceptions end {@link #run}. Others are logged, and abort only their event. */
-  public void endOn(Predicate<RuntimeException> fatalBugs) {
+  public void setFatalBugs(Predicate<RuntimeException> fatalBugs) {
     isFatal = fatalBugs;
   }
 
   /** Reports an unexpected exception that a handler has caught. */
   public void reportBug(RuntimeException bug) {
     logBug(bug);
-    if (fatal == null && isFatal.test(bug)) {
-      fatal = bug;
+    if (fatalBug == null && isFatal.test(bug)) {
+      fatalBug = bug;
     }
   }
 
@@ -183,23 +183,23 @@ public final class EventLoop {
         deferred.add(task);
       }
       runDeferred();
-      long wait = runTimers();
-      if (fatal != null) {
-        throw new IllegalStateException("jobd has stopped after an internal error", fatal);
+      long waitMillis = runTimers();
+      if (fatalBug != null) {
+        throw new IllegalStateException("jobd has stopped after an internal error", fatalBug);
       }
-      if (stopped) {
+      if (isStopped) {
         return;
       }
-      selector.select(dispatch, wait);
+      selector.select(dispatch, waitMillis);
     }
   }
 
   public void stop() {
-    stopped = true;
+    isStopped = true;
   }
 
-  public boolean stopped() {
-    return stopped;
+  public boolean isStopped() {
+    return isStopped;
   }
 
   SelectionKey register(SelectableChannel channel, int interest, Handler handler)
@@ -210,7 +210,7 @@ public final class EventLoop {
   private void dispatch(SelectionKey key) {
     Handler handler = (Handler) key.attachment();
     try {
-      if (key.isValid() && fatal == null) {
+      if (key.isValid() && fatalBug == null) {
         handler.ready(key);
       }
     } catch (IOException | RuntimeException e) {
@@ -228,9 +228,9 @@ public final class EventLoop {
   private long runTimers() {
     for (Timer next; (next = timers.peek()) != null; ) {
       Runnable task = next.task;
-      long wait = next.dueMillis - millis();
-      if (task != null && wait > 0) {
-        return wait;
+      long waitMillis = next.dueMillis - millis();
+      if (task != null && waitMillis > 0) {
+        return waitMillis;
       }
       timers.remove();
       if (task != null) {
@@ -243,7 +243,7 @@ public final class EventLoop {
 
   private void runTask(Runnable task) {
     try {
-      if (fatal == null) {
+      if (fatalBug == null) {
         task.run();
       }
     } catch (RuntimeException e) {
@@ -252,7 +252,7 @@ public final class EventLoop {
   }
 
   /** Runs work and logs any unchecked exception, so that a bug does not end a background thread. */
-  static void guarded(Runnable work) {
+  static void runLoggingBugs(Runnable work) {
     try {
       work.run();
     } catch (RuntimeException e) {

@@ -21,7 +21,7 @@ public final class LogQueue extends OutputStream {
   private final OutputStream log;
   private final ByteArrayOutputStream line = new ByteArrayOutputStream();
   private ByteArrayOutputStream waiting = new ByteArrayOutputStream();
-  private long dropped;
+  private long droppedLines;
   private boolean writing;
 
   private LogQueue(OutputStream log) {
@@ -30,7 +30,7 @@ public final class LogQueue extends OutputStream {
 
   static LogQueue to(OutputStream log) {
     LogQueue queue = new LogQueue(log);
-    EventLoop.daemonThread("log", queue::writeForGood).start();
+    EventLoop.daemonThread("log", queue::writeForever).start();
     return queue;
   }
 
@@ -52,10 +52,10 @@ public final class LogQueue extends OutputStream {
   public synchronized void write(int b) {
     if (b == '\n') {
       line.write(b);
-      if (dropped == 0 && waiting.size() + line.size() <= MAX_BYTES) {
+      if (droppedLines == 0 && waiting.size() + line.size() <= MAX_BYTES) {
         waiting.writeBytes(line.toByteArray());
       } else {
-        dropped++;
+        droppedLines++;
       }
       line.reset();
       notifyAll();
@@ -64,7 +64,7 @@ public final class LogQueue extends OutputStream {
     }
   }
 
-  private void writeForGood() {
+  private void writeForever() {
     try {
       while (true) {
         byte[] lines = take();
@@ -85,16 +85,16 @@ public final class LogQueue extends OutputStream {
     while (waiting.size() == 0) {
       wait();
     }
-    if (dropped > 0) {
+    if (droppedLines > 0) {
       waiting.writeBytes(
           ("jobd: "
-                  + dropped
+                  + droppedLines
                   + " lines were dropped here, because the log did not take them in time; check its disk or its reader\n")
               .getBytes(UTF_8));
     }
     byte[] lines = waiting.toByteArray();
     waiting = new ByteArrayOutputStream();
-    dropped = 0;
+    droppedLines = 0;
     writing = true;
     return lines;
   }

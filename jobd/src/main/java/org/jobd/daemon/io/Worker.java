@@ -14,14 +14,14 @@ public final class Worker {
 
   private final ThreadPoolExecutor thread;
 
-  public Worker(String name, int mostWaiting) {
+  public Worker(String name, int maxQueued) {
     thread =
         new ThreadPoolExecutor(
             1,
             1,
             IDLE_SECONDS,
             TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(mostWaiting),
+            new LinkedBlockingQueue<>(maxQueued),
             work -> EventLoop.daemonThread(name, work));
     thread.allowCoreThreadTimeOut(true);
   }
@@ -32,7 +32,7 @@ public final class Worker {
    */
   public boolean offer(Runnable work) {
     try {
-      thread.execute(() -> EventLoop.guarded(work));
+      thread.execute(() -> EventLoop.runLoggingBugs(work));
       return true;
     } catch (RejectedExecutionException e) {
       return false;

@@ -13,7 +13,7 @@ import org.jobd.jsh.job.Request;
 
 /** The builds that jmake is running on this host. Also limits each warning to once a build. */
 public final class Builds {
-  private static final int MOST_SUBJECTS = 256;
+  private static final int MAX_WARNING_SUBJECTS = 256;
 
   private record Key(String user, Object subject) {}
 
@@ -65,11 +65,11 @@ public final class Builds {
   }
 
   /** Records why a compile was not shipped to the hosts that do not see its directory. */
-  public void notShipped(Caller caller, Request request, String why) {
+  public void recordNotShipped(Caller caller, Request request, String why) {
     if (request.verbose()) {
       caller.printError("jsh", "not shipped: " + why);
     }
-    of(caller).ifPresent(build -> build.stayed(why));
+    of(caller).ifPresent(build -> build.recordNotShipped(why));
   }
 
   /**
@@ -79,9 +79,9 @@ public final class Builds {
   public boolean isWarningDue(Caller caller, Object subject, long periodMillis) {
     Optional<RunningBuild> build = of(caller);
     if (build.isPresent()) {
-      return build.get().isFirst(subject);
+      return build.get().isFirstWarning(subject);
     }
-    if (nextWarningMillis.size() >= MOST_SUBJECTS) {
+    if (nextWarningMillis.size() >= MAX_WARNING_SUBJECTS) {
       nextWarningMillis.clear();
     }
     Key key = new Key(caller.user(), subject);

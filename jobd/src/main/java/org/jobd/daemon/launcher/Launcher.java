@@ -30,7 +30,7 @@ public interface Launcher extends Caller {
   void endJob(ToLauncher order, boolean interrupted);
 
   /** Hangs up once the launcher has been sent all its orders. */
-  void finish();
+  void hangUpWhenSent();
 
   /** Hangs up at once. A launcher that has forwarded a signal then drops its unwritten output. */
   void hangUp();

@@ -15,26 +15,26 @@ import org.jobd.jsh.wire.ToLauncher;
 
 /** One run of make as a launcher's child, with the trace and summary of the jobs that it starts. */
 public final class RunningBuild implements Launcher.Activity {
-  private static final int MOST_WARNINGS = 10;
+  private static final int MAX_WARNINGS = 10;
 
-  private final Launcher client;
+  private final Launcher launcher;
   private final Build build;
   private final BuildReport report = new BuildReport();
   private final long startNanos = System.nanoTime();
-  private final Runnable ended;
-  private final boolean slotless;
-  private final Set<Object> warnings = new HashSet<>();
+  private final Runnable onEnd;
+  private final boolean isSlotless;
+  private final Set<Object> warnedSubjects = new HashSet<>();
 
   /** One attempt of a job, as a span in the build's trace. */
-  public final class Run {
+  public final class TracedAttempt {
     private final String host;
-    private final long askedMicros;
-    private final long startMicros = micros(System.nanoTime());
+    private final long submittedMicros;
+    private final long startMicros = microsSinceStart(System.nanoTime());
     private final int row;
 
-    private Run(String host, long askedNanos) {
+    private TracedAttempt(String host, long submittedNanos) {
       this.host = host;
-      this.askedMicros = micros(askedNanos);
+      this.submittedMicros = microsSinceStart(submittedNanos);
       this.row = report.takeRow(host);
     }
 
@@ -52,86 +52,86 @@ public final class RunningBuild implements Launcher.Activity {
               request.constraints().type(),
               host,
               row,
-              startMicros - askedMicros,
+              startMicros - submittedMicros,
               startMicros,
-              micros(System.nanoTime()),
+              microsSinceStart(System.nanoTime()),
               outcome);
       report.add(span);
-      trace(() -> report.traceEvent(span));
+      writeTrace(() -> report.traceEvent(span));
     }
   }
 
-  RunningBuild(Launcher client, Build build, boolean slotless, Runnable ended) {
-    this.client = client;
+  RunningBuild(Launcher launcher, Build build, boolean isSlotless, Runnable onEnd) {
+    this.launcher = launcher;
     this.build = build;
-    this.slotless = slotless;
-    this.ended = ended;
+    this.isSlotless = isSlotless;
+    this.onEnd = onEnd;
   }
 
   void spawn(Environment environment) {
     if (!build.traceFile().isEmpty()) {
-      client.order(new ToLauncher.Open(build.traceFile()));
+      launcher.order(new ToLauncher.Open(build.traceFile()));
     }
-    trace(() -> BuildReport.TRACE_START);
-    client.order(new ToLauncher.Spawn(build.make().withEnvironment(environment)));
+    writeTrace(() -> BuildReport.TRACE_START);
+    launcher.order(new ToLauncher.Spawn(build.make().withEnvironment(environment)));
   }
 
   /**
    * Returns whether the build's recipes run without slots. A build inside a nested job has no slot
    * to lend, so recipes that waited for one could deadlock.
    */
-  public boolean slotless() {
-    return slotless;
+  public boolean isSlotless() {
+    return isSlotless;
   }
 
-  public Run granted(String host, long askedNanos) {
-    return new Run(host, askedNanos);
+  public TracedAttempt traceAttempt(String host, long submittedNanos) {
+    return new TracedAttempt(host, submittedNanos);
   }
 
-  public void ranInPlace() {
+  public void recordInPlace() {
     report.addInPlace();
   }
 
   /** Returns true once for each subject, for at most {@link #MAX_WARNINGS} subjects. */
-  boolean isFirst(Object subject) {
-    return warnings.size() < MOST_WARNINGS && warnings.add(subject);
+  boolean isFirstWarning(Object subject) {
+    return warnedSubjects.size() < MAX_WARNINGS && warnedSubjects.add(subject);
   }
 
   public boolean hasShipped() {
     return report.hasShipped();
   }
 
-  public void shipped() {
+  public void recordShipped() {
     report.addShipped();
   }
 
-  void stayed(String why) {
+  void recordNotShipped(String why) {
     report.addNotShipped(why);
   }
 
   @Override
   public void fromLauncher(FromLauncher message) {
     if (message instanceof FromLauncher.ChildEnded) {
-      trace(report::traceEnd);
+      writeTrace(report::traceEnd);
       if (build.summarize()) {
-        client.err(report.summary(micros(System.nanoTime())));
+        launcher.err(report.summary(microsSinceStart(System.nanoTime())));
       }
-      client.finish();
+      launcher.hangUpWhenSent();
     }
   }
 
   @Override
   public void callerGone() {
-    ended.run();
+    onEnd.run();
   }
 
-  private void trace(Supplier<String> text) {
+  private void writeTrace(Supplier<String> text) {
     if (!build.traceFile().isEmpty()) {
-      client.write(ToLauncher.Write.FILE, UTF_8.encode(text.get()));
+      launcher.write(ToLauncher.Write.FILE, UTF_8.encode(text.get()));
     }
   }
 
-  private long micros(long nanos) {
+  private long microsSinceStart(long nanos) {
     return (nanos - startNanos) / 1000;
   }
 }

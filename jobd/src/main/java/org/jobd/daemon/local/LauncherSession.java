@@ -32,8 +32,8 @@ import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
 /** One launcher's connection, from its hello message to the final order. */
-final class LauncherSession implements Connection.Listener, Launcher {
-  private static final long HELLO_MILLIS = 10_000;
+final class LauncherSession implements Connection.ConnectionListener, Launcher {
+  private static final long HELLO_TIMEOUT_MILLIS = 10_000;
 
   /** How long a launcher that was told to die may keep waiting for the reader of its output. */
   private static final long LAST_OUTPUT_MILLIS = 500;
@@ -42,37 +42,37 @@ final class LauncherSession implements Connection.Listener, Launcher {
   private static final int FIRST_READ_BYTES = 8 << 10;
 
   /** The memory that one argument takes in addition to its bytes. */
-  private static final int WORD_BYTES = 80;
+  private static final int ARGUMENT_OVERHEAD_BYTES = 80;
 
   /** A command is copied once to adapt it to each host, and once more to encode it. */
-  private static final int COPIES_FOR_A_HOST = 2;
+  private static final int COPIES_PER_HOST = 2;
 
   /** Control messages such as signals have no flow control. No real caller sends this many. */
-  private static final int MAX_NOTICES = 2000;
+  private static final int MAX_CONTROL_MESSAGES_PER_SECOND = 2000;
 
   /** The state that all launcher sessions of a daemon share. */
-  record Shared(
+  record ServerState(
       JobResources jobs,
       Commands commands,
-      RequestBudget requests,
-      MemoryBudget listings,
+      RequestBudget requestBudget,
+      MemoryBudget listingBudget,
       Lifecycle lifecycle) {}
 
   /** The memory for all listings that their launchers have yet to read. */
-  static final long LISTING_BYTES = Runtime.getRuntime().maxMemory() / 8;
+  static final long LISTING_BUDGET_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
-  private final Shared server;
+  private final ServerState server;
   private final Runnable onClose;
   private final Connection connection;
   private final String user;
   private final Accounts.Role role;
   private final FrameReader frames = new FrameReader();
-  private final Queue<Consumer<FromLauncher.Fetched>> fetching = new ArrayDeque<>();
+  private final Queue<Consumer<FromLauncher.Fetched>> pendingFetches = new ArrayDeque<>();
   private @Nullable Invocation invocation;
   private @Nullable Activity activity;
-  private boolean over;
+  private boolean ended;
   private boolean admitted;
-  private boolean waiting;
+  private boolean waitingForMemory;
   private EventLoop.@Nullable Timer helloDeadline;
 
   /** The bytes that this session has taken from the budget for listings. */
@@ -81,11 +81,15 @@ final class LauncherSession implements Connection.Listener, Launcher {
   /** Whether the launcher has been sent anything to write, and so may report a write error. */
   private boolean hasWritten;
 
-  private int notices;
-  private long noticesSecond;
+  private int controlMessages;
+  private long controlMessagesSecond;
 
   LauncherSession(
-      Shared server, Connection connection, String user, Accounts.Role role, Runnable onClose) {
+      ServerState server,
+      Connection connection,
+      String user,
+      Accounts.Role role,
+      Runnable onClose) {
     this.onClose = onClose;
     this.server = server;
     this.connection = connection;
@@ -109,8 +113,8 @@ final class LauncherSession implements Connection.Listener, Launcher {
   }
 
   private void expectHello() {
-    if (invocation == null && !waiting && !over) {
-      helloDeadline = loop().after(HELLO_MILLIS, this::hangUp);
+    if (invocation == null && !waitingForMemory && !ended) {
+      helloDeadline = loop().after(HELLO_TIMEOUT_MILLIS, this::hangUp);
     }
   }
 
@@ -122,20 +126,21 @@ final class LauncherSession implements Connection.Listener, Launcher {
   }
 
   @Override
-  public int appetite() {
-    return admitted || over ? Integer.MAX_VALUE : FIRST_READ_BYTES;
+  public int maxReadBytes() {
+    return admitted || ended ? Integer.MAX_VALUE : FIRST_READ_BYTES;
   }
 
   @Override
   public void received(ByteBuffer data) {
     try {
-      for (byte[] frame; !over && (frame = frames.next(data)) != null; ) {
+      for (byte[] frame; !ended && (frame = frames.next(data)) != null; ) {
         handle(Decoder.decode(frame, FromLauncher::decode));
       }
-      if (!admitted && !over && frames.announcedBytes() > FIRST_READ_BYTES) {
+      if (!admitted && !ended && frames.announcedBytes() > FIRST_READ_BYTES) {
         admitted = true;
-        waiting = !server.requests.admit(this, frames.announcedBytes(), this::proceed);
-        if (waiting) {
+        waitingForMemory =
+            !server.requestBudget.admit(this, frames.announcedBytes(), this::resumeReading);
+        if (waitingForMemory) {
           stopExpectingHello();
           connection.pause(true);
         }
@@ -145,26 +150,27 @@ final class LauncherSession implements Connection.Listener, Launcher {
     }
   }
 
-  private void proceed() {
-    waiting = false;
+  private void resumeReading() {
+    waitingForMemory = false;
     connection.pause(false);
     expectHello();
   }
 
-  private void hello(Invocation hello) {
+  private void handleHello(Invocation hello) {
     stopExpectingHello();
     invocation = hello;
     admitted = true;
     frames.limit(Limits.CHUNK_BYTES + 1);
-    if (!server.requests.charge(
+    if (!server.requestBudget.charge(
         this,
-        (long) WORD_BYTES * Math.max(0, hello.argv().size() - FIRST_READ_BYTES / WORD_BYTES))) {
+        (long) ARGUMENT_OVERHEAD_BYTES
+            * Math.max(0, hello.argv().size() - FIRST_READ_BYTES / ARGUMENT_OVERHEAD_BYTES))) {
       fail(
           "jobd has no memory left for a command of "
               + hello.argv().size()
               + " words; run fewer such at once");
     } else if (hello.name().equals("jobd")) {
-      control(hello.arguments());
+      controlDaemon(hello.arguments());
     } else if (role.runsJobs() || hello.name().equals("jobctl")) {
       server.commands.run(hello, this);
     } else {
@@ -184,28 +190,29 @@ final class LauncherSession implements Connection.Listener, Launcher {
         + "; run this as an ordinary user";
   }
 
-  private void countNotice() {
+  private void countControlMessage() {
     long second = EventLoop.millis() / 1000;
-    notices = second == noticesSecond ? notices + 1 : 1;
-    noticesSecond = second;
-    if (notices > MAX_NOTICES) {
-      throw new MalformedFrameException("more than " + MAX_NOTICES + " signals came in a second");
+    controlMessages = second == controlMessagesSecond ? controlMessages + 1 : 1;
+    controlMessagesSecond = second;
+    if (controlMessages > MAX_CONTROL_MESSAGES_PER_SECOND) {
+      throw new MalformedFrameException(
+          "more than " + MAX_CONTROL_MESSAGES_PER_SECOND + " signals came in a second");
     }
   }
 
   private void handle(FromLauncher message) {
     if (!(message instanceof FromLauncher.Input || message instanceof FromLauncher.Fetched)) {
-      countNotice();
+      countControlMessage();
     }
     if (message instanceof FromLauncher.Hello hello && invocation == null) {
-      hello(hello.invocation());
+      handleHello(hello.invocation());
     } else if (invocation == null || message instanceof FromLauncher.Hello) {
       throw new MalformedFrameException("a connection must start with one hello");
     } else if (message instanceof FromLauncher.Fetched fetched) {
-      if (fetching.isEmpty()) {
+      if (pendingFetches.isEmpty()) {
         throw new MalformedFrameException("a file was sent unasked");
       }
-      fetching.remove().accept(fetched);
+      pendingFetches.remove().accept(fetched);
     } else if (activity != null) {
       activity.fromLauncher(message);
     } else if (message instanceof FromLauncher.OutputFailed) {
@@ -216,7 +223,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
   }
 
   /** Handles a request from the jobd command itself, which can only be to stop the daemon. */
-  private void control(List<Bytes> words) {
+  private void controlDaemon(List<Bytes> words) {
     boolean now = words.equals(Bytes.list("stop", "--now"));
     if (!role.controlsDaemon()) {
       fail("only root may stop a system daemon; use sudo");
@@ -230,11 +237,11 @@ final class LauncherSession implements Connection.Listener, Launcher {
 
   @Override
   public void closed(String reason) {
-    over = true;
+    ended = true;
     onClose.run();
     stopExpectingHello();
-    server.requests.release(this);
-    server.listings.giveBack(listingBytes);
+    server.requestBudget.release(this);
+    server.listingBudget.giveBack(listingBytes);
     if (activity != null) {
       activity.callerGone();
     }
@@ -264,26 +271,26 @@ final class LauncherSession implements Connection.Listener, Launcher {
 
   @Override
   public boolean reserveMemory(long bytes) {
-    return server.requests.charge(this, bytes);
+    return server.requestBudget.charge(this, bytes);
   }
 
   @Override
   public boolean isGone() {
-    return over;
+    return ended;
   }
 
   @Override
-  public void fetch(Bytes path, long offset, int most, Consumer<FromLauncher.Fetched> answer) {
-    fetching.add(answer);
-    order(new ToLauncher.Fetch(path, offset, most));
+  public void fetch(Bytes path, long offset, int maxBytes, Consumer<FromLauncher.Fetched> answer) {
+    pendingFetches.add(answer);
+    order(new ToLauncher.Fetch(path, offset, maxBytes));
   }
 
   @Override
   public void write(int fd, ByteBuffer data) {
-    long bytes = Math.min(data.remaining(), LISTING_BYTES);
-    if (bytes <= Limits.CHUNK_BYTES || over) {
+    long bytes = Math.min(data.remaining(), LISTING_BUDGET_BYTES);
+    if (bytes <= Limits.CHUNK_BYTES || ended) {
       write(fd, data, null);
-    } else if (server.listings.tryTake(bytes)) {
+    } else if (server.listingBudget.tryTake(bytes)) {
       listingBytes += bytes;
       write(fd, data, null);
     } else {
@@ -319,7 +326,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
 
   @Override
   public void exec(ToLauncher.Exec program) {
-    server.jobs.builds().of(this).ifPresent(RunningBuild::ranInPlace);
+    server.jobs.builds().of(this).ifPresent(RunningBuild::recordInPlace);
     end(program);
   }
 
@@ -330,7 +337,7 @@ final class LauncherSession implements Connection.Listener, Launcher {
 
   @Override
   public void run(Request request) {
-    if (!isRefused()) {
+    if (!refuseIfStopping()) {
       begin(JobDriver.forOneHost(server.jobs, this, request));
     }
   }
@@ -342,16 +349,16 @@ final class LauncherSession implements Connection.Listener, Launcher {
 
   @Override
   public void runEverywhere(Request request, boolean gather) {
-    String never = server.jobs.node().placement().whyNever(request.constraints());
-    if (never != null) {
-      fail(never);
+    String refusal = server.jobs.node().placement().whyNever(request.constraints());
+    if (refusal != null) {
+      fail(refusal);
     } else if (!reserveMemory(
         Math.max(0, (long) request.launch().program().sizeBytes() - FIRST_READ_BYTES)
-            * COPIES_FOR_A_HOST
+            * COPIES_PER_HOST
             * request.constraints().hosts().size())) {
       fail(
           "jobd has no memory left to send so large a command and environment to so many hosts; pass less, or name fewer with -H");
-    } else if (!isRefused()) {
+    } else if (!refuseIfStopping()) {
       begin(JobDriver.forEveryHost(server.jobs, this, request, gather));
     }
   }
@@ -374,11 +381,11 @@ final class LauncherSession implements Connection.Listener, Launcher {
             role.runsJobs() && invocation().stdio().stdin() == Invocation.FileKind.TERMINAL);
   }
 
-  private boolean isRefused() {
+  private boolean refuseIfStopping() {
     if (server.jobs.node().admission().isClosed()) {
       fail(Cluster.STOPPING);
     }
-    return over;
+    return ended;
   }
 
   @Override
@@ -412,13 +419,13 @@ final class LauncherSession implements Connection.Listener, Launcher {
   @Override
   public void end(ToLauncher order) {
     order(order);
-    finish();
+    hangUpWhenSent();
   }
 
   @Override
-  public void finish() {
-    over = true;
-    connection.finish();
+  public void hangUpWhenSent() {
+    ended = true;
+    connection.closeWhenFlushed();
   }
 
   @Override

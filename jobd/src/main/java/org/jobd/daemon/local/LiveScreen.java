@@ -24,26 +24,26 @@ final class LiveScreen implements Launcher.Activity {
   private static final String QUIT_KEYS = "qQ\3\4";
 
   private final EventLoop loop;
-  private final Launcher client;
+  private final Launcher launcher;
   private final Caller.Painter painter;
-  private TerminalSize window;
+  private TerminalSize terminalSize;
   private boolean cleared;
 
-  LiveScreen(EventLoop loop, Launcher client, Caller.Painter painter, boolean readKeys) {
+  LiveScreen(EventLoop loop, Launcher launcher, Caller.Painter painter, boolean readKeys) {
     this.loop = loop;
-    this.client = client;
+    this.launcher = launcher;
     this.painter = painter;
-    this.window = client.invocation().stdio().window();
+    this.terminalSize = launcher.invocation().stdio().window();
     if (readKeys) {
-      client.order(new ToLauncher.Raw(true));
-      client.order(new ToLauncher.Read(false));
+      launcher.order(new ToLauncher.Raw(true));
+      launcher.order(new ToLauncher.Read(false));
     }
     draw();
   }
 
   private void draw() {
-    if (!client.isGone()) {
-      painter.paint(window, this::show);
+    if (!launcher.isGone()) {
+      painter.paint(terminalSize, this::show);
     }
   }
 
@@ -55,24 +55,24 @@ final class LiveScreen implements Launcher.Activity {
             + lines.stream().map(line -> "\033[K" + line + "\r\n").collect(joining())
             + "\033[J\033[?7h";
     cleared = true;
-    client.write(1, UTF_8.encode(frame), () -> loop.after(PERIOD_MILLIS, this::draw));
+    launcher.write(1, UTF_8.encode(frame), () -> loop.after(PERIOD_MILLIS, this::draw));
   }
 
   @Override
   public void fromLauncher(FromLauncher message) {
     if (message instanceof FromLauncher.Resized resized) {
-      window = resized.window();
+      terminalSize = resized.window();
     } else if (message instanceof FromLauncher.Input keys) {
       if (!keys.data().hasRemaining()
           || ISO_8859_1.decode(keys.data()).chars().anyMatch(key -> QUIT_KEYS.indexOf(key) >= 0)) {
-        client.exit(0);
+        launcher.exit(0);
       } else {
-        client.order(new ToLauncher.Read(false));
+        launcher.order(new ToLauncher.Read(false));
       }
     } else if (message instanceof FromLauncher.Signal signal && Signals.isFatal(signal.number())) {
-      client.end(new ToLauncher.Die(signal.number()));
+      launcher.end(new ToLauncher.Die(signal.number()));
     } else if (message instanceof FromLauncher.OutputFailed) {
-      client.end(new ToLauncher.Die(Signals.PIPE));
+      launcher.end(new ToLauncher.Die(Signals.PIPE));
     }
   }
 

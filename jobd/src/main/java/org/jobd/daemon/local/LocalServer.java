@@ -16,12 +16,12 @@ import org.jobd.jsh.cli.Commands;
 
 /** The server on the Unix socket. Accepts launchers, and asks the kernel which user runs each. */
 public final class LocalServer {
-  private static final int MAX_CLIENTS = 4096;
+  private static final int MAX_SESSIONS = 4096;
 
   private final Accounts accounts;
   private final EventLoop loop;
-  private final LauncherSession.Shared shared;
-  private int clients;
+  private final LauncherSession.ServerState state;
+  private int sessionCount;
 
   public LocalServer(
       BoundSocket socket,
@@ -32,12 +32,12 @@ public final class LocalServer {
       throws IOException {
     this.accounts = accounts;
     this.loop = jobs.loop();
-    this.shared =
-        new LauncherSession.Shared(
+    this.state =
+        new LauncherSession.ServerState(
             jobs,
             new Commands(cluster),
             new RequestBudget(),
-            new MemoryBudget(LauncherSession.LISTING_BYTES),
+            new MemoryBudget(LauncherSession.LISTING_BUDGET_BYTES),
             lifecycle);
     socket.serve(this::accepted);
   }
@@ -47,8 +47,8 @@ public final class LocalServer {
     Accounts.Role role = accounts.roleOf(user.getName(), Users.uid(user));
     LauncherSession session =
         new LauncherSession(
-            shared, new Connection(loop, channel), user.getName(), role, () -> clients--);
-    if (++clients > MAX_CLIENTS) {
+            state, new Connection(loop, channel), user.getName(), role, () -> sessionCount--);
+    if (++sessionCount > MAX_SESSIONS) {
       session.refuse("jobd is at its limit of 4,096 clients; run fewer at once");
     } else if (role == Accounts.Role.REFUSED) {
       session.refuse(

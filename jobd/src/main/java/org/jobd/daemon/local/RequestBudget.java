@@ -16,24 +16,24 @@ final class RequestBudget {
   /** A request is held three times: as received, as it will be sent, and briefly as a frame. */
   private static final int COPIES = 3;
 
-  private record Waiter(long bytes, Runnable admit) {}
+  private record Waiter(long bytes, Runnable onAdmitted) {}
 
   private final long totalBytes = Runtime.getRuntime().maxMemory() / 3;
   private final MemoryBudget budget = new MemoryBudget(totalBytes);
-  private final Map<Launcher, Long> held = new HashMap<>();
+  private final Map<Launcher, Long> heldBytes = new HashMap<>();
   private final Map<Launcher, Waiter> waiting = new LinkedHashMap<>();
 
   /**
    * Returns true if a frame of this length may be read at once. Otherwise the callback runs when
    * there is room. A small frame does not wait behind a large one.
    */
-  boolean admit(Launcher client, int frameBytes, Runnable later) {
+  boolean admit(Launcher launcher, int frameBytes, Runnable onAdmitted) {
     long bytes = Math.min(totalBytes, (long) COPIES * frameBytes);
     if (budget.tryTake(bytes)) {
-      held.put(client, bytes);
+      heldBytes.put(launcher, bytes);
       return true;
     }
-    waiting.put(client, new Waiter(bytes, later));
+    waiting.put(launcher, new Waiter(bytes, onAdmitted));
     return false;
   }
 
@@ -41,23 +41,23 @@ final class RequestBudget {
    * Charges memory that a request needs in addition to its frame. Returns false if the budget has
    * too little left.
    */
-  boolean charge(Launcher client, long bytes) {
+  boolean charge(Launcher launcher, long bytes) {
     if (!budget.tryTake(bytes)) {
       return false;
     }
-    held.merge(client, bytes, Long::sum);
+    heldBytes.merge(launcher, bytes, Long::sum);
     return true;
   }
 
-  void release(Launcher client) {
-    waiting.remove(client);
-    budget.giveBack(Objects.requireNonNullElse(held.remove(client), 0L));
+  void release(Launcher launcher) {
+    waiting.remove(launcher);
+    budget.giveBack(Objects.requireNonNullElse(heldBytes.remove(launcher), 0L));
     for (Iterator<Map.Entry<Launcher, Waiter>> all = waiting.entrySet().iterator();
         all.hasNext(); ) {
       Map.Entry<Launcher, Waiter> next = all.next();
       if (budget.tryTake(next.getValue().bytes)) {
-        held.put(next.getKey(), next.getValue().bytes);
-        next.getValue().admit.run();
+        heldBytes.put(next.getKey(), next.getValue().bytes);
+        next.getValue().onAdmitted.run();
         all.remove();
       }
     }

@@ -17,7 +17,7 @@ final class Cgroup {
   private static final long NO_LIMIT = Long.MAX_VALUE;
 
   /** The memory files' names, and the prefix of memory.stat's keys, in one cgroup version. */
-  private record MemoryFiles(String limit, String usage, String cacheKey) {}
+  private record MemoryFiles(String limit, String usage, String statPrefix) {}
 
   private static final List<MemoryFiles> MEMORY_FILES =
       List.of(
@@ -46,7 +46,7 @@ final class Cgroup {
   /** Finds the control groups through {@code proc} and {@code sys} under {@code root}. */
   static Cgroup of(Path root) {
     Set<Path> folders = new LinkedHashSet<>();
-    for (String line : lines(root.resolve("proc/self/cgroup"))) {
+    for (String line : readLines(root.resolve("proc/self/cgroup"))) {
       String[] fields = line.split(":/?", 3);
       List<String> controllers = fields.length < 3 ? List.of() : List.of(fields[1].split(",", -1));
       for (String controller : controllers) {
@@ -68,10 +68,10 @@ final class Cgroup {
     long total = machine.memoryTotalBytes();
     long free = machine.memoryFreeBytes();
     for (MemoryGroup group : memoryGroups) {
-      long limit = number(group.folder.resolve(group.files.limit), 0);
+      long limit = readNumber(group.folder.resolve(group.files.limit), 0);
       if (limit < machine.memoryTotalBytes()) {
         total = Math.min(total, limit);
-        free = Math.min(free, Math.max(0, limit - unreclaimable(group)));
+        free = Math.min(free, Math.max(0, limit - unreclaimableBytes(group)));
       }
     }
     long cpus = machine.cpus();
@@ -82,12 +82,12 @@ final class Cgroup {
   }
 
   /** Excludes the file cache, which a build fills but the kernel reclaims on demand. */
-  private static long unreclaimable(MemoryGroup group) {
-    long usage = number(group.folder.resolve(group.files.usage), 0);
+  private static long unreclaimableBytes(MemoryGroup group) {
+    long usage = readNumber(group.folder.resolve(group.files.usage), 0);
     long cache = 0;
-    for (String line : lines(group.folder.resolve("memory.stat"))) {
-      if (line.startsWith(group.files.cacheKey + "inactive_file ")
-          || line.startsWith(group.files.cacheKey + "active_file ")) {
+    for (String line : readLines(group.folder.resolve("memory.stat"))) {
+      if (line.startsWith(group.files.statPrefix + "inactive_file ")
+          || line.startsWith(group.files.statPrefix + "active_file ")) {
         cache += Long.parseLong(line.substring(line.indexOf(' ') + 1));
       }
     }
@@ -96,17 +96,17 @@ final class Cgroup {
 
   private static long cpuLimit(Path folder) {
     boolean v2 = Files.exists(folder.resolve("cpu.max"));
-    long quota = number(folder.resolve(v2 ? "cpu.max" : "cpu.cfs_quota_us"), 0);
+    long quota = readNumber(folder.resolve(v2 ? "cpu.max" : "cpu.cfs_quota_us"), 0);
     if (quota == NO_LIMIT) {
       return NO_LIMIT;
     }
-    long period = number(folder.resolve(v2 ? "cpu.max" : "cpu.cfs_period_us"), v2 ? 1 : 0);
+    long period = readNumber(folder.resolve(v2 ? "cpu.max" : "cpu.cfs_period_us"), v2 ? 1 : 0);
     return Math.max(1, (long) Math.ceil(quota / (double) period));
   }
 
   /** Returns one word of a file's first line; "max", -1 and a missing file all mean no limit. */
-  private static long number(Path file, int word) {
-    List<String> lines = lines(file);
+  private static long readNumber(Path file, int word) {
+    List<String> lines = readLines(file);
     String[] words = lines.isEmpty() ? new String[0] : lines.get(0).split(" ", -1);
     try {
       long value = word < words.length ? Long.parseLong(words[word]) : -1;
@@ -116,7 +116,7 @@ final class Cgroup {
     }
   }
 
-  private static List<String> lines(Path file) {
+  private static List<String> readLines(Path file) {
     try {
       return Files.readAllLines(file, ISO_8859_1);
     } catch (IOException e) {

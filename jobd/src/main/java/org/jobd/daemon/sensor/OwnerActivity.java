@@ -21,9 +21,9 @@ final class OwnerActivity {
   private static final String SPAWNER = "jobd-spawn";
 
   /** Kernel threads descend from this pid. They are ignored, since they often work for jobs. */
-  private static final int KERNEL_THREADS = 2;
+  private static final int KTHREADD_PID = 2;
 
-  private static final long MILLIS_A_TICK = 10;
+  private static final long MILLIS_PER_TICK = 10;
 
   /** An idle desktop uses a few percent. */
   private static final double BUSY_CPUS = 0.5;
@@ -32,44 +32,45 @@ final class OwnerActivity {
   private record Stat(String name, int parent, int terminal, long ticks) {}
 
   private final Path root;
-  private Map<Integer, FileTime> typed = Map.of();
-  private long ticks = -1;
-  private long lookedMillis;
+  private Map<Integer, FileTime> lastInputByTerminal = Map.of();
+  private long previousTicks = -1;
+  private long previousCheckMillis;
 
   OwnerActivity(Path root) {
     this.root = root;
   }
 
   /** Returns whether there was activity since the previous call. A new terminal counts. */
-  boolean seen(long nowMillis) throws IOException {
+  boolean checkActive(long nowMillis) throws IOException {
     Map<Integer, Stat> all = processes();
     Map<Integer, FileTime> terminals = new HashMap<>();
     long total = 0;
     for (Map.Entry<Integer, Stat> entry : all.entrySet()) {
       Stat process = entry.getValue();
-      if (!isOurs(entry.getKey(), all)) {
+      if (!isJobOrKernel(entry.getKey(), all)) {
         // Skip init: it reaps the supervisors that outlive a daemon, and so inherits their CPU
         // time.
         total += entry.getKey() == 1 ? 0 : process.ticks;
         terminals.computeIfAbsent(process.terminal, this::lastInput);
       }
     }
-    boolean seen =
-        ticks >= 0
-            && (!typed.entrySet().containsAll(terminals.entrySet())
-                || (total - ticks) * MILLIS_A_TICK > BUSY_CPUS * (nowMillis - lookedMillis));
-    typed = terminals;
-    ticks = total;
-    lookedMillis = nowMillis;
-    return seen;
+    boolean active =
+        previousTicks >= 0
+            && (!lastInputByTerminal.entrySet().containsAll(terminals.entrySet())
+                || (total - previousTicks) * MILLIS_PER_TICK
+                    > BUSY_CPUS * (nowMillis - previousCheckMillis));
+    lastInputByTerminal = terminals;
+    previousTicks = total;
+    previousCheckMillis = nowMillis;
+    return active;
   }
 
-  private static boolean isOurs(int pid, Map<Integer, Stat> all) {
+  private static boolean isJobOrKernel(int pid, Map<Integer, Stat> all) {
     int ancestor = pid;
     // Limit the steps, because a pid that was reused during the scan could form a cycle.
     for (int steps = 0; all.containsKey(ancestor) && steps < all.size(); steps++) {
       Stat process = all.get(ancestor);
-      if (process.name.equals(SPAWNER) || (ancestor == KERNEL_THREADS && process.parent == 0)) {
+      if (process.name.equals(SPAWNER) || (ancestor == KTHREADD_PID && process.parent == 0)) {
         return true;
       }
       ancestor = process.parent;

@@ -20,10 +20,10 @@ import org.slf4j.LoggerFactory;
 /** Runs the probes of jobd.conf, which report this host's metrics and its owner's presence. */
 public final class ProbeRunner {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
-  private static final String OWNER = "scavenge.owner-active";
+  private static final String OWNER_KEY = "scavenge.owner-active";
 
   /** Statuses from this one up are the shell's own: the command could not be run, or was killed. */
-  private static final int NOT_RUN = 126;
+  private static final int FIRST_SHELL_STATUS = 126;
 
   private final EventLoop loop;
   private final Node node;
@@ -51,8 +51,9 @@ public final class ProbeRunner {
         (name, probe) ->
             wanted.put(
                 "metrics." + name,
-                new Repeater("metrics." + name, probe, outcome -> measured(name, outcome))));
-    owner.ifPresent(probe -> wanted.put(OWNER, new Repeater(OWNER, probe, this::lookedForOwner)));
+                new Repeater("metrics." + name, probe, result -> recordMetric(name, result))));
+    owner.ifPresent(
+        probe -> wanted.put(OWNER_KEY, new Repeater(OWNER_KEY, probe, this::recordOwnerActivity)));
     repeaters
         .values()
         .removeIf(
@@ -66,20 +67,20 @@ public final class ProbeRunner {
     publish();
   }
 
-  private Optional<String> measured(String name, ScriptRunner.Outcome outcome) {
-    String text = outcome.output().strip();
-    boolean good = outcome.status() == 0 && Requirement.NUMBER.matcher(text).matches();
-    values.put(name, good ? text : "");
-    return good || outcome.status() != 0
-        ? outcome.error()
+  private Optional<String> recordMetric(String name, ScriptRunner.ScriptResult result) {
+    String text = result.output().strip();
+    boolean valid = result.status() == 0 && Requirement.NUMBER.matcher(text).matches();
+    values.put(name, valid ? text : "");
+    return valid || result.status() != 0
+        ? result.error()
         : Optional.of("printed " + Text.quote(text) + ", which is not a number");
   }
 
   /** If the probe is broken, the owner is assumed to be active. */
-  private Optional<String> lookedForOwner(ScriptRunner.Outcome outcome) {
-    boolean broken = outcome.status() < 0 || outcome.status() >= NOT_RUN;
-    node.workstation().updatePresence(broken || outcome.status() == 0);
-    return broken ? outcome.error() : Optional.empty();
+  private Optional<String> recordOwnerActivity(ScriptRunner.ScriptResult result) {
+    boolean broken = result.status() < 0 || result.status() >= FIRST_SHELL_STATUS;
+    node.workstation().updatePresence(broken || result.status() == 0);
+    return broken ? result.error() : Optional.empty();
   }
 
   private void publish() {
@@ -100,14 +101,15 @@ public final class ProbeRunner {
   private final class Repeater {
     final String key;
     final Probe probe;
-    private final Function<ScriptRunner.Outcome, Optional<String>> reader;
+    private final Function<ScriptRunner.ScriptResult, Optional<String>> handler;
     private final OwnerActivity activity = new OwnerActivity(Path.of("/"));
 
     /** {@code handler} processes each result, and returns the error, if any. */
-    Repeater(String key, Probe probe, Function<ScriptRunner.Outcome, Optional<String>> reader) {
+    Repeater(
+        String key, Probe probe, Function<ScriptRunner.ScriptResult, Optional<String>> handler) {
       this.key = key;
       this.probe = probe;
-      this.reader = reader;
+      this.handler = handler;
     }
 
     void run() {
@@ -116,19 +118,19 @@ public final class ProbeRunner {
       }
       if (probe.command().isEmpty()) {
         loop.offload(
-            () -> activity.seen(EventLoop.millis()),
-            seen -> ended(new ScriptRunner.Outcome(seen ? 0 : 1, "", Optional.empty())),
-            e -> ended(ScriptRunner.Outcome.failure("cannot read /proc: " + e.getMessage())));
+            () -> activity.checkActive(EventLoop.millis()),
+            active -> ended(new ScriptRunner.ScriptResult(active ? 0 : 1, "", Optional.empty())),
+            e -> ended(ScriptRunner.ScriptResult.failure("cannot read /proc: " + e.getMessage())));
       } else {
         scripts.run(probe.command(), "", this::ended);
       }
     }
 
-    private void ended(ScriptRunner.Outcome outcome) {
+    private void ended(ScriptRunner.ScriptResult result) {
       if (repeaters.get(key) != this) {
         return;
       }
-      Optional<String> error = reader.apply(outcome);
+      Optional<String> error = handler.apply(result);
       if (error.isEmpty()) {
         errors.remove(key);
       } else if (errors.put(key, error.get()) == null) {

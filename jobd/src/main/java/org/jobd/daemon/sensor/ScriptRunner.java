@@ -21,16 +21,16 @@ import org.jobd.jsh.text.Text;
  * without blocking the event loop.
  */
 public final class ScriptRunner {
-  private static final int PATIENCE_SECONDS = 5;
+  private static final int TIMEOUT_SECONDS = 5;
 
   /**
    * Wraps a script in timeout(1), which creates a process group and kills it at the deadline even
    * if this JVM has died. If the script ends sooner, the wrapper kills whatever is left in the
    * group.
    */
-  private static final String GUARD =
+  private static final String TIMEOUT_WRAPPER =
       "exec 3<&0; timeout -s KILL "
-          + PATIENCE_SECONDS
+          + TIMEOUT_SECONDS
           + " /bin/sh -c \"$0\" <&3 3<&- & wait $!; status=$?; kill -KILL -$! 2>&-; exit $status";
 
   private static final int MAX_OUTPUT_BYTES = 128 << 10;
@@ -43,21 +43,21 @@ public final class ScriptRunner {
    * @param status the exit status, or -1 if the script did not exit by itself
    * @param error what went wrong, worded to follow the script's name; empty if the status is 0
    */
-  public record Outcome(int status, String output, Optional<String> error) {
-    static Outcome failure(String error) {
-      return new Outcome(-1, "", Optional.of(error));
+  public record ScriptResult(int status, String output, Optional<String> error) {
+    static ScriptResult failure(String error) {
+      return new ScriptResult(-1, "", Optional.of(error));
     }
   }
 
   private final EventLoop loop;
   private final ThreadPoolExecutor threads;
 
-  public ScriptRunner(EventLoop loop, int mostAtOnce) {
+  public ScriptRunner(EventLoop loop, int maxConcurrent) {
     this.loop = loop;
     threads =
         new ThreadPoolExecutor(
-            mostAtOnce,
-            mostAtOnce,
+            maxConcurrent,
+            maxConcurrent,
             5,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(MAX_WAITING),
@@ -66,32 +66,34 @@ public final class ScriptRunner {
   }
 
   /** The callback runs on the event loop. */
-  public void run(String command, String input, Consumer<Outcome> done) {
-    Consumer<Outcome> tell = outcome -> loop.soon(() -> done.accept(outcome));
+  public void run(String command, String input, Consumer<ScriptResult> done) {
+    Consumer<ScriptResult> report = result -> loop.soon(() -> done.accept(result));
     try {
-      threads.execute(() -> tell.accept(run(command, input)));
+      threads.execute(() -> report.accept(run(command, input)));
     } catch (RejectedExecutionException e) {
-      tell.accept(Outcome.failure("has too many calls waiting"));
+      report.accept(ScriptResult.failure("has too many calls waiting"));
     }
   }
 
-  private static Outcome run(String command, String input) {
+  private static ScriptResult run(String command, String input) {
     try {
 
       Process process =
-          new ProcessBuilder("/bin/sh", "-c", GUARD, command).directory(new File("/")).start();
+          new ProcessBuilder("/bin/sh", "-c", TIMEOUT_WRAPPER, command)
+              .directory(new File("/"))
+              .start();
       if (input.isEmpty()) {
         process.getOutputStream().close();
       } else {
-        EventLoop.daemonThread("script input", () -> feed(process, input)).start();
+        EventLoop.daemonThread("script input", () -> writeInput(process, input)).start();
       }
-      return watch(process);
+      return awaitResult(process);
     } catch (IOException | InterruptedException e) {
-      return Outcome.failure("cannot be run: " + e.getMessage());
+      return ScriptResult.failure("cannot be run: " + e.getMessage());
     }
   }
 
-  private static void feed(Process process, String input) {
+  private static void writeInput(Process process, String input) {
     try (OutputStream stdin = process.getOutputStream()) {
       stdin.write(input.getBytes(UTF_8));
     } catch (IOException expected) {
@@ -103,8 +105,9 @@ public final class ScriptRunner {
    * Never blocks in a read, because a background child of the script could keep the pipe open for
    * ever.
    */
-  private static Outcome watch(Process process) throws IOException, InterruptedException {
-    long began = EventLoop.millis();
+  private static ScriptResult awaitResult(Process process)
+      throws IOException, InterruptedException {
+    long startMillis = EventLoop.millis();
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     try (InputStream stdout = process.getInputStream();
@@ -115,21 +118,23 @@ public final class ScriptRunner {
         err.writeBytes(stderr.readNBytes(stderr.available()));
         if (out.size() + err.size() > MAX_OUTPUT_BYTES) {
           process.descendants().forEach(ProcessHandle::destroyForcibly);
-          return Outcome.failure("printed over 128 KiB");
+          return ScriptResult.failure("printed over 128 KiB");
         }
       }
     }
     int status = process.exitValue();
-    if (status != 0 && EventLoop.millis() - began >= PATIENCE_SECONDS * 1000L - 100) {
-      return Outcome.failure("did not end within " + PATIENCE_SECONDS + " s");
+    if (status != 0 && EventLoop.millis() - startMillis >= TIMEOUT_SECONDS * 1000L - 100) {
+      return ScriptResult.failure("did not end within " + TIMEOUT_SECONDS + " s");
     }
-    String said =
+    String stderrExcerpt =
         err.size() == 0
             ? ""
             : " (" + Text.printable(Text.shorten(err.toString(UTF_8).strip(), 200)) + ")";
-    return new Outcome(
+    return new ScriptResult(
         status,
         out.toString(UTF_8),
-        status == 0 ? Optional.empty() : Optional.of("ended with status " + status + said));
+        status == 0
+            ? Optional.empty()
+            : Optional.of("ended with status " + status + stderrExcerpt));
   }
 }

@@ -29,7 +29,7 @@ import org.jobd.jsh.text.Text;
 
 /** The service through which jsh and jobctl query and control the cluster. */
 public final class ClusterService implements Cluster {
-  private static final int GATHERINGS_AT_ONCE = 4;
+  private static final int MAX_CONCURRENT_CLUSTER_QUERIES = 4;
 
   private final EventLoop loop;
   private final String self;
@@ -44,9 +44,9 @@ public final class ClusterService implements Cluster {
    * The replies of all hosts are held in memory together, so only a few cluster-wide queries of
    * each kind run at once.
    */
-  private final Map<Query.Verb, Throttle> gatherings = new EnumMap<>(Query.Verb.class);
+  private final Map<Query.Verb, Throttle> clusterQueries = new EnumMap<>(Query.Verb.class);
 
-  private Map<String, Pattern> rules = Map.of();
+  private Map<String, Pattern> typeRules = Map.of();
   private String profile = "";
 
   /** Takes a factory, because the {@link SubmitService} queries hosts through {@link #ask}. */
@@ -58,7 +58,7 @@ public final class ClusterService implements Cluster {
       Reloader reloader,
       QueryService queries,
       ScriptRunner scripts,
-      Function<SubmitService.Enquirer, SubmitService> intake) {
+      Function<SubmitService.QuerySender, SubmitService> submitServiceFactory) {
     this.loop = loop;
     this.self = self;
     this.node = node;
@@ -66,11 +66,11 @@ public final class ClusterService implements Cluster {
     this.reloader = reloader;
     this.queries = queries;
     this.scripts = scripts;
-    this.submissions = intake.apply(this::ask);
+    this.submissions = submitServiceFactory.apply(this::ask);
   }
 
   public void configure(Settings settings) {
-    rules = settings.rules();
+    typeRules = settings.rules();
     profile = settings.policy().profile();
   }
 
@@ -104,8 +104,8 @@ public final class ClusterService implements Cluster {
 
   @Override
   public void askAll(Query query, Consumer<Reply> answer) {
-    gatherings
-        .computeIfAbsent(query.verb(), verb -> new Throttle(GATHERINGS_AT_ONCE))
+    clusterQueries
+        .computeIfAbsent(query.verb(), verb -> new Throttle(MAX_CONCURRENT_CLUSTER_QUERIES))
         .request(
             permit ->
                 gather(
@@ -120,17 +120,17 @@ public final class ClusterService implements Cluster {
     Map<String, Reply> replies = new HashMap<>();
     List<HostStatus> hosts = hosts();
     for (HostStatus host : hosts) {
-      Consumer<Reply> note =
+      Consumer<Reply> onReply =
           reply -> {
             replies.put(host.name(), reply);
             if (replies.size() == hosts.size()) {
-              answer.accept(join(query, hosts, replies));
+              answer.accept(mergeReplies(query, hosts, replies));
             }
           };
       if (host.isSelf() || host.isReachable()) {
-        ask(host.name(), query, note);
+        ask(host.name(), query, onReply);
       } else {
-        note.accept(
+        onReply.accept(
             host.state() == HostStatus.State.DOWN && query.verb() != Query.Verb.CANCEL_ALL
                 ? Reply.of(List.of())
                 : Reply.temporaryFailure(
@@ -139,7 +139,7 @@ public final class ClusterService implements Cluster {
     }
   }
 
-  private Reply join(Query query, List<HostStatus> hosts, Map<String, Reply> byHost) {
+  private Reply mergeReplies(Query query, List<HostStatus> hosts, Map<String, Reply> byHost) {
     List<Reply> replies =
         hosts.stream().map(host -> requireNonNull(byHost.get(host.name()))).toList();
     List<JobStatus> jobs = replies.stream().flatMap(reply -> reply.jobs().stream()).toList();
@@ -173,7 +173,7 @@ public final class ClusterService implements Cluster {
 
   @Override
   public Map<String, Pattern> typeRules() {
-    return rules;
+    return typeRules;
   }
 
   @Override
@@ -201,11 +201,11 @@ public final class ClusterService implements Cluster {
     scripts.run(
         profile,
         job.get(),
-        outcome -> {
-          if (outcome.error().isEmpty()) {
-            answer.accept(outcome.output());
+        result -> {
+          if (result.error().isEmpty()) {
+            answer.accept(result.output());
           } else {
-            failed.accept(outcome.error().get());
+            failed.accept(result.error().get());
           }
         });
   }

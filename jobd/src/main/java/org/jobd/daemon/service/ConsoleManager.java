@@ -24,12 +24,12 @@ import org.slf4j.LoggerFactory;
 public final class ConsoleManager {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
-  private final Supplier<ConsoleData> source;
+  private final Supplier<ConsoleData> dataFactory;
   private @Nullable Console console;
   private Optional<Address> address = Optional.empty();
 
-  public ConsoleManager(Supplier<ConsoleData> source) {
-    this.source = source;
+  public ConsoleManager(Supplier<ConsoleData> dataFactory) {
+    this.dataFactory = dataFactory;
   }
 
   /**
@@ -63,7 +63,7 @@ public final class ConsoleManager {
                     configuration.name(),
                     DaemonPaths.machineName().toLowerCase(Locale.ROOT)));
         configuration.own().ifPresent(own -> names.add(own.address().host()));
-        console = new Console(wanted.get(), names, source.get());
+        console = new Console(wanted.get(), names, dataFactory.get());
         LOG.info("the console is at http://{}/", wanted.get());
       }
       address = wanted;

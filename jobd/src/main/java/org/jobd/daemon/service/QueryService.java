@@ -22,37 +22,37 @@ public final class QueryService {
   private static final long AWAIT_MILLIS = 500;
 
   /** Limits a reply's text, so that it fits in one frame whatever characters it holds. */
-  private static final int MOST_CHARACTERS = 2_400_000;
+  private static final int MAX_REPLY_CHARACTERS = 2_400_000;
 
-  private static final int MOST_WAITING = 5000;
+  private static final int MAX_QUEUED_READS = 5000;
 
   private final EventLoop loop;
   private final String self;
   private final Batch batch;
-  private final AttachedJobs roll;
+  private final AttachedJobs attachedJobs;
   private final SqliteJobStore store;
 
   /** Few reads run at once, because a page of history or of tasks can take megabytes. */
-  private final Throttle readings = new Throttle(2);
+  private final Throttle storeReads = new Throttle(2);
 
   public QueryService(
-      EventLoop loop, String self, Batch batch, AttachedJobs roll, SqliteJobStore store) {
+      EventLoop loop, String self, Batch batch, AttachedJobs attachedJobs, SqliteJobStore store) {
     this.loop = loop;
     this.self = self;
     this.batch = batch;
-    this.roll = roll;
+    this.attachedJobs = attachedJobs;
     this.store = store;
   }
 
   /** The callback runs on a later turn of the event loop. */
-  public void answer(Query query, Consumer<Reply> asker) {
-    Consumer<Reply> answer = reply -> loop.soon(() -> asker.accept(reply));
+  public void answer(Query query, Consumer<Reply> callback) {
+    Consumer<Reply> answer = reply -> loop.soon(() -> callback.accept(reply));
     store.whenLoaded(
         error -> {
           switch (query.verb()) {
-            case LIST -> loop.soon(() -> asker.accept(listing(live(query.owner()), error)));
+            case LIST -> loop.soon(() -> callback.accept(listing(live(query.owner()), error)));
             case HISTORY ->
-                inTurn(
+                throttled(
                     answer,
                     done ->
                         store.history(
@@ -72,15 +72,15 @@ public final class QueryService {
         });
   }
 
-  private void inTurn(Consumer<Reply> answer, Consumer<Consumer<Reply>> reading) {
-    if (readings.queued() >= MOST_WAITING) {
+  private void throttled(Consumer<Reply> answer, Consumer<Consumer<Reply>> read) {
+    if (storeReads.queued() >= MAX_QUEUED_READS) {
       answer.accept(
           Reply.temporaryFailure("too many listings wait for the disk of " + self + "; try again"));
       return;
     }
-    readings.request(
+    storeReads.request(
         permit ->
-            reading.accept(
+            read.accept(
                 reply -> {
                   answer.accept(reply);
                   permit.release();
@@ -88,12 +88,13 @@ public final class QueryService {
   }
 
   private Stream<JobStatus> live(String owner) {
-    return Stream.concat(roll.all().stream().map(AttachedJob::status), batch.statuses(owner))
+    return Stream.concat(
+            attachedJobs.all().stream().map(AttachedJob::status), batch.statuses(owner))
         .filter(job -> owner.isEmpty() || job.user().equals(owner));
   }
 
   private Optional<JobStatus> live(long number) {
-    return roll.find(number).map(AttachedJob::status).or(() -> batch.find(number));
+    return attachedJobs.find(number).map(AttachedJob::status).or(() -> batch.find(number));
   }
 
   private Reply listing(Stream<JobStatus> all, Optional<String> error) {
@@ -107,7 +108,7 @@ public final class QueryService {
               + job.type().length()
               + job.reason().length()
               + job.host().length();
-      if (jobs.size() == Query.MAX_ITEMS || characters > MOST_CHARACTERS) {
+      if (jobs.size() == Query.MAX_ITEMS || characters > MAX_REPLY_CHARACTERS) {
         return new Reply(
             Optional.of(
                 "only " + jobs.size() + " jobs of " + self + " are listed; narrow it with -u"),
@@ -146,11 +147,11 @@ public final class QueryService {
     find(
         query.jobNumber(),
         found -> {
-          if (found.failed() || roll.find(query.jobNumber()).isPresent()) {
+          if (found.failed() || attachedJobs.find(query.jobNumber()).isPresent()) {
             answer.accept(found);
             return;
           }
-          inTurn(
+          throttled(
               answer,
               done ->
                   store.detail(
@@ -203,24 +204,25 @@ public final class QueryService {
     find(
         query.jobNumber(),
         found -> {
-          Optional<String> refusal = found.failed() ? found.error() : whyNot(query, found.job());
+          Optional<String> refusal =
+              found.failed() ? found.error() : whyRefused(query, found.job());
           if (refusal.isPresent() || found.job().state().hasEnded()) {
             answer.accept(Reply.acknowledgement(refusal));
-          } else if (roll.find(query.jobNumber()).isPresent()) {
-            roll.find(query.jobNumber()).orElseThrow().cancel(query.requester().user());
+          } else if (attachedJobs.find(query.jobNumber()).isPresent()) {
+            attachedJobs.find(query.jobNumber()).orElseThrow().cancel(query.requester().user());
             answer.accept(Reply.of(List.of()));
           } else {
             if (query.verb() == Query.Verb.CANCEL) {
-              batch.cancel(List.of(query.jobNumber()), cancellation(query));
+              batch.cancel(List.of(query.jobNumber()), cancelReason(query));
             } else {
               batch.hold(query.jobNumber(), query.verb() == Query.Verb.HOLD);
             }
-            confirm(answer);
+            commitAndAcknowledge(answer);
           }
         });
   }
 
-  private Optional<String> whyNot(Query query, JobStatus job) {
+  private Optional<String> whyRefused(Query query, JobStatus job) {
     if (!query.requester().mayControl(job.user())) {
       return Optional.of(
           job.id() + " is a job of " + job.user() + "; only that user or root may control it");
@@ -230,14 +232,16 @@ public final class QueryService {
     }
     return job.state().hasEnded()
         ? Optional.of(job.id() + " has already ended")
-        : roll.find(query.jobNumber()).isPresent()
+        : attachedJobs.find(query.jobNumber()).isPresent()
             ? Optional.of(job.id() + " is attached to a jsh; stop that with Ctrl-Z instead")
             : Optional.empty();
   }
 
   private void cancelAll(Query query, Optional<String> error, Consumer<Reply> answer) {
     List<AttachedJob> attached =
-        roll.all().stream().filter(entry -> entry.status().user().equals(query.owner())).toList();
+        attachedJobs.all().stream()
+            .filter(job -> job.status().user().equals(query.owner()))
+            .toList();
     List<Long> detached = batch.numbersOf(query.owner());
     if (attached.isEmpty() && detached.isEmpty()) {
       answer.accept(Reply.acknowledgement(error));
@@ -255,16 +259,17 @@ public final class QueryService {
     }
     // Including one of the jobs in the reply shows the client that the user name matched something.
     List<JobStatus> sample = live(query.owner()).limit(1).toList();
-    batch.cancel(detached, cancellation(query));
-    attached.forEach(entry -> entry.cancel(query.requester().user()));
-    confirm(reply -> answer.accept(new Reply(reply.error(), reply.errorKind(), sample)));
+    batch.cancel(detached, cancelReason(query));
+    attached.forEach(job -> job.cancel(query.requester().user()));
+    commitAndAcknowledge(
+        reply -> answer.accept(new Reply(reply.error(), reply.errorKind(), sample)));
   }
 
-  private static String cancellation(Query query) {
+  private static String cancelReason(Query query) {
     return new Reason.Cancelled(query.requester().user()).text();
   }
 
-  private void confirm(Consumer<Reply> answer) {
+  private void commitAndAcknowledge(Consumer<Reply> answer) {
     store.commit(
         error ->
             answer.accept(

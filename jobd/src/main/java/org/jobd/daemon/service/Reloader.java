@@ -16,35 +16,35 @@ public final class Reloader {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   /** An edit is applied within two polls, well inside the five seconds that the manual promises. */
-  private static final long LOOK_MILLIS = 1500;
+  private static final long POLL_MILLIS = 1500;
 
   private final EventLoop loop;
   private final DaemonPaths paths;
-  private final Configuration started;
+  private final Configuration startupConfiguration;
   private final Consumer<Configuration> apply;
   private final ConsoleManager console;
 
   /** A request made during a reload waits for the next reload, which is sure to see its edit. */
   private List<Consumer<Optional<String>>> waiting = new ArrayList<>();
 
-  private boolean reading;
+  private boolean reloading;
   private Optional<String> error = Optional.empty();
 
   public Reloader(
       EventLoop loop,
       DaemonPaths paths,
       ConfigWatch watch,
-      Configuration started,
+      Configuration startupConfiguration,
       Consumer<Configuration> apply,
       ConsoleManager console) {
     this.loop = loop;
     this.paths = paths;
-    this.started = started;
+    this.startupConfiguration = startupConfiguration;
     this.apply = apply;
     this.console = console;
     EventLoop.repeat(
         "watch",
-        LOOK_MILLIS,
+        POLL_MILLIS,
         () -> {
           if (watch.edited()) {
             loop.soon(() -> reload(unused -> {}));
@@ -60,48 +60,53 @@ public final class Reloader {
   /** The callback gets the new value of {@link #error()}. */
   void reload(Consumer<Optional<String>> done) {
     waiting.add(done);
-    readIfAsked();
+    reloadIfRequested();
   }
 
-  private void readIfAsked() {
-    if (reading || waiting.isEmpty()) {
+  private void reloadIfRequested() {
+    if (reloading || waiting.isEmpty()) {
       return;
     }
-    List<Consumer<Optional<String>>> asked = waiting;
+    List<Consumer<Optional<String>>> callbacks = waiting;
     waiting = new ArrayList<>();
-    reading = true;
+    reloading = true;
     loop.offload(
         () -> Configuration.read(paths),
         fresh -> {
           Configuration inForce =
               new Configuration(
-                  started.name(), started.privateKey(), fresh.settings(), fresh.listed());
+                  startupConfiguration.name(),
+                  startupConfiguration.privateKey(),
+                  fresh.settings(),
+                  fresh.listed());
           apply.accept(inForce);
-          Optional<String> fixed =
-              started
+          Optional<String> needsRestart =
+              startupConfiguration
                   .fixedPartChangedBy(fresh)
                   .map(part -> "a change of " + part + " takes effect only when jobd is restarted");
           loop.offload(
               () -> console.configure(inForce),
-              unmet -> finish(asked, fixed.or(() -> unmet)),
+              consoleError -> finish(callbacks, needsRestart.or(() -> consoleError)),
               e ->
                   finish(
-                      asked,
+                      callbacks,
                       Optional.of("cannot move the console: " + e + "; run `jobctl reload`")));
         },
         e ->
-            finish(asked, Optional.of(e.getMessage() + " (the last good settings stay in force)")));
+            finish(
+                callbacks,
+                Optional.of(e.getMessage() + " (the last good settings stay in force)")));
   }
 
-  private void finish(List<Consumer<Optional<String>>> asked, Optional<String> outcome) {
+  private void finish(List<Consumer<Optional<String>>> callbacks, Optional<String> outcome) {
     error = outcome;
-    reading = false;
+    reloading = false;
     if (error.isEmpty()) {
       LOG.info("reloaded its files");
     } else {
       LOG.warn("{}", error.get());
     }
-    asked.forEach(done -> done.accept(error));
-    readIfAsked();
+    callbacks.forEach(done -> done.accept(error));
+    reloadIfRequested();
   }
 }

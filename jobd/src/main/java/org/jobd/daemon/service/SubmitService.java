@@ -23,10 +23,10 @@ import org.jobd.jsh.status.Reply;
 /** Accepts detached jobs, and polls other hosts for the jobs that they depend on. */
 public final class SubmitService {
   private static final long POLL_MILLIS = 500;
-  private static final int MOST_ASKED = 200;
+  private static final int MAX_PENDING_QUERIES = 200;
 
   /** Sends a query to the named host, which may be this host. */
-  public interface Enquirer {
+  public interface QuerySender {
     void ask(String host, Query query, Consumer<Reply> answer);
   }
 
@@ -34,9 +34,9 @@ public final class SubmitService {
   private final Batch batch;
   private final SqliteJobStore store;
   private final JobNumbers numbers;
-  private final Enquirer enquirer;
-  private final Set<JobId> asked = new HashSet<>();
-  private final long memoryBytes = Runtime.getRuntime().maxMemory() / 2;
+  private final QuerySender querySender;
+  private final Set<JobId> pendingQueries = new HashSet<>();
+  private final long memoryLimitBytes = Runtime.getRuntime().maxMemory() / 2;
 
   public SubmitService(
       EventLoop loop,
@@ -44,18 +44,18 @@ public final class SubmitService {
       Batch batch,
       SqliteJobStore store,
       JobNumbers numbers,
-      Enquirer enquirer) {
+      QuerySender querySender) {
     this.self = self;
     this.batch = batch;
     this.store = store;
     this.numbers = numbers;
-    this.enquirer = enquirer;
-    loop.every(POLL_MILLIS, this::poll);
+    this.querySender = querySender;
+    loop.every(POLL_MILLIS, this::pollDependencies);
   }
 
-  void submit(Submission typed, Consumer<Reply> answer) {
+  void submit(Submission original, Consumer<Reply> answer) {
     List<JobControls.Dependency> awaited =
-        typed.controls().dependencies().stream()
+        original.controls().dependencies().stream()
             .map(
                 other ->
                     other.job().host().isEmpty()
@@ -66,11 +66,13 @@ public final class SubmitService {
             .toList();
     Submission submission =
         new Submission(
-            typed.spec(), typed.controls().withDependencies(awaited), typed.batchCommand());
+            original.spec(),
+            original.controls().withDependencies(awaited),
+            original.batchCommand());
     store.whenLoaded(
         error -> {
           if (error.isEmpty()) {
-            check(awaited.iterator(), () -> accept(submission, answer), answer);
+            checkDependencies(awaited.iterator(), () -> accept(submission, answer), answer);
           } else {
             answer.accept(Reply.refusal(error.get()));
           }
@@ -78,14 +80,14 @@ public final class SubmitService {
   }
 
   /** Refuses a dependency on a job that cannot be found, because its id is probably a typo. */
-  private void check(
+  private void checkDependencies(
       Iterator<JobControls.Dependency> awaited, Runnable next, Consumer<Reply> refuse) {
     if (!awaited.hasNext()) {
       next.run();
       return;
     }
     JobId id = awaited.next().job();
-    enquirer.ask(
+    querySender.ask(
         id.host(),
         Query.forJob(Query.Verb.FIND, Query.Requester.ANYONE, id.number()),
         reply -> {
@@ -93,14 +95,14 @@ public final class SubmitService {
             refuse.accept(
                 Reply.refusal("cannot wait for " + id + ": " + reply.error().orElseThrow()));
           } else {
-            check(awaited, next, refuse);
+            checkDependencies(awaited, next, refuse);
           }
         });
   }
 
   private void accept(Submission submission, Consumer<Reply> answer) {
     BatchSpec spec = submission.spec();
-    String refusal = batch.reserve(spec, memoryBytes);
+    String refusal = batch.reserve(spec, memoryLimitBytes);
     if (refusal != null) {
       answer.accept(Reply.refusal(refusal));
       return;
@@ -129,26 +131,26 @@ public final class SubmitService {
             submission.controls().dependencies().stream()
                 .map(JobControls.Dependency::job)
                 .filter(batch::isAwaitedElsewhere)
-                .forEach(this::ask);
+                .forEach(this::pollDependency);
           }
         });
   }
 
-  private void poll() {
+  private void pollDependencies() {
     List<JobId> awaited = new ArrayList<>(batch.awaitedElsewhere());
     Collections.shuffle(awaited);
-    awaited.forEach(this::ask);
+    awaited.forEach(this::pollDependency);
   }
 
-  private void ask(JobId id) {
-    if (asked.size() >= MOST_ASKED || !asked.add(id)) {
+  private void pollDependency(JobId id) {
+    if (pendingQueries.size() >= MAX_PENDING_QUERIES || !pendingQueries.add(id)) {
       return;
     }
-    enquirer.ask(
+    querySender.ask(
         id.host(),
         Query.forJob(Query.Verb.AWAIT, Query.Requester.ANYONE, id.number()),
         reply -> {
-          asked.remove(id);
+          pendingQueries.remove(id);
           if (reply.failedPermanently()) {
             batch.dependencyMissing(id);
           } else if (!reply.failed() && reply.job().state().hasEnded()) {

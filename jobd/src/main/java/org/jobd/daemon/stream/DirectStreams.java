@@ -70,11 +70,11 @@ public final class DirectStreams implements JobStreams {
 
   @Override
   public void seekInput(long readBytes) {
-    stdin.finish(readBytes);
+    stdin.seekTo(readBytes);
   }
 
   @Override
-  public void complain(String message) {
+  public void printDiagnostic(String message) {
     launcher.printError("jsh", message);
   }
 }

@@ -62,7 +62,7 @@ final class GatheredOutput {
     }
     Map.Entry<ByteBuffer, List<String>> group = groups.next();
     PrefixedLines.Source source = lines.source(HostNames.fold(group.getValue()) + ": ");
-    feed(
+    printInPieces(
         source,
         group.getKey().array(),
         0,
@@ -73,14 +73,14 @@ final class GatheredOutput {
   }
 
   /** Prints the data a piece at a time, because the prefixes can make it many times larger. */
-  static void feed(PrefixedLines.Source source, byte[] data, int start, Runnable done) {
+  static void printInPieces(PrefixedLines.Source source, byte[] data, int start, Runnable done) {
     if (start >= data.length) {
       done.run();
       return;
     }
     source.add(
         Arrays.copyOfRange(data, start, Math.min(data.length, start + PIECE_BYTES)),
-        () -> feed(source, data, start + PIECE_BYTES, done));
+        () -> printInPieces(source, data, start + PIECE_BYTES, done));
   }
 
   void close() {

@@ -39,7 +39,7 @@ public interface JobStreams {
   default void taskEnded(String host) {}
 
   /** Prints a message from jsh itself on stderr. */
-  void complain(String message);
+  void printDiagnostic(String message);
 
   /** Called when all tasks have ended. The callback runs once no output is held back. */
   default void flush(Runnable flushed) {

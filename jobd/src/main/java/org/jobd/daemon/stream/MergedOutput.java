@@ -29,23 +29,23 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MergedOutput implements JobStreams {
   /** The memory for all the hosts' output windows, beyond each window's small initial size. */
-  private static final long WINDOW_BYTES = 512 << 10;
+  private static final long WINDOW_BUDGET_BYTES = 512 << 10;
 
   private static final long STALL_MILLIS = 3000;
 
   private final EventLoop loop;
-  private final MemoryBudget windows = new MemoryBudget(WINDOW_BYTES);
+  private final MemoryBudget windowBudget = new MemoryBudget(WINDOW_BUDGET_BYTES);
   private final StdinTee stdin;
   private final Map<String, JobPort> running = new HashMap<>();
   private EventLoop.Timer watchdog;
   private final List<PrefixedLines> streams;
-  private final PrefixedLines.Source complaints;
-  private final Map<String, Feed> feeds = new LinkedHashMap<>();
-  private @Nullable GatheredOutput gathering;
+  private final PrefixedLines.Source diagnostics;
+  private final Map<String, HostOutput> hostOutputs = new LinkedHashMap<>();
+  private @Nullable GatheredOutput gatheredOutput;
   private @Nullable Runnable whenPrinted;
 
   /** One host's output. */
-  private final class Feed {
+  private final class HostOutput {
     private final String host;
     private final List<PrefixedLines.Source> sources;
     private boolean ended;
@@ -53,19 +53,19 @@ public final class MergedOutput implements JobStreams {
     /** Writes that arrive while the host's gathered stdout is being printed; otherwise null. */
     private @Nullable Queue<Runnable> backlog;
 
-    private Feed(String host) {
+    private HostOutput(String host) {
       this.host = host;
       this.sources = streams.stream().map(stream -> stream.source(host + ": ")).toList();
     }
 
     /** The callback runs once the data has stopped counting against the host's output window. */
     void add(int fd, byte[] data, Runnable delivered) {
-      if (fd == 1 && gathering != null) {
-        if (gathering.add(host, data)) {
+      if (fd == 1 && gatheredOutput != null) {
+        if (gatheredOutput.add(host, data)) {
           delivered.run();
           return;
         }
-        spill(gathering);
+        stopGathering(gatheredOutput);
       }
       inOrder(() -> sources.get(fd - 1).add(data, delivered));
     }
@@ -75,18 +75,18 @@ public final class MergedOutput implements JobStreams {
       inOrder(() -> sources.forEach(PrefixedLines.Source::end));
     }
 
-    private void catchUp(byte[] gathered) {
+    private void printGathered(byte[] gathered) {
       Queue<Runnable> later =
           new ArrayDeque<>(ended ? List.of(sources.get(0)::end) : List.<Runnable>of());
       backlog = later;
-      GatheredOutput.feed(
+      GatheredOutput.printInPieces(
           sources.get(0),
           gathered,
           0,
           () -> {
             backlog = null;
             later.forEach(Runnable::run);
-            finishIfDue();
+            finishIfPrinted();
           });
     }
 
@@ -101,35 +101,35 @@ public final class MergedOutput implements JobStreams {
 
   /** {@code budget} pays for output that is held back: incomplete lines and gathered output. */
   public MergedOutput(
-      EventLoop loop, Launcher client, Request request, MemoryBudget budget, boolean gather) {
+      EventLoop loop, Launcher launcher, Request request, MemoryBudget budget, boolean gather) {
     Collection<String> hosts = request.constraints().hosts();
     this.loop = loop;
     stdin =
         new StdinTee(
             request.launch().streams().stdin() == Launch.StreamKind.PIPE ? hosts : List.of(),
-            client::order);
+            launcher::order);
     IntFunction<PrefixedLines> lines =
         fd ->
             new PrefixedLines(
-                (data, written) -> client.write(fd, data, written), loop::soon, budget);
+                (data, written) -> launcher.write(fd, data, written), loop::soon, budget);
     PrefixedLines stdout = lines.apply(1);
-    streams = List.of(stdout, client.invocation().stdio().merged() ? stdout : lines.apply(2));
-    complaints = streams.get(1).source("jsh: ");
-    gathering = gather ? new GatheredOutput(hosts, budget, stdout) : null;
-    hosts.forEach(host -> feeds.put(host, new Feed(host)));
-    stdin.ask();
-    watchdog = loop.after(STALL_MILLIS, this::watch);
+    streams = List.of(stdout, launcher.invocation().stdio().merged() ? stdout : lines.apply(2));
+    diagnostics = streams.get(1).source("jsh: ");
+    gatheredOutput = gather ? new GatheredOutput(hosts, budget, stdout) : null;
+    hosts.forEach(host -> hostOutputs.put(host, new HostOutput(host)));
+    stdin.requestPiece();
+    watchdog = loop.after(STALL_MILLIS, this::checkForStall);
   }
 
   @Override
   public MemoryBudget outputBudget() {
-    return windows;
+    return windowBudget;
   }
 
   @Override
   public void attach(String host, JobPort command) {
     running.put(host, command);
-    stdin.missed().ifPresent(command::send);
+    stdin.missedInput().ifPresent(command::send);
   }
 
   @Override
@@ -152,26 +152,27 @@ public final class MergedOutput implements JobStreams {
   public void output(String host, FromJob.Output piece, Runnable delivered) {
     byte[] data = new byte[piece.data().remaining()];
     piece.data().get(data);
-    requireNonNull(feeds.get(host)).add(piece.fd(), data, delivered);
+    requireNonNull(hostOutputs.get(host)).add(piece.fd(), data, delivered);
   }
 
   @Override
   public void taskEnded(String host) {
-    requireNonNull(feeds.get(host)).end();
+    requireNonNull(hostOutputs.get(host)).end();
     stdin.ended(host);
   }
 
   @Override
-  public void complain(String message) {
-    complaints.add((Text.printable(message) + "\n").getBytes(UTF_8), () -> {});
+  public void printDiagnostic(String message) {
+    diagnostics.add((Text.printable(message) + "\n").getBytes(UTF_8), () -> {});
   }
 
-  private void watch() {
-    if (streams.stream().distinct().anyMatch(PrefixedLines::stalled)) {
-      streams.forEach(PrefixedLines::split);
-      complain("lines are over the limit of 16 MiB and hold each other up, so they are split");
+  private void checkForStall() {
+    if (streams.stream().distinct().anyMatch(PrefixedLines::checkStalled)) {
+      streams.forEach(PrefixedLines::startSplitting);
+      printDiagnostic(
+          "lines are over the limit of 16 MiB and hold each other up, so they are split");
     } else {
-      watchdog = loop.after(STALL_MILLIS, this::watch);
+      watchdog = loop.after(STALL_MILLIS, this::checkForStall);
     }
   }
 
@@ -179,25 +180,27 @@ public final class MergedOutput implements JobStreams {
    * Gives up gathering because memory has run out. From here on, each host's lines are printed as
    * they arrive.
    */
-  private void spill(GatheredOutput full) {
-    gathering = null;
-    complain("the outputs are over the limit of 16 MiB for --gather, so they are not merged");
-    feeds.forEach((host, feed) -> feed.catchUp(full.take(host)));
+  private void stopGathering(GatheredOutput full) {
+    gatheredOutput = null;
+    printDiagnostic(
+        "the outputs are over the limit of 16 MiB for --gather, so they are not merged");
+    hostOutputs.forEach((host, hostOutput) -> hostOutput.printGathered(full.take(host)));
     full.close();
   }
 
   @Override
   public void flush(Runnable printed) {
-    if (gathering != null) {
-      gathering.print(printed);
+    if (gatheredOutput != null) {
+      gatheredOutput.print(printed);
     } else {
       whenPrinted = printed;
-      finishIfDue();
+      finishIfPrinted();
     }
   }
 
-  private void finishIfDue() {
-    if (whenPrinted != null && feeds.values().stream().allMatch(feed -> feed.backlog == null)) {
+  private void finishIfPrinted() {
+    if (whenPrinted != null
+        && hostOutputs.values().stream().allMatch(hostOutput -> hostOutput.backlog == null)) {
       whenPrinted.run();
     }
   }
@@ -206,8 +209,8 @@ public final class MergedOutput implements JobStreams {
   public void close() {
     watchdog.cancel();
     streams.forEach(PrefixedLines::close);
-    if (gathering != null) {
-      gathering.close();
+    if (gatheredOutput != null) {
+      gatheredOutput.close();
     }
   }
 }

@@ -14,9 +14,9 @@ final class OutputWindow {
   private static final int MAX_BYTES = 1 << 20;
 
   private final MemoryBudget budget;
-  private int size = ToJob.Credit.INITIAL_BYTES;
-  private int used;
-  private int delivered;
+  private int sizeBytes = ToJob.Credit.INITIAL_BYTES;
+  private int usedBytes;
+  private int deliveredBytes;
 
   OutputWindow(MemoryBudget budget) {
     this.budget = budget;
@@ -24,30 +24,30 @@ final class OutputWindow {
 
   /** Counts a piece of output against the window, and returns its cost in bytes. */
   int receive(int bytes) {
-    if (used + bytes > size) {
+    if (usedBytes + bytes > sizeBytes) {
       throw new MalformedFrameException("a job sent more output than it had credit for");
     }
     int cost = bytes + ToJob.Credit.FRAME_COST_BYTES;
-    used += cost;
+    usedBytes += cost;
     return cost;
   }
 
   /** Records that a piece has reached the launcher. Returns the credit to send, or 0. */
   int deliver(int cost) {
-    delivered += cost;
-    if (delivered < size / 2) {
+    deliveredBytes += cost;
+    if (deliveredBytes < sizeBytes / 2) {
       return 0;
     }
-    int growth = size < MAX_BYTES && budget.tryTake(size) ? size : 0;
-    int credit = delivered + growth;
-    size += growth;
-    used -= delivered;
-    delivered = 0;
+    int growth = sizeBytes < MAX_BYTES && budget.tryTake(sizeBytes) ? sizeBytes : 0;
+    int credit = deliveredBytes + growth;
+    sizeBytes += growth;
+    usedBytes -= deliveredBytes;
+    deliveredBytes = 0;
     return credit;
   }
 
   void close() {
-    budget.giveBack(size - ToJob.Credit.INITIAL_BYTES);
-    size = ToJob.Credit.INITIAL_BYTES;
+    budget.giveBack(sizeBytes - ToJob.Credit.INITIAL_BYTES);
+    sizeBytes = ToJob.Credit.INITIAL_BYTES;
   }
 }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PrefixedLines {
   /** A line is held in pieces of about this size. The last piece is not charged to the budget. */
-  private static final int HELD_BYTES = 16 << 10;
+  private static final int HELD_PIECE_BYTES = 16 << 10;
 
   /** A piece with null data marks the end of its source. */
   @SuppressWarnings("ArrayRecordComponent") // pieces are never compared
@@ -43,30 +43,30 @@ final class PrefixedLines {
 
     /** The callback runs once the data has been written, or is held in an incomplete line. */
     void add(byte[] data, Runnable written) {
-      take(new Piece(this, data, written));
+      enqueue(new Piece(this, data, written));
     }
 
     /** Adds a newline if the source's last line is incomplete. */
     void end() {
-      take(new Piece(this, null, () -> {}));
+      enqueue(new Piece(this, null, () -> {}));
     }
 
     /** Holds part of an incomplete line. Returns false if the budget has no room for it. */
     private boolean hold(byte[] data, int start, int end) {
       held.write(data, start, end - start);
-      if (held.size() > HELD_BYTES && budget.tryTake(held.size())) {
+      if (held.size() > HELD_PIECE_BYTES && budget.tryTake(held.size())) {
         takenBytes += held.size();
         heldPieces.add(held.toByteArray());
         held.reset();
       }
-      return held.size() <= HELD_BYTES;
+      return held.size() <= HELD_PIECE_BYTES;
     }
 
-    private boolean isInLine() {
-      return floor == this || held.size() > 0 || !heldPieces.isEmpty();
+    private boolean isMidLine() {
+      return exclusiveSource == this || held.size() > 0 || !heldPieces.isEmpty();
     }
 
-    private void release(ByteArrayOutputStream out) {
+    private void writeHeld(ByteArrayOutputStream out) {
       out.writeBytes(prefix);
       for (byte[] piece : heldPieces) {
         flush(out, () -> {});
@@ -79,23 +79,23 @@ final class PrefixedLines {
   }
 
   private final BiConsumer<ByteBuffer, Runnable> sink;
-  private final Consumer<Runnable> later;
+  private final Consumer<Runnable> defer;
   private final MemoryBudget budget;
   private final Queue<Piece> waiting = new ArrayDeque<>();
 
   /** The source whose incomplete line is being written directly, while the others wait. */
-  private @Nullable Source floor;
+  private @Nullable Source exclusiveSource;
 
   private long takenBytes;
-  private int unwritten;
-  private boolean moved;
+  private int pendingWrites;
+  private boolean progressed;
   private boolean splitting;
 
   /** {@code defer} must run its callback on a later turn of the loop, as {@code sink} does. */
   PrefixedLines(
-      BiConsumer<ByteBuffer, Runnable> sink, Consumer<Runnable> later, MemoryBudget budget) {
+      BiConsumer<ByteBuffer, Runnable> sink, Consumer<Runnable> defer, MemoryBudget budget) {
     this.sink = sink;
-    this.later = later;
+    this.defer = defer;
     this.budget = budget;
   }
 
@@ -104,17 +104,17 @@ final class PrefixedLines {
   }
 
   /** Returns whether sources have waited since the previous call for a line that has not grown. */
-  boolean stalled() {
-    boolean stalled = !waiting.isEmpty() && unwritten == 0 && !moved;
-    moved = waiting.isEmpty();
+  boolean checkStalled() {
+    boolean stalled = !waiting.isEmpty() && pendingWrites == 0 && !progressed;
+    progressed = waiting.isEmpty();
     return stalled;
   }
 
   /** From here on, a line that the budget has no room for is broken into several lines. */
-  void split() {
+  void startSplitting() {
     splitting = true;
-    if (floor != null) {
-      floor.end();
+    if (exclusiveSource != null) {
+      exclusiveSource.end();
     }
   }
 
@@ -128,22 +128,23 @@ final class PrefixedLines {
     budget.giveBack(due);
   }
 
-  private void take(Piece piece) {
-    if (floor != null && floor != piece.source) {
+  private void enqueue(Piece piece) {
+    if (exclusiveSource != null && exclusiveSource != piece.source) {
       waiting.add(piece);
       return;
     }
     write(piece);
     // Each round writes at least the first piece, and keeps each source's pieces in order.
-    while (floor == null && !waiting.isEmpty()) {
+    while (exclusiveSource == null && !waiting.isEmpty()) {
       List<Piece> round = List.copyOf(waiting);
       waiting.clear();
-      Set<Source> passedOver = new HashSet<>();
+      Set<Source> skipped = new HashSet<>();
       for (Piece next : round) {
-        if (floor == next.source || (floor == null && !passedOver.contains(next.source))) {
+        if (exclusiveSource == next.source
+            || (exclusiveSource == null && !skipped.contains(next.source))) {
           write(next);
         } else {
-          passedOver.add(next.source);
+          skipped.add(next.source);
           waiting.add(next);
         }
       }
@@ -153,26 +154,26 @@ final class PrefixedLines {
   private void write(Piece piece) {
     Source source = piece.source;
     byte[] data =
-        piece.data != null ? piece.data : source.isInLine() ? new byte[] {'\n'} : new byte[0];
+        piece.data != null ? piece.data : source.isMidLine() ? new byte[] {'\n'} : new byte[0];
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     for (int start = 0, end; start < data.length; start = end) {
       for (end = start; end < data.length && data[end] != '\n'; ) {
         end++;
       }
-      boolean whole = end < data.length;
-      end += whole ? 1 : 0;
-      if (floor == source || whole) {
-        if (floor != source) {
-          source.release(out);
+      boolean endsLine = end < data.length;
+      end += endsLine ? 1 : 0;
+      if (exclusiveSource == source || endsLine) {
+        if (exclusiveSource != source) {
+          source.writeHeld(out);
         }
         out.write(data, start, end - start);
-        floor = whole ? null : source;
+        exclusiveSource = endsLine ? null : source;
       } else if (!source.hold(data, start, end)) {
-        source.release(out);
+        source.writeHeld(out);
         if (splitting) {
           out.write('\n');
         } else {
-          floor = source;
+          exclusiveSource = source;
         }
       }
     }
@@ -181,7 +182,7 @@ final class PrefixedLines {
 
   private void flush(ByteArrayOutputStream out, Runnable written) {
     if (out.size() == 0) {
-      later.accept(written);
+      defer.accept(written);
     } else {
       emit(out.toByteArray(), written);
     }
@@ -189,12 +190,12 @@ final class PrefixedLines {
   }
 
   private void emit(byte[] bytes, Runnable written) {
-    unwritten++;
+    pendingWrites++;
     sink.accept(
         ByteBuffer.wrap(bytes),
         () -> {
-          unwritten--;
-          moved = true;
+          pendingWrites--;
+          progressed = true;
           written.run();
         });
   }

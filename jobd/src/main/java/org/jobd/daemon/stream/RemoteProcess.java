@@ -14,7 +14,7 @@ import org.jobd.jsh.wire.ToJob;
  */
 public final class RemoteProcess implements JobPort {
   /** Receives the command's output and other messages, until the connection is closed. */
-  public interface Listener {
+  public interface ProcessListener {
     /** Run {@code delivered} once the piece is passed on or stored, to allow more output. */
     void output(FromJob.Output piece, Runnable delivered);
 
@@ -22,7 +22,7 @@ public final class RemoteProcess implements JobPort {
   }
 
   private final OutputWindow window;
-  private final Listener listener;
+  private final ProcessListener listener;
   private final JobPort port;
   private boolean closed;
 
@@ -36,7 +36,7 @@ public final class RemoteProcess implements JobPort {
       String jobId,
       Launch launch,
       MemoryBudget budget,
-      Listener listener) {
+      ProcessListener listener) {
     this.window = new OutputWindow(budget);
     this.listener = listener;
     Program program = launch.program();

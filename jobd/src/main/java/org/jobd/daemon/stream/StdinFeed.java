@@ -22,23 +22,23 @@ import org.jspecify.annotations.Nullable;
  * than 64 KiB. Stdin that cannot be peeked at is streamed from the start.
  */
 final class StdinFeed {
-  private static final int EXACT_BYTES = 64 << 10;
-  private static final int MOST_KEPT = 1000;
+  private static final int MAX_PEEKED_BYTES = 64 << 10;
+  private static final int MAX_REPLAY_PIECES = 1000;
 
   private final Consumer<ToLauncher> launcher;
   private final boolean peekable;
   private boolean peeking;
   private @Nullable JobPort job;
-  private boolean asked;
-  private boolean ended;
-  private long sent;
+  private boolean readPending;
+  private boolean atEof;
+  private long sentBytes;
   private long taken;
 
   /** Whether to keep the pieces after the job has begun to read, so that it can be run again. */
   private final boolean repeatable;
 
   /** All the pieces so far, to be replayed to another attempt; null once replay is impossible. */
-  private @Nullable List<ByteBuffer> kept = new ArrayList<>();
+  private @Nullable List<ByteBuffer> replayPieces = new ArrayList<>();
 
   StdinFeed(Invocation.FileKind kind, boolean repeatable, Consumer<ToLauncher> launcher) {
     this.repeatable = repeatable;
@@ -53,14 +53,14 @@ final class StdinFeed {
   void attach(JobPort started) {
     job = started;
     taken = 0;
-    for (ByteBuffer piece : requireNonNull(kept)) {
+    for (ByteBuffer piece : requireNonNull(replayPieces)) {
       started.send(new ToJob.Input(!peeking, piece));
     }
-    ask();
+    requestPiece();
   }
 
   boolean canRepeat() {
-    return kept != null;
+    return replayPieces != null;
   }
 
   /** Called when an attempt is over. Another attempt may follow. */
@@ -69,46 +69,51 @@ final class StdinFeed {
   }
 
   void arrived(ByteBuffer piece) {
-    if (!asked) {
+    if (!readPending) {
       throw new MalformedFrameException("stdin was sent unasked");
     }
-    asked = false;
-    sent += piece.remaining();
-    ended = !piece.hasRemaining();
-    if (kept != null) {
-      kept.add(piece);
+    readPending = false;
+    sentBytes += piece.remaining();
+    atEof = !piece.hasRemaining();
+    if (replayPieces != null) {
+      replayPieces.add(piece);
     }
     if (job != null) {
       job.send(new ToJob.Input(!peeking, piece));
-      ask();
+      requestPiece();
     }
   }
 
   void taken(long totalBytes) {
     taken = totalBytes;
-    kept =
-        repeatable && kept != null && kept.size() < MOST_KEPT && taken <= ToJob.Input.WINDOW_BYTES
-            ? kept
+    replayPieces =
+        repeatable
+                && replayPieces != null
+                && replayPieces.size() < MAX_REPLAY_PIECES
+                && taken <= ToJob.Input.WINDOW_BYTES
+            ? replayPieces
             : null;
-    if (peeking && taken == sent) {
+    if (peeking && taken == sentBytes) {
       launcher.accept(new ToLauncher.SeekInput(taken));
-      peeking = taken <= EXACT_BYTES;
+      peeking = taken <= MAX_PEEKED_BYTES;
     }
-    ask();
+    requestPiece();
   }
 
-  void finish(long readBytes) {
-    if (peekable && sent > 0) {
+  void seekTo(long readBytes) {
+    if (peekable && sentBytes > 0) {
       launcher.accept(new ToLauncher.SeekInput(readBytes));
     }
   }
 
-  private void ask() {
+  private void requestPiece() {
     boolean oneAtATime = peeking || taken == 0;
-    boolean room =
-        oneAtATime ? sent == taken : sent - taken + Limits.CHUNK_BYTES <= ToJob.Input.WINDOW_BYTES;
-    if (room && !asked && !ended) {
-      asked = true;
+    boolean hasRoom =
+        oneAtATime
+            ? sentBytes == taken
+            : sentBytes - taken + Limits.CHUNK_BYTES <= ToJob.Input.WINDOW_BYTES;
+    if (hasRoom && !readPending && !atEof) {
+      readPending = true;
       launcher.accept(new ToLauncher.Read(peeking));
     }
   }

@@ -19,11 +19,11 @@ final class StdinTee {
   private final Set<String> readers;
 
   /** The readers that have yet to take the current piece. */
-  private final Set<String> behind = new HashSet<>();
+  private final Set<String> laggingReaders = new HashSet<>();
 
   private ToJob.@Nullable Input piece;
   private long totalBytes;
-  private boolean asked;
+  private boolean readPending;
 
   StdinTee(Collection<String> hosts, Consumer<ToLauncher> launcher) {
     this.launcher = launcher;
@@ -31,42 +31,42 @@ final class StdinTee {
   }
 
   /** Asks the launcher for the next piece, once every reader has taken the current one. */
-  void ask() {
-    if (!asked
-        && behind.isEmpty()
+  void requestPiece() {
+    if (!readPending
+        && laggingReaders.isEmpty()
         && !readers.isEmpty()
         && (piece == null || piece.data().hasRemaining())) {
-      asked = true;
+      readPending = true;
       launcher.accept(new ToLauncher.Read(false));
     }
   }
 
   /** Returns the message to send to every running task. */
   ToJob.Input arrived(ByteBuffer data) {
-    if (!asked) {
+    if (!readPending) {
       throw new MalformedFrameException("stdin was sent unasked");
     }
-    asked = false;
+    readPending = false;
     totalBytes += data.remaining();
-    behind.addAll(readers);
+    laggingReaders.addAll(readers);
     piece = new ToJob.Input(true, data);
     return piece;
   }
 
   /** Returns the input that a late-starting task has missed, which is at most the first piece. */
-  Optional<ToJob.Input> missed() {
+  Optional<ToJob.Input> missedInput() {
     return Optional.ofNullable(piece);
   }
 
   void taken(String host, long bytes) {
-    if (bytes == totalBytes && behind.remove(host)) {
-      ask();
+    if (bytes == totalBytes && laggingReaders.remove(host)) {
+      requestPiece();
     }
   }
 
   void ended(String host) {
     readers.remove(host);
-    behind.remove(host);
-    ask();
+    laggingReaders.remove(host);
+    requestPiece();
   }
 }

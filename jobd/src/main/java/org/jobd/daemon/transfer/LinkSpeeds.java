@@ -10,7 +10,7 @@ import org.jobd.jsh.wire.ToJob;
  */
 public final class LinkSpeeds {
   /** Somewhat below the speed of zlib's fastest level. */
-  private static final double FAST_BYTES_A_SECOND = 25e6;
+  private static final double FAST_BYTES_PER_SECOND = 25e6;
 
   /** A smaller transfer mostly measures latency, and gains little from compression. */
   private static final int LARGE_BYTES = 48 << 10;
@@ -22,29 +22,31 @@ public final class LinkSpeeds {
   private static final double HALF_LIFE_BYTES = 2e6;
 
   /** After this many compressed transfers, an uncompressed one measures the link again. */
-  private static final int RUN = 16;
+  private static final int MAX_COMPRESSED_IN_A_ROW = 16;
 
-  private static final class Link {
-    double bytesASecond = 2 * FAST_BYTES_A_SECOND;
+  private static final class Estimate {
+    double bytesPerSecond = 2 * FAST_BYTES_PER_SECOND;
     int compressedInARow;
   }
 
   /** Times, and perhaps compresses, the upload of one job's files. */
   static final class Measurement {
-    private final Link link;
+    private final Estimate estimate;
     private final long beganNanos;
     private long sentBytes;
     private boolean compressing;
     private boolean compressed;
 
-    private Measurement(Link link, long beganNanos) {
-      this.link = link;
+    private Measurement(Estimate estimate, long beganNanos) {
+      this.estimate = estimate;
       this.beganNanos = beganNanos;
-      this.compressing = link.bytesASecond < FAST_BYTES_A_SECOND && link.compressedInARow < RUN;
+      this.compressing =
+          estimate.bytesPerSecond < FAST_BYTES_PER_SECOND
+              && estimate.compressedInARow < MAX_COMPRESSED_IN_A_ROW;
     }
 
     /** Compression stops at the first piece that does not shrink. */
-    ToJob.Put pack(ToJob.Put piece) {
+    ToJob.Put compressIfUseful(ToJob.Put piece) {
       ToJob.Put packed = piece;
       if (compressing && piece.data().remaining() >= LARGE_BYTES) {
         packed = piece.deflate();
@@ -58,20 +60,20 @@ public final class LinkSpeeds {
     /** Called when the host has stored the last piece. */
     void end(long nowNanos) {
       if (compressed) {
-        link.compressedInARow++;
+        estimate.compressedInARow++;
       } else if (sentBytes >= LARGE_BYTES) {
-        link.compressedInARow = 0;
-        link.bytesASecond =
+        estimate.compressedInARow = 0;
+        estimate.bytesPerSecond =
             Math.max(
-                link.bytesASecond * Math.pow(0.5, sentBytes / HALF_LIFE_BYTES),
+                estimate.bytesPerSecond * Math.pow(0.5, sentBytes / HALF_LIFE_BYTES),
                 1e9 * sentBytes / Math.max(1, nowNanos - beganNanos));
       }
     }
   }
 
-  private final Map<String, Link> links = new HashMap<>();
+  private final Map<String, Estimate> estimates = new HashMap<>();
 
   Measurement begin(String host, long nowNanos) {
-    return new Measurement(links.computeIfAbsent(host, unknown -> new Link()), nowNanos);
+    return new Measurement(estimates.computeIfAbsent(host, unknown -> new Estimate()), nowNanos);
   }
 }

@@ -32,7 +32,7 @@ public final class Transfer {
   public record Resources(MemoryBudget memory, LinkSpeeds linkSpeeds) {}
 
   /** What happens to the command's stdout and stderr. */
-  public enum Output {
+  public enum OutputMode {
     /** Output is held, and passed on at the end. Used for {@code --put} and {@code --get}. */
     HELD,
     /** Output is discarded; only the fact that there was some is kept. Used for compiles. */
@@ -40,32 +40,32 @@ public final class Transfer {
   }
 
   /** Output beyond this size is passed on at once, so the job cannot be silently run again. */
-  private static final int MOST_HELD_BYTES = 1 << 20;
+  private static final int MAX_HELD_BYTES = 1 << 20;
 
-  private static final int FREE_HELD_BYTES = 8 << 10;
+  private static final int UNBUDGETED_HELD_BYTES = 8 << 10;
 
   private final Resources resources;
   private final Launcher launcher;
   private final String host;
   private final JobPort command;
-  private final Output output;
+  private final OutputMode output;
   private final Consumer<Event> events;
   private final List<FromJob.Output> held = new ArrayList<>();
-  private List<TransferSpec.FileMapping> gets = List.of();
-  private List<FileStamp> expected = List.of();
+  private List<TransferSpec.FileMapping> resultFiles = List.of();
+  private List<FileStamp> expectedStamps = List.of();
   private @Nullable Upload upload;
   private int heldBytes;
   private int budgetBytes;
 
   /** The number of result files that the host has begun to send. */
-  private int announced;
+  private int announcedFiles;
 
   /** The bytes of the current result file that have yet to arrive. */
-  private long dueBytes;
+  private long remainingFileBytes;
 
-  private Optional<String> missing = Optional.empty();
-  private boolean printed;
-  private boolean shown;
+  private Optional<String> downloadError = Optional.empty();
+  private boolean hasOutput;
+  private boolean outputShown;
   private boolean closed;
 
   public Transfer(
@@ -73,7 +73,7 @@ public final class Transfer {
       Launcher launcher,
       String host,
       JobPort command,
-      Output output,
+      OutputMode output,
       Consumer<Event> events) {
     this.resources = resources;
     this.launcher = launcher;
@@ -98,8 +98,8 @@ public final class Transfer {
       List<FileStamp> stamps,
       Function<ByteBuffer, Optional<String>> inspector) {
     if (!closed) {
-      gets = files.gets();
-      expected = stamps;
+      resultFiles = files.gets();
+      expectedStamps = stamps;
       upload =
           new Upload(
               resources.memory,
@@ -128,7 +128,9 @@ public final class Transfer {
   /** Lets the command run, once its files have been uploaded. */
   public void run() {
     command.send(
-        new ToJob.Go(gets.stream().map(TransferSpec.FileMapping::scratchPath).toList(), expected));
+        new ToJob.Go(
+            resultFiles.stream().map(TransferSpec.FileMapping::scratchPath).toList(),
+            expectedStamps));
   }
 
   public void received(FromJob message) {
@@ -140,18 +142,18 @@ public final class Transfer {
   }
 
   private void beginFile(FromJob.FileFollows file) {
-    if (announced == gets.size()) {
+    if (announcedFiles == resultFiles.size()) {
       throw new MalformedFrameException("a job sent a file unasked");
     }
-    noteIfShort();
-    TransferSpec.FileMapping item = gets.get(announced++);
-    dueBytes = file.size();
+    checkFileComplete();
+    TransferSpec.FileMapping item = resultFiles.get(announcedFiles++);
+    remainingFileBytes = file.size();
     if (file.error().isEmpty()) {
       launcher.order(
           new ToLauncher.OpenTemporary(
-              item.callerPath(), file.mode() & 0777, output == Output.HELD));
-    } else if (missing.isEmpty()) {
-      missing =
+              item.callerPath(), file.mode() & 0777, output == OutputMode.HELD));
+    } else if (downloadError.isEmpty()) {
+      downloadError =
           Optional.of(
               "the job left no file "
                   + item.scratchPath()
@@ -164,25 +166,28 @@ public final class Transfer {
     report(new Event.DownloadBegan());
   }
 
-  private void noteIfShort() {
-    if (dueBytes != 0 && missing.isEmpty()) {
-      missing =
+  private void checkFileComplete() {
+    if (remainingFileBytes != 0 && downloadError.isEmpty()) {
+      downloadError =
           Optional.of(
-              gets.get(announced - 1).scratchPath() + " could not be read whole on " + host);
+              resultFiles.get(announcedFiles - 1).scratchPath()
+                  + " could not be read whole on "
+                  + host);
     }
   }
 
   /** Accepts a piece of the command's output or, once a result file has begun, of that file. */
   public void output(FromJob.Output piece, Runnable delivered) {
-    if (announced > 0) {
-      dueBytes -= piece.data().remaining();
+    if (announcedFiles > 0) {
+      remainingFileBytes -= piece.data().remaining();
       launcher.write(ToLauncher.Write.FILE, piece.data(), delivered);
       return;
     }
-    printed = true;
-    if (output == Output.DROPPED) {
+    hasOutput = true;
+    if (output == OutputMode.DROPPED) {
       delivered.run();
-    } else if (!shown && makeRoom(piece.data().remaining() + ToJob.Credit.FRAME_COST_BYTES)) {
+    } else if (!outputShown
+        && tryReserve(piece.data().remaining() + ToJob.Credit.FRAME_COST_BYTES)) {
       held.add(piece);
       delivered.run();
     } else {
@@ -192,31 +197,31 @@ public final class Transfer {
     }
   }
 
-  private boolean makeRoom(int bytes) {
+  private boolean tryReserve(int bytes) {
     heldBytes += bytes;
-    if (heldBytes <= FREE_HELD_BYTES) {
+    if (heldBytes <= UNBUDGETED_HELD_BYTES) {
       return true;
     }
-    boolean room = heldBytes <= MOST_HELD_BYTES && resources.memory.tryTake(bytes);
-    budgetBytes += room ? bytes : 0;
-    return room;
+    boolean hasRoom = heldBytes <= MAX_HELD_BYTES && resources.memory.tryTake(bytes);
+    budgetBytes += hasRoom ? bytes : 0;
+    return hasRoom;
   }
 
   private void showOutput() {
-    shown = true;
+    outputShown = true;
     held.forEach(piece -> launcher.write(piece.fd(), piece.data(), null));
     held.clear();
   }
 
   /** Returns the exit event, which says whether there was output and whether a file is missing. */
   public Event exited(Result result) {
-    noteIfShort();
+    checkFileComplete();
     return new Event.Exited(
         result,
-        printed,
-        missing.or(
+        hasOutput,
+        downloadError.or(
             () ->
-                announced < gets.size()
+                announcedFiles < resultFiles.size()
                     ? Optional.of(host + " did not send every file")
                     : Optional.empty()));
   }
@@ -237,7 +242,7 @@ public final class Transfer {
       return;
     }
     closed = true;
-    if (announced > 0) {
+    if (announcedFiles > 0) {
       launcher.order(new ToLauncher.CommitFiles(keepFiles));
     }
     if (upload != null) {

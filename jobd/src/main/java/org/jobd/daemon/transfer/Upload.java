@@ -22,80 +22,83 @@ final class Upload {
   private static final int PIECE_BYTES = ToLauncher.Fetch.MAX_BYTES;
 
   /** The most pieces in transit. The limit is one piece if the memory budget has no room. */
-  private static final int WINDOW = 8;
+  private static final int MAX_WINDOW_PIECES = 8;
 
   private final MemoryBudget memory;
-  private final Launcher client;
+  private final Launcher launcher;
   private final JobPort command;
   private final List<TransferSpec.FileMapping> files;
   private final Function<ByteBuffer, Optional<String>> inspector;
   private final Consumer<Optional<String>> done;
-  private final int window;
-  private final LinkSpeeds.Measurement transfer;
-  private int file;
+  private final int windowPieces;
+  private final LinkSpeeds.Measurement measurement;
+  private int fileIndex;
   private long offset;
-  private int fetching;
-  private int unstored;
-  private boolean isLong;
-  private boolean over;
+  private int pendingFetches;
+  private int unacknowledgedPieces;
+  private boolean readingAhead;
+  private boolean finished;
 
   /** {@code done} gets empty once everything has been sent, or else the reason for failure. */
   Upload(
       MemoryBudget memory,
-      LinkSpeeds.Measurement transfer,
-      Launcher client,
+      LinkSpeeds.Measurement measurement,
+      Launcher launcher,
       JobPort command,
       List<TransferSpec.FileMapping> files,
       Function<ByteBuffer, Optional<String>> inspector,
       Consumer<Optional<String>> done) {
     this.memory = memory;
-    this.client = client;
+    this.launcher = launcher;
     this.command = command;
     this.files = files;
     this.inspector = inspector;
     this.done = done;
-    this.window = memory.tryTake((WINDOW - 1L) * PIECE_BYTES) ? WINDOW : 1;
-    this.transfer = transfer;
+    this.windowPieces =
+        memory.tryTake((MAX_WINDOW_PIECES - 1L) * PIECE_BYTES) ? MAX_WINDOW_PIECES : 1;
+    this.measurement = measurement;
   }
 
   /** Asks the launcher for more pieces. Reads ahead only in a file whose first piece was full. */
   void advance() {
-    if (!over && file == files.size()) {
+    if (!finished && fileIndex == files.size()) {
       finish(Optional.empty());
     }
-    while (!over && fetching + unstored < window && (fetching == 0 || isLong)) {
-      int index = file;
-      client.fetch(
+    while (!finished
+        && pendingFetches + unacknowledgedPieces < windowPieces
+        && (pendingFetches == 0 || readingAhead)) {
+      int index = fileIndex;
+      launcher.fetch(
           files.get(index).callerPath(), offset, PIECE_BYTES, piece -> fetched(index, piece));
       offset += PIECE_BYTES;
-      fetching++;
+      pendingFetches++;
     }
   }
 
   private void fetched(int index, FromLauncher.Fetched piece) {
-    fetching--;
-    if (!over && index == file) {
+    pendingFetches--;
+    if (!finished && index == fileIndex) {
       Optional<String> error =
-          whyUnread(files.get(index), piece).or(() -> inspector.apply(piece.data()));
+          whyUnreadable(files.get(index), piece).or(() -> inspector.apply(piece.data()));
       if (error.isPresent()) {
         finish(error);
         return;
       }
-      isLong = piece.data().remaining() == PIECE_BYTES;
-      if (!isLong) {
-        file++;
+      readingAhead = piece.data().remaining() == PIECE_BYTES;
+      if (!readingAhead) {
+        fileIndex++;
         offset = 0;
       }
-      unstored++;
+      unacknowledgedPieces++;
       command.send(
-          transfer.pack(
+          measurement.compressIfUseful(
               new ToJob.Put(
                   files.get(index).scratchPath(), piece.executable(), false, piece.data())));
     }
     advance();
   }
 
-  private static Optional<String> whyUnread(
+  private static Optional<String> whyUnreadable(
       TransferSpec.FileMapping item, FromLauncher.Fetched piece) {
     return piece.error().isEmpty() && piece.kind() == FromLauncher.Fetched.Kind.FILE
         ? Optional.empty()
@@ -110,19 +113,19 @@ final class Upload {
   }
 
   void stored() {
-    if (--unstored == 0 && over) {
-      transfer.end(System.nanoTime());
+    if (--unacknowledgedPieces == 0 && finished) {
+      measurement.end(System.nanoTime());
     }
     advance();
   }
 
   private void finish(Optional<String> error) {
-    over = true;
+    finished = true;
     done.accept(error);
   }
 
   void close() {
-    over = true;
-    memory.giveBack((window - 1L) * PIECE_BYTES);
+    finished = true;
+    memory.giveBack((windowPieces - 1L) * PIECE_BYTES);
   }
 }

@@ -27,9 +27,9 @@ public final class Console {
   private static final int MAX_CONNECTIONS = 256;
   private static final String JSON = "application/json";
   private static final String TEXT = "text/plain; charset=utf-8";
-  private static final String POLICY =
+  private static final String CONTENT_SECURITY_POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'";
-  private static final Map<String, String> FILES =
+  private static final Map<String, String> STATIC_FILE_TYPES =
       Map.of("/", "text/html", "/console.css", "text/css", "/console.js", "text/javascript");
 
   private record Response(int status, String type, String body) {}
@@ -44,15 +44,15 @@ public final class Console {
           TimeUnit.SECONDS,
           new ArrayBlockingQueue<>(MAX_CONNECTIONS),
           work -> EventLoop.daemonThread("console", work));
-  private final Set<String> names;
+  private final Set<String> allowedHosts;
 
   /** Starts serving requests for the given host names, localhost and its own addresses. */
-  public Console(Address address, Set<String> names, ConsoleData data) throws IOException {
+  public Console(Address address, Set<String> allowedHosts, ConsoleData data) throws IOException {
     // System properties are the only way to set limits on the JDK's server.
     System.setProperty("jdk.httpserver.maxConnections", Integer.toString(MAX_CONNECTIONS));
     System.setProperty("sun.net.httpserver.maxReqTime", "5");
     System.setProperty("sun.net.httpserver.maxRspTime", "30");
-    this.names = Set.copyOf(names);
+    this.allowedHosts = Set.copyOf(allowedHosts);
     this.data = data;
     server =
         HttpServer.create(
@@ -75,7 +75,7 @@ public final class Console {
               "Content-Type",
               response.type,
               "Content-Security-Policy",
-              POLICY,
+              CONTENT_SECURITY_POLICY,
               "X-Content-Type-Options",
               "nosniff",
               "Cache-Control",
@@ -93,7 +93,7 @@ public final class Console {
 
   private Response respond(HttpExchange exchange) throws IOException {
     String path = exchange.getRequestURI().getPath();
-    if (!isExpected(
+    if (!isAllowedHost(
         exchange.getRequestHeaders().getOrDefault("Host", List.of()),
         exchange.getLocalAddress().getAddress())) {
       return new Response(
@@ -112,10 +112,10 @@ public final class Console {
         case "/metrics" ->
             new Response(
                 200,
-                Metrics.TYPE,
+                Metrics.CONTENT_TYPE,
                 Metrics.render(data.hosts(), data.ownJobs().jobs(), data.ended()));
         default ->
-            FILES.containsKey(path)
+            STATIC_FILE_TYPES.containsKey(path)
                 ? file(path)
                 : new Response(
                     404, TEXT, "there is no such page; see /, /api/hosts, /api/jobs or /metrics\n");
@@ -129,14 +129,14 @@ public final class Console {
    * Guards against DNS rebinding: a foreign page can point its own name at this address, but cannot
    * make a browser send one of this host's names in the Host header.
    */
-  private boolean isExpected(List<String> headers, InetAddress own) {
+  private boolean isAllowedHost(List<String> headers, InetAddress own) {
     try {
       String host = Address.parse(headers.size() == 1 ? headers.get(0) : "").host();
       if (!Address.isNumeric(host)) {
-        return host.equals("localhost") || names.contains(host);
+        return host.equals("localhost") || allowedHosts.contains(host);
       }
       InetAddress named = InetAddress.getByName(host);
-      return named.isLoopbackAddress() || named.equals(own) || names.contains(host);
+      return named.isLoopbackAddress() || named.equals(own) || allowedHosts.contains(host);
     } catch (IllegalArgumentException | IOException e) {
       return false;
     }
@@ -148,7 +148,9 @@ public final class Console {
             Console.class.getResourceAsStream(
                 "/console" + (path.equals("/") ? "/index.html" : path)))) {
       return new Response(
-          200, FILES.get(path) + "; charset=utf-8", new String(in.readAllBytes(), UTF_8));
+          200,
+          STATIC_FILE_TYPES.get(path) + "; charset=utf-8",
+          new String(in.readAllBytes(), UTF_8));
     }
   }
 }

@@ -20,16 +20,16 @@ import org.jobd.jsh.status.Reply;
  */
 public final class ConsoleData {
   private static final int HISTORY_JOBS = 2000;
-  private static final long PATIENCE_SECONDS = 10;
+  private static final long TIMEOUT_SECONDS = 10;
 
   /** The overview is cached this long, so that more viewers do not cause more queries. */
-  private static final long FRESH_MILLIS = 900;
+  private static final long OVERVIEW_TTL_MILLIS = 900;
 
   private final EventLoop loop;
   private final Cluster cluster;
   private final Supplier<Map<JobStatus.State, Long>> ended;
   private String overview = "";
-  private long staleMillis = Long.MIN_VALUE;
+  private long overviewExpiryMillis = Long.MIN_VALUE;
 
   /** {@code ended} counts the ended jobs that were submitted on this host, by final state. */
   public ConsoleData(EventLoop loop, Cluster cluster, Supplier<Map<JobStatus.State, Long>> ended) {
@@ -39,7 +39,7 @@ public final class ConsoleData {
   }
 
   List<HostStatus> hosts() {
-    return this.<List<HostStatus>>ask(answer -> answer.accept(cluster.hosts())).join();
+    return this.<List<HostStatus>>callOnLoop(answer -> answer.accept(cluster.hosts())).join();
   }
 
   Reply jobs() {
@@ -47,36 +47,36 @@ public final class ConsoleData {
   }
 
   Reply ownJobs() {
-    return this.<Reply>ask(
+    return this.<Reply>callOnLoop(
             answer -> cluster.ask("", query(Query.Verb.LIST, Query.MAX_ITEMS), answer))
         .join();
   }
 
   Map<JobStatus.State, Long> ended() {
-    return this.<Map<JobStatus.State, Long>>ask(answer -> answer.accept(ended.get())).join();
+    return this.<Map<JobStatus.State, Long>>callOnLoop(answer -> answer.accept(ended.get())).join();
   }
 
   synchronized String overview() {
-    if (EventLoop.millis() >= staleMillis) {
+    if (EventLoop.millis() >= overviewExpiryMillis) {
       CompletableFuture<Reply> jobs = askAll(Query.Verb.LIST, Query.MAX_ITEMS);
       Reply history = askAll(Query.Verb.HISTORY, HISTORY_JOBS).join();
       overview = JsonDocuments.overview(hosts(), jobs.join(), history, System.currentTimeMillis());
-      staleMillis = EventLoop.millis() + FRESH_MILLIS;
+      overviewExpiryMillis = EventLoop.millis() + OVERVIEW_TTL_MILLIS;
     }
     return overview;
   }
 
   private CompletableFuture<Reply> askAll(Query.Verb verb, int count) {
-    return ask(answer -> cluster.askAll(query(verb, count), answer));
+    return callOnLoop(answer -> cluster.askAll(query(verb, count), answer));
   }
 
   private static Query query(Query.Verb verb, int count) {
     return new Query(verb, Query.Requester.ANYONE, 0, "", count);
   }
 
-  private <T> CompletableFuture<T> ask(Consumer<Consumer<T>> question) {
+  private <T> CompletableFuture<T> callOnLoop(Consumer<Consumer<T>> call) {
     CompletableFuture<T> answer = new CompletableFuture<>();
-    loop.soon(() -> question.accept(answer::complete));
-    return answer.orTimeout(PATIENCE_SECONDS, TimeUnit.SECONDS);
+    loop.soon(() -> call.accept(answer::complete));
+    return answer.orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS);
   }
 }

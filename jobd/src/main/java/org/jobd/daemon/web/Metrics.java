@@ -22,7 +22,7 @@ import org.jobd.jsh.text.Text;
 
 /** Renders the Prometheus metrics for /metrics. docs/guides/monitoring.md lists them. */
 final class Metrics {
-  static final String TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
+  static final String CONTENT_TYPE = PrometheusTextFormatWriter.CONTENT_TYPE;
 
   private Metrics() {}
 

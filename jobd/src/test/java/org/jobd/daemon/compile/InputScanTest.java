@@ -18,7 +18,7 @@ class InputScanTest {
     Optional<String> found = Optional.empty();
     for (int at = 0; at < text.length() && found.isEmpty(); at += pieceSize) {
       found =
-          scan.read(ISO_8859_1.encode(text.substring(at, Math.min(text.length(), at + pieceSize))));
+          scan.scan(ISO_8859_1.encode(text.substring(at, Math.min(text.length(), at + pieceSize))));
     }
     return found;
   }

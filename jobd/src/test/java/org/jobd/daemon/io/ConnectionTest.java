@@ -27,7 +27,7 @@ class ConnectionTest {
       }
       Connection connection = new Connection(loop, server.accept());
       connection.listen(
-          new Connection.Listener() {
+          new Connection.ConnectionListener() {
             @Override
             public void received(ByteBuffer data) {
               heard.append(UTF_8.decode(data));

@@ -39,7 +39,7 @@ class OwnerActivityTest {
   }
 
   private boolean seen(OwnerActivity activity) throws IOException {
-    return activity.seen(now += 1000);
+    return activity.checkActive(now += 1000);
   }
 
   @Test

@@ -21,7 +21,7 @@ class StdinFeedTest {
     feed.arrived(ByteBuffer.allocate(10));
     feed.taken(10);
     feed.arrived(ByteBuffer.allocate(10));
-    feed.finish(13);
+    feed.seekTo(13);
     assertThat(orders)
         .containsExactly(
             new ToLauncher.Read(true),

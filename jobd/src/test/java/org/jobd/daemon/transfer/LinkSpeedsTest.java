@@ -19,9 +19,9 @@ class LinkSpeedsTest {
     int compressed = 0;
     for (int time = 0; time < times; time++) {
       LinkSpeeds.Measurement transfer = speeds.begin(host, 0);
-      compressed += transfer.pack(text).deflated() ? 1 : 0;
+      compressed += transfer.compressIfUseful(text).deflated() ? 1 : 0;
       for (int piece = 1; piece < 10; piece++) {
-        transfer.pack(text);
+        transfer.compressIfUseful(text);
       }
       transfer.end(1_000_000 * millis);
     }
@@ -40,8 +40,8 @@ class LinkSpeedsTest {
   void onlyWhatShrinksIsCompressedAndOnlyForASlowLink() {
     carry("near", 5, 1);
     carry("far", 5, 100);
-    assertThat(speeds.begin("near", 0).pack(text)).isSameAs(text);
-    ToJob.Put packed = speeds.begin("far", 0).pack(text);
+    assertThat(speeds.begin("near", 0).compressIfUseful(text)).isSameAs(text);
+    ToJob.Put packed = speeds.begin("far", 0).compressIfUseful(text);
     assertThat(packed.data().remaining()).isLessThan(1000);
     assertThat(packed.inflate()).isEqualTo(text);
 
@@ -50,7 +50,8 @@ class LinkSpeedsTest {
     assertThat(
             speeds
                 .begin("far", 0)
-                .pack(new ToJob.Put(Bytes.of("a"), false, false, ByteBuffer.wrap(noise)))
+                .compressIfUseful(
+                    new ToJob.Put(Bytes.of("a"), false, false, ByteBuffer.wrap(noise)))
                 .deflated())
         .isFalse();
   }

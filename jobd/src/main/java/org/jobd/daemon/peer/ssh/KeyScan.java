@@ -42,7 +42,7 @@ public final class KeyScan {
     SshSocket.dial(loop, resolved, new SessionFactory(client))
         .open(
             reason -> {
-              trouble = loop.stopped() ? trouble : reason + "; is jobd running there?";
+              trouble = loop.isStopped() ? trouble : reason + "; is jobd running there?";
               loop.stop();
             });
     loop.after(SshSettings.HANDSHAKE_MILLIS, loop::stop);

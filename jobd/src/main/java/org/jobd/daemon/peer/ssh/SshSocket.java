@@ -29,7 +29,8 @@ import org.jobd.daemon.io.EventLoop;
 import org.jspecify.annotations.Nullable;
 
 /** Adapts a TCP connection on the event loop to MINA's {@link IoSession}. */
-final class SshSocket extends AbstractCloseable implements IoSession, Connection.Listener {
+final class SshSocket extends AbstractCloseable
+    implements IoSession, Connection.ConnectionListener {
   /**
    * Bounds the memory that an unauthenticated peer can take up by sending requests and never
    * reading.
