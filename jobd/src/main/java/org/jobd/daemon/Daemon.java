@@ -153,7 +153,7 @@ public final class Daemon implements Lifecycle {
         new Node(
             name,
             System.currentTimeMillis(),
-            configuration.settings().config(cpus),
+            configuration.settings().hostConfig(cpus),
             firstSample,
             new SystemClock(),
             new Random(),
@@ -201,24 +201,25 @@ public final class Daemon implements Lifecycle {
   }
 
   private ConsoleData consoleData() {
-    return new ConsoleData(loop, cluster, store::ended);
+    return new ConsoleData(loop, cluster, store::endedCounts);
   }
 
   private void apply(Configuration configuration) {
     memoryLimitBytes = configuration.settings().memoryBytes();
-    Map<String, JobSettings.Manner> typeSettings = new HashMap<>();
+    Map<String, JobSettings.TypeOptions> typeSettings = new HashMap<>();
     configuration
         .settings()
         .types()
         .forEach(
             (name, type) ->
-                typeSettings.put(name, new JobSettings.Manner(type.wrap(), type.nice())));
+                typeSettings.put(name, new JobSettings.TypeOptions(type.wrap(), type.nice())));
     jobSettings.configure(typeSettings);
     cluster.configure(configuration.settings());
-    node.configure(configuration.settings().config(cpus));
+    node.configure(configuration.settings().hostConfig(cpus));
     probes.configure(
-        configuration.settings().policy().metrics(), configuration.settings().policy().owner());
-    links.retrust(trust(configuration));
+        configuration.settings().policy().metrics(),
+        configuration.settings().policy().ownerProbe());
+    links.updateTrust(trust(configuration));
     node.membership().setHosts(configuration.hosts());
   }
 
@@ -283,7 +284,7 @@ public final class Daemon implements Lifecycle {
     String why = loss.explain(paths);
     LOG.error("{}", why);
     if (loss != StateWatch.Loss.SOCKET) {
-      store.disown(why);
+      store.disable(why);
     }
     exitStatus = 1;
     stopGracefully();

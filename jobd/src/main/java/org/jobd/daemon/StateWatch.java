@@ -84,10 +84,10 @@ final class StateWatch {
   /** An I/O error does not count as a loss, because a file server may recover. */
   private Optional<Loss> check() {
     try {
-      if (!lock.folderIsThere()) {
+      if (!lock.isFolderInPlace()) {
         return Optional.of(Loss.FOLDER);
       }
-      if (!lock.keep()) {
+      if (!lock.reacquireIfDeleted()) {
         return Optional.of(Loss.LOCK);
       }
       if (!socket.ensureBound()) {

@@ -54,13 +54,13 @@ final class Lab implements AutoCloseable {
     private Host(String name) {
       this.name = name;
       this.paths = DaemonPaths.inDirectory(root.resolve(name), systemHosts.contains(name));
-      Initializer.Wishes wishes =
-          new Initializer.Wishes(
+      Initializer.InitialSettings initial =
+          new Initializer.InitialSettings(
               Optional.of(name),
               Optional.of(new Address("127.0.0.1", port)),
               Optional.of("nobody"));
       try {
-        line = Initializer.initialize(paths, wishes).line() + "\n";
+        line = Initializer.initialize(paths, initial).hostsLine() + "\n";
       } catch (SetupException e) {
         throw new AssertionError(e);
       }

@@ -28,7 +28,7 @@ final class CheckCommand implements Main.Subcommand {
     if (mismatch.isPresent()) {
       throw new SetupException(mismatch.get());
     }
-    if (configuration.own().isEmpty()) {
+    if (configuration.ownEntry().isEmpty()) {
       System.err.println(
           "jobd: this host, "
               + configuration.name()

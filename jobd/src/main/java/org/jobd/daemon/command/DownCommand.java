@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "down",
     mixinStandardHelpOptions = true,
-    modelTransformer = DaemonOptions.Personal.class,
+    modelTransformer = DaemonOptions.HideSystemOption.class,
     description = "End the cluster that `jobd up` started, with its jobs, and remove its files.")
 final class DownCommand implements Main.Subcommand {
   @Mixin private final DaemonOptions options = new DaemonOptions();
@@ -33,27 +33,27 @@ final class DownCommand implements Main.Subcommand {
   public int run() throws SetupException, InterruptedException {
     OwnDaemon ownDaemon = new OwnDaemon(options);
     LocalCluster local = new LocalCluster(ownDaemon.paths());
-    SlurmCluster cluster = new SlurmCluster(ownDaemon);
+    SlurmCluster slurm = new SlurmCluster(ownDaemon);
     SshCluster ssh = new SshCluster(ownDaemon);
     try {
       if (!ended.isEmpty()) {
-        if (cluster.job().filter(job -> job.parsable().equals(ended)).isPresent()) {
-          cluster.down();
+        if (slurm.job().filter(job -> job.parsable().equals(ended)).isPresent()) {
+          slurm.down();
         }
         return 0;
       }
-      if (!local.exists() && !Files.exists(ownDaemon.notes())) {
+      if (!local.exists() && !Files.exists(ownDaemon.joinedFolder())) {
         System.err.println("jobd: no cluster from `jobd up` is in " + ownDaemon.paths().state());
       }
       local.down();
       Map<String, String> failures = ssh.down();
       try {
-        cluster.down();
+        slurm.down();
       } catch (SetupException e) {
         failures.put("Slurm", String.valueOf(e.getMessage()));
       }
-      ownDaemon.release();
-      return Main.report(failures);
+      ownDaemon.stopIfStartedByUp();
+      return Main.reportFailures(failures);
     } catch (IOException e) {
       throw SetupException.cannot("clear " + ownDaemon.paths().state(), e);
     }

@@ -28,10 +28,12 @@ final class EnlistCommand implements Main.Subcommand {
 
   @Override
   public int run() throws SetupException {
-    DaemonPaths paths = options.personalLayout();
-    Address address = listen.isEmpty() ? Ports.free(Ports.EVERY, 1).get(0) : Address.parse(listen);
+    DaemonPaths paths = options.personalPaths();
+    Address address =
+        listen.isEmpty() ? Ports.findFree(Ports.WILDCARD, 1).get(0) : Address.parse(listen);
     Configuration configuration =
-        Initializer.initialize(paths, Initializer.Wishes.listening(Optional.of(name), address));
+        Initializer.initialize(
+            paths, Initializer.InitialSettings.listening(Optional.of(name), address));
     boolean ours =
         DaemonClient.isListening(paths.socket()) && configuration.listen().port() == address.port();
     if (!ours && !Ports.isFree(address)) {
@@ -42,7 +44,7 @@ final class EnlistCommand implements Main.Subcommand {
               + name
               + ":PORT");
     }
-    System.out.println(configuration.line());
+    System.out.println(configuration.hostsLine());
     return 0;
   }
 }

@@ -42,13 +42,13 @@ final class InitCommand implements Main.Subcommand {
     if (serviceUser != null && !paths.system()) {
       throw new SetupException("--service-user is for a system daemon; add --system");
     }
-    Initializer.Wishes wishes =
-        new Initializer.Wishes(
+    Initializer.InitialSettings initial =
+        new Initializer.InitialSettings(
             parse("--name", name, HostNames::normalize),
             parse("--listen", listen, Address::parse),
-            parse("--service-user", serviceUser, Settings::account));
-    Configuration configuration = Initializer.initialize(paths, wishes);
-    if (!wishes.metBy(configuration)) {
+            parse("--service-user", serviceUser, Settings::checkUserName));
+    Configuration configuration = Initializer.initialize(paths, initial);
+    if (!initial.matches(configuration)) {
       System.err.println(
           "jobd: " + paths.conf() + " exists and was left as it is; make your changes there");
     } else if (listen == null && configuration.listen().isLoopback()) {
@@ -57,7 +57,7 @@ final class InitCommand implements Main.Subcommand {
               + paths.conf()
               + " and its line in jobd.hosts");
     }
-    System.out.println(configuration.line());
+    System.out.println(configuration.hostsLine());
     return 0;
   }
 

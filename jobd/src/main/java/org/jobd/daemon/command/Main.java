@@ -54,7 +54,7 @@ public final class Main {
   }
 
   /** Prints a line for each host that has failed, and returns the exit status. */
-  static int report(Map<String, String> failures) {
+  static int reportFailures(Map<String, String> failures) {
     failures.forEach(
         (host, why) -> System.err.println("jobd: " + Text.printable(host + ": " + why)));
     return failures.isEmpty() ? 0 : 1;

@@ -25,11 +25,12 @@ final class StartCommand implements Main.Subcommand {
   @Override
   public int run() throws SetupException, InterruptedException {
     DaemonPaths paths = options.paths();
-    BackgroundDaemon.requireNone(paths);
+    BackgroundDaemon.requireNotRunning(paths);
     if (Stream.of(paths.conf(), paths.hosts(), paths.key()).noneMatch(Files::exists)) {
       Initializer.initialize(
           paths,
-          Initializer.Wishes.listening(Optional.empty(), Ports.preferringDefault(Ports.LOOPBACK)));
+          Initializer.InitialSettings.listening(
+              Optional.empty(), Ports.preferringDefault(Ports.LOOPBACK)));
     }
     if (paths.system()) {
       SystemFiles.prepare(paths);

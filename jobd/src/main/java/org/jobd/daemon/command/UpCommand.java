@@ -21,7 +21,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "up",
     mixinStandardHelpOptions = true,
-    modelTransformer = DaemonOptions.Personal.class,
+    modelTransformer = DaemonOptions.HideSystemOption.class,
     sortOptions = false,
     customSynopsis = {
       "jobd up [--dir DIR] --local N",
@@ -68,18 +68,19 @@ final class UpCommand implements Main.Subcommand {
     try {
       Map<String, String> failures = Map.of();
       if (local != null) {
-        new LocalCluster(ownDaemon.paths()).up(within(local, MAX_LOCAL_HOSTS, "--local"));
+        new LocalCluster(ownDaemon.paths()).up(checkHostCount(local, MAX_LOCAL_HOSTS, "--local"));
       } else if (slurm != null) {
-        failures = new SlurmCluster(ownDaemon).up(within(slurm, MAX_NODES, "--slurm"), words);
+        failures =
+            new SlurmCluster(ownDaemon).up(checkHostCount(slurm, MAX_NODES, "--slurm"), words);
       } else {
-        within(words.size(), MAX_SSH_HOSTS, "--ssh");
+        checkHostCount(words.size(), MAX_SSH_HOSTS, "--ssh");
         failures = throughSsh(ownDaemon);
       }
-      System.out.print(ownDaemon.table());
+      System.out.print(ownDaemon.hostsTable());
       if (!options.arguments().isEmpty()) {
         System.out.println("To use it, set JOBD_SOCKET=" + ownDaemon.paths().socket());
       }
-      return Main.report(failures);
+      return Main.reportFailures(failures);
     } catch (IOException e) {
       throw SetupException.cannot("set up " + ownDaemon.paths().state(), e);
     }
@@ -104,9 +105,9 @@ final class UpCommand implements Main.Subcommand {
     }
   }
 
-  private static int within(int count, int most, String option) throws SetupException {
-    if (count < 1 || count > most) {
-      throw new SetupException(option + " takes a number of hosts from 1 to " + most);
+  private static int checkHostCount(int count, int max, String option) throws SetupException {
+    if (count < 1 || count > max) {
+      throw new SetupException(option + " takes a number of hosts from 1 to " + max);
     }
     return count;
   }

@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
  * other lines are left alone.
  */
 public record AddedLines(DaemonPaths paths, String option) {
-  private String mark() {
+  private String marker() {
     return " # from `jobd up " + option + "`";
   }
 
@@ -28,12 +28,12 @@ public record AddedLines(DaemonPaths paths, String option) {
     Map<String, String> lines = new LinkedHashMap<>();
     TrustedFile.readText(paths.hosts(), paths)
         .lines()
-        .filter(line -> line.endsWith(mark()))
+        .filter(line -> line.endsWith(marker()))
         .forEach(
             line ->
                 lines.put(
                     line.substring(0, line.indexOf(' ')),
-                    line.substring(0, line.length() - mark().length())));
+                    line.substring(0, line.length() - marker().length())));
     return lines;
   }
 
@@ -46,22 +46,22 @@ public record AddedLines(DaemonPaths paths, String option) {
       Path file = paths.hosts().toRealPath();
       String others =
           Files.readString(file, ISO_8859_1)
-              .replaceAll("[^\\r\\n]*" + Pattern.quote(mark()) + "(\\r?\\n|\\z)", "");
+              .replaceAll("[^\\r\\n]*" + Pattern.quote(marker()) + "(\\r?\\n|\\z)", "");
       if (others.contains("\0")) {
         throw new SetupException(file + " is in UTF-16; save it as UTF-8");
       }
       String text =
           others
               + (others.isEmpty() || others.endsWith("\n") ? "" : "\n")
-              + lines.stream().map(line -> line + mark() + "\n").collect(joining());
+              + lines.stream().map(line -> line + marker() + "\n").collect(joining());
       HostsFile.parse(
           file,
           TrustedFile.decode(text.getBytes(ISO_8859_1)),
           PrivateHostKey.read(paths).publicKey());
-      Path draft = Files.createTempFile(requireNonNull(file.getParent()), ".new-", "");
-      Files.writeString(draft, text, ISO_8859_1, StandardOpenOption.SYNC);
+      Path temporary = Files.createTempFile(requireNonNull(file.getParent()), ".new-", "");
+      Files.writeString(temporary, text, ISO_8859_1, StandardOpenOption.SYNC);
       Files.move(
-          Files.setPosixFilePermissions(draft, Files.getPosixFilePermissions(file)),
+          Files.setPosixFilePermissions(temporary, Files.getPosixFilePermissions(file)),
           file,
           StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {

@@ -22,7 +22,7 @@ public final class ConfigWatch {
    * matters because an editor empties a file before writing it, and an empty jobd.hosts would end
    * every job.
    */
-  public boolean edited() {
+  public boolean pollForEdit() {
     List<Object> now = stamps();
     boolean settled = now.equals(lastSeen) && !now.equals(lastRead);
     lastSeen = now;

@@ -53,7 +53,7 @@ public record Configuration(
   }
 
   /** Returns this host's entry in jobd.hosts, if it has one. */
-  public Optional<KnownHost> own() {
+  public Optional<KnownHost> ownEntry() {
     return listed.stream().filter(host -> host.name().equals(name)).findFirst();
   }
 
@@ -66,12 +66,13 @@ public record Configuration(
         .listen()
         .orElse(
             new Address(
-                "0.0.0.0", own().map(host -> host.address().port()).orElse(Address.DEFAULT_PORT)));
+                "0.0.0.0",
+                ownEntry().map(host -> host.address().port()).orElse(Address.DEFAULT_PORT)));
   }
 
   /** Returns the listed hosts, and this one even if it is not among them. */
   public List<KnownHost> hosts() {
-    return own().isPresent()
+    return ownEntry().isPresent()
         ? listed
         : Stream.concat(
                 Stream.of(new KnownHost(name, listen(), privateKey.publicKey(), "")),
@@ -84,7 +85,7 @@ public record Configuration(
    * jobd.hosts would then refuse this one.
    */
   public Optional<String> keyMismatch() {
-    return own()
+    return ownEntry()
         .filter(host -> !host.key().equals(privateKey.publicKey()))
         .map(
             host ->
@@ -97,7 +98,7 @@ public record Configuration(
    * Returns the name of a setting that differs in the other configuration and cannot change without
    * a restart, if there is one.
    */
-  public Optional<String> fixedPartChangedBy(Configuration other) {
+  public Optional<String> changeNeedingRestart(Configuration other) {
     Map<String, Function<Configuration, Object>> parts =
         new TreeMap<>(
             Map.of(
@@ -118,12 +119,12 @@ public record Configuration(
   }
 
   /** Returns the line that other hosts need in their jobd.hosts. */
-  public String line() {
+  public String hostsLine() {
     Address address =
         settings
             .listen()
             .filter(set -> !set.isWildcard())
-            .or(() -> own().map(KnownHost::address))
+            .or(() -> ownEntry().map(KnownHost::address))
             .orElse(new Address(name, listen().port()));
     boolean implied = address.equals(new Address(name, Address.DEFAULT_PORT));
     return name + (implied ? "" : " " + address) + " " + privateKey.publicKey();

@@ -98,7 +98,7 @@ public record DaemonPaths(Path config, Path key, Path state, Path socket, boolea
   /**
    * Returns the root-owned file that tells launchers that the socket belongs to the system daemon.
    */
-  Path voucher() {
+  Path systemMarker() {
     return socket.resolveSibling(SOCKET + ".system");
   }
 

@@ -41,9 +41,9 @@ final class HostsFile {
   private final Map<String, Integer> lineOf = new HashMap<>();
 
   /** The hosts listed with a key of an unsupported type, and the first such line number of each. */
-  private final Map<String, Integer> otherKeys = new LinkedHashMap<>();
+  private final Map<String, Integer> unsupportedKeyLines = new LinkedHashMap<>();
 
-  private final Set<String> withOwnKey = new HashSet<>();
+  private final Set<String> withSupportedKey = new HashSet<>();
 
   private HostsFile(HostKey ownKey) {
     this.ownKey = ownKey;
@@ -58,7 +58,7 @@ final class HostsFile {
       int comment = line.indexOf('#');
       number++;
       try {
-        parser.line(
+        parser.parseLine(
             WORD.matcher(comment < 0 ? line : line.substring(0, comment))
                 .results()
                 .limit(6)
@@ -70,8 +70,8 @@ final class HostsFile {
       }
     }
     // ssh-keyscan prints a line for every key that a server has, so one supported key is enough.
-    for (Map.Entry<String, Integer> other : parser.otherKeys.entrySet()) {
-      if (!parser.withOwnKey.contains(other.getKey())) {
+    for (Map.Entry<String, Integer> other : parser.unsupportedKeyLines.entrySet()) {
+      if (!parser.withSupportedKey.contains(other.getKey())) {
         throw new SetupException(
             file,
             other.getValue(),
@@ -81,7 +81,7 @@ final class HostsFile {
     return List.copyOf(parser.hosts.values());
   }
 
-  private void line(List<String> line, int number) {
+  private void parseLine(List<String> line, int number) {
     Deque<String> words = new ArrayDeque<>(line);
     if (words.isEmpty()) {
       return;
@@ -100,16 +100,16 @@ final class HostsFile {
             : words.remove();
     String account =
         !words.isEmpty() && words.element().startsWith("user=")
-            ? Settings.account(words.remove().substring("user=".length()))
+            ? Settings.checkUserName(words.remove().substring("user=".length()))
             : "";
     if (!words.isEmpty()
         && !words.element().equals(HostKey.TYPE)
         && KEY_TYPE.matcher(words.element()).matches()) {
-      otherKeys.putIfAbsent(names, number);
+      unsupportedKeyLines.putIfAbsent(names, number);
       return;
     }
     if (!words.isEmpty()) {
-      withOwnKey.add(names);
+      withSupportedKey.add(names);
     }
     HostKey key = words.isEmpty() ? ownKey : key(words);
 

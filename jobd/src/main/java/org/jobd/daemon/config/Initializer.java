@@ -40,10 +40,10 @@ public final class Initializer {
    * The settings to write into a new jobd.conf. No defaults are written, since hosts may share the
    * file.
    */
-  public record Wishes(
+  public record InitialSettings(
       Optional<String> name, Optional<Address> listen, Optional<String> serviceUser) {
-    public static Wishes listening(Optional<String> name, Address listen) {
-      return new Wishes(name, Optional.of(listen), Optional.empty());
+    public static InitialSettings listening(Optional<String> name, Address listen) {
+      return new InitialSettings(name, Optional.of(listen), Optional.empty());
     }
 
     String lines() {
@@ -55,7 +55,7 @@ public final class Initializer {
     }
 
     /** Returns false if an existing jobd.conf contradicts these settings. */
-    public boolean metBy(Configuration configuration) {
+    public boolean matches(Configuration configuration) {
       return name.orElse(configuration.name()).equals(configuration.name())
           && listen.orElse(configuration.listen()).equals(configuration.listen())
           && serviceUser
@@ -66,31 +66,33 @@ public final class Initializer {
 
   private Initializer() {}
 
-  public static Configuration initialize(DaemonPaths paths, Wishes wishes) throws SetupException {
+  public static Configuration initialize(DaemonPaths paths, InitialSettings initial)
+      throws SetupException {
     try {
       if (paths.system()) {
         SystemFiles.requireRoot();
         if (!Files.exists(paths.conf())) {
-          SystemFiles.serviceUser(wishes.serviceUser.orElse(Settings.DEFAULT_SERVICE_USER));
+          SystemFiles.serviceUser(initial.serviceUser.orElse(Settings.DEFAULT_SERVICE_USER));
         }
-        SystemFiles.publicFolder(paths.config());
+        SystemFiles.createPublicFolder(paths.config());
       }
       Files.createDirectories(paths.config());
-      create(paths.conf(), CONF_HEADER + wishes.lines(), "rw-r--r--", paths.config(), null);
+      create(paths.conf(), CONF_HEADER + initial.lines(), "rw-r--r--", paths.config(), null);
       Settings settings = Settings.read(paths);
       UserPrincipal service =
           paths.system() ? SystemFiles.serviceUser(settings.serviceUser()) : null;
       if (service != null) {
-        SystemFiles.ownState(paths, service);
+        SystemFiles.createStateFolder(paths, service);
       }
       // Root creates no temporary file in the service user's folder, where it could be swapped for
       // a symlink.
-      Path drafts =
+      Path temporaryFolder =
           requireNonNull(
               paths.system() && paths.key().startsWith(paths.state())
                   ? paths.state().getParent()
                   : paths.config());
-      create(paths.key(), PrivateHostKey.generate().toText(), "rw-------", drafts, service);
+      create(
+          paths.key(), PrivateHostKey.generate().toText(), "rw-------", temporaryFolder, service);
       PrivateHostKey privateKey = PrivateHostKey.read(paths);
       Configuration alone =
           new Configuration(
@@ -98,7 +100,12 @@ public final class Initializer {
               privateKey,
               settings,
               List.of());
-      create(paths.hosts(), HOSTS_HEADER + alone.line() + "\n", "rw-r--r--", paths.config(), null);
+      create(
+          paths.hosts(),
+          HOSTS_HEADER + alone.hostsLine() + "\n",
+          "rw-r--r--",
+          paths.config(),
+          null);
     } catch (IOException e) {
       throw SetupException.cannot("write in " + paths.config(), e);
     }
@@ -110,23 +117,23 @@ public final class Initializer {
    * do so.
    */
   private static void create(
-      Path file, String text, String mode, Path drafts, @Nullable UserPrincipal owner)
+      Path file, String text, String mode, Path temporaryFolder, @Nullable UserPrincipal owner)
       throws IOException {
     if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
       return;
     }
-    Path draft = Files.createTempFile(drafts, ".new-", "");
+    Path temporary = Files.createTempFile(temporaryFolder, ".new-", "");
     try {
-      Files.writeString(draft, text, StandardOpenOption.SYNC);
-      Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString(mode));
+      Files.writeString(temporary, text, StandardOpenOption.SYNC);
+      Files.setPosixFilePermissions(temporary, PosixFilePermissions.fromString(mode));
       if (owner != null) {
-        SystemFiles.give(draft, owner);
+        SystemFiles.setOwner(temporary, owner);
       }
-      Files.createLink(file, draft);
+      Files.createLink(file, temporary);
     } catch (FileAlreadyExistsException expected) {
       // Another process created the file first, and its file is kept.
     } finally {
-      Files.delete(draft);
+      Files.delete(temporary);
     }
   }
 

@@ -67,25 +67,25 @@ record Section(Path file, String prefix, ConfigObject object) {
         .orElse(List.of());
   }
 
-  Optional<Integer> number(String key, int least, int most) throws SetupException {
+  Optional<Integer> number(String key, int min, int max) throws SetupException {
     return value(
         key,
-        "a whole number from " + least + " to " + most,
+        "a whole number from " + min + " to " + max,
         path -> {
           double number = object.toConfig().getDouble(path);
-          return number == Math.rint(number) && number >= least && number <= most
+          return number == Math.rint(number) && number >= min && number <= max
               ? Integer.valueOf((int) number)
               : null;
         });
   }
 
-  Optional<Double> decimal(String key, double least, int most) throws SetupException {
+  Optional<Double> decimal(String key, double min, int max) throws SetupException {
     return value(
         key,
-        "a number from " + least + " to " + most,
+        "a number from " + min + " to " + max,
         path -> {
           double number = object.toConfig().getDouble(path);
-          return number >= least && number <= most ? Double.valueOf(number) : null;
+          return number >= min && number <= max ? Double.valueOf(number) : null;
         });
   }
 
@@ -103,13 +103,13 @@ record Section(Path file, String prefix, ConfigObject object) {
         });
   }
 
-  Optional<Long> millis(String key, int leastSeconds, int mostSeconds) throws SetupException {
+  Optional<Long> millis(String key, int minSeconds, int maxSeconds) throws SetupException {
     return value(
         key,
-        "a time with its unit, from " + leastSeconds + "s to " + mostSeconds + "s",
+        "a time with its unit, from " + minSeconds + "s to " + maxSeconds + "s",
         path -> {
           long millis = object.toConfig().getDuration(path, TimeUnit.MILLISECONDS);
-          return millis >= leastSeconds * 1000L && millis <= mostSeconds * 1000L
+          return millis >= minSeconds * 1000L && millis <= maxSeconds * 1000L
               ? Long.valueOf(millis)
               : null;
         });

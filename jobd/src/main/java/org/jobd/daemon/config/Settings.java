@@ -36,7 +36,7 @@ public record Settings(
     String serviceUser,
     long minUid,
     List<Bytes> shared,
-    Map<String, Type> types,
+    Map<String, TypeSettings> types,
     SitePolicy policy) {
   static final String DEFAULT_SERVICE_USER = "jobd";
 
@@ -52,18 +52,18 @@ public record Settings(
       Pattern.compile("Cannot concatenate|Expecting .* got '='|Expecting a value .* end of file");
 
   /** One entry of {@code types}. */
-  public record Type(
+  public record TypeSettings(
       int slots,
       long memoryBytes,
       Optional<Pattern> match,
       List<Bytes> wrap,
       int nice,
       JobTemplate template) {
-    static final Type UNLIMITED =
-        new Type(MAX_SLOTS, 0, Optional.empty(), List.of(), 0, JobTemplate.NONE);
+    static final TypeSettings UNLIMITED =
+        new TypeSettings(MAX_SLOTS, 0, Optional.empty(), List.of(), 0, JobTemplate.NONE);
   }
 
-  public HostConfig config(int cpus) {
+  public HostConfig hostConfig(int cpus) {
     Map<String, HostConfig.TypeLimit> limits = new HashMap<>();
     types.forEach(
         (type, set) ->
@@ -79,7 +79,7 @@ public record Settings(
   }
 
   /** Returns the {@code match} of each type that has one, in the file's order. */
-  public Map<String, Pattern> rules() {
+  public Map<String, Pattern> typePatterns() {
     Map<String, Pattern> rules = new LinkedHashMap<>();
     types.forEach((name, type) -> type.match.ifPresent(pattern -> rules.put(name, pattern)));
     return rules;
@@ -116,9 +116,9 @@ public record Settings(
         root.size("memory").orElse(Long.MAX_VALUE),
         root.decimal("speed", 0.01, 100).orElse(1.0),
         root.millis("lost-after", 2, 86_400).orElse(DEFAULT_LOST_AFTER_MILLIS),
-        root.text("service-user", Settings::account).orElse(DEFAULT_SERVICE_USER),
+        root.text("service-user", Settings::checkUserName).orElse(DEFAULT_SERVICE_USER),
         root.number("min-uid", 1, Integer.MAX_VALUE).orElse(DEFAULT_MIN_UID),
-        root.list("shared", Settings::tree),
+        root.list("shared", Settings::sharedPath),
         types(root.section("types")),
         SitePolicy.read(root));
   }
@@ -128,7 +128,7 @@ public record Settings(
    *
    * @throws IllegalArgumentException with a message for the user
    */
-  public static String account(String name) {
+  public static String checkUserName(String name) {
     if (!name.matches("[A-Za-z0-9_][A-Za-z0-9_.@$-]{0,63}")) {
       throw new IllegalArgumentException(
           Text.quote(name) + " names no account; write a user's name, with no blanks");
@@ -144,7 +144,7 @@ public record Settings(
     return Address.parse(text);
   }
 
-  private static Bytes tree(String path) {
+  private static Bytes sharedPath(String path) {
     if (!path.startsWith("/")) {
       throw new IllegalArgumentException(Text.quote(path) + " must start with /");
     }
@@ -159,8 +159,8 @@ public record Settings(
     }
   }
 
-  private static Map<String, Type> types(Optional<Section> block) throws SetupException {
-    Map<String, Type> types = new LinkedHashMap<>();
+  private static Map<String, TypeSettings> types(Optional<Section> block) throws SetupException {
+    Map<String, TypeSettings> types = new LinkedHashMap<>();
     for (String name : block.map(Section::keys).orElse(List.of())) {
       Section all = block.orElseThrow();
       if (name.equals(JobTypes.LOCAL) || !JobTypes.isValid(name)) {
@@ -179,7 +179,7 @@ public record Settings(
               .allowing("slots", "memory", "match", "wrap", "nice", "defaults", "ceilings");
       types.put(
           name,
-          new Type(
+          new TypeSettings(
               type.number("slots", 0, MAX_SLOTS).orElse(MAX_SLOTS),
               type.size("memory").orElse(0L),
               type.text("match", Settings::regex),
@@ -187,7 +187,7 @@ public record Settings(
               type.number("nice", 0, 19).orElse(0),
               SitePolicy.template(type)));
     }
-    JobTypes.BUILT_IN.forEach(name -> types.putIfAbsent(name, Type.UNLIMITED));
+    JobTypes.BUILT_IN.forEach(name -> types.putIfAbsent(name, TypeSettings.UNLIMITED));
     return types;
   }
 

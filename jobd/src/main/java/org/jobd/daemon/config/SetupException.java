@@ -12,16 +12,16 @@ import org.jobd.jsh.text.Text;
 public final class SetupException extends Exception {
   private static final long serialVersionUID = 1;
 
-  private final boolean located;
+  private final boolean hasLocation;
 
   public SetupException(String message) {
     super(Text.printable(message));
-    located = false;
+    hasLocation = false;
   }
 
   SetupException(Path file, int line, String cause) {
     super(Text.printable(file + ":" + line + ": " + cause));
-    located = true;
+    hasLocation = true;
   }
 
   /** Returns an exception which says that an action, such as "read FILE", failed. */
@@ -46,6 +46,6 @@ public final class SetupException extends Exception {
    * editors can parse it.
    */
   public String line() {
-    return (located ? "" : "jobd: ") + getMessage();
+    return (hasLocation ? "" : "jobd: ") + getMessage();
   }
 }

@@ -16,14 +16,14 @@ import org.jobd.jsh.text.Text;
  * The site-specific settings of jobd.conf: labels, metrics, workstation scavenging and the profile.
  *
  * @param idleForMillis how long the owner must have been away; 0 unless this is a workstation
- * @param owner detects the workstation's owner; with no command, from terminals and CPU use
+ * @param ownerProbe detects the workstation's owner; with no command, from terminals and CPU use
  * @param profile the profile's shell command, or empty for none
  */
 public record SitePolicy(
     Map<String, String> labels,
     Map<String, Probe> metrics,
     long idleForMillis,
-    Optional<Probe> owner,
+    Optional<Probe> ownerProbe,
     String profile) {
   private static final long DEFAULT_METRIC_MILLIS = 10_000;
   private static final long DEFAULT_IDLE_MILLIS = 15 * 60_000;
@@ -132,15 +132,17 @@ public record SitePolicy(
     if (type.section("ceilings").isEmpty()) {
       return new JobTemplate(defaults, none);
     }
-    Section most =
+    Section ceilings =
         type.section("ceilings").orElseThrow().allowing("cpus", "mem", "time", "n", "priority");
     return new JobTemplate(
         defaults,
         new JobTemplate.Ceilings(
-            most.number("cpus", 1, none.cpus()).orElse(none.cpus()),
-            most.size("mem").orElse(none.memoryBytes()),
-            most.text("time", Durations::parse).orElse(none.timeLimitMillis()),
-            most.number("n", 1, none.ranks()).orElse(none.ranks()),
-            most.number("priority", -none.priority(), none.priority()).orElse(none.priority())));
+            ceilings.number("cpus", 1, none.cpus()).orElse(none.cpus()),
+            ceilings.size("mem").orElse(none.memoryBytes()),
+            ceilings.text("time", Durations::parse).orElse(none.timeLimitMillis()),
+            ceilings.number("n", 1, none.ranks()).orElse(none.ranks()),
+            ceilings
+                .number("priority", -none.priority(), none.priority())
+                .orElse(none.priority())));
   }
 }

@@ -38,19 +38,19 @@ public final class SystemFiles {
     Settings settings = Settings.read(paths);
     UserPrincipal service = serviceUser(settings.serviceUser());
     try {
-      ownState(paths, service);
+      createStateFolder(paths, service);
       Path folder = requireNonNull(paths.socket().getParent());
-      publicFolder(folder);
-      TrustedFile.requireRootsFolder(folder);
+      createPublicFolder(folder);
+      TrustedFile.requireOnlyRootCanWrite(folder);
       if (!Files.isSymbolicLink(paths.socket())) {
         Files.deleteIfExists(paths.socket());
         Files.createSymbolicLink(paths.socket(), paths.boundSocket());
       }
-      Path draft = Files.createTempFile(folder, ".new-", "");
-      Files.writeString(draft, Users.uid(service) + " " + settings.minUid() + "\n");
+      Path temporary = Files.createTempFile(folder, ".new-", "");
+      Files.writeString(temporary, Users.uid(service) + " " + settings.minUid() + "\n");
       Files.move(
-          Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString("rw-r--r--")),
-          paths.voucher(),
+          Files.setPosixFilePermissions(temporary, PosixFilePermissions.fromString("rw-r--r--")),
+          paths.systemMarker(),
           StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
       throw SetupException.cannot("set up " + paths.socket(), e);
@@ -81,23 +81,23 @@ public final class SystemFiles {
    * Creates the service user's state folder. Other users can traverse it to reach the socket, but
    * cannot list it.
    */
-  static void ownState(DaemonPaths paths, UserPrincipal service) throws IOException {
+  static void createStateFolder(DaemonPaths paths, UserPrincipal service) throws IOException {
     if (!Files.exists(paths.state(), LinkOption.NOFOLLOW_LINKS)) {
       Files.setPosixFilePermissions(
           Files.createDirectory(paths.state()), PosixFilePermissions.fromString("rwx--x--x"));
-      give(paths.state(), service);
+      setOwner(paths.state(), service);
     }
   }
 
-  static void give(Path file, UserPrincipal owner) throws IOException {
+  static void setOwner(Path file, UserPrincipal owner) throws IOException {
     Files.getFileAttributeView(file, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS)
         .setOwner(owner);
   }
 
   /** Creates the folder and its missing parents, readable by everyone. */
-  static void publicFolder(Path folder) throws IOException {
+  static void createPublicFolder(Path folder) throws IOException {
     if (!Files.exists(folder)) {
-      publicFolder(requireNonNull(folder.getParent()));
+      createPublicFolder(requireNonNull(folder.getParent()));
       Files.setPosixFilePermissions(
           Files.createDirectory(folder), PosixFilePermissions.fromString("rwxr-xr-x"));
     }

@@ -23,10 +23,10 @@ final class TrustedFile {
   private static final int OTHERS_ANY = 0077;
   private static final int STICKY = 01000;
 
-  private record Facts(long owner, int mode) {
-    static Facts of(Path file) throws IOException {
+  private record Stat(long owner, int mode) {
+    static Stat of(Path file) throws IOException {
       Map<String, Object> facts = Files.readAttributes(file, "unix:mode,uid");
-      return new Facts(
+      return new Stat(
           Integer.toUnsignedLong((Integer) requireNonNull(facts.get("uid"))),
           (Integer) requireNonNull(facts.get("mode")));
     }
@@ -37,7 +37,7 @@ final class TrustedFile {
   /** Returns the text, with LF for every kind of line end and no byte order mark. */
   static String readText(Path file, DaemonPaths paths) throws SetupException {
     if (paths.system() && Files.exists(file)) {
-      requireRootsFolder(paths.config());
+      requireOnlyRootCanWrite(paths.config());
     }
     long self = paths.system() ? 0 : new UnixSystem().getUid();
     return decode(
@@ -66,11 +66,11 @@ final class TrustedFile {
    * Throws unless only root can write the folder and its ancestors. Anyone who can write one of
    * them can replace the files in the folder.
    */
-  static void requireRootsFolder(Path folder) throws SetupException {
+  static void requireOnlyRootCanWrite(Path folder) throws SetupException {
     try {
       for (Path above = folder.toRealPath(); above != null; above = above.getParent()) {
-        Facts facts = Facts.of(above);
-        if (facts.owner != 0 || ((facts.mode & OTHERS_WRITE) != 0 && (facts.mode & STICKY) == 0)) {
+        Stat stat = Stat.of(above);
+        if (stat.owner != 0 || ((stat.mode & OTHERS_WRITE) != 0 && (stat.mode & STICKY) == 0)) {
           throw new SetupException(
               above
                   + " can be changed by others than root, so --system cannot trust what is in it; use chown and chmod go-w");
@@ -93,20 +93,19 @@ final class TrustedFile {
         .replaceAll("\r\n?", "\n");
   }
 
-  private static byte[] read(
-      Path file, Predicate<Long> trusted, int forbiddenBits, String complaint)
+  private static byte[] read(Path file, Predicate<Long> trusted, int forbiddenBits, String error)
       throws SetupException {
     try {
-      Facts facts = Facts.of(file);
+      Stat stat = Stat.of(file);
       if (!Files.isRegularFile(file)) {
         throw new SetupException(file + " is not a plain file; move it away and run `jobd init`");
       }
-      if (!trusted.test(facts.owner)) {
+      if (!trusted.test(stat.owner)) {
         throw new SetupException(
             file + " belongs to another user, who could write it; change that with chown");
       }
-      if ((facts.mode & forbiddenBits) != 0) {
-        throw new SetupException(file + " is refused because " + complaint + file);
+      if ((stat.mode & forbiddenBits) != 0) {
+        throw new SetupException(file + " is refused because " + error + file);
       }
       try (InputStream in = Files.newInputStream(file)) {
         byte[] bytes = in.readNBytes(MAX_BYTES + 1);

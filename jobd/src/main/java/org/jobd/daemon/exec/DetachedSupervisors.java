@@ -42,38 +42,38 @@ public final class DetachedSupervisors implements DetachedRunner {
   private static final long POLL_MILLIS = 100;
 
   /** If writing a run's record takes longer than this, the run is better off on another host. */
-  private static final long PATIENCE_MILLIS = 3000;
+  private static final long RECORD_TIMEOUT_MILLIS = 3000;
 
   private static final int MAX_WAITING = 20_000;
   private static final String STALLED =
       "the disk of its state folder does not answer; check that disk, or its file server";
 
-  private record Order(Key key, ToJob message) {}
+  private record RunOrder(Key key, ToJob message) {}
 
   /**
    * The result of one poll of the adopted runs: the orders written, and the runs that have ended.
    */
-  private record Findings(List<Order> written, Map<Key, FromJob> ended) {}
+  private record PollResult(List<RunOrder> written, Map<Key, FromJob> ended) {}
 
   /** A run whose record is being written, with the orders held back for its supervisor. */
-  private final class Starting {
+  private final class StartingRun {
     final Key key;
     final Allocation allocation;
-    final BatchCommand.TaskLaunch work;
+    final BatchCommand.TaskLaunch start;
     final Set<ToJob> orders = new LinkedHashSet<>();
-    final EventLoop.Timer patience = loop.after(PATIENCE_MILLIS, this::giveUp);
+    final EventLoop.Timer timeout = loop.after(RECORD_TIMEOUT_MILLIS, this::timedOut);
 
-    Starting(Key key, Allocation allocation, BatchCommand.TaskLaunch work) {
+    StartingRun(Key key, Allocation allocation, BatchCommand.TaskLaunch start) {
       this.key = key;
       this.allocation = allocation;
-      this.work = work;
+      this.start = start;
     }
 
     /**
      * Reports the run as not started. The core then discards the record, and that deletion is
      * queued behind the stalled write.
      */
-    private void giveUp() {
+    private void timedOut() {
       if (overdue.isEmpty()) {
         LOG.warn("no detached job can start here: {}", STALLED);
       }
@@ -90,14 +90,14 @@ public final class DetachedSupervisors implements DetachedRunner {
         }
         return;
       }
-      patience.cancel();
+      timeout.cancel();
       starting.remove(key);
       if (failure.isPresent()) {
         ended(key, notStarted(failure.get()));
       } else {
         JobPort supervisor =
-            spawner.detach(allocation, work, records.path(key), last -> ended(key, last));
-        own.put(key, supervisor);
+            spawner.startDetached(allocation, start, records.path(key), last -> ended(key, last));
+        supervisors.put(key, supervisor);
         orders.forEach(supervisor::send);
       }
     }
@@ -111,16 +111,16 @@ public final class DetachedSupervisors implements DetachedRunner {
   /** The runs that may have a record on disk. */
   private final Set<Key> recorded = new HashSet<>();
 
-  private final Map<Key, Starting> starting = new HashMap<>();
+  private final Map<Key, StartingRun> starting = new HashMap<>();
 
   /** The starts that have timed out, and whose write has still not returned. */
-  private final Set<Starting> overdue = new HashSet<>();
+  private final Set<StartingRun> overdue = new HashSet<>();
 
-  private final Map<Key, JobPort> own = new HashMap<>();
+  private final Map<Key, JobPort> supervisors = new HashMap<>();
   private final Set<Key> adopted = new LinkedHashSet<>();
 
   /** The orders for adopted runs that are not yet on disk. */
-  private final Set<Order> unwritten = new LinkedHashSet<>();
+  private final Set<RunOrder> unwritten = new LinkedHashSet<>();
 
   private @Nullable DetachedRuns detachedRuns;
 
@@ -142,18 +142,18 @@ public final class DetachedSupervisors implements DetachedRunner {
       adopted.add(header.key());
       recorded.add(header.key());
     }
-    take(look(List.of(), List.copyOf(adopted)));
+    applyPollResult(pollRecords(List.of(), List.copyOf(adopted)));
     records.renewEpoch();
   }
 
   private void poll() {
-    List<Order> orders = List.copyOf(unwritten);
+    List<RunOrder> orders = List.copyOf(unwritten);
     List<Key> keys = List.copyOf(adopted);
     boolean taken =
         disk.offer(
             () -> {
-              Findings findings = look(orders, keys);
-              loop.soon(() -> take(findings));
+              PollResult result = pollRecords(orders, keys);
+              loop.soon(() -> applyPollResult(result));
             });
     if (!taken) {
       loop.after(POLL_MILLIS, this::poll);
@@ -161,8 +161,8 @@ public final class DetachedSupervisors implements DetachedRunner {
   }
 
   /** Writes the orders, and finds which of the runs have ended. Blocks on the disk. */
-  private Findings look(List<Order> orders, List<Key> keys) {
-    List<Order> written = write(orders);
+  private PollResult pollRecords(List<RunOrder> orders, List<Key> keys) {
+    List<RunOrder> written = write(orders);
     Map<Key, FromJob> ended = new LinkedHashMap<>();
     for (Key key : keys) {
       try {
@@ -172,15 +172,15 @@ public final class DetachedSupervisors implements DetachedRunner {
         ended.put(key, new FromJob.Ended(Result.ABANDONED));
       }
     }
-    return new Findings(written, ended);
+    return new PollResult(written, ended);
   }
 
   /** Returns the orders that were written. Blocks on the disk. */
-  private List<Order> write(List<Order> orders) {
-    List<Order> written = new ArrayList<>();
-    for (Order order : orders) {
+  private List<RunOrder> write(List<RunOrder> orders) {
+    List<RunOrder> written = new ArrayList<>();
+    for (RunOrder order : orders) {
       try {
-        records.order(order.key, order.message);
+        records.appendOrder(order.key, order.message);
         written.add(order);
       } catch (IOException e) {
         LOG.debug("cannot yet write an order for {}", records.path(order.key), e);
@@ -189,9 +189,9 @@ public final class DetachedSupervisors implements DetachedRunner {
     return written;
   }
 
-  private void take(Findings findings) {
-    findings.written.forEach(unwritten::remove);
-    findings.ended.forEach(
+  private void applyPollResult(PollResult result) {
+    result.written.forEach(unwritten::remove);
+    result.ended.forEach(
         (key, last) -> {
           adopted.remove(key);
           ended(key, last);
@@ -209,7 +209,7 @@ public final class DetachedSupervisors implements DetachedRunner {
 
   /** Finishes the pending file operations. Call it after the event loop has ended. */
   public void close(long deadlineMillis) {
-    List<Order> orders = List.copyOf(unwritten);
+    List<RunOrder> orders = List.copyOf(unwritten);
     disk.offer(() -> write(orders));
     disk.close(deadlineMillis);
   }
@@ -224,18 +224,18 @@ public final class DetachedSupervisors implements DetachedRunner {
     RunRecords.Header header =
         new RunRecords.Header(
             key, allocation.ticket(), allocation.holder(), allocation.grantedMillis());
-    Starting run = new Starting(key, allocation, start);
+    StartingRun run = new StartingRun(key, allocation, start);
     if (overdue.isEmpty() && disk.offer(() -> create(header, run))) {
       recorded.add(key);
       starting.put(key, run);
     } else {
-      run.patience.cancel();
+      run.timeout.cancel();
       loop.soon(() -> ended(key, notStarted(STALLED)));
     }
   }
 
   /** Blocks on the disk. */
-  private void create(RunRecords.Header header, Starting run) {
+  private void create(RunRecords.Header header, StartingRun run) {
     try {
       records.create(header);
       loop.soon(() -> run.written(Optional.empty()));
@@ -250,18 +250,18 @@ public final class DetachedSupervisors implements DetachedRunner {
   }
 
   private void ended(Key key, FromJob last) {
-    own.remove(key);
+    supervisors.remove(key);
     requireNonNull(detachedRuns).ended(key, last);
   }
 
   @Override
   public void order(Key key, ToJob order) {
-    if (own.containsKey(key)) {
-      own.get(key).send(order);
+    if (supervisors.containsKey(key)) {
+      supervisors.get(key).send(order);
     } else if (starting.containsKey(key)) {
       starting.get(key).orders.add(order);
     } else if (adopted.contains(key)) {
-      unwritten.add(new Order(key, order));
+      unwritten.add(new RunOrder(key, order));
     }
   }
 

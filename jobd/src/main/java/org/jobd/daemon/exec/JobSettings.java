@@ -25,50 +25,50 @@ import org.jobd.jsh.wire.ToJob;
  */
 public final class JobSettings {
   /** A directory that Linux keeps empty, and that not even root can write in. */
-  private static final Path KERNELS_EMPTY = Path.of("/proc/tty/ldisc");
+  private static final Path KERNEL_EMPTY_DIRECTORY = Path.of("/proc/tty/ldisc");
 
   /**
    * With less than this free in /tmp, a compiler is likely to fail through no fault of its input.
    */
-  private static final int TEMPORARY_BYTES = 1 << 20;
+  private static final int MIN_FREE_TMP_BYTES = 1 << 20;
 
   /** How jobs of one type are run: the wrapper command and the niceness. */
-  public record Manner(List<Bytes> wrap, int nice) {
-    static final Manner PLAIN = new Manner(List.of(), 0);
+  public record TypeOptions(List<Bytes> wrap, int nice) {
+    static final TypeOptions DEFAULT = new TypeOptions(List.of(), 0);
   }
 
-  private final Bytes name;
+  private final Bytes hostName;
   private final Bytes socket;
 
-  private final Bytes nowhere;
+  private final Bytes emptyDirectory;
   private final Path libexec = Path.of(System.getProperty("jobd.home", ""), "libexec");
-  private Map<String, Manner> manners = Map.of();
+  private Map<String, TypeOptions> optionsByType = Map.of();
 
-  public JobSettings(String name, Path socket, Path state) throws IOException {
-    this.name = Bytes.of(name);
+  public JobSettings(String hostName, Path socket, Path state) throws IOException {
+    this.hostName = Bytes.of(hostName);
     this.socket = Bytes.of(socket.toString());
 
-    this.nowhere = Bytes.of(emptyDirectory(state).toString());
+    this.emptyDirectory = Bytes.of(findEmptyDirectory(state).toString());
   }
 
-  private static Path emptyDirectory(Path state) throws IOException {
-    return Files.isDirectory(KERNELS_EMPTY)
-        ? KERNELS_EMPTY
+  private static Path findEmptyDirectory(Path state) throws IOException {
+    return Files.isDirectory(KERNEL_EMPTY_DIRECTORY)
+        ? KERNEL_EMPTY_DIRECTORY
         : Files.setPosixFilePermissions(
             Files.createDirectories(state.resolve("empty")),
             PosixFilePermissions.fromString("r-xr-xr-x"));
   }
 
-  public void configure(Map<String, Manner> byType) {
-    manners = byType;
+  public void configure(Map<String, TypeOptions> byType) {
+    optionsByType = byType;
   }
 
-  ToJob.Start start(Launch launch, Allocation allocation) {
+  ToJob.Start startMessage(Launch launch, Allocation allocation) {
     Program program = launch.program();
     Environment environment =
         program
             .environment()
-            .with("JOBD_HOST", name)
+            .with("JOBD_HOST", hostName)
             .with("JOBD_ORIGIN", allocation.origin())
             .with("JOBD_TYPE", allocation.type())
             .with("JOBD_SOCKET", socket);
@@ -79,31 +79,32 @@ public final class JobSettings {
     } else if (location.directory().equals(Launch.Location.SCRATCH)) {
       environment = environment.without("PWD");
     } else if (location.directory().equals(Launch.Location.EMPTY_DIRECTORY)) {
-      location = Launch.Location.of(nowhere);
-      environment = environment.with("PWD", nowhere);
+      location = Launch.Location.of(emptyDirectory);
+      environment = environment.with("PWD", emptyDirectory);
     }
     // mpirun's ranks leave the job's session, but must still be killed with the job.
     boolean hasRanks = environment.has(BatchCommand.HOST_FILE);
     if (hasRanks && allocation.ticket().detached()) {
       environment = forMpich(environment);
     }
-    Manner manner = manners.getOrDefault(allocation.type(), Manner.PLAIN);
-    List<Bytes> argv = new ArrayList<>(checkpointer(allocation, environment));
-    argv.addAll(manner.wrap);
-    boolean plain = argv.isEmpty();
+    TypeOptions typeOptions = optionsByType.getOrDefault(allocation.type(), TypeOptions.DEFAULT);
+    List<Bytes> argv = new ArrayList<>(checkpointWrapper(allocation, environment));
+    argv.addAll(typeOptions.wrap);
+    boolean unwrapped = argv.isEmpty();
     argv.addAll(program.argv());
-    Program wrapped = new Program(argv, environment, plain ? program.scriptShell() : Bytes.EMPTY);
+    Program wrapped =
+        new Program(argv, environment, unwrapped ? program.scriptShell() : Bytes.EMPTY);
     return new ToJob.Start(
         allocation.deadlineMillis(Long.MIN_VALUE),
-        manner.nice,
+        typeOptions.nice,
         hasRanks,
-        isPartOfAnotherHostsBuild(allocation, environment) ? TEMPORARY_BYTES : 0,
+        isPartOfAnotherHostsBuild(allocation, environment) ? MIN_FREE_TMP_BYTES : 0,
         allocation.user(),
         launch.with(wrapped, location));
   }
 
   private boolean isPartOfAnotherHostsBuild(Allocation allocation, Environment environment) {
-    return !name.is(allocation.origin())
+    return !hostName.is(allocation.origin())
         && !allocation.ticket().detached()
         && (allocation.type().equals(JobTypes.GCC)
             || allocation.type().equals(JobTypes.LINK)
@@ -114,18 +115,18 @@ public final class JobSettings {
    * Returns the start message of a detached run. A run that appends to its output files, which
    * other runs may share, is wrapped in jobd-append.
    */
-  ToJob.Start start(BatchCommand.TaskLaunch work, Allocation allocation) {
-    Launch launch = work.launch();
+  ToJob.Start startMessage(BatchCommand.TaskLaunch batchStart, Allocation allocation) {
+    Launch launch = batchStart.launch();
     Launch.Location location = launch.location();
     List<Bytes> named =
         NamedPaths.sortedUnion(NamedPaths.of(launch.program().argv(), true), List.of());
     ToJob.Start start =
-        start(
+        startMessage(
             launch.with(
                 launch.program(),
                 new Launch.Location(location.directory(), named, location.checks())),
             allocation);
-    DetachedOptions files = work.options();
+    DetachedOptions files = batchStart.options();
     if (files.writeMode() != DetachedOptions.WriteMode.APPEND
         || Stream.of(files.stdout(), files.stderr())
             .allMatch(file -> file.isEmpty() || file.is("/dev/null"))) {
@@ -160,7 +161,7 @@ public final class JobSettings {
    * Returns the wrapper command for a job that uses checkpoints, or an empty list. Each task has
    * its own checkpoint folder.
    */
-  private List<Bytes> checkpointer(Allocation allocation, Environment environment) {
+  private List<Bytes> checkpointWrapper(Allocation allocation, Environment environment) {
     Checkpoint checkpoint = allocation.ticket().resources().checkpoint();
     if (!checkpoint.isEnabled()) {
       return List.of();

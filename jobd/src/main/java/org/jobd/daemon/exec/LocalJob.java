@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LocalJob implements JobPort.RunningJob {
   /** The time that jobd-spawn is given to end a job whose supervisor was killed. */
-  private static final long SWEEP_MILLIS = 500;
+  private static final long CLEANUP_MILLIS = 500;
 
   private final EventLoop loop;
   private final LongUnaryOperator deadline;
@@ -86,7 +86,7 @@ final class LocalJob implements JobPort.RunningJob {
     listener.accept(message);
   }
 
-  void orphaned() {
-    loop.after(SWEEP_MILLIS, () -> deliver(new FromJob.Ended(Result.ABANDONED)));
+  void supervisorDied() {
+    loop.after(CLEANUP_MILLIS, () -> deliver(new FromJob.Ended(Result.ABANDONED)));
   }
 }

@@ -9,7 +9,7 @@ import org.jobd.jsh.wire.ToJob;
 /** Kills the detached jobs that are still running on a host whose daemon has exited. */
 public final class OrphanedRuns {
   private static final long POLL_MILLIS = 50;
-  private static final long END_MILLIS = 30_000;
+  private static final long KILL_TIMEOUT_MILLIS = 30_000;
 
   private OrphanedRuns() {}
 
@@ -18,9 +18,9 @@ public final class OrphanedRuns {
     RunRecords records = new RunRecords(state);
     List<RunRecords.Header> runs = records.list();
     for (RunRecords.Header run : runs) {
-      records.order(run.key(), new ToJob.Kill());
+      records.appendOrder(run.key(), new ToJob.Kill());
     }
-    long deadline = EventLoop.millis() + END_MILLIS;
+    long deadline = EventLoop.millis() + KILL_TIMEOUT_MILLIS;
     for (RunRecords.Header run : runs) {
       while (records.outcome(run.key()).isEmpty()) {
         if (EventLoop.millis() > deadline) {

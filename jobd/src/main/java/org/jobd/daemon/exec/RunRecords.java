@@ -38,7 +38,7 @@ import org.slf4j.LoggerFactory;
 final class RunRecords {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
-  private static final String ORDERS = ".orders";
+  private static final String ORDERS_SUFFIX = ".orders";
   private static final int MAX_BYTES = 64 << 10;
 
   /**
@@ -97,7 +97,7 @@ final class RunRecords {
 
   private final Path folder;
   private final Path epochFile;
-  private final String boot;
+  private final String bootId;
   private long epoch = new SecureRandom().nextLong();
 
   /**
@@ -109,11 +109,12 @@ final class RunRecords {
   RunRecords(Path state) throws IOException {
     folder = state.resolve("runs");
     epochFile = folder.resolve("epoch");
-    boot = Files.readAllLines(BOOT_ID).get(0);
+    bootId = Files.readAllLines(BOOT_ID).get(0);
     String stored =
         Files.isRegularFile(epochFile) ? new String(Files.readAllBytes(epochFile), US_ASCII) : "";
-    sameEpoch = stored.matches(boot + " [0-9a-f]{1,16}\n");
-    epoch = sameEpoch ? Long.parseUnsignedLong(stored.substring(boot.length()).strip(), 16) : epoch;
+    sameEpoch = stored.matches(bootId + " [0-9a-f]{1,16}\n");
+    epoch =
+        sameEpoch ? Long.parseUnsignedLong(stored.substring(bootId.length()).strip(), 16) : epoch;
   }
 
   long epoch() {
@@ -128,7 +129,7 @@ final class RunRecords {
     try {
       if (!sameEpoch) {
         Files.createDirectories(folder);
-        Files.writeString(epochFile, boot + " " + Long.toHexString(epoch) + "\n");
+        Files.writeString(epochFile, bootId + " " + Long.toHexString(epoch) + "\n");
       }
     } catch (IOException e) {
       LOG.warn("cannot write {}: {}", epochFile, e.getMessage());
@@ -144,8 +145,8 @@ final class RunRecords {
     return folder.resolve(run.job() + "@" + origin + "+" + run.ordinal() + "+" + run.attempt());
   }
 
-  private Path orders(DetachedRunner.Key key) {
-    return Path.of(path(key) + ORDERS);
+  private Path ordersPath(DetachedRunner.Key key) {
+    return Path.of(path(key) + ORDERS_SUFFIX);
   }
 
   void create(Header header) throws IOException {
@@ -157,8 +158,8 @@ final class RunRecords {
     write(path(header.key), header, StandardOpenOption.TRUNCATE_EXISTING);
   }
 
-  void order(DetachedRunner.Key key, ToJob order) throws IOException {
-    write(orders(key), order, StandardOpenOption.APPEND);
+  void appendOrder(DetachedRunner.Key key, ToJob order) throws IOException {
+    write(ordersPath(key), order, StandardOpenOption.APPEND);
   }
 
   private static void write(Path file, Message message, StandardOpenOption how) throws IOException {
@@ -172,8 +173,8 @@ final class RunRecords {
 
   void delete(DetachedRunner.Key key) throws IOException {
     Files.deleteIfExists(path(key));
-    if (Files.exists(orders(key))) {
-      Files.delete(orders(key));
+    if (Files.exists(ordersPath(key))) {
+      Files.delete(ordersPath(key));
     }
   }
 

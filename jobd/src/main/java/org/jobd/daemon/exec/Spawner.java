@@ -29,11 +29,11 @@ import org.jobd.jsh.wire.ToJob;
  * need not wait for a fork, and reuses each for one job after another.
  */
 public final class Spawner implements JobPort.Runner {
-  private static final int SPARE = 2;
+  private static final int SPARE_SUPERVISORS = 2;
   private static final long TRIM_MILLIS = 10_000;
 
   /** After this long without a supervisor, a job is better off on another host. */
-  private static final long PATIENCE_MILLIS = 3000;
+  private static final long SUPERVISOR_TIMEOUT_MILLIS = 3000;
 
   private final EventLoop loop;
   private final JobSettings jobSettings;
@@ -43,8 +43,8 @@ public final class Spawner implements JobPort.Runner {
   private final Deque<Supervisor> idle = new ArrayDeque<>();
 
   private final Queue<LocalJob> waiting = new ArrayDeque<>();
-  private int ordered;
-  private int fewestIdle;
+  private int requested;
+  private int minIdleSinceTrim;
 
   /**
    * Returns the socket that jobd-spawn gives the JVM as its stdin, or empty if jobd-spawn did not
@@ -93,7 +93,7 @@ public final class Spawner implements JobPort.Runner {
           }
         });
     loop.every(TRIM_MILLIS, this::trim);
-    order();
+    requestSupervisors();
   }
 
   /** Checks the peer's uid, because an abstract socket has no file permissions to protect it. */
@@ -104,7 +104,7 @@ public final class Spawner implements JobPort.Runner {
   @Override
   public JobPort.RunningJob start(
       Allocation allocation, Launch launch, Consumer<FromJob> listener) {
-    ToJob.Start start = jobSettings.start(launch, allocation);
+    ToJob.Start start = jobSettings.startMessage(launch, allocation);
     return launch.location().directory().equals(Launch.Location.SCRATCH)
         ? new StagedJob(
             loop,
@@ -120,17 +120,19 @@ public final class Spawner implements JobPort.Runner {
   }
 
   /** Starts a detached run. The listener gets only the run's last message. */
-  JobPort detach(
+  JobPort startDetached(
       Allocation allocation,
-      BatchCommand.TaskLaunch work,
+      BatchCommand.TaskLaunch batchStart,
       Path record,
       Consumer<FromJob> listener) {
-    ToJob.Start start = jobSettings.start(work, allocation);
+    ToJob.Start start = jobSettings.startMessage(batchStart, allocation);
     return assign(
         new LocalJob(
             loop,
             new ToJob.Detach(
-                start.withDeadline(Long.MAX_VALUE), Bytes.of(record.toString()), work.options()),
+                start.withDeadline(Long.MAX_VALUE),
+                Bytes.of(record.toString()),
+                batchStart.options()),
             stamp -> stamp,
             listener));
   }
@@ -144,17 +146,17 @@ public final class Spawner implements JobPort.Runner {
     Supervisor supervisor = idle.poll();
     if (supervisor != null) {
       supervisor.run(job);
-      fewestIdle = Math.min(fewestIdle, idle.size());
+      minIdleSinceTrim = Math.min(minIdleSinceTrim, idle.size());
     } else {
       waiting.add(job);
-      loop.after(PATIENCE_MILLIS, () -> giveUp(job, "jobd-spawn does not answer"));
+      loop.after(SUPERVISOR_TIMEOUT_MILLIS, () -> failIfWaiting(job, "jobd-spawn does not answer"));
     }
-    order();
+    requestSupervisors();
     return job;
   }
 
-  void ready(Supervisor supervisor, boolean fresh) {
-    ordered -= fresh ? 1 : 0;
+  void supervisorReady(Supervisor supervisor, boolean starting) {
+    requested -= starting ? 1 : 0;
     LocalJob job = waiting.poll();
     if (job != null) {
       supervisor.run(job);
@@ -167,34 +169,34 @@ public final class Spawner implements JobPort.Runner {
    * Called when a supervisor's connection closes. If the supervisor was never ready, its fork
    * failed, and no replacement is requested until another job needs one.
    */
-  void gone(Supervisor supervisor, boolean fresh) {
+  void supervisorClosed(Supervisor supervisor, boolean starting) {
     idle.remove(supervisor);
-    ordered -= fresh ? 1 : 0;
-    if (fresh && waiting.size() > ordered) {
-      giveUp(waiting.element(), "jobd-spawn cannot fork");
+    requested -= starting ? 1 : 0;
+    if (starting && waiting.size() > requested) {
+      failIfWaiting(waiting.element(), "jobd-spawn cannot fork");
     }
   }
 
-  private void giveUp(LocalJob job, String reason) {
+  private void failIfWaiting(LocalJob job, String reason) {
     if (waiting.remove(job)) {
       job.deliver(new FromJob.NotStarted(FromJob.StartFailure.RESOURCES, reason));
     }
   }
 
   /** Asks jobd-spawn for the missing supervisors. Each byte written requests one. */
-  private void order() {
-    int lacking = waiting.size() + SPARE - idle.size() - ordered;
-    if (lacking > 0) {
-      ordered += lacking;
-      control.write(ByteBuffer.allocate(lacking));
+  private void requestSupervisors() {
+    int missing = waiting.size() + SPARE_SUPERVISORS - idle.size() - requested;
+    if (missing > 0) {
+      requested += missing;
+      control.write(ByteBuffer.allocate(missing));
     }
   }
 
   /** Dismisses the supervisors, beyond the spares, that have been idle since the previous call. */
   private void trim() {
-    for (; fewestIdle > SPARE && !idle.isEmpty(); fewestIdle--) {
+    for (; minIdleSinceTrim > SPARE_SUPERVISORS && !idle.isEmpty(); minIdleSinceTrim--) {
       idle.removeLast().dismiss();
     }
-    fewestIdle = idle.size();
+    minIdleSinceTrim = idle.size();
   }
 }

@@ -11,53 +11,53 @@ import org.jspecify.annotations.Nullable;
  * scratch directory.
  */
 final class StagedJob implements JobPort.RunningJob {
-  private static final long WATCH_MILLIS = 500;
+  private static final long LEASE_CHECK_MILLIS = 500;
 
   private final EventLoop loop;
   private final LocalJob job;
   private final Allocation allocation;
-  private ToJob.@Nullable Start held;
+  private ToJob.@Nullable Start heldStart;
 
   /** The job's supervisor must already have been told to create the scratch directory. */
   StagedJob(EventLoop loop, LocalJob job, Allocation allocation, ToJob.Start start) {
     this.loop = loop;
     this.job = job;
     this.allocation = allocation;
-    this.held = start;
-    loop.after(WATCH_MILLIS, this::keepLease);
+    this.heldStart = start;
+    loop.after(LEASE_CHECK_MILLIS, this::checkLease);
   }
 
-  private void keepLease() {
-    if (held != null && EventLoop.millis() >= held.deadlineMillis()) {
+  private void checkLease() {
+    if (heldStart != null && EventLoop.millis() >= heldStart.deadlineMillis()) {
       send(new ToJob.Kill());
-    } else if (held != null) {
-      loop.after(WATCH_MILLIS, this::keepLease);
+    } else if (heldStart != null) {
+      loop.after(LEASE_CHECK_MILLIS, this::checkLease);
     }
   }
 
   @Override
   public void send(ToJob message) {
-    ToJob.Start start = held;
+    ToJob.Start start = heldStart;
     if (start == null) {
       job.send(message);
     } else if (message instanceof ToJob.Put put) {
       job.send(put.inflate());
     } else if (message instanceof ToJob.Go) {
-      held = null;
+      heldStart = null;
       job.send(message);
       job.send(start);
     } else if (message instanceof ToJob.Kill) {
-      held = null;
+      heldStart = null;
       job.send(start.withDeadline(0)); // the supervisor refuses it, and removes the directory
     }
   }
 
   @Override
   public void renew(long stampMillis) {
-    if (held != null) {
-      held =
-          held.withDeadline(
-              Math.max(held.deadlineMillis(), allocation.deadlineMillis(stampMillis)));
+    if (heldStart != null) {
+      heldStart =
+          heldStart.withDeadline(
+              Math.max(heldStart.deadlineMillis(), allocation.deadlineMillis(stampMillis)));
     } else {
       job.renew(stampMillis);
     }

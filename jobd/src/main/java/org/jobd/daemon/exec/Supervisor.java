@@ -12,7 +12,7 @@ final class Supervisor implements Connection.ConnectionListener {
   private final Connection connection;
   private final Spawner spawner;
   private final FrameReader frames = new FrameReader();
-  private boolean fresh = true;
+  private boolean starting = true;
   private @Nullable LocalJob job;
 
   private Supervisor(Connection connection, Spawner spawner) {
@@ -42,18 +42,18 @@ final class Supervisor implements Connection.ConnectionListener {
         job = message.isLast() ? null : current;
         current.deliver(message);
       } else if (message instanceof FromJob.Ready) {
-        boolean wasFresh = fresh;
-        fresh = false;
-        spawner.ready(this, wasFresh);
+        boolean wasStarting = starting;
+        starting = false;
+        spawner.supervisorReady(this, wasStarting);
       }
     }
   }
 
   @Override
   public void closed(String reason) {
-    spawner.gone(this, fresh);
+    spawner.supervisorClosed(this, starting);
     if (job != null) {
-      job.orphaned();
+      job.supervisorDied();
     }
   }
 }

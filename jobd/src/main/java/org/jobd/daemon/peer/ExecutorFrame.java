@@ -14,17 +14,20 @@ import org.jobd.jsh.wire.QueryCodec;
 
 /** A frame from the executing host to the submitting host. */
 sealed interface ExecutorFrame extends Message
-    permits LinkHello, ExecutorFrame.ForCore, ExecutorFrame.OfJob, ExecutorFrame.QueryReply {
+    permits LinkHello,
+        ExecutorFrame.ForSubmitterCore,
+        ExecutorFrame.JobEvent,
+        ExecutorFrame.QueryReply {
   /** A message for the submitting host's core. */
-  record ForCore(ToSubmitter message) implements ExecutorFrame {
+  record ForSubmitterCore(ToSubmitter message) implements ExecutorFrame {
     @Override
     public void encode(Encoder out) {
       if (message instanceof ToSubmitter.TicketAnswer answer) {
         HostRecordCodec.write(
             out.u8(1).u64(answer.ticket()).choice(answer.verdict()).u64(answer.leaseMillis()),
             answer.record());
-      } else if (message instanceof ToSubmitter.OwnRecord report) {
-        HostRecordCodec.write(out.u8(2), report.record());
+      } else if (message instanceof ToSubmitter.OwnRecord ownRecord) {
+        HostRecordCodec.write(out.u8(2), ownRecord.record());
       } else if (message instanceof ToSubmitter.Heartbeat heartbeat) {
         out.u8(3)
             .u64(heartbeat.stampMillis())
@@ -54,14 +57,14 @@ sealed interface ExecutorFrame extends Message
   }
 
   /** A message from the attached job that was started with this ticket. */
-  record OfJob(long ticket, FromJob message) implements ExecutorFrame {
+  record JobEvent(long ticket, FromJob message) implements ExecutorFrame {
     @Override
     public void encode(Encoder out) {
       message.encode(out.u8(5).u64(ticket));
     }
   }
 
-  /** Answers {@link SubmitterFrame.Ask} or {@link SubmitterFrame.Drain}. */
+  /** Answers {@link SubmitterFrame.QueryRequest} or {@link SubmitterFrame.Drain}. */
   record QueryReply(long id, Reply reply) implements ExecutorFrame {
     @Override
     public void encode(Encoder out) {
@@ -74,22 +77,22 @@ sealed interface ExecutorFrame extends Message
     return switch (type) {
       case 0 -> LinkHello.decode(in);
       case 1 ->
-          new ForCore(
+          new ForSubmitterCore(
               new ToSubmitter.TicketAnswer(
                   in.u64(),
                   in.choice(ToSubmitter.Verdict.values()),
                   in.u64(),
                   HostRecordCodec.hostRecord(in)));
-      case 2 -> new ForCore(new ToSubmitter.OwnRecord(HostRecordCodec.hostRecord(in)));
-      case 3 -> new ForCore(new ToSubmitter.Heartbeat(in.u64(), in.u64(), in.flag()));
+      case 2 -> new ForSubmitterCore(new ToSubmitter.OwnRecord(HostRecordCodec.hostRecord(in)));
+      case 3 -> new ForSubmitterCore(new ToSubmitter.Heartbeat(in.u64(), in.u64(), in.flag()));
       case 4 ->
-          new ForCore(
+          new ForSubmitterCore(
               new ToSubmitter.Records(
                   in.u64(), in.list(HostNames.MAX_HOSTS + 1, HostRecordCodec::relayed)));
-      case 5 -> new OfJob(in.u64(), FromJob.decode(in));
+      case 5 -> new JobEvent(in.u64(), FromJob.decode(in));
       case 6 -> new QueryReply(in.u64(), QueryCodec.reply(in));
       case 7 ->
-          new ForCore(
+          new ForSubmitterCore(
               new ToSubmitter.ProbeResult(
                   in.u64(),
                   in.directoryIdentity(),
@@ -100,10 +103,12 @@ sealed interface ExecutorFrame extends Message
                       ? Optional.of(Failure.userBarred(in.text()))
                       : in.error().map(Failure::noDirectory)));
       case 8 ->
-          new ForCore(
+          new ForSubmitterCore(
               new ToSubmitter.RunList(
                   in.i64(), in.list(Limits.MAX_FRAME_BYTES, HostRecordCodec::run)));
-      case 9 -> new ForCore(new ToSubmitter.RunEnded(HostRecordCodec.run(in), FromJob.decode(in)));
+      case 9 ->
+          new ForSubmitterCore(
+              new ToSubmitter.RunEnded(HostRecordCodec.run(in), FromJob.decode(in)));
       default -> throw Decoder.unknownType(type);
     };
   }

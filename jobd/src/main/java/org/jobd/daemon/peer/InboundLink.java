@@ -32,14 +32,14 @@ import org.jspecify.annotations.Nullable;
  * A link that another daemon dialled, on which this host executes that submitter's jobs. Closing
  * the link kills its attached jobs.
  */
-final class InboundLink implements Wire.Listener {
+final class InboundLink implements Wire.FrameListener {
   /** Each directory probe occupies a supervisor, and does so for ever if a file server has hung. */
-  private static final int MAX_LOOKS = 32;
+  private static final int MAX_PROBES = 32;
 
   /** A generous guess at the size of a job or a task in a reply. */
   private static final int ROW_BYTES = 500;
 
-  private static final long LEASE_WATCH_MILLIS = 1000;
+  private static final long LEASE_CHECK_MILLIS = 1000;
 
   private final Links links;
   private final JobPort.Runner runner;
@@ -59,13 +59,13 @@ final class InboundLink implements Wire.Listener {
    * The newest host record, held back while the wire is congested. Older ones are stale, and are
    * dropped.
    */
-  private ToSubmitter.@Nullable OwnRecord heldReport;
+  private ToSubmitter.@Nullable OwnRecord heldRecord;
 
   /** Whether the peer says that it is a system daemon. */
-  private boolean system;
+  private boolean peerIsSystemDaemon;
 
-  private int looking;
-  private boolean greeted;
+  private int activeProbes;
+  private boolean helloReceived;
   private boolean closed;
 
   InboundLink(Links links, JobPort.Runner runner, KnownHost host, Wire wire) {
@@ -80,12 +80,12 @@ final class InboundLink implements Wire.Listener {
   }
 
   void reply(ToSubmitter message) {
-    if (message instanceof ToSubmitter.OwnRecord report && wire.congested()) {
-      heldReport = report;
+    if (message instanceof ToSubmitter.OwnRecord ownRecord && wire.isCongested()) {
+      heldRecord = ownRecord;
     } else if (message instanceof ToSubmitter.Records) {
-      wire.send(ToSubmitter.Records.class, new ExecutorFrame.ForCore(message));
+      wire.send(ToSubmitter.Records.class, new ExecutorFrame.ForSubmitterCore(message));
     } else {
-      wire.send(new ExecutorFrame.ForCore(message));
+      wire.send(new ExecutorFrame.ForSubmitterCore(message));
     }
   }
 
@@ -100,23 +100,24 @@ final class InboundLink implements Wire.Listener {
     }
   }
 
-  void look(ToExecutor.ProbeDirectory probe, boolean declared) {
-    Accounts.Choice choice = account(probe.user());
+  void probeDirectory(ToExecutor.ProbeDirectory probe, boolean declared) {
+    Accounts.Choice choice = chooseAccount(probe.user());
     if (choice instanceof Accounts.Refusal refusal) {
-      seen(probe, declared, new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
-    } else if (choice instanceof Accounts.Account account && looking < MAX_LOOKS) {
-      looking++;
+      sendProbeResult(
+          probe, declared, new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
+    } else if (choice instanceof Accounts.Account account && activeProbes < MAX_PROBES) {
+      activeProbes++;
       runner.probeDirectory(
           new ToJob.ProbeDirectory(
               account.user(), probe.path(), probe.token(), ToJob.ProbeDirectory.Action.SEEK),
           answer -> {
-            looking--;
-            seen(probe, declared, answer);
+            activeProbes--;
+            sendProbeResult(probe, declared, answer);
           });
     }
   }
 
-  private void seen(ToExecutor.ProbeDirectory probe, boolean declared, FromJob answer) {
+  private void sendProbeResult(ToExecutor.ProbeDirectory probe, boolean declared, FromJob answer) {
     if (answer instanceof FromJob.Probed result) {
       reply(
           new ToSubmitter.ProbeResult(
@@ -143,24 +144,26 @@ final class InboundLink implements Wire.Listener {
    * Chooses the local account for a submitter's user. The trust rules do not apply to this host's
    * link to itself, since its own line in jobd.hosts is meant for other hosts.
    */
-  private Accounts.Choice account(String user) {
-    return isSelf() ? new Accounts.Account(user) : links.accounts().choose(host, system, user);
+  private Accounts.Choice chooseAccount(String user) {
+    return isSelf()
+        ? new Accounts.Account(user)
+        : links.accounts().choose(host, peerIsSystemDaemon, user);
   }
 
-  private boolean obeyed() {
-    return isSelf() || links.accounts().acceptsControlFrom(host, system);
+  private boolean peerMayControl() {
+    return isSelf() || links.accounts().acceptsControlFrom(host, peerIsSystemDaemon);
   }
 
   /**
    * Maps the asker of a remote query to a local user. An asker who could run no job here becomes
    * anonymous.
    */
-  private Query.Requester vouch(Query.Requester requester) {
+  private Query.Requester toLocalAsker(Query.Requester requester) {
     String user =
-        account(requester.user()) instanceof Accounts.Account account
+        chooseAccount(requester.user()) instanceof Accounts.Account account
             ? account.user()
             : Query.Requester.ANYONE.user();
-    return new Query.Requester(user, requester.administrator() && obeyed());
+    return new Query.Requester(user, requester.administrator() && peerMayControl());
   }
 
   boolean isSelf() {
@@ -171,7 +174,7 @@ final class InboundLink implements Wire.Listener {
     return host;
   }
 
-  void tellJobs(ToJob order) {
+  void sendToAllJobs(ToJob order) {
     jobs.values().forEach(job -> job.send(order));
   }
 
@@ -181,50 +184,50 @@ final class InboundLink implements Wire.Listener {
       return;
     }
     SubmitterFrame frame = Decoder.decode(content, SubmitterFrame::decode);
-    if (frame instanceof LinkHello == greeted) {
+    if (frame instanceof LinkHello == helloReceived) {
       throw new MalformedFrameException("a link must start with one hello");
     }
-    if (frame instanceof SubmitterFrame.ForCore forCore) {
+    if (frame instanceof SubmitterFrame.ForExecutorCore forCore) {
       links.node().fromSubmitter(host.name(), forCore.message());
     } else if (frame instanceof SubmitterFrame.ForJob forJob) {
       forJob(forJob.ticket(), forJob.message());
-    } else if (frame instanceof SubmitterFrame.Detach detach) {
-      detach(detach);
-    } else if (frame instanceof SubmitterFrame.Ask ask) {
-      links.answer(
-          ask.query().withRequester(vouch(ask.query().requester())),
-          reply -> tell(ask.id(), reply));
+    } else if (frame instanceof SubmitterFrame.StartDetached detach) {
+      startDetached(detach);
+    } else if (frame instanceof SubmitterFrame.QueryRequest request) {
+      links.answerQuery(
+          request.query().withRequester(toLocalAsker(request.query().requester())),
+          reply -> sendQueryReply(request.id(), reply));
     } else if (frame instanceof SubmitterFrame.Drain drain) {
-      if (obeyed()) {
+      if (peerMayControl()) {
         links.node().admission().drain(drain.on());
       }
       wire.send(
           new ExecutorFrame.QueryReply(
               drain.id(),
-              obeyed()
+              peerMayControl()
                   ? Reply.of(List.of())
                   : Reply.refusal(
                       links.trust().self()
                           + " is not for this host to control; run jobctl there")));
     } else {
-      system = ((LinkHello) frame).system();
-      greeted = true;
+      peerIsSystemDaemon = ((LinkHello) frame).system();
+      helloReceived = true;
       links.node().admission().connected(host.name());
       links.node().membership().dialledBy(host.name());
     }
   }
 
-  private void tell(long question, Reply reply) {
+  private void sendQueryReply(long requestId, Reply reply) {
     long bytes = (long) ROW_BYTES * Math.max(0, reply.jobs().size() + reply.tasks().size() - 1);
     if (links.replyBudget.tryTake(bytes)) {
       wire.send(
           new Object(),
-          new ExecutorFrame.QueryReply(question, reply),
+          new ExecutorFrame.QueryReply(requestId, reply),
           () -> links.replyBudget.giveBack(bytes));
     } else {
       wire.send(
           new ExecutorFrame.QueryReply(
-              question,
+              requestId,
               Reply.temporaryFailure(
                   links.trust().self() + " is still sending earlier listings; try again")));
     }
@@ -251,7 +254,10 @@ final class InboundLink implements Wire.Listener {
   private void start(long ticket, Launch launch) {
     Allocation allocation =
         claim(
-            ticket, launch, false, refusal -> wire.send(new ExecutorFrame.OfJob(ticket, refusal)));
+            ticket,
+            launch,
+            false,
+            refusal -> wire.send(new ExecutorFrame.JobEvent(ticket, refusal)));
     if (allocation != null) {
       jobs.put(
           ticket,
@@ -259,7 +265,7 @@ final class InboundLink implements Wire.Listener {
     }
   }
 
-  private void detach(SubmitterFrame.Detach detach) {
+  private void startDetached(SubmitterFrame.StartDetached detach) {
     Allocation allocation =
         claim(
             detach.ticket(),
@@ -279,7 +285,7 @@ final class InboundLink implements Wire.Listener {
       refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its grant lapsed"));
       return null;
     }
-    Accounts.Choice choice = account(granted.user());
+    Accounts.Choice choice = chooseAccount(granted.user());
     if (choice instanceof Accounts.Refusal refusal) {
       refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
       links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
@@ -297,12 +303,12 @@ final class InboundLink implements Wire.Listener {
 
   private void fromJob(long ticket, Allocation allocation, FromJob message) {
     if (!closed) {
-      wire.send(ticket, new ExecutorFrame.OfJob(ticket, message));
+      wire.send(ticket, new ExecutorFrame.JobEvent(ticket, message));
     }
     if (message.isLast()) {
       paused.remove(jobs.remove(ticket));
       links.node().admission().release(allocation);
-    } else if (!closed && wire.congested()) {
+    } else if (!closed && wire.isCongested()) {
       JobPort.RunningJob job = requireNonNull(jobs.get(ticket));
       job.pause(true);
       paused.put(job, allocation);
@@ -323,7 +329,7 @@ final class InboundLink implements Wire.Listener {
       links
           .loop()
           .after(
-              LEASE_WATCH_MILLIS,
+              LEASE_CHECK_MILLIS,
               () -> {
                 watchingLeases = false;
                 watchLeases();
@@ -335,9 +341,9 @@ final class InboundLink implements Wire.Listener {
   public void drained() {
     paused.keySet().forEach(job -> job.pause(false));
     paused.clear();
-    if (heldReport != null && !closed) {
-      wire.send(new ExecutorFrame.ForCore(heldReport));
-      heldReport = null;
+    if (heldRecord != null && !closed) {
+      wire.send(new ExecutorFrame.ForSubmitterCore(heldRecord));
+      heldRecord = null;
     }
   }
 
@@ -346,9 +352,9 @@ final class InboundLink implements Wire.Listener {
     if (!closed) {
       closed = true;
       wire.close(reason);
-      tellJobs(new ToJob.Kill());
+      sendToAllJobs(new ToJob.Kill());
       drained();
-      links.dropped(host.name(), reason);
+      links.inboundClosed(host.name(), reason);
     }
   }
 }

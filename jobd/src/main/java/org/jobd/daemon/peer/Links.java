@@ -46,13 +46,13 @@ public final class Links implements Network, JobPort.Remote {
   private final Map<String, InboundLink> inbound = new HashMap<>();
 
   /** The last error logged for each host, so that a repeated error is logged only once. */
-  private final Map<String, String> troubles = new HashMap<>();
+  private final Map<String, String> lastErrors = new HashMap<>();
 
   /**
    * Bounds the memory for large messages that all links are receiving. The limit is low because
    * each message is copied once or twice as it is passed on.
    */
-  private final Throttle arrivals = new Throttle(Runtime.getRuntime().maxMemory() / 16);
+  private final Throttle receiveMemory = new Throttle(Runtime.getRuntime().maxMemory() / 16);
 
   /** Bounds the memory for query replies that wait to be sent to other hosts. */
   final MemoryBudget replyBudget =
@@ -63,7 +63,7 @@ public final class Links implements Network, JobPort.Remote {
   private Trust trust;
   private @Nullable Node node;
   private @Nullable Transport transport;
-  private @Nullable BiConsumer<Query, Consumer<Reply>> clerk;
+  private @Nullable BiConsumer<Query, Consumer<Reply>> queryHandler;
 
   public Links(EventLoop loop, Accounts accounts, Trust trust, JobPort.Runner runner) {
     this.loop = loop;
@@ -76,8 +76,8 @@ public final class Links implements Network, JobPort.Remote {
    * Supplies the objects that themselves depend on this one. Must be called before any other
    * method.
    */
-  public void connect(Node core, Transport wires, BiConsumer<Query, Consumer<Reply>> answerer) {
-    clerk = answerer;
+  public void connect(Node core, Transport wires, BiConsumer<Query, Consumer<Reply>> handler) {
+    queryHandler = handler;
     node = core;
     transport = wires;
   }
@@ -90,9 +90,9 @@ public final class Links implements Network, JobPort.Remote {
    * Applies a reloaded jobd.hosts. Closes the inbound link of each host whose line was removed or
    * changed, and kills the detached runs of hosts that were removed.
    */
-  public void retrust(Trust changed) {
+  public void updateTrust(Trust changed) {
     trust = changed;
-    troubles.clear();
+    lastErrors.clear();
     node().detachedRuns().kill(origin -> !changed.lists(origin));
     for (InboundLink link : List.copyOf(inbound.values())) {
       if (!link.isSelf() && !changed.lists(link.host())) {
@@ -106,8 +106,8 @@ public final class Links implements Network, JobPort.Remote {
     return accounts;
   }
 
-  Multiplexer multiplex(Wire wire, Wire.Listener listener) {
-    return new Multiplexer(loop, wire, arrivals, listener);
+  Multiplexer multiplex(Wire wire, Wire.FrameListener listener) {
+    return new Multiplexer(loop, wire, receiveMemory, listener);
   }
 
   LinkHello hello() {
@@ -140,28 +140,31 @@ public final class Links implements Network, JobPort.Remote {
    * Kills every attached job that runs here. Each job's submitter is told when the job is reaped.
    */
   public void killJobs() {
-    inbound.values().forEach(link -> link.tellJobs(new ToJob.Kill()));
+    inbound.values().forEach(link -> link.sendToAllJobs(new ToJob.Kill()));
   }
 
   /**
    * Sends a request, and returns an action that cancels it. If the host is unreachable, the
    * callback is never called.
    */
-  Runnable ask(String host, LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
+  Runnable request(String host, LongFunction<SubmitterFrame> frameForId, Consumer<Reply> answer) {
     node().membership().openLink(host);
     OutboundLink link = outbound.get(host);
-    return link == null ? () -> {} : link.ask(question, answer);
+    return link == null ? () -> {} : link.request(frameForId, answer);
   }
 
   /** Answers a query from another host's jobctl. */
-  void answer(Query query, Consumer<Reply> reply) {
-    requireNonNull(clerk).accept(query, reply);
+  void answerQuery(Query query, Consumer<Reply> reply) {
+    requireNonNull(queryHandler).accept(query, reply);
   }
 
   @Override
   public void startDetached(Grant grant, RunId run, BatchCommand.TaskLaunch start, Runnable sent) {
     requireNonNull(outbound.get(grant.host()))
-        .send(run, new SubmitterFrame.Detach(grant.ticket(), run, start), () -> loop.soon(sent));
+        .send(
+            run,
+            new SubmitterFrame.StartDetached(grant.ticket(), run, start),
+            () -> loop.soon(sent));
   }
 
   @Override
@@ -211,10 +214,10 @@ public final class Links implements Network, JobPort.Remote {
     if (message instanceof ToExecutor.CancelRun cancel) {
       link.send(
           cancel.run(),
-          new SubmitterFrame.ForCore(message),
+          new SubmitterFrame.ForExecutorCore(message),
           () -> {}); // on the run's stream, so that it cannot overtake the start
     } else {
-      link.send(new SubmitterFrame.ForCore(message));
+      link.send(new SubmitterFrame.ForExecutorCore(message));
     }
   }
 
@@ -225,7 +228,7 @@ public final class Links implements Network, JobPort.Remote {
 
   @Override
   public void probeDirectory(String submitter, ToExecutor.ProbeDirectory probe, boolean declared) {
-    requireNonNull(inbound.get(submitter)).look(probe, declared);
+    requireNonNull(inbound.get(submitter)).probeDirectory(probe, declared);
   }
 
   @Override
@@ -238,23 +241,23 @@ public final class Links implements Network, JobPort.Remote {
     return requireNonNull(outbound.get(grant.host())).start(grant.ticket(), launch, listener);
   }
 
-  void reached(String host) {
-    troubles.remove(host);
+  void outboundOpened(String host) {
+    lastErrors.remove(host);
     if (!host.equals(trust.self())) {
       LOG.info("{} is up", host);
     }
   }
 
-  void lost(String host, String reason) {
+  void outboundClosed(String host, String reason) {
     String printable = Text.printable(Text.shorten(reason, 300));
     outbound.remove(host);
-    if (!printable.equals(troubles.put(host, printable))) {
+    if (!printable.equals(lastErrors.put(host, printable))) {
       LOG.info("{} is down: {}", host, printable);
     }
     node().membership().linkClosed(host, printable);
   }
 
-  void dropped(String host, String reason) {
+  void inboundClosed(String host, String reason) {
     LOG.debug("{} hung up: {}", host, reason);
     inbound.remove(host);
     node().admission().disconnected(host);
@@ -262,6 +265,6 @@ public final class Links implements Network, JobPort.Remote {
 
   @Override
   public void lowerPriority(String submitter) {
-    requireNonNull(inbound.get(submitter)).tellJobs(new ToJob.LowerPriority());
+    requireNonNull(inbound.get(submitter)).sendToAllJobs(new ToJob.LowerPriority());
   }
 }

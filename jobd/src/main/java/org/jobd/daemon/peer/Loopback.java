@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class Loopback implements Wire {
   private final EventLoop loop;
   private Loopback other = this;
-  private @Nullable Listener listener;
+  private @Nullable FrameListener listener;
   private boolean closed;
 
   private Loopback(EventLoop loop) {
@@ -33,7 +33,7 @@ final class Loopback implements Wire {
   }
 
   @Override
-  public void listen(Listener listener) {
+  public void listen(FrameListener listener) {
     this.listener = listener;
   }
 
@@ -51,7 +51,7 @@ final class Loopback implements Wire {
   }
 
   @Override
-  public boolean congested() {
+  public boolean isCongested() {
     return false;
   }
 

@@ -18,15 +18,15 @@ import org.jobd.jsh.process.Directory;
  */
 final class MountTable {
   private static final Path MOUNTS = Path.of("/proc/self/mountinfo");
-  private static final long FRESH_MILLIS = 5000;
+  private static final long CACHE_MILLIS = 5000;
   private static final Pattern NETWORK = Pattern.compile("nfs4?|cifs|smb3|9p|fuse(\\..*)?");
 
   private Set<Long> caching = Set.of();
-  private long staleMillis = Long.MIN_VALUE;
+  private long expiryMillis = Long.MIN_VALUE;
 
   boolean cachesNames(Directory.Identity directory) {
-    if (EventLoop.millis() >= staleMillis) {
-      staleMillis = EventLoop.millis() + FRESH_MILLIS;
+    if (EventLoop.millis() >= expiryMillis) {
+      expiryMillis = EventLoop.millis() + CACHE_MILLIS;
       try {
         caching = cachingDevices(Files.readString(MOUNTS, ISO_8859_1));
       } catch (IOException e) {

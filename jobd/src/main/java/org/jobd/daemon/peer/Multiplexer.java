@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * streams take turns whenever the wire has room. Large messages are sent one at a time, in
  * fragments, and only once the receiver has reserved memory for them.
  */
-final class Multiplexer implements Wire.Listener {
+final class Multiplexer implements Wire.FrameListener {
   /** The multiplexer's own frame types, which are the same in both directions. */
   private static final int ANNOUNCE = 32;
 
@@ -33,7 +33,7 @@ final class Multiplexer implements Wire.Listener {
   private static final int SMALL_BYTES = 8 << 10;
 
   /** The largest message that is sent unfragmented: room for one chunk of data and its fields. */
-  private static final int WHOLE_BYTES = Limits.CHUNK_BYTES + SMALL_BYTES;
+  private static final int MAX_UNFRAGMENTED_BYTES = Limits.CHUNK_BYTES + SMALL_BYTES;
 
   private static final int FRAGMENT_BYTES = 32 << 10;
 
@@ -41,7 +41,7 @@ final class Multiplexer implements Wire.Listener {
    * More than all jobs' requests and windows can add up to. Exceeding it means that the peer has
    * stopped reading.
    */
-  private static final long MOST_QUEUED_BYTES = 96 << 20;
+  private static final long MAX_QUEUED_BYTES = 96 << 20;
 
   /** A link counts as busy for this long after a piece of bulk data. */
   private static final long BUSY_MILLIS = 1000;
@@ -53,30 +53,30 @@ final class Multiplexer implements Wire.Listener {
   private static final long STALL_MILLIS = 60_000;
 
   /** A queued message, or its unsent remainder. */
-  private record Pending(List<ByteBuffer> pieces, int bytes, Runnable sent) {}
+  private record QueuedMessage(List<ByteBuffer> pieces, int bytes, Runnable sent) {}
 
-  private record Stream(Object key, Queue<Pending> messages) {}
+  private record StreamQueue(Object key, Queue<QueuedMessage> messages) {}
 
   private final EventLoop loop;
   private final Wire wire;
-  private final Wire.Listener listener;
+  private final Wire.FrameListener listener;
   private final Throttle memory;
-  private final Map<Object, Stream> streams = new HashMap<>();
+  private final Map<Object, StreamQueue> streams = new HashMap<>();
 
   /** The streams that can send now, in the order of their turns. */
-  private final Queue<Stream> ready = new ArrayDeque<>();
+  private final Queue<StreamQueue> ready = new ArrayDeque<>();
 
   /** The streams whose next message is large. The first stream's message has been announced. */
-  private final Queue<Stream> large = new ArrayDeque<>();
+  private final Queue<StreamQueue> large = new ArrayDeque<>();
 
   private long queuedBytes;
   private Throttle.@Nullable Permit permit;
-  private @Nullable ByteBuffer arriving;
-  private long bulkMillis = Long.MIN_VALUE / 2;
+  private @Nullable ByteBuffer reassembly;
+  private long lastBulkMillis = Long.MIN_VALUE / 2;
   private boolean closed;
 
   /** The throttle bounds the large messages that all links are receiving, in bytes. */
-  Multiplexer(EventLoop loop, Wire wire, Throttle memory, Wire.Listener listener) {
+  Multiplexer(EventLoop loop, Wire wire, Throttle memory, Wire.FrameListener listener) {
     this.loop = loop;
     this.wire = wire;
     this.memory = memory;
@@ -99,35 +99,37 @@ final class Multiplexer implements Wire.Listener {
   void send(Object key, Message message, Runnable sent) {
     List<ByteBuffer> pieces = message.toBuffers();
     int bytes = pieces.get(0).getInt(0);
-    Stream stream = streams.get(key);
+    StreamQueue stream = streams.get(key);
     if (closed
-        || (stream == null && (bytes <= SMALL_BYTES || (bytes <= WHOLE_BYTES && !congested())))) {
+        || (stream == null
+            && (bytes <= SMALL_BYTES || (bytes <= MAX_UNFRAGMENTED_BYTES && !isCongested())))) {
       wire.send(pieces);
       sent.run();
       return;
     }
     queuedBytes += bytes;
     if (stream == null) {
-      stream = new Stream(key, new ArrayDeque<>(List.of(new Pending(pieces, bytes, sent))));
+      stream =
+          new StreamQueue(key, new ArrayDeque<>(List.of(new QueuedMessage(pieces, bytes, sent))));
       streams.put(key, stream);
       schedule(stream);
     } else {
-      stream.messages.add(new Pending(pieces, bytes, sent));
+      stream.messages.add(new QueuedMessage(pieces, bytes, sent));
     }
-    if (queuedBytes > MOST_QUEUED_BYTES) {
+    if (queuedBytes > MAX_QUEUED_BYTES) {
       wire.close("it stopped reading");
     }
-    takeTurns();
+    sendQueued();
   }
 
   /** Returns whether jobs should hold back their output. */
-  boolean congested() {
-    return wire.congested();
+  boolean isCongested() {
+    return wire.isCongested();
   }
 
   boolean isReceivingBulk() {
-    boolean waitsForOurMemory = permit != null && arriving == null;
-    return waitsForOurMemory || EventLoop.millis() - bulkMillis < BUSY_MILLIS;
+    boolean waitsForOurMemory = permit != null && reassembly == null;
+    return waitsForOurMemory || EventLoop.millis() - lastBulkMillis < BUSY_MILLIS;
   }
 
   void close(String reason) {
@@ -135,11 +137,11 @@ final class Multiplexer implements Wire.Listener {
   }
 
   /** Queues a stream for its next message, or forgets the stream if it is empty. */
-  private void schedule(Stream stream) {
-    Pending head = stream.messages.peek();
+  private void schedule(StreamQueue stream) {
+    QueuedMessage head = stream.messages.peek();
     if (head == null) {
       streams.remove(stream.key);
-    } else if (head.bytes <= WHOLE_BYTES) {
+    } else if (head.bytes <= MAX_UNFRAGMENTED_BYTES) {
       ready.add(stream);
     } else if (large.add(stream) && large.size() == 1) {
       announce();
@@ -147,15 +149,15 @@ final class Multiplexer implements Wire.Listener {
   }
 
   private void announce() {
-    Pending head = large.element().messages.element();
+    QueuedMessage head = large.element().messages.element();
     head.pieces.get(0).position(Integer.BYTES);
     send(out -> out.u8(ANNOUNCE).u32(head.bytes));
   }
 
-  private void takeTurns() {
-    for (Stream stream; !closed && !wire.congested() && (stream = ready.poll()) != null; ) {
-      Pending head = stream.messages.element();
-      if (head.bytes <= WHOLE_BYTES) {
+  private void sendQueued() {
+    for (StreamQueue stream; !closed && !wire.isCongested() && (stream = ready.poll()) != null; ) {
+      QueuedMessage head = stream.messages.element();
+      if (head.bytes <= MAX_UNFRAGMENTED_BYTES) {
         wire.send(head.pieces);
       } else if (sendFragment(head)) {
         ready.add(stream);
@@ -170,7 +172,7 @@ final class Multiplexer implements Wire.Listener {
   }
 
   /** Returns whether more of the message is left. */
-  private boolean sendFragment(Pending message) {
+  private boolean sendFragment(QueuedMessage message) {
     ByteBuffer piece =
         message.pieces.stream().filter(ByteBuffer::hasRemaining).findFirst().orElseThrow();
     ByteBuffer fragment =
@@ -183,12 +185,12 @@ final class Multiplexer implements Wire.Listener {
   @Override
   public void frame(byte[] content) {
     if (content.length > SMALL_BYTES) {
-      bulkMillis = EventLoop.millis();
+      lastBulkMillis = EventLoop.millis();
     }
     switch (content[0]) {
       case ANNOUNCE -> announced(Decoder.decode(content, in -> in.u8() == ANNOUNCE ? in.u32() : 0));
       case ACCEPT -> accepted();
-      case FRAGMENT -> fragment(content);
+      case FRAGMENT -> fragmentReceived(content);
       default -> listener.frame(content);
     }
   }
@@ -202,21 +204,21 @@ final class Multiplexer implements Wire.Listener {
         memory.request(
             bytes,
             granted -> {
-              arriving = ByteBuffer.allocate(bytes);
-              bulkMillis = EventLoop.millis();
+              reassembly = ByteBuffer.allocate(bytes);
+              lastBulkMillis = EventLoop.millis();
               send(out -> out.u8(ACCEPT));
-              watch(granted);
+              closeIfStalled(granted);
             });
   }
 
-  private void watch(Throttle.Permit watched) {
+  private void closeIfStalled(Throttle.Permit watched) {
     loop.after(
         STALL_MILLIS,
         () -> {
-          if (permit == watched && EventLoop.millis() - bulkMillis >= STALL_MILLIS) {
+          if (permit == watched && EventLoop.millis() - lastBulkMillis >= STALL_MILLIS) {
             wire.close("it stopped within a large message");
           } else if (permit == watched) {
-            watch(watched);
+            closeIfStalled(watched);
           }
         });
   }
@@ -226,12 +228,12 @@ final class Multiplexer implements Wire.Listener {
       throw new MalformedFrameException("a large message was accepted unasked");
     }
     ready.add(large.element());
-    takeTurns();
+    sendQueued();
   }
 
   @SuppressWarnings("ByteBufferBackingArray") // the buffer comes from ByteBuffer.allocate
-  private void fragment(byte[] content) {
-    ByteBuffer message = arriving;
+  private void fragmentReceived(byte[] content) {
+    ByteBuffer message = reassembly;
     if (message == null || content.length - 1 > message.remaining()) {
       throw new MalformedFrameException("a fragment belongs to no message");
     }
@@ -244,7 +246,7 @@ final class Multiplexer implements Wire.Listener {
   private void releaseMemory() {
     Throttle.Permit held = permit;
     permit = null;
-    arriving = null;
+    reassembly = null;
     if (held != null) {
       held.release();
     }
@@ -254,7 +256,7 @@ final class Multiplexer implements Wire.Listener {
   public void drained() {
     // Resume paused jobs first; otherwise a long message would keep them paused until its end.
     listener.drained();
-    takeTurns();
+    sendQueued();
   }
 
   @Override

@@ -17,21 +17,21 @@ import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
 /** A link that this daemon dialled, on which it submits tickets and jobs to one executing host. */
-final class OutboundLink implements Wire.Listener {
+final class OutboundLink implements Wire.FrameListener {
   private static final int MAX_UNANSWERED = 4096;
 
   private final Links links;
   private final KnownHost host;
   private final Map<Long, Consumer<FromJob>> jobs = new HashMap<>();
-  private final Map<Long, Consumer<Reply>> asking = new HashMap<>();
-  private long asked;
+  private final Map<Long, Consumer<Reply>> awaitingReply = new HashMap<>();
+  private long lastRequestId;
 
   /** Requests that wait for the link to open. */
-  private final Map<Long, SubmitterFrame> early = new LinkedHashMap<>();
+  private final Map<Long, SubmitterFrame> unsentRequests = new LinkedHashMap<>();
 
-  private @Nullable Runnable giveUp;
+  private @Nullable Runnable cancelDial;
   private @Nullable Multiplexer wire;
-  private boolean greeted;
+  private boolean helloReceived;
   private boolean closed;
 
   OutboundLink(Links links, KnownHost host) {
@@ -40,14 +40,14 @@ final class OutboundLink implements Wire.Listener {
   }
 
   void dial(Transport transport) {
-    giveUp = transport.dial(host, this::opened, this::closed);
+    cancelDial = transport.dial(host, this::opened, this::closed);
   }
 
   void opened(Wire opened) {
     wire = links.multiplex(opened, this);
     send(links.hello());
-    early.values().forEach(this::send);
-    early.clear();
+    unsentRequests.values().forEach(this::send);
+    unsentRequests.clear();
     // From here on the core times the host's silence, so a hello that never comes is noticed.
     links.node().membership().linkOpened(host.name());
   }
@@ -57,8 +57,8 @@ final class OutboundLink implements Wire.Listener {
     closed = true;
     if (wire != null) {
       wire.close("hung up");
-    } else if (giveUp != null) {
-      giveUp.run();
+    } else if (cancelDial != null) {
+      cancelDial.run();
     }
   }
 
@@ -91,19 +91,19 @@ final class OutboundLink implements Wire.Listener {
   }
 
   /** Sends a request, and returns an action that cancels it. The reply may never come. */
-  Runnable ask(LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
-    long id = ++asked;
-    if (asking.size() < MAX_UNANSWERED) {
-      asking.put(id, answer);
+  Runnable request(LongFunction<SubmitterFrame> frameForId, Consumer<Reply> answer) {
+    long id = ++lastRequestId;
+    if (awaitingReply.size() < MAX_UNANSWERED) {
+      awaitingReply.put(id, answer);
       if (wire == null) {
-        early.put(id, question.apply(id));
+        unsentRequests.put(id, frameForId.apply(id));
       } else {
-        send(question.apply(id));
+        send(frameForId.apply(id));
       }
     }
     return () -> {
-      asking.remove(id);
-      early.remove(id);
+      awaitingReply.remove(id);
+      unsentRequests.remove(id);
     };
   }
 
@@ -113,35 +113,35 @@ final class OutboundLink implements Wire.Listener {
       return;
     }
     ExecutorFrame frame = Decoder.decode(content, ExecutorFrame::decode);
-    if (frame instanceof LinkHello == greeted) {
+    if (frame instanceof LinkHello == helloReceived) {
       throw new MalformedFrameException("a link must start with one hello");
     }
-    if (frame instanceof ExecutorFrame.ForCore forCore) {
+    if (frame instanceof ExecutorFrame.ForSubmitterCore forCore) {
       links.node().fromExecutor(host.name(), forCore.message());
-    } else if (frame instanceof ExecutorFrame.OfJob ofJob) {
+    } else if (frame instanceof ExecutorFrame.JobEvent event) {
       links.node().membership().heard(host.name());
       Consumer<FromJob> listener =
-          ofJob.message().isLast() ? jobs.remove(ofJob.ticket()) : jobs.get(ofJob.ticket());
+          event.message().isLast() ? jobs.remove(event.ticket()) : jobs.get(event.ticket());
       if (listener != null) {
-        listener.accept(ofJob.message());
+        listener.accept(event.message());
       }
     } else if (frame instanceof LinkHello hello) {
-      greet(hello.name());
-    } else if (frame instanceof ExecutorFrame.QueryReply told) {
-      Optional.ofNullable(asking.remove(told.id()))
-          .ifPresent(answer -> answer.accept(told.reply()));
+      checkHello(hello.name());
+    } else if (frame instanceof ExecutorFrame.QueryReply queryReply) {
+      Optional.ofNullable(awaitingReply.remove(queryReply.id()))
+          .ifPresent(answer -> answer.accept(queryReply.reply()));
     }
   }
 
-  private void greet(String announced) {
+  private void checkHello(String announced) {
     Trust trust = links.trust();
     if (!host.name().equals(trust.self())
         && !trust.identify(announced, host.key()).equals(Optional.of(host))) {
       throw new MalformedFrameException(
           "the host at this address calls itself " + announced + "; list it under that name");
     }
-    greeted = true;
-    links.reached(host.name());
+    helloReceived = true;
+    links.outboundOpened(host.name());
   }
 
   @Override
@@ -153,7 +153,7 @@ final class OutboundLink implements Wire.Listener {
   public void closed(String reason) {
     if (!closed) {
       closed = true;
-      links.lost(host.name(), reason);
+      links.outboundClosed(host.name(), reason);
     }
   }
 }

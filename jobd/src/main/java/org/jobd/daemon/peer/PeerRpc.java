@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sends jobctl's queries and drain requests to other hosts, with a timeout. */
 public final class PeerRpc {
-  private static final long PATIENCE_MILLIS = 2500;
+  private static final long TIMEOUT_MILLIS = 2500;
 
   private final EventLoop loop;
   private final Links links;
@@ -25,14 +25,14 @@ public final class PeerRpc {
   }
 
   public void ask(String host, Query query, Consumer<Reply> answer) {
-    put(host, id -> new SubmitterFrame.Ask(id, query), answer);
+    call(host, id -> new SubmitterFrame.QueryRequest(id, query), answer);
   }
 
   public void drain(String host, boolean on, Consumer<Reply> answer) {
-    put(host, id -> new SubmitterFrame.Drain(id, on), answer);
+    call(host, id -> new SubmitterFrame.Drain(id, on), answer);
   }
 
-  private void put(String host, LongFunction<SubmitterFrame> question, Consumer<Reply> answer) {
+  private void call(String host, LongFunction<SubmitterFrame> frameForId, Consumer<Reply> answer) {
     if (!links.trust().lists(host)) {
       List<String> listed =
           links.node().membership().statuses().stream().map(HostStatus::name).toList();
@@ -46,28 +46,28 @@ public final class PeerRpc {
                           + Text.abbreviateList(listed))));
       return;
     }
-    Question asked = new Question(answer);
-    Runnable withdraw = links.ask(host, question, asked::answer);
-    asked.deadline =
+    PendingCall pending = new PendingCall(answer);
+    Runnable cancel = links.request(host, frameForId, pending::answer);
+    pending.deadline =
         loop.after(
-            PATIENCE_MILLIS,
+            TIMEOUT_MILLIS,
             () -> {
-              withdraw.run();
-              asked.answer(Reply.temporaryFailure(host + " does not answer; see `jobctl hosts`"));
+              cancel.run();
+              pending.answer(Reply.temporaryFailure(host + " does not answer; see `jobctl hosts`"));
             });
   }
 
-  private static final class Question {
-    private final Consumer<Reply> asker;
+  private static final class PendingCall {
+    private final Consumer<Reply> callback;
     private EventLoop.@Nullable Timer deadline;
 
-    Question(Consumer<Reply> asker) {
-      this.asker = asker;
+    PendingCall(Consumer<Reply> callback) {
+      this.callback = callback;
     }
 
     void answer(Reply reply) {
       requireNonNull(deadline).cancel();
-      asker.accept(reply);
+      callback.accept(reply);
     }
   }
 }

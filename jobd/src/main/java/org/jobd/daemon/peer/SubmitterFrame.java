@@ -16,13 +16,13 @@ import org.jobd.jsh.wire.ToJob;
 /** A frame from the submitting host to the executing host. */
 sealed interface SubmitterFrame extends Message
     permits LinkHello,
-        SubmitterFrame.ForCore,
+        SubmitterFrame.ForExecutorCore,
         SubmitterFrame.ForJob,
-        SubmitterFrame.Detach,
-        SubmitterFrame.Ask,
+        SubmitterFrame.StartDetached,
+        SubmitterFrame.QueryRequest,
         SubmitterFrame.Drain {
   /** A message for the executing host's core. */
-  record ForCore(ToExecutor message) implements SubmitterFrame {
+  record ForExecutorCore(ToExecutor message) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
       if (message instanceof ToExecutor.Ticket ticket) {
@@ -67,26 +67,27 @@ sealed interface SubmitterFrame extends Message
   }
 
   /** Starts a detached run on a granted ticket. */
-  record Detach(long ticket, RunId run, BatchCommand.TaskLaunch start) implements SubmitterFrame {
+  record StartDetached(long ticket, RunId run, BatchCommand.TaskLaunch start)
+      implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
       HostRecordCodec.write(out.u8(9).u64(ticket), run);
       new ToJob.Detach(new ToJob.Start(start.launch()), Bytes.EMPTY, start.options()).encode(out);
     }
 
-    private static Detach decode(Decoder in) {
+    private static StartDetached decode(Decoder in) {
       long ticket = in.u64();
       RunId run = HostRecordCodec.run(in);
       if (!(ToJob.decode(in) instanceof ToJob.Detach detach)) {
         throw new MalformedFrameException("a detached run has no command");
       }
-      return new Detach(
+      return new StartDetached(
           ticket, run, new BatchCommand.TaskLaunch(detach.start().launch(), detach.options()));
     }
   }
 
   /** Asks about the jobs that were submitted on the receiving host. */
-  record Ask(long id, Query query) implements SubmitterFrame {
+  record QueryRequest(long id, Query query) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
       QueryCodec.write(out.u8(6).u64(id), query);
@@ -106,7 +107,7 @@ sealed interface SubmitterFrame extends Message
     return switch (type) {
       case 0 -> LinkHello.decode(in);
       case 1 ->
-          new ForCore(
+          new ForExecutorCore(
               new ToExecutor.Ticket(
                   in.u64(),
                   in.text(),
@@ -116,20 +117,21 @@ sealed interface SubmitterFrame extends Message
                   in.flag(),
                   ResourceCodec.resources(in),
                   in.u64()));
-      case 2 -> new ForCore(new ToExecutor.Withdraw(in.u64()));
-      case 3 -> new ForCore(new ToExecutor.Echo(in.u64()));
-      case 4 -> new ForCore(new ToExecutor.PullRecords(in.u64()));
+      case 2 -> new ForExecutorCore(new ToExecutor.Withdraw(in.u64()));
+      case 3 -> new ForExecutorCore(new ToExecutor.Echo(in.u64()));
+      case 4 -> new ForExecutorCore(new ToExecutor.PullRecords(in.u64()));
       case 5 -> new ForJob(in.u64(), ToJob.decode(in));
-      case 6 -> new Ask(in.u64(), QueryCodec.query(in));
+      case 6 -> new QueryRequest(in.u64(), QueryCodec.query(in));
       case 7 ->
-          new ForCore(new ToExecutor.ProbeDirectory(in.u64(), in.text(), in.path(), in.text()));
+          new ForExecutorCore(
+              new ToExecutor.ProbeDirectory(in.u64(), in.text(), in.path(), in.text()));
       case 8 -> new Drain(in.u64(), in.flag());
-      case 9 -> Detach.decode(in);
-      case 10 -> new ForCore(new ToExecutor.ListRuns());
-      case 11 -> new ForCore(new ToExecutor.CancelRun(HostRecordCodec.run(in), in.flag()));
-      case 12 -> new ForCore(new ToExecutor.ForgetRun(HostRecordCodec.run(in)));
-      case 13 -> new ForCore(new ToExecutor.AcceptEviction(in.u64()));
-      case 14 -> new ForCore(new ToExecutor.KeepGrant(in.u64()));
+      case 9 -> StartDetached.decode(in);
+      case 10 -> new ForExecutorCore(new ToExecutor.ListRuns());
+      case 11 -> new ForExecutorCore(new ToExecutor.CancelRun(HostRecordCodec.run(in), in.flag()));
+      case 12 -> new ForExecutorCore(new ToExecutor.ForgetRun(HostRecordCodec.run(in)));
+      case 13 -> new ForExecutorCore(new ToExecutor.AcceptEviction(in.u64()));
+      case 14 -> new ForExecutorCore(new ToExecutor.KeepGrant(in.u64()));
       default -> throw Decoder.unknownType(type);
     };
   }

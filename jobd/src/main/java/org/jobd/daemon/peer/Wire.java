@@ -7,7 +7,7 @@ import org.jobd.jsh.wire.Message;
 /** An ordered, authenticated stream of frames to one other daemon. */
 public interface Wire {
   /** Receives a wire's frames and events. It is never called from inside a method of the wire. */
-  interface Listener {
+  interface FrameListener {
     /** Called for each frame received. Throwing closes the wire. */
     void frame(byte[] content);
 
@@ -19,13 +19,13 @@ public interface Wire {
   }
 
   /** Must be called in the same turn of the event loop in which the wire was handed over. */
-  void listen(Listener listener);
+  void listen(FrameListener listener);
 
   /** Sends one whole frame, given as the pieces from {@link Message#toBuffers}. */
   void send(List<ByteBuffer> frame);
 
   /** Returns whether so much is waiting to be sent that bulk data should hold back. */
-  boolean congested();
+  boolean isCongested();
 
   void close(String reason);
 }

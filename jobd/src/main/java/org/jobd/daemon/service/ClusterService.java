@@ -70,7 +70,7 @@ public final class ClusterService implements Cluster {
   }
 
   public void configure(Settings settings) {
-    typeRules = settings.rules();
+    typeRules = settings.typePatterns();
     profile = settings.policy().profile();
   }
 

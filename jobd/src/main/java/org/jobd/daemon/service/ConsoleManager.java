@@ -62,7 +62,7 @@ public final class ConsoleManager {
                     wanted.get().host(),
                     configuration.name(),
                     DaemonPaths.machineName().toLowerCase(Locale.ROOT)));
-        configuration.own().ifPresent(own -> names.add(own.address().host()));
+        configuration.ownEntry().ifPresent(own -> names.add(own.address().host()));
         console = new Console(wanted.get(), names, dataFactory.get());
         LOG.info("the console is at http://{}/", wanted.get());
       }

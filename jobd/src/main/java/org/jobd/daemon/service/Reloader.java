@@ -46,7 +46,7 @@ public final class Reloader {
         "watch",
         POLL_MILLIS,
         () -> {
-          if (watch.edited()) {
+          if (watch.pollForEdit()) {
             loop.soon(() -> reload(unused -> {}));
           }
         });
@@ -82,7 +82,7 @@ public final class Reloader {
           apply.accept(inForce);
           Optional<String> needsRestart =
               startupConfiguration
-                  .fixedPartChangedBy(fresh)
+                  .changeNeedingRestart(fresh)
                   .map(part -> "a change of " + part + " takes effect only when jobd is restarted");
           loop.offload(
               () -> console.configure(inForce),

@@ -29,13 +29,13 @@ public final class DaemonLock {
    */
   private static final Set<FileChannel> OPEN = ConcurrentHashMap.newKeySet();
 
-  private record Held(FileChannel channel, Inode file) {}
+  private record LockedFile(FileChannel channel, Inode file) {}
 
   private final Path path;
   private final Inode folder;
-  private Held held;
+  private LockedFile held;
 
-  private DaemonLock(Path state, Held held) throws IOException {
+  private DaemonLock(Path state, LockedFile held) throws IOException {
     this.path = state.resolve(FILE);
     this.held = held;
     OPEN.add(FileChannel.open(state));
@@ -45,16 +45,16 @@ public final class DaemonLock {
   /** Returns empty if another process holds the lock. */
   public static Optional<DaemonLock> acquire(Path state) throws IOException {
     Files.createDirectories(state);
-    Optional<Held> held = take(state.resolve(FILE));
+    Optional<LockedFile> held = tryLock(state.resolve(FILE));
     return held.isPresent() ? Optional.of(new DaemonLock(state, held.get())) : Optional.empty();
   }
 
-  private static Optional<Held> take(Path path) throws IOException {
+  private static Optional<LockedFile> tryLock(Path path) throws IOException {
     FileChannel channel =
         FileChannel.open(path, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
     try {
       if (channel.tryLock() != null) {
-        Held held = new Held(channel, new Inode(path));
+        LockedFile held = new LockedFile(channel, new Inode(path));
         OPEN.add(channel);
         return Optional.of(held);
       }
@@ -70,7 +70,7 @@ public final class DaemonLock {
    * Returns whether the state folder is still the one in which the lock was taken. Blocks on the
    * disk.
    */
-  public boolean folderIsThere() throws IOException {
+  public boolean isFolderInPlace() throws IOException {
     return folder.isAtItsPath();
   }
 
@@ -78,11 +78,11 @@ public final class DaemonLock {
    * Takes the lock again if its file was deleted or replaced. Returns false if another process took
    * it first. Blocks on the disk.
    */
-  public boolean keep() throws IOException {
+  public boolean reacquireIfDeleted() throws IOException {
     if (held.file.isAtItsPath()) {
       return true;
     }
-    Optional<Held> fresh = take(path);
+    Optional<LockedFile> fresh = tryLock(path);
     if (fresh.isPresent()) {
       FileChannel old = held.channel;
       held = fresh.get();

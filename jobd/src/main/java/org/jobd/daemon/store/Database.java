@@ -29,7 +29,7 @@ final class Database implements AutoCloseable {
    * The size limit of the history, applied separately to attached and to detached jobs. A job
    * weighs 10, or its number of tasks if that is more.
    */
-  static final int KEPT_WEIGHT = 1_000_000;
+  static final int MAX_HISTORY_WEIGHT = 1_000_000;
 
   private static final int PRUNE_AFTER_ROWS = 20_000;
 
@@ -42,15 +42,15 @@ final class Database implements AutoCloseable {
   }
 
   private final Sql sql;
-  private final Inode main;
-  private final Inode log;
+  private final Inode mainFile;
+  private final Inode walFile;
   private final long highestAtOpening;
   private int rowsSincePruning = PRUNE_AFTER_ROWS;
 
   /** Caches the last command read, since all tasks of an array need the same command. */
-  private long lastNumber = -1;
+  private long cachedNumber = -1;
 
-  private Optional<BatchCommand> lastWork = Optional.empty();
+  private Optional<BatchCommand> cachedCommand = Optional.empty();
 
   /** Opens or creates the database. A file that is damaged, or is not jobd's, is left unchanged. */
   Database(Path file) throws IOException, SQLException {
@@ -58,7 +58,7 @@ final class Database implements AutoCloseable {
       Files.createFile(
           file, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
     }
-    main = new Inode(file);
+    mainFile = new Inode(file);
     useInstalledLibrary(file);
     // Check read-only first: closing a writable connection would merge the write-ahead log of a
     // crash into a damaged file.
@@ -70,11 +70,11 @@ final class Database implements AutoCloseable {
     sql = new Sql(file, false);
     try {
       check(sql);
-      Schema.migrate(sql, Schema.STEPS);
+      Schema.migrate(sql, Schema.MIGRATIONS);
       sql.script(
           "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8000000; PRAGMA temp_store = MEMORY");
       highestAtOpening = sql.list("SELECT max(number) FROM jobs", row -> row.getLong(1)).get(0);
-      log = new Inode(Path.of(file + "-wal"));
+      walFile = new Inode(Path.of(file + "-wal"));
     } catch (IOException | SQLException e) {
       sql.close();
       throw e;
@@ -113,7 +113,7 @@ final class Database implements AutoCloseable {
           for (Map.Entry<PendingWrites.TaskKey, TaskStatus> task : changes.tasks.entrySet()) {
             RowCodec.write(sql, task.getKey().job(), task.getValue());
           }
-          for (Map.Entry<Long, PendingWrites.Row> job : changes.jobs.entrySet()) {
+          for (Map.Entry<Long, PendingWrites.JobRow> job : changes.jobs.entrySet()) {
             write(job.getKey(), job.getValue());
           }
           for (Map.Entry<Long, JobStatus> job : changes.history.entrySet()) {
@@ -132,12 +132,12 @@ final class Database implements AutoCloseable {
   }
 
   private void requireUnmoved() throws IOException {
-    if (!main.isAtItsPath() || !log.isAtItsPath()) {
+    if (!mainFile.isAtItsPath() || !walFile.isAtItsPath()) {
       throw new MovedException();
     }
   }
 
-  private void write(long number, PendingWrites.Row row) throws SQLException {
+  private void write(long number, PendingWrites.JobRow row) throws SQLException {
     RowCodec.write(sql, number, row.status(), true, row.controls());
     if (row.status().state().hasEnded()) {
       sql.update("DELETE FROM works WHERE number = ?", number);
@@ -151,8 +151,8 @@ final class Database implements AutoCloseable {
     String old =
         "SELECT number FROM (SELECT number, sum(max(tasks, 10)) OVER (PARTITION BY detached ORDER BY ended_ms DESC, number DESC) AS newer FROM jobs WHERE ended_ms IS NOT NULL) WHERE newer > ?";
     if (sql.list("SELECT total(max(tasks, 10)) FROM jobs", row -> row.getLong(1)).get(0)
-        > KEPT_WEIGHT) {
-      for (long number : sql.list(old, row -> row.getLong(1), KEPT_WEIGHT)) {
+        > MAX_HISTORY_WEIGHT) {
+      for (long number : sql.list(old, row -> row.getLong(1), MAX_HISTORY_WEIGHT)) {
         for (String table : List.of("jobs", "plans", "tasks")) {
           sql.update("DELETE FROM " + table + " WHERE number = ?", number);
         }
@@ -191,9 +191,9 @@ final class Database implements AutoCloseable {
         });
   }
 
-  Optional<BatchCommand> work(long number) throws SQLException {
-    if (number != lastNumber) {
-      lastWork =
+  Optional<BatchCommand> batchCommand(long number) throws SQLException {
+    if (number != cachedNumber) {
+      cachedCommand =
           sql
               .list(
                   "SELECT * FROM works JOIN plans USING (number) WHERE number = ?",
@@ -201,9 +201,9 @@ final class Database implements AutoCloseable {
                   number)
               .stream()
               .findFirst();
-      lastNumber = number;
+      cachedNumber = number;
     }
-    return lastWork;
+    return cachedCommand;
   }
 
   Optional<JobStatus> find(long number) throws SQLException {

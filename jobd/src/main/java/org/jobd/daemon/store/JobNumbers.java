@@ -34,7 +34,7 @@ public final class JobNumbers {
   private boolean beyondReserved;
 
   /** The number to write to the file, and the number that is known to be there. */
-  private volatile long wanted;
+  private volatile long toReserve;
 
   private volatile long reserved;
 
@@ -53,7 +53,7 @@ public final class JobNumbers {
           path + " is damaged; write a number above every job id in it, or remove it");
     }
     next = stored.isEmpty() ? 1 : Long.parseLong(stored);
-    plan();
+    advanceReservation();
     write();
   }
 
@@ -72,7 +72,7 @@ public final class JobNumbers {
   }
 
   /** Ensures that all later numbers are higher than the given one. */
-  public void passOver(long used) {
+  public void skipPast(long used) {
     if (next <= used) {
       next = used + 1;
       reserve();
@@ -87,13 +87,13 @@ public final class JobNumbers {
     }
   }
 
-  private void plan() {
-    wanted = next + BATCH;
+  private void advanceReservation() {
+    toReserve = next + BATCH;
     reserveAt = next + BATCH / 2;
   }
 
   private void reserve() {
-    plan();
+    advanceReservation();
     disk.execute(
         () -> {
           try {
@@ -107,7 +107,7 @@ public final class JobNumbers {
 
   /** Overwrites the file in place, at a fixed width, so that the write succeeds on a full disk. */
   private synchronized void write() throws IOException {
-    long number = wanted;
+    long number = toReserve;
     String digits = Long.toString(number);
     try (FileChannel file =
         FileChannel.open(

@@ -15,17 +15,17 @@ final class PendingWrites {
   /** Only the history of attached jobs is dropped if the disk cannot keep up. */
   private static final int MAX_HISTORY = 20_000;
 
-  record Row(JobStatus status, JobControls controls) {}
+  record JobRow(JobStatus status, JobControls controls) {}
 
   record TaskKey(long job, int ordinal) {}
 
   final Map<Long, Submission> submissions = new LinkedHashMap<>();
-  final Map<Long, Row> jobs = new LinkedHashMap<>();
+  final Map<Long, JobRow> jobs = new LinkedHashMap<>();
   final Map<TaskKey, TaskStatus> tasks = new LinkedHashMap<>();
   final Map<Long, JobStatus> history = new LinkedHashMap<>();
-  final List<Runnable> whenSafe = new ArrayList<>();
+  final List<Runnable> afterCommit = new ArrayList<>();
 
-  void remember(long number, JobStatus attached) {
+  void addHistory(long number, JobStatus attached) {
     if (history.size() < MAX_HISTORY) {
       history.put(number, attached);
     }
@@ -36,14 +36,14 @@ final class PendingWrites {
   }
 
   @Nullable JobStatus find(long number) {
-    Row row = jobs.get(number);
+    JobRow row = jobs.get(number);
     return row != null ? row.status : history.get(number);
   }
 
   /**
    * Takes over the changes of a failed commit, except for its submissions, which have been refused.
    */
-  void inherit(PendingWrites failed) {
+  void mergeFailed(PendingWrites failed) {
     failed.jobs.forEach(
         (number, row) -> {
           if (!failed.submissions.containsKey(number)) {
@@ -51,7 +51,7 @@ final class PendingWrites {
           }
         });
     failed.tasks.forEach(tasks::putIfAbsent);
-    failed.history.forEach(this::remember);
-    whenSafe.addAll(0, failed.whenSafe);
+    failed.history.forEach(this::addHistory);
+    afterCommit.addAll(0, failed.afterCommit);
   }
 }

@@ -179,11 +179,11 @@ final class RowCodec {
             row.getString("queue"),
             true,
             resources(row));
-    String sweep = row.getString("sweep");
+    String array = row.getString("sweep");
     return new BatchSpec(
         row.getString("name"),
         constraints,
-        sweep.isEmpty() ? ArraySpec.NONE : ArraySpec.parse(sweep),
+        array.isEmpty() ? ArraySpec.NONE : ArraySpec.parse(array),
         row.getBoolean("every_host"),
         row.getInt("retries"),
         row.getBoolean("has_sequel"),

@@ -6,7 +6,7 @@ import java.util.List;
 /** The database's tables, as migrations from every earlier version. See docs/reference/files.md. */
 final class Schema {
   /** Migration N takes version N to N + 1. A migration that has been released must never change. */
-  static final List<String> STEPS =
+  static final List<String> MIGRATIONS =
       List.of(
           """
       CREATE TABLE jobs (
@@ -62,19 +62,19 @@ final class Schema {
   private Schema() {}
 
   /** Applies all outstanding migrations in one transaction. */
-  static void migrate(Sql sql, List<String> steps) throws SQLException {
+  static void migrate(Sql sql, List<String> migrations) throws SQLException {
     int version = sql.list("PRAGMA user_version", row -> row.getInt(1)).get(0);
-    if (version > steps.size()) {
+    if (version > migrations.size()) {
       throw new SQLException(
           "it is of version " + version + ", from a later release; install that again");
     }
-    if (version < steps.size()) {
+    if (version < migrations.size()) {
       sql.transaction(
           () -> {
-            for (String step : steps.subList(version, steps.size())) {
-              sql.script(step);
+            for (String migration : migrations.subList(version, migrations.size())) {
+              sql.script(migration);
             }
-            sql.script("PRAGMA user_version = " + steps.size());
+            sql.script("PRAGMA user_version = " + migrations.size());
           });
     }
   }

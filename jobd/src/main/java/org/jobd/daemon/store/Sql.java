@@ -21,11 +21,11 @@ import org.sqlite.JDBC;
 /** One SQLite connection, for one thread. Values are passed only as bound parameters. */
 final class Sql implements AutoCloseable {
   /** Converts the current row to a value. */
-  interface Reader<T> {
+  interface RowMapper<T> {
     T read(ResultSet row) throws SQLException;
   }
 
-  interface Body {
+  interface TransactionBody {
     void run() throws SQLException;
   }
 
@@ -54,18 +54,19 @@ final class Sql implements AutoCloseable {
     update("REPLACE INTO " + table + " VALUES (?" + ",?".repeat(values.length - 1) + ")", values);
   }
 
-  <T> List<T> list(String query, Reader<T> reader, @Nullable Object... values) throws SQLException {
+  <T> List<T> list(String query, RowMapper<T> mapper, @Nullable Object... values)
+      throws SQLException {
     List<T> items = new ArrayList<>();
     try (ResultSet row = bind(query, values).executeQuery()) {
       while (row.next()) {
-        items.add(reader.read(row));
+        items.add(mapper.read(row));
       }
     }
     return items;
   }
 
   /** After a failure the caller must close the connection, which rolls the transaction back. */
-  void transaction(Body body) throws SQLException {
+  void transaction(TransactionBody body) throws SQLException {
     update("BEGIN IMMEDIATE");
     body.run();
     update("COMMIT");

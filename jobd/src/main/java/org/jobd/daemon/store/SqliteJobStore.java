@@ -41,15 +41,15 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
    * How long a detached job's change, and an attached job's history, may wait to be batched with
    * other writes.
    */
-  private static final long RESULT_MILLIS = 50;
+  private static final long RESULT_DELAY_MILLIS = 50;
 
-  private static final long HISTORY_MILLIS = 3000;
+  private static final long HISTORY_DELAY_MILLIS = 3000;
   private static final long RETRY_MILLIS = 2000;
-  private static final int MOST_HISTORY_A_ROUND = 2000;
-  private static final int MAX_ERRANDS = 20_000;
+  private static final int HISTORY_BATCH_SIZE = 2000;
+  private static final int MAX_REQUESTS = 20_000;
 
   /** Runs on the store's thread, and returns the action to run on the event loop afterwards. */
-  private interface Lookup {
+  private interface Operation {
     Runnable run(Database database) throws IOException, SQLException;
   }
 
@@ -59,17 +59,17 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
    * @param needsCommit whether the request fails if the commit does, even though the file can be
    *     read
    */
-  private record Errand(Lookup lookup, Consumer<String> failed, boolean needsCommit) {}
+  private record StoreRequest(Operation operation, Consumer<String> failed, boolean needsCommit) {}
 
   private final EventLoop loop;
   private final Path file;
   private final JobNumbers numbers;
   private final ExecutorService thread =
-      Executors.newSingleThreadExecutor(work -> EventLoop.daemonThread("store", work));
-  private final Map<JobStatus.State, Long> ended = new EnumMap<>(JobStatus.State.class);
+      Executors.newSingleThreadExecutor(command -> EventLoop.daemonThread("store", command));
+  private final Map<JobStatus.State, Long> endedCounts = new EnumMap<>(JobStatus.State.class);
   private Consumer<List<SavedJob>> restore = unused -> {};
   private PendingWrites pending = new PendingWrites();
-  private List<Errand> errands = new ArrayList<>();
+  private List<StoreRequest> requests = new ArrayList<>();
   private @Nullable PendingWrites committing;
   private EventLoop.@Nullable Timer timer;
   private long dueMillis = Long.MAX_VALUE;
@@ -77,7 +77,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private boolean loaded;
 
   /** Why this daemon may no longer use the file, or null while it may. */
-  private volatile @Nullable String disowned;
+  private volatile @Nullable String disabledReason;
 
   /** Only the store's thread touches this. */
   private @Nullable Database database;
@@ -98,7 +98,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     if (loaded) {
       restorer.accept(List.of());
     } else {
-      within(0);
+      commitWithin(0);
     }
   }
 
@@ -111,7 +111,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
       done.accept(Optional.empty());
     } else {
       add(
-          new Errand(
+          new StoreRequest(
               unused -> () -> done.accept(Optional.empty()),
               why -> done.accept(Optional.of(why)),
               false));
@@ -122,8 +122,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
    * Fails all further reads and writes with this reason, since the file may belong to another
    * daemon.
    */
-  public void disown(String reason) {
-    disowned = reason;
+  public void disable(String reason) {
+    disabledReason = reason;
   }
 
   @Override
@@ -132,23 +132,23 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   /** Returns how many jobs have ended since the daemon started, by final state. */
-  public Map<JobStatus.State, Long> ended() {
-    return Map.copyOf(ended);
+  public Map<JobStatus.State, Long> endedCounts() {
+    return Map.copyOf(endedCounts);
   }
 
   @Override
   public void put(JobStatus job, JobControls controls) {
     if (job.state().hasEnded()) {
-      ended.merge(job.state(), 1L, Long::sum);
+      endedCounts.merge(job.state(), 1L, Long::sum);
     }
-    pending.jobs.put(job.number(), new PendingWrites.Row(job, controls));
-    within(RESULT_MILLIS);
+    pending.jobs.put(job.number(), new PendingWrites.JobRow(job, controls));
+    commitWithin(RESULT_DELAY_MILLIS);
   }
 
   @Override
   public void put(long job, TaskStatus task) {
     pending.tasks.put(new PendingWrites.TaskKey(job, task.ordinal()), task);
-    within(RESULT_MILLIS);
+    commitWithin(RESULT_DELAY_MILLIS);
   }
 
   @Override
@@ -158,15 +158,16 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
 
   @Override
   public void add(JobStatus job, Optional<JobStatus> replaced) {
-    replaced.ifPresent(earlier -> ended.merge(earlier.state(), -1L, Long::sum));
-    ended.merge(job.state(), 1L, Long::sum);
-    pending.remember(job.number(), job);
-    within(pending.history.size() < MOST_HISTORY_A_ROUND ? HISTORY_MILLIS : RESULT_MILLIS);
+    replaced.ifPresent(earlier -> endedCounts.merge(earlier.state(), -1L, Long::sum));
+    endedCounts.merge(job.state(), 1L, Long::sum);
+    pending.addHistory(job.number(), job);
+    commitWithin(
+        pending.history.size() < HISTORY_BATCH_SIZE ? HISTORY_DELAY_MILLIS : RESULT_DELAY_MILLIS);
   }
 
   /** Stores a new job. The callback gets the error, if any, in which case the job is not kept. */
   public void submit(JobStatus job, Submission submission, Consumer<Optional<String>> done) {
-    if (errands.size() < MAX_ERRANDS) {
+    if (requests.size() < MAX_REQUESTS) {
       pending.submissions.put(job.number(), submission);
       put(job, submission.controls());
     }
@@ -179,7 +180,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
    */
   public void commit(Consumer<Optional<String>> done) {
     add(
-        new Errand(
+        new StoreRequest(
             unused -> () -> done.accept(Optional.empty()),
             why -> done.accept(Optional.of(why)),
             true));
@@ -188,10 +189,10 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   @Override
   public void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed) {
     add(
-        new Errand(
-            open -> {
-              Optional<BatchCommand> work = open.work(job);
-              return () -> done.accept(work);
+        new StoreRequest(
+            db -> {
+              Optional<BatchCommand> command = db.batchCommand(job);
+              return () -> done.accept(command);
             },
             failed,
             true));
@@ -199,8 +200,8 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
 
   @Override
   public void afterCommit(Runnable action) {
-    pending.whenSafe.add(action);
-    within(RESULT_MILLIS);
+    pending.afterCommit.add(action);
+    commitWithin(RESULT_DELAY_MILLIS);
   }
 
   @Override
@@ -221,7 +222,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     if (unwritten != null && unwritten.state().hasEnded()) {
       loop.soon(() -> answer.accept(Reply.of(List.of(unwritten))));
     } else {
-      read(open -> Reply.of(open.find(number).stream().toList()), answer);
+      read(db -> Reply.of(db.find(number).stream().toList()), answer);
     }
   }
 
@@ -232,39 +233,39 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
 
   /** Answers with a job's output files and a page of its tasks. */
   public void detail(long number, int firstOrdinal, Consumer<Reply> answer) {
-    read(open -> open.detail(number, firstOrdinal), answer);
+    read(db -> db.detail(number, firstOrdinal), answer);
   }
 
   /** Answers with the jobs that have ended, newest first. */
   public void history(String user, int count, Consumer<Reply> answer) {
-    read(open -> Reply.of(open.history(user, count)), answer);
+    read(db -> Reply.of(db.history(user, count)), answer);
   }
 
-  private interface Reading {
+  private interface ReplyReader {
     Reply read(Database database) throws SQLException;
   }
 
-  private void read(Reading reading, Consumer<Reply> answer) {
+  private void read(ReplyReader reader, Consumer<Reply> answer) {
     add(
-        new Errand(
-            open -> {
-              Reply reply = reading.read(open);
+        new StoreRequest(
+            db -> {
+              Reply reply = reader.read(db);
               return () -> answer.accept(reply);
             },
             why -> answer.accept(Reply.temporaryFailure(why)),
             false));
   }
 
-  private void add(Errand errand) {
-    if (errands.size() < MAX_ERRANDS) {
-      errands.add(errand);
-      within(0);
+  private void add(StoreRequest request) {
+    if (requests.size() < MAX_REQUESTS) {
+      requests.add(request);
+      commitWithin(0);
     } else {
-      loop.soon(() -> errand.failed.accept("too many requests wait for " + file + "; try again"));
+      loop.soon(() -> request.failed.accept("too many requests wait for " + file + "; try again"));
     }
   }
 
-  private void within(long millis) {
+  private void commitWithin(long millis) {
     long due = EventLoop.millis() + (error.isEmpty() || millis == 0 ? millis : RETRY_MILLIS);
     if (due < dueMillis) {
       dueMillis = due;
@@ -279,50 +280,50 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     timer =
         committing != null || dueMillis == Long.MAX_VALUE
             ? null
-            : loop.after(dueMillis - EventLoop.millis(), this::begin);
+            : loop.after(dueMillis - EventLoop.millis(), this::startRound);
   }
 
-  private void begin() {
+  private void startRound() {
     PendingWrites changes = pending;
-    List<Errand> due = errands;
+    List<StoreRequest> due = requests;
     boolean load = !loaded;
     committing = changes;
     pending = new PendingWrites();
-    errands = new ArrayList<>();
+    requests = new ArrayList<>();
     dueMillis = Long.MAX_VALUE;
-    thread.execute(() -> round(changes, due, load));
+    thread.execute(() -> runRound(changes, due, load));
   }
 
-  private void round(PendingWrites changes, List<Errand> due, boolean load) {
+  private void runRound(PendingWrites changes, List<StoreRequest> due, boolean load) {
     List<Runnable> results = new ArrayList<>();
-    Optional<String> unloaded = load ? attempt(this::load, results) : Optional.empty();
+    Optional<String> loadError = load ? attempt(this::load, results) : Optional.empty();
     Optional<String> failure =
-        unloaded.isEmpty()
+        loadError.isEmpty()
             ? attempt(
-                open -> {
-                  open.commit(changes);
+                db -> {
+                  db.commit(changes);
                   return () -> {};
                 },
                 results)
-            : unloaded;
-    for (Errand errand : due) {
+            : loadError;
+    for (StoreRequest request : due) {
       Optional<String> why =
-          unloaded.isPresent() || (errand.needsCommit && failure.isPresent())
+          loadError.isPresent() || (request.needsCommit && failure.isPresent())
               ? failure
-              : attempt(errand.lookup, results);
+              : attempt(request.operation, results);
       if (why.isPresent()) {
-        results.add(() -> errand.failed.accept(why.get()));
+        results.add(() -> request.failed.accept(why.get()));
       }
     }
-    loop.soon(() -> finish(changes, failure, results));
+    loop.soon(() -> finishRound(changes, failure, results));
   }
 
-  private Runnable load(Database open) throws SQLException {
-    List<SavedJob> saved = open.unfinished();
-    long highest = open.highestNumber();
+  private Runnable load(Database db) throws SQLException {
+    List<SavedJob> saved = db.unfinished();
+    long highest = db.highestNumber();
     return () -> {
       loaded = true;
-      numbers.passOver(highest);
+      numbers.skipPast(highest);
       restore.accept(saved);
     };
   }
@@ -331,14 +332,14 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
    * Returns the error, if any. After an error the file is reopened, so repairing it needs no
    * restart.
    */
-  private Optional<String> attempt(Lookup lookup, List<Runnable> results) {
-    String refusal = disowned;
+  private Optional<String> attempt(Operation operation, List<Runnable> results) {
+    String refusal = disabledReason;
     if (refusal != null) {
       return Optional.of(refusal);
     }
     try {
       database = database != null ? database : new Database(file);
-      results.add(lookup.run(database));
+      results.add(operation.run(database));
       return Optional.empty();
     } catch (IOException | SQLException | RuntimeException | LinkageError e) {
       closeDatabase();
@@ -365,17 +366,18 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
         : "cannot use " + file + ": " + cause;
   }
 
-  private void finish(PendingWrites changes, Optional<String> failure, List<Runnable> results) {
+  private void finishRound(
+      PendingWrites changes, Optional<String> failure, List<Runnable> results) {
     if (!failure.equals(error)) {
       LOG.warn("{}", failure.orElse(file + " can be used again"));
     }
     error = failure;
     committing = null;
     if (failure.isEmpty()) {
-      changes.whenSafe.forEach(loop::soon);
+      changes.afterCommit.forEach(loop::soon);
     } else {
-      pending.inherit(changes);
-      within(RETRY_MILLIS);
+      pending.mergeFailed(changes);
+      commitWithin(RETRY_MILLIS);
     }
     results.forEach(loop::soon);
     schedule();
@@ -384,17 +386,17 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   /** Commits the remaining changes. Call it after the event loop has ended. */
   public void close(long deadlineMillis) {
     PendingWrites last = new PendingWrites();
-    last.inherit(pending);
+    last.mergeFailed(pending);
     if (committing != null) {
-      last.inherit(committing);
+      last.mergeFailed(committing);
     }
     if (loaded) {
       thread.execute(
           () -> {
             if (!last.isEmpty()) {
               attempt(
-                  open -> {
-                    open.commit(last);
+                  db -> {
+                    db.commit(last);
                     return () -> {};
                   },
                   new ArrayList<>());

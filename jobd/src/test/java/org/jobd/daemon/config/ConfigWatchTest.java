@@ -14,11 +14,11 @@ class ConfigWatchTest {
   void anEditCountsOnceAndOnlyWhenTheFileHasSettled(@TempDir Path folder) throws IOException {
     DaemonPaths paths = DaemonPaths.inDirectory(folder, false);
     ConfigWatch watch = new ConfigWatch(paths);
-    assertThat(watch.edited()).isFalse();
+    assertThat(watch.pollForEdit()).isFalse();
     Files.writeString(paths.hosts(), "");
-    assertThat(watch.edited()).isFalse();
+    assertThat(watch.pollForEdit()).isFalse();
     Files.writeString(paths.hosts(), "a\n");
-    assertThat(List.of(watch.edited(), watch.edited(), watch.edited()))
+    assertThat(List.of(watch.pollForEdit(), watch.pollForEdit(), watch.pollForEdit()))
         .containsExactly(false, true, false);
   }
 }

@@ -25,7 +25,7 @@ class SettingsTest {
 
   @Test
   void anEmptyFileOffersASlotACpuToTheBuiltInTypes() throws SetupException {
-    HostConfig config = parse("").config(6);
+    HostConfig config = parse("").hostConfig(6);
     assertThat(config.slots()).isEqualTo(6);
     assertThat(config.lostAfterMillis()).isEqualTo(10_000);
     assertThat(config.types()).containsOnlyKeys("default", "gcc", "link");
@@ -38,9 +38,9 @@ class SettingsTest {
             "name = Eagle\nlisten = \"[::]:9\"\nslots = 3\nlost-after = 1m\ntypes { link { slots = 1, memory = 4G } }\ntypes.test.slots = 0");
     assertThat(settings.name()).contains("eagle");
     assertThat(settings.listen()).contains(new Address("::", 9));
-    assertThat(settings.config(8).slots()).isEqualTo(3);
+    assertThat(settings.hostConfig(8).slots()).isEqualTo(3);
     assertThat(settings.lostAfterMillis()).isEqualTo(60_000);
-    assertThat(settings.config(8).types())
+    assertThat(settings.hostConfig(8).types())
         .containsEntry("link", new HostConfig.TypeLimit(1, 4L << 30, JobTemplate.NONE))
         .containsEntry("test", new HostConfig.TypeLimit(0, 0, JobTemplate.NONE));
   }
@@ -128,7 +128,7 @@ class SettingsTest {
   @Property(seed = "1", tries = 20_000)
   void anyTextIsReadOrRefusedWithItsLine(@ForAll("jumbles") String text) {
     try {
-      assertThat(parse(text).config(1).slots()).isNotNegative();
+      assertThat(parse(text).hostConfig(1).slots()).isNotNegative();
     } catch (SetupException e) {
       assertThat(e.line()).matches("jobd\\.conf:[0-9]+: \\P{Cc}+");
     }
@@ -140,9 +140,9 @@ class SettingsTest {
         parse(
             "shared = [\"/home/\"]\ntypes.z.match = zz\ntypes.a { match = \"a+\", nice = 5, wrap = [time, \"-p\"] }");
     assertThat(settings.shared()).isEqualTo(Bytes.list("/home"));
-    assertThat(settings.rules().keySet()).containsExactly("z", "a");
+    assertThat(settings.typePatterns().keySet()).containsExactly("z", "a");
     assertThat(settings.types().get("a"))
-        .extracting(Settings.Type::wrap, Settings.Type::nice)
+        .extracting(Settings.TypeSettings::wrap, Settings.TypeSettings::nice)
         .containsExactly(Bytes.list("time", "-p"), 5);
   }
 }

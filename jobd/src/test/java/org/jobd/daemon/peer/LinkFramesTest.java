@@ -68,27 +68,29 @@ class LinkFramesTest {
     return Arbitraries.of(
         new LinkHello("a", true),
         new SubmitterFrame.Drain(1, true),
-        new SubmitterFrame.ForCore(new ToExecutor.ListRuns()),
-        new SubmitterFrame.ForCore(new ToExecutor.CancelRun(RUN, true)),
-        new SubmitterFrame.ForCore(new ToExecutor.AcceptEviction(1)),
-        new SubmitterFrame.ForCore(new ToExecutor.KeepGrant(1)),
-        new SubmitterFrame.ForCore(new ToExecutor.ForgetRun(RUN)),
-        new ExecutorFrame.ForCore(new ToSubmitter.RunList(-1, List.of(RUN))),
-        new ExecutorFrame.ForCore(
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.ListRuns()),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.CancelRun(RUN, true)),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.AcceptEviction(1)),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.KeepGrant(1)),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.ForgetRun(RUN)),
+        new ExecutorFrame.ForSubmitterCore(new ToSubmitter.RunList(-1, List.of(RUN))),
+        new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.RunEnded(RUN, new FromJob.Ended(Result.ABANDONED))),
-        new SubmitterFrame.ForCore(new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, TERMS, 3)),
-        new SubmitterFrame.ForCore(new ToExecutor.Withdraw(1)),
-        new SubmitterFrame.ForCore(new ToExecutor.Echo(1)),
-        new SubmitterFrame.ForCore(new ToExecutor.PullRecords(1)),
+        new SubmitterFrame.ForExecutorCore(
+            new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, TERMS, 3)),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.Withdraw(1)),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.Echo(1)),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.PullRecords(1)),
         new SubmitterFrame.ForJob(1, new ToJob.Credit(2)),
-        new SubmitterFrame.Ask(
+        new SubmitterFrame.QueryRequest(
             1, new Query(Query.Verb.SHOW, new Query.Requester("ann", true), 2, "bob", 3)),
-        new ExecutorFrame.ForCore(
+        new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.TicketAnswer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
-        new ExecutorFrame.ForCore(new ToSubmitter.OwnRecord(RECORD)),
-        new ExecutorFrame.ForCore(new ToSubmitter.Heartbeat(1, 2, true)),
-        new SubmitterFrame.ForCore(new ToExecutor.ProbeDirectory(1, "ann", Bytes.of("/d"), "t")),
-        new ExecutorFrame.ForCore(
+        new ExecutorFrame.ForSubmitterCore(new ToSubmitter.OwnRecord(RECORD)),
+        new ExecutorFrame.ForSubmitterCore(new ToSubmitter.Heartbeat(1, 2, true)),
+        new SubmitterFrame.ForExecutorCore(
+            new ToExecutor.ProbeDirectory(1, "ann", Bytes.of("/d"), "t")),
+        new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.ProbeResult(
                 1,
                 new Directory.Identity(2, 3, 4),
@@ -96,9 +98,9 @@ class LinkFramesTest {
                 false,
                 true,
                 Optional.of(ToSubmitter.ProbeResult.Failure.userBarred("no")))),
-        new ExecutorFrame.ForCore(
+        new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.RelayedRecord(RECORD, 2)))),
-        new ExecutorFrame.OfJob(1, new FromJob.InputTaken(2)),
+        new ExecutorFrame.JobEvent(1, new FromJob.InputTaken(2)),
         new ExecutorFrame.QueryReply(
             1,
             new Reply(

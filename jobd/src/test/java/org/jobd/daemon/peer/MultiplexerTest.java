@@ -17,14 +17,14 @@ class MultiplexerTest {
   private final Throttle memory = new Throttle(1 << 20);
 
   /** One end of a wire that is congested while it holds two frames. */
-  private static final class End implements Wire, Wire.Listener {
+  private static final class End implements Wire, Wire.FrameListener {
     final Queue<byte[]> unsent = new ArrayDeque<>();
     final List<String> received = new ArrayList<>();
     Multiplexer multiplexer;
     End other;
 
     @Override
-    public void listen(Listener listener) {}
+    public void listen(FrameListener listener) {}
 
     @Override
     public void send(List<ByteBuffer> frame) {
@@ -34,7 +34,7 @@ class MultiplexerTest {
     }
 
     @Override
-    public boolean congested() {
+    public boolean isCongested() {
       return unsent.size() >= 2;
     }
 

@@ -14,8 +14,8 @@ public final class WireSize {
   public static int of(Object message) {
     Message frame =
         message instanceof ToExecutor up
-            ? new SubmitterFrame.ForCore(up)
-            : new ExecutorFrame.ForCore((ToSubmitter) message);
+            ? new SubmitterFrame.ForExecutorCore(up)
+            : new ExecutorFrame.ForSubmitterCore((ToSubmitter) message);
     int bytes = frame.toFrame().remaining();
     return bytes + OVERHEAD_BYTES + 66 * (bytes / 1448);
   }

@@ -131,7 +131,7 @@ class DatabaseTest {
                   CONTROLS,
                   BitSet.valueOf(new long[] {1}),
                   List.of(running)));
-      assertThat(database.work(7)).contains(batchCommand(options));
+      assertThat(database.batchCommand(7)).contains(batchCommand(options));
       assertThat(database.detail(7, 0).tasks()).containsExactly(FAILED, running);
     }
   }
@@ -139,7 +139,7 @@ class DatabaseTest {
   private void store() throws IOException, SQLException {
     PendingWrites changes = new PendingWrites();
     changes.submissions.put(7L, new Submission(spec(TERMS), CONTROLS, batchCommand(OPTIONS)));
-    changes.jobs.put(7L, new PendingWrites.Row(JOB, CONTROLS));
+    changes.jobs.put(7L, new PendingWrites.JobRow(JOB, CONTROLS));
     Stream.of(FAILED, RUNNING)
         .forEach(task -> changes.tasks.put(new PendingWrites.TaskKey(7, task.ordinal()), task));
     try (Database database = new Database(file())) {
@@ -182,7 +182,7 @@ class DatabaseTest {
   void aMigrationHappensWholeOrNotAtAllAndALaterVersionIsRefused()
       throws IOException, SQLException {
     store();
-    List<String> steps = new ArrayList<>(Schema.STEPS);
+    List<String> steps = new ArrayList<>(Schema.MIGRATIONS);
     steps.add("UPDATE jobs SET name = 'new'");
     try (Sql sql = new Sql(file(), false)) {
       assertThatThrownBy(
@@ -205,7 +205,7 @@ class DatabaseTest {
     for (long number = 10; number < 22; number++) {
       changes.jobs.put(
           number,
-          new PendingWrites.Row(
+          new PendingWrites.JobRow(
               new JobStatus(
                   number + "@a",
                   "",

@@ -20,11 +20,11 @@ import org.jobd.jsh.wire.DaemonClient;
 
 /** Starts and stops a daemon that outlives the command which started it. */
 public final class BackgroundDaemon {
-  private static final long READY_MILLIS = 120_000;
+  private static final long READY_TIMEOUT_MILLIS = 120_000;
   private static final long POLL_MILLIS = 20;
 
   /** Several times as long as a daemon takes to notice that its socket was deleted. */
-  private static final long SOCKET_MILLIS = 6000;
+  private static final long SOCKET_TIMEOUT_MILLIS = 6000;
 
   private final DaemonPaths paths;
   private final Process process;
@@ -34,7 +34,7 @@ public final class BackgroundDaemon {
     this.process = process;
   }
 
-  public static void requireNone(DaemonPaths paths) throws SetupException {
+  public static void requireNotRunning(DaemonPaths paths) throws SetupException {
     paths.checkSocketPath();
     if (DaemonClient.isListening(paths.socket())) {
       throw new SetupException(
@@ -50,7 +50,7 @@ public final class BackgroundDaemon {
       throws SetupException {
     List<String> command =
         new ArrayList<>(
-            List.of("setsid", ExternalPrograms.HOME.resolve("bin/jobd").toString(), "run"));
+            List.of("setsid", ExternalPrograms.JOBD_HOME.resolve("bin/jobd").toString(), "run"));
     command.addAll(arguments);
     try {
       Files.createDirectories(paths.state());
@@ -80,14 +80,17 @@ public final class BackgroundDaemon {
   /** Waits for a condition. If the daemon exits first, fails with the last line of its log. */
   public void await(BooleanSupplier condition, String what)
       throws SetupException, InterruptedException {
-    for (long deadline = EventLoop.millis() + READY_MILLIS; !condition.getAsBoolean(); ) {
+    for (long deadline = EventLoop.millis() + READY_TIMEOUT_MILLIS; !condition.getAsBoolean(); ) {
       if (process.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
-        throw new SetupException(lastWords());
+        throw new SetupException(lastLogLine());
       }
       if (EventLoop.millis() > deadline) {
         process.destroy();
         throw new SetupException(
-            "the daemon did not " + what + " in two minutes; its last words were: " + lastWords());
+            "the daemon did not "
+                + what
+                + " in two minutes; its last words were: "
+                + lastLogLine());
       }
     }
   }
@@ -98,7 +101,7 @@ public final class BackgroundDaemon {
     process.waitFor();
   }
 
-  private String lastWords() throws SetupException {
+  private String lastLogLine() throws SetupException {
     try {
       return new String(Files.readAllBytes(paths.log()), UTF_8)
           .lines()
@@ -144,7 +147,7 @@ public final class BackgroundDaemon {
    */
   private static boolean awaitSocket(DaemonPaths paths)
       throws IOException, SetupException, InterruptedException {
-    long deadline = EventLoop.millis() + SOCKET_MILLIS;
+    long deadline = EventLoop.millis() + SOCKET_TIMEOUT_MILLIS;
     while (!DaemonClient.isListening(paths.boundSocket())) {
       if (!DaemonLock.isHeld(paths.state())) {
         return false;

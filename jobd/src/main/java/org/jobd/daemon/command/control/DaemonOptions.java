@@ -14,7 +14,7 @@ import picocli.CommandLine.Option;
 /** The options that every subcommand takes, which select the daemon to act on. */
 public final class DaemonOptions {
   /** Keeps --system out of the help of a subcommand that refuses it. */
-  public static final class Personal implements IModelTransformer {
+  public static final class HideSystemOption implements IModelTransformer {
     @Override
     public CommandSpec transform(CommandSpec command) {
       OptionSpec system = command.findOption("--system");
@@ -43,7 +43,7 @@ public final class DaemonOptions {
   }
 
   /** Returns the daemon's paths, for a subcommand that refuses --system. */
-  public DaemonPaths personalLayout() throws SetupException {
+  public DaemonPaths personalPaths() throws SetupException {
     if (system) {
       throw new SetupException("a cluster from `jobd up` is personal; leave --system out");
     }

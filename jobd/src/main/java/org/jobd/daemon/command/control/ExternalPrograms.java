@@ -8,10 +8,10 @@ import java.nio.file.Path;
 
 /** Runs the external programs that {@code jobd up} needs, such as tar, ssh and sbatch. */
 public final class ExternalPrograms {
-  public static final Path HOME = Path.of(System.getProperty("jobd.home", ""));
+  public static final Path JOBD_HOME = Path.of(System.getProperty("jobd.home", ""));
 
   /** A program's exit status, and its merged stdout and stderr. */
-  public record Outcome(int status, String output) {
+  public record ProgramResult(int status, String output) {
     public String lastLine() {
       return output.strip().substring(output.strip().lastIndexOf('\n') + 1);
     }
@@ -19,15 +19,15 @@ public final class ExternalPrograms {
 
   private ExternalPrograms() {}
 
-  public static Outcome run(String... command) throws IOException, InterruptedException {
+  public static ProgramResult run(String... command) throws IOException, InterruptedException {
     return run(new ProcessBuilder(command));
   }
 
-  public static Outcome run(ProcessBuilder builder) throws IOException, InterruptedException {
+  public static ProgramResult run(ProcessBuilder builder) throws IOException, InterruptedException {
     Process process =
         builder.redirectInput(new File("/dev/null")).redirectErrorStream(true).start();
     String output = new String(process.getInputStream().readNBytes(4 << 20), UTF_8);
     process.getInputStream().close();
-    return new Outcome(process.waitFor(), output);
+    return new ProgramResult(process.waitFor(), output);
   }
 }

@@ -17,14 +17,14 @@ import org.jobd.daemon.peer.ssh.SshListener;
  */
 public final class Ports {
   public static final String LOOPBACK = "127.0.0.1";
-  public static final String EVERY = "0.0.0.0";
+  public static final String WILDCARD = "0.0.0.0";
 
   /**
    * The range is above the usual services, and below the ephemeral ports of outgoing connections.
    */
-  private static final int FIRST = 20_000;
+  private static final int RANGE_START = 20_000;
 
-  private static final int END = 32_000;
+  private static final int RANGE_END = 32_000;
 
   /** The UDP sockets that reserve the chosen ports. They are never closed. */
   private static final List<DatagramChannel> CLAIMS = new ArrayList<>();
@@ -33,13 +33,13 @@ public final class Ports {
 
   public static Address preferringDefault(String host) throws SetupException {
     Address usual = new Address(host, Address.DEFAULT_PORT);
-    return claim(usual) ? usual : free(host, 1).get(0);
+    return claim(usual) ? usual : findFree(host, 1).get(0);
   }
 
-  public static List<Address> free(String host, int count) throws SetupException {
+  public static List<Address> findFree(String host, int count) throws SetupException {
     List<Address> found =
         new Random()
-            .ints(1000, FIRST, END)
+            .ints(1000, RANGE_START, RANGE_END)
             .distinct()
             .mapToObj(port -> new Address(host, port))
             .filter(Ports::claim)

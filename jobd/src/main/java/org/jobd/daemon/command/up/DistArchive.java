@@ -18,10 +18,10 @@ final class DistArchive implements AutoCloseable {
   /**
    * Returns the version and a checksum, which changes whenever any file of the installation does.
    */
-  static String build() throws IOException {
+  static String buildId() throws IOException {
     CRC32C sum = new CRC32C();
     for (String part : PARTS) {
-      try (Stream<Path> files = Files.walk(ExternalPrograms.HOME.resolve(part))) {
+      try (Stream<Path> files = Files.walk(ExternalPrograms.JOBD_HOME.resolve(part))) {
         for (Path file : files.filter(Files::isRegularFile).sorted().toList()) {
           sum.update(Files.readAllBytes(file));
         }
@@ -37,16 +37,21 @@ final class DistArchive implements AutoCloseable {
     if (archive == null) {
       Path file = Files.createTempFile("jobd-", ".tar");
       file.toFile().deleteOnExit();
-      ExternalPrograms.Outcome packed =
+      ExternalPrograms.ProgramResult packed =
           ExternalPrograms.run(
               Stream.concat(
                       Stream.of(
-                          "tar", "-cf", file.toString(), "-C", ExternalPrograms.HOME.toString()),
+                          "tar",
+                          "-cf",
+                          file.toString(),
+                          "-C",
+                          ExternalPrograms.JOBD_HOME.toString()),
                       PARTS.stream())
                   .toArray(String[]::new));
       if (packed.status() != 0) {
         Files.delete(file);
-        throw new IOException("cannot pack " + ExternalPrograms.HOME + ": " + packed.lastLine());
+        throw new IOException(
+            "cannot pack " + ExternalPrograms.JOBD_HOME + ": " + packed.lastLine());
       }
       archive = file;
     }

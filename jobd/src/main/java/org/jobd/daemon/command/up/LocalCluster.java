@@ -39,7 +39,7 @@ public final class LocalCluster {
    * Returns once every daemon sees all the others. On failure, stops them and removes their files.
    */
   public void up(int count) throws SetupException, InterruptedException {
-    BackgroundDaemon.requireNone(paths);
+    BackgroundDaemon.requireNotRunning(paths);
     List<DaemonPaths> hosts =
         IntStream.rangeClosed(1, count)
             .mapToObj(n -> DaemonPaths.inDirectory(root.resolve("local" + n), false))
@@ -76,15 +76,15 @@ public final class LocalCluster {
   }
 
   private static void configure(List<DaemonPaths> hosts) throws SetupException, IOException {
-    Iterator<Address> addresses = Ports.free(Ports.LOOPBACK, hosts.size()).iterator();
+    Iterator<Address> addresses = Ports.findFree(Ports.LOOPBACK, hosts.size()).iterator();
     List<String> lines = new ArrayList<>();
     for (DaemonPaths host : hosts) {
       lines.add(
           Initializer.initialize(
                   host,
-                  Initializer.Wishes.listening(
+                  Initializer.InitialSettings.listening(
                       Optional.of(host.config().getFileName().toString()), addresses.next()))
-              .line());
+              .hostsLine());
     }
     for (DaemonPaths host : hosts) {
       Files.write(host.hosts(), lines);
@@ -93,7 +93,7 @@ public final class LocalCluster {
 
   private static boolean seesAll(DaemonPaths host) {
     try {
-      return OwnDaemon.absent(host).isEmpty();
+      return OwnDaemon.unreachableHosts(host).isEmpty();
     } catch (IOException e) {
       return false;
     }

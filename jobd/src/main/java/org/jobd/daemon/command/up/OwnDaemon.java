@@ -28,25 +28,25 @@ import org.jobd.jsh.wire.JsonObjects;
  */
 public final class OwnDaemon {
   private static final long POLL_MILLIS = 50;
-  private static final long UP_MILLIS = 20_000;
+  private static final long UP_TIMEOUT_MILLIS = 20_000;
 
   final DaemonPaths paths;
-  final Path notes;
+  final Path joinedFolder;
   private final List<String> arguments;
   private volatile boolean started;
 
   public OwnDaemon(DaemonOptions options) throws SetupException {
-    this.paths = options.personalLayout();
+    this.paths = options.personalPaths();
     this.arguments = options.arguments();
-    this.notes = paths.state().resolve("joined");
+    this.joinedFolder = paths.state().resolve("joined");
   }
 
   public DaemonPaths paths() {
     return paths;
   }
 
-  public Path notes() {
-    return notes;
+  public Path joinedFolder() {
+    return joinedFolder;
   }
 
   /** Returns the arguments that select this daemon in another subcommand. */
@@ -64,11 +64,11 @@ public final class OwnDaemon {
       throw new SetupException(
           "a cluster from `jobd up --local` is running; end it first with `jobd down`");
     }
-    Address address = Ports.preferringDefault(onLoopback ? Ports.LOOPBACK : Ports.EVERY);
+    Address address = Ports.preferringDefault(onLoopback ? Ports.LOOPBACK : Ports.WILDCARD);
     boolean usual = address.isWildcard() && address.port() == Address.DEFAULT_PORT;
     return Initializer.initialize(
         paths,
-        new Initializer.Wishes(
+        new Initializer.InitialSettings(
             Optional.empty(), usual ? Optional.empty() : Optional.of(address), Optional.empty()));
   }
 
@@ -77,7 +77,7 @@ public final class OwnDaemon {
     if (DaemonClient.isListening(paths.socket())) {
       reload();
     } else {
-      Files.write(Files.createDirectories(notes).resolve("started"), new byte[0]);
+      Files.write(Files.createDirectories(joinedFolder).resolve("started"), new byte[0]);
       started = true;
       BackgroundDaemon.start(paths, arguments).awaitReady();
     }
@@ -92,51 +92,53 @@ public final class OwnDaemon {
   /**
    * Waits a limited time for the hosts to come up. Returns the reason for each host that has not.
    */
-  Map<String, String> await(Collection<String> names) throws IOException, InterruptedException {
-    for (long deadline = EventLoop.millis() + UP_MILLIS; ; Thread.sleep(POLL_MILLIS)) {
-      Map<String, String> absent = absent(paths);
-      absent.keySet().retainAll(names);
-      if (absent.isEmpty() || EventLoop.millis() > deadline) {
-        return absent;
+  Map<String, String> awaitHosts(Collection<String> names)
+      throws IOException, InterruptedException {
+    for (long deadline = EventLoop.millis() + UP_TIMEOUT_MILLIS; ; Thread.sleep(POLL_MILLIS)) {
+      Map<String, String> unreachable = unreachableHosts(paths);
+      unreachable.keySet().retainAll(names);
+      if (unreachable.isEmpty() || EventLoop.millis() > deadline) {
+        return unreachable;
       }
     }
   }
 
   /** Returns the address and reason for each host that the given daemon sees as down or suspect. */
-  static Map<String, String> absent(DaemonPaths daemon) throws IOException {
-    Map<String, String> absent = new LinkedHashMap<>();
+  static Map<String, String> unreachableHosts(DaemonPaths daemon) throws IOException {
+    Map<String, String> unreachable = new LinkedHashMap<>();
     for (Map<String, String> host :
         JsonObjects.read(DaemonClient.call(daemon.socket(), "jobctl", "hosts", "--json").out())) {
       if (Set.of("down", "suspect").contains(host.get("state"))) {
-        absent.put(host.getOrDefault("name", ""), host.get("address") + ": " + host.get("reason"));
+        unreachable.put(
+            host.getOrDefault("name", ""), host.get("address") + ": " + host.get("reason"));
       }
     }
-    return absent;
+    return unreachable;
   }
 
-  public String table() throws IOException {
+  public String hostsTable() throws IOException {
     return DaemonClient.call(paths.socket(), "jobctl", "hosts").out();
   }
 
   /** Stops the daemon if this or an earlier {@code jobd up} started it. */
-  public void release() throws SetupException, IOException, InterruptedException {
-    if (Files.deleteIfExists(notes.resolve("started"))) {
+  public void stopIfStartedByUp() throws SetupException, IOException, InterruptedException {
+    if (Files.deleteIfExists(joinedFolder.resolve("started"))) {
       BackgroundDaemon.stop(paths, true);
     }
-    dropEmptyNotes();
+    removeJoinedFolderIfEmpty();
   }
 
   /** Stops the daemon only if this process started it and no {@code --ssh} host needs it. */
   void undoStart() throws SetupException, IOException, InterruptedException {
     if (started && !new SshCluster(this).exists()) {
-      release();
+      stopIfStartedByUp();
     }
-    dropEmptyNotes();
+    removeJoinedFolderIfEmpty();
   }
 
-  private void dropEmptyNotes() throws IOException {
+  private void removeJoinedFolderIfEmpty() throws IOException {
     try {
-      Files.deleteIfExists(notes);
+      Files.deleteIfExists(joinedFolder);
     } catch (DirectoryNotEmptyException expected) {
       // Another part of the cluster still has records there.
     }

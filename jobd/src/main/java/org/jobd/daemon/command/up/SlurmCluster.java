@@ -32,17 +32,17 @@ import org.jobd.jsh.text.Text;
  */
 public final class SlurmCluster {
   private static final long POLL_MILLIS = 100;
-  private static final long ASK_MILLIS = 3000;
-  private static final long END_MILLIS = 90_000;
+  private static final long SQUEUE_PERIOD_MILLIS = 3000;
+  private static final long CANCEL_TIMEOUT_MILLIS = 90_000;
   private static final int NOT_FOUND = 127;
   private static final String SCRIPT =
-      ExternalPrograms.HOME.resolve("libexec/jobd-slurm").toString();
+      ExternalPrograms.JOBD_HOME.resolve("libexec/jobd-slurm").toString();
 
   /**
    * Options that would keep sbatch from submitting one job and printing its id at once. sbatch also
    * accepts abbreviated long options, and several short options in one word.
    */
-  private static final Pattern UNFIT_OPTION =
+  private static final Pattern UNSUPPORTED_OPTION =
       Pattern.compile("-[HOsv]*[WQa].*|--(wa|wai|wait|qu|qui|quie|quiet)|--(ar|wr|te).*");
 
   private final OwnDaemon ownDaemon;
@@ -51,7 +51,7 @@ public final class SlurmCluster {
 
   public SlurmCluster(OwnDaemon ownDaemon) {
     this.ownDaemon = ownDaemon;
-    this.folder = ownDaemon.notes.resolve("slurm");
+    this.folder = ownDaemon.joinedFolder.resolve("slurm");
     this.lines = new AddedLines(ownDaemon.paths, "--slurm");
   }
 
@@ -71,7 +71,7 @@ public final class SlurmCluster {
    */
   public Map<String, String> up(int nodes, List<String> options)
       throws SetupException, IOException, InterruptedException {
-    if (options.stream().anyMatch(UNFIT_OPTION.asMatchPredicate())) {
+    if (options.stream().anyMatch(UNSUPPORTED_OPTION.asMatchPredicate())) {
       throw new SetupException(
           "jobd submits one script of its own, and needs its id; leave out --wait, --array, --wrap, --test-only and --quiet");
     }
@@ -101,11 +101,11 @@ public final class SlurmCluster {
         folder.resolve("hosts"),
         StandardCopyOption.ATOMIC_MOVE);
     ownDaemon.start();
-    Map<String, String> absent = ownDaemon.await(joined.keySet());
-    if (absent.size() == joined.size()) {
+    Map<String, String> unreachable = ownDaemon.awaitHosts(joined.keySet());
+    if (unreachable.size() == joined.size()) {
       throw new SetupException(
           "no node can be reached: "
-              + absent.values().iterator().next()
+              + unreachable.values().iterator().next()
               + "; run this on a host that can reach the nodes' ports");
     }
     List<String> watcher =
@@ -114,7 +114,7 @@ public final class SlurmCluster {
                 "setsid",
                 SCRIPT,
                 "watch",
-                ExternalPrograms.HOME.toString(),
+                ExternalPrograms.JOBD_HOME.toString(),
                 folder.toString(),
                 job.parsable()));
     watcher.addAll(ownDaemon.arguments());
@@ -127,9 +127,9 @@ public final class SlurmCluster {
         .redirectOutput(ProcessBuilder.Redirect.DISCARD)
         .start();
     Runtime.getRuntime().removeShutdownHook(undo);
-    absent.replaceAll(
+    unreachable.replaceAll(
         (name, why) -> "its daemon cannot be reached at " + why + "; see " + folder.resolve("log"));
-    return absent;
+    return unreachable;
   }
 
   /**
@@ -150,17 +150,17 @@ public final class SlurmCluster {
             "--output=log",
             SCRIPT,
             "batch",
-            ExternalPrograms.HOME.toString(),
+            ExternalPrograms.JOBD_HOME.toString(),
             folder.toString()));
-    ExternalPrograms.Outcome outcome = SlurmJob.sbatch(command);
-    if (outcome.status() == NOT_FOUND) {
+    ExternalPrograms.ProgramResult result = SlurmJob.sbatch(command);
+    if (result.status() == NOT_FOUND) {
       throw new SetupException("cannot run sbatch; run this on a host that can submit to Slurm");
     }
-    Optional<SlurmJob> job = SlurmJob.parse(outcome.lastLine());
-    if (outcome.status() != 0 || job.isEmpty()) {
+    Optional<SlurmJob> job = SlurmJob.parse(result.lastLine());
+    if (result.status() != 0 || job.isEmpty()) {
       throw new SetupException(
           "Slurm refused: "
-              + Text.shorten(String.join(" ", outcome.output().lines().toList()), 400)
+              + Text.shorten(String.join(" ", result.output().lines().toList()), 400)
               + "; ask for fewer nodes, or change the options after --");
     }
     Files.writeString(folder.resolve("id"), job.get().parsable());
@@ -170,18 +170,18 @@ public final class SlurmCluster {
   /** Waits for every node's jobd.hosts line, and returns the lines by host name. */
   private Map<String, String> awaitLines(SlurmJob job, int nodes)
       throws IOException, InterruptedException, SetupException {
-    String told = "";
-    for (long askMillis = EventLoop.millis() + ASK_MILLIS;
+    String printedState = "";
+    for (long nextSqueueMillis = EventLoop.millis() + SQUEUE_PERIOD_MILLIS;
         nodeFiles().size() < nodes;
         Thread.sleep(POLL_MILLIS)) {
-      if (EventLoop.millis() >= askMillis) {
-        askMillis = EventLoop.millis() + ASK_MILLIS;
+      if (EventLoop.millis() >= nextSqueueMillis) {
+        nextSqueueMillis = EventLoop.millis() + SQUEUE_PERIOD_MILLIS;
         Optional<String> answer = job.state();
         if (answer.isEmpty()) {
-          throw new SetupException(job + " ended before its daemons were up: " + lastWords());
+          throw new SetupException(job + " ended before its daemons were up: " + errorFromLog());
         }
         String state = answer.get();
-        if (!state.startsWith("RUNNING") && !state.equals(told)) {
+        if (!state.startsWith("RUNNING") && !state.equals(printedState)) {
           System.err.println(
               "jobd: waiting for "
                   + job
@@ -190,7 +190,7 @@ public final class SlurmCluster {
                   + (state.matches(".*\\(Partition(.*Limit|Config)\\)")
                       ? "; that is more than its partition allows, so press Ctrl-C and ask for less"
                       : ""));
-          told = state;
+          printedState = state;
         }
       }
     }
@@ -217,14 +217,17 @@ public final class SlurmCluster {
     }
   }
 
-  private String lastWords() throws IOException {
+  private String errorFromLog() throws IOException {
     Path log = folder.resolve("log");
-    List<String> said =
+    List<String> logLines =
         Files.exists(log) ? new String(Files.readAllBytes(log), UTF_8).lines().toList() : List.of();
-    return said.isEmpty()
-        ? "it left no log; the nodes must see " + ExternalPrograms.HOME + " and " + folder
+    return logLines.isEmpty()
+        ? "it left no log; the nodes must see " + ExternalPrograms.JOBD_HOME + " and " + folder
         : Text.shorten(
-            said.stream().filter(line -> line.startsWith("jobd: ")).findFirst().orElse(said.get(0)),
+            logLines.stream()
+                .filter(line -> line.startsWith("jobd: "))
+                .findFirst()
+                .orElse(logLines.get(0)),
             400);
   }
 
@@ -234,12 +237,12 @@ public final class SlurmCluster {
     }
     SlurmJob job = job().orElse(null);
     if (job != null && job.state().isPresent()) {
-      ExternalPrograms.Outcome cancelled = job.cancel();
+      ExternalPrograms.ProgramResult cancelled = job.cancel();
       if (cancelled.status() != 0) {
         throw new SetupException(
             "cannot cancel " + job + ": " + cancelled.lastLine() + "; run `jobd down` again");
       }
-      for (long deadline = EventLoop.millis() + END_MILLIS;
+      for (long deadline = EventLoop.millis() + CANCEL_TIMEOUT_MILLIS;
           job.state().isPresent() && EventLoop.millis() < deadline; ) {
         Thread.sleep(5 * POLL_MILLIS);
       }

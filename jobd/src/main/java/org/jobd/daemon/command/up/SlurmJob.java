@@ -20,14 +20,14 @@ public record SlurmJob(String number, Optional<String> cluster) {
   /**
    * Variables that would make sbatch wait, submit several jobs, redirect the script or signal it.
    */
-  private static final Pattern MISLEADS_SBATCH =
+  private static final Pattern UNSET_FOR_SBATCH =
       Pattern.compile("SBATCH_(WAIT|ARRAY_INX|INPUT|OUTPUT|ERROR|SIGNAL|REQUEUE|DEBUG)");
 
   /**
    * Variables that would hide the job, or direct a command at another cluster. jobd-slurm unsets
    * them too.
    */
-  private static final Pattern MISLEADS_OTHERS =
+  private static final Pattern UNSET_FOR_OTHER_COMMANDS =
       Pattern.compile("SLURM_CLUSTERS|(SQUEUE|SCANCEL|SCONTROL)_.*");
 
   /** Reads what {@code sbatch --parsable} prints: NUMBER or NUMBER;CLUSTER. */
@@ -39,11 +39,11 @@ public record SlurmJob(String number, Optional<String> cluster) {
   }
 
   /** Runs sbatch in its own session, where Ctrl-C does not reach it. */
-  static ExternalPrograms.Outcome sbatch(List<String> arguments)
+  static ExternalPrograms.ProgramResult sbatch(List<String> arguments)
       throws IOException, InterruptedException {
     return run(
         Stream.concat(Stream.of("setsid", "sbatch", "--parsable"), arguments.stream()),
-        MISLEADS_SBATCH);
+        UNSET_FOR_SBATCH);
   }
 
   /** Returns the job's id in the form that {@link #parse} reads. */
@@ -56,26 +56,29 @@ public record SlurmJob(String number, Optional<String> cluster) {
    * ended.
    */
   Optional<String> state() throws IOException, InterruptedException {
-    String said = ask("squeue", "--noheader", "--jobs=" + number, "--format=%T (%r)").output();
-    return said.contains("Invalid job id")
+    String output =
+        runInCluster("squeue", "--noheader", "--jobs=" + number, "--format=%T (%r)").output();
+    return output.contains("Invalid job id")
         ? Optional.empty()
-        : said.lines()
+        : output
+            .lines()
             .filter(line -> !line.isBlank() && !line.startsWith("CLUSTER: "))
             .reduce((earlier, later) -> later);
   }
 
-  ExternalPrograms.Outcome cancel() throws IOException, InterruptedException {
-    return ask("scancel", number);
+  ExternalPrograms.ProgramResult cancel() throws IOException, InterruptedException {
+    return runInCluster("scancel", number);
   }
 
   /** Returns the address of a node in this job's Slurm cluster. */
   String addressOf(String node) throws IOException, InterruptedException {
     Matcher address =
-        Pattern.compile("NodeAddr=(\\S+)").matcher(ask("scontrol", "show", "node", node).output());
+        Pattern.compile("NodeAddr=(\\S+)")
+            .matcher(runInCluster("scontrol", "show", "node", node).output());
     return address.find() ? address.group(1) : node;
   }
 
-  private ExternalPrograms.Outcome ask(String program, String... arguments)
+  private ExternalPrograms.ProgramResult runInCluster(String program, String... arguments)
       throws IOException, InterruptedException {
     return run(
         Stream.of(
@@ -83,10 +86,10 @@ public record SlurmJob(String number, Optional<String> cluster) {
                 cluster.map(name -> "--clusters=" + name).stream(),
                 Stream.of(arguments))
             .flatMap(words -> words),
-        MISLEADS_OTHERS);
+        UNSET_FOR_OTHER_COMMANDS);
   }
 
-  private static ExternalPrograms.Outcome run(Stream<String> command, Pattern removed)
+  private static ExternalPrograms.ProgramResult run(Stream<String> command, Pattern removed)
       throws IOException, InterruptedException {
     ProcessBuilder builder = new ProcessBuilder(command.toList());
     builder.environment().keySet().removeIf(removed.asMatchPredicate());

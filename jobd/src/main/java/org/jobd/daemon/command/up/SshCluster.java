@@ -30,10 +30,10 @@ import org.jobd.daemon.model.HostKey;
  */
 public final class SshCluster {
   /** A remote host that has created its key, and whose open session waits for its jobd.hosts. */
-  private record Enlisted(Member member, SshSession session, String line, String ourAddress) {}
+  private record EnlistedHost(Member member, SshSession session, String line, String ourAddress) {}
 
-  private interface Step<T> {
-    void take(T item) throws IOException, InterruptedException;
+  private interface HostAction<T> {
+    void run(T item) throws IOException, InterruptedException;
   }
 
   private final OwnDaemon ownDaemon;
@@ -48,7 +48,7 @@ public final class SshCluster {
 
   public SshCluster(OwnDaemon ownDaemon) {
     this.ownDaemon = ownDaemon;
-    this.members = new SshMembers(ownDaemon.notes.resolve("ssh"));
+    this.members = new SshMembers(ownDaemon.joinedFolder.resolve("ssh"));
     this.lines = new AddedLines(ownDaemon.paths, "--ssh");
   }
 
@@ -72,46 +72,49 @@ public final class SshCluster {
    */
   public Map<String, String> up(List<String> words)
       throws SetupException, IOException, InterruptedException {
-    Map<String, Member> noted = members.read();
-    Set<String> earlier = Set.copyOf(noted.keySet());
+    Map<String, Member> recorded = members.read();
+    Set<String> earlier = Set.copyOf(recorded.keySet());
     Map<String, SshHost> named = new LinkedHashMap<>();
     for (String word : words) {
       SshHost host = SshHost.parse(word);
-      Member old = noted.get(host.name());
-      named.put(host.name(), old == null ? host : old.host().changedBy(word));
+      Member old = recorded.get(host.name());
+      named.put(host.name(), old == null ? host : old.host().updatedFrom(word));
     }
     Configuration configuration = ownDaemon.prepare(allOnLoopback(named.values()));
     Map<String, String> known = lines.read();
-    Map<String, Member> visited = new LinkedHashMap<>(noted);
+    Map<String, Member> visited = new LinkedHashMap<>(recorded);
     visited.keySet().retainAll(known.keySet());
     for (SshHost host : named.values()) {
-      if (known.containsKey(host.name()) || isUnlisted(host.name(), configuration)) {
-        Member first = noted.computeIfAbsent(host.name(), name -> Member.of(host, configuration));
+      if (known.containsKey(host.name()) || checkUnlisted(host.name(), configuration)) {
+        Member first =
+            recorded.computeIfAbsent(host.name(), name -> Member.of(host, configuration));
         visited.put(host.name(), new Member(host, first.folder()));
       }
     }
-    members.write(noted);
+    members.write(recorded);
 
-    Map<String, Enlisted> enlisted = enlist(visited.values());
+    Map<String, EnlistedHost> enlisted = enlist(visited.values());
     for (String name : visited.keySet()) {
-      Enlisted other = enlisted.get(name);
-      if (other != null) {
-        known.put(name, other.line);
-        noted.put(name, other.member);
+      EnlistedHost remote = enlisted.get(name);
+      if (remote != null) {
+        known.put(name, remote.line);
+        recorded.put(name, remote.member);
       }
     }
-    members.write(noted);
+    members.write(recorded);
     List<String> all = List.copyOf(known.values());
-    forEach(
-        enlisted.values(), other -> other.member.name(), other -> start(other, configuration, all));
+    inParallel(
+        enlisted.values(),
+        remote -> remote.member.name(),
+        remote -> start(remote, configuration, all));
 
-    noted.keySet().removeIf(name -> failures.containsKey(name) && !earlier.contains(name));
-    known.keySet().retainAll(noted.keySet());
-    members.write(noted);
+    recorded.keySet().removeIf(name -> failures.containsKey(name) && !earlier.contains(name));
+    known.keySet().retainAll(recorded.keySet());
+    members.write(recorded);
     lines.replace(known.values());
     ownDaemon.start();
     ownDaemon
-        .await(visited.keySet().stream().filter(name -> !failures.containsKey(name)).toList())
+        .awaitHosts(visited.keySet().stream().filter(name -> !failures.containsKey(name)).toList())
         .forEach(
             (name, why) ->
                 failures.put(
@@ -128,7 +131,7 @@ public final class SshCluster {
    * Returns false, and records a failure, for this host or for a host that is already in jobd.hosts
    * by other means.
    */
-  private boolean isUnlisted(String name, Configuration configuration) {
+  private boolean checkUnlisted(String name, Configuration configuration) {
     if (name.equals(configuration.name())) {
       failures.put(name, "that is this host, which joins by itself; leave it out");
     } else if (configuration.hosts().stream().anyMatch(host -> host.name().equals(name))) {
@@ -150,20 +153,20 @@ public final class SshCluster {
     return true;
   }
 
-  private Map<String, Enlisted> enlist(Collection<Member> hosts)
+  private Map<String, EnlistedHost> enlist(Collection<Member> hosts)
       throws IOException, InterruptedException {
-    String build = DistArchive.build();
-    Map<String, Enlisted> enlisted = new ConcurrentHashMap<>();
+    String buildId = DistArchive.buildId();
+    Map<String, EnlistedHost> enlisted = new ConcurrentHashMap<>();
     try (DistArchive archive = new DistArchive()) {
-      forEach(
+      inParallel(
           hosts,
           Member::name,
-          member -> enlisted.put(member.name(), enlist(member, build, archive)));
+          member -> enlisted.put(member.name(), enlist(member, buildId, archive)));
     }
     return enlisted;
   }
 
-  private Enlisted enlist(Member member, String build, DistArchive archive)
+  private EnlistedHost enlist(Member member, String buildId, DistArchive archive)
       throws IOException, InterruptedException {
     SshHost host = member.host();
     SshSession session = null;
@@ -178,21 +181,21 @@ public final class SshCluster {
                 member.folder(),
                 host.name(),
                 Integer.toString(host.port()),
-                build,
+                buildId,
                 ExternalPrograms.run("uname", "-m").lastLine());
-        hello = session.answer();
+        hello = session.readAnswer();
       } finally {
         logins.release();
       }
-      List<String> next = session.answer();
+      List<String> next = session.readAnswer();
       if (next.get(0).equals("missing")) {
         session.send(Long.toString(Files.size(archive.archive())));
         session.send(Files.newInputStream(archive.archive()));
-        next = session.answer();
+        next = session.readAnswer();
       }
       HostKey key = HostKey.ofBlob(Base64.getDecoder().decode(next.get(next.size() - 1)));
-      Enlisted done =
-          new Enlisted(
+      EnlistedHost done =
+          new EnlistedHost(
               member,
               session,
               host.name() + " " + host.address() + " " + key,
@@ -206,18 +209,18 @@ public final class SshCluster {
     }
   }
 
-  private static void start(Enlisted other, Configuration configuration, List<String> all)
+  private static void start(EnlistedHost remote, Configuration configuration, List<String> all)
       throws IOException, InterruptedException {
-    try (SshSession session = other.session) {
+    try (SshSession session = remote.session) {
       session.send(
           configuration.name()
               + " "
-              + new Address(other.ourAddress, configuration.listen().port())
+              + new Address(remote.ourAddress, configuration.listen().port())
               + " "
               + configuration.privateKey().publicKey());
       all.forEach(session::send);
       session.send("end");
-      session.answer();
+      session.readAnswer();
     }
   }
 
@@ -229,14 +232,14 @@ public final class SshCluster {
     if (!exists()) {
       return failures;
     }
-    Map<String, Member> noted = members.read();
-    forEach(
-        noted.values(),
+    Map<String, Member> recorded = members.read();
+    inParallel(
+        recorded.values(),
         Member::name,
         member -> {
           logins.acquire();
           try (SshSession session = new SshSession(member.host(), "down", member.folder())) {
-            session.answer();
+            session.readAnswer();
           } finally {
             logins.release();
           }
@@ -245,7 +248,7 @@ public final class SshCluster {
         (name, why) ->
             why
                 + ". If its daemon still runs, end it with `jobd up --ssh "
-                + requireNonNull(noted.get(name)).host()
+                + requireNonNull(recorded.get(name)).host()
                 + "` and `jobd down`");
     lines.replace(List.of());
     ownDaemon.reload();
@@ -254,7 +257,7 @@ public final class SshCluster {
   }
 
   /** Runs the action for all hosts in parallel, and records each failure under its host's name. */
-  private <T> void forEach(Collection<T> items, Function<T, String> names, Step<T> step)
+  private <T> void inParallel(Collection<T> items, Function<T, String> names, HostAction<T> action)
       throws InterruptedException {
     List<Thread> threads = new ArrayList<>();
     for (T item : items) {
@@ -262,7 +265,7 @@ public final class SshCluster {
           new Thread(
               () -> {
                 try {
-                  step.take(item);
+                  action.run(item);
                 } catch (IOException | InterruptedException | IllegalArgumentException e) {
                   failures.put(names.apply(item), String.valueOf(e.getMessage()));
                 }

@@ -55,7 +55,7 @@ record SshHost(String name, String destination, int port) {
   }
 
   /** Returns this host with its user and port replaced by any that a new argument gives. */
-  SshHost changedBy(String text) throws SetupException {
+  SshHost updatedFrom(String text) throws SetupException {
     SshHost named = parse(text);
     return new SshHost(
         name,

@@ -20,8 +20,8 @@ import org.jobd.jsh.text.Text;
  * session, so that ssh asks for a password only once.
  */
 final class SshSession implements AutoCloseable {
-  private static final String MARK = "jobd-up: ";
-  private static final int PATIENCE_MINUTES = 10;
+  private static final String ANSWER_PREFIX = "jobd-up: ";
+  private static final int TIMEOUT_MINUTES = 10;
 
   private final String name;
   private final Process ssh;
@@ -63,7 +63,7 @@ final class SshSession implements AutoCloseable {
       Files.delete(errors);
       throw new IOException("cannot run ssh; install OpenSSH's client", e);
     }
-    CompletableFuture.delayedExecutor(PATIENCE_MINUTES, TimeUnit.MINUTES).execute(ssh::destroy);
+    CompletableFuture.delayedExecutor(TIMEOUT_MINUTES, TimeUnit.MINUTES).execute(ssh::destroy);
     answers = ssh.inputReader(UTF_8);
     send(new ByteArrayInputStream(script));
   }
@@ -87,9 +87,12 @@ final class SshSession implements AutoCloseable {
    *
    * @throws IOException with the reason, if the script reports a failure or ssh exits
    */
-  List<String> answer() throws IOException, InterruptedException {
+  List<String> readAnswer() throws IOException, InterruptedException {
     for (String line; (line = answers.readLine()) != null; ) {
-      String answer = line.contains(MARK) ? line.substring(line.indexOf(MARK) + MARK.length()) : "";
+      String answer =
+          line.contains(ANSWER_PREFIX)
+              ? line.substring(line.indexOf(ANSWER_PREFIX) + ANSWER_PREFIX.length())
+              : "";
       if (answer.startsWith("failed ")) {
         throw new IOException(answer.substring("failed ".length()));
       } else if (answer.startsWith("note ")) {
@@ -99,11 +102,14 @@ final class SshSession implements AutoCloseable {
         return List.of(answer.split(" "));
       }
     }
-    String said =
-        new ExternalPrograms.Outcome(ssh.waitFor(), new String(Files.readAllBytes(errors), UTF_8))
+    String lastError =
+        new ExternalPrograms.ProgramResult(
+                ssh.waitFor(), new String(Files.readAllBytes(errors), UTF_8))
             .lastLine();
     throw new IOException(
-        (said.isEmpty() ? "ssh ended with status " + ssh.exitValue() : Text.shorten(said, 300))
+        (lastError.isEmpty()
+                ? "ssh ended with status " + ssh.exitValue()
+                : Text.shorten(lastError, 300))
             + "; check that ssh can run a command there");
   }
 

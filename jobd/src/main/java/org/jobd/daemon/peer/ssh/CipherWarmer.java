@@ -17,13 +17,13 @@ final class CipherWarmer {
 
   static void run() {
     try {
-      Cipher seal = cipher(Cipher.Mode.Encrypt);
-      Cipher open = cipher(Cipher.Mode.Decrypt);
+      Cipher encrypt = cipher(Cipher.Mode.Encrypt);
+      Cipher decrypt = cipher(Cipher.Mode.Decrypt);
       byte[] packet = new byte[1024];
       for (int i = 0; i < PACKETS; i++) {
         int length = 16 * (1 + i % 4);
-        seal.updateWithAAD(packet, 0, LENGTH_BYTES, length);
-        open.updateWithAAD(packet, 0, LENGTH_BYTES, length);
+        encrypt.updateWithAAD(packet, 0, LENGTH_BYTES, length);
+        decrypt.updateWithAAD(packet, 0, LENGTH_BYTES, length);
       }
     } catch (Exception e) {
       throw new IllegalStateException("this JVM has no AES-GCM", e);

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class KeyScan {
   private final EventLoop loop = new EventLoop();
   private @Nullable KnownHost found;
-  private String trouble = "it does not answer";
+  private String error = "it does not answer";
 
   private KeyScan() throws IOException {}
 
@@ -31,7 +31,7 @@ public final class KeyScan {
     SshClient client = SshDialer.client(Ssh.newTimers());
     client.setServerKeyVerifier(
         (session, unused, key) -> {
-          SshSettings.hostKey(key).ifPresent(shown -> note(session, address, shown));
+          SshSettings.hostKey(key).ifPresent(shown -> recordKey(session, address, shown));
           loop.stop();
           return false;
         });
@@ -42,21 +42,21 @@ public final class KeyScan {
     SshSocket.dial(loop, resolved, new SessionFactory(client))
         .open(
             reason -> {
-              trouble = loop.isStopped() ? trouble : reason + "; is jobd running there?";
+              error = loop.isStopped() ? error : reason + "; is jobd running there?";
               loop.stop();
             });
-    loop.after(SshSettings.HANDSHAKE_MILLIS, loop::stop);
+    loop.after(SshSettings.HANDSHAKE_TIMEOUT_MILLIS, loop::stop);
     loop.run();
     if (found == null) {
-      throw new IOException(trouble);
+      throw new IOException(error);
     }
     return found;
   }
 
-  private void note(ClientSession session, Address address, HostKey key) {
+  private void recordKey(ClientSession session, Address address, HostKey key) {
     String prefix = "SSH-2.0-" + SshSettings.SOFTWARE + " ";
     String version = session.getServerVersion();
-    trouble =
+    error =
         "it is an SSH server, but not a jobd; jobd's port is "
             + Address.DEFAULT_PORT
             + " by default";

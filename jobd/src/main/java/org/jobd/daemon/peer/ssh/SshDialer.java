@@ -40,7 +40,7 @@ public final class SshDialer implements Transport {
    * The timeout is short because redialling finds a recovered host sooner than TCP's own retries
    * do.
    */
-  private static final long CONNECT_MILLIS = 2500;
+  private static final long CONNECT_TIMEOUT_MILLIS = 2500;
 
   private static final String NOT_JOBD = "it is an SSH server, but not a jobd";
 
@@ -73,24 +73,24 @@ public final class SshDialer implements Transport {
 
   @Override
   public Runnable dial(KnownHost host, Consumer<Wire> opened, Consumer<String> failed) {
-    Attempt attempt = new Attempt(host, opened, failed);
+    DialAttempt attempt = new DialAttempt(host, opened, failed);
     String name = host.address().host();
     loop.offload(
         () -> InetAddress.getAllByName(name),
         attempt::connect,
         e -> attempt.fail("cannot look up " + name + "; give its address in jobd.hosts"));
-    return attempt::giveUp;
+    return attempt::cancel;
   }
 
   /** One attempt to connect, from the name lookup until the channel is open. */
-  private final class Attempt {
+  private final class DialAttempt {
     private final KnownHost host;
     private final Consumer<Wire> opened;
     private final Consumer<String> failed;
     private @Nullable SshSocket socket;
-    private boolean over;
+    private boolean finished;
 
-    Attempt(KnownHost host, Consumer<Wire> opened, Consumer<String> failed) {
+    DialAttempt(KnownHost host, Consumer<Wire> opened, Consumer<String> failed) {
       this.host = host;
       this.opened = opened;
       this.failed = failed;
@@ -98,7 +98,7 @@ public final class SshDialer implements Transport {
 
     /** Picks one address at random, so that repeated attempts eventually try them all. */
     void connect(InetAddress[] addresses) {
-      if (over) {
+      if (finished) {
         return;
       }
       InetAddress chosen = addresses[ThreadLocalRandom.current().nextInt(addresses.length)];
@@ -108,9 +108,11 @@ public final class SshDialer implements Transport {
         socket = dialled;
         authenticate((ClientSession) dialled.open(this::closed));
         loop.after(
-            CONNECT_MILLIS, () -> failUnless(dialled.connected(), "no answer at its address"));
+            CONNECT_TIMEOUT_MILLIS,
+            () -> failUnless(dialled.isConnected(), "no answer at its address"));
         loop.after(
-            SshSettings.HANDSHAKE_MILLIS, () -> fail("it took the connection but does not answer"));
+            SshSettings.HANDSHAKE_TIMEOUT_MILLIS,
+            () -> fail("it took the connection but does not answer"));
       } catch (IOException e) {
         fail(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
       }
@@ -149,7 +151,7 @@ public final class SshDialer implements Transport {
     }
 
     private void openChannel(ClientSession session) {
-      LinkChannel channel = new LinkChannel();
+      ClientLinkChannel channel = new ClientLinkChannel();
       try {
         session.getService(ConnectionService.class).registerChannel(channel);
         channel.open().addListener(open -> loop.soon(() -> failUnless(open.isOpened(), NOT_JOBD)));
@@ -162,41 +164,41 @@ public final class SshDialer implements Transport {
       fail(reason.equals("connection refused") ? reason + "; is jobd running there?" : reason);
     }
 
-    private void failUnless(boolean fine, String reason) {
-      if (!fine) {
+    private void failUnless(boolean ok, String reason) {
+      if (!ok) {
         fail(reason);
       }
     }
 
     void fail(String reason) {
-      if (!over) {
-        giveUp();
+      if (!finished) {
+        cancel();
         failed.accept(reason);
       }
     }
 
-    void giveUp() {
-      over = true;
+    void cancel() {
+      finished = true;
       if (socket != null) {
         socket.abort("given up");
       }
     }
 
-    private final class LinkChannel extends AbstractClientChannel {
+    private final class ClientLinkChannel extends AbstractClientChannel {
       private @Nullable SshWire wire;
 
-      LinkChannel() {
+      ClientLinkChannel() {
         super(SshWire.CHANNEL_TYPE);
       }
 
       @Override
       protected void doOpen() throws IOException {
-        if (over) {
+        if (finished) {
           throw new IOException("given up");
         }
-        over = true;
+        finished = true;
         wire = new SshWire(ssh, this);
-        Attempt.this.opened.accept(wire);
+        DialAttempt.this.opened.accept(wire);
       }
 
       @Override

@@ -49,8 +49,8 @@ import org.jspecify.annotations.Nullable;
  * else.
  */
 public final class SshListener {
-  private static final int MAX_STRANGERS = 256;
-  private static final AttributeRepository.AttributeKey<HostKey> PROVED =
+  private static final int MAX_UNAUTHENTICATED = 256;
+  private static final AttributeRepository.AttributeKey<HostKey> VERIFIED_KEY =
       new AttributeRepository.AttributeKey<>();
 
   private final Ssh ssh;
@@ -58,7 +58,7 @@ public final class SshListener {
   private final Supplier<Trust> trust;
   private final BiConsumer<KnownHost, Wire> accepted;
   private final SessionFactory sessions;
-  private final Map<SshSocket, EventLoop.Timer> strangers = new HashMap<>();
+  private final Map<SshSocket, EventLoop.Timer> unauthenticated = new HashMap<>();
 
   /**
    * Listens on a bound socket. The callback gets each host that authenticates and opens a channel.
@@ -81,14 +81,14 @@ public final class SshListener {
     server.setKeyPairProvider(KeyPairProvider.wrap(ssh.keys));
     server.setServiceFactories(
         List.of(ServerUserAuthServiceFactory.INSTANCE, ServerConnectionServiceFactory.INSTANCE));
-    server.setUserAuthFactories(List.of(new ProofKeeper()));
+    server.setUserAuthFactories(List.of(new KeyRecordingAuth()));
     // This runs before the signature has been checked, so it must change nothing.
     server.setPublickeyAuthenticator(
         (name, key, session) ->
             SshSettings.hostKey(key)
                 .flatMap(offered -> trust.get().identify(name, offered))
                 .isPresent());
-    server.setChannelFactories(List.of(new LinkChannels()));
+    server.setChannelFactories(List.of(new LinkChannelFactory()));
     CoreModuleProperties.SERVER_IDENTIFICATION.set(
         server, SshSettings.SOFTWARE + " " + trust.get().self());
     CoreModuleProperties.MAX_AUTH_REQUESTS.set(server, 4);
@@ -105,11 +105,11 @@ public final class SshListener {
         new InetSocketAddress(InetAddress.getByName(address.host()), address.port());
     return ServerSocketChannel.open()
         .setOption(StandardSocketOptions.SO_REUSEADDR, true)
-        .bind(resolved, 2 * MAX_STRANGERS);
+        .bind(resolved, 2 * MAX_UNAUTHENTICATED);
   }
 
   private void connected(SocketChannel channel) throws IOException {
-    if (strangers.size() >= MAX_STRANGERS) {
+    if (unauthenticated.size() >= MAX_UNAUTHENTICATED) {
       channel.configureBlocking(false);
       channel.write(
           ByteBuffer.wrap(
@@ -119,15 +119,16 @@ public final class SshListener {
       return;
     }
     SshSocket socket = new SshSocket(loop, channel, channel.getRemoteAddress(), sessions);
-    socket.open(reason -> stopTiming(socket));
-    strangers.put(
+    socket.open(reason -> cancelHandshakeTimeout(socket));
+    unauthenticated.put(
         socket,
         loop.after(
-            SshSettings.HANDSHAKE_MILLIS, () -> socket.abort("it did not authenticate in time")));
+            SshSettings.HANDSHAKE_TIMEOUT_MILLIS,
+            () -> socket.abort("it did not authenticate in time")));
   }
 
-  private void stopTiming(SshSocket socket) {
-    EventLoop.Timer deadline = strangers.remove(socket);
+  private void cancelHandshakeTimeout(SshSocket socket) {
+    EventLoop.Timer deadline = unauthenticated.remove(socket);
     if (deadline != null) {
       deadline.cancel();
     }
@@ -136,7 +137,7 @@ public final class SshListener {
   /**
    * Public-key authentication that records the verified key on the session, which MINA does not do.
    */
-  private static final class ProofKeeper extends UserAuthPublicKeyFactory {
+  private static final class KeyRecordingAuth extends UserAuthPublicKeyFactory {
     @Override
     public UserAuthPublicKey createUserAuth(ServerSession session) {
       return new UserAuthPublicKey(getSignatureFactories()) {
@@ -153,7 +154,8 @@ public final class SshListener {
           boolean valid =
               super.verifySignature(signer, name, algorithm, key, buffer, verifier, signature);
           if (valid) {
-            SshSettings.hostKey(key).ifPresent(proved -> signer.setAttribute(PROVED, proved));
+            SshSettings.hostKey(key)
+                .ifPresent(verified -> signer.setAttribute(VERIFIED_KEY, verified));
           }
           return valid;
         }
@@ -161,7 +163,7 @@ public final class SshListener {
     }
   }
 
-  private final class LinkChannels implements ChannelFactory {
+  private final class LinkChannelFactory implements ChannelFactory {
     @Override
     public String getName() {
       return SshWire.CHANNEL_TYPE;
@@ -170,20 +172,20 @@ public final class SshListener {
     @Override
     public Channel createChannel(Session session) throws IOException {
       Optional<KnownHost> host =
-          Optional.ofNullable(session.getAttribute(PROVED))
+          Optional.ofNullable(session.getAttribute(VERIFIED_KEY))
               .flatMap(key -> trust.get().identify(session.getUsername(), key));
-      if (host.isEmpty() || !strangers.containsKey(SshSocket.of(session))) {
+      if (host.isEmpty() || !unauthenticated.containsKey(SshSocket.of(session))) {
         throw new IOException("no longer trusted, or not this session's first channel");
       }
-      return new LinkChannel(host.get());
+      return new ServerLinkChannel(host.get());
     }
   }
 
-  private final class LinkChannel extends AbstractServerChannel {
+  private final class ServerLinkChannel extends AbstractServerChannel {
     private final KnownHost host;
     private @Nullable SshWire wire;
 
-    LinkChannel(KnownHost host) {
+    ServerLinkChannel(KnownHost host) {
       super("", List.of(), null);
       this.host = host;
     }
@@ -194,7 +196,7 @@ public final class SshListener {
      */
     @Override
     protected OpenFuture doInit(Buffer buffer) {
-      stopTiming(SshSocket.of(getSession()));
+      cancelHandshakeTimeout(SshSocket.of(getSession()));
       wire = new SshWire(ssh, this);
       accepted.accept(host, wire);
       return super.doInit(buffer);

@@ -36,7 +36,7 @@ final class SshSettings {
   static final String SOFTWARE = "jobd";
 
   /** The time allowed from connecting until the channel is open. */
-  static final long HANDSHAKE_MILLIS = 10_000;
+  static final long HANDSHAKE_TIMEOUT_MILLIS = 10_000;
 
   static final int PACKET_BYTES = 128 << 10;
 
@@ -48,24 +48,24 @@ final class SshSettings {
 
   private SshSettings() {}
 
-  static void apply(AbstractFactoryManager end, ScheduledExecutorService timers) {
-    end.setCipherFactories(List.of(BuiltinCiphers.aes128gcm, BuiltinCiphers.aes256gcm));
-    end.setMacFactories(List.of(BuiltinMacs.hmacsha256etm));
-    end.setSignatureFactories(List.of(BuiltinSignatures.ed25519));
-    end.setCompressionFactories(List.of(BuiltinCompressions.none));
-    end.setRandomFactory(new SingletonRandomFactory(JceRandomFactory.INSTANCE));
-    end.setScheduledExecutorService(timers);
+  static void apply(AbstractFactoryManager manager, ScheduledExecutorService timers) {
+    manager.setCipherFactories(List.of(BuiltinCiphers.aes128gcm, BuiltinCiphers.aes256gcm));
+    manager.setMacFactories(List.of(BuiltinMacs.hmacsha256etm));
+    manager.setSignatureFactories(List.of(BuiltinSignatures.ed25519));
+    manager.setCompressionFactories(List.of(BuiltinCompressions.none));
+    manager.setRandomFactory(new SingletonRandomFactory(JceRandomFactory.INSTANCE));
+    manager.setScheduledExecutorService(timers);
     // Jobs have their own flow control, so the SSH window only has to be too large to matter.
-    CoreModuleProperties.WINDOW_SIZE.set(end, 16L << 20);
-    CoreModuleProperties.MAX_PACKET_SIZE.set(end, (long) PACKET_BYTES);
-    CoreModuleProperties.IGNORE_MESSAGE_SIZE.set(end, 0);
-    CoreModuleProperties.MAX_CONCURRENT_CHANNELS.set(end, 1);
-    CoreModuleProperties.REKEY_BYTES_LIMIT.set(end, Long.getLong("jobd.rekeyBytes", 1L << 30));
-    end.addSessionListener(
+    CoreModuleProperties.WINDOW_SIZE.set(manager, 16L << 20);
+    CoreModuleProperties.MAX_PACKET_SIZE.set(manager, (long) PACKET_BYTES);
+    CoreModuleProperties.IGNORE_MESSAGE_SIZE.set(manager, 0);
+    CoreModuleProperties.MAX_CONCURRENT_CHANNELS.set(manager, 1);
+    CoreModuleProperties.REKEY_BYTES_LIMIT.set(manager, Long.getLong("jobd.rekeyBytes", 1L << 30));
+    manager.addSessionListener(
         new SessionListener() {
           @Override
           public void sessionException(Session session, Throwable cause) {
-            SshSocket.of(session).blame("SSH failed: " + cause.getMessage());
+            SshSocket.of(session).setCloseReason("SSH failed: " + cause.getMessage());
           }
         });
   }

@@ -35,7 +35,7 @@ final class SshSocket extends AbstractCloseable
    * Bounds the memory that an unauthenticated peer can take up by sending requests and never
    * reading.
    */
-  private static final long STRANGER_BACKLOG_BYTES = 64 << 10;
+  private static final long MAX_UNAUTHENTICATED_UNSENT_BYTES = 64 << 10;
 
   /**
    * Linux doubles this value. By default the buffer could grow to 4 MB, and on a slow link a
@@ -45,8 +45,8 @@ final class SshSocket extends AbstractCloseable
 
   private static final AtomicLong IDS = new AtomicLong();
 
-  private static final class Written extends AbstractIoWriteFuture {
-    Written(Object id) {
+  private static final class WriteFuture extends AbstractIoWriteFuture {
+    WriteFuture(Object id) {
       super(id, null);
     }
   }
@@ -63,9 +63,9 @@ final class SshSocket extends AbstractCloseable
   private final Queue<Runnable> writes = new ConcurrentLinkedQueue<>();
 
   private Consumer<String> onClose = reason -> {};
-  private @Nullable String cause;
-  private boolean trusted;
-  private long backlog;
+  private @Nullable String closeReason;
+  private boolean authenticated;
+  private long unsentBytes;
 
   SshSocket(EventLoop loop, SocketChannel channel, SocketAddress remote, IoHandler mina)
       throws IOException {
@@ -112,25 +112,25 @@ final class SshSocket extends AbstractCloseable
    * Called once the peer has authenticated. Lifts the limit on unsent bytes, and replaces the close
    * callback.
    */
-  void handOver(Consumer<String> closed) {
-    trusted = true;
+  void markAuthenticated(Consumer<String> closed) {
+    authenticated = true;
     onClose = closed;
   }
 
-  boolean connected() {
+  boolean isConnected() {
     return channel.isConnected();
   }
 
   /** Closes the connection. The first reason given is the one reported. */
   void abort(String reason) {
-    blame(reason);
+    setCloseReason(reason);
     connection.close(reason);
   }
 
   /** Records why the connection is about to close, unless a reason is already recorded. */
-  void blame(String reason) {
-    if (cause == null) {
-      cause = reason;
+  void setCloseReason(String reason) {
+    if (closeReason == null) {
+      closeReason = reason;
     }
   }
 
@@ -145,20 +145,20 @@ final class SshSocket extends AbstractCloseable
 
   @Override
   public void closed(String reason) {
-    blame(reason);
+    setCloseReason(reason);
     close(true);
     try {
       mina.sessionClosed(this);
     } catch (Exception e) {
       log.debug("closing a session failed", e);
     }
-    onClose.accept(requireNonNull(cause));
+    onClose.accept(requireNonNull(closeReason));
   }
 
   @Override
   public IoWriteFuture writeBuffer(Buffer buffer) {
     ByteBuffer data = ByteBuffer.wrap(buffer.array(), buffer.rpos(), buffer.available());
-    Written future = new Written(this);
+    WriteFuture future = new WriteFuture(this);
     writes.add(() -> write(data, future));
     if (loop.inLoop()) {
       runWrites();
@@ -174,16 +174,16 @@ final class SshSocket extends AbstractCloseable
     }
   }
 
-  private void write(ByteBuffer data, Written future) {
+  private void write(ByteBuffer data, WriteFuture future) {
     int size = data.remaining();
-    backlog += size;
-    if (!trusted && backlog > STRANGER_BACKLOG_BYTES) {
+    unsentBytes += size;
+    if (!authenticated && unsentBytes > MAX_UNAUTHENTICATED_UNSENT_BYTES) {
       abort("it does not read");
     }
     connection.write(
         data,
         () -> {
-          backlog -= size;
+          unsentBytes -= size;
           future.setValue(true);
         });
   }

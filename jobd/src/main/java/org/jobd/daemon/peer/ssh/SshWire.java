@@ -36,7 +36,7 @@ final class SshWire implements Wire {
    */
   private static final long MAX_UNSENT_BYTES = 32 << 20;
 
-  private static final int MOST_SPARES = 4;
+  private static final int MAX_SPARE_PACKETS = 4;
 
   private final EventLoop loop;
   private final Channel channel;
@@ -45,13 +45,13 @@ final class SshWire implements Wire {
   private final FrameReader frames = new FrameReader();
   private final Queue<ByteBuffer> queued = new ArrayDeque<>();
   private final Runnable flush = this::flush;
-  private @Nullable Listener listener;
+  private @Nullable FrameListener listener;
   private long queuedBytes;
 
   /** The bytes queued here, inside MINA, or for the socket. */
   private long unsentBytes;
 
-  private boolean flushing;
+  private boolean flushScheduled;
   private boolean closed;
 
   SshWire(Ssh ssh, Channel channel) {
@@ -59,7 +59,7 @@ final class SshWire implements Wire {
     this.spares = ssh.sparePackets;
     this.channel = channel;
     this.socket = SshSocket.of(channel.getSession());
-    socket.handOver(
+    socket.markAuthenticated(
         reason -> {
           closed = true;
           requireNonNull(listener).closed(reason);
@@ -68,7 +68,7 @@ final class SshWire implements Wire {
   }
 
   @Override
-  public void listen(Listener listener) {
+  public void listen(FrameListener listener) {
     this.listener = listener;
   }
 
@@ -89,7 +89,7 @@ final class SshWire implements Wire {
   }
 
   @Override
-  public boolean congested() {
+  public boolean isCongested() {
     return unsentBytes > CONGESTED_BYTES;
   }
 
@@ -117,14 +117,14 @@ final class SshWire implements Wire {
   }
 
   void flushSoon() {
-    if (!flushing) {
-      flushing = true;
+    if (!flushScheduled) {
+      flushScheduled = true;
       loop.soon(flush);
     }
   }
 
   private void flush() {
-    flushing = false;
+    flushScheduled = false;
     RemoteWindow window = channel.getRemoteWindow();
     try {
       for (int size;
@@ -170,7 +170,7 @@ final class SshWire implements Wire {
             written ->
                 loop.soon(
                     () -> {
-                      if (bulk && spares.size() < MOST_SPARES) {
+                      if (bulk && spares.size() < MAX_SPARE_PACKETS) {
                         spares.add(packet);
                       }
                       sent(size);
@@ -178,9 +178,9 @@ final class SshWire implements Wire {
   }
 
   private void sent(int size) {
-    boolean wasCongested = congested();
+    boolean wasCongested = isCongested();
     unsentBytes -= size;
-    if (wasCongested && !congested() && !closed) {
+    if (wasCongested && !isCongested() && !closed) {
       requireNonNull(listener).drained();
     }
   }
