@@ -180,7 +180,7 @@ public final class Daemon implements Lifecycle {
       throw new SetupException(error.get());
     }
     store.open(node.batch()::restore);
-    loop.setFatalBugs(Node::isInterruptedBy);
+    loop.setFatalBugs(Node::wasThrownInCore);
     loop.every(Timing.TICK_MILLIS, node::tick);
     EventLoop.repeat(
         "sensor",

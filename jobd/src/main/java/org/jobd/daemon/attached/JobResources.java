@@ -20,7 +20,7 @@ import org.jobd.daemon.transfer.Transfer;
 public record JobResources(
     EventLoop loop,
     Node node,
-    JobPort.Remote remote,
+    JobPort.RemoteRunner remote,
     Builds builds,
     Toolchains toolchains,
     Transfer.Resources transfers,
@@ -28,7 +28,7 @@ public record JobResources(
   /** The memory for all jobs' output together, beyond each job's small initial window. */
   private static final long OUTPUT_BYTES = 16 << 20;
 
-  public JobResources(EventLoop loop, Node node, JobPort.Remote remote, Path socket) {
+  public JobResources(EventLoop loop, Node node, JobPort.RemoteRunner remote, Path socket) {
     this(
         loop,
         node,

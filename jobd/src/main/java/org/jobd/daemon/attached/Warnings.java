@@ -40,7 +40,7 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
   }
 
   private void warnIfAlone(Constraints constraints) {
-    String why = resources.node().placement().whyAlone(constraints);
+    String why = resources.node().placement().whyOnlyThisHost(constraints);
     boolean hasShipped =
         resources.builds().of(launcher).filter(RunningBuild::hasShipped).isPresent();
     if (why != null

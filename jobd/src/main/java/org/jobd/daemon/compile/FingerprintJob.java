@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** An internal attached job that runs fingerprint.sh on one host, without a slot. */
 final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.ProcessListener {
   /** The parts of the daemon that are needed to run a job. */
-  record Context(EventLoop loop, Node node, JobPort.Remote remote) {}
+  record Context(EventLoop loop, Node node, JobPort.RemoteRunner remote) {}
 
   private static final int MAX_OUTPUT_BYTES = 48 << 10;
   private static final long TIMEOUT_MILLIS = 60_000;

@@ -22,7 +22,7 @@ public final class Toolchains {
   final FingerprintJob.Context context;
   private final Map<Key, Toolchain> cache = new LinkedHashMap<>(16, 0.75f, true);
 
-  public Toolchains(EventLoop loop, Node node, JobPort.Remote remote) {
+  public Toolchains(EventLoop loop, Node node, JobPort.RemoteRunner remote) {
     this.context = new FingerprintJob.Context(loop, node, remote);
   }
 

@@ -45,7 +45,7 @@ public final class Node {
   public record Ports(
       Network network, JobStore store, DetachedRunner runner, AttachedJobs.History history) {}
 
-  private long tickedMillis;
+  private long lastTickMillis;
 
   /** The boot number must be higher than that of this host's earlier daemons. */
   public Node(
@@ -68,8 +68,8 @@ public final class Node {
     this.batch = new Batch(membership, placement, feasibility, ports.store, network, clock);
     this.detachedRuns = new DetachedRuns(admission, network, ports.runner);
     this.workstation = new Workstation(name, clock, admission, detachedRuns, network);
-    this.tickedMillis = clock.millis();
-    membership.watch(placement.watcher());
+    this.lastTickMillis = clock.millis();
+    membership.addListener(placement.linkListener());
     configure(config);
   }
 
@@ -77,7 +77,7 @@ public final class Node {
    * Returns whether an exception was thrown while the core was handling an event. The core's state
    * may then be half changed and cannot be trusted, so the daemon must exit.
    */
-  public static boolean isInterruptedBy(RuntimeException bug) {
+  public static boolean wasThrownInCore(RuntimeException bug) {
     String core = Node.class.getPackageName() + ".";
     return Arrays.stream(bug.getStackTrace())
         .anyMatch(frame -> frame.getClassName().startsWith(core));
@@ -135,8 +135,8 @@ public final class Node {
       if (answer.verdict() == ToSubmitter.Verdict.REFUSED) {
         batch.dispatcher().refused(peer, answer.ticket());
       }
-    } else if (message instanceof ToSubmitter.OwnRecord report) {
-      membership.learn(peer, report.record());
+    } else if (message instanceof ToSubmitter.OwnRecord ownRecord) {
+      membership.learn(peer, ownRecord.record());
     } else if (message instanceof ToSubmitter.Records records) {
       membership.learn(peer, records);
     } else if (message instanceof ToSubmitter.ProbeResult result) {
@@ -190,10 +190,10 @@ public final class Node {
 
   public void tick() {
     long now = clock.millis();
-    if (now - tickedMillis > Timing.PAUSE_MILLIS) {
-      membership.discountPause(now - tickedMillis);
+    if (now - lastTickMillis > Timing.PAUSE_MILLIS) {
+      membership.discountPause(now - lastTickMillis);
     }
-    tickedMillis = now;
+    lastTickMillis = now;
     membership.tick();
     placement.tick();
     admission.tick();

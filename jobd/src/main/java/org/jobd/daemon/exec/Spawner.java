@@ -28,7 +28,7 @@ import org.jobd.jsh.wire.ToJob;
  * The JVM's side of jobd-spawn: a pool of supervisor processes. It keeps a few idle, so that a job
  * need not wait for a fork, and reuses each for one job after another.
  */
-public final class Spawner implements JobPort.Runner {
+public final class Spawner implements JobPort.LocalRunner {
   private static final int SPARE_SUPERVISORS = 2;
   private static final long TRIM_MILLIS = 10_000;
 
@@ -112,11 +112,11 @@ public final class Spawner implements JobPort.Runner {
                 new LocalJob(
                     loop,
                     new ToJob.Stage(allocation.user(), launch.umask()),
-                    allocation::deadlineMillis,
+                    allocation::leaseDeadlineMillis,
                     listener)),
             allocation,
             start)
-        : assign(new LocalJob(loop, start, allocation::deadlineMillis, listener));
+        : assign(new LocalJob(loop, start, allocation::leaseDeadlineMillis, listener));
   }
 
   /** Starts a detached run. The listener gets only the run's last message. */

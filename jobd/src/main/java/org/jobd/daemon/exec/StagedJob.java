@@ -57,7 +57,7 @@ final class StagedJob implements JobPort.RunningJob {
     if (heldStart != null) {
       heldStart =
           heldStart.withDeadline(
-              Math.max(heldStart.deadlineMillis(), allocation.deadlineMillis(stampMillis)));
+              Math.max(heldStart.deadlineMillis(), allocation.leaseDeadlineMillis(stampMillis)));
     } else {
       job.renew(stampMillis);
     }

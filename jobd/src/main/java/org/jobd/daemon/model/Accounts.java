@@ -14,11 +14,11 @@ public record Accounts(boolean system, String daemonUser, long minUid) {
   private static final long HIGH_NOBODY_UID = 0xFFFF_FFFEL;
 
   /** The account that a job may run under, or the reason why there is none. */
-  public sealed interface Choice {}
+  public sealed interface AccountChoice {}
 
-  public record Account(String user) implements Choice {}
+  public record Account(String user) implements AccountChoice {}
 
-  public record Refusal(String reason) implements Choice {}
+  public record Refusal(String reason) implements AccountChoice {}
 
   /** What a user of this host may do. Every user of a system daemon may view its state. */
   public enum Role {
@@ -59,9 +59,9 @@ public record Accounts(boolean system, String daemonUser, long minUid) {
    * Chooses the account for a job from a peer. A system peer speaks for many users, so its job runs
    * as the user of the same name or not at all. A personal peer is one person under any name.
    */
-  public Choice choose(KnownHost peer, boolean peerIsSystem, String user) {
-    String only = system ? peer.account() : daemonUser;
-    if (!peer.account().isEmpty() && !peer.account().equals(only)) {
+  public AccountChoice choose(KnownHost peer, boolean peerIsSystem, String user) {
+    String confinedTo = system ? peer.account() : daemonUser;
+    if (!peer.account().isEmpty() && !peer.account().equals(confinedTo)) {
       return new Refusal(
           "its jobd.hosts confines this host to "
               + peer.account()
@@ -69,13 +69,13 @@ public record Accounts(boolean system, String daemonUser, long minUid) {
               + daemonUser);
     }
     if (peerIsSystem) {
-      return only.isEmpty() || only.equals(user)
+      return confinedTo.isEmpty() || confinedTo.equals(user)
           ? new Account(user)
-          : new Refusal("it takes this host's jobs from " + only + " alone");
+          : new Refusal("it takes this host's jobs from " + confinedTo + " alone");
     }
-    return only.isEmpty()
+    return confinedTo.isEmpty()
         ? new Refusal("it serves all users, so its jobd.hosts must give this personal host a user=")
-        : new Account(only);
+        : new Account(confinedTo);
   }
 
   /** Returns whether the users who control a peer's daemon may drain this daemon. */

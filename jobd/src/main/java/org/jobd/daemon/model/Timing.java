@@ -21,7 +21,7 @@ public final class Timing {
   public static final long WAIT_FOR_FAST_HOST_MILLIS = 25;
 
   /** A grant is normally used within a round trip. After this long it expires. */
-  public static final long GRANT_MILLIS = 3000;
+  public static final long GRANT_TIMEOUT_MILLIS = 3000;
 
   /**
    * The lease of a job that runs on its submitting host. The job cannot be cut off from that host,
@@ -57,25 +57,25 @@ public final class Timing {
   public static final long IDLE_LINK_MILLIS = 60_000;
 
   /** A host that runs none of our jobs still sends its time this often, to reveal clock skew. */
-  public static final long CLOCK_MILLIS = 5000;
+  public static final long CLOCK_SAMPLE_MILLIS = 5000;
 
   /** The timeout for each step of a mount probe. Jobs then do without a silent host. */
-  public static final long PROBE_MILLIS = 1000;
+  public static final long PROBE_TIMEOUT_MILLIS = 1000;
 
   /**
    * A proof that two mounts are the same file system is trusted for this long. Each job's start
    * also checks it cheaply.
    */
-  public static final long SHARED_MILLIS = 600_000;
+  public static final long SHARED_PROOF_MILLIS = 600_000;
 
   /** A proof that two mounts differ is trusted for this long, since a new proof writes a file. */
-  public static final long UNSHARED_MILLIS = 120_000;
+  public static final long UNSHARED_PROOF_MILLIS = 120_000;
 
   /**
    * A host that does not see a directory is asked again after this long, in case the directory has
    * been mounted since.
    */
-  public static final long UNSEEN_MILLIS = 10_000;
+  public static final long NOT_VISIBLE_MILLIS = 10_000;
 
   /** A host that will not run a user's jobs is asked again after this long. */
   public static final long USER_REFUSED_MILLIS = 3000;

@@ -41,14 +41,14 @@ sealed interface ExecutorFrame extends Message
             .flag(
                 result
                     .failure()
-                    .filter(failure -> failure.kind() == Failure.Kind.USER_BARRED)
+                    .filter(failure -> failure.kind() == Failure.Kind.USER_REFUSED)
                     .isPresent())
             .error(result.failure().map(Failure::message));
       } else if (message instanceof ToSubmitter.RunList runList) {
         out.u8(8).u64(runList.epoch()).list(runList.runs(), HostRecordCodec::write);
       } else if (message instanceof ToSubmitter.RunEnded runEnded) {
         HostRecordCodec.write(out.u8(9), runEnded.run());
-        runEnded.last().encode(out);
+        runEnded.lastMessage().encode(out);
       } else {
         ToSubmitter.Records records = (ToSubmitter.Records) message;
         out.u8(4).u64(records.cursor()).list(records.records(), HostRecordCodec::write);
@@ -100,7 +100,7 @@ sealed interface ExecutorFrame extends Message
                   in.flag(),
                   in.flag(),
                   in.flag()
-                      ? Optional.of(Failure.userBarred(in.text()))
+                      ? Optional.of(Failure.userRefused(in.text()))
                       : in.error().map(Failure::noDirectory)));
       case 8 ->
           new ForSubmitterCore(

@@ -42,7 +42,7 @@ final class InboundLink implements Wire.FrameListener {
   private static final long LEASE_CHECK_MILLIS = 1000;
 
   private final Links links;
-  private final JobPort.Runner runner;
+  private final JobPort.LocalRunner runner;
   private final KnownHost host;
   private final Multiplexer wire;
   private final Map<Long, JobPort.RunningJob> jobs = new HashMap<>();
@@ -68,7 +68,7 @@ final class InboundLink implements Wire.FrameListener {
   private boolean helloReceived;
   private boolean closed;
 
-  InboundLink(Links links, JobPort.Runner runner, KnownHost host, Wire wire) {
+  InboundLink(Links links, JobPort.LocalRunner runner, KnownHost host, Wire wire) {
     this.links = links;
     this.runner = runner;
     this.host = host;
@@ -101,7 +101,7 @@ final class InboundLink implements Wire.FrameListener {
   }
 
   void probeDirectory(ToExecutor.ProbeDirectory probe, boolean declared) {
-    Accounts.Choice choice = chooseAccount(probe.user());
+    Accounts.AccountChoice choice = chooseAccount(probe.user());
     if (choice instanceof Accounts.Refusal refusal) {
       sendProbeResult(
           probe, declared, new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
@@ -136,7 +136,7 @@ final class InboundLink implements Wire.FrameListener {
               false,
               false,
               false,
-              Optional.of(ToSubmitter.ProbeResult.Failure.userBarred(refusal.reason()))));
+              Optional.of(ToSubmitter.ProbeResult.Failure.userRefused(refusal.reason()))));
     }
   }
 
@@ -144,7 +144,7 @@ final class InboundLink implements Wire.FrameListener {
    * Chooses the local account for a submitter's user. The trust rules do not apply to this host's
    * link to itself, since its own line in jobd.hosts is meant for other hosts.
    */
-  private Accounts.Choice chooseAccount(String user) {
+  private Accounts.AccountChoice chooseAccount(String user) {
     return isSelf()
         ? new Accounts.Account(user)
         : links.accounts().choose(host, peerIsSystemDaemon, user);
@@ -285,7 +285,7 @@ final class InboundLink implements Wire.FrameListener {
       refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its grant lapsed"));
       return null;
     }
-    Accounts.Choice choice = chooseAccount(granted.user());
+    Accounts.AccountChoice choice = chooseAccount(granted.user());
     if (choice instanceof Accounts.Refusal refusal) {
       refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
       links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));
@@ -322,7 +322,7 @@ final class InboundLink implements Wire.FrameListener {
    */
   private void watchLeases() {
     long now = EventLoop.millis();
-    if (paused.values().stream().anyMatch(held -> now >= held.deadlineMillis(echoedMillis))) {
+    if (paused.values().stream().anyMatch(held -> now >= held.leaseDeadlineMillis(echoedMillis))) {
       closed("it stopped reading, and its jobs' leases ran out");
     } else if (!paused.isEmpty() && !watchingLeases) {
       watchingLeases = true;

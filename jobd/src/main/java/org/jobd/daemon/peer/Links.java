@@ -37,11 +37,11 @@ import org.slf4j.LoggerFactory;
  * All of this daemon's links to other daemons. Implements the core's network, and starts jobs on
  * other hosts.
  */
-public final class Links implements Network, JobPort.Remote {
+public final class Links implements Network, JobPort.RemoteRunner {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   private final EventLoop loop;
-  private final JobPort.Runner runner;
+  private final JobPort.LocalRunner runner;
   private final Map<String, OutboundLink> outbound = new HashMap<>();
   private final Map<String, InboundLink> inbound = new HashMap<>();
 
@@ -65,7 +65,7 @@ public final class Links implements Network, JobPort.Remote {
   private @Nullable Transport transport;
   private @Nullable BiConsumer<Query, Consumer<Reply>> queryHandler;
 
-  public Links(EventLoop loop, Accounts accounts, Trust trust, JobPort.Runner runner) {
+  public Links(EventLoop loop, Accounts accounts, Trust trust, JobPort.LocalRunner runner) {
     this.loop = loop;
     this.accounts = accounts;
     this.trust = trust;

@@ -31,7 +31,7 @@ public final class RemoteProcess implements JobPort {
    * arrived. {@code budget} pays for output in transit.
    */
   public RemoteProcess(
-      JobPort.Remote remote,
+      JobPort.RemoteRunner remote,
       Grant grant,
       String jobId,
       Launch launch,

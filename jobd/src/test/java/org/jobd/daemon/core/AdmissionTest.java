@@ -52,7 +52,7 @@ class AdmissionTest {
     a.burst(3, "link", 1000);
     SimJob compile = b.submit("gcc", 1);
     cluster.run(5);
-    assertThat(compile.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
+    assertThat(compile.outcome).isEqualTo(SimJob.EndState.SUCCEEDED);
   }
 
   @Test
@@ -74,19 +74,19 @@ class AdmissionTest {
 
   @Test
   void aJobStartsWhenOthersFreeTheMemory() {
-    worker.sense(0, GIB);
+    worker.updateLoad(0, GIB);
     SimJob job = a.submit("small", 1);
     SimJob needsNone = a.submit("gcc", 1);
     cluster.run(30_000);
     assertThat(List.of(job.started(), needsNone.started())).containsExactly(false, true);
-    worker.sense(0, 5 * GIB);
+    worker.updateLoad(0, 5 * GIB);
     cluster.run(1);
     assertThat(job.started()).isTrue();
   }
 
   @Test
   void aStreamOfSmallJobsDoesNotStarveALargeOne() {
-    worker.sense(0, 12 * GIB);
+    worker.updateLoad(0, 12 * GIB);
     a.submit("small", 100);
     cluster.run(10);
     SimJob large = b.submit("big", 1);
@@ -102,7 +102,7 @@ class AdmissionTest {
     a.burst(5, "gcc", 1000);
     SimJob nested = a.submit(new Constraints("ann", "gcc", Set.of("worker"), 0, List.of()), 1);
     cluster.run(5);
-    assertThat(nested.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
+    assertThat(nested.outcome).isEqualTo(SimJob.EndState.SUCCEEDED);
   }
 
   @Test
@@ -113,7 +113,7 @@ class AdmissionTest {
     cluster.run(5);
     a.frozen = true;
     SimJob other = b.submit("gcc", 1);
-    cluster.run(100 + Timing.GRANT_MILLIS + Timing.TICK_MILLIS);
+    cluster.run(100 + Timing.GRANT_TIMEOUT_MILLIS + Timing.TICK_MILLIS);
     assertThat(other.started()).isTrue();
   }
 
@@ -125,7 +125,7 @@ class AdmissionTest {
     cluster.run(2000);
     assertThat(jobs)
         .extracting(job -> job.outcome)
-        .containsExactly(SimJob.Outcome.SUCCEEDED, SimJob.Outcome.SUCCEEDED, null);
+        .containsExactly(SimJob.EndState.SUCCEEDED, SimJob.EndState.SUCCEEDED, null);
     worker.node.admission().drain(false);
     cluster.run(5);
     assertThat(jobs.get(2).started()).isTrue();
@@ -138,7 +138,7 @@ class AdmissionTest {
     SimJob recipe = a.submit("gcc", 10);
     Runnable takeBack = worker.node.admission().lend(outer.get(0).attached.id(), "ann");
     cluster.run(20);
-    assertThat(recipe.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
+    assertThat(recipe.outcome).isEqualTo(SimJob.EndState.SUCCEEDED);
     takeBack.run();
     SimJob later = a.submit("gcc", 10);
     cluster.run(500);

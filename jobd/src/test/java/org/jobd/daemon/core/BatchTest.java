@@ -67,7 +67,7 @@ class BatchTest {
   }
 
   private long submit(BatchSpec spec) {
-    return a().ledger.submit(spec, FREE);
+    return a().store.submit(spec, FREE);
   }
 
   private String reason(long job) {
@@ -75,7 +75,7 @@ class BatchTest {
   }
 
   private JobStatus stored(long job) {
-    return a().ledger.jobs.get(job);
+    return a().store.jobs.get(job);
   }
 
   @AfterEach
@@ -84,8 +84,8 @@ class BatchTest {
   }
 
   @Test
-  void eachHostTakesTheNextOfAQueueAtOnceAndTheSequelWaitsForAll() {
-    cluster.host("c").keeper.millis = () -> 5000;
+  void eachHostTakesTheNextOfAQueueAtOnceAndTheEpilogWaitsForAll() {
+    cluster.host("c").runner.millis = () -> 5000;
     IntStream.range(0, 3).forEach(n -> submit(everywhere("blast")));
     cluster.run(1000);
     List<SimRunner.Run> onB = cluster.runs.stream().filter(run -> run.host.equals("b")).toList();
@@ -101,7 +101,7 @@ class BatchTest {
   @Test
   void aQueueHoldsAcrossSubmittersAndItsJobsSpread() {
     for (SimHost host : cluster.hosts.values()) {
-      IntStream.range(0, 10).forEach(n -> host.ledger.submit(spec("", "one", 0), FREE));
+      IntStream.range(0, 10).forEach(n -> host.store.submit(spec("", "one", 0), FREE));
     }
     cluster.run(60_000);
     assertThat(cluster.runs).hasSize(30).extracting(run -> run.host).contains("a", "b", "c");
@@ -110,7 +110,7 @@ class BatchTest {
   @Test
   void aLargeArrayNeitherFloodsHostsNorShutsOutAnAttachedJob() {
     List<Object> sent = new ArrayList<>();
-    a().tap = sent::add;
+    a().onMessageSent = sent::add;
     long job = submit(spec("1-100000", "", 0));
     assertThat(sent).hasSizeLessThan(20);
     SimJob attached = cluster.run(20).host("a").submit("gcc", 1);
@@ -122,9 +122,9 @@ class BatchTest {
   @Test
   void thousandsOfKindsOfJobAndOfJobsWithNoSlotAreBounded() {
     List<Object> sent = new ArrayList<>();
-    cluster.host("b").tap = sent::add;
+    cluster.host("b").onMessageSent = sent::add;
 
-    cluster.host("c").keeper.millis = () -> 10_000;
+    cluster.host("c").runner.millis = () -> 10_000;
     IntStream.range(0, 400)
         .forEach(
             n ->
@@ -150,7 +150,7 @@ class BatchTest {
         IntStream.range(0, 4500).mapToObj(n -> submit(spec("", "q" + n, 0, "b"))).toList();
     cluster.run(9000);
     a().node.batch().cancel(kinds, "enough");
-    assertThat(cluster.host("c").keeper.records).hasSize(256);
+    assertThat(cluster.host("c").runner.records).hasSize(256);
     assertThat(sent)
         .noneMatch(
             message ->
@@ -168,14 +168,14 @@ class BatchTest {
 
   @Test
   void aRetryAvoidsTheHostsWhereItFailedWhileAnotherIsUp() {
-    cluster.host("c").keeper.status = run -> 1;
-    cluster.host("c").keeper.millis = () -> 1;
+    cluster.host("c").runner.status = run -> 1;
+    cluster.host("c").runner.millis = () -> 1;
     long sweep = submit(spec("1-100", "", 1));
     cluster.run(20_000);
     assertThat(stored(sweep).taskCounts().finished()).isEqualTo(100);
 
     cluster.host("b").crash();
-    long alone = cluster.run(1000).host("a").ledger.submit(spec("", "", 2, "b", "c"), FREE);
+    long alone = cluster.run(1000).host("a").store.submit(spec("", "", 2, "b", "c"), FREE);
     cluster.run(5000);
     assertThat(stored(alone))
         .extracting(JobStatus::state, JobStatus::attempts)
@@ -202,7 +202,7 @@ class BatchTest {
   @Test
   void aRetryKeepsItsPlaceInAQueue() {
     cluster = Simulation.of(1, 2);
-    a().keeper.status = run -> run.attempt() == 1 ? 1 : 0;
+    a().runner.status = run -> run.attempt() == 1 ? 1 : 0;
     IntStream.range(0, 3).forEach(n -> submit(spec("", "q", 1)));
     cluster.run(5000);
     assertThat(cluster.runs)
@@ -211,7 +211,7 @@ class BatchTest {
   }
 
   @Test
-  void aTaskForAHostThatLeavesTheListFailsAndTheSequelRuns() {
+  void aTaskForAHostThatLeavesTheListFailsAndTheEpilogRuns() {
     cluster.host("c").crash();
     long job = submit(everywhere(""));
     cluster.run(1000);
@@ -228,7 +228,7 @@ class BatchTest {
     JobControls held = FREE.withHeld(true);
     List<Long> jobs =
         LongStream.range(0, 10)
-            .mapToObj(n -> a().ledger.submit(spec("1-100000", "", 0), held))
+            .mapToObj(n -> a().store.submit(spec("1-100000", "", 0), held))
             .toList();
     assertThat(a().node.batch().reserve(spec("", "", 0), Long.MAX_VALUE)).contains("1,000,000");
     a().node.batch().cancel(jobs, "enough");
@@ -237,10 +237,10 @@ class BatchTest {
 
   @Test
   void aJobOnASilentHostStaysRunningUnlessItMayBeTriedAgain() {
-    cluster.host("b").keeper.millis = () -> 40_000;
+    cluster.host("b").runner.millis = () -> 40_000;
     long patient = submit(spec("", "", 0, "b"));
     cluster.host("c").node.admission().drain(true);
-    long retried = cluster.run(500).host("a").ledger.submit(spec("", "", 1, "b", "c"), FREE);
+    long retried = cluster.run(500).host("a").store.submit(spec("", "", 1, "b", "c"), FREE);
     cluster.run(5000).partition("a", "b");
     cluster.host("c").node.admission().drain(false);
     cluster.run(20_000);
@@ -259,18 +259,18 @@ class BatchTest {
   @Test
   void aJobWaitsForAHostThatIsDownAndSaysSo() {
     cluster.host("b").crash();
-    long job = cluster.run(100).host("a").ledger.submit(spec("", "", 0, "b"), FREE);
+    long job = cluster.run(100).host("a").store.submit(spec("", "", 0, "b"), FREE);
     cluster.run(100_000);
     assertThat(reason(job)).contains("b is down");
   }
 
   @Test
   void aFailureCancelsALongChainOfDependents() {
-    cluster.hosts.values().forEach(host -> host.keeper.status = run -> 3);
+    cluster.hosts.values().forEach(host -> host.runner.status = run -> 3);
     long last = submit(spec("", "", 2));
     for (int n = 0; n < 5000; n++) {
       last =
-          a().ledger
+          a().store
               .submit(
                   spec("", "", 0),
                   FREE.withDependencies(
@@ -290,9 +290,9 @@ class BatchTest {
     Stream.of("a", "b", "c")
         .forEach(
             name ->
-                cluster.add(name, 3).keeper.millis =
+                cluster.add(name, 3).runner.millis =
                     () -> random.nextInt(random.nextInt(10) == 0 ? 20_000 : 300));
-    cluster.hosts.values().forEach(host -> host.ledger.stalls = true);
+    cluster.hosts.values().forEach(host -> host.store.stalls = true);
     cluster.delayMicros = 100L << random.nextInt(10);
     cluster.start();
     boolean reboots = seed % 2 == 0;
@@ -302,21 +302,21 @@ class BatchTest {
     }
     cluster.heal();
     for (SimHost host : cluster.hosts.values()) {
-      host.ledger.full = false;
+      host.store.full = false;
       host.recover();
-      host.ledger.jobs.keySet().forEach(job -> host.node.batch().hold(job, false));
+      host.store.jobs.keySet().forEach(job -> host.node.batch().hold(job, false));
     }
     cluster.run(1_500_000);
     cluster
         .hosts
         .values()
-        .forEach(host -> host.ledger.jobs.values().forEach(job -> check(host, job, reboots)));
+        .forEach(host -> host.store.jobs.values().forEach(job -> check(host, job, reboots)));
   }
 
   private void act(SimHost host, boolean reboots) {
     Random random = cluster.random;
     int dice = random.nextInt(100);
-    long some = 1L + random.nextInt(1 + host.ledger.jobs.size());
+    long some = 1L + random.nextInt(1 + host.store.jobs.size());
     if (host.node == null || host.frozen) {
       if (dice < 30) {
         host.recover();
@@ -324,7 +324,7 @@ class BatchTest {
     } else if (dice < 8) {
       host.crash();
       if (reboots && dice < 3) {
-        host.keeper.reboot();
+        host.runner.reboot();
       }
     } else if (dice < 10) {
       host.frozen = true;
@@ -333,14 +333,14 @@ class BatchTest {
     } else if (dice < 20) {
       cluster.heal();
     } else if (dice < 28) {
-      host.ledger.full = dice < 22;
+      host.store.full = dice < 22;
     } else if (dice < 32) {
       host.node.batch().cancel(List.of(some), "cancelled");
       cancelled.add(some + "@" + host.name);
     } else if (dice < 40) {
       host.node.batch().hold(some, dice < 34);
     } else if (dice < 70) {
-      host.ledger.submit(
+      host.store.submit(
           dice < 48
               ? everywhere("q")
               : dice < 52 ? spec("", "q", 0) : spec(dice < 60 ? "1-9%4" : "", "", 0),

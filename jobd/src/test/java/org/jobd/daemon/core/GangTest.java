@@ -1,7 +1,7 @@
 package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobd.daemon.core.Ask.job;
+import static org.jobd.daemon.core.SimSubmission.job;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +24,7 @@ class GangTest {
 
   @BeforeEach
   void jobsTakeAWhile() {
-    cluster.hosts.values().forEach(host -> host.keeper.millis = () -> 10_000);
+    cluster.hosts.values().forEach(host -> host.runner.millis = () -> 10_000);
   }
 
   @AfterEach
@@ -35,11 +35,11 @@ class GangTest {
   @Test
   void itStartsNowhereUntilItHasEverySlotAndThenKeepsThem() {
     job().on("c").from(host("a"));
-    Ask.Submitted gang = job().ranks(6).from(cluster.run(10).host("b"));
+    SimSubmission.Submitted gang = job().ranks(6).from(cluster.run(10).host("b"));
     cluster.run(9000);
     assertThat(gang.runs()).isEmpty();
     assertThat(gang.reason()).startsWith("waiting for 6 slots at once, and now on c");
-    Ask.Submitted late = job().from(cluster.run(2000).host("a"));
+    SimSubmission.Submitted late = job().from(cluster.run(2000).host("a"));
     cluster.run(5000);
     assertThat(gang.hosts()).containsExactlyInAnyOrder("a", "b", "c");
     assertThat(late.runs()).isEmpty();
@@ -51,17 +51,17 @@ class GangTest {
 
   @Test
   void itMovesToHostsThatComeFreeFirst() {
-    host("c").keeper.millis = () -> 1000;
+    host("c").runner.millis = () -> 1000;
     Stream.of("b", "c").forEach(name -> job().on(name).cpus(2).from(host("a")));
-    Ask.Submitted gang = job().ranks(2).cpus(2).from(cluster.run(10).host("a"));
+    SimSubmission.Submitted gang = job().ranks(2).cpus(2).from(cluster.run(10).host("a"));
     cluster.run(3000);
     assertThat(gang.hosts()).containsExactlyInAnyOrder("a", "c");
   }
 
   @Test
   void anEvictionOnOneHostQueuesTheWholeJobAgain() {
-    Ask.Submitted gang = job().ranks(6).preemptible().from(host("a"));
-    Ask.Submitted urgent = job().on("c").priority(1).from(cluster.run(100).host("b"));
+    SimSubmission.Submitted gang = job().ranks(6).preemptible().from(host("a"));
+    SimSubmission.Submitted urgent = job().on("c").priority(1).from(cluster.run(100).host("b"));
     cluster.run(100);
     assertThat(urgent.runs()).hasSize(1);
     assertThat(gang.runs()).hasSize(3).allMatch(run -> run.result != null);
@@ -75,10 +75,10 @@ class GangTest {
   void whileItWaitsItNeitherPassesAWideJobNorHoldsUpAnUrgentOne() {
     job().on("c").cpus(2).from(host("a"));
     job().on("a").time(5000).from(host("a"));
-    Ask.Submitted wide = job().on("a").cpus(2).from(cluster.run(10).host("a"));
+    SimSubmission.Submitted wide = job().on("a").cpus(2).from(cluster.run(10).host("a"));
     job().on("a", "c").ranks(3).time(100).from(cluster.run(10).host("a"));
     job().on("b", "c").ranks(4).from(host("a"));
-    Ask.Submitted urgent = job().on("b").priority(1).from(cluster.run(1000).host("a"));
+    SimSubmission.Submitted urgent = job().on("b").priority(1).from(cluster.run(1000).host("a"));
     assertThat(cluster.run(100).runs).containsAll(urgent.runs()).hasSize(3);
     cluster.run(4000);
     assertThat(wide.runs()).hasSize(1);
@@ -86,9 +86,9 @@ class GangTest {
 
   @Test
   void itFailsIfOneOfItsHostsReboots() {
-    Ask.Submitted gang = job().ranks(6).from(host("a"));
+    SimSubmission.Submitted gang = job().ranks(6).from(host("a"));
     cluster.run(100).host("c").crash();
-    host("c").keeper.reboot();
+    host("c").runner.reboot();
     host("c").recover();
     cluster.run(5000);
     assertThat(gang.stored().status()).isEqualTo(255);
@@ -101,14 +101,14 @@ class GangTest {
     cluster = new Simulation(seed);
     Random random = cluster.random;
     Stream.of("a", "b", "c", "d")
-        .forEach(name -> cluster.add(name, 3).keeper.millis = () -> random.nextInt(2000));
+        .forEach(name -> cluster.add(name, 3).runner.millis = () -> random.nextInt(2000));
     cluster.delayMicros = 100L << random.nextInt(9);
     cluster.start();
     boolean faults = seed % 2 == 0;
-    List<Ask.Submitted> jobs = new ArrayList<>();
+    List<SimSubmission.Submitted> jobs = new ArrayList<>();
     for (int step = 0; step < 150; step++) {
       SimHost host = host(Character.toString('a' + random.nextInt(4)));
-      Ask ask =
+      SimSubmission ask =
           job()
               .by("u" + random.nextInt(3))
               .ranks(random.nextInt(13))
@@ -128,7 +128,7 @@ class GangTest {
     cluster.hosts.values().forEach(SimHost::recover);
     cluster.run(400_000);
     assertThat(jobs)
-        .extracting(Ask.Submitted::stored)
+        .extracting(SimSubmission.Submitted::stored)
         .allMatch(
             job ->
                 job.state() == JobStatus.State.FINISHED

@@ -17,14 +17,14 @@ class MembershipTest {
     SimHost a = cluster.host("a");
     cluster.partition("a", "b");
     cluster.run(1900);
-    assertThat(a.sees("b").state()).isEqualTo(UP);
+    assertThat(a.statusOf("b").state()).isEqualTo(UP);
     cluster.run(1100);
-    assertThat(a.sees("b").state()).isEqualTo(SUSPECT);
+    assertThat(a.statusOf("b").state()).isEqualTo(SUSPECT);
     cluster.run(7300);
-    assertThat(a.sees("b").state()).isEqualTo(DOWN);
+    assertThat(a.statusOf("b").state()).isEqualTo(DOWN);
     cluster.run(60_000).heal();
     cluster.run(5000);
-    assertThat(a.sees("b").state()).isEqualTo(UP);
+    assertThat(a.statusOf("b").state()).isEqualTo(UP);
   }
 
   @Test
@@ -32,7 +32,7 @@ class MembershipTest {
     Simulation cluster = Simulation.of(2, 1);
     cluster.host("a").frozen = true;
     cluster.run(20_000).host("a").recover();
-    assertThat(cluster.host("a").sees("b").state()).isEqualTo(UP);
+    assertThat(cluster.host("a").statusOf("b").state()).isEqualTo(UP);
   }
 
   @Test
@@ -40,11 +40,12 @@ class MembershipTest {
     Simulation cluster = Simulation.of(3, 2);
     cluster.host("a").submit("gcc", 1000, "b");
     cluster.run(Timing.TICK_MILLIS + 1);
-    assertThat(cluster.host("c").sees("b").record().types().get("gcc").usedSlots()).isEqualTo(1);
+    assertThat(cluster.host("c").statusOf("b").record().types().get("gcc").usedSlots())
+        .isEqualTo(1);
   }
 
   @Test
-  void aClusterTooLargeToLinkLearnsByHearsayAndLinksOnDemand() {
+  void aClusterTooLargeToLinkLearnsByGossipAndLinksOnDemand() {
     Simulation cluster = Simulation.of(300, 1).run(5000);
     SimHost first = cluster.host("n0");
     assertThat(first.outbound).hasSize(Membership.PERMANENT_LINKS_IN_LARGE_CLUSTER + 1);
@@ -57,7 +58,7 @@ class MembershipTest {
             .orElseThrow();
     SimJob named = first.submit("gcc", 1, far);
     cluster.run(10);
-    assertThat(named.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
+    assertThat(named.outcome).isEqualTo(SimJob.EndState.SUCCEEDED);
 
     List<SimJob> wide = first.burst(200, "gcc", 100);
     cluster.run(50);

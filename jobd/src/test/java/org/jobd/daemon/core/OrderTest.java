@@ -1,7 +1,7 @@
 package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobd.daemon.core.Ask.job;
+import static org.jobd.daemon.core.SimSubmission.job;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -26,7 +26,7 @@ class OrderTest {
 
   private SimHost worker(String name, int slots, long jobMillis) {
     SimHost host = cluster.add(name, slots);
-    host.keeper.millis = () -> jobMillis;
+    host.runner.millis = () -> jobMillis;
     return host;
   }
 
@@ -39,7 +39,7 @@ class OrderTest {
   void priorityComesFirstAndThenAge() {
     worker("w", 1, 100);
     job().from(cluster.start().host("a"));
-    List<Ask.Submitted> jobs = new ArrayList<>();
+    List<SimSubmission.Submitted> jobs = new ArrayList<>();
     for (int priority : List.of(-1, 1, 9, 1, 5)) {
       cluster.run(5);
       jobs.add(job().priority(priority).time(1000 - jobs.size()).from(priority == 9 ? b : a));
@@ -52,8 +52,9 @@ class OrderTest {
   void usersShareEvenlyHoweverManyHostsTheySubmitFrom() {
     worker("w", 4, 100);
     cluster.start();
-    List<Ask.Submitted> anns = List.of(job().tasks(200).from(a), job().tasks(200).from(b));
-    Ask.Submitted bobs = job().by("bob").tasks(200).from(cluster.run(50).host("a"));
+    List<SimSubmission.Submitted> anns =
+        List.of(job().tasks(200).from(a), job().tasks(200).from(b));
+    SimSubmission.Submitted bobs = job().by("bob").tasks(200).from(cluster.run(50).host("a"));
     cluster.run(4000);
     assertThat(bobs.runs().size()).isBetween(76, 82);
     assertThat(anns).allSatisfy(job -> assertThat(job.runs().size()).isBetween(38, 44));
@@ -63,19 +64,19 @@ class OrderTest {
   void onOneSlotSubmittersTakeTurns() {
     worker("w", 1, 100);
     job().tasks(100).from(cluster.start().host("a"));
-    Ask.Submitted late = job().from(cluster.run(250).host("b"));
+    SimSubmission.Submitted late = job().from(cluster.run(250).host("b"));
     assertThat(cluster.run(100).runs).last().isEqualTo(late.runs().get(0));
   }
 
   @Test
   void onlyAJobThatEndsInTimePassesAWideOne() {
     worker("w", 4, 10_000);
-    Ask.Submitted first = job().cpus(2).time(10_000).from(cluster.start().host("a"));
-    Ask.Submitted wide = job().exclusive().from(cluster.run(10).host("a"));
+    SimSubmission.Submitted first = job().cpus(2).time(10_000).from(cluster.start().host("a"));
+    SimSubmission.Submitted wide = job().exclusive().from(cluster.run(10).host("a"));
     cluster.run(10);
-    Ask.Submitted untimed = job().by("bob").from(b);
-    Ask.Submitted slow = job().time(20_000).from(a);
-    Ask.Submitted stream = job().time(1000).tasks(30).from(a);
+    SimSubmission.Submitted untimed = job().by("bob").from(b);
+    SimSubmission.Submitted slow = job().time(20_000).from(a);
+    SimSubmission.Submitted stream = job().time(1000).tasks(30).from(a);
     cluster.run(9900);
     assertThat(stream.runs()).hasSize(18);
     assertThat(wide.reason()).isEqualTo("waiting for a whole host");
@@ -89,8 +90,8 @@ class OrderTest {
   void nothingPassesAJobThatWaitsForOneWithNoTimeLimit() {
     worker("w", 2, 1000);
     job().from(cluster.start().host("a"));
-    Ask.Submitted wide = job().cpus(2).from(cluster.run(10).host("a"));
-    Ask.Submitted quick = job().time(1).from(cluster.run(10).host("a"));
+    SimSubmission.Submitted wide = job().cpus(2).from(cluster.run(10).host("a"));
+    SimSubmission.Submitted quick = job().time(1).from(cluster.run(10).host("a"));
     cluster.run(5000);
     assertThat(quick.startedMillis()).isGreaterThan(wide.startedMillis());
   }
@@ -99,7 +100,7 @@ class OrderTest {
   @MethodSource("org.jobd.daemon.core.PromiseTest#seeds")
   void noStreamOfSmallJobsStarvesAWideOne(int seed) {
     Random random = new Random(seed);
-    worker("w", 8, 0).keeper.millis = () -> 50 + random.nextInt(450);
+    worker("w", 8, 0).runner.millis = () -> 50 + random.nextInt(450);
     cluster.start();
     Stream.of("ann", "bob", "cy")
         .forEach(
@@ -111,7 +112,7 @@ class OrderTest {
                     .from(random.nextBoolean() ? a : b));
     a.burst(100, "gcc", 1);
     cluster.run(random.nextInt(1000));
-    Ask.Submitted wide = job().by("dee").cpus(2 + random.nextInt(7)).from(b);
+    SimSubmission.Submitted wide = job().by("dee").cpus(2 + random.nextInt(7)).from(b);
     cluster.run(1100);
     assertThat(wide.runs()).hasSize(1);
   }
@@ -119,9 +120,9 @@ class OrderTest {
   @Test
   void anUrgentJobEvictsWhatItNeedsOnOneHostAndTheVictimRunsAgain() {
     Stream.of("w", "x", "y").forEach(name -> worker(name, 2, 5000));
-    Ask.Submitted low = job().preemptible().tasks(6).from(cluster.start().host("a"));
-    Ask.Submitted equal = job().from(cluster.run(100).host("b"));
-    Ask.Submitted urgent = job().priority(1).from(cluster.run(100).host("b"));
+    SimSubmission.Submitted low = job().preemptible().tasks(6).from(cluster.start().host("a"));
+    SimSubmission.Submitted equal = job().from(cluster.run(100).host("b"));
+    SimSubmission.Submitted urgent = job().priority(1).from(cluster.run(100).host("b"));
     cluster.run(3000);
     assertThat(List.of(urgent.runs().size(), equal.runs().size())).containsExactly(1, 0);
     assertThat(low.runs()).filteredOn(run -> run.result != null).hasSize(1);
@@ -135,11 +136,11 @@ class OrderTest {
   void nothingIsEvictedInVainAndTheLeastUrgentGoFirst() {
     worker("w", 4, 5000);
     job().from(cluster.start().host("a"));
-    List<Ask.Submitted> low =
+    List<SimSubmission.Submitted> low =
         Stream.of(-1, -3, -2)
             .map(priority -> job().preemptible().priority(priority).from(a))
             .toList();
-    Ask.Submitted whole = job().exclusive().priority(1).from(cluster.run(100).host("b"));
+    SimSubmission.Submitted whole = job().exclusive().priority(1).from(cluster.run(100).host("b"));
     assertThat(cluster.run(2000).runs).allMatch(run -> run.result == null);
     whole.cancel();
     List<SimJob> attached = b.burst(2, "gcc", 1000);
@@ -154,11 +155,11 @@ class OrderTest {
   void nothingIsEvictedForMemoryThatOtherProgramsHold() {
     SimHost worker = worker("w", 2, 30_000);
     cluster.start();
-    worker.sense(0, 12 * Simulation.GIB);
-    Ask.Submitted low = job().preemptible().memory(8 * Simulation.GIB).from(a);
-    Ask.Submitted large =
+    worker.updateLoad(0, 12 * Simulation.GIB);
+    SimSubmission.Submitted low = job().preemptible().memory(8 * Simulation.GIB).from(a);
+    SimSubmission.Submitted large =
         job().priority(1).memory(14 * Simulation.GIB).from(cluster.run(6000).host("b"));
-    Ask.Submitted small = job().from(cluster.run(6000).host("b"));
+    SimSubmission.Submitted small = job().from(cluster.run(6000).host("b"));
     assertThat(cluster.run(10).runs)
         .containsExactly(low.runs().get(0), small.runs().get(0))
         .allMatch(run -> run.result == null);
@@ -178,7 +179,7 @@ class OrderTest {
                 Map.of(), new JobTemplate.Ceilings(9, Long.MAX_VALUE, Long.MAX_VALUE, 9, 5))));
     cluster.start();
     worker.node.admission().updateMetrics(Map.of("gpus", "0"), Optional.empty());
-    Ask.Submitted job = job().require("gpus>=1,os=old").from(cluster.run(10).host("a"));
+    SimSubmission.Submitted job = job().require("gpus>=1,os=old").from(cluster.run(10).host("a"));
     assertThat(cluster.run(20_000).runs).isEmpty();
     assertThat(job.reason()).contains("w does not meet gpus>=1 (it has 0)");
     worker.node.admission().updateMetrics(Map.of("gpus", "1"), Optional.empty());
@@ -200,11 +201,11 @@ class OrderTest {
   }
 
   @Test
-  void aWorkstationServesGuestsOnlyWhileItsOwnerIsAway() {
+  void aWorkstationServesOtherHostsOnlyWhileItsOwnerIsAway() {
     SimHost desk = worker("w", 3, 20_000);
     desk.idleForMillis = 5000;
-    Ask.Submitted guest = job().from(cluster.start().host("a"));
-    Ask.Submitted own = job().from(desk);
+    SimSubmission.Submitted guest = job().from(cluster.start().host("a"));
+    SimSubmission.Submitted own = job().from(desk);
     desk.node.workstation().updatePresence(false);
     assertThat(cluster.run(5000).runs).isEqualTo(own.runs()).hasSize(1);
     desk.node.workstation().updatePresence(false);
@@ -213,10 +214,10 @@ class OrderTest {
 
     desk.node.workstation().updatePresence(true);
     cluster.run(2000);
-    assertThat(a.sees("w").state()).isEqualTo(HostStatus.State.OWNER_ACTIVE);
+    assertThat(a.statusOf("w").state()).isEqualTo(HostStatus.State.OWNER_ACTIVE);
     assertThat(guest.reason()).contains("w is owner-active");
     assertThat(own.runs().get(0).result).isNull();
-    assertThat(attached.process.lowered && attached.outcome == SimJob.Outcome.SUCCEEDED).isTrue();
+    assertThat(attached.process.lowered && attached.outcome == SimJob.EndState.SUCCEEDED).isTrue();
 
     cluster.run(3000).host("w").node.workstation().updatePresence(false);
     assertThat(cluster.run(10).runs).last().isEqualTo(guest.runs().get(1));
@@ -225,10 +226,10 @@ class OrderTest {
   @Test
   void aJobThatSavesItsStateOutlivesItsHostWithNoRetries() {
     Stream.of("w", "x").forEach(name -> worker(name, 1, 30_000));
-    Ask.Submitted job = job().checkpoint().from(cluster.start().host("a"));
+    SimSubmission.Submitted job = job().checkpoint().from(cluster.start().host("a"));
     SimHost first = cluster.run(100).host(job.hosts().get(0));
     first.crash();
-    first.keeper.reboot();
+    first.runner.reboot();
     cluster.run(60_000);
     assertThat(job.hosts()).containsExactlyInAnyOrder("w", "x");
     assertThat(job.stored().state()).isEqualTo(JobStatus.State.FINISHED);

@@ -2,7 +2,7 @@ package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jobd.daemon.core.Simulation.GIB;
-import static org.jobd.daemon.core.Simulation.spread;
+import static org.jobd.daemon.core.Simulation.countByHost;
 
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -30,7 +30,7 @@ class PlacementTest {
   void aBurstSpreadsBeforeAnyHostHasAnswered() {
     List<SimJob> jobs = a().burst(6, "gcc", 1000);
     cluster.run(1);
-    assertThat(spread(jobs)).isEqualTo(Map.of("a", 2L, "b", 2L, "c", 2L));
+    assertThat(countByHost(jobs)).isEqualTo(Map.of("a", 2L, "b", 2L, "c", 2L));
   }
 
   @Test
@@ -39,19 +39,19 @@ class PlacementTest {
       a().submit("gcc", 1);
       cluster.run(10);
     }
-    assertThat(spread(cluster.jobs)).isEqualTo(Map.of("a", 3L, "b", 3L, "c", 3L));
+    assertThat(countByHost(cluster.jobs)).isEqualTo(Map.of("a", 3L, "b", 3L, "c", 3L));
   }
 
   @Test
   void loadRanksHostsButDoesNotShutThem() {
-    cluster.host("b").sense(9, 16 * GIB);
+    cluster.host("b").updateLoad(9, 16 * GIB);
     cluster.run(300);
     List<SimJob> first = a().burst(8, "gcc", 1000);
     cluster.run(1);
     List<SimJob> more = a().burst(4, "gcc", 1000);
     cluster.run(1);
-    assertThat(spread(first)).isEqualTo(Map.of("a", 4L, "c", 4L));
-    assertThat(spread(more)).isEqualTo(Map.of("b", 4L));
+    assertThat(countByHost(first)).isEqualTo(Map.of("a", 4L, "c", 4L));
+    assertThat(countByHost(more)).isEqualTo(Map.of("b", 4L));
   }
 
   @Test
@@ -59,19 +59,19 @@ class PlacementTest {
     for (int i = 0; i < 4; i++) {
       a().submit("gcc", 300_000, "b");
     }
-    cluster.run(300_001).host("b").sense(4, 16 * GIB);
-    assertThat(cluster.run(300).host("a").sees("b").record().load().otherProcesses()).isZero();
+    cluster.run(300_001).host("b").updateLoad(4, 16 * GIB);
+    assertThat(cluster.run(300).host("a").statusOf("b").record().load().otherProcesses()).isZero();
   }
 
   @Test
   void aHostShortOfMemoryIsPassedOver() {
     cluster = new Simulation(1);
     Stream.of("a", "b").forEach(name -> cluster.add(name, 4).type("link", 4, 2 * GIB));
-    cluster.start().host("a").sense(0, GIB);
+    cluster.start().host("a").updateLoad(0, GIB);
     cluster.run(300);
     List<SimJob> jobs = a().burst(3, "link", 100);
     cluster.run(1);
-    assertThat(spread(jobs)).isEqualTo(Map.of("b", 3L));
+    assertThat(countByHost(jobs)).isEqualTo(Map.of("b", 3L));
   }
 
   @Test
@@ -80,7 +80,7 @@ class PlacementTest {
     List<SimJob> waiting = a().burst(100, "gcc", 10);
     cluster.run(10);
     List<Object> sent = new ArrayList<>();
-    a().tap = sent::add;
+    a().onMessageSent = sent::add;
     cluster.run(4900);
     assertThat(sent)
         .noneMatch(
@@ -88,7 +88,7 @@ class PlacementTest {
                 message instanceof ToExecutor.Ticket || message instanceof ToExecutor.Withdraw);
 
     cluster.run(200);
-    assertThat(waiting).allMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED);
+    assertThat(waiting).allMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED);
     assertThat(waiting.get(0).waitedMillis()).isEqualTo(5000);
     assertThat(waiting.stream().map(SimJob::waitedMillis))
         .isSortedAccordingTo(Comparator.comparing(millis -> (millis + 5) / 10));
@@ -110,7 +110,7 @@ class PlacementTest {
   @Test
   void ticketsDoNotGrowWithTheQueue() {
     List<Object> sent = new ArrayList<>();
-    a().tap = sent::add;
+    a().onMessageSent = sent::add;
     a().burst(5000, "gcc", 10);
     assertThat(sent).hasSize(12 + 12);
   }
@@ -141,7 +141,7 @@ class PlacementTest {
     cluster.run(1000).host("b").recover();
     assertThat(tooEarly.message).contains("b is down (connection refused)");
     cluster.run(10);
-    assertThat(inTime.outcome).isEqualTo(SimJob.Outcome.SUCCEEDED);
+    assertThat(inTime.outcome).isEqualTo(SimJob.EndState.SUCCEEDED);
   }
 
   @Test
@@ -160,7 +160,7 @@ class PlacementTest {
     List<SimJob> jobs = a().burst(12, "gcc", 10);
     cluster.run(600);
     assertThat(jobs)
-        .allMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED && !job.host.equals("b"));
+        .allMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED && !job.host.equals("b"));
   }
 
   @Test

@@ -42,7 +42,7 @@ class PromiseTest {
     cluster.host("h1").mounts.put("/own", "h1");
     cluster.host("h2").mounts.put("/", "h2");
     cluster.delayMicros = 100L << random.nextInt(10);
-    cluster.loss = random.nextInt(3) * 0.02;
+    cluster.lossRate = random.nextInt(3) * 0.02;
     cluster.start();
     for (int step = 0; step < 1000; step++) {
       act(cluster, cluster.host("h" + random.nextInt(5)), "h" + random.nextInt(5));
@@ -55,10 +55,10 @@ class PromiseTest {
     cluster.hosts.values().forEach(SimHost::recover);
     cluster.run(300_000).assertSettles();
     assertThat(cluster.jobs)
-        .anyMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED)
-        .anyMatch(job -> job.outcome == SimJob.Outcome.LOST)
-        .anyMatch(job -> job.outcome == SimJob.Outcome.STOPPED)
-        .anyMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED && job.attempts.size() > 1)
+        .anyMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED)
+        .anyMatch(job -> job.outcome == SimJob.EndState.LOST)
+        .anyMatch(job -> job.outcome == SimJob.EndState.STOPPED)
+        .anyMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED && job.attempts.size() > 1)
         .anyMatch(job -> job.ranHere);
   }
 

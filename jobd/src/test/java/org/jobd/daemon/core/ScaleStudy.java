@@ -46,7 +46,7 @@ class ScaleStudy {
         "1,000 hosts: a rise in load reaches 99% in",
         millisToSpread(
                 cluster,
-                host -> host.sense(3, Simulation.GIB),
+                host -> host.updateLoad(3, Simulation.GIB),
                 record -> record.load().otherProcesses() == 3)
             / 1000.0,
         "s");
@@ -76,7 +76,7 @@ class ScaleStudy {
     long longest = 0;
     for (SimHost changed :
         cluster.hosts.values().stream()
-            .filter(host -> !host.sees(host.name).record().draining())
+            .filter(host -> !host.statusOf(host.name).record().draining())
             .limit(5)
             .toList()) {
       long start = cluster.millis();
@@ -110,7 +110,7 @@ class ScaleStudy {
     long[] bytes = new long[hosts.size()];
     IntStream.range(0, hosts.size())
         .filter(n -> n % 2 == 0)
-        .forEach(n -> hosts.get(n).tap = message -> bytes[n] += WireSize.of(message));
+        .forEach(n -> hosts.get(n).onMessageSent = message -> bytes[n] += WireSize.of(message));
     cluster.run(60_000);
     return LongStream.of(bytes).max().orElseThrow() / 60.0;
   }

@@ -13,7 +13,7 @@ import org.jobd.jsh.process.Signals;
  * into events.
  */
 final class SimAttempt {
-  private static final int LONGEST_UPLOAD_MILLIS = 300;
+  private static final int MAX_UPLOAD_MILLIS = 300;
 
   final SimJob job;
   final int task;
@@ -36,7 +36,7 @@ final class SimAttempt {
     link.toExecutor(() -> process = SimProcess.start(this));
     if (shipped) {
       job.later(
-          1000L * job.origin.simulation.random.nextInt(LONGEST_UPLOAD_MILLIS),
+          1000L * job.origin.simulation.random.nextInt(MAX_UPLOAD_MILLIS),
           () -> report(new Event.Uploaded()));
     }
   }
@@ -68,7 +68,7 @@ final class SimAttempt {
   }
 
   /** A shipped command has printed more than can be held back. */
-  void printedMuch() {
+  void outputOverflowed() {
     if (!discarded) {
       job.hasEffects(task, this);
       report(new Event.EffectsShown());

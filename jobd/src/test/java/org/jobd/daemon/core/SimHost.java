@@ -49,8 +49,8 @@ final class SimHost implements Network, AttachedJobs.History {
   final Set<SimJob> submitted = new LinkedHashSet<>();
   final Map<String, HostConfig.TypeLimit> types = new HashMap<>();
   final int slots;
-  final SimStore ledger = new SimStore(this);
-  final SimRunner keeper = new SimRunner(this);
+  final SimStore store = new SimStore(this);
+  final SimRunner runner = new SimRunner(this);
   long lostAfterMillis = 10_000;
   double speed = 1;
   double declaredSpeed = 1;
@@ -75,7 +75,7 @@ final class SimHost implements Network, AttachedJobs.History {
   boolean frozen;
 
   /** Sees each message that this host sends to another. */
-  Consumer<Object> tap = message -> {};
+  Consumer<Object> onMessageSent = message -> {};
 
   private final List<Runnable> onThaw = new ArrayList<>();
 
@@ -98,16 +98,16 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   /** Returns the speed of a job that starts as one of so many running jobs. */
-  double pace(int running) {
+  double jobSpeed(int running) {
     return speed * Math.min(1, sample.cpus() / (double) (running + foreignLoad));
   }
 
-  void sense(float load, long freeBytes) {
+  void updateLoad(float load, long freeBytes) {
     sample = new LoadSample(sample.cpus(), load, sample.memoryTotalBytes(), freeBytes);
     node.admission().updateLoad(sample);
   }
 
-  HostStatus sees(String other) {
+  HostStatus statusOf(String other) {
     return node.membership().statuses().stream()
         .filter(host -> host.name().equals(other))
         .findFirst()
@@ -201,11 +201,11 @@ final class SimHost implements Network, AttachedJobs.History {
             sample,
             simulation,
             simulation.random,
-            new Node.Ports(this, ledger, keeper, this));
+            new Node.Ports(this, store, runner, this));
     node = booted;
-    keeper.handOver();
+    runner.handOverToNewDaemon();
     booted.membership().setHosts(simulation.listed());
-    booted.batch().restore(ledger.reopen());
+    booted.batch().restore(store.reopen());
     simulation.after(simulation.random.nextInt((int) Timing.TICK_MILLIS), () -> tick(booted));
   }
 
@@ -315,14 +315,14 @@ final class SimHost implements Network, AttachedJobs.History {
   @Override
   public void send(String executor, ToExecutor message) {
     SimLink link = outbound.get(executor);
-    tap.accept(message);
+    onMessageSent.accept(message);
     link.toExecutor(() -> link.executor.node.fromSubmitter(name, message));
   }
 
   @Override
   public void reply(String submitter, ToSubmitter message) {
     SimLink link = inbound.get(submitter);
-    tap.accept(message);
+    onMessageSent.accept(message);
     link.toSubmitter(() -> link.submitter.node.fromExecutor(name, message));
   }
 
@@ -357,7 +357,7 @@ final class SimHost implements Network, AttachedJobs.History {
                       grant.ticket(),
                       new Allocation.Holder(run.job() + "@" + name, "ann", false));
           if (allocation == null) {
-            link.executor.reply(name, new ToSubmitter.RunEnded(run, SimJob.LAPSED));
+            link.executor.reply(name, new ToSubmitter.RunEnded(run, SimJob.GRANT_EXPIRED));
           } else {
             link.executor.node.detachedRuns().start(allocation, run, start);
           }

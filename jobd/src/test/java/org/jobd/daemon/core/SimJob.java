@@ -34,7 +34,7 @@ import org.jobd.jsh.wire.ToLauncher;
  * promises in docs/concepts.md.
  */
 final class SimJob implements AttachedJob.Driver {
-  enum Outcome {
+  enum EndState {
     SUCCEEDED,
     FAILED,
     REFUSED,
@@ -43,7 +43,7 @@ final class SimJob implements AttachedJob.Driver {
     STOPPED
   }
 
-  static final FromJob.NotStarted LAPSED =
+  static final FromJob.NotStarted GRANT_EXPIRED =
       new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its grant lapsed");
 
   private static final Launch LAUNCH =
@@ -67,7 +67,7 @@ final class SimJob implements AttachedJob.Driver {
   long startedMicros = -1;
   long endedMicros;
   String host = "";
-  Outcome outcome;
+  EndState outcome;
   String message;
   SimProcess process;
   boolean readOnly;
@@ -134,7 +134,7 @@ final class SimJob implements AttachedJob.Driver {
 
   /** The job's daemon has died, so the launcher exits with 255. */
   void daemonDied() {
-    end(Outcome.STOPPED, "");
+    end(EndState.STOPPED, "");
   }
 
   /** Notes that the command of a task is changing what its caller can see. */
@@ -142,7 +142,7 @@ final class SimJob implements AttachedJob.Driver {
     assertThat(effects.computeIfAbsent(task, first -> source))
         .as("a task has its effects once")
         .isSameAs(source);
-    assertThat(outcome).as("a job that was given up stays dead").isIn(null, Outcome.STOPPED);
+    assertThat(outcome).as("a job that was given up stays dead").isIn(null, EndState.STOPPED);
   }
 
   @Override
@@ -269,21 +269,21 @@ final class SimJob implements AttachedJob.Driver {
     end(outcomeOf(ending), ending.message().orElse(""));
   }
 
-  private Outcome outcomeOf(JobEnding ending) {
+  private EndState outcomeOf(JobEnding ending) {
     Reason reason = ending.reason().orElse(null);
     if (ending.state() == JobStatus.State.FINISHED) {
-      return Outcome.SUCCEEDED;
+      return EndState.SUCCEEDED;
     } else if (ending.state() == JobStatus.State.CANCELLED) {
-      return Outcome.STOPPED;
+      return EndState.STOPPED;
     } else if (reason instanceof Reason.Unshared) {
-      return Outcome.UNSHARED;
+      return EndState.UNSHARED;
     } else if (reason instanceof Reason.HostLost || reason instanceof Reason.EndedByHost) {
-      return Outcome.LOST;
+      return EndState.LOST;
     }
-    return effects.isEmpty() ? Outcome.REFUSED : Outcome.FAILED;
+    return effects.isEmpty() ? EndState.REFUSED : EndState.FAILED;
   }
 
-  private void end(Outcome how, String why) {
+  private void end(EndState how, String why) {
     assertThat(outcome).as("a job ends once").isNull();
     removeToken.run();
     outcome = how;

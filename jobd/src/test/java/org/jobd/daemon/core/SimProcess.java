@@ -32,7 +32,7 @@ final class SimProcess {
     this.host = link.executor;
     this.daemon = host.node;
     this.allocation = allocation;
-    this.deadlineMillis = allocation.deadlineMillis(Long.MIN_VALUE);
+    this.deadlineMillis = allocation.leaseDeadlineMillis(Long.MIN_VALUE);
   }
 
   static Result exit(int status) {
@@ -48,16 +48,18 @@ final class SimProcess {
             link.submitter.name,
             attempt.grant.ticket(),
             new Allocation.Holder(attempt.job.attached.id(), "ann", false));
-    boolean there = attempt.grant.checks().stream().allMatch(link.executor::finds);
-    if (there
+    boolean findsDirectories = attempt.grant.checks().stream().allMatch(link.executor::finds);
+    if (findsDirectories
         && allocation != null
-        && allocation.deadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
+        && allocation.leaseDeadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
       SimProcess process = new SimProcess(attempt, allocation);
       process.begin();
       return process;
     }
     FromJob.NotStarted refusal =
-        there ? SimJob.LAPSED : new FromJob.NotStarted(FromJob.StartFailure.DIRECTORY, "not there");
+        findsDirectories
+            ? SimJob.GRANT_EXPIRED
+            : new FromJob.NotStarted(FromJob.StartFailure.DIRECTORY, "not there");
     link.toSubmitter(() -> attempt.report(new Event.NotStarted(refusal)));
     if (allocation != null) {
       admission.release(allocation);
@@ -104,10 +106,10 @@ final class SimProcess {
     job.host = host.name;
     job.startedMicros = host.simulation.micros();
     if (attempt.access instanceof FileAccess.Scratch && host.simulation.random.nextInt(4) == 0) {
-      link.toSubmitter(attempt::printedMuch);
+      link.toSubmitter(attempt::outputOverflowed);
     }
     host.simulation.afterMicros(
-        (long) (1000 * job.millis / host.pace(Math.min(host.slots, host.processes.size()))),
+        (long) (1000 * job.millis / host.jobSpeed(Math.min(host.slots, host.processes.size()))),
         () -> end(exit(job.status)));
   }
 
@@ -119,7 +121,7 @@ final class SimProcess {
   }
 
   void renew(long stampMillis) {
-    deadlineMillis = Math.max(deadlineMillis, allocation.deadlineMillis(stampMillis));
+    deadlineMillis = Math.max(deadlineMillis, allocation.leaseDeadlineMillis(stampMillis));
   }
 
   private void keepLease() {

@@ -49,7 +49,7 @@ final class SimRunner implements DetachedRunner {
     this.host = host;
   }
 
-  void handOver() {
+  void handOverToNewDaemon() {
     for (Run run : List.copyOf(records.values())) {
       host.node
           .detachedRuns()

@@ -25,7 +25,7 @@ import org.jobd.jsh.text.Bytes;
 
 /** A fake {@link JobStore} on a disk that can fill up. A crash loses uncommitted writes. */
 final class SimStore implements JobStore {
-  private static final BatchCommand WORK =
+  private static final BatchCommand COMMAND =
       new BatchCommand(
           new Program(Bytes.list("true"), Environment.EMPTY, Bytes.EMPTY),
           ByteBuffer.allocate(0),
@@ -41,11 +41,11 @@ final class SimStore implements JobStore {
   boolean stalls;
 
   private final SimHost host;
-  private final Map<Long, BatchSpec> plans = new HashMap<>();
+  private final Map<Long, BatchSpec> specs = new HashMap<>();
   private final Map<Long, JobControls> controls = new HashMap<>();
   private final Map<Long, Map<Integer, TaskStatus>> tasks = new HashMap<>();
   private final List<Runnable> writes = new ArrayList<>();
-  private final List<Runnable> whenSafe = new ArrayList<>();
+  private final List<Runnable> afterCommit = new ArrayList<>();
   private Optional<String> error = Optional.empty();
 
   SimStore(SimHost host) {
@@ -68,7 +68,7 @@ final class SimStore implements JobStore {
             new JobStatus.TaskCounts(spec.tasks(), 0, 0, 0),
             new JobStatus.Usage(host.simulation.millis(), 0, 0, 0, 0));
     jobs.put(number, job);
-    plans.put(number, spec);
+    specs.put(number, spec);
     controls.put(number, first);
     tasks.put(number, new TreeMap<>());
     host.node.batch().add(job, spec, first);
@@ -77,7 +77,7 @@ final class SimStore implements JobStore {
 
   List<SavedJob> reopen() {
     writes.clear();
-    whenSafe.clear();
+    afterCommit.clear();
     error = Optional.empty();
     return jobs.values().stream()
         .filter(job -> !job.state().hasEnded())
@@ -90,7 +90,7 @@ final class SimStore implements JobStore {
                   .forEach(task -> ended.set(task.ordinal()));
               return new SavedJob(
                   job,
-                  plans.get(job.number()),
+                  specs.get(job.number()),
                   controls.get(job.number()),
                   ended,
                   started.stream().filter(task -> !task.state().hasEnded()).toList());
@@ -125,7 +125,7 @@ final class SimStore implements JobStore {
           if (full) {
             failed.accept(error.orElseThrow());
           } else {
-            done.accept(Optional.of(WORK));
+            done.accept(Optional.of(COMMAND));
           }
         });
   }
@@ -143,9 +143,10 @@ final class SimStore implements JobStore {
                   }
                   error = full ? Optional.of("the disk is full") : Optional.empty();
                   if (!full) {
-                    List<Runnable> due = Stream.concat(writes.stream(), whenSafe.stream()).toList();
+                    List<Runnable> due =
+                        Stream.concat(writes.stream(), afterCommit.stream()).toList();
                     writes.clear();
-                    whenSafe.clear();
+                    afterCommit.clear();
                     due.forEach(Runnable::run);
                   }
                   next.run();
@@ -164,7 +165,7 @@ final class SimStore implements JobStore {
 
   @Override
   public void afterCommit(Runnable action) {
-    whenSafe.add(action);
+    afterCommit.add(action);
     commit(50, () -> {});
   }
 

@@ -26,7 +26,7 @@ import org.jobd.daemon.model.KnownHost;
 final class Simulation implements Clock {
   static final long GIB = 1L << 30;
 
-  private record Event(long micros, long order, Runnable action) {}
+  private record ScheduledAction(long micros, long order, Runnable action) {}
 
   final Random random;
   final Map<String, SimHost> hosts = new LinkedHashMap<>();
@@ -45,10 +45,12 @@ final class Simulation implements Clock {
   long handshakeMicros;
 
   /** The chance that a message is lost, and arrives only after TCP has sent it again. */
-  double loss;
+  double lossRate;
 
-  private final PriorityQueue<Event> events =
-      new PriorityQueue<>(Comparator.comparingLong(Event::micros).thenComparingLong(Event::order));
+  private final PriorityQueue<ScheduledAction> events =
+      new PriorityQueue<>(
+          Comparator.comparingLong(ScheduledAction::micros)
+              .thenComparingLong(ScheduledAction::order));
   private final Set<List<String>> cuts = new HashSet<>();
   private final List<KnownHost> listed = new ArrayList<>();
   private long micros;
@@ -102,7 +104,7 @@ final class Simulation implements Clock {
   }
 
   void afterMicros(long delay, Runnable action) {
-    events.add(new Event(micros + delay, scheduled++, action));
+    events.add(new ScheduledAction(micros + delay, scheduled++, action));
   }
 
   void after(long millis, Runnable action) {
@@ -112,7 +114,7 @@ final class Simulation implements Clock {
   Simulation run(long millis) {
     long end = micros + 1000 * millis;
     while (!events.isEmpty() && events.peek().micros <= end) {
-      Event next = events.remove();
+      ScheduledAction next = events.remove();
       micros = next.micros;
       next.action.run();
     }
@@ -121,7 +123,7 @@ final class Simulation implements Clock {
   }
 
   long nextDelayMicros() {
-    return delayMicros + (random.nextDouble() < loss ? 200_000L << random.nextInt(3) : 0);
+    return delayMicros + (random.nextDouble() < lossRate ? 200_000L << random.nextInt(3) : 0);
   }
 
   /** Stops what one host sends to another, and not the other way. */
@@ -143,22 +145,22 @@ final class Simulation implements Clock {
   }
 
   /** Returns how many of the jobs ran on each host. */
-  static Map<String, Long> spread(List<SimJob> jobs) {
+  static Map<String, Long> countByHost(List<SimJob> jobs) {
     return jobs.stream().collect(Collectors.groupingBy(job -> job.host, Collectors.counting()));
   }
 
   /** Lets faults end and work drain, then checks that no job, slot or process is left. */
   void assertSettles() {
     heal();
-    loss = 0;
+    lossRate = 0;
     hosts.values().forEach(SimHost::recover);
     run(60_000);
     assertThat(jobs).allMatch(job -> job.outcome != null);
     assertThat(tokens.values()).allMatch(Set::isEmpty);
     for (SimHost host : hosts.values()) {
       assertThat(host.processes).isEmpty();
-      assertThat(host.keeper.records).isEmpty();
-      assertThat(host.ledger.jobs.values()).allMatch(job -> job.state().hasEnded());
+      assertThat(host.runner.records).isEmpty();
+      assertThat(host.store.jobs.values()).allMatch(job -> job.state().hasEnded());
       assertThat(host.node.admission().isIdle() && host.node.placement().isIdle()).isTrue();
       assertThat(host.node.membership().statuses())
           .allMatch(seen -> seen.record() == null || seen.record().usedSlots() == 0);

@@ -18,7 +18,7 @@ import org.jobd.daemon.model.LoadSample;
  */
 final class Workload {
   private static final int SLOTS = 4;
-  private static final int LARGEST_BURST = 8;
+  private static final int MAX_BURST = 8;
   private static final double MEAN_MILLIS = 0.8 * 200 + 0.18 * 2000 + 0.02 * 10_000;
   private static final long SAMPLE_MILLIS = 5000;
 
@@ -43,14 +43,14 @@ final class Workload {
       host.speed = 0.5 * (1 << (i % 3));
       host.declaredSpeed = declareSpeeds ? host.speed : 1;
       host.foreignLoad = i % 5 == 4 ? 2 : 0;
-      capacity += SLOTS * host.pace(SLOTS);
+      capacity += SLOTS * host.jobSpeed(SLOTS);
       hosts.add(host);
     }
     Random random = new Random(seed);
-    double gapMicros = 1000 * MEAN_MILLIS * (1 + LARGEST_BURST) / 2 / (0.9 * capacity);
+    double gapMicros = 1000 * MEAN_MILLIS * (1 + MAX_BURST) / 2 / (0.9 * capacity);
     for (double at = 0; at < seconds * 1e6; at += gapMicros * random.nextExponential()) {
       int submitter = random.nextInt(count);
-      for (int left = 1 + random.nextInt(LARGEST_BURST); left > 0; left--) {
+      for (int left = 1 + random.nextInt(MAX_BURST); left > 0; left--) {
         double kind = random.nextDouble();
         double mean = kind < 0.8 ? 200 : kind < 0.98 ? 2000 : 10_000;
         arrivals.add(
@@ -77,14 +77,14 @@ final class Workload {
         || hosts.stream().anyMatch(host -> !host.submitted.isEmpty())) {
       cluster.run(1000);
     }
-    assertThat(cluster.jobs).allMatch(job -> job.outcome == SimJob.Outcome.SUCCEEDED);
+    assertThat(cluster.jobs).allMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED);
     return mean(cluster.jobs.stream().mapToLong(job -> job.endedMicros - job.submittedMicros));
   }
 
   /** Updates a host's load average periodically, as the kernel does. */
   private void averageLoad(SimHost host) {
     int now = host.foreignLoad + host.processes.size();
-    host.sense(
+    host.updateLoad(
         (float) (now + (host.sample.loadAverage() - now) * Math.exp(-SAMPLE_MILLIS / 60_000.0)),
         Simulation.GIB);
     cluster.after(SAMPLE_MILLIS, () -> averageLoad(host));
@@ -98,7 +98,8 @@ final class Workload {
     int[] running = new int[hosts.size()];
     TreeSet<Integer> free =
         new TreeSet<>(
-            Comparator.<Integer>comparingDouble(host -> -hosts.get(host).pace(running[host] + 1))
+            Comparator.<Integer>comparingDouble(
+                    host -> -hosts.get(host).jobSpeed(running[host] + 1))
                 .thenComparing(host -> host));
     IntStream.range(0, running.length).forEach(free::add);
     PriorityQueue<Departure> departures =
@@ -115,7 +116,7 @@ final class Workload {
         free.add(done.host);
       }
       int host = free.pollFirst();
-      long end = now + (long) (1000 * job.millis / hosts.get(host).pace(++running[host]));
+      long end = now + (long) (1000 * job.millis / hosts.get(host).jobSpeed(++running[host]));
       if (running[host] < SLOTS) {
         free.add(host);
       }

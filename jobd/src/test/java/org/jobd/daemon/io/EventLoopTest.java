@@ -15,7 +15,7 @@ class EventLoopTest {
 
   private EventLoop loopThatRuns(Runnable buggy) throws IOException {
     EventLoop loop = new EventLoop();
-    loop.setFatalBugs(Node::isInterruptedBy);
+    loop.setFatalBugs(Node::wasThrownInCore);
     loop.soon(buggy);
     loop.soon(() -> handled.add("next"));
     loop.soon(loop::stop);

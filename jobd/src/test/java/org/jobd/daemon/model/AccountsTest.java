@@ -31,7 +31,7 @@ class AccountsTest {
   void nobodyRunsAnythingAsSomeoneElse(
       String here, String there, String confinedTo, String asked, String runsAs) {
     boolean system = here.equals("system");
-    Accounts.Choice choice =
+    Accounts.AccountChoice choice =
         new Accounts(system, system ? "jobd" : "ann", 1000)
             .choose(peer(confinedTo), there.equals("system"), asked);
     if (runsAs.isEmpty()) {

@@ -97,7 +97,7 @@ class LinkFramesTest {
                 true,
                 false,
                 true,
-                Optional.of(ToSubmitter.ProbeResult.Failure.userBarred("no")))),
+                Optional.of(ToSubmitter.ProbeResult.Failure.userRefused("no")))),
         new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.Records(1, List.of(new ToSubmitter.RelayedRecord(RECORD, 2)))),
         new ExecutorFrame.JobEvent(1, new FromJob.InputTaken(2)),

@@ -85,11 +85,15 @@ public final class Admission {
   /** Allocates slots to a job that is already running, even if the host is full. */
   Allocation adopt(
       String origin, ToExecutor.Ticket ticket, Allocation.Holder holder, long sinceMillis) {
-    SubmitterSession earlier = new SubmitterSession(origin);
-    earlier.connected = false;
+    SubmitterSession disconnectedSession = new SubmitterSession(origin);
+    disconnectedSession.connected = false;
     Allocation allocation =
         new Allocation(
-            earlier, ticket, fairShareRoot.join(origin, ticket), sinceMillis, ++arrivals);
+            disconnectedSession,
+            ticket,
+            fairShareRoot.join(origin, ticket),
+            sinceMillis,
+            ++arrivals);
     allocation.holder = holder;
     capacity.computeSize(allocation);
     capacity.take(allocation, sinceMillis);
@@ -302,7 +306,8 @@ public final class Admission {
       if (submitter.tickets.values().stream()
           .anyMatch(
               allocation ->
-                  allocation.granted && now - allocation.grantedMillis >= Timing.GRANT_MILLIS)) {
+                  allocation.granted
+                      && now - allocation.grantedMillis >= Timing.GRANT_TIMEOUT_MILLIS)) {
         List.copyOf(submitter.tickets.values()).forEach(this::refuse);
       }
     }
@@ -310,10 +315,10 @@ public final class Admission {
     offerEviction();
     for (SubmitterSession submitter : sessions.values()) {
       sendRecord(submitter);
-      long sinceBeat = now - submitter.heartbeatMillis;
+      long sinceHeartbeatMillis = now - submitter.heartbeatMillis;
       if (needsLeases(submitter)
-          ? sinceBeat >= Timing.BUSY_HEARTBEAT_MILLIS
-          : sinceBeat >= Timing.CLOCK_MILLIS
+          ? sinceHeartbeatMillis >= Timing.BUSY_HEARTBEAT_MILLIS
+          : sinceHeartbeatMillis >= Timing.CLOCK_SAMPLE_MILLIS
               || now - submitter.sentMillis >= Timing.IDLE_HEARTBEAT_MILLIS) {
         sendHeartbeat(submitter);
       }
@@ -382,7 +387,7 @@ public final class Admission {
 
   private void answer(Allocation allocation, ToSubmitter.Verdict verdict) {
     HostRecord record = capacity.record();
-    allocation.submitter.sequence = record.sequence();
+    allocation.submitter.sentSequence = record.sequence();
     send(
         allocation.submitter,
         new ToSubmitter.TicketAnswer(
@@ -391,8 +396,8 @@ public final class Admission {
 
   private void sendRecord(SubmitterSession submitter) {
     HostRecord record = capacity.record();
-    if (submitter.sequence != record.sequence()) {
-      submitter.sequence = record.sequence();
+    if (submitter.sentSequence != record.sequence()) {
+      submitter.sentSequence = record.sequence();
       send(submitter, new ToSubmitter.OwnRecord(record));
     }
   }

@@ -89,7 +89,7 @@ public final class Allocation {
   }
 
   /** Returns when the job's lease ends, if the submitter is known to have heard us at the stamp. */
-  public long deadlineMillis(long stampMillis) {
+  public long leaseDeadlineMillis(long stampMillis) {
     return Math.max(leaseFromMillis, stampMillis) + leaseMillis;
   }
 
@@ -110,7 +110,7 @@ public final class Allocation {
    * Returns when the job reaches its time limit, or {@code Long.MIN_VALUE} if it has no limit or is
    * being evicted, and so may end at any moment.
    */
-  long dueMillis() {
+  long expectedEndMillis() {
     return evicted || ticket.resources().timeLimitMillis() == 0
         ? Long.MIN_VALUE
         : grantedMillis + ticket.resources().timeLimitMillis();
@@ -124,7 +124,7 @@ public final class Allocation {
   }
 
   /** Returns the longest that the job will hold its slots once granted, or 0 if that is unknown. */
-  long holdMillis() {
+  long maxHoldMillis() {
     ResourceRequest resources = ticket.resources();
     return resources.ranks() * resources.cpus() > ticket.slots() ? 0 : resources.timeLimitMillis();
   }

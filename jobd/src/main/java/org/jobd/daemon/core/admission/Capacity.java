@@ -39,7 +39,7 @@ public final class Capacity {
    */
   private long justFreedBytes;
 
-  private long freedBytes;
+  private long previouslyFreedBytes;
 
   /**
    * The most memory that has been free since the last time that no job held any. It bounds what
@@ -51,8 +51,8 @@ public final class Capacity {
   private HostConfig config;
   private LoadSample sample;
   private boolean draining;
-  private int used;
-  private int slotless;
+  private int usedSlots;
+  private int slotlessJobs;
   private boolean ownerActive;
   private boolean exclusive;
   private HostAttributes attributes;
@@ -66,11 +66,11 @@ public final class Capacity {
   private long editionMillis;
 
   /** The load in the last edition of the record. An edition is a version that is gossiped. */
-  private HostRecord.Load published;
+  private HostRecord.Load publishedLoad;
 
-  private int publishedUse;
-  private HostAttributes publishedTraits = HostAttributes.NONE;
-  private long quietUntilMillis;
+  private int publishedUsedSlots;
+  private HostAttributes publishedAttributes = HostAttributes.NONE;
+  private long nextLoadEditionMillis;
 
   private @Nullable HostRecord record;
 
@@ -82,8 +82,8 @@ public final class Capacity {
     this.idleFreeBytes = sample.memoryFreeBytes();
     this.clock = clock;
     this.ownLoadMillis = clock.millis();
-    this.quietUntilMillis = clock.millis();
-    this.published = load();
+    this.nextLoadEditionMillis = clock.millis();
+    this.publishedLoad = load();
     this.attributes = new HostAttributes(config.labels(), Map.of(), Optional.empty());
   }
 
@@ -105,11 +105,11 @@ public final class Capacity {
 
   void updateLoad(LoadSample fresh) {
     sample = fresh;
-    freedBytes = justFreedBytes;
+    previouslyFreedBytes = justFreedBytes;
     justFreedBytes = 0;
     idleFreeBytes =
         Math.max(
-            holdingMemory.isEmpty() && freedBytes == 0 ? 0 : idleFreeBytes,
+            holdingMemory.isEmpty() && previouslyFreedBytes == 0 ? 0 : idleFreeBytes,
             fresh.memoryFreeBytes());
   }
 
@@ -142,11 +142,11 @@ public final class Capacity {
   boolean accepts(Allocation allocation) {
     Constraints constraints = computeSize(allocation);
     // A draining host lets a running job finish, which needs the job's ranks to start.
-    boolean open =
+    boolean takesJobs =
         !draining
             || (constraints.isRank()
                 && holders.stream().anyMatch(other -> other.ticket.resources().ranks() > 0));
-    return open
+    return takesJobs
         && !isExcludedByOwner(allocation)
         && record().whyNever(constraints) == null
         && attributes.whyNotNow(constraints.resources().requirements()) == null;
@@ -161,20 +161,23 @@ public final class Capacity {
 
   /** Returns whether only slots or memory could keep the ticket waiting. */
   boolean waitsOnlyForResources(ToExecutor.Ticket ticket) {
-    return !busyQueues.contains(ticket.queue()) && (ticket.slots() > 0 || slotless < MAX_SLOTLESS);
+    return !busyQueues.contains(ticket.queue())
+        && (ticket.slots() > 0 || slotlessJobs < MAX_SLOTLESS);
   }
 
   FreeResources free() {
     return new FreeResources(
-        this, exclusive ? Math.min(0, config.slots() - used) : config.slots() - used, freeMemory());
+        this,
+        exclusive ? Math.min(0, config.slots() - usedSlots) : config.slots() - usedSlots,
+        freeMemoryBytes());
   }
 
   /** Returns what will be free once the load samples reflect the jobs that have just ended. */
   FreeResources freeSoon() {
     return new FreeResources(
         this,
-        config.slots() - used,
-        Math.min(idleFreeBytes, freeMemory() + justFreedBytes + freedBytes));
+        config.slots() - usedSlots,
+        Math.min(idleFreeBytes, freeMemoryBytes() + justFreedBytes + previouslyFreedBytes));
   }
 
   int freeSlots(String type) {
@@ -192,9 +195,9 @@ public final class Capacity {
     return waiting.memoryBytes
         <= Math.min(
             idleFreeBytes,
-            freeMemory()
+            freeMemoryBytes()
                 + justFreedBytes
-                + freedBytes
+                + previouslyFreedBytes
                 + holdingMemory.stream().mapToLong(allocation -> allocation.memoryBytes).sum());
   }
 
@@ -207,14 +210,14 @@ public final class Capacity {
     if (!allocation.ticket.queue().isEmpty()) {
       busyQueues.add(allocation.ticket.queue());
     }
-    slotless += allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
+    slotlessJobs += allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
     hold(allocation);
   }
 
   /** Releases what a job keeps even while its slots are lent, such as its turn in a named queue. */
   void finish(Allocation allocation) {
     busyQueues.remove(allocation.ticket.queue());
-    slotless -= allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
+    slotlessJobs -= allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
     allocation.fairShare.leave();
   }
 
@@ -237,10 +240,10 @@ public final class Capacity {
 
   private void count(Allocation allocation, int slots) {
     decayOwnLoad();
-    used += slots;
+    usedSlots += slots;
     exclusive = allocation.ticket.resources().exclusive() ? slots > 0 : exclusive;
     usedByType.merge(allocation.type(), slots, Integer::sum);
-    allocation.fairShare.count(slots);
+    allocation.fairShare.countSlots(slots);
     record = null;
   }
 
@@ -249,11 +252,11 @@ public final class Capacity {
     decayOwnLoad();
     long now = clock.millis();
     HostRecord.Load load = load();
-    if (now >= quietUntilMillis
-        && (used != publishedUse
-            || !attributes.equals(publishedTraits)
-            || differ(load, published))) {
-      quietUntilMillis = now + Timing.REISSUE_MILLIS;
+    if (now >= nextLoadEditionMillis
+        && (usedSlots != publishedUsedSlots
+            || !attributes.equals(publishedAttributes)
+            || differ(load, publishedLoad))) {
+      nextLoadEditionMillis = now + Timing.REISSUE_MILLIS;
       publish();
     } else if (now - editionMillis >= Timing.REISSUE_MILLIS) {
       publish();
@@ -278,9 +281,9 @@ public final class Capacity {
   private void publish() {
     edition++;
     editionMillis = clock.millis();
-    published = load();
-    publishedUse = used;
-    publishedTraits = attributes;
+    publishedLoad = load();
+    publishedUsedSlots = usedSlots;
+    publishedAttributes = attributes;
     record = null;
   }
 
@@ -308,7 +311,7 @@ public final class Capacity {
               ownerActive,
               load(),
               config.slots(),
-              used,
+              usedSlots,
               types,
               attributes);
     }
@@ -323,12 +326,13 @@ public final class Capacity {
         sample.loadAverage(),
         foreign,
         sample.memoryTotalBytes(),
-        freeMemory());
+        freeMemoryBytes());
   }
 
   private void decayOwnLoad() {
     long now = clock.millis();
-    ownLoad = used + (ownLoad - used) * Math.exp((ownLoadMillis - now) / LOAD_DECAY_MILLIS);
+    ownLoad =
+        usedSlots + (ownLoad - usedSlots) * Math.exp((ownLoadMillis - now) / LOAD_DECAY_MILLIS);
     ownLoadMillis = now;
   }
 
@@ -336,17 +340,19 @@ public final class Capacity {
    * Returns the system's free memory less what new jobs have yet to take, but at most the memory
    * that has not been promised to any job.
    */
-  private long freeMemory() {
-    long ramping = 0;
-    long promised = 0;
+  private long freeMemoryBytes() {
+    long rampingBytes = 0;
+    long promisedBytes = 0;
     for (Allocation allocation : holdingMemory) {
-      promised += allocation.memoryBytes;
-      ramping +=
+      promisedBytes += allocation.memoryBytes;
+      rampingBytes +=
           clock.millis() - allocation.grantedMillis < Timing.MEMORY_RAMP_MILLIS
               ? allocation.memoryBytes
               : 0;
     }
     return Math.max(
-        0, Math.min(sample.memoryFreeBytes() - ramping, sample.memoryTotalBytes() - promised));
+        0,
+        Math.min(
+            sample.memoryFreeBytes() - rampingBytes, sample.memoryTotalBytes() - promisedBytes));
   }
 }

@@ -58,15 +58,15 @@ public final class DetachedRuns {
   }
 
   /** Takes a supervisor's last message. */
-  public void ended(DetachedRunner.Key key, FromJob last) {
+  public void ended(DetachedRunner.Key key, FromJob lastMessage) {
     Allocation allocation = requireNonNull(running.remove(key));
-    if (last instanceof FromJob.Ended ended) {
+    if (lastMessage instanceof FromJob.Ended ended) {
       results.put(key, ended.result());
     } else {
       runner.discard(key);
     }
     if (admission.isConnected(key.origin())) {
-      network.reply(key.origin(), new ToSubmitter.RunEnded(key.run(), last));
+      network.reply(key.origin(), new ToSubmitter.RunEnded(key.run(), lastMessage));
     }
     admission.release(allocation);
   }

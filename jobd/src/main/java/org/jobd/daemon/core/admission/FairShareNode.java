@@ -27,9 +27,9 @@ final class FairShareNode {
 
   /** Returns the leaf for a new ticket. {@link #leave} must be called on the leaf in the end. */
   FairShareNode join(String origin, ToExecutor.Ticket ticket) {
-    FairShareNode fairShare = child(ticket.user()).child(origin).child(ticket.detached());
-    fairShare.tickets++;
-    return fairShare;
+    FairShareNode leaf = child(ticket.user()).child(origin).child(ticket.detached());
+    leaf.tickets++;
+    return leaf;
   }
 
   private FairShareNode child(Object key) {
@@ -41,8 +41,8 @@ final class FairShareNode {
   }
 
   /** Counts slots taken or freed, here and in every ancestor. Returns the latest turn number. */
-  long count(int change) {
-    long latest = parent != null ? parent.count(change) : lastServed + 1;
+  long countSlots(int change) {
+    long latest = parent != null ? parent.countSlots(change) : lastServed + 1;
     slots += change;
     lastServed = change > 0 ? latest : lastServed;
     return latest;

@@ -15,7 +15,7 @@ public interface JobPort {
   void send(ToJob message);
 
   /** Runs jobs on this host. */
-  interface Runner {
+  interface LocalRunner {
     /** The listener is not called before this returns, nor after the job's last message. */
     RunningJob start(Allocation allocation, Launch launch, Consumer<FromJob> listener);
 
@@ -33,7 +33,7 @@ public interface JobPort {
   }
 
   /** Starts jobs on other hosts for callers on this host. */
-  interface Remote {
+  interface RemoteRunner {
     /** Must be called in the turn of the event loop that the grant arrived in. */
     JobPort start(Grant grant, Launch launch, Consumer<FromJob> listener);
   }

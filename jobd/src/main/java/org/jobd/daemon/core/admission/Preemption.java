@@ -16,14 +16,17 @@ import java.util.Optional;
  */
 record Preemption(Allocation ticket, List<Allocation> victims) {
   /** The job of lowest priority is evicted first, and then the job that has least work to lose. */
-  private static final Comparator<Allocation> VICTIMS =
+  private static final Comparator<Allocation> VICTIM_ORDER =
       Comparator.comparingInt(Allocation::priority)
           .thenComparingLong(allocation -> -allocation.grantedMillis)
           .thenComparingLong(allocation -> -allocation.order);
 
   static Optional<Preemption> find(TicketQueue queue, Capacity capacity) {
     List<Allocation> candidates =
-        capacity.holders().stream().filter(Allocation::canBePreempted).sorted(VICTIMS).toList();
+        capacity.holders().stream()
+            .filter(Allocation::canBePreempted)
+            .sorted(VICTIM_ORDER)
+            .toList();
     if (candidates.isEmpty()) {
       return Optional.empty();
     }

@@ -16,7 +16,7 @@ final class SubmitterSession {
   boolean connected = true;
 
   /** The sequence number of the newest of our records that the submitter has been sent. */
-  long sequence = -1;
+  long sentSequence = -1;
 
   long sentMillis;
   long heartbeatMillis;

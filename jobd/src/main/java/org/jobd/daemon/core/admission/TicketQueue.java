@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The waiting tickets, in granting order. docs/guides/scheduling.md gives the rules. */
 final class TicketQueue {
-  private static final Comparator<Allocation> OLDEST =
+  private static final Comparator<Allocation> OLDEST_FIRST =
       Comparator.<Allocation>comparingLong(allocation -> allocation.sinceMillis)
           .thenComparingLong(allocation -> allocation.order);
 
@@ -44,7 +44,7 @@ final class TicketQueue {
       Comparator.<Allocation>comparingInt(allocation -> -allocation.priority())
           .thenComparing(allocation -> allocation != reservedFor)
           .thenComparing(allocation -> allocation.fairShare, FairShareNode.ORDER)
-          .thenComparing(OLDEST);
+          .thenComparing(OLDEST_FIRST);
 
   TicketQueue(Capacity capacity, Clock clock) {
     this.capacity = capacity;
@@ -52,7 +52,9 @@ final class TicketQueue {
   }
 
   void add(Allocation allocation) {
-    byKind.computeIfAbsent(new Kind(allocation), kind -> new TreeSet<>(OLDEST)).add(allocation);
+    byKind
+        .computeIfAbsent(new Kind(allocation), kind -> new TreeSet<>(OLDEST_FIRST))
+        .add(allocation);
   }
 
   void remove(Allocation allocation) {
@@ -102,11 +104,11 @@ final class TicketQueue {
   private @Nullable Allocation firstToFit(List<Allocation> heads, FreeResources free) {
     long spareMillis = Long.MAX_VALUE;
     for (Allocation head : heads) {
-      long limit = head.holdMillis();
+      long limitMillis = head.maxHoldMillis();
       if (!free.fits(head)) {
         reservedFor = spareMillis == Long.MAX_VALUE ? head : reservedFor;
         spareMillis = Math.min(spareMillis, millisUntilFit(head));
-      } else if (spareMillis == Long.MAX_VALUE || (limit > 0 && limit <= spareMillis)) {
+      } else if (spareMillis == Long.MAX_VALUE || (limitMillis > 0 && limitMillis <= spareMillis)) {
         return head;
       }
       if (spareMillis <= 0) {
@@ -121,11 +123,11 @@ final class TicketQueue {
     FreeResources free = capacity.free();
     for (Allocation running :
         capacity.holders().stream()
-            .sorted(Comparator.comparingLong(Allocation::dueMillis))
+            .sorted(Comparator.comparingLong(Allocation::expectedEndMillis))
             .toList()) {
       free.free(running);
       if (free.fits(waiting)) {
-        return Math.max(now, running.dueMillis()) - now;
+        return Math.max(now, running.expectedEndMillis()) - now;
       }
     }
     return 0;

@@ -14,8 +14,8 @@ public final class Workstation {
   private final DetachedRuns detachedRuns;
   private final Network network;
   private long idleForMillis;
-  private long seenMillis;
-  private boolean present;
+  private long ownerSeenMillis;
+  private boolean ownerPresent;
 
   public Workstation(
       String self, Clock clock, Admission admission, DetachedRuns detachedRuns, Network network) {
@@ -33,8 +33,8 @@ public final class Workstation {
    */
   public void configure(long millis) {
     if ((millis == 0) != (idleForMillis == 0)) {
-      seenMillis = clock.millis();
-      present = false;
+      ownerSeenMillis = clock.millis();
+      ownerPresent = false;
       admission.reserveForOwner(millis > 0);
     }
     idleForMillis = millis;
@@ -45,14 +45,14 @@ public final class Workstation {
     if (idleForMillis == 0) {
       return;
     }
-    seenMillis = ownerHere ? clock.millis() : seenMillis;
-    admission.reserveForOwner(clock.millis() - seenMillis < idleForMillis);
-    if (ownerHere && !present) {
+    ownerSeenMillis = ownerHere ? clock.millis() : ownerSeenMillis;
+    admission.reserveForOwner(clock.millis() - ownerSeenMillis < idleForMillis);
+    if (ownerHere && !ownerPresent) {
       admission.submitters().stream()
           .filter(host -> !host.equals(self))
           .forEach(network::lowerPriority);
       detachedRuns.evictOtherHostsRuns(self);
     }
-    present = ownerHere;
+    ownerPresent = ownerHere;
   }
 }

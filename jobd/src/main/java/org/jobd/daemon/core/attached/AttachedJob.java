@@ -96,7 +96,7 @@ public final class AttachedJob {
 
   public void signalled(int number) {
     signal = Signals.isFatal(number) ? OptionalInt.of(number) : signal;
-    tellAll(new Event.Signalled(number));
+    broadcast(new Event.Signalled(number));
   }
 
   /** Cancels the job. {@code user} is empty if the administrator of another host asked. */
@@ -106,12 +106,12 @@ public final class AttachedJob {
       driver.carryOut(0, new Order.Tell(reason.text()));
     }
     cancellation = Optional.of(reason);
-    tellAll(new Event.Cancelled(reason));
+    broadcast(new Event.Cancelled(reason));
   }
 
   public void callerGone() {
     cancellation = cancellation.or(() -> Optional.of(new Reason.CallerKilled()));
-    tellAll(new Event.CallerGone());
+    broadcast(new Event.CallerGone());
   }
 
   /**
@@ -129,11 +129,15 @@ public final class AttachedJob {
    */
   public void tokenDone(int task, Optional<String> error) {
     events.add(
-        () -> tasks.get(task).queued().ifPresent(queued -> placement.tokenDone(queued, error)));
+        () ->
+            tasks
+                .get(task)
+                .placementRequest()
+                .ifPresent(queued -> placement.tokenDone(queued, error)));
     events.run();
   }
 
-  private void tellAll(Event event) {
+  private void broadcast(Event event) {
     tasks.forEach(task -> events.add(() -> task.handle(event)));
     events.run();
   }
@@ -144,7 +148,7 @@ public final class AttachedJob {
 
   /** Returns lines that say where a task has just been placed, and why not elsewhere. */
   public List<String> explainPlacement(int task) {
-    return placement.explain(tasks.get(task).queued().orElseThrow());
+    return placement.explain(tasks.get(task).placementRequest().orElseThrow());
   }
 
   private void taskEnded(Task task, Outcome outcome) {
@@ -187,13 +191,13 @@ public final class AttachedJob {
   }
 
   /** One task's state machine, and its callbacks from placement. */
-  private final class Task implements PlacementRequest.Listener {
+  private final class Task implements PlacementRequest.PlacementListener {
     final int number = tasks.size();
     final Constraints constraints;
     final AttachedTask machine;
 
     /** The task's request, from when it is enqueued until its attempt ends. */
-    private @Nullable PlacementRequest queued;
+    private @Nullable PlacementRequest placementRequest;
 
     Task(Constraints constraints) {
       this.constraints = constraints;
@@ -205,8 +209,8 @@ public final class AttachedJob {
       return constraints.hosts().iterator().next();
     }
 
-    Optional<PlacementRequest> queued() {
-      return Optional.ofNullable(queued);
+    Optional<PlacementRequest> placementRequest() {
+      return Optional.ofNullable(placementRequest);
     }
 
     void handle(Event event) {
@@ -219,10 +223,11 @@ public final class AttachedJob {
         if (order instanceof Order.Enqueue enqueue) {
           enqueue(enqueue.constraints());
         } else if (order instanceof Order.Requeue requeue) {
-          placement.requeue(queued().orElseThrow(), requeue.refusal(), requeue.constraints());
+          placement.requeue(
+              placementRequest().orElseThrow(), requeue.refusal(), requeue.constraints());
         } else if (order instanceof Order.Dequeue) {
-          queued().ifPresent(placement::remove);
-          queued = null;
+          placementRequest().ifPresent(placement::remove);
+          placementRequest = null;
         } else if (order instanceof Order.End end) {
           taskEnded(this, end.outcome());
         } else {
@@ -248,12 +253,12 @@ public final class AttachedJob {
 
     /** {@code --all} does not wait for a host that is known not to be up. */
     private void enqueue(Constraints wanted) {
-      queued = new PlacementRequest(record.id, wanted, this);
+      placementRequest = new PlacementRequest(record.id, wanted, this);
       String absence = kind == JobKind.EVERY_HOST ? placement.whyAbsent(host()) : null;
       if (absence != null) {
         refused("it is " + absence);
       } else {
-        placement.submit(queued);
+        placement.submit(placementRequest);
       }
     }
 
@@ -264,9 +269,9 @@ public final class AttachedJob {
       } else if (state instanceof TaskState.WaitingForCpu) {
         return "waiting for a CPU of this host";
       }
-      return queued == null
+      return placementRequest == null
           ? "finding out which hosts can take it"
-          : placement.whyWaiting(queued.constraints());
+          : placement.whyWaiting(placementRequest.constraints());
     }
 
     /**
@@ -274,10 +279,10 @@ public final class AttachedJob {
      * has left placement by then.
      */
     private void report(Event event) {
-      PlacementRequest reporter = queued;
+      PlacementRequest reportedFor = placementRequest;
       events.add(
           () -> {
-            if (reporter == queued) {
+            if (reportedFor == placementRequest) {
               handle(event);
             }
           });

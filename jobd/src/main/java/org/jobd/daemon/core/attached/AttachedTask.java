@@ -43,7 +43,7 @@ final class AttachedTask {
   private Event.Prepared prepared;
 
   /** Set once the task is no longer wanted. The task still waits for a running command to end. */
-  private @Nullable Reason stop;
+  private @Nullable Reason stopReason;
 
   private boolean callerStopped;
   private boolean inEmptyDirectory;
@@ -109,11 +109,11 @@ final class AttachedTask {
     if (callerStopped) {
       enter(new TaskState.Suspended());
     } else {
-      enter(new TaskState.Queued(), new Order.Enqueue(nextNeeds()));
+      enter(new TaskState.Queued(), new Order.Enqueue(nextConstraints()));
     }
   }
 
-  private Constraints nextNeeds() {
+  private Constraints nextConstraints() {
     return retries.forNextAttempt(
         inEmptyDirectory
             ? prepared.constraints().withDirectories(List.of())
@@ -202,21 +202,24 @@ final class AttachedTask {
   }
 
   private void notStarted(OnHost attempt, FromJob.NotStarted refusal) {
-    if (stop != null) {
-      end(new Outcome.Stopped(stop));
+    if (stopReason != null) {
+      end(new Outcome.Stopped(stopReason));
     } else if (callerStopped) {
       suspend();
     } else if (refusal.cause() == FromJob.StartFailure.TOOLCHAIN) {
       orders.add(new Order.DistrustCompiler(attempt.host()));
       shippingFailed(attempt, new Reason.CompilerChanged(attempt.host()));
     } else if (refusal.cause() == FromJob.StartFailure.DIRECTORY
-        && nextNeeds().directories().isEmpty()) {
+        && nextConstraints().directories().isEmpty()) {
       end(
           new Outcome.Failed(
               new Reason.CannotEnter(
                   request.launch().location().directory(), attempt.host(), refusal.reason())));
     } else if (retries.notStarted(attempt.host(), refusal.cause(), listedHosts)) {
-      enter(new TaskState.Queued(), new Order.Discard(), new Order.Requeue(nextNeeds(), refusal));
+      enter(
+          new TaskState.Queued(),
+          new Order.Discard(),
+          new Order.Requeue(nextConstraints(), refusal));
     } else {
       noHost(new Reason.CannotStart(attempt.host(), refusal));
     }
@@ -239,15 +242,16 @@ final class AttachedTask {
       shippingFailed(attempt, new Reason.MissingFile(exited.missingFile().get()));
     } else {
       // make may have deleted the target of an interrupted recipe, which must not reappear.
-      boolean targetDeleted = stop instanceof Reason.Interrupted && !request.target().isEmpty();
+      boolean targetDeleted =
+          stopReason instanceof Reason.Interrupted && !request.target().isEmpty();
       orders.add(new Order.Deliver(result, succeeded && !targetDeleted));
       end(new Outcome.Exited(result));
     }
   }
 
   private void shippingFailed(OnHost attempt, Reason reason) {
-    if (stop != null) {
-      end(new Outcome.Stopped(stop));
+    if (stopReason != null) {
+      end(new Outcome.Stopped(stopReason));
     } else if (attempt.access() instanceof FileAccess.Preprocessed) {
       runHere(reason);
     } else {
@@ -256,8 +260,9 @@ final class AttachedTask {
   }
 
   private void lost(OnHost attempt, Reason reason) {
-    if (stop != null && (stop instanceof Reason.Cancelled || attempt.access().isShipped())) {
-      end(new Outcome.Stopped(stop));
+    if (stopReason != null
+        && (stopReason instanceof Reason.Cancelled || attempt.access().isShipped())) {
+      end(new Outcome.Stopped(stopReason));
     } else if (!attempt.repeatable()) {
       end(new Outcome.Lost(reason));
     } else if (retries.allowsAnother(++losses)) {
@@ -295,15 +300,15 @@ final class AttachedTask {
     boolean ending = Signals.isFatal(number);
     boolean wasStopped = callerStopped;
     callerStopped = number == Signals.TSTP || (callerStopped && number != Signals.CONT);
-    if (ending && !(stop instanceof Reason.Cancelled)) {
-      stop = new Reason.Interrupted(number);
+    if (ending && !(stopReason instanceof Reason.Cancelled)) {
+      stopReason = new Reason.Interrupted(number);
     }
     if (state instanceof OnHost attempt
         && (attempt.phase() == Phase.RUNNING
             || (attempt.phase() == Phase.DOWNLOADING && !ending))) {
       orders.add(new Order.Signal(number));
     } else if (ending) {
-      end(new Outcome.Stopped(requireNonNull(stop)));
+      end(new Outcome.Stopped(requireNonNull(stopReason)));
     } else if (callerStopped && !wasStopped) {
       callerStops();
     } else if (wasStopped && !callerStopped) {
@@ -329,7 +334,7 @@ final class AttachedTask {
   }
 
   private void cancelled(Reason.Cancelled reason) {
-    stop = reason;
+    stopReason = reason;
     if (state instanceof OnHost attempt && attempt.phase() != Phase.UPLOADING) {
       orders.add(new Order.Kill());
     } else {

@@ -68,16 +68,19 @@ public record JobEnding(
 
   /** Returns the ending of {@code --all}, whose caller already knows of each failed task. */
   static JobEnding ofAll(
-      List<Outcome> outcomes, Optional<Reason> stop, Optional<String> message, OptionalInt signal) {
+      List<Outcome> outcomes,
+      Optional<Reason> cancellation,
+      Optional<String> message,
+      OptionalInt signal) {
     List<Result> results = outcomes.stream().flatMap(outcome -> outcome.ran().stream()).toList();
     int worst = outcomes.stream().mapToInt(Outcome::status).reduce(0, ExitStatus::worst);
-    JobStatus.State state = JobStatus.State.of(worst, stop.isPresent());
+    JobStatus.State state = JobStatus.State.of(worst, cancellation.isPresent());
     int status = state.displayedStatus(worst);
     boolean interrupted = signal.isPresent() && status == ExitStatus.ofSignal(signal.getAsInt());
     return new JobEnding(
         state,
         status,
-        stop,
+        cancellation,
         message,
         interrupted ? new ToLauncher.Die(signal.getAsInt()) : new ToLauncher.Exit(status),
         new Result(

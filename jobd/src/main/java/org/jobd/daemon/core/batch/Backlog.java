@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Backlog {
   /** A window's limit of tasks in placement: enough to fill any host in a round trip or two. */
-  private static final int WINDOW = 32;
+  private static final int WINDOW_SIZE = 32;
 
   /**
    * With this many tasks in placement, only a window that has none there may add a task; with twice
@@ -27,7 +27,7 @@ final class Backlog {
   private static final int MANY_TASKS = 1000;
 
   /** Bounds the commands and scripts that are in memory on their way to hosts. */
-  private static final long STARTING_BYTES = 24 << 20;
+  private static final long MAX_STARTING_BYTES = 24 << 20;
 
   /** Task groups that the same hosts could take, and how many of their tasks are in placement. */
   private static final class Window {
@@ -43,14 +43,14 @@ final class Backlog {
   /** The windows whose next command is too large to load until other starts have been sent. */
   private final Set<Constraints> waitingForMemory = new LinkedHashSet<>();
 
-  private int placing;
+  private int tasksInPlacement;
   private long startingBytes;
 
   /** Reserves memory for a task's command on its way to a host. Returns false if none is left. */
   boolean beginStart(Task task) {
-    boolean room = hasMemoryFor(task.group);
-    startingBytes += room ? task.job().spec.commandBytes() : 0;
-    return room;
+    boolean fits = hasMemoryFor(task.group);
+    startingBytes += fits ? task.job().spec.commandBytes() : 0;
+    return fits;
   }
 
   void endStart(Task task) {
@@ -61,7 +61,7 @@ final class Backlog {
 
   /** Each command must leave its own size free, so that large ones cannot shut out small ones. */
   private boolean hasMemoryFor(TaskGroup group) {
-    return startingBytes + 2L * group.job.spec.commandBytes() <= STARTING_BYTES;
+    return startingBytes + 2L * group.job.spec.commandBytes() <= MAX_STARTING_BYTES;
   }
 
   /**
@@ -77,11 +77,11 @@ final class Backlog {
 
   /** Works out again whether a group may be placed, after a change to the group or its job. */
   void review(TaskGroup group) {
-    offer(group);
-    queues.advance(group).forEach(this::offer);
+    updateWindow(group);
+    queues.advance(group).forEach(this::updateWindow);
   }
 
-  private void offer(TaskGroup group) {
+  private void updateWindow(TaskGroup group) {
     Constraints key = key(group);
     if (mayBePlaced(group)) {
       windows.computeIfAbsent(key, unused -> new Window()).ready.add(group);
@@ -97,9 +97,9 @@ final class Backlog {
 
   /** Returns a task to be placed, if any. {@link #leftPlacement} must follow. */
   @Nullable Task next() {
-    while (!changed.isEmpty() || (placing < 2 * MANY_TASKS && !waitingForRoom.isEmpty())) {
+    while (!changed.isEmpty() || (tasksInPlacement < 2 * MANY_TASKS && !waitingForRoom.isEmpty())) {
       Set<Constraints> source =
-          placing < 2 * MANY_TASKS && !waitingForRoom.isEmpty() ? waitingForRoom : changed;
+          tasksInPlacement < 2 * MANY_TASKS && !waitingForRoom.isEmpty() ? waitingForRoom : changed;
       Constraints key = source.iterator().next();
       source.remove(key);
       Task task = next(key);
@@ -124,11 +124,11 @@ final class Backlog {
       return null;
     }
     if (!window.ready.isEmpty()
-        && window.used < WINDOW
-        && placing < (window.used == 0 ? 2 * MANY_TASKS : MANY_TASKS)) {
+        && window.used < WINDOW_SIZE
+        && tasksInPlacement < (window.used == 0 ? 2 * MANY_TASKS : MANY_TASKS)) {
       Task task = window.ready.first().activateNext();
       window.used += weight(task);
-      placing++;
+      tasksInPlacement++;
       return task;
     }
     if (window.used == 0 && window.ready.isEmpty()) {
@@ -143,12 +143,12 @@ final class Backlog {
   void leftPlacement(Task task) {
     Constraints key = key(task.group);
     requireNonNull(windows.get(key)).used -= weight(task);
-    placing--;
+    tasksInPlacement--;
     changed.add(key);
   }
 
   private static int weight(Task task) {
     // Two gangs with equal constraints would choose the same hosts, and each hold some slots idle.
-    return task.group.constraints.resources().ranks() > 0 ? WINDOW : 1;
+    return task.group.constraints.resources().ranks() > 0 ? WINDOW_SIZE : 1;
   }
 }

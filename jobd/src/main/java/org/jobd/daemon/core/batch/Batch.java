@@ -69,7 +69,7 @@ public final class Batch {
             store,
             new TaskRecorder());
     this.pendingReason = new PendingReason(backlog, dispatcher, feasibility, store);
-    membership.watch(dispatcher);
+    membership.addListener(dispatcher);
   }
 
   /** Restores the jobs that an earlier daemon saved. No job may be added before this. */
@@ -155,19 +155,19 @@ public final class Batch {
                 dependents
                     .computeIfAbsent(awaited.job(), unused -> new LinkedHashSet<>())
                     .add(job));
-    for (TaskStatus open : saved.open()) {
-      Task task = new Task(job.groupOf(open.ordinal()), open.ordinal());
-      task.attempts = open.attempts();
-      task.host = open.host();
-      task.epoch = open.epoch();
-      task.uncountedAttempts = open.uncountedAttempts();
-      task.shares = open.shares();
+    for (TaskStatus unfinished : saved.unfinished()) {
+      Task task = new Task(job.groupOf(unfinished.ordinal()), unfinished.ordinal());
+      task.attempts = unfinished.attempts();
+      task.host = unfinished.host();
+      task.epoch = unfinished.epoch();
+      task.uncountedAttempts = unfinished.uncountedAttempts();
+      task.shares = unfinished.shares();
       task.group.activate(task);
-      if (open.state() == JobStatus.State.RUNNING) {
+      if (unfinished.state() == JobStatus.State.RUNNING) {
         dispatcher.restore(task);
       } else {
-        if (open.attempts() > open.uncountedAttempts()) {
-          task.retries.failedOn(open.host());
+        if (unfinished.attempts() > unfinished.uncountedAttempts()) {
+          task.retries.failedOn(unfinished.host());
         }
         task.group.deactivate(task, true);
       }
@@ -256,17 +256,17 @@ public final class Batch {
 
   /** A job of {@link #awaitedElsewhere} has ended in this state. */
   public void dependencyEnded(JobId ended, JobStatus.State state) {
-    release(ended, failure(state));
+    resolveDependency(ended, failure(state));
     advance();
   }
 
   /** A job of {@link #awaitedElsewhere} cannot be found, which counts as its failure. */
   public void dependencyMissing(JobId missing) {
-    release(missing, Optional.of("cannot be found"));
+    resolveDependency(missing, Optional.of("cannot be found"));
     advance();
   }
 
-  private void release(JobId ended, Optional<String> failure) {
+  private void resolveDependency(JobId ended, Optional<String> failure) {
     for (BatchJob job : Objects.requireNonNullElse(dependents.remove(ended), Set.<BatchJob>of())) {
       if (failure.isPresent()
           && job.controls.dependencies().contains(new JobControls.Dependency(ended, true))) {
@@ -341,7 +341,7 @@ public final class Batch {
     deferred.add(
         () -> {
           List.copyOf(job.watchers).forEach(watcher -> watcher.accept(status));
-          release(new JobId(job.number, self), failure(status.state()));
+          resolveDependency(new JobId(job.number, self), failure(status.state()));
         });
   }
 
@@ -350,7 +350,7 @@ public final class Batch {
     return status.withStatus(ExitStatus.NONE);
   }
 
-  private final class TaskRecorder implements Dispatcher.Listener {
+  private final class TaskRecorder implements Dispatcher.TaskListener {
     @Override
     public void starting(Task task) {
       store.put(task.job().number, task.status(JobStatus.State.RUNNING));
@@ -368,25 +368,25 @@ public final class Batch {
                     ? JobStatus.State.CANCELLED
                     : JobStatus.State.QUEUED));
       }
-      takeBack(task, true);
+      deactivate(task, true);
     }
 
     @Override
     public void ended(Task task, Result result, String reason) {
       boolean uncounted = task.isAlwaysRetried(result.ending());
       task.uncountedAttempts += uncounted ? 1 : 0;
-      boolean again = uncounted || (result.status() != 0 && task.mayRetry());
-      if (again && !uncounted) {
+      boolean runsAgain = uncounted || (result.status() != 0 && task.mayRetry());
+      if (runsAgain && !uncounted) {
         task.retries.failedOn(task.host);
       }
       JobStatus.State state =
-          again
+          runsAgain
               ? JobStatus.State.QUEUED
               : JobStatus.State.of(result.status(), task.job().controls.cancelled());
       if (!task.job().isEpilog(task.ordinal)) {
         task.job().addUsage(result);
       }
-      close(task, task.status(state, reason, result.status(), result), again);
+      close(task, task.status(state, reason, result.status(), result), runsAgain);
     }
 
     @Override
@@ -397,18 +397,20 @@ public final class Batch {
           false);
     }
 
-    private void close(Task task, TaskStatus status, boolean again) {
+    private void close(Task task, TaskStatus status, boolean runsAgain) {
       store.put(task.job().number, status);
-      if (!again) {
+      if (!runsAgain) {
         task.job().taskEnded(status);
       }
-      takeBack(task, again);
+      deactivate(task, runsAgain);
     }
 
-    private void takeBack(Task task, boolean again) {
+    private void deactivate(Task task, boolean runsAgain) {
       BatchJob job = task.job();
-      task.group.deactivate(task, again);
-      if (again && !task.group.constraints.queue().isEmpty() && backlog.queues.join(task.group)) {
+      task.group.deactivate(task, runsAgain);
+      if (runsAgain
+          && !task.group.constraints.queue().isEmpty()
+          && backlog.queues.join(task.group)) {
         // The group left its named queue when the task was sent. The groups behind it must wait
         // again.
         deferred.add(

@@ -47,7 +47,7 @@ final class BatchJob {
   /** What went wrong last, or why the job was cancelled. */
   String reason;
 
-  private final int tasks;
+  private final int taskCount;
   private final Set<String> hosts = new TreeSet<>();
   private JobStatus.Usage usage;
   private int status;
@@ -62,7 +62,7 @@ final class BatchJob {
     number = last.number();
     id = last.id();
     spec = saved.spec();
-    tasks = spec.tasks();
+    taskCount = spec.tasks();
     controls = saved.controls();
     createdOrdinals = saved.ended();
     reason = last.reason();
@@ -86,7 +86,7 @@ final class BatchJob {
                           groups.size(),
                           groups.size() + 1)));
     } else {
-      groups.add(new TaskGroup(this, spec.constraints(), 0, tasks));
+      groups.add(new TaskGroup(this, spec.constraints(), 0, taskCount));
     }
     if (spec.hasEpilog()) {
       groups.add(
@@ -101,8 +101,8 @@ final class BatchJob {
                   "",
                   true,
                   ResourceRequest.DEFAULT),
-              tasks,
-              tasks + 1));
+              taskCount,
+              taskCount + 1));
     }
   }
 
@@ -115,7 +115,7 @@ final class BatchJob {
   }
 
   boolean isEpilog(int ordinal) {
-    return ordinal == tasks;
+    return ordinal == taskCount;
   }
 
   String label(int ordinal) {
@@ -128,7 +128,7 @@ final class BatchJob {
   }
 
   boolean tasksEnded() {
-    return finished + failed == tasks;
+    return finished + failed == taskCount;
   }
 
   boolean ended() {
@@ -153,7 +153,7 @@ final class BatchJob {
       usage = usage(wallMillis);
     }
     attempts = Math.max(attempts, task.attempts);
-    if (tasks == 1) {
+    if (taskCount == 1) {
       hosts.clear();
     }
     for (String host : task.hosts()) {
@@ -165,7 +165,7 @@ final class BatchJob {
 
   /** An attempt turned out never to have started. */
   void attemptNeverStarted(Task task) {
-    attempts = tasks == 1 && !isEpilog(task.ordinal) ? task.attempts : attempts;
+    attempts = taskCount == 1 && !isEpilog(task.ordinal) ? task.attempts : attempts;
   }
 
   void addUsage(Result result) {
@@ -193,7 +193,7 @@ final class BatchJob {
     finished += task.state() == JobStatus.State.FINISHED ? 1 : 0;
     failed += task.state() == JobStatus.State.FAILED ? 1 : 0;
     if (!task.reason().isEmpty() && !controls.cancelled()) {
-      reason = (tasks == 1 ? "" : "task " + task.label() + ": ") + task.reason();
+      reason = (taskCount == 1 ? "" : "task " + task.label() + ": ") + task.reason();
     }
   }
 
@@ -204,7 +204,7 @@ final class BatchJob {
             ? (running > 0 || tasksEnded() ? JobStatus.State.RUNNING : JobStatus.State.QUEUED)
             : JobStatus.State.of(status, controls.cancelled());
     JobStatus.Usage used =
-        ended && tasks == 1 && usage.peakMemoryBytes() > 0 ? usage : usage(wallMillis);
+        ended && taskCount == 1 && usage.peakMemoryBytes() > 0 ? usage : usage(wallMillis);
     return new JobStatus(
         id,
         spec.name(),
@@ -215,7 +215,7 @@ final class BatchJob {
         hosts(),
         status,
         attempts,
-        new JobStatus.TaskCounts(tasks, running, finished, failed),
+        new JobStatus.TaskCounts(taskCount, running, finished, failed),
         used);
   }
 

@@ -33,10 +33,10 @@ import org.jobd.jsh.wire.FromJob;
  * a result is on disk here before its host is told to forget it. Whatever was in flight is settled
  * by {@link #reconcile}, from the list of runs that each new link begins with.
  */
-public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listener {
+public final class Dispatcher implements Membership.LinkListener, WaitingTasks.WaitListener {
 
   /** Is told what becomes of an active task. */
-  interface Listener {
+  interface TaskListener {
     /** The task has its grants, and its start is about to be committed and sent. */
     void starting(Task task);
 
@@ -67,11 +67,11 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   private final JobStore store;
   private final Network network;
   private final Clock clock;
-  private final Listener listener;
+  private final TaskListener listener;
   private final Map<String, HostTasks> byHost = new HashMap<>();
   private boolean open;
 
-  Dispatcher(Gang.Scheduling scheduling, Backlog backlog, JobStore store, Listener listener) {
+  Dispatcher(Gang.Scheduling scheduling, Backlog backlog, JobStore store, TaskListener listener) {
     this.membership = scheduling.membership();
     this.placement = scheduling.placement();
     this.network = scheduling.network();
@@ -149,17 +149,17 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     listener.starting(task);
     store.commit(
         task.job().number,
-        work -> committed(task, grants, work, true),
+        command -> committed(task, grants, command, true),
         error -> committed(task, grants, Optional.empty(), false));
   }
 
   @SuppressWarnings("ReferenceEquality") // an equal grant could be a later one
   private void committed(
-      Task task, List<Gang.HeldGrant> grants, Optional<BatchCommand> work, boolean safe) {
+      Task task, List<Gang.HeldGrant> grants, Optional<BatchCommand> command, boolean isOnDisk) {
     Grant grant = grants.get(0).grant();
     if (task.grant == grant
         && grants.stream().allMatch(Gang.HeldGrant::isValid)
-        && work.isPresent()
+        && command.isPresent()
         && task.job().controls.mayStart()) {
       task.grant = null;
       task.group.sent++;
@@ -176,7 +176,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
       network.startDetached(
           grant,
           task.run(),
-          start(task, grant, work.get()),
+          start(task, grant, command.get()),
           () -> {
             backlog.endStart(task);
             listener.advance();
@@ -188,7 +188,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
       if (task.grant == grant) {
         neverStarted(
             task,
-            safe && work.isEmpty()
+            isOnDisk && command.isEmpty()
                 ? Optional.of("its command is missing from the database; submit it again")
                 : Optional.empty());
       }
@@ -227,10 +227,10 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
 
   public void reconcile(Peer peer, ToSubmitter.RunList runList) {
     HostTasks hostTasks = tasksAt(peer.name());
-    Set<RunId> there = new HashSet<>(runList.runs());
+    Set<RunId> remoteRuns = new HashSet<>(runList.runs());
     hostTasks.epoch = runList.epoch();
     for (Task task : List.copyOf(hostTasks.tasks.values())) {
-      if (there.remove(task.run())) {
+      if (remoteRuns.remove(task.run())) {
         if (task.job().controls.cancelled() || task.lostShare != null) {
           cancel(task);
         }
@@ -244,7 +244,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     }
     // The remaining runs were given up on, so cancel them. But spare the runs of jobs that the
     // database does not know, in case it has been replaced.
-    there.forEach(run -> store.ifKnown(run.job(), () -> cancelIfUnwanted(peer.name(), run)));
+    remoteRuns.forEach(run -> store.ifKnown(run.job(), () -> cancelIfUnwanted(peer.name(), run)));
   }
 
   private void cancelIfUnwanted(String host, RunId run) {
@@ -258,16 +258,16 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
     if (!open) {
       return;
     }
-    boolean share = task != null && !task.host.equals(peer.name());
-    if (runEnded.last() instanceof FromJob.Ended ended) {
-      if (task != null && share) {
+    boolean isShare = task != null && !task.host.equals(peer.name());
+    if (runEnded.lastMessage() instanceof FromJob.Ended ended) {
+      if (task != null && isShare) {
         shareLost(task, peer.name(), ended.result().ending(), "no longer keeps its slots");
       } else if (task != null) {
         ended(task, ended.result());
       }
       store.afterCommit(() -> sendIfLinked(peer.name(), new ToExecutor.ForgetRun(runEnded.run())));
-    } else if (task != null && runEnded.last() instanceof FromJob.NotStarted refusal) {
-      if (share) {
+    } else if (task != null && runEnded.lastMessage() instanceof FromJob.NotStarted refusal) {
+      if (isShare) {
         shareLost(
             task,
             peer.name(),
@@ -323,7 +323,8 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
   }
 
   private void notStarted(Task task, Peer peer, FromJob.NotStarted refusal) {
-    boolean provable = !task.inEmptyDirectory && !task.group.constraints.directories().isEmpty();
+    boolean canProbeAgain =
+        !task.inEmptyDirectory && !task.group.constraints.directories().isEmpty();
     Optional<String> error =
         switch (refusal.cause()) {
           case OUTPUT_FILES ->
@@ -337,7 +338,7 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
                           + refusal.reason()
                           + "; name another file with -o or -e");
           case DIRECTORY ->
-              provable
+              canProbeAgain
                       && task.retries.notStarted(
                           peer.name(), refusal.cause(), membership.peers().size())
                   ? Optional.empty()
@@ -357,10 +358,10 @@ public final class Dispatcher implements Membership.Watcher, WaitingTasks.Listen
 
   private void neverStarted(Task task, Optional<String> error) {
     // The other hosts of a gang may still have this attempt, so its number cannot be reused.
-    boolean spent = task.grant == null && task.shares.size() > 1;
+    boolean numberUsedUp = task.grant == null && task.shares.size() > 1;
     untrack(task);
-    task.attempts -= spent ? 0 : 1;
-    task.uncountedAttempts += spent ? 1 : 0;
+    task.attempts -= numberUsedUp ? 0 : 1;
+    task.uncountedAttempts += numberUsedUp ? 1 : 0;
     task.job().attemptNeverStarted(task);
     if (error.isEmpty()) {
       listener.returned(task);

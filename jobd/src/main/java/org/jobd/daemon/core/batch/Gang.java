@@ -142,14 +142,17 @@ final class Gang {
 
   /** Keeps the grants alive, unless a chosen host has dropped out or other hosts have room now. */
   void tick() {
-    Map<String, Peer> able = new HashMap<>();
-    scheduling.feasibility.candidates(constraints).forEach(peer -> able.put(peer.name(), peer));
+    Map<String, Peer> candidatesByName = new HashMap<>();
+    scheduling
+        .feasibility
+        .candidates(constraints)
+        .forEach(peer -> candidatesByName.put(peer.name(), peer));
     boolean possible =
         shares.stream()
             .allMatch(
                 share ->
-                    able.containsKey(share.host())
-                        && RankLayout.maxRanks(able.get(share.host()), constraints)
+                    candidatesByName.containsKey(share.host())
+                        && RankLayout.maxRanks(candidatesByName.get(share.host()), constraints)
                             >= share.ranks());
     boolean stale = scheduling.clock.millis() - plannedMillis >= Timing.REPLAN_MILLIS;
     List<HostShare> better = stale ? freeShares() : List.of();

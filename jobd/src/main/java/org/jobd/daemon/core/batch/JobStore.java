@@ -27,7 +27,7 @@ public interface JobStore {
       BatchSpec spec,
       JobControls controls,
       BitSet ended,
-      List<TaskStatus> open) {}
+      List<TaskStatus> unfinished) {}
 
   void put(JobStatus job, JobControls controls);
 

@@ -38,9 +38,9 @@ final class NamedQueues {
 
   /** Returns a group that must go before this group, if there is one. */
   @Nullable TaskGroup ahead(TaskGroup group) {
-    Map<String, NavigableSet<TaskGroup>> lines =
+    Map<String, NavigableSet<TaskGroup>> subqueues =
         group.constraints.queue().isEmpty() ? Map.of() : queues.getOrDefault(key(group), Map.of());
-    for (TaskGroup head : heads(lines, group)) {
+    for (TaskGroup head : heads(subqueues, group)) {
       if (head.job.number < group.job.number) {
         return head;
       }
@@ -50,21 +50,21 @@ final class NamedQueues {
 
   /** Removes a group from its queue if done. Returns the groups that this may have unblocked. */
   List<TaskGroup> advance(TaskGroup group) {
-    Map<String, NavigableSet<TaskGroup>> lines =
+    Map<String, NavigableSet<TaskGroup>> subqueues =
         group.constraints.queue().isEmpty() ? null : queues.get(key(group));
-    NavigableSet<TaskGroup> line = lines == null ? null : lines.get(group.onlyHost());
-    if (lines == null || line == null || !isDone(group) || !line.remove(group)) {
+    NavigableSet<TaskGroup> subqueue = subqueues == null ? null : subqueues.get(group.onlyHost());
+    if (subqueues == null || subqueue == null || !isDone(group) || !subqueue.remove(group)) {
       return List.of();
     }
-    if (line.isEmpty()) {
-      lines.remove(group.onlyHost());
+    if (subqueue.isEmpty()) {
+      subqueues.remove(group.onlyHost());
     }
-    if (lines.isEmpty()) {
+    if (subqueues.isEmpty()) {
       queues.remove(key(group));
     }
     return group.onlyHost().equals(ANY_HOST)
-        ? lines.values().stream().map(NavigableSet::first).toList()
-        : heads(lines, group);
+        ? subqueues.values().stream().map(NavigableSet::first).toList()
+        : heads(subqueues, group);
   }
 
   private static boolean isDone(TaskGroup group) {
@@ -74,15 +74,15 @@ final class NamedQueues {
 
   /** Returns the head of each subqueue whose hosts the group could use. */
   private static List<TaskGroup> heads(
-      Map<String, NavigableSet<TaskGroup>> lines, TaskGroup group) {
-    if (lines.isEmpty()) {
+      Map<String, NavigableSet<TaskGroup>> subqueues, TaskGroup group) {
+    if (subqueues.isEmpty()) {
       return List.of();
     }
     Stream<String> hosts =
         group.onlyHost().equals(ANY_HOST)
-            ? lines.keySet().stream()
+            ? subqueues.keySet().stream()
                 .filter(host -> host.equals(ANY_HOST) || group.constraints.allows(host))
             : Stream.of(group.onlyHost(), ANY_HOST);
-    return hosts.map(lines::get).filter(Objects::nonNull).map(NavigableSet::first).toList();
+    return hosts.map(subqueues::get).filter(Objects::nonNull).map(NavigableSet::first).toList();
   }
 }

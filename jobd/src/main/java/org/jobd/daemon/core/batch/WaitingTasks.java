@@ -22,7 +22,7 @@ import org.jobd.jsh.text.Text;
 /** The detached tasks that are in placement, waiting for one host or for several. */
 final class WaitingTasks {
   /** Is told what becomes of a waiting task. */
-  interface Listener {
+  interface WaitListener {
     /** The first grant is for the host that runs the task; any others are for its shares. */
     void granted(Task task, List<Gang.HeldGrant> grants, List<HostShare> shares);
 
@@ -37,14 +37,14 @@ final class WaitingTasks {
   }
 
   private final Gang.Scheduling scheduling;
-  private final Listener listener;
+  private final WaitListener listener;
   private final Map<Task, PlacementRequest> singles = new LinkedHashMap<>();
   private final Map<Task, Gang> gangs = new LinkedHashMap<>();
 
   /** Tasks whose gangs have a step to take, which must wait until placement has returned. */
   private final Set<Task> due = new LinkedHashSet<>();
 
-  WaitingTasks(Gang.Scheduling scheduling, Listener listener) {
+  WaitingTasks(Gang.Scheduling scheduling, WaitListener listener) {
     this.scheduling = scheduling;
     this.listener = listener;
   }
@@ -138,7 +138,7 @@ final class WaitingTasks {
   }
 
   /** The placement request of a task, or of one of its shares, and that request's callbacks. */
-  private final class TaskRequest implements PlacementRequest.Listener {
+  private final class TaskRequest implements PlacementRequest.PlacementListener {
     final PlacementRequest request;
     private final Task task;
     private final TokenWriter tokenWriter;
@@ -147,7 +147,7 @@ final class WaitingTasks {
       this.task = task;
       this.request = new PlacementRequest(task.job().id, constraints, this);
       this.tokenWriter = new TokenWriter(scheduling.network(), task.job().user(), this::tokenDone);
-      request.waitsSince(task.job().sinceMillis);
+      request.setSubmittedMillis(task.job().sinceMillis);
     }
 
     @Override

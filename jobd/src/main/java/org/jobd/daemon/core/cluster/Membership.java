@@ -36,7 +36,7 @@ public final class Membership {
   static final int GOSSIP_PARTNERS = 4;
 
   /** Is told at once when a link comes up or closes. */
-  public interface Watcher {
+  public interface LinkListener {
     void linkClosed(Peer peer);
 
     /**
@@ -54,7 +54,7 @@ public final class Membership {
   private List<Peer> peers = List.of();
   private List<Peer> permanentPeers = List.of();
   private final List<Peer> linkedPeers = new ArrayList<>();
-  private final List<Watcher> watchers = new ArrayList<>();
+  private final List<LinkListener> listeners = new ArrayList<>();
   private long lostAfterMillis;
   private long changes;
   private long nextRoundMillis = Long.MIN_VALUE;
@@ -190,7 +190,7 @@ public final class Membership {
       linkedPeers.add(peer);
       peer.forgetUsers();
       peer.failedDials = 0;
-      watchers.forEach(watcher -> watcher.linked(peer, record.boot()));
+      listeners.forEach(listener -> listener.linked(peer, record.boot()));
     } else if (peer.record != null && !record.isNewerThan(peer.record)) {
       return;
     }
@@ -229,13 +229,13 @@ public final class Membership {
 
   public ToSubmitter.Records recordsSince(long cursor) {
     long now = clock.millis();
-    List<ToSubmitter.RelayedRecord> news = new ArrayList<>();
+    List<ToSubmitter.RelayedRecord> changed = new ArrayList<>();
     for (Peer peer : peers) {
       if (peer.record != null && peer.changeNumber > cursor) {
-        news.add(new ToSubmitter.RelayedRecord(peer.record, now - peer.recordMillis));
+        changed.add(new ToSubmitter.RelayedRecord(peer.record, now - peer.recordMillis));
       }
     }
-    return new ToSubmitter.Records(changes, news);
+    return new ToSubmitter.Records(changes, changed);
   }
 
   /** Opens a link for a query, if there is none. */
@@ -315,11 +315,11 @@ public final class Membership {
     peer.dialling = false;
     peer.linkError = reason;
     peer.redialMillis = clock.millis() + Timing.redialMillis(++peer.failedDials);
-    watchers.forEach(watcher -> watcher.linkClosed(peer));
+    listeners.forEach(listener -> listener.linkClosed(peer));
   }
 
-  public void watch(Watcher watcher) {
-    watchers.add(watcher);
+  public void addListener(LinkListener listener) {
+    listeners.add(listener);
   }
 
   public void setLostAfter(long millis) {

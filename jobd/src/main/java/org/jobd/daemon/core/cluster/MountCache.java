@@ -47,14 +47,14 @@ public final class MountCache {
   private final Map<Directory.Identity, Long> silentUntilMillis = new LinkedHashMap<>();
 
   /** Whether each of the host's own mounts caches file names. */
-  private final Map<Directory.Identity, Boolean> caching = new LinkedHashMap<>();
+  private final Map<Directory.Identity, Boolean> cachesNamesByMount = new LinkedHashMap<>();
 
   public void noteCaching(Directory.Identity theirs, boolean cachesNames) {
-    putBounded(caching, theirs.mountOnly(), cachesNames);
+    putBounded(cachesNamesByMount, theirs.mountOnly(), cachesNames);
   }
 
   public boolean cachesNames(Directory.Identity theirs) {
-    return caching.getOrDefault(theirs.mountOnly(), false);
+    return cachesNamesByMount.getOrDefault(theirs.mountOnly(), false);
   }
 
   /**
@@ -86,7 +86,10 @@ public final class MountCache {
         directory,
         new Entry(
             visibility,
-            now + (visibility instanceof Visible ? Timing.SHARED_MILLIS : Timing.UNSEEN_MILLIS)));
+            now
+                + (visibility instanceof Visible
+                    ? Timing.SHARED_PROOF_MILLIS
+                    : Timing.NOT_VISIBLE_MILLIS)));
   }
 
   /**
@@ -116,7 +119,7 @@ public final class MountCache {
             mounts,
             shared,
             sameInodes,
-            now + (shared ? Timing.SHARED_MILLIS : Timing.UNSHARED_MILLIS));
+            now + (shared ? Timing.SHARED_PROOF_MILLIS : Timing.UNSHARED_PROOF_MILLIS));
     putBounded(proofs, mounts, proof);
     if (shared) {
       putBounded(lastShared, mounts.ours, proof);
@@ -125,7 +128,8 @@ public final class MountCache {
   }
 
   public void markSilent(Directory directory, long now) {
-    putBounded(silentUntilMillis, directory.identity().mountOnly(), now + Timing.UNSEEN_MILLIS);
+    putBounded(
+        silentUntilMillis, directory.identity().mountOnly(), now + Timing.NOT_VISIBLE_MILLIS);
   }
 
   void clearSilence() {

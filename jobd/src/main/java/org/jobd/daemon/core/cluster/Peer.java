@@ -60,7 +60,7 @@ public final class Peer {
   private final Map<String, UserRefusal> userRefusals = new HashMap<>();
 
   long clockSkewMillis;
-  private long lastClockSample = Long.MIN_VALUE;
+  private long lastClockSampleMillis = Long.MIN_VALUE;
 
   Peer(KnownHost listed, boolean own) {
     this.own = own;
@@ -145,8 +145,8 @@ public final class Peer {
    * higher of the last two samples counts.
    */
   public void sampleClock(long aheadMillis) {
-    clockSkewMillis = Math.max(aheadMillis, lastClockSample);
-    lastClockSample = aheadMillis;
+    clockSkewMillis = Math.max(aheadMillis, lastClockSampleMillis);
+    lastClockSampleMillis = aheadMillis;
   }
 
   /** Returns whether a ticket could be sent now. */

@@ -48,12 +48,12 @@ public final class Feasibility {
     for (Peer peer : membership.peers()) {
       if (mightTake(peer, constraints)) {
         return constraints.resources().ranks() > 0 && !constraints.isRank()
-            ? whyTooWide(constraints)
+            ? whyTooManyRanks(constraints)
             : null;
       }
     }
     String unheard = names(allowed(constraints).filter(peer -> peer.record() == null));
-    return whyNoneOffers(constraints)
+    return whyNoHostQualifies(constraints)
         + (unheard.isEmpty() ? "" : " (not heard from: " + unheard + ")");
   }
 
@@ -66,7 +66,7 @@ public final class Feasibility {
       return false;
     }
     ResourceRequest resources = constraints.resources();
-    boolean modest =
+    boolean asksNothingSpecial =
         resources.cpus() == 1
             && resources.memoryBytes() == 0
             && resources.ranks() == 0
@@ -75,17 +75,17 @@ public final class Feasibility {
         ? peer.capacity(constraints) > 0
         : peer.failedDials() == 0
             || !constraints.hosts().isEmpty()
-            || (modest && JobTypes.BUILT_IN.contains(constraints.type()));
+            || (asksNothingSpecial && JobTypes.BUILT_IN.contains(constraints.type()));
   }
 
-  private @Nullable String whyTooWide(Constraints constraints) {
-    long most = maxRanks(constraints, peer -> true);
-    return most >= constraints.resources().ranks()
+  private @Nullable String whyTooManyRanks(Constraints constraints) {
+    long maxRanks = maxRanks(constraints, peer -> true);
+    return maxRanks >= constraints.resources().ranks()
         ? null
         : "-n "
             + constraints.resources().ranks()
             + " is more than the "
-            + most
+            + maxRanks
             + " that the hosts have slots for; ask for fewer, or see `jobctl slots`";
   }
 
@@ -96,7 +96,7 @@ public final class Feasibility {
   public @Nullable String whyTooFewSee(Constraints constraints) {
     Predicate<Peer> sees = peer -> sharedDirectories.firstInvisible(peer, constraints) == null;
     return maxRanks(constraints, sees) >= constraints.resources().ranks()
-            || whyTooWide(constraints) != null
+            || whyTooManyRanks(constraints) != null
             || allowed(constraints).anyMatch(peer -> peer.record() == null)
         ? null
         : "too few hosts see its directory: "
@@ -114,7 +114,7 @@ public final class Feasibility {
         .sum();
   }
 
-  private String whyNoneOffers(Constraints constraints) {
+  private String whyNoHostQualifies(Constraints constraints) {
     Set<String> known = new TreeSet<>(JobTypes.BUILT_IN);
     known.add(JobTypes.LOCAL);
     membership.peers().stream()
@@ -161,7 +161,7 @@ public final class Feasibility {
    * directory. The job's other directories are ignored, since they say nothing about the rest of a
    * build.
    */
-  @Nullable String whyAlone(Constraints constraints) {
+  @Nullable String whyOnlyThisHost(Constraints constraints) {
     Constraints working =
         constraints.withDirectories(constraints.directories().stream().limit(1).toList());
     List<Peer> others =
@@ -321,9 +321,9 @@ public final class Feasibility {
           + userRefusal
           + ")";
     }
-    String never = record == null ? null : record.whyNever(constraints);
-    if (never != null) {
-      return peer.name() + " " + never;
+    String whyNever = record == null ? null : record.whyNever(constraints);
+    if (whyNever != null) {
+      return peer.name() + " " + whyNever;
     }
     if (record == null || !peer.isAvailable(now)) {
       return peer.name() + " is " + Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";

@@ -162,7 +162,7 @@ final class MountProbe {
     peer.mountCache(probe.user())
         .noteCaching(result.identity(), result.cachesNames() && !result.declared());
     ToSubmitter.ProbeResult.Failure failure = result.failure().orElse(null);
-    if (failure != null && failure.kind() == ToSubmitter.ProbeResult.Failure.Kind.USER_BARRED) {
+    if (failure != null && failure.kind() == ToSubmitter.ProbeResult.Failure.Kind.USER_REFUSED) {
       peer.refuseUser(probe.user(), failure.message(), now);
     } else if (failure != null) {
       peer.mountCache(probe.user())
@@ -254,7 +254,7 @@ final class MountProbe {
 
   private void begin(ActiveProbe probe, Step step) {
     probe.step = step;
-    probe.deadlineMillis = clock.millis() + Timing.PROBE_MILLIS;
+    probe.deadlineMillis = clock.millis() + Timing.PROBE_TIMEOUT_MILLIS;
   }
 
   private void abandon(ActiveProbe probe) {

@@ -36,7 +36,7 @@ public final class Placement {
   private final MountProbe mountProbe;
   private final Map<Constraints, RequestClass> requestClasses = new LinkedHashMap<>();
   private final Set<PlacementRequest> running = new LinkedHashSet<>();
-  private long submitted;
+  private long submissionCount;
 
   public Placement(
       Membership membership,
@@ -54,13 +54,13 @@ public final class Placement {
   }
 
   public void submit(PlacementRequest request) {
-    String never =
+    String whyNever =
         request.constraints.detached() ? null : feasibility.whyNever(request.constraints);
-    if (never != null) {
-      request.listener.refused(never);
+    if (whyNever != null) {
+      request.listener.refused(whyNever);
       return;
     }
-    request.order = ++submitted;
+    request.order = ++submissionCount;
     request.submittedMillis = Math.min(request.submittedMillis, clock.millis());
     enqueue(request);
   }
@@ -126,8 +126,8 @@ public final class Placement {
   }
 
   /** Returns why a job has only this host to run on, if unshared directories are the reason. */
-  public @Nullable String whyAlone(Constraints constraints) {
-    return feasibility.whyAlone(constraints);
+  public @Nullable String whyOnlyThisHost(Constraints constraints) {
+    return feasibility.whyOnlyThisHost(constraints);
   }
 
   /** Returns why a host is known not to take jobs now, or null if it may. */
@@ -241,7 +241,7 @@ public final class Placement {
         refuseThoseWithFallbacks(requestClass);
       }
     }
-    tickets.trim(requestClass);
+    tickets.withdrawSurplus(requestClass);
     if (requestClass.waiting.isEmpty()) {
       requestClasses.remove(requestClass.constraints());
     }
@@ -278,12 +278,12 @@ public final class Placement {
     for (PlacementRequest request : new ArrayList<>(running)) {
       PlacementRequest.Placed placed = requireNonNull(request.placed);
       placed.link().markUsed(now);
-      long silence = now - placed.link().heardMillis();
+      long silentMillis = now - placed.link().heardMillis();
       // A job on this host has no lease to wait for: it is killed when its link closes.
-      long lease =
+      long leaseMillis =
           placed.peer().isOwn() && placed.peer().link() != placed.link() ? 0 : placed.leaseMillis();
-      if (HostLoss.isCertain(silence, lease)
-          || ((silence >= Timing.SUSPECT_MILLIS || placed.peer().link() != placed.link())
+      if (HostLoss.isCertain(silentMillis, leaseMillis)
+          || ((silentMillis >= Timing.SUSPECT_MILLIS || placed.peer().link() != placed.link())
               && request.listener.mayRunTwice())) {
         lose(
             request,
@@ -299,13 +299,13 @@ public final class Placement {
   }
 
   private void refuseIfNever(RequestClass requestClass) {
-    String never =
+    String whyNever =
         requestClass.constraints().detached()
             ? null
             : feasibility.whyNever(requestClass.constraints());
     for (PlacementRequest request;
-        never != null && (request = requestClass.waiting.pollFirst()) != null; ) {
-      request.listener.refused(never);
+        whyNever != null && (request = requestClass.waiting.pollFirst()) != null; ) {
+      request.listener.refused(whyNever);
     }
   }
 
@@ -334,10 +334,10 @@ public final class Placement {
       return;
     }
     // Two ticks early, so that the caller knows within lost-after.
-    long cutoff = clock.millis() - membership.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
+    long cutoffMillis = clock.millis() - membership.lostAfterMillis() + 2 * Timing.TICK_MILLIS;
     while (!requestClass.waiting.isEmpty()
         && Math.max(requestClass.candidateHeardMillis, requestClass.waiting.first().submittedMillis)
-            <= cutoff) {
+            <= cutoffMillis) {
       requireNonNull(requestClass.waiting.pollFirst())
           .listener
           .refused(feasibility.whyNoHostIsUp(requestClass.constraints()));
@@ -349,8 +349,8 @@ public final class Placement {
     request.listener.lost(cause);
   }
 
-  public Membership.Watcher watcher() {
-    return new Membership.Watcher() {
+  public Membership.LinkListener linkListener() {
+    return new Membership.LinkListener() {
       @Override
       public void linkClosed(Peer peer) {
         tickets.forgetAllAt(peer);

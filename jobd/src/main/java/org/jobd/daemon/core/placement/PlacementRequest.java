@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PlacementRequest {
   /** Is told what becomes of a request. No method may call back into the core before it returns. */
-  public interface Listener {
+  public interface PlacementListener {
     /** A host has reserved slots. This may be called again after {@link Placement#requeue}. */
     void granted(Grant grant);
 
@@ -66,7 +66,7 @@ public final class PlacementRequest {
   public final String id;
 
   Constraints constraints;
-  final Listener listener;
+  final PlacementListener listener;
   long order;
 
   /** When the wait began, which for a detached task is when its job was submitted. */
@@ -78,7 +78,7 @@ public final class PlacementRequest {
   @Nullable Placed placed;
 
   /** Gives a detached task the place in the queue that its job has had since this time. */
-  public void waitsSince(long millis) {
+  public void setSubmittedMillis(long millis) {
     submittedMillis = millis;
   }
 
@@ -86,7 +86,7 @@ public final class PlacementRequest {
     return constraints;
   }
 
-  public PlacementRequest(String id, Constraints constraints, Listener listener) {
+  public PlacementRequest(String id, Constraints constraints, PlacementListener listener) {
     this.id = id;
 
     this.constraints = constraints;

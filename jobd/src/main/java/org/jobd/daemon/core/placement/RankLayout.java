@@ -30,11 +30,12 @@ public final class RankLayout {
    * Fills the hosts in their order, and returns the shares in the order of their names; or none, if
    * the ranks do not fit.
    */
-  public static List<HostShare> fill(List<Peer> hosts, int ranks, ToIntFunction<Peer> fitting) {
+  public static List<HostShare> fill(
+      List<Peer> hosts, int ranks, ToIntFunction<Peer> ranksThatFit) {
     List<HostShare> shares = new ArrayList<>();
     int left = ranks;
     for (Peer peer : hosts) {
-      int count = Math.min(left, fitting.applyAsInt(peer));
+      int count = Math.min(left, ranksThatFit.applyAsInt(peer));
       if (count > 0) {
         shares.add(new HostShare(peer.name(), count));
         left -= count;

@@ -10,18 +10,18 @@ public final class Retries {
   /** A task is given up after this many failed starts, plus one for each listed host. */
   private static final int MAX_FAILED_STARTS = 10;
 
-  private final int allowed;
+  private final int maxRetries;
   private final Set<String> failedOn = new HashSet<>();
   private int failedStarts;
 
   /** Takes the number of retries that may follow the first attempt. */
-  public Retries(int allowed) {
-    this.allowed = allowed;
+  public Retries(int maxRetries) {
+    this.maxRetries = maxRetries;
   }
 
   /** Returns whether another attempt is allowed after this many have run and failed. */
   public boolean allowsAnother(int failedAttempts) {
-    return failedAttempts <= allowed;
+    return failedAttempts <= maxRetries;
   }
 
   /** Notes that an attempt failed on a host, or was lost with it. */

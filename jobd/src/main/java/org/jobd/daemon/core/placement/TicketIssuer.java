@@ -35,9 +35,9 @@ final class TicketIssuer {
    * A job waits briefly for a faster host if this many hosts are {@link #MIN_SPEEDUP} times as fast
    * as the best free host.
    */
-  private static final int MANY_HOSTS = 8;
+  private static final int MIN_FASTER_HOSTS = 8;
 
-  private static final double MUCH_FASTER = 1.5;
+  private static final double MIN_SPEEDUP = 1.5;
 
   private final Membership membership;
   private final SharedDirectories sharedDirectories;
@@ -45,7 +45,7 @@ final class TicketIssuer {
   private final Random random;
   private final Network network;
   private final Map<Long, RequestClass.SentTicket> outstanding = new LinkedHashMap<>();
-  private long issued;
+  private long lastTicketId;
 
   TicketIssuer(
       Membership membership,
@@ -66,12 +66,12 @@ final class TicketIssuer {
     for (Peer best;
         requestClass.unservedRequests() > 0
             && (best = bestFree(requestClass, now, true)) != null; ) {
-      List<Peer> faster = worthWaitingFor(requestClass, best, now);
+      List<Peer> faster = fasterHostsToWaitFor(requestClass, best, now);
       if (!faster.isEmpty()) {
         queueAt(requestClass, faster, now);
         return;
       }
-      best.chosenFor(issued + 1);
+      best.chosenFor(lastTicketId + 1);
       issue(requestClass, best, true);
     }
     if (requestClass.unservedRequests() > 0) {
@@ -90,7 +90,7 @@ final class TicketIssuer {
     }
   }
 
-  void trim(RequestClass requestClass) {
+  void withdrawSurplus(RequestClass requestClass) {
     for (RequestClass.SentTicket ticket : requestClass.surplus()) {
       withdraw(ticket);
     }
@@ -132,18 +132,18 @@ final class TicketIssuer {
    * Returns the hosts that are much faster than the best free host, if there are many and the job
    * is new. One of them will soon have a free slot, so the job does better to wait a moment.
    */
-  private List<Peer> worthWaitingFor(RequestClass requestClass, Peer free, long now) {
-    if (membership.linkedPeers().size() <= MANY_HOSTS
+  private List<Peer> fasterHostsToWaitFor(RequestClass requestClass, Peer free, long now) {
+    if (membership.linkedPeers().size() <= MIN_FASTER_HOSTS
         || requestClass.constraints().slots() == 0
         || now - requestClass.submittedMillisOfNext(free) >= Timing.WAIT_FOR_FAST_HOST_MILLIS) {
       return List.of();
     }
-    double minSpeed = MUCH_FASTER * free.expectedSpeed();
+    double minSpeed = MIN_SPEEDUP * free.expectedSpeed();
     List<Peer> faster =
         membership.linkedPeers().stream()
             .filter(peer -> peer.expectedSpeed() >= minSpeed && canTake(peer, requestClass, now))
             .toList();
-    return faster.size() >= MANY_HOSTS ? faster : List.of();
+    return faster.size() >= MIN_FASTER_HOSTS ? faster : List.of();
   }
 
   private void queueAt(RequestClass requestClass, List<Peer> peers, long now) {
@@ -186,12 +186,14 @@ final class TicketIssuer {
 
   private void issue(RequestClass requestClass, Peer peer, boolean expectsGrant) {
     long now = clock.millis();
-    long age = now - requestClass.submittedMillisOfNext(peer);
-    RequestClass.SentTicket ticket = new RequestClass.SentTicket(++issued, requestClass, peer, now);
+    long ageMillis = now - requestClass.submittedMillisOfNext(peer);
+    RequestClass.SentTicket ticket =
+        new RequestClass.SentTicket(++lastTicketId, requestClass, peer, now);
     outstanding.put(ticket.id, ticket);
     requestClass.add(ticket, expectsGrant);
     requireNonNull(peer.link()).markUsed(now);
-    network.send(peer.name(), new ToExecutor.Ticket(ticket.id, requestClass.constraints(), age));
+    network.send(
+        peer.name(), new ToExecutor.Ticket(ticket.id, requestClass.constraints(), ageMillis));
   }
 
   /** Returns null for a ticket that we withdrew while its answer was on the way. */

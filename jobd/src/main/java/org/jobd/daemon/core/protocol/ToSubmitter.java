@@ -49,12 +49,12 @@ public sealed interface ToSubmitter {
     public record Failure(Kind kind, String message) {
       public enum Kind {
         /** The host will run nothing for that user. */
-        USER_BARRED,
+        USER_REFUSED,
         NO_DIRECTORY
       }
 
-      public static Failure userBarred(String message) {
-        return new Failure(Kind.USER_BARRED, message);
+      public static Failure userRefused(String message) {
+        return new Failure(Kind.USER_REFUSED, message);
       }
 
       public static Failure noDirectory(String message) {
@@ -73,5 +73,5 @@ public sealed interface ToSubmitter {
   record RunList(long epoch, List<RunId> runs) implements ToSubmitter {}
 
   /** A detached run has ended, or did not start. */
-  record RunEnded(RunId run, FromJob last) implements ToSubmitter {}
+  record RunEnded(RunId run, FromJob lastMessage) implements ToSubmitter {}
 }

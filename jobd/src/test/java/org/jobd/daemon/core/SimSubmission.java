@@ -12,7 +12,7 @@ import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
 
 /** A builder that submits a detached job to a simulated host. */
-final class Ask {
+final class SimSubmission {
   private String user = "ann";
   private Set<String> hosts = Set.of();
   private ArraySpec array = ArraySpec.NONE;
@@ -26,66 +26,66 @@ final class Ask {
   private List<Requirement> requirements = List.of();
   private Checkpoint checkpoint = Checkpoint.NONE;
 
-  static Ask job() {
-    return new Ask();
+  static SimSubmission job() {
+    return new SimSubmission();
   }
 
-  Ask by(String name) {
+  SimSubmission by(String name) {
     user = name;
     return this;
   }
 
-  Ask on(String... names) {
+  SimSubmission on(String... names) {
     hosts = Set.of(names);
     return this;
   }
 
-  Ask tasks(int count) {
+  SimSubmission tasks(int count) {
     array = ArraySpec.parse("1-" + count);
     return this;
   }
 
-  Ask cpus(int count) {
+  SimSubmission cpus(int count) {
     cpus = count;
     return this;
   }
 
-  Ask memory(long bytes) {
+  SimSubmission memory(long bytes) {
     memoryBytes = bytes;
     return this;
   }
 
-  Ask exclusive() {
+  SimSubmission exclusive() {
     exclusive = true;
     return this;
   }
 
-  Ask time(long millis) {
+  SimSubmission time(long millis) {
     limitMillis = millis;
     return this;
   }
 
-  Ask ranks(int count) {
+  SimSubmission ranks(int count) {
     ranks = count;
     return this;
   }
 
-  Ask priority(int value) {
+  SimSubmission priority(int value) {
     priority = value;
     return this;
   }
 
-  Ask preemptible() {
+  SimSubmission preemptible() {
     preemptible = true;
     return this;
   }
 
-  Ask require(String text) {
+  SimSubmission require(String text) {
     requirements = Requirement.parse(text);
     return this;
   }
 
-  Ask checkpoint() {
+  SimSubmission checkpoint() {
     checkpoint = new Checkpoint("USR1", 0);
     return this;
   }
@@ -114,7 +114,7 @@ final class Ask {
   Submitted from(SimHost host) {
     return new Submitted(
         host,
-        host.ledger.submit(
+        host.store.submit(
             new BatchSpec("job", constraints(), array, false, 0, false, 0),
             new JobControls(false, false, List.of())));
   }
@@ -140,7 +140,7 @@ final class Ask {
     }
 
     JobStatus stored() {
-      return origin.ledger.jobs.get(number);
+      return origin.store.jobs.get(number);
     }
 
     void cancel() {

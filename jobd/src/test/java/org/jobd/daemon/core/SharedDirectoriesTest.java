@@ -1,7 +1,7 @@
 package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.jobd.daemon.core.Simulation.spread;
+import static org.jobd.daemon.core.Simulation.countByHost;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +13,7 @@ import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-class SharingTest {
+class SharedDirectoriesTest {
   private final Simulation cluster = Simulation.of(3, 1);
   private final SimHost a = cluster.host("a");
   private final SimHost b = cluster.host("b");
@@ -26,7 +26,7 @@ class SharingTest {
   private Set<String> hostsFor(String path) {
     List<SimJob> jobs = Stream.generate(() -> a.submitIn(path)).limit(9).toList();
     cluster.run(2000);
-    return spread(jobs).keySet();
+    return countByHost(jobs).keySet();
   }
 
   @Test
@@ -39,7 +39,7 @@ class SharingTest {
   void oneProofServesAWholeMountAndLaterJobsAskNothing() {
     hostsFor("/src");
     List<Object> sent = new ArrayList<>();
-    a.tap = sent::add;
+    a.onMessageSent = sent::add;
     assertThat(hostsFor("/src/other")).containsOnly("a", "b", "c");
     assertThat(sent).noneMatch(ToExecutor.ProbeDirectory.class::isInstance);
     assertThat(cluster.tokensWritten).isEqualTo(1);
@@ -56,11 +56,11 @@ class SharingTest {
   }
 
   @Test
-  void aNoExpires() {
+  void aHostThatDidNotSeeADirectoryIsAskedAgain() {
     b.mounts.put("/src", "own");
     hostsFor("/src");
     b.mounts.remove("/src");
-    cluster.run(Timing.UNSEEN_MILLIS);
+    cluster.run(Timing.NOT_VISIBLE_MILLIS);
     assertThat(hostsFor("/src")).contains("b");
   }
 
@@ -69,7 +69,7 @@ class SharingTest {
     b.mounts.put("/", "own");
     SimJob job = a.submitIn("/src", "b");
     cluster.run(2);
-    assertThat(job.outcome).isEqualTo(SimJob.Outcome.UNSHARED);
+    assertThat(job.outcome).isEqualTo(SimJob.EndState.UNSHARED);
     assertThat(job.message).startsWith("b does not see /src");
   }
 
