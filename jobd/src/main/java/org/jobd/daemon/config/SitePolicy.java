@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.jobd.daemon.model.Probe;
+import org.jobd.daemon.model.PeriodicCommand;
 import org.jobd.jsh.cli.submit.TemplateDefaults;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.resource.JobTemplate;
@@ -21,9 +21,9 @@ import org.jobd.jsh.text.Text;
  */
 public record SitePolicy(
     Map<String, String> labels,
-    Map<String, Probe> metrics,
+    Map<String, PeriodicCommand> metrics,
     long idleForMillis,
-    Optional<Probe> ownerProbe,
+    Optional<PeriodicCommand> ownerProbe,
     String profile) {
   private static final long DEFAULT_METRIC_MILLIS = 10_000;
   private static final long DEFAULT_IDLE_MILLIS = 15 * 60_000;
@@ -43,7 +43,7 @@ public record SitePolicy(
       labels.put(
           name, root.section("labels").orElseThrow().text(name, SitePolicy::label).orElseThrow());
     }
-    Map<String, Probe> metrics = new TreeMap<>();
+    Map<String, PeriodicCommand> metrics = new TreeMap<>();
     for (String name : names(root, "metrics")) {
       Section all = root.section("metrics").orElseThrow();
       Section metric = all.section(name).orElseThrow().allowing("command", "every");
@@ -52,7 +52,7 @@ public record SitePolicy(
       }
       metrics.put(
           name,
-          new Probe(
+          new PeriodicCommand(
               metric
                   .text("command", SitePolicy::command)
                   .orElseThrow(
@@ -76,8 +76,8 @@ public record SitePolicy(
         Optional.of(
             scavenge
                 .text("owner-active", SitePolicy::command)
-                .map(command -> new Probe(command, OWNER_SCRIPT_MILLIS))
-                .orElse(new Probe("", OWNER_SAMPLE_MILLIS))),
+                .map(command -> new PeriodicCommand(command, OWNER_SCRIPT_MILLIS))
+                .orElse(new PeriodicCommand("", OWNER_SAMPLE_MILLIS))),
         profile);
   }
 

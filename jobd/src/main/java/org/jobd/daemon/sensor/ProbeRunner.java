@@ -10,7 +10,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.daemon.model.Probe;
+import org.jobd.daemon.model.PeriodicCommand;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.text.Text;
@@ -45,7 +45,7 @@ public final class ProbeRunner {
    * Probes that have not changed keep running undisturbed. An owner probe with no command uses
    * {@link OwnerActivity}.
    */
-  public void configure(Map<String, Probe> metrics, Optional<Probe> owner) {
+  public void configure(Map<String, PeriodicCommand> metrics, Optional<PeriodicCommand> owner) {
     Map<String, Repeater> wanted = new HashMap<>();
     metrics.forEach(
         (name, probe) ->
@@ -100,13 +100,15 @@ public final class ProbeRunner {
   /** Runs one probe while it stays configured, pausing for one period between runs. */
   private final class Repeater {
     final String key;
-    final Probe probe;
+    final PeriodicCommand probe;
     private final Function<ScriptRunner.ScriptResult, Optional<String>> handler;
     private final OwnerActivity activity = new OwnerActivity(Path.of("/"));
 
     /** {@code handler} processes each result, and returns the error, if any. */
     Repeater(
-        String key, Probe probe, Function<ScriptRunner.ScriptResult, Optional<String>> handler) {
+        String key,
+        PeriodicCommand probe,
+        Function<ScriptRunner.ScriptResult, Optional<String>> handler) {
       this.key = key;
       this.probe = probe;
       this.handler = handler;

@@ -62,8 +62,8 @@ public final class Capacity {
 
   private long ownLoadMillis;
   private long sequence;
-  private long edition;
-  private long editionMillis;
+  private long gossipVersion;
+  private long gossipVersionMillis;
 
   /** The load in the last edition of the record. An edition is a version that is gossiped. */
   private HostRecord.Load publishedLoad;
@@ -258,7 +258,7 @@ public final class Capacity {
             || differ(load, publishedLoad))) {
       nextLoadEditionMillis = now + Timing.REISSUE_MILLIS;
       publish();
-    } else if (now - editionMillis >= Timing.REISSUE_MILLIS) {
+    } else if (now - gossipVersionMillis >= Timing.REISSUE_MILLIS) {
       publish();
     } else if (differ(load, record().load())
         || Math.abs(load.average() - record().load().average()) >= 0.1) {
@@ -279,8 +279,8 @@ public final class Capacity {
    * cost of gossip in a large cluster.
    */
   private void publish() {
-    edition++;
-    editionMillis = clock.millis();
+    gossipVersion++;
+    gossipVersionMillis = clock.millis();
     publishedLoad = load();
     publishedUsedSlots = usedSlots;
     publishedAttributes = attributes;
@@ -306,7 +306,7 @@ public final class Capacity {
               name,
               boot,
               ++sequence,
-              edition,
+              gossipVersion,
               draining,
               ownerActive,
               load(),
@@ -319,12 +319,12 @@ public final class Capacity {
   }
 
   private HostRecord.Load load() {
-    int foreign = (int) Math.round(Math.max(0, sample.loadAverage() - ownLoad));
+    int otherProcesses = (int) Math.round(Math.max(0, sample.loadAverage() - ownLoad));
     return new HostRecord.Load(
         sample.cpus(),
         (float) config.speed(),
         sample.loadAverage(),
-        foreign,
+        otherProcesses,
         sample.memoryTotalBytes(),
         freeMemoryBytes());
   }

@@ -39,7 +39,7 @@ public final class AttachedJob {
   private final EventQueue events;
   private final Driver driver;
   private final Runnable removeFromListing;
-  private final List<Task> tasks = new ArrayList<>();
+  private final List<TaskRunner> tasks = new ArrayList<>();
   private final List<Outcome> outcomes = new ArrayList<>();
 
   /** The last signal that would have ended the caller. */
@@ -67,11 +67,11 @@ public final class AttachedJob {
       request
           .constraints()
           .hosts()
-          .forEach(host -> tasks.add(new Task(request.constraints().onHost(host))));
+          .forEach(host -> tasks.add(new TaskRunner(request.constraints().onHost(host))));
       record.startedOn(
           Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH));
     } else {
-      tasks.add(new Task(request.constraints()));
+      tasks.add(new TaskRunner(request.constraints()));
     }
   }
 
@@ -151,7 +151,7 @@ public final class AttachedJob {
     return placement.explain(tasks.get(task).placementRequest().orElseThrow());
   }
 
-  private void taskEnded(Task task, Outcome outcome) {
+  private void taskEnded(TaskRunner task, Outcome outcome) {
     outcomes.add(outcome);
     if (kind == JobKind.EVERY_HOST
         && (outcome instanceof Outcome.Failed || outcome instanceof Outcome.Lost)) {
@@ -179,7 +179,10 @@ public final class AttachedJob {
 
   private Optional<String> emptyDirectories() {
     List<String> hosts =
-        tasks.stream().filter(task -> task.machine.inEmptyDirectory()).map(Task::host).toList();
+        tasks.stream()
+            .filter(task -> task.machine.inEmptyDirectory())
+            .map(TaskRunner::host)
+            .toList();
     return hosts.isEmpty()
         ? Optional.empty()
         : Optional.of(
@@ -191,7 +194,7 @@ public final class AttachedJob {
   }
 
   /** One task's state machine, and its callbacks from placement. */
-  private final class Task implements PlacementRequest.PlacementListener {
+  private final class TaskRunner implements PlacementRequest.PlacementListener {
     final int number = tasks.size();
     final Constraints constraints;
     final AttachedTask machine;
@@ -199,7 +202,7 @@ public final class AttachedJob {
     /** The task's request, from when it is enqueued until its attempt ends. */
     private @Nullable PlacementRequest placementRequest;
 
-    Task(Constraints constraints) {
+    TaskRunner(Constraints constraints) {
       this.constraints = constraints;
       this.machine = new AttachedTask(request, constraints, kind, placement.listedHosts());
     }
