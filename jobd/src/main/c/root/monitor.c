@@ -136,8 +136,8 @@ void run_monitor(int signals, const char *pattern) {
                            {signals, POLLIN, 0},
                            {jvm, jvm_events, 0}};
     uint64_t now = now_ms(), wait_ms = deadline_ms > now ? deadline_ms - now : 0;
-    uint64_t most_ms = jvm < 0 ? CONTROL_FILE_MS : INT_MAX;
-    poll(fds, 4, wait_ms < most_ms ? wait_ms : most_ms);
+    uint64_t max_ms = jvm < 0 ? CONTROL_FILE_MS : INT_MAX;
+    poll(fds, 4, wait_ms < max_ms ? wait_ms : max_ms);
     if (fds[0].revents & ~POLLOUT && is_closed(fill(&from_supervisor, stream, 2 * CHUNK)))
       close_fd(&stream);
     for (struct frame f; next_frame(&from_supervisor, &f);) handle_supervisor_frame(f);
