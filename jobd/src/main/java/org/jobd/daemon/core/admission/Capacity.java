@@ -65,7 +65,9 @@ public final class Capacity {
   private long gossipVersion;
   private long gossipVersionMillis;
 
-  /** The load in the last edition of the record. An edition is a version that is gossiped. */
+  /**
+   * The load at the time when the gossip version was last raised.
+   */
   private HostRecord.Load publishedLoad;
 
   private int publishedUsedSlots;
@@ -247,7 +249,9 @@ public final class Capacity {
     record = null;
   }
 
-  /** Refreshes the record if the load has changed enough, and starts a new edition if due. */
+  /**
+   * Refreshes the record if the load has changed enough, and starts a new gossip version if due.
+   */
   void tick() {
     decayOwnLoad();
     long now = clock.millis();
@@ -275,8 +279,8 @@ public final class Capacity {
   }
 
   /**
-   * Starts a new edition of the record. Each edition is gossiped to every host, which is the main
-   * cost of gossip in a large cluster.
+   * Raises the gossip version of the record. Each version is gossiped to every host, which is the
+   * main cost of gossip in a large cluster.
    */
   private void publish() {
     gossipVersion++;

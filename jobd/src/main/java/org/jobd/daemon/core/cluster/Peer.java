@@ -31,7 +31,10 @@ public final class Peer {
   /** When the record was last known to be current. */
   long recordMillis;
 
-  /** The value of {@link Membership}'s change counter when this edition of the record arrived. */
+  /**
+   * The value of {@link Membership}'s change counter when this gossip version of the record
+   * arrived.
+   */
   long changeNumber;
 
   /**
