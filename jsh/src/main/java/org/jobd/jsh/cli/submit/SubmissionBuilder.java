@@ -115,7 +115,7 @@ public final class SubmissionBuilder {
     this.submission =
         new Submission(
             spec(cluster, type, form, batchCommand),
-            new JobControls(options.has("--hold"), false, options.dependencies()),
+            new JobControls(options.flag("--hold"), false, options.dependencies()),
             batchCommand);
   }
 
@@ -164,10 +164,10 @@ public final class SubmissionBuilder {
    */
   private boolean canCheckPathNow(boolean relative) {
     return !options.has("-C")
-        && !options.has("--hold")
+        && !options.flag("--hold")
         && !options.has("--queue")
         && options.dependencies().isEmpty()
-        && (relative || (hosts().isEmpty() && !options.has("--all")));
+        && (relative || (hosts().isEmpty() && !options.flag("--all")));
   }
 
   private void requireRunnable(FirstWord firstWord) {
@@ -190,7 +190,7 @@ public final class SubmissionBuilder {
 
   private BatchSpec spec(
       Cluster cluster, String type, CommandForm form, BatchCommand batchCommand) {
-    boolean all = options.has("--all");
+    boolean all = options.flag("--all");
     if (all && options.has("--array")) {
       throw new UsageException(
           "--all runs one task a host, and --array one an index; give one of them");
@@ -238,7 +238,7 @@ public final class SubmissionBuilder {
     given = JshOptions.typeOrDefault(given, invocation.environment());
     return !given.isEmpty() && !given.equals(JobTypes.LOCAL)
         ? given
-        : merged.has("--all")
+        : merged.flag("--all")
             ? JobTypes.DEFAULT
             : TypeRules.typeOf(form, cluster.typeRules(), false);
   }
@@ -258,7 +258,7 @@ public final class SubmissionBuilder {
             : new Bytes(
                 options.has("--array")
                     ? "jobd-%j.%a.out"
-                    : options.has("--all") ? "jobd-%j.%h.out" : "jobd-%j.out");
+                    : options.flag("--all") ? "jobd-%j.%h.out" : "jobd-%j.out");
     OutputFiles outputs =
         new OutputFiles(directory, stdout, options.has("-e") ? options.file("-e") : stdout);
     return new BatchCommand(

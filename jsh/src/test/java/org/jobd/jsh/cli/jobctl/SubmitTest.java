@@ -48,6 +48,13 @@ class SubmitTest {
   }
 
   @Test
+  void aFlagThatIsSetToFalseIsOff() {
+    Submission job = submit("#!/bin/sh\n#JSH --hold\ntrue\n", "--hold=false", "--all=false");
+    assertThat(job.controls().held()).isFalse();
+    assertThat(job.spec().everyHost()).isFalse();
+  }
+
+  @Test
   void theCommandLineBeatsDirectivesWhichEndAtTheFirstCommand() {
     Submission job =
         submit(
