@@ -233,7 +233,7 @@ int main(int argc, char **argv) {
     if (ready == 0 && awaiting_answer) break;
     handle_signals();
     retrying = ready > 0 && fds[1].revents && !put_input(&to_daemon, input == PEEKING);
-    if (buffered(&to_daemon) > 0) input = UNWANTED;
+    if (buffered(&to_daemon) > 0) input = UNWANTED;  // one READ yields one INPUT
     send_frames();
     if (ready > 0 && fds[0].revents) receive();
   }

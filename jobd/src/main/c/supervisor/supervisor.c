@@ -326,11 +326,11 @@ static int timeout_ms(void) {
 
 static void step(void) {
   flush();
-  bool idle = running() && buffered(&to_jvm) == 0;
+  bool may_relay = running() && buffered(&to_jvm) == 0;
   struct pollfd fds[] = {
-      {idle && input_due() ? job.child.fds[STDIN_FILENO] : -1, POLLOUT, 0},
-      {idle && job.credit > 0 ? job.child.fds[STDOUT_FILENO] : -1, POLLIN, 0},
-      {idle && job.credit > 0 ? job.child.fds[STDERR_FILENO] : -1, POLLIN, 0},
+      {may_relay && input_due() ? job.child.fds[STDIN_FILENO] : -1, POLLOUT, 0},
+      {may_relay && job.credit > 0 ? job.child.fds[STDOUT_FILENO] : -1, POLLIN, 0},
+      {may_relay && job.credit > 0 ? job.child.fds[STDERR_FILENO] : -1, POLLIN, 0},
       {signals, POLLIN, 0},
       {jvm, buffered(&to_jvm) > 0 ? POLLIN | POLLOUT : POLLIN, 0},
   };

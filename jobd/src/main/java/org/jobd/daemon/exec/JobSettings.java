@@ -95,7 +95,7 @@ public final class JobSettings {
     Program wrapped =
         new Program(argv, environment, unwrapped ? program.scriptShell() : Bytes.EMPTY);
     return new ToJob.Start(
-        allocation.leaseDeadlineMillis(Long.MIN_VALUE),
+        allocation.firstLeaseDeadlineMillis(),
         typeOptions.nice,
         hasRanks,
         isPartOfAnotherHostsBuild(allocation, environment) ? MIN_FREE_TMP_BYTES : 0,

@@ -71,7 +71,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   private @Nullable Invocation invocation;
   private @Nullable Activity activity;
   private boolean ended;
-  private boolean admitted;
+  private boolean helloMemoryRequested;
   private boolean waitingForMemory;
   private EventLoop.@Nullable Timer helloDeadline;
 
@@ -127,7 +127,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
 
   @Override
   public int maxReadBytes() {
-    return admitted || ended ? Integer.MAX_VALUE : FIRST_READ_BYTES;
+    return helloMemoryRequested || ended ? Integer.MAX_VALUE : FIRST_READ_BYTES;
   }
 
   @Override
@@ -136,8 +136,8 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
       for (byte[] frame; !ended && (frame = frames.next(data)) != null; ) {
         handle(Decoder.decode(frame, FromLauncher::decode));
       }
-      if (!admitted && !ended && frames.announcedBytes() > FIRST_READ_BYTES) {
-        admitted = true;
+      if (!helloMemoryRequested && !ended && frames.announcedBytes() > FIRST_READ_BYTES) {
+        helloMemoryRequested = true;
         waitingForMemory =
             !server.requestBudget.admit(this, frames.announcedBytes(), this::resumeReading);
         if (waitingForMemory) {
@@ -159,7 +159,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   private void handleHello(Invocation hello) {
     stopExpectingHello();
     invocation = hello;
-    admitted = true;
+    helloMemoryRequested = true;
     frames.limit(Limits.CHUNK_BYTES + 1);
     if (!server.requestBudget.charge(
         this,

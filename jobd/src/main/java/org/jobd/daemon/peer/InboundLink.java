@@ -44,7 +44,7 @@ final class InboundLink implements Wire.FrameListener {
   private final Links links;
   private final JobPort.LocalRunner runner;
   private final KnownHost host;
-  private final Multiplexer wire;
+  private final Multiplexer multiplexer;
   private final Map<Long, JobPort.RunningJob> jobs = new HashMap<>();
 
   /** The jobs whose output is not being read, because the wire is congested. */
@@ -72,25 +72,25 @@ final class InboundLink implements Wire.FrameListener {
     this.links = links;
     this.runner = runner;
     this.host = host;
-    this.wire = links.multiplex(wire, this);
+    this.multiplexer = links.multiplex(wire, this);
   }
 
   void open() {
-    wire.send(links.hello());
+    multiplexer.send(links.hello());
   }
 
   void reply(ToSubmitter message) {
-    if (message instanceof ToSubmitter.OwnRecord ownRecord && wire.isCongested()) {
+    if (message instanceof ToSubmitter.OwnRecord ownRecord && multiplexer.isCongested()) {
       heldRecord = ownRecord;
     } else if (message instanceof ToSubmitter.Records) {
-      wire.send(ToSubmitter.Records.class, new ExecutorFrame.ForSubmitterCore(message));
+      multiplexer.send(ToSubmitter.Records.class, new ExecutorFrame.ForSubmitterCore(message));
     } else {
-      wire.send(new ExecutorFrame.ForSubmitterCore(message));
+      multiplexer.send(new ExecutorFrame.ForSubmitterCore(message));
     }
   }
 
   boolean isReceivingBulk() {
-    return wire.isReceivingBulk();
+    return multiplexer.isReceivingBulk();
   }
 
   void renewLeases(long stampMillis) {
@@ -184,7 +184,8 @@ final class InboundLink implements Wire.FrameListener {
       return;
     }
     SubmitterFrame frame = Decoder.decode(content, SubmitterFrame::decode);
-    if (frame instanceof LinkHello == helloReceived) {
+    boolean isHello = frame instanceof LinkHello;
+    if (isHello ? helloReceived : !helloReceived) {
       throw new MalformedFrameException("a link must start with one hello");
     }
     if (frame instanceof SubmitterFrame.ForExecutorCore forCore) {
@@ -201,7 +202,7 @@ final class InboundLink implements Wire.FrameListener {
       if (peerMayControl()) {
         links.node().admission().drain(drain.on());
       }
-      wire.send(
+      multiplexer.send(
           new ExecutorFrame.QueryReply(
               drain.id(),
               peerMayControl()
@@ -220,12 +221,12 @@ final class InboundLink implements Wire.FrameListener {
   private void sendQueryReply(long requestId, Reply reply) {
     long bytes = (long) ROW_BYTES * Math.max(0, reply.jobs().size() + reply.tasks().size() - 1);
     if (links.replyBudget.tryTake(bytes)) {
-      wire.send(
+      multiplexer.send(
           new Object(),
           new ExecutorFrame.QueryReply(requestId, reply),
           () -> links.replyBudget.giveBack(bytes));
     } else {
-      wire.send(
+      multiplexer.send(
           new ExecutorFrame.QueryReply(
               requestId,
               Reply.temporaryFailure(
@@ -257,7 +258,7 @@ final class InboundLink implements Wire.FrameListener {
             ticket,
             launch,
             false,
-            refusal -> wire.send(new ExecutorFrame.JobEvent(ticket, refusal)));
+            refusal -> multiplexer.send(new ExecutorFrame.JobEvent(ticket, refusal)));
     if (allocation != null) {
       jobs.put(
           ticket,
@@ -292,23 +293,24 @@ final class InboundLink implements Wire.FrameListener {
       return null;
     }
     Environment variables = launch.program().environment();
+    boolean startedInsideJob = variables.has("JOBD_ORIGIN");
     return admission.claim(
         host.name(),
         ticket,
         new Allocation.Holder(
             Text.shorten(variables.get("JOBD_JOB").toString(), 300),
             ((Accounts.Account) choice).user(),
-            variables.has("JOBD_ORIGIN")));
+            startedInsideJob));
   }
 
   private void fromJob(long ticket, Allocation allocation, FromJob message) {
     if (!closed) {
-      wire.send(ticket, new ExecutorFrame.JobEvent(ticket, message));
+      multiplexer.send(ticket, new ExecutorFrame.JobEvent(ticket, message));
     }
     if (message.isLast()) {
       paused.remove(jobs.remove(ticket));
       links.node().admission().release(allocation);
-    } else if (!closed && wire.isCongested()) {
+    } else if (!closed && multiplexer.isCongested()) {
       JobPort.RunningJob job = requireNonNull(jobs.get(ticket));
       job.pause(true);
       paused.put(job, allocation);
@@ -342,7 +344,7 @@ final class InboundLink implements Wire.FrameListener {
     paused.keySet().forEach(job -> job.pause(false));
     paused.clear();
     if (heldRecord != null && !closed) {
-      wire.send(new ExecutorFrame.ForSubmitterCore(heldRecord));
+      multiplexer.send(new ExecutorFrame.ForSubmitterCore(heldRecord));
       heldRecord = null;
     }
   }
@@ -351,7 +353,7 @@ final class InboundLink implements Wire.FrameListener {
   public void closed(String reason) {
     if (!closed) {
       closed = true;
-      wire.close(reason);
+      multiplexer.close(reason);
       sendToAllJobs(new ToJob.Kill());
       drained();
       links.inboundClosed(host.name(), reason);

@@ -30,7 +30,7 @@ final class OutboundLink implements Wire.FrameListener {
   private final Map<Long, SubmitterFrame> unsentRequests = new LinkedHashMap<>();
 
   private @Nullable Runnable cancelDial;
-  private @Nullable Multiplexer wire;
+  private @Nullable Multiplexer multiplexer;
   private boolean helloReceived;
   private boolean closed;
 
@@ -44,7 +44,7 @@ final class OutboundLink implements Wire.FrameListener {
   }
 
   void opened(Wire opened) {
-    wire = links.multiplex(opened, this);
+    multiplexer = links.multiplex(opened, this);
     send(links.hello());
     unsentRequests.values().forEach(this::send);
     unsentRequests.clear();
@@ -55,16 +55,16 @@ final class OutboundLink implements Wire.FrameListener {
   /** Closes the link at the core's request, and so without notifying the core. */
   void hangUp() {
     closed = true;
-    if (wire != null) {
-      wire.close("hung up");
+    if (multiplexer != null) {
+      multiplexer.close("hung up");
     } else if (cancelDial != null) {
       cancelDial.run();
     }
   }
 
   void send(SubmitterFrame message) {
-    if (wire != null && !closed) {
-      wire.send(message);
+    if (multiplexer != null && !closed) {
+      multiplexer.send(message);
     }
   }
 
@@ -73,8 +73,8 @@ final class OutboundLink implements Wire.FrameListener {
    * queue.
    */
   void send(Object stream, SubmitterFrame message, Runnable sent) {
-    if (wire != null && !closed) {
-      wire.send(stream, message, sent);
+    if (multiplexer != null && !closed) {
+      multiplexer.send(stream, message, sent);
     } else {
       sent.run();
     }
@@ -95,7 +95,7 @@ final class OutboundLink implements Wire.FrameListener {
     long id = ++lastRequestId;
     if (awaitingReply.size() < MAX_UNANSWERED) {
       awaitingReply.put(id, answer);
-      if (wire == null) {
+      if (multiplexer == null) {
         unsentRequests.put(id, frameForId.apply(id));
       } else {
         send(frameForId.apply(id));
@@ -113,7 +113,8 @@ final class OutboundLink implements Wire.FrameListener {
       return;
     }
     ExecutorFrame frame = Decoder.decode(content, ExecutorFrame::decode);
-    if (frame instanceof LinkHello == helloReceived) {
+    boolean isHello = frame instanceof LinkHello;
+    if (isHello ? helloReceived : !helloReceived) {
       throw new MalformedFrameException("a link must start with one hello");
     }
     if (frame instanceof ExecutorFrame.ForSubmitterCore forCore) {

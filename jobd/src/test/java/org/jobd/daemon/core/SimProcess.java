@@ -32,7 +32,7 @@ final class SimProcess {
     this.host = link.executor;
     this.daemon = host.node;
     this.allocation = allocation;
-    this.deadlineMillis = allocation.leaseDeadlineMillis(Long.MIN_VALUE);
+    this.deadlineMillis = allocation.firstLeaseDeadlineMillis();
   }
 
   static Result exit(int status) {
@@ -51,7 +51,7 @@ final class SimProcess {
     boolean findsDirectories = attempt.grant.checks().stream().allMatch(link.executor::finds);
     if (findsDirectories
         && allocation != null
-        && allocation.leaseDeadlineMillis(Long.MIN_VALUE) > link.executor.simulation.millis()) {
+        && allocation.firstLeaseDeadlineMillis() > link.executor.simulation.millis()) {
       SimProcess process = new SimProcess(attempt, allocation);
       process.begin();
       return process;

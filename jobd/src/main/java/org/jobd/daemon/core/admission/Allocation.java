@@ -93,6 +93,11 @@ public final class Allocation {
     return Math.max(leaseFromMillis, stampMillis) + leaseMillis;
   }
 
+  /** Returns when the job's lease ends unless it is renewed. */
+  public long firstLeaseDeadlineMillis() {
+    return leaseDeadlineMillis(Long.MIN_VALUE);
+  }
+
   public long grantedMillis() {
     return grantedMillis;
   }

@@ -37,6 +37,8 @@ final class AttachedTask {
   private final int listedHosts;
   private final Retries retries = new Retries(RETRIES_AFTER_LOSS);
   private List<Order> orders = new ArrayList<>();
+
+  /** Until {@link #begin} it is the one state that holds nothing. */
   private TaskState state = new TaskState.Suspended();
 
   /** The answer to the last {@link Order.Prepare}. */
@@ -325,6 +327,7 @@ final class AttachedTask {
     }
   }
 
+  /** A child that is already running continues with its caller, and so cannot wait for a CPU. */
   private void callerContinues() {
     if (state instanceof TaskState.Suspended) {
       prepare();

@@ -247,6 +247,7 @@ public final class Placement {
     }
   }
 
+  /** Turns away shell lines whose compiles, as jobs of their own, could use more hosts. */
   private boolean refusedForSplitting(RequestClass requestClass) {
     ShippingHosts shippingHosts = requestClass.constraints().shippingHosts();
     if (!shippingHosts.onlyCompiles()

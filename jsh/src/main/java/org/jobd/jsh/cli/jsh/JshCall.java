@@ -313,12 +313,13 @@ final class JshCall {
                 directory,
                 isShipped() ? List.of() : NamedPaths.sortedUnion(context.inputs(), namedPaths),
                 List.of()));
+    int slots = insideJob || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1;
     Constraints constraints =
         new Constraints(
             user,
             type,
             hosts,
-            insideJob || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1,
+            slots,
             inWorkingDirectory ? List.of(invocation.directory()) : List.of(),
             "",
             false,
