@@ -3,11 +3,13 @@ package org.jobd.daemon.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.jobd.jsh.host.HostRecord;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Simulated time is no timing: one seed gives one answer, on any machine. */
+@Tag("slow")
 class ScaleTest {
   @ParameterizedTest
   @CsvSource({"10, 1000", "100, 60"})
