@@ -44,15 +44,15 @@ class AccountsTest {
   @ParameterizedTest
   @CsvSource({
     "root,0,ADMINISTRATOR",
-    "mail,999,ONLOOKER",
-    "jobd,5000,ONLOOKER",
+    "mail,999,VIEWER",
+    "jobd,5000,VIEWER",
     "ann,1000,USER",
     "ann,59999,USER",
-    "service,60000,ONLOOKER",
-    "nobody,65534,ONLOOKER",
-    "service,65535,ONLOOKER",
+    "service,60000,VIEWER",
+    "nobody,65534,VIEWER",
+    "service,65535,VIEWER",
     "ann,65536,USER",
-    "nfsnobody,4294967294,ONLOOKER"
+    "nfsnobody,4294967294,VIEWER"
   })
   void roles(String user, long uid, Accounts.Role role) {
     assertThat(new Accounts(true, "jobd", 1000).roleOf(user, uid)).isEqualTo(role);
