@@ -392,7 +392,8 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   public void endJob(ToLauncher last, boolean interrupted) {
     if (last instanceof ToLauncher.Exec program) {
       exec(program);
-    } else if (last instanceof ToLauncher.Exit && (interrupted || hasWritten)) {
+    } else if ((last instanceof ToLauncher.Exit && (interrupted || hasWritten))
+        || (hasWritten && last.equals(new ToLauncher.Die(Signals.PIPE)))) {
       // Stay connected: hanging up would make an interrupted launcher drop its output, and a
       // launcher with something to write may still report a write error.
       order(last);
