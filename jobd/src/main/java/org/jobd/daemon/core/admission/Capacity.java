@@ -65,9 +65,7 @@ public final class Capacity {
   private long gossipVersion;
   private long gossipVersionMillis;
 
-  /**
-   * The load at the time when the gossip version was last raised.
-   */
+  /** The load at the time when the gossip version was last raised. */
   private HostRecord.Load publishedLoad;
 
   private int publishedUsedSlots;
