@@ -13,6 +13,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.exec.RecordPath;
 import org.jobd.jsh.process.DetachedOptions;
@@ -255,6 +256,8 @@ class CFramesIT {
               "",
               ByteBuffer.class,
               ByteBuffer.allocate(0),
+              Optional.class,
+              Optional.empty(),
               List.class,
               List.of(),
               Map.class,
