@@ -12,6 +12,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.18.1</version>
+    </dependency>
+    <dependency>
       <groupId>org.jobd</groupId>
       <artifactId>jsh</artifactId>
       <version>${project.version}</version>

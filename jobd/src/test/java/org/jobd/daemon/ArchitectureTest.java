@@ -62,7 +62,11 @@ class ArchitectureTest {
 
       daemon.io               jsh.wire
       daemon.config           daemon.io daemon.model jsh.cli.submit
-      daemon.exec             daemon.io daemon.core.admission
+      daemon.fuse
+      daemon.view.tree        daemon.fuse jsh.job
+      daemon.view.cache       daemon.view.tree
+      daemon.view             daemon.view.cache daemon.io daemon.core.admission
+      daemon.exec             daemon.view
       daemon.store            daemon.io daemon.core.attached daemon.core.batch
       daemon.sensor           daemon.io daemon.core
       daemon.peer             daemon.io daemon.core
