@@ -6,7 +6,7 @@ SPAWN_DIRS := src/main/c/root src/main/c/supervisor $(SHARED)
 JAR := "$${JAVA_HOME:+$$JAVA_HOME/bin/}jar"
 SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
 
-install: $(BUILD)/jobd-spawn $(BUILD)/jobd-append
+install: $(BUILD)/jobd-spawn $(BUILD)/jobd-append $(BUILD)/jobd-view
 	install -D -t $(DIST)/libexec $^
 	install -D -t $(DIST)/libexec src/main/sh/jobd-*
 	for name in jsh-rsh jsh-cc; do ln -sf ../bin/jsh $(DIST)/libexec/$$name; done
@@ -25,5 +25,12 @@ $(BUILD)/jobd-spawn: $(wildcard $(SPAWN_DIRS:=/*)) Makefile
 $(BUILD)/jobd-append: src/main/c/append/append.c $(wildcard $(SHARED)/*) Makefile
 	mkdir -p $(BUILD)
 	$(CC) $(CFLAGS) -I$(SHARED) -o $@ $< $(addprefix $(SHARED)/,frame.c program.c util.c)
+
+# It starts once for each job in a view, and a static program starts in about half the time.
+VIEW_SOURCES := $(wildcard src/main/c/view/*.c) $(addprefix $(SHARED)/,frame.c program.c util.c)
+$(BUILD)/jobd-view: $(wildcard src/main/c/view/* $(SHARED)/*) Makefile
+	mkdir -p $(BUILD)
+	$(CC) $(CFLAGS) -I$(SHARED) -static -s -o $@ $(VIEW_SOURCES) 2>/dev/null || \
+	  $(CC) $(CFLAGS) -I$(SHARED) -o $@ $(VIEW_SOURCES)
 
 .PHONY: install
