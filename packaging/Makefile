@@ -10,6 +10,7 @@ all: tarball $(if $(ARCH),deb)
 manuals:
 	$(JAVA) -XX:TieredStopAtLevel=1 -cp target/classes:$(DIST)/lib/jobd.jar org.jobd.packaging.Manuals $(DIST)/share $(VERSION)
 	install -m 644 jmake.1 $(DIST)/share/man/man1
+	install -D -m 644 -t $(DIST)/share/jobd/apparmor apparmor/jobd-view
 	install -D -m 644 -t $(DIST)/share/doc/jobd ../README.md ../jobd.hosts.example
 	rm -rf $(DIST)/share/doc/jobd/docs
 	cp -R ../docs $(DIST)/share/doc/jobd
