@@ -3,22 +3,37 @@
 
 static uint64_t consumed;  // how many bytes of stdin the launcher has consumed
 
-static ssize_t peek_pipe(void *into) {
+// A pipe's pages may be only half full, so one of the usual size can block its writer before it
+// holds a whole chunk.
+static void enlarge_pipe(int fd) {
+  if (fcntl(fd, F_GETPIPE_SZ) < 4 * CHUNK) fcntl(fd, F_SETPIPE_SZ, 4 * CHUNK);
+}
+
+static ssize_t peek_pipe(void *into, size_t skip) {
   static int copy[2];
   if (!copy[1]) {
     if (pipe2(copy, O_CLOEXEC) < 0) return -1;
     for (int end = 0; end < 2; end++) copy[end] = above_stdio(copy[end]);
   }
+  if (skip > CHUNK / 4) enlarge_pipe(STDIN_FILENO), enlarge_pipe(copy[1]);
   ssize_t count = tee(STDIN_FILENO, copy[1], CHUNK, SPLICE_F_NONBLOCK);
   return count > 0 ? read(copy[0], into, count) : count;
 }
 
-static ssize_t peek_input(void *into) {
+// A pipe or a socket can only be peeked at from its start. What lies past `skip` bytes is there
+// once more has been written, or the writer has closed it.
+static ssize_t peek_input(unsigned char *into, size_t skip) {
   struct stat file;
   if (fstat(STDIN_FILENO, &file) < 0) return -1;
-  if (S_ISFIFO(file.st_mode)) return peek_pipe(into);
-  if (S_ISSOCK(file.st_mode)) return recv(STDIN_FILENO, into, CHUNK, MSG_PEEK | MSG_DONTWAIT);
-  return pread(STDIN_FILENO, into, CHUNK, lseek(STDIN_FILENO, 0, SEEK_CUR));
+  if (!S_ISFIFO(file.st_mode) && !S_ISSOCK(file.st_mode))
+    return pread(STDIN_FILENO, into, CHUNK, lseek(STDIN_FILENO, 0, SEEK_CUR) + skip);
+  bool closed = skip > 0 && poll(&(struct pollfd){STDIN_FILENO, POLLRDHUP, 0}, 1, 0) == 1;
+  ssize_t count = S_ISFIFO(file.st_mode) ? peek_pipe(into, skip)
+                                         : recv(STDIN_FILENO, into, CHUNK, MSG_PEEK | MSG_DONTWAIT);
+  if (count <= 0) return count;
+  if ((size_t)count <= skip) return closed ? 0 : (errno = EAGAIN, -1);
+  memmove(into, into + skip, count - skip);
+  return count - skip;
 }
 
 // Another process may take a typed line between the poll and the read, which must then not block.
@@ -34,9 +49,9 @@ static ssize_t read_terminal(void *into) {
   return -1;
 }
 
-bool put_input(struct buffer *out, bool peek) {
+bool put_input(struct buffer *out, bool peek, uint64_t offset) {
   static unsigned char chunk[CHUNK];
-  ssize_t count = peek                   ? peek_input(chunk)
+  ssize_t count = peek ? peek_input(chunk, offset > consumed ? offset - consumed : 0)
                   : isatty(STDIN_FILENO) ? read_terminal(chunk)
                                          : read(STDIN_FILENO, chunk, CHUNK);
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;

@@ -10,6 +10,7 @@ enum {
 
 static struct buffer from_daemon;
 static enum { UNWANTED, READING, PEEKING } input;
+static uint64_t peek_offset;
 static bool awaiting_answer;
 static bool restricted;  // the daemon may only have this launcher print and exit
 
@@ -35,6 +36,7 @@ __attribute__((noreturn)) static void finish(enum from_daemon how, int value) {
   remove_token();
   invalidate_target();
   commit_files(false);
+  discard_staged();
   // After a failed write the job's output is closed, so a death by SIGPIPE is only its result.
   bool broken_pipe = value == (how == DIE ? SIGPIPE : 128 + SIGPIPE);
   if (stream_error && (value == 0 || broken_pipe)) report_failure(stream_error), _exit(FAILURE);
@@ -171,6 +173,7 @@ static void handle_frame(struct frame *f) {
       return exec_in_place(f);
     case READ:
       input = take_number(f, 1) ? PEEKING : READING;
+      peek_offset = take_number(f, 8);
       return;
     case SEEK_INPUT:
       input = UNWANTED;
@@ -203,6 +206,10 @@ static void handle_frame(struct frame *f) {
       return open_temporary(f);
     case COMMIT_FILES:
       return commit_files(take_number(f, 1));
+    case VIEW_QUERY:
+      return answer_view_query(&to_daemon, f);
+    case COMMIT_VIEW:
+      return commit_view(&to_daemon, f);
     default:
       fail("jobd is of another version; restart it");
   }
@@ -217,6 +224,7 @@ static void receive(void) {
 
 int main(int argc, char **argv) {
   if (argc == 0) return FAILURE;
+  exec_if_in_view(argv);
   failure_handler = handle_failure;
   restricted = connect_daemon(argv);
   put_hello(&to_daemon, argv, restricted ? (char *[]){NULL} : environ);
@@ -232,7 +240,7 @@ int main(int argc, char **argv) {
     int ready = ppoll(fds, 2, awaiting_answer || retrying ? &limit : NULL, original_mask());
     if (ready == 0 && awaiting_answer) break;
     handle_signals();
-    retrying = ready > 0 && fds[1].revents && !put_input(&to_daemon, input == PEEKING);
+    retrying = ready > 0 && fds[1].revents && !put_input(&to_daemon, input == PEEKING, peek_offset);
     if (buffered(&to_daemon) > 0) input = UNWANTED;  // one READ yields one INPUT
     send_frames();
     if (ready > 0 && fds[0].revents) receive();

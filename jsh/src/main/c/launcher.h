@@ -17,6 +17,8 @@ enum to_daemon {
   FETCHED = 9,
   CAPTURED = 10,
   FAILED = 11,
+  VIEW_ANSWER = 12,
+  VIEW_COMMITTED = 13,
 };
 enum from_daemon {
   WRITE = 1,
@@ -38,6 +40,8 @@ enum from_daemon {
   CAPTURE = 17,
   OPEN_TEMPORARY = 18,
   COMMIT_FILES = 19,
+  VIEW_QUERY = 20,
+  COMMIT_VIEW = 21,
 };
 
 // signals.c. Caught signals stay blocked, except where the launcher waits.
@@ -47,6 +51,7 @@ void catch_signals(void);
 void allow_signals(bool allow);
 int next_signal(void);  // 0 if none is pending
 bool signal_pending(void);
+bool is_interrupted(void);  // by a fatal signal, whether or not that has been forwarded yet
 const sigset_t *original_mask(void);
 void restore_signals(void);  // before exec: the dispositions and mask that the launcher inherited
 void stop_self(void);
@@ -59,6 +64,9 @@ void stream_failed(const char *action);  // prints errno, and sets stream_error
 int above_stdio(int fd);  // moves a new descriptor, so that a closed 0, 1 or 2 stays closed
 bool set_raw(bool on);    // returns whether the terminal was raw before
 void put_window(struct buffer *out);
+
+// direct.c
+void exec_if_in_view(char **argv);
 
 // connection.c
 extern int daemon_fd;
@@ -77,8 +85,10 @@ void put_inspected(struct buffer *out, struct frame *f);
 void put_fetched(struct buffer *out, struct frame *f);
 
 // input.c
-bool put_input(struct buffer *out, bool peek);  // false if stdin had nothing after all
-void seek_input(uint64_t total);                // to `total` bytes past where stdin began
+// Returns false if stdin had nothing after all. A peek starts `offset` bytes past where stdin
+// began.
+bool put_input(struct buffer *out, bool peek, uint64_t offset);
+void seek_input(uint64_t total);  // to `total` bytes past where stdin began
 
 // output.c
 void open_output(struct frame *f);
@@ -101,3 +111,13 @@ void start_capture(struct buffer *out, struct frame *f);
 void reap_capture(struct buffer *out, bool wait);
 void open_temporary(struct frame *f);
 void commit_files(bool keep);  // renames the temporary files into place, or removes them
+
+// commit.c. An error is returned as its text, which is empty if there is none.
+#define TEMPORARY_PREFIX ".jsh-view-"
+const char *stage_piece(const char *directory, struct frame *f);
+const char *apply_changes(struct frame *f, char failed_path[PATH_MAX]);
+bool discard_staged(void);
+
+// view.c
+void answer_view_query(struct buffer *out, struct frame *f);
+void commit_view(struct buffer *out, struct frame *f);

@@ -54,6 +54,12 @@ bool signal_pending(void) {
   return false;
 }
 
+bool is_interrupted(void) {
+  allow_signals(true);
+  allow_signals(false);
+  return fatal_signal || pending[SIGINT] || pending[SIGTERM] || pending[SIGHUP] || pending[SIGQUIT];
+}
+
 int next_signal(void) {
   for (int i = 0; i < COUNT; i++) {
     if (!pending[CAUGHT[i]]) continue;

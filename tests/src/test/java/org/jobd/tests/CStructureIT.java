@@ -21,6 +21,8 @@ class CStructureIT {
   private static final String LAUNCHER = "jsh/src/main/c/*.c " + COMMON;
   private static final String SPAWNER = "jobd/src/main/c/{root,supervisor}/*.c " + COMMON;
 
+  private static final String VIEW = "jobd/src/main/c/view/*.c " + COMMON;
+
   /** All the code that runs as root under --system. */
   private static final String ROOT =
       "jobd/src/main/c/root/*.c jsh/src/main/c/common/{frame,util}.c";
@@ -36,7 +38,7 @@ class CStructureIT {
         new Shell(scratch, Path.of("..").toAbsolutePath())
             .with("CC", "gcc -D_GNU_SOURCE -Ijsh/src/main/c/common -Ijobd/src/main/c/root")
             .with("OBJECT", scratch.resolve("file.o"));
-    for (String file : new TreeSet<>(files(LAUNCHER + " " + SPAWNER))) {
+    for (String file : new TreeSet<>(files(LAUNCHER + " " + SPAWNER + " " + VIEW))) {
       shell.out("$CC -c -o $OBJECT " + file);
       SYMBOLS.put(file, new Symbols(symbols("--defined-only"), symbols("--undefined-only")));
     }
@@ -56,7 +58,7 @@ class CStructureIT {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {LAUNCHER, SPAWNER})
+  @ValueSource(strings = {LAUNCHER, SPAWNER, VIEW})
   void noFilesUseEachOtherInACycle(String program) {
     List<String> left = new ArrayList<>(files(program));
     for (int round = left.size(); round > 0; round--) {
