@@ -36,6 +36,15 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Checks that the C programs and the JVM agree on frame types, limits, and the largest frame. */
 class CFramesIT {
+  /** The messages of a job that never reach its supervisor, or come from it. */
+  private static final Set<Class<?>> BETWEEN_DAEMONS =
+      Set.of(
+          ToJob.StartInView.class,
+          ToJob.ViewAnswer.class,
+          FromJob.ViewQuery.class,
+          FromJob.LeftView.class,
+          FromJob.ViewDone.class);
+
   @TempDir private Path scratch;
   private Shell shell;
 
@@ -109,7 +118,9 @@ class CFramesIT {
             entry("CHILD_ENDED", FromLauncher.ChildEnded.class),
             entry("FETCHED", FromLauncher.Fetched.class),
             entry("CAPTURED", FromLauncher.Captured.class),
-            entry("FAILED", FromLauncher.Failed.class)));
+            entry("FAILED", FromLauncher.Failed.class),
+            entry("VIEW_ANSWER", FromLauncher.ViewAnswer.class),
+            entry("VIEW_COMMITTED", FromLauncher.ViewCommitted.class)));
   }
 
   @Test
@@ -137,7 +148,9 @@ class CFramesIT {
             entry("FETCH", ToLauncher.Fetch.class),
             entry("CAPTURE", ToLauncher.Capture.class),
             entry("OPEN_TEMPORARY", ToLauncher.OpenTemporary.class),
-            entry("COMMIT_FILES", ToLauncher.CommitFiles.class)));
+            entry("COMMIT_FILES", ToLauncher.CommitFiles.class),
+            entry("VIEW_QUERY", ToLauncher.ViewQuery.class),
+            entry("COMMIT_VIEW", ToLauncher.CommitView.class)));
   }
 
   @Test
@@ -220,7 +233,8 @@ class CFramesIT {
    */
   private void assertSameTypes(
       String header, String cEnum, Class<?> family, Map<String, Class<? extends Message>> types) {
-    assertThat(Set.<Class<?>>copyOf(types.values())).contains(family.getPermittedSubclasses());
+    assertThat(family.getPermittedSubclasses())
+        .allMatch(type -> types.containsValue(type) || BETWEEN_DAEMONS.contains(type));
     StringBuilder code = new StringBuilder();
     types.forEach(
         (name, type) -> code.append(equal(name, ((Message) sample(type)).toFrame().get(4))));

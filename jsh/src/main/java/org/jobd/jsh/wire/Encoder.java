@@ -37,6 +37,10 @@ public final class Encoder {
     return u8(value.ordinal());
   }
 
+  public Encoder u16(int value) {
+    return number(value, 2);
+  }
+
   public Encoder u32(int value) {
     return number(value, 4);
   }

@@ -2,6 +2,8 @@ package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
 import java.util.Optional;
+import org.jobd.jsh.job.ViewChanges;
+import org.jobd.jsh.job.ViewExit;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
 
@@ -100,6 +102,34 @@ public sealed interface FromJob extends Message {
     }
   }
 
+  /** The job's view has a question for the launcher. The submitting daemon only passes it on. */
+  record ViewQuery(ByteBuffer data) implements FromJob {
+    /** The most queries of one job that may be without an answer. */
+    public static final int MAX_UNANSWERED = 64;
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(10).rest(data);
+    }
+  }
+
+  /** The job cannot go on in its view, and is being killed. */
+  record LeftView(ViewExit exit) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(11).choice(exit.cause()).text(exit.detail());
+    }
+  }
+
+  /** The job's new files have been staged, and its {@link Ended} follows. */
+  record ViewDone(ViewChanges changes, long movedBytes) implements FromJob {
+    @Override
+    public void encode(Encoder out) {
+      ViewCodec.write(out.u8(12), changes);
+      out.u64(movedBytes);
+    }
+  }
+
   default boolean isLast() {
     return this instanceof Ended || this instanceof NotStarted || this instanceof Probed;
   }
@@ -124,6 +154,9 @@ public sealed interface FromJob extends Message {
       case 7 -> new Begun();
       case 8 -> new Stored();
       case 9 -> new FileFollows(in.u32(), in.u64(), in.error());
+      case 10 -> new ViewQuery(FieldCodec.chunk(in));
+      case 11 -> new LeftView(new ViewExit(in.choice(ViewExit.Cause.values()), in.text()));
+      case 12 -> new ViewDone(ViewCodec.changes(in), in.u64());
       default -> throw Decoder.unknownType(type);
     };
   }

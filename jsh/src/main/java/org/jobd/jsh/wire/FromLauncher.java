@@ -194,6 +194,26 @@ public sealed interface FromLauncher extends Message {
     }
   }
 
+  /** A piece of the answer to a {@link ToLauncher.ViewQuery}. */
+  record ViewAnswer(boolean last, ByteBuffer data) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(12).flag(last).rest(data);
+    }
+  }
+
+  /**
+   * Answers {@link ToLauncher.CommitView}. Nothing has changed if it is stale or has an error.
+   *
+   * @param stale the file at the path is no longer as the job saw it
+   */
+  record ViewCommitted(boolean stale, Bytes path, Optional<String> error) implements FromLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(13).flag(stale).bytes(path).error(error);
+    }
+  }
+
   static FromLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -214,6 +234,8 @@ public sealed interface FromLauncher extends Message {
               FieldCodec.chunk(in));
       case 10 -> new Captured(in.flag(), in.flag(), in.u32());
       case 11 -> new Failed(in.text());
+      case 12 -> new ViewAnswer(in.flag(), FieldCodec.chunk(in));
+      case 13 -> new ViewCommitted(in.flag(), in.path(), in.error());
       default -> throw Decoder.unknownType(type);
     };
   }

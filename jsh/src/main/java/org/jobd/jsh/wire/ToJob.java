@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.zip.DataFormatException;
 import java.util.zip.Deflater;
 import java.util.zip.Inflater;
+import org.jobd.jsh.job.ViewOptions;
 import org.jobd.jsh.process.DetachedOptions;
 import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Launch;
@@ -257,6 +258,23 @@ public sealed interface ToJob extends Message {
     }
   }
 
+  /** Start the job in a view. The executing daemon turns this into a {@link Start} of jobd-view. */
+  record StartInView(Launch launch, ViewOptions options) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      FieldCodec.write(out.u8(18), launch);
+      out.bytes(options.target()).flag(options.refresh()).flag(options.commitFailure());
+    }
+  }
+
+  /** A piece of the launcher's answer to the oldest {@link FromJob.ViewQuery} that has none yet. */
+  record ViewAnswer(boolean last, ByteBuffer data) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(19).flag(last).rest(data);
+    }
+  }
+
   static ToJob decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -293,6 +311,9 @@ public sealed interface ToJob extends Message {
           new Go(
               in.words().stream().map(FieldCodec::checkScratchPath).toList(),
               FieldCodec.stamps(in));
+      case 18 ->
+          new StartInView(FieldCodec.launch(in), new ViewOptions(in.path(), in.flag(), in.flag()));
+      case 19 -> new ViewAnswer(in.flag(), FieldCodec.chunk(in));
       default -> throw Decoder.unknownType(type);
     };
   }

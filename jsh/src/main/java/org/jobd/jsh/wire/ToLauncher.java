@@ -2,6 +2,7 @@ package org.jobd.jsh.wire;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import org.jobd.jsh.job.ViewChanges;
 import org.jobd.jsh.process.FileStamp;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
@@ -50,11 +51,19 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
-  /** Send one piece of stdin as soon as there is any. A peek does not consume the data. */
-  record Read(boolean peek) implements ToLauncher {
+  /**
+   * Send one piece of stdin as soon as there is any. A peek does not consume the data.
+   *
+   * @param offset for a peek, where the piece starts, counted from where stdin began
+   */
+  record Read(boolean peek, long offset) implements ToLauncher {
+    public Read(boolean peek) {
+      this(peek, 0);
+    }
+
     @Override
     public void encode(Encoder out) {
-      out.u8(5).flag(peek);
+      out.u8(5).flag(peek).u64(offset);
     }
   }
 
@@ -182,6 +191,27 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
+  /** Answer a view's question about the caller's files, or stage a piece of a file for it. */
+  record ViewQuery(ByteBuffer data) implements ToLauncher {
+    /** Returns the query that removes all staged files. */
+    public static ViewQuery discard() {
+      return new ViewQuery(ByteBuffer.wrap(new byte[] {5}));
+    }
+
+    @Override
+    public void encode(Encoder out) {
+      out.u8(20).rest(data);
+    }
+  }
+
+  /** If every file that the job read is unchanged, make all of its changes. */
+  record CommitView(ViewChanges changes) implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      ViewCodec.write(out.u8(21), changes);
+    }
+  }
+
   static ToLauncher decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -189,7 +219,7 @@ public sealed interface ToLauncher extends Message {
       case 2 -> new Exit(in.u8());
       case 3 -> new Die(in.u8());
       case 4 -> new Exec(FieldCodec.program(in), in.bytes(), in.flag());
-      case 5 -> new Read(in.flag());
+      case 5 -> new Read(in.flag(), in.u64());
       case 6 -> new SeekInput(in.u64());
       case 7 -> new SignalAck();
       case 8 -> new Raw(in.flag());
@@ -204,6 +234,8 @@ public sealed interface ToLauncher extends Message {
       case 17 -> new Capture(FieldCodec.program(in), FieldCodec.stamps(in));
       case 18 -> new OpenTemporary(in.bytes(), in.u32(), in.flag());
       case 19 -> new CommitFiles(in.flag());
+      case 20 -> new ViewQuery(in.rest());
+      case 21 -> new CommitView(ViewCodec.changes(in));
       default -> throw Decoder.unknownType(type);
     };
   }
