@@ -89,6 +89,10 @@ record Section(Path file, String prefix, ConfigObject object) {
         });
   }
 
+  Optional<Boolean> flag(String key) throws SetupException {
+    return value(key, "true or false", path -> object.toConfig().getBoolean(path));
+  }
+
   Optional<Long> size(String key) throws SetupException {
     return value(
         key,

@@ -37,11 +37,14 @@ public record Settings(
     long minUid,
     List<Bytes> shared,
     Map<String, TypeSettings> types,
-    SitePolicy policy) {
+    SitePolicy policy,
+    boolean views,
+    long viewCacheBytes) {
   static final String DEFAULT_SERVICE_USER = "jobd";
 
   private static final int DEFAULT_MIN_UID = 1000;
   private static final int MAX_SLOTS = 4096;
+  private static final long DEFAULT_VIEW_CACHE_BYTES = 5L << 30;
   private static final long DEFAULT_LOST_AFTER_MILLIS = 10_000;
 
   /**
@@ -107,7 +110,9 @@ public record Settings(
                 "labels",
                 "metrics",
                 "scavenge",
-                "profile");
+                "profile",
+                "views",
+                "view-cache");
     return new Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
@@ -120,7 +125,9 @@ public record Settings(
         root.number("min-uid", 1, Integer.MAX_VALUE).orElse(DEFAULT_MIN_UID),
         root.list("shared", Settings::sharedPath),
         types(root.section("types")),
-        SitePolicy.read(root));
+        SitePolicy.read(root),
+        root.flag("views").orElse(true),
+        root.size("view-cache").orElse(DEFAULT_VIEW_CACHE_BYTES));
   }
 
   /**

@@ -6,6 +6,7 @@ import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.HostConfig;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.ResourceCodec;
@@ -31,6 +32,7 @@ final class HostRecordCodec {
         .u32(record.usedSlots())
         .list(record.types().entrySet(), HostRecordCodec::write);
     ResourceCodec.write(out, record.attributes());
+    out.choice(record.views().status()).text(record.views().architecture());
   }
 
   private static void write(Encoder out, Map.Entry<String, HostRecord.TypeUse> type) {
@@ -52,7 +54,8 @@ final class HostRecordCodec {
         in.u32(),
         in.u32(),
         types(in),
-        ResourceCodec.attributes(in));
+        ResourceCodec.attributes(in),
+        new ViewSupport(in.choice(ViewSupport.Status.values()), in.text()));
   }
 
   private static Map<String, HostRecord.TypeUse> types(Decoder in) {

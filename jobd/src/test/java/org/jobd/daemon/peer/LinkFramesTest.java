@@ -17,6 +17,7 @@ import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Checkpoint;
@@ -58,7 +59,8 @@ class LinkFramesTest {
                   11,
                   12,
                   new JobTemplate(Map.of("cpus", "2"), new JobTemplate.Ceilings(1, 2, 3, 4, -5)))),
-          new HostAttributes(Map.of("os", "x"), Map.of("gpus", ""), Optional.of("why")));
+          new HostAttributes(Map.of("os", "x"), Map.of("gpus", ""), Optional.of("why")),
+          new ViewSupport(ViewSupport.Status.NO_FUSE, "amd64"));
   private static final ResourceRequest TERMS =
       new ResourceRequest(
           1, 2, true, 3, 4, -5, false, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));

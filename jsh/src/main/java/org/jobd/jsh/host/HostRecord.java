@@ -30,7 +30,8 @@ public record HostRecord(
     int slots,
     int usedSlots,
     Map<String, TypeUse> types,
-    HostAttributes attributes) {
+    HostAttributes attributes,
+    ViewSupport views) {
 
   /**
    * How busy the machine is.

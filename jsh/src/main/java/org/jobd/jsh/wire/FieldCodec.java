@@ -14,10 +14,10 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 
 /** Encodes and decodes the values that several messages carry. */
-final class FieldCodec {
+public final class FieldCodec {
   private FieldCodec() {}
 
-  static void write(Encoder out, Program program) {
+  public static void write(Encoder out, Program program) {
     out.words(program.argv()).bytes(program.environment().block()).bytes(program.scriptShell());
   }
 

@@ -14,6 +14,7 @@ import org.jobd.daemon.model.HostConfig;
 import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.ViewSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -187,6 +188,11 @@ public final class Admission {
   public void close() {
     isClosed = true;
     drain(true);
+  }
+
+  /** Says whether this host can make views. Other hosts hear of a change within a tick. */
+  public void updateViews(ViewSupport support) {
+    capacity.updateViews(support);
   }
 
   public boolean isClosed() {

@@ -15,6 +15,7 @@ import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.resource.Constraints;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +57,7 @@ public final class Capacity {
   private boolean ownerActive;
   private boolean exclusive;
   private HostAttributes attributes;
+  private ViewSupport views = ViewSupport.NONE;
 
   /** Our jobs' part of the load average, which lingers long after they have ended. */
   private double ownLoad;
@@ -96,6 +98,13 @@ public final class Capacity {
     attributes =
         new HostAttributes(config.labels(), attributes.metrics(), attributes.scriptError());
     publish();
+  }
+
+  void updateViews(ViewSupport support) {
+    if (!support.equals(views)) {
+      views = support;
+      publish();
+    }
   }
 
   void drain(boolean on) {
@@ -315,7 +324,8 @@ public final class Capacity {
               config.slots(),
               usedSlots,
               types,
-              attributes);
+              attributes,
+              views);
     }
     return record;
   }

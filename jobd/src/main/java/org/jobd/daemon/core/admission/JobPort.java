@@ -19,6 +19,10 @@ public interface JobPort {
     /** The listener is not called before this returns, nor after the job's last message. */
     RunningJob start(Allocation allocation, Launch launch, Consumer<FromJob> listener);
 
+    /** Like {@link #start}, for a job that is to run in a view of its caller's files. */
+    RunningJob startInView(
+        Allocation allocation, ToJob.StartInView start, Consumer<FromJob> listener);
+
     /** The listener is told a {@link FromJob.Probed}, or some other last message if that failed. */
     void probeDirectory(ToJob.ProbeDirectory probe, Consumer<FromJob> listener);
   }
@@ -34,7 +38,12 @@ public interface JobPort {
 
   /** Starts jobs on other hosts for callers on this host. */
   interface RemoteRunner {
+    /**
+     * Returns whether a host may run commands as the user here, and so may see the user's files.
+     */
+    boolean mayRunCommandsAs(String host, String user);
+
     /** Must be called in the turn of the event loop that the grant arrived in. */
-    JobPort start(Grant grant, Launch launch, Consumer<FromJob> listener);
+    JobPort start(Grant grant, ToJob start, Consumer<FromJob> listener);
   }
 }

@@ -11,6 +11,7 @@ import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.report.Table;
 import org.jobd.jsh.resource.Requirement;
@@ -78,6 +79,8 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("memory_total_bytes", load.memoryTotalBytes())
         .put("clock_skew_seconds", host.clockSkewMillis() / 1000.0)
         .put("types", types)
+        .put("views", record != null && record.views().error().isEmpty())
+        .putOrNull("view_trouble", record == null ? "" : record.views().error().orElse(""))
         .put("labels", labels)
         .put("metrics", metrics)
         .putOrNull("script_trouble", attributes.scriptError().orElse(""));
@@ -121,6 +124,9 @@ final class HostsCommand implements Jobctl.Subcommand {
             host.reason(),
             attributeText,
             attributes.scriptError().orElse(""),
+            record == null || record.views().status() == ViewSupport.Status.DISABLED
+                ? ""
+                : record.views().error().map(error -> "no views: " + error).orElse(""),
             skewed ? "its clock differs, which misleads make; run NTP on both" : "")
         .filter(part -> !part.isEmpty())
         .collect(joining("; "));

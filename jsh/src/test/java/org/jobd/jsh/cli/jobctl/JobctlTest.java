@@ -9,6 +9,7 @@ import org.jobd.jsh.cli.Typed;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.Reply;
@@ -35,7 +36,8 @@ class JobctlTest {
             8,
             3,
             Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30, JobTemplate.NONE)),
-            HostAttributes.NONE);
+            HostAttributes.NONE,
+            ViewSupport.NONE);
     call.hosts =
         List.of(
             new HostStatus("a", true, "a:7022", HostStatus.State.UP, "", record, -2040),

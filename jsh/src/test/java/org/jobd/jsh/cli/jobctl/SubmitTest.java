@@ -15,6 +15,7 @@ import org.jobd.jsh.cli.Typed;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
@@ -365,7 +366,8 @@ class SubmitTest {
                     8,
                     0,
                     Map.of("sim", new HostRecord.TypeUse(8, 0, 0, template)),
-                    HostAttributes.NONE),
+                    HostAttributes.NONE,
+                    ViewSupport.NONE),
                 0));
   }
 
