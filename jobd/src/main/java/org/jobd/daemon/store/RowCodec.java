@@ -68,7 +68,8 @@ final class RowCodec {
         job.state().hasEnded() ? usage.endMillis() : null,
         controls.held(),
         controls.cancelled(),
-        awaited);
+        awaited,
+        job.files());
   }
 
   static JobStatus job(ResultSet row) throws SQLException {
@@ -92,7 +93,8 @@ final class RowCodec {
             row.getLong("wait_ms"),
             row.getLong("run_ms"),
             row.getLong("cpu_us"),
-            row.getLong("peak_bytes")));
+            row.getLong("peak_bytes")),
+        JobStatus.FileSource.valueOf(row.getString("files").toUpperCase(Locale.ROOT)));
   }
 
   static JobControls controls(ResultSet row) throws SQLException {

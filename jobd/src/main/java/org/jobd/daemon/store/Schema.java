@@ -54,9 +54,12 @@ final class Schema {
       ALTER TABLE tasks ADD shares TEXT NOT NULL DEFAULT '';
       """,
           """
-      ALTER TABLE works ADD open_mode TEXT NOT NULL DEFAULT 'AUTOMATIC';
-      ALTER TABLE works ADD requeue TEXT NOT NULL DEFAULT 'ALLOWED';
-      ALTER TABLE works ADD local_ranks INTEGER NOT NULL DEFAULT 0;
+          ALTER TABLE works ADD open_mode TEXT NOT NULL DEFAULT 'AUTOMATIC';
+          ALTER TABLE works ADD requeue TEXT NOT NULL DEFAULT 'ALLOWED';
+          ALTER TABLE works ADD local_ranks INTEGER NOT NULL DEFAULT 0;
+          """,
+          """
+          ALTER TABLE jobs ADD files TEXT NOT NULL DEFAULT 'shared';
       """);
 
   private Schema() {}

@@ -139,7 +139,7 @@ public final class BuildReport {
             .map(
                 reason ->
                     "  "
-                        + count(reason.getValue(), "compile")
+                        + count(reason.getValue(), "job")
                         + " not shipped: "
                         + Text.printable(reason.getKey())
                         + "\n")

@@ -33,6 +33,7 @@ public final class JobViews {
         .putOrNull("reason", job.reason())
         .putOrNull("host", job.host())
         .putOrNull("status", job.status())
+        .put("files", Text.word(job.files()))
         .put("attempts", job.attempts())
         .put("submitted", Instant.ofEpochMilli(usage.submittedMillis()).toString())
         .put("wait_seconds", usage.waitMillis() / 1e3)

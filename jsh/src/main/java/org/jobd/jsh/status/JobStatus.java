@@ -20,7 +20,15 @@ public record JobStatus(
     int status,
     int attempts,
     TaskCounts taskCounts,
-    Usage usage) {
+    Usage usage,
+    FileSource files) {
+  /** How a job got its files. The protocol depends on the order, and the database on the names. */
+  public enum FileSource {
+    SHARED,
+    VIEW,
+    PREPROCESSED,
+    SCRATCH
+  }
 
   /** A job's or task's state. The protocol depends on the order, and the database on the names. */
   public enum State {
@@ -76,12 +84,40 @@ public record JobStatus(
     status = state.displayedStatus(status);
   }
 
+  /** Creates the status of a job that works in its own directory, as every detached job does. */
+  public JobStatus(
+      String id,
+      String name,
+      String user,
+      String type,
+      State state,
+      String reason,
+      String host,
+      int status,
+      int attempts,
+      TaskCounts taskCounts,
+      Usage usage) {
+    this(
+        id,
+        name,
+        user,
+        type,
+        state,
+        reason,
+        host,
+        status,
+        attempts,
+        taskCounts,
+        usage,
+        FileSource.SHARED);
+  }
+
   public long number() {
     return Long.parseLong(id, 0, id.indexOf('@'), 10);
   }
 
   public JobStatus withStatus(int other) {
     return new JobStatus(
-        id, name, user, type, state, reason, host, other, attempts, taskCounts, usage);
+        id, name, user, type, state, reason, host, other, attempts, taskCounts, usage, files);
   }
 }

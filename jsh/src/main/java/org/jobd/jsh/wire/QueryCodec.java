@@ -64,7 +64,8 @@ public final class QueryCodec {
         .u64(usage.waitMillis())
         .u64(usage.runMillis())
         .u64(usage.cpuMicros())
-        .u64(usage.peakMemoryBytes());
+        .u64(usage.peakMemoryBytes())
+        .choice(job.files());
   }
 
   private static JobStatus job(Decoder in) {
@@ -79,7 +80,8 @@ public final class QueryCodec {
         in.i32(),
         in.u32(),
         new JobStatus.TaskCounts(in.u32(), in.u32(), in.u32(), in.u32()),
-        new JobStatus.Usage(in.u64(), in.u64(), in.u64(), in.u64(), in.u64()));
+        new JobStatus.Usage(in.u64(), in.u64(), in.u64(), in.u64(), in.u64()),
+        in.choice(JobStatus.FileSource.values()));
   }
 
   private static void write(Encoder out, TaskStatus task) {
