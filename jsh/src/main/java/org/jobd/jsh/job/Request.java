@@ -26,7 +26,17 @@ public record Request(
     List<Bytes> otherPaths,
     List<Bytes> possibleOutputs,
     TransferSpec transferSpec,
-    Fallback fallback) {
+    Fallback fallback,
+    ViewPolicy viewPolicy) {
+  /** Whether the job may run in a view, and what happens if it has to leave one. */
+  public enum ViewPolicy {
+    NO_VIEW,
+    /** A job that fails in a view, or leaves it, is run again on its caller's host. */
+    REPEAT_HERE,
+    /** The job needs another host. Its failure in a view counts, and it fails if it leaves one. */
+    NEVER_HERE
+  }
+
   /** What happens to the job if no host can take it now. */
   public enum Fallback {
     NONE,
@@ -44,6 +54,7 @@ public record Request(
         List.of(),
         List.of(),
         TransferSpec.NONE,
-        Fallback.NONE);
+        Fallback.NONE,
+        ViewPolicy.NO_VIEW);
   }
 }

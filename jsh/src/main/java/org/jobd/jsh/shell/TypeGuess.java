@@ -58,6 +58,18 @@ public final class TypeGuess {
     return nontrivialCommands.isEmpty();
   }
 
+  /** Returns whether one of the commands is one of these programs. */
+  public boolean calls(Set<String> programs) {
+    return nontrivialCommands.stream()
+        .anyMatch(command -> programs.contains(basename(command.get(0))));
+  }
+
+  /** Returns whether the one command that matters is itself a compiler, archiver or linker. */
+  public boolean isToolCall() {
+    return nontrivialCommands.size() == 1
+        && TOOL.matcher(basename(nontrivialCommands.get(0).get(0))).matches();
+  }
+
   /** Returns the first word that names a compiler. */
   public Optional<String> compiler() {
     for (List<String> command : nontrivialCommands) {

@@ -85,7 +85,8 @@ final class JshCall {
               typeForAll(),
               JshOptions.hostsForAll(cluster, hosts, options.requirements()),
               Optional.empty(),
-              Request.Fallback.NONE),
+              Request.Fallback.NONE,
+              Request.ViewPolicy.NO_VIEW),
           options.has(JshOptions.Flag.GATHER));
       return;
     }
@@ -163,6 +164,13 @@ final class JshCall {
             && !isShipped()
             && !options.has(JshOptions.Flag.RSH)
             && !options.has(JshOptions.Flag.TTY);
+    boolean needsAnotherHost =
+        !options.requirements().isEmpty() || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
+    Request.ViewPolicy viewPolicy =
+        !callerCanRunIt
+                || !ViewChoice.allows(options, invocation.environment(), form, type, recipe != null)
+            ? Request.ViewPolicy.NO_VIEW
+            : needsAnotherHost ? Request.ViewPolicy.NEVER_HERE : Request.ViewPolicy.REPEAT_HERE;
     Consumer<Optional<String>> run =
         whyOnlyHere -> {
           boolean onlyOtherHostsOfferType =
@@ -183,7 +191,8 @@ final class JshCall {
                           type,
                           whyOnlyHere.isPresent() ? Set.of(self.name()) : hosts,
                           whyOnlyHere,
-                          fallback)));
+                          fallback,
+                          whyOnlyHere.isPresent() ? Request.ViewPolicy.NO_VIEW : viewPolicy)));
         };
     if (meantForAnotherHost) {
       run.accept(Optional.empty());
@@ -285,7 +294,8 @@ final class JshCall {
       String type,
       Set<String> hosts,
       Optional<String> whyOnlyHere,
-      Request.Fallback fallback) {
+      Request.Fallback fallback,
+      Request.ViewPolicy viewPolicy) {
     List<Bytes> namedPaths =
         isShipped() || options.has(JshOptions.Flag.RSH)
             ? List.of()
@@ -349,7 +359,8 @@ final class JshCall {
         files.directoriesOutside(directory),
         NamedPaths.sortedUnion(List.of(files.target()), namedPaths),
         transferSpec,
-        fallback);
+        fallback,
+        viewPolicy);
   }
 
   /**

@@ -53,7 +53,9 @@ public record JshOptions(
     RSH,
     ALL,
     GATHER,
-    STDIN
+    STDIN,
+    VIEW,
+    NO_VIEW
   }
 
   boolean has(Flag flag) {
@@ -146,6 +148,7 @@ public record JshOptions(
             "-t" + jobType,
             allowedHosts.isEmpty() ? "" : "-H" + HostNames.fold(allowedHosts),
             requirements.isEmpty() ? "" : "--require=" + Requirement.join(requirements),
+            has(Flag.NO_VIEW) ? "--no-view" : "",
             has(Flag.VERBOSE) ? "-v" : "")
         .filter(word -> !word.isEmpty())
         .toList();

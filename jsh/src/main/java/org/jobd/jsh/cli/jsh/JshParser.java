@@ -89,6 +89,15 @@ public final class JshParser {
     @SuppressWarnings("unused")
     List<String> gets = new ArrayList<>();
 
+    @Option(
+        names = "--view",
+        description =
+            "Let a host that lacks your files run it in a view of them (default for builds).")
+    boolean view;
+
+    @Option(names = "--no-view", description = "Use no view (as does JSH_VIEW=no).")
+    boolean noView;
+
     @Option(names = "-n", description = "Give the job no stdin.")
     boolean noStdin;
 
@@ -127,6 +136,16 @@ public final class JshParser {
         throw new UsageException(
             "--put and --get run a job in a scratch directory of one host; leave out -C, --all, --tty, --rsh and -t local");
       }
+      if (view
+          && (noView
+              || all
+              || tty
+              || rsh
+              || !directory.isEmpty()
+              || !files.equals(TransferSpec.NONE))) {
+        throw new UsageException(
+            "--view runs a job in your own directory; leave out --no-view, -C, --put, --get, --all, --tty and --rsh");
+      }
       if ((gather || stdin) && !all) {
         throw new UsageException("--gather and --stdin go with --all; add that");
       }
@@ -154,7 +173,11 @@ public final class JshParser {
               JshOptions.Flag.GATHER,
               gather,
               JshOptions.Flag.STDIN,
-              stdin);
+              stdin,
+              JshOptions.Flag.VIEW,
+              view,
+              JshOptions.Flag.NO_VIEW,
+              noView);
       return given.entrySet().stream()
           .filter(Map.Entry::getValue)
           .map(Map.Entry::getKey)
