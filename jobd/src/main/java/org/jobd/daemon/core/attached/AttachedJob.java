@@ -35,6 +35,7 @@ public final class AttachedJob {
   private final JobRecord record;
   private final Request request;
   private final JobKind kind;
+  private final JobContext context;
   private final Placement placement;
   private final EventQueue events;
   private final Driver driver;
@@ -52,15 +53,15 @@ public final class AttachedJob {
       JobRecord record,
       Request request,
       JobKind kind,
-      Placement placement,
-      EventQueue events,
+      JobContext context,
       Driver driver,
       Runnable removeFromListing) {
     this.record = record;
     this.request = request;
     this.kind = kind;
-    this.placement = placement;
-    this.events = events;
+    this.context = context;
+    this.placement = context.placement();
+    this.events = context.events();
     this.driver = driver;
     this.removeFromListing = removeFromListing;
     if (kind == JobKind.EVERY_HOST) {
@@ -69,7 +70,8 @@ public final class AttachedJob {
           .hosts()
           .forEach(host -> tasks.add(new TaskRunner(request.constraints().onHost(host))));
       record.startedOn(
-          Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH));
+          Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH),
+          JobStatus.FileSource.SHARED);
     } else {
       tasks.add(new TaskRunner(request.constraints()));
     }
@@ -204,7 +206,8 @@ public final class AttachedJob {
 
     TaskRunner(Constraints constraints) {
       this.constraints = constraints;
-      this.machine = new AttachedTask(request, constraints, kind, placement.listedHosts());
+      this.machine =
+          new AttachedTask(request, constraints, kind, placement.listedHosts(), context.views());
     }
 
     /** Returns the one host of a task of {@code --all}. */
@@ -231,6 +234,12 @@ public final class AttachedJob {
         } else if (order instanceof Order.Dequeue) {
           placementRequest().ifPresent(placement::remove);
           placementRequest = null;
+        } else if (order instanceof Order.LockPaths lock) {
+          context
+              .locks()
+              .lock(this, lock.paths(), () -> events.add(() -> handle(new Event.PathsLocked())));
+        } else if (order instanceof Order.UnlockPaths) {
+          context.locks().unlock(this);
         } else if (order instanceof Order.End end) {
           taskEnded(this, end.outcome());
         } else {
@@ -244,19 +253,23 @@ public final class AttachedJob {
         return;
       }
       if (orders.get(0) instanceof Order.Start start) {
-        record.startedOn(start.grant().host());
-      } else if (orders.get(0) instanceof Order.SpawnHere) {
+        record.startedOn(start.grant().host(), start.access().source());
+      } else if (state instanceof TaskState.RunningHere && orders.contains(new Order.SpawnHere())) {
         record.startedHere();
-      } else if (!(state instanceof TaskState.OnHost
-          || state instanceof TaskState.RunningHere
-          || state instanceof TaskState.Ended)) {
+      } else if (state.isWaiting()) {
         record.waitsAgain();
       }
     }
 
     /** {@code --all} does not wait for a host that is known not to be up. */
     private void enqueue(Constraints wanted) {
-      placementRequest = new PlacementRequest(record.id, wanted, this);
+      boolean betterHere =
+          wanted.hosts().isEmpty()
+              && context.views().movesMoreThanItComputes(request)
+              && placement.hasRoomHere(wanted);
+      placementRequest =
+          new PlacementRequest(
+              record.id, betterHere ? wanted.onHost(context.self()) : wanted, this);
       String absence = kind == JobKind.EVERY_HOST ? placement.whyAbsent(host()) : null;
       if (absence != null) {
         refused("it is " + absence);

@@ -20,7 +20,7 @@ public final class AttachedJobs {
   }
 
   private final String self;
-  private final Placement placement;
+  private final JobContext context;
   private final Clock clock;
   private final History history;
   private final Map<Long, AttachedJob> jobs = new LinkedHashMap<>();
@@ -28,7 +28,8 @@ public final class AttachedJobs {
 
   public AttachedJobs(String self, Placement placement, Clock clock, History history) {
     this.self = self;
-    this.placement = placement;
+    this.context =
+        new JobContext(self, placement, events, new CommitLocks(), new ViewHistory(clock));
     this.clock = clock;
     this.history = history;
   }
@@ -40,8 +41,7 @@ public final class AttachedJobs {
           new JobRecord(request.name(), self, request, clock, (job, replaced) -> {}),
           request,
           kind,
-          placement,
-          events,
+          context,
           driver,
           () -> {});
     }
@@ -51,8 +51,7 @@ public final class AttachedJobs {
             new JobRecord(number + "@" + self, self, request, clock, history::add),
             request,
             kind,
-            placement,
-            events,
+            context,
             driver,
             () -> jobs.remove(number));
     jobs.put(number, job);

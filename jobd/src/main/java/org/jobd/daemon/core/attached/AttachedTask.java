@@ -12,6 +12,8 @@ import org.jobd.daemon.core.placement.Retries;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
+import org.jobd.jsh.job.ViewExit;
+import org.jobd.jsh.job.ViewOptions;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.resource.Constraints;
@@ -35,6 +37,7 @@ final class AttachedTask {
   private final Constraints constraints;
   private final JobKind kind;
   private final int listedHosts;
+  private final ViewHistory views;
   private final Retries retries = new Retries(RETRIES_AFTER_LOSS);
   private List<Order> orders = new ArrayList<>();
 
@@ -51,8 +54,13 @@ final class AttachedTask {
   private boolean inEmptyDirectory;
   private int losses;
 
+  /** The task gets one more view after a first has turned out to be out of date. */
+  private boolean retriedView;
+
   /** The constraints are the request's, narrowed to one host for {@code --all}. */
-  AttachedTask(Request request, Constraints constraints, JobKind kind, int listedHosts) {
+  AttachedTask(
+      Request request, Constraints constraints, JobKind kind, int listedHosts, ViewHistory views) {
+    this.views = views;
     this.request = request;
     this.constraints = constraints;
     this.kind = kind;
@@ -92,6 +100,11 @@ final class AttachedTask {
       whileQueued(event);
     } else if (state instanceof OnHost attempt) {
       whileOnHost(attempt, event);
+    } else if (state instanceof TaskState.WaitingToCommit waiting
+        && event instanceof Event.PathsLocked) {
+      enter(new TaskState.Committing(waiting.host(), waiting.result()), new Order.Commit());
+    } else if (state instanceof TaskState.Committing committing) {
+      whileCommitting(committing, event);
     } else if (state instanceof TaskState.WaitingForCpu waiting && event instanceof Event.CpuFree) {
       enter(new TaskState.RunningHere(waiting.why()), new Order.SpawnHere());
     } else if (state instanceof TaskState.RunningHere here
@@ -108,8 +121,14 @@ final class AttachedTask {
 
   private void prepared(Event.Prepared answer) {
     prepared = answer;
+    Optional<ViewExit> lastExit =
+        repeatsHere() && !answer.constraints().shippingHosts().views().isEmpty()
+            ? views.lastExit(request)
+            : Optional.empty();
     if (callerStopped) {
       enter(new TaskState.Suspended());
+    } else if (lastExit.isPresent()) {
+      runAsChild(new Reason.LeftView(lastExit.get()));
     } else {
       enter(new TaskState.Queued(), new Order.Enqueue(nextConstraints()));
     }
@@ -134,11 +153,12 @@ final class AttachedTask {
 
   private void start(Grant grant) {
     FileAccess access = accessFor(grant);
-    boolean shipped = access.isShipped();
+    boolean uploads = access.isShipped() && !(access instanceof FileAccess.View);
     enter(
-        new OnHost(grant.host(), access, shipped ? Phase.UPLOADING : Phase.RUNNING, shipped),
+        new OnHost(
+            grant.host(), access, uploads ? Phase.UPLOADING : Phase.RUNNING, access.isShipped()),
         new Order.Start(grant, access));
-    if (!shipped) {
+    if (!uploads) {
       orders.add(new Order.Run());
     }
   }
@@ -151,12 +171,17 @@ final class AttachedTask {
       return new FileAccess.Empty();
     } else if (prepared.constraints().directories().isEmpty()) {
       return new FileAccess.Named();
+    } else if (prepared.constraints().shippingHosts().views().contains(grant.host())
+        && (grant.checks().isEmpty() || grant.cachesNames())) {
+      boolean refresh = views.takeRefresh(request, grant.host()) || retriedView;
+      return new FileAccess.View(new ViewOptions(request.target(), refresh, !repeatsHere()));
     }
     return grant.checks().isEmpty() ? new FileAccess.Preprocessed() : new FileAccess.Shared();
   }
 
   private void noHost(Reason reason) {
-    if (request.fallback() == Request.Fallback.RUN_HERE || (losses > 0 && isCompile())) {
+    if (request.fallback() == Request.Fallback.RUN_HERE
+        || ((losses > 0 || retriedView) && (isCompile() || repeatsHere()))) {
       runHere(reason instanceof Reason.NoHost ? new Reason.NoHostNow() : reason);
     } else {
       end(new Outcome.Failed(reason));
@@ -188,6 +213,14 @@ final class AttachedTask {
   private void whileOnHost(OnHost attempt, Event event) {
     if (event instanceof Event.Exited exited) {
       exited(attempt, exited);
+    } else if (event instanceof Event.LeftView left) {
+      leftView(attempt.host(), left.exit());
+    } else if (event instanceof Event.ViewDone done) {
+      views.done(request, done.result(), done.movedBytes());
+      enter(
+          new TaskState.WaitingToCommit(attempt.host(), done.result()),
+          new Order.Dequeue(),
+          new Order.LockPaths(done.changedPaths()));
     } else if (event instanceof Event.Uploaded && attempt.phase() == Phase.UPLOADING) {
       enter(attempt.in(Phase.RUNNING), new Order.Run());
     } else if (event instanceof Event.UploadFailed failed && attempt.phase() == Phase.UPLOADING) {
@@ -237,6 +270,9 @@ final class AttachedTask {
     boolean preprocessed = attempt.access() instanceof FileAccess.Preprocessed;
     if (result.ending() == Result.Ending.ABANDONED) {
       lost(attempt, new Reason.EndedByHost(attempt.host()));
+    } else if (attempt.access() instanceof FileAccess.View) {
+      // A view that has anything to commit ends with ViewDone instead.
+      giveUpView(new Reason.FailedInView(attempt.host()));
     } else if (preprocessed && (!succeeded || exited.printed())) {
       shippingFailed(attempt, succeeded ? new Reason.WarnedThere() : new Reason.FailedThere());
     } else if (succeeded && exited.missingFile().isPresent()) {
@@ -249,6 +285,42 @@ final class AttachedTask {
       orders.add(new Order.Deliver(result, succeeded && !targetDeleted));
       end(new Outcome.Exited(result));
     }
+  }
+
+  private void whileCommitting(TaskState.Committing committing, Event event) {
+    if (event instanceof Event.Committed) {
+      orders.add(new Order.Deliver(committing.result(), true));
+      end(new Outcome.Exited(committing.result()));
+    } else if (event instanceof Event.LeftView left) {
+      leftView(committing.host(), left.exit());
+    }
+  }
+
+  private void leftView(String host, ViewExit exit) {
+    views.left(request, host, exit);
+    if (stopReason == null && exit.cause().remedy() == ViewExit.Remedy.RETRY && !retriedView) {
+      retriedView = true;
+      if (request.verbose()) {
+        orders.add(new Order.Tell("starting again: " + exit.text()));
+      }
+      prepare();
+    } else {
+      giveUpView(new Reason.LeftView(exit));
+    }
+  }
+
+  private void giveUpView(Reason reason) {
+    if (stopReason != null) {
+      end(new Outcome.Stopped(stopReason));
+    } else if (repeatsHere()) {
+      runAsChild(reason);
+    } else {
+      end(new Outcome.Failed(reason));
+    }
+  }
+
+  private boolean repeatsHere() {
+    return request.viewPolicy() == Request.ViewPolicy.REPEAT_HERE;
   }
 
   private void shippingFailed(OnHost attempt, Reason reason) {
@@ -285,11 +357,26 @@ final class AttachedTask {
         orders.add(new Order.Tell("running in place, with each compile a job of its own"));
       }
       end(new Outcome.InPlace(line.inPlace()));
-      return;
+    } else {
+      runAsChild(why);
     }
+  }
+
+  private void runAsChild(Reason why) {
     leave();
     enter(new TaskState.WaitingForCpu(why), new Order.StayHere(why));
     if (!callerStopped) {
+      awaitCpu(why);
+    }
+  }
+
+  /**
+   * An idle job needs no CPU, and the job that it waits for may need the one that it would take.
+   */
+  private void awaitCpu(Reason why) {
+    if (why instanceof Reason.LeftView left && left.exit().cause() == ViewExit.Cause.IDLE) {
+      enter(new TaskState.RunningHere(why), new Order.SpawnHere());
+    } else {
       orders.add(new Order.AwaitCpu());
     }
   }
@@ -305,7 +392,12 @@ final class AttachedTask {
     if (ending && !(stopReason instanceof Reason.Cancelled)) {
       stopReason = new Reason.Interrupted(number);
     }
+    if (state instanceof TaskState.Committing) {
+      return; // The launcher does not commit once it has been interrupted.
+    }
+    // An attempt in a view has had no effects, so it is dropped instead of being signalled.
     if (state instanceof OnHost attempt
+        && !(attempt.access() instanceof FileAccess.View)
         && (attempt.phase() == Phase.RUNNING
             || (attempt.phase() == Phase.DOWNLOADING && !ending))) {
       orders.add(new Order.Signal(number));
@@ -320,7 +412,9 @@ final class AttachedTask {
 
   /** A task must not start while its caller is stopped, nor keep a CPU from other builds. */
   private void callerStops() {
-    if (state instanceof TaskState.Queued || state instanceof OnHost) {
+    if (state instanceof TaskState.Queued
+        || state instanceof OnHost
+        || state instanceof TaskState.WaitingToCommit) {
       suspend();
     } else if (state instanceof TaskState.WaitingForCpu || state instanceof TaskState.RunningHere) {
       orders.add(new Order.ReleaseCpu());
@@ -331,16 +425,18 @@ final class AttachedTask {
   private void callerContinues() {
     if (state instanceof TaskState.Suspended) {
       prepare();
-    } else if (state instanceof TaskState.WaitingForCpu) {
-      orders.add(new Order.AwaitCpu());
+    } else if (state instanceof TaskState.WaitingForCpu waiting) {
+      awaitCpu(waiting.why());
     }
   }
 
   private void cancelled(Reason.Cancelled reason) {
     stopReason = reason;
-    if (state instanceof OnHost attempt && attempt.phase() != Phase.UPLOADING) {
+    if (state instanceof OnHost attempt
+        && attempt.phase() != Phase.UPLOADING
+        && !(attempt.access() instanceof FileAccess.View)) {
       orders.add(new Order.Kill());
-    } else {
+    } else if (!(state instanceof TaskState.Committing)) {
       end(new Outcome.Stopped(reason));
     }
   }
@@ -357,8 +453,13 @@ final class AttachedTask {
 
   /** Releases whatever the current state holds: an attempt, a placement request or a CPU. */
   private void leave() {
-    if (state instanceof OnHost) {
+    boolean holdsPaths =
+        state instanceof TaskState.WaitingToCommit || state instanceof TaskState.Committing;
+    if (state instanceof OnHost || holdsPaths) {
       orders.add(new Order.Discard());
+    }
+    if (holdsPaths) {
+      orders.add(new Order.UnlockPaths());
     }
     if (state instanceof OnHost || state instanceof TaskState.Queued) {
       orders.add(new Order.Dequeue());

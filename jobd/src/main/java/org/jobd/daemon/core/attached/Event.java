@@ -1,9 +1,12 @@
 package org.jobd.daemon.core.attached;
 
+import java.util.List;
 import java.util.Optional;
 import org.jobd.daemon.core.protocol.Grant;
+import org.jobd.jsh.job.ViewExit;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 
 /** An input to an attached task's state machine. It is ignored unless it fits the state. */
@@ -60,6 +63,23 @@ public sealed interface Event {
 
   /** A shipped attempt has succeeded, and the first of its files is arriving. */
   record DownloadBegan() implements Event {}
+
+  /** The attempt cannot go on in its view, or its changes could not be committed. */
+  record LeftView(ViewExit exit) implements Event {}
+
+  /**
+   * The attempt in a view has ended, and its changes are ready to be committed.
+   *
+   * @param changedPaths the paths that a commit would change
+   * @param movedBytes the size of the files that it wrote, and of its named inputs that it fetched
+   */
+  record ViewDone(Result result, List<Bytes> changedPaths, long movedBytes) implements Event {}
+
+  /** Answers {@link Order.LockPaths}. */
+  record PathsLocked() implements Event {}
+
+  /** Answers {@link Order.Commit}, unless {@link LeftView} does. */
+  record Committed() implements Event {}
 
   /**
    * The attempt is over, and all that it had to send has arrived.

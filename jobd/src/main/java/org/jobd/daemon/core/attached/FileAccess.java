@@ -1,6 +1,8 @@
 package org.jobd.daemon.core.attached;
 
 import org.jobd.jsh.job.TransferSpec;
+import org.jobd.jsh.job.ViewOptions;
+import org.jobd.jsh.status.JobStatus;
 
 /** How one attempt at a job gets its files. */
 public sealed interface FileAccess {
@@ -19,8 +21,22 @@ public sealed interface FileAccess {
   /** The compile is preprocessed by its caller, and its object is copied back. */
   record Preprocessed() implements FileAccess {}
 
+  /** The job sees the caller's files through a view, and its changes are committed afterwards. */
+  record View(ViewOptions options) implements FileAccess {}
+
+  /** Returns the name that listings have for this way. */
+  default JobStatus.FileSource source() {
+    return this instanceof View
+        ? JobStatus.FileSource.VIEW
+        : this instanceof Scratch
+            ? JobStatus.FileSource.SCRATCH
+            : this instanceof Preprocessed
+                ? JobStatus.FileSource.PREPROCESSED
+                : JobStatus.FileSource.SHARED;
+  }
+
   /** Returns whether the attempt works on copies, and so has no effect until its files are kept. */
   default boolean isShipped() {
-    return this instanceof Scratch || this instanceof Preprocessed;
+    return source() != JobStatus.FileSource.SHARED;
   }
 }

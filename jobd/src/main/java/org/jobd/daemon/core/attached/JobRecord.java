@@ -21,6 +21,7 @@ final class JobRecord {
   private final BiConsumer<JobStatus, Optional<JobStatus>> history;
   private final long submittedMillis;
   private long startedMillis;
+  private JobStatus.FileSource files = JobStatus.FileSource.SHARED;
 
   /** Where the job runs or ran, as a pattern if that is several hosts. */
   private Optional<String> hosts = Optional.empty();
@@ -41,13 +42,14 @@ final class JobRecord {
     this.submittedMillis = clock.wallMillis();
   }
 
-  void startedOn(String where) {
+  void startedOn(String where, JobStatus.FileSource source) {
+    files = source;
     hosts = Optional.of(where);
     startedMillis = clock.wallMillis();
   }
 
   void startedHere() {
-    startedOn(self);
+    startedOn(self, JobStatus.FileSource.SHARED);
   }
 
   void waitsAgain() {
@@ -107,6 +109,7 @@ final class JobRecord {
         status,
         hosts.isEmpty() ? 0 : 1,
         JobStatus.TaskCounts.ofOne(state),
-        usage);
+        usage,
+        files);
   }
 }

@@ -1,9 +1,11 @@
 package org.jobd.daemon.core.attached;
 
+import java.util.List;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 
 /** An action that an attached task's state machine asks to have carried out. */
@@ -18,6 +20,17 @@ public sealed interface Order {
   record Requeue(Constraints constraints, FromJob.NotStarted refusal) implements Order {}
 
   record Dequeue() implements Order {}
+
+  /**
+   * Wait until no other job is committing to these paths. {@link AttachedJob} carries this order
+   * out too, and the next.
+   */
+  record LockPaths(List<Bytes> paths) implements Order {}
+
+  record UnlockPaths() implements Order {}
+
+  /** Have the caller check what the attempt read in its view, and then make its changes. */
+  record Commit() implements Order {}
 
   /** Add directories and compilers to the constraints. {@link Event.Prepared} must follow. */
   record Prepare(Constraints constraints) implements Order {}

@@ -1,5 +1,6 @@
 package org.jobd.daemon.core.attached;
 
+import org.jobd.jsh.job.ViewExit;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 
@@ -34,6 +35,10 @@ public sealed interface Reason {
   record FailedThere() implements Reason {}
 
   record WarnedThere() implements Reason {}
+
+  record FailedInView(String host) implements Reason {}
+
+  record LeftView(ViewExit exit) implements Reason {}
 
   /** {@code user} is empty if the administrator of another host cancelled the job. */
   record Cancelled(String user) implements Reason {}
@@ -86,6 +91,10 @@ public sealed interface Reason {
       return "the compiler has changed on " + changed.host;
     } else if (this instanceof FailedThere) {
       return "it failed there, and was compiled again";
+    } else if (this instanceof FailedInView failed) {
+      return "it failed on " + failed.host + ", and was run again";
+    } else if (this instanceof LeftView left) {
+      return "it cannot run in a view: " + left.exit.text();
     } else if (this instanceof WarnedThere) {
       return "it gave warnings there, and was compiled again";
     } else if (this instanceof Cancelled cancelled) {

@@ -1,5 +1,7 @@
 package org.jobd.daemon.core.attached;
 
+import org.jobd.jsh.process.Result;
+
 /** The state of an attached task. docs/internals.md draws the transitions. */
 sealed interface TaskState {
   /**
@@ -40,5 +42,23 @@ sealed interface TaskState {
   /** The caller is running the command as its child. */
   record RunningHere(Reason why) implements TaskState {}
 
+  /**
+   * The task has ended in a view, and waits for other jobs that are committing to the same paths.
+   */
+  record WaitingToCommit(String host, Result result) implements TaskState {}
+
+  /**
+   * The caller is committing the view's changes. Only its answer can tell whether they were made.
+   */
+  record Committing(String host, Result result) implements TaskState {}
+
   record Ended(Outcome outcome) implements TaskState {}
+
+  /** Returns whether listings show the task as queued. */
+  default boolean isWaiting() {
+    return this instanceof Preparing
+        || this instanceof Suspended
+        || this instanceof Queued
+        || this instanceof WaitingForCpu;
+  }
 }

@@ -19,6 +19,7 @@ import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.Timing;
+import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.ShippingHosts;
@@ -112,6 +113,27 @@ public final class Placement {
         .filter(peer -> !peer.isOwn())
         .map(peer -> peer.name())
         .toList();
+  }
+
+  /** Returns the other hosts that can make views for this host's jobs. */
+  public List<String> viewHosts() {
+    HostRecord own = membership.ownStatus().record();
+    List<String> hosts = new ArrayList<>();
+    for (Peer peer : membership.peers()) {
+      HostRecord record = peer.record();
+      if (own != null && record != null && !peer.isOwn() && record.views().serves(own.views())) {
+        hosts.add(peer.name());
+      }
+    }
+    return hosts;
+  }
+
+  /** Returns whether this host could start such a job now. */
+  public boolean hasRoomHere(Constraints constraints) {
+    Peer own = membership.find(membership.self());
+    return own != null
+        && own.isCandidate(constraints, clock.millis())
+        && own.looksFree(constraints);
   }
 
   /** A job's launcher has placed or removed a token, unless the error says why not. */
@@ -252,7 +274,7 @@ public final class Placement {
     ShippingHosts shippingHosts = requestClass.constraints().shippingHosts();
     if (!shippingHosts.onlyCompiles()
         || hostsWithoutDirectories(requestClass.constraints()).stream()
-            .noneMatch(shippingHosts.hosts()::contains)) {
+            .noneMatch(shippingHosts.compilers()::contains)) {
       return false;
     }
     for (PlacementRequest request; (request = requestClass.waiting.pollFirst()) != null; ) {
@@ -263,7 +285,8 @@ public final class Placement {
 
   /** Returns the hosts that could take such a job, but are known not to see its directories. */
   public List<String> hostsWithoutDirectories(Constraints constraints) {
-    return feasibility.hostsWithoutDirectories(constraints.withShippingHosts(ShippingHosts.NONE));
+    return feasibility.hostsWithoutDirectories(
+        constraints.withShippingHosts(ShippingHosts.ofViews(constraints.shippingHosts().views())));
   }
 
   private void refuseIfUnshared(RequestClass requestClass) {

@@ -6,9 +6,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.core.protocol.Grant;
+import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
+import org.jobd.jsh.job.ViewExit;
+import org.jobd.jsh.job.ViewOptions;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
@@ -17,6 +20,7 @@ import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 import org.junit.jupiter.api.Test;
@@ -27,7 +31,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class AttachedTaskTest {
   private static final List<Directory> SOURCE =
       List.of(new Directory(Bytes.of("/src"), new Directory.Identity(1, 1, 1)));
-  private static final Constraints CONSTRAINTS = new Constraints("ann", "gcc", Set.of(), 1, SOURCE);
+  private static final Constraints CONSTRAINTS =
+      new Constraints("ann", "gcc", Set.of(), 1, SOURCE)
+          .withShippingHosts(ShippingHosts.ofViews(Set.of("v")));
   private static final TransferSpec COMPILE =
       new TransferSpec.OneCompile(
           new Compile(
@@ -35,9 +41,25 @@ class AttachedTaskTest {
   private static final TransferSpec FILES = new TransferSpec.Files(List.of(), List.of());
   private static final Event LOST = new Event.HostLost("it fell silent");
 
+  private record FixedClock() implements Clock {
+    @Override
+    public long millis() {
+      return 0;
+    }
+
+    @Override
+    public long wallMillis() {
+      return 0;
+    }
+  }
+
   private AttachedTask task;
 
   private void queue(TransferSpec transfer) {
+    queue(transfer, Request.ViewPolicy.NO_VIEW);
+  }
+
+  private void queue(TransferSpec transfer, Request.ViewPolicy viewPolicy) {
     Launch launch =
         new Launch(
             new Program(Bytes.list("cc"), Environment.EMPTY, Bytes.EMPTY),
@@ -59,8 +81,11 @@ class AttachedTaskTest {
             List.of(),
             List.of(),
             transfer,
-            Request.Fallback.NONE);
-    task = new AttachedTask(request, CONSTRAINTS, JobKind.UNDER_MAKE, 3);
+            Request.Fallback.NONE,
+            viewPolicy);
+    task =
+        new AttachedTask(
+            request, CONSTRAINTS, JobKind.UNDER_MAKE, 3, new ViewHistory(new FixedClock()));
     assertThat(task.begin()).containsExactly(new Order.Prepare(CONSTRAINTS));
     assertThat(prepared()).containsExactly(new Order.Enqueue(CONSTRAINTS));
   }
@@ -160,6 +185,47 @@ class AttachedTaskTest {
     assertThat(task.handle(new Event.Signalled(Signals.INT)))
         .containsExactly(new Order.Signal(Signals.INT));
     assertThat(task.handle(exited(0, false))).startsWith(new Order.Deliver(exit(0), false));
+  }
+
+  private ViewOptions startInView(List<Directory> checks, boolean cachesNames) {
+    List<Order> orders = task.handle(new Event.Granted(new Grant("v", 1, checks, cachesNames)));
+    return ((FileAccess.View) ((Order.Start) orders.get(0)).access()).options();
+  }
+
+  @Test
+  void aHostThatSeesTheDirectoryThroughACachingMountGivesAView() {
+    queue(COMPILE, Request.ViewPolicy.REPEAT_HERE);
+    assertThat(startInView(SOURCE, true).refresh()).isFalse();
+  }
+
+  @Test
+  void aStaleViewIsRefreshedOnceAndThenTheJobRunsHere() {
+    Event stale = new Event.LeftView(new ViewExit(ViewExit.Cause.STALE, "a.h"));
+    queue(TransferSpec.NONE, Request.ViewPolicy.REPEAT_HERE);
+    startInView(List.of(), false);
+    task.handle(stale);
+    prepared();
+    assertThat(startInView(List.of(), false).refresh()).isTrue();
+    assertThat(task.handle(stale)).endsWith(new Order.AwaitCpu());
+  }
+
+  @Test
+  void aCommitIsAwaitedWhateverHappensMeanwhile() {
+    queue(TransferSpec.NONE, Request.ViewPolicy.REPEAT_HERE);
+    startInView(List.of(), false);
+    assertThat(task.handle(new Event.ViewDone(exit(0), Bytes.list("/a.o"), 0)))
+        .containsExactly(new Order.Dequeue(), new Order.LockPaths(Bytes.list("/a.o")));
+    assertThat(task.handle(new Event.PathsLocked())).containsExactly(new Order.Commit());
+    for (Event event :
+        List.of(
+            LOST,
+            new Event.Signalled(Signals.TSTP),
+            new Event.Cancelled(new Reason.Cancelled("bob")))) {
+      assertThat(task.handle(event)).isEmpty();
+    }
+    assertThat(task.handle(new Event.Committed()))
+        .startsWith(new Order.Deliver(exit(0), true))
+        .contains(new Order.UnlockPaths());
   }
 
   @Test

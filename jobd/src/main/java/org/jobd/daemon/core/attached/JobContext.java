@@ -1,0 +1,7 @@
+package org.jobd.daemon.core.attached;
+
+import org.jobd.daemon.core.placement.Placement;
+
+/** What all the attached jobs of a host share in the core. */
+record JobContext(
+    String self, Placement placement, EventQueue events, CommitLocks locks, ViewHistory views) {}
