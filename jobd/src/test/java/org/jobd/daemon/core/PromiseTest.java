@@ -10,6 +10,7 @@ import java.util.TreeSet;
 import java.util.stream.IntStream;
 import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.jsh.job.Compile;
+import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.resource.Constraints;
@@ -59,7 +60,11 @@ class PromiseTest {
         .anyMatch(job -> job.outcome == SimJob.EndState.LOST)
         .anyMatch(job -> job.outcome == SimJob.EndState.STOPPED)
         .anyMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED && job.attempts.size() > 1)
-        .anyMatch(job -> job.ranHere);
+        .anyMatch(job -> job.ranHere)
+        .anyMatch(
+            job ->
+                job.attempts.stream()
+                    .anyMatch(attempt -> attempt.view != null && attempt.view.committed));
   }
 
   private static void act(Simulation cluster, SimHost host, String other) {
@@ -79,7 +84,9 @@ class PromiseTest {
       cluster.heal();
     } else if (dice < 14) {
       host.node.admission().drain(dice == 9);
-    } else if (dice < 26) {
+    } else if (dice < 18) {
+      host.fileVersions.merge(SimView.anyInput(random), 1, Integer::sum);
+    } else if (dice < 30) {
       List<SimJob> jobs = List.copyOf(host.submitted);
       if (!jobs.isEmpty()) {
         disturb(jobs.get(random.nextInt(jobs.size())), random);
@@ -112,13 +119,16 @@ class PromiseTest {
             List.of(host.directory(random.nextInt(3) == 0 ? "/own/d" : "/d" + random.nextInt(4))));
     Set<String> everyHost = new TreeSet<>(host.simulation.hosts.keySet());
     SimJob job =
-        switch (random.nextInt(8)) {
+        switch (random.nextInt(12)) {
+          case 8, 9, 10 ->
+              host.submitWithViews(constraints, Request.ViewPolicy.REPEAT_HERE, millis);
+          case 11 -> host.submitWithViews(constraints, Request.ViewPolicy.NEVER_HERE, millis);
           case 0 -> host.submit(constraints, TransferSpec.NONE, JobKind.COMMAND, millis);
           case 1 ->
               host.submit(constraints.withDirectories(List.of()), FILES, JobKind.COMMAND, millis);
           case 2, 3 ->
               host.submit(
-                  constraints.withShippingHosts(new ShippingHosts(everyHost, false)),
+                  constraints.withShippingHosts(new ShippingHosts(Set.of(), everyHost, false)),
                   COMPILE,
                   JobKind.UNDER_MAKE,
                   millis);

@@ -21,6 +21,10 @@ final class SimAttempt {
   final Grant grant;
   final FileAccess access;
   final boolean shipped;
+
+  /** Null unless the attempt is in a view. */
+  final SimView view;
+
   boolean exitedWithZero;
 
   private SimProcess process;
@@ -33,8 +37,9 @@ final class SimAttempt {
     this.access = start.access();
     this.shipped = access.isShipped();
     this.link = job.origin.outbound.get(grant.host());
+    this.view = access instanceof FileAccess.View ? new SimView(this) : null;
     link.toExecutor(() -> process = SimProcess.start(this));
-    if (shipped) {
+    if (shipped && view == null) {
       job.later(
           1000L * job.origin.simulation.random.nextInt(MAX_UPLOAD_MILLIS),
           () -> report(new Event.Uploaded()));

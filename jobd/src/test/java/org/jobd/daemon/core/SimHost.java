@@ -12,6 +12,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.admission.Allocation;
@@ -27,11 +28,13 @@ import org.jobd.daemon.model.RunId;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
@@ -48,6 +51,10 @@ final class SimHost implements Network, AttachedJobs.History {
   final Set<SimProcess> processes = new LinkedHashSet<>();
   final Set<SimJob> submitted = new LinkedHashSet<>();
   final Map<String, HostConfig.TypeLimit> types = new HashMap<>();
+
+  /** The version of each file that jobs in views read and write. */
+  final Map<String, Integer> fileVersions = new HashMap<>();
+
   final int slots;
   final SimStore store = new SimStore(this);
   final SimRunner runner = new SimRunner(this);
@@ -171,7 +178,25 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   SimJob submit(Constraints constraints, TransferSpec transferSpec, JobKind kind, long millis) {
-    SimJob job = new SimJob(this, constraints, transferSpec, kind, millis);
+    return submit(
+        new SimJob(this, constraints, transferSpec, kind, Request.ViewPolicy.NO_VIEW, millis));
+  }
+
+  /** Any other host that does not see the job's directory gives it a view. */
+  SimJob submitWithViews(Constraints constraints, Request.ViewPolicy policy, long millis) {
+    Set<String> others = new TreeSet<>(simulation.hosts.keySet());
+    others.remove(name);
+    return submit(
+        new SimJob(
+            this,
+            constraints.withShippingHosts(ShippingHosts.ofViews(others)),
+            TransferSpec.NONE,
+            JobKind.UNDER_MAKE,
+            policy,
+            millis));
+  }
+
+  private SimJob submit(SimJob job) {
     simulation.jobs.add(job);
     submitted.add(job);
     job.attached.begin();

@@ -95,6 +95,7 @@ final class SimJob implements AttachedJob.Driver {
       Constraints constraints,
       TransferSpec transferSpec,
       JobKind kind,
+      Request.ViewPolicy viewPolicy,
       long millis) {
     this.origin = origin;
     this.daemon = origin.node;
@@ -115,7 +116,8 @@ final class SimJob implements AttachedJob.Driver {
                     List.of(),
                     List.of(),
                     transferSpec,
-                    Request.Fallback.NONE),
+                    Request.Fallback.NONE,
+                    viewPolicy),
                 kind,
                 this);
   }
@@ -162,6 +164,8 @@ final class SimJob implements AttachedJob.Driver {
       current.get(task).signal(Signals.KILL);
     } else if (order instanceof Order.Discard) {
       current.remove(task).discard();
+    } else if (order instanceof Order.Commit) {
+      current.get(task).view.commit();
     } else if (order instanceof Order.Deliver deliver) {
       deliver(task, deliver);
     } else if (order instanceof Order.AwaitCpu) {
@@ -186,6 +190,9 @@ final class SimJob implements AttachedJob.Driver {
 
   private void deliver(int task, Order.Deliver order) {
     SimAttempt attempt = current.get(task);
+    assertThat(attempt.view == null || attempt.view.committed)
+        .as("a view's output is shown only after its commit")
+        .isTrue();
     if (order.keepFiles() && attempt.shipped) {
       hasEffects(task, attempt);
     }

@@ -102,6 +102,9 @@ final class SimProcess {
     if (!alive) {
       return;
     }
+    if (attempt.view != null) {
+      attempt.view.start();
+    }
     job.process = this;
     job.host = host.name;
     job.startedMicros = host.simulation.micros();
@@ -153,7 +156,9 @@ final class SimProcess {
   }
 
   private void reaped(Result result) {
-    if (host.inbound.get(link.submitter.name) == link) {
+    if (host.inbound.get(link.submitter.name) == link && attempt.view != null) {
+      link.toSubmitter(() -> attempt.report(attempt.view.exited(result)));
+    } else if (host.inbound.get(link.submitter.name) == link) {
       if (attempt.shipped && attempt.exitedWithZero) {
         link.toSubmitter(() -> attempt.report(new Event.DownloadBegan()));
       }
