@@ -44,6 +44,18 @@ public final class DirectStreams implements JobStreams {
   }
 
   @Override
+  public void attachPeeking(JobPort command) {
+    if (takesInput) {
+      stdin.attachPeeking(command);
+    }
+  }
+
+  @Override
+  public boolean isPeekEnough(long readBytes) {
+    return stdin.isPeekEnough(readBytes);
+  }
+
+  @Override
   public void detach(String host) {
     stdin.detach();
   }

@@ -16,6 +16,14 @@ public interface JobStreams {
   /** Starts sending stdin to a command that has begun to run. */
   void attach(String host, JobPort command);
 
+  /** Starts showing stdin to a command in a view, without consuming any of it. */
+  default void attachPeeking(JobPort command) {}
+
+  /** Returns whether a command in a view that has read so much has seen the true stdin. */
+  default boolean isPeekEnough(long readBytes) {
+    return true;
+  }
+
   /** Called when the attempt on this host is over. Another attempt may follow. */
   void detach(String host);
 

@@ -1,8 +1,10 @@
 package org.jobd.daemon.stream;
 
+import java.util.Optional;
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.io.MemoryBudget;
+import org.jobd.jsh.job.ViewOptions;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.wire.FromJob;
@@ -35,17 +37,20 @@ public final class RemoteProcess implements JobPort {
       Grant grant,
       String jobId,
       Launch launch,
+      Optional<ViewOptions> view,
       MemoryBudget budget,
       ProcessListener listener) {
     this.window = new OutputWindow(budget);
     this.listener = listener;
     Program program = launch.program();
+    Launch sent =
+        launch.with(
+            program.withEnvironment(program.environment().with("JOBD_JOB", jobId)),
+            launch.location().withChecks(grant.checks()));
     this.port =
         remote.start(
             grant,
-            launch.with(
-                program.withEnvironment(program.environment().with("JOBD_JOB", jobId)),
-                launch.location().withChecks(grant.checks())),
+            view.isPresent() ? new ToJob.StartInView(sent, view.get()) : new ToJob.Start(sent),
             this::received);
   }
 

@@ -28,6 +28,7 @@ final class StdinFeed {
   private final Consumer<ToLauncher> launcher;
   private final boolean peekable;
   private boolean peeking;
+  private boolean peeksOnly;
   private @Nullable JobPort job;
   private boolean readPending;
   private boolean atEof;
@@ -50,7 +51,35 @@ final class StdinFeed {
     this.peeking = peekable;
   }
 
+  /**
+   * Attaches a job that may be run again as the launcher's child, so nothing may be consumed. If
+   * stdin cannot be peeked at, the job is sent one byte, which only serves to show whether it
+   * reads.
+   */
+  void attachPeeking(JobPort started) {
+    peeksOnly = true;
+    if (peeking) {
+      replayTo(started);
+    } else {
+      started.send(new ToJob.Input(false, ByteBuffer.allocate(1)));
+    }
+  }
+
+  /** Returns whether a job that was only shown stdin would have seen the same at its caller's. */
+  boolean isPeekEnough(long readBytes) {
+    return readBytes == 0 || (peeking && readBytes < MAX_PEEKED_BYTES && hasRoomToReplay());
+  }
+
+  private boolean hasRoomToReplay() {
+    return replayPieces != null && replayPieces.size() < MAX_REPLAY_PIECES;
+  }
+
   void attach(JobPort started) {
+    peeksOnly = false;
+    replayTo(started);
+  }
+
+  private void replayTo(JobPort started) {
     job = started;
     taken = 0;
     for (ByteBuffer piece : requireNonNull(replayPieces)) {
@@ -87,13 +116,11 @@ final class StdinFeed {
   void taken(long totalBytes) {
     taken = totalBytes;
     replayPieces =
-        repeatable
-                && replayPieces != null
-                && replayPieces.size() < MAX_REPLAY_PIECES
-                && taken <= ToJob.Input.WINDOW_BYTES
+        (repeatable || peeksOnly) && hasRoomToReplay() && taken <= ToJob.Input.WINDOW_BYTES
             ? replayPieces
             : null;
-    if (peeking && taken == sentBytes) {
+    // To seek would cancel a peek that an earlier attempt has left pending.
+    if (peeking && !peeksOnly && !readPending && taken == sentBytes) {
       launcher.accept(new ToLauncher.SeekInput(taken));
       peeking = taken <= MAX_PEEKED_BYTES;
     }
@@ -114,7 +141,7 @@ final class StdinFeed {
             : sentBytes - taken + Limits.CHUNK_BYTES <= ToJob.Input.WINDOW_BYTES;
     if (hasRoom && !readPending && !atEof) {
       readPending = true;
-      launcher.accept(new ToLauncher.Read(peeking));
+      launcher.accept(new ToLauncher.Read(peeking, peeking ? sentBytes : 0));
     }
   }
 }

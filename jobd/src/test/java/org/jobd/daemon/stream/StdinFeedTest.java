@@ -26,8 +26,20 @@ class StdinFeedTest {
         .containsExactly(
             new ToLauncher.Read(true),
             new ToLauncher.SeekInput(10),
-            new ToLauncher.Read(true),
+            new ToLauncher.Read(true, 10),
             new ToLauncher.SeekInput(13));
+  }
+
+  @Test
+  void aJobThatWasShownTooManyPiecesMayHaveMissedTheRest() {
+    StdinFeed feed = new StdinFeed(Invocation.FileKind.PIPE, false, orders::add);
+    feed.attachPeeking(sent::add);
+    int pieces = 0;
+    for (; pieces < orders.size(); feed.taken(++pieces)) {
+      assertThat(feed.isPeekEnough(pieces)).isTrue();
+      feed.arrived(ByteBuffer.allocate(1));
+    }
+    assertThat(feed.isPeekEnough(pieces)).isFalse();
   }
 
   @Test
