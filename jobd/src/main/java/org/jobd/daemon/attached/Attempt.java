@@ -9,6 +9,8 @@ import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.stream.JobStreams;
 import org.jobd.daemon.stream.RemoteProcess;
 import org.jobd.daemon.transfer.Transfer;
+import org.jobd.daemon.transfer.ViewRelay;
+import org.jobd.jsh.job.ViewExit;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
@@ -25,6 +27,7 @@ final class Attempt implements RemoteProcess.ProcessListener {
   private final Consumer<Event> events;
   private final RemoteProcess process;
   private final @Nullable Transfer transfer;
+  private final ViewRelay.@Nullable View view;
 
   /**
    * Sends the command to the host. If the job is shipped, the caller must then start the upload
@@ -37,6 +40,7 @@ final class Attempt implements RemoteProcess.ProcessListener {
       Order.Start start,
       Launch launch,
       JobStreams streams,
+      ViewRelay views,
       Consumer<Event> events) {
     this.host = start.grant().host();
     this.access = start.access();
@@ -44,13 +48,22 @@ final class Attempt implements RemoteProcess.ProcessListener {
     this.events = events;
     this.process =
         new RemoteProcess(
-            resources.remote(), start.grant(), jobId, launch, streams.outputBudget(), this);
+            resources.remote(),
+            start.grant(),
+            jobId,
+            launch,
+            access instanceof FileAccess.View inView
+                ? Optional.of(inView.options())
+                : Optional.empty(),
+            streams.outputBudget(),
+            this);
+    this.view = access instanceof FileAccess.View ? views.open(process, events) : null;
     Transfer.OutputMode output =
         access instanceof FileAccess.Scratch
             ? Transfer.OutputMode.HELD
             : Transfer.OutputMode.DROPPED;
     this.transfer =
-        access.isShipped()
+        access.isShipped() && view == null
             ? new Transfer(resources.transfers(), launcher, host, process, output, events)
             : null;
   }
@@ -63,9 +76,15 @@ final class Attempt implements RemoteProcess.ProcessListener {
     return Optional.ofNullable(transfer);
   }
 
+  Optional<ViewRelay.View> view() {
+    return Optional.ofNullable(view);
+  }
+
   void run() {
     transfer().ifPresent(Transfer::run);
-    if (!(access instanceof FileAccess.Preprocessed)) {
+    if (view != null) {
+      streams.attachPeeking(process);
+    } else if (!(access instanceof FileAccess.Preprocessed)) {
       streams.attach(host, process);
     }
   }
@@ -77,12 +96,15 @@ final class Attempt implements RemoteProcess.ProcessListener {
   void discard() {
     streams.detach(host);
     transfer().ifPresent(Transfer::discard);
+    view().ifPresent(ViewRelay.View::close);
     process.close();
   }
 
   @Override
   public void output(FromJob.Output piece, Runnable delivered) {
-    if (transfer != null) {
+    if (view != null) {
+      view.output(piece, delivered);
+    } else if (transfer != null) {
       transfer.output(piece, delivered);
     } else {
       streams.output(host, piece, delivered);
@@ -91,7 +113,9 @@ final class Attempt implements RemoteProcess.ProcessListener {
 
   @Override
   public void message(FromJob message) {
-    if (message instanceof FromJob.Ended ended) {
+    if (view != null && !(message instanceof FromJob.NotStarted)) {
+      messageInView(view, message);
+    } else if (message instanceof FromJob.Ended ended) {
       events.accept(
           transfer != null
               ? transfer.exited(ended.result())
@@ -105,6 +129,22 @@ final class Attempt implements RemoteProcess.ProcessListener {
       }
     } else if (transfer != null) {
       transfer.received(message);
+    }
+  }
+
+  private void messageInView(ViewRelay.View inView, FromJob message) {
+    long readBytes =
+        message instanceof FromJob.InputTaken taken
+            ? taken.totalBytes()
+            : message instanceof FromJob.Ended ended ? ended.result().inputBytes() : 0;
+    if (!streams.isPeekEnough(readBytes)) {
+      inView.leave(new ViewExit(ViewExit.Cause.STDIN));
+    } else if (message instanceof FromJob.InputTaken) {
+      streams.inputTaken(host, readBytes);
+    } else if (message instanceof FromJob.Ended ended) {
+      events.accept(inView.exited(ended.result()));
+    } else {
+      inView.received(message);
     }
   }
 }

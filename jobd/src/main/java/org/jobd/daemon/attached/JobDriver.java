@@ -23,12 +23,14 @@ import org.jobd.daemon.launcher.RunningBuild;
 import org.jobd.daemon.stream.DirectStreams;
 import org.jobd.daemon.stream.JobStreams;
 import org.jobd.daemon.stream.MergedOutput;
+import org.jobd.daemon.transfer.ViewRelay;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
@@ -45,6 +47,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private final JobKind kind;
   private final JobStreams streams;
   private final DirectoryResolver directories;
+  private final ViewRelay views;
   private final Optional<Compilation> compilation;
   private final Optional<RunningBuild> build;
   private final AttachedJob job;
@@ -98,6 +101,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     this.constraints = request.constraints();
     this.hosts = List.copyOf(constraints.hosts());
     this.directories = new DirectoryResolver(launcher, request);
+    this.views = new ViewRelay(resources.outputBudget(), launcher);
     this.compilation =
         Compilation.of(resources.toolchains(), resources.builds(), launcher, request);
     this.build = kind == JobKind.EVERY_HOST ? Optional.empty() : resources.builds().of(launcher);
@@ -119,6 +123,10 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       job.callerFailed(failure.reason());
     } else if (job.hasEnded()) {
       return;
+    } else if (message instanceof FromLauncher.ViewAnswer answer) {
+      views.answered(answer);
+    } else if (message instanceof FromLauncher.ViewCommitted answer) {
+      views.committed(answer);
     } else if (message instanceof FromLauncher.Input input) {
       streams.input(input.data());
     } else if (message instanceof FromLauncher.Inspected inspected) {
@@ -163,6 +171,8 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       start(task, start);
     } else if (order instanceof Order.Run) {
       attempt(task).run();
+    } else if (order instanceof Order.Commit) {
+      attempt(task).view().orElseThrow().commit();
     } else if (order instanceof Order.Deliver deliver) {
       deliver(attempt(task), deliver);
     } else if (order instanceof Order.Discard) {
@@ -204,11 +214,22 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
               (build.filter(RunningBuild::isSlotless).isPresent()
                       ? requested.withoutSlot()
                       : requested)
-                  .withDirectories(resolved);
+                  .withDirectories(resolved)
+                  .withShippingHosts(ShippingHosts.ofViews(viewHosts()));
           compilation.ifPresentOrElse(
               compile -> compile.prepare(constraints, event -> job.handle(task, event)),
               () -> job.handle(task, new Event.Prepared(constraints, Optional.empty())));
         });
+  }
+
+  /** A view shows all of the user's files, so only a host that could read them anyway gets one. */
+  private Set<String> viewHosts() {
+    Set<String> trusted = new HashSet<>();
+    if (request.viewPolicy() != Request.ViewPolicy.NO_VIEW) {
+      trusted.addAll(resources.node().placement().viewHosts());
+      trusted.removeIf(host -> !resources.remote().mayRunCommandsAs(host, launcher.user()));
+    }
+    return trusted;
   }
 
   private void start(int task, Order.Start start) {
@@ -218,7 +239,11 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       if (request.verbose()) {
         job.explainPlacement(task).forEach(streams::printDiagnostic);
       }
-      new Warnings(resources, launcher, request).warnOnGrant(start.grant(), constraints);
+      if (!(access instanceof FileAccess.View)) {
+        new Warnings(resources, launcher, request).warnOnGrant(start.grant(), constraints);
+      } else if (request.verbose()) {
+        streams.printDiagnostic("it is shipped to " + host + ", which gets a view of your files");
+      }
     }
     setTracedAttempt(build.map(running -> running.traceAttempt(host, submittedNanos)).orElse(null));
     Attempt attempt =
@@ -229,6 +254,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
             start,
             launchFor(host, access),
             streams,
+            views,
             event -> job.handle(task, event));
     attempts.put(task, attempt);
     if (access instanceof FileAccess.Scratch scratch) {
@@ -238,7 +264,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
           .upload(scratch.files(), List.of(), piece -> Optional.empty());
     } else if (access instanceof FileAccess.Preprocessed) {
       compilation.orElseThrow().upload(attempt.transfer().orElseThrow());
-    } else {
+    } else if (!(access instanceof FileAccess.View)) {
       compilation.ifPresent(compile -> compile.startsUnshipped(host, constraints));
       closedOutputs.forEach(fd -> attempt.send(new ToJob.CloseOutput(fd)));
       if (!request.target().isEmpty()) {
@@ -262,7 +288,10 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
 
   private void deliver(Attempt attempt, Order.Deliver order) {
     streams.seekInput(order.result().inputBytes());
-    if (attempt.transfer().isPresent()) {
+    if (attempt.view().isPresent()) {
+      attempt.view().get().showOutput();
+      build.ifPresent(RunningBuild::recordShipped);
+    } else if (attempt.transfer().isPresent()) {
       attempt.transfer().get().deliver(order.keepFiles());
       build.ifPresent(RunningBuild::recordShipped);
     } else if (kind != JobKind.EVERY_HOST && !attempt.host().equals(resources.node().name())) {
@@ -273,7 +302,9 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private void fallBackToLocal(Reason why) {
     setTracedAttempt(null);
     compilation.ifPresent(Compilation::close);
-    if (request.transferSpec() instanceof TransferSpec.OneCompile) {
+    if (request.transferSpec() instanceof TransferSpec.OneCompile
+        || why instanceof Reason.LeftView
+        || why instanceof Reason.FailedInView) {
       resources.builds().recordNotShipped(launcher, request, why.text());
     } else if (request.verbose()) {
       streams.printDiagnostic("running here, with no slot: " + why.text());

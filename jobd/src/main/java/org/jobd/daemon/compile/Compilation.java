@@ -79,6 +79,7 @@ public final class Compilation {
                   shippable
                       ? constraints.withShippingHosts(
                           new ShippingHosts(
+                              constraints.shippingHosts().views(),
                               toolchain.matchingHosts(),
                               request.transferSpec() instanceof TransferSpec.CompileLine))
                       : constraints,

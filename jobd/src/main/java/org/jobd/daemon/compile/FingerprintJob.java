@@ -81,7 +81,13 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.ProcessL
     } else if (order instanceof Order.Start start) {
       process =
           new RemoteProcess(
-              context.remote, start.grant(), job.id(), launch, new MemoryBudget(0), this);
+              context.remote,
+              start.grant(),
+              job.id(),
+              launch,
+              Optional.empty(),
+              new MemoryBudget(0),
+              this);
     } else if (order instanceof Order.Discard) {
       requireNonNull(process).close();
     } else if (order instanceof Order.End end) {

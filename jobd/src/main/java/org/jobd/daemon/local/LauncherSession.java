@@ -160,7 +160,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
     stopExpectingHello();
     invocation = hello;
     helloMemoryRequested = true;
-    frames.limit(Limits.CHUNK_BYTES + 1);
+    frames.limit(Limits.CHUNK_BYTES + 2);
     if (!server.requestBudget.charge(
         this,
         (long) ARGUMENT_OVERHEAD_BYTES
@@ -201,7 +201,9 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   }
 
   private void handle(FromLauncher message) {
-    if (!(message instanceof FromLauncher.Input || message instanceof FromLauncher.Fetched)) {
+    if (!(message instanceof FromLauncher.Input
+        || message instanceof FromLauncher.Fetched
+        || message instanceof FromLauncher.ViewAnswer)) {
       countControlMessage();
     }
     if (message instanceof FromLauncher.Hello hello && invocation == null) {

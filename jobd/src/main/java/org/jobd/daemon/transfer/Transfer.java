@@ -1,7 +1,6 @@
 package org.jobd.daemon.transfer;
 
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -39,23 +38,16 @@ public final class Transfer {
     DROPPED
   }
 
-  /** Output beyond this size is passed on at once, so the job cannot be silently run again. */
-  private static final int MAX_HELD_BYTES = 1 << 20;
-
-  private static final int UNBUDGETED_HELD_BYTES = 8 << 10;
-
   private final Resources resources;
   private final Launcher launcher;
   private final String host;
   private final JobPort command;
   private final OutputMode output;
   private final Consumer<Event> events;
-  private final List<FromJob.Output> held = new ArrayList<>();
+  private final HeldOutput held;
   private List<TransferSpec.FileMapping> resultFiles = List.of();
   private List<FileStamp> expectedStamps = List.of();
   private @Nullable Upload upload;
-  private int heldBytes;
-  private int budgetBytes;
 
   /** The number of result files that the host has begun to send. */
   private int announcedFiles;
@@ -81,6 +73,7 @@ public final class Transfer {
     this.command = command;
     this.output = output;
     this.events = events;
+    this.held = new HeldOutput(resources.memory, launcher);
   }
 
   public String host() {
@@ -186,9 +179,7 @@ public final class Transfer {
     hasOutput = true;
     if (output == OutputMode.DROPPED) {
       delivered.run();
-    } else if (!outputShown
-        && tryReserve(piece.data().remaining() + ToJob.Credit.FRAME_COST_BYTES)) {
-      held.add(piece);
+    } else if (!outputShown && held.tryAdd(piece)) {
       delivered.run();
     } else {
       showOutput();
@@ -197,20 +188,9 @@ public final class Transfer {
     }
   }
 
-  private boolean tryReserve(int bytes) {
-    heldBytes += bytes;
-    if (heldBytes <= UNBUDGETED_HELD_BYTES) {
-      return true;
-    }
-    boolean hasRoom = heldBytes <= MAX_HELD_BYTES && resources.memory.tryTake(bytes);
-    budgetBytes += hasRoom ? bytes : 0;
-    return hasRoom;
-  }
-
   private void showOutput() {
     outputShown = true;
-    held.forEach(piece -> launcher.write(piece.fd(), piece.data(), null));
-    held.clear();
+    held.show();
   }
 
   /** Returns the exit event, which says whether there was output and whether a file is missing. */
@@ -248,6 +228,6 @@ public final class Transfer {
     if (upload != null) {
       upload.close();
     }
-    resources.memory.giveBack(budgetBytes);
+    held.close();
   }
 }
