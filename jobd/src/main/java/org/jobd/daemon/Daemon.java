@@ -49,6 +49,7 @@ import org.jobd.daemon.service.SubmitService;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.daemon.store.JobNumbers;
 import org.jobd.daemon.store.SqliteJobStore;
+import org.jobd.daemon.view.Views;
 import org.jobd.daemon.web.ConsoleData;
 import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
@@ -73,6 +74,7 @@ public final class Daemon implements Lifecycle {
   private final Node node;
   private final Links links;
   private final JobSettings jobSettings;
+  private final Views views;
   private final ClusterService cluster;
   private final SqliteJobStore store;
   private final DetachedSupervisors supervisors;
@@ -129,12 +131,14 @@ public final class Daemon implements Lifecycle {
     Accounts accounts =
         new Accounts(paths.system(), self.getName(), configuration.settings().minUid());
     jobSettings = new JobSettings(name, paths.socket(), paths.state());
+    views = new Views(loop, paths.state().resolve("views"));
     Spawner spawner =
         new Spawner(
             loop,
             spawnerSocket,
             paths.system() ? 0 : Users.uid(self),
             jobSettings,
+            views,
             this::spawnerDied);
 
     Ssh ssh =
@@ -175,6 +179,7 @@ public final class Daemon implements Lifecycle {
                 new SubmitService(loop, name, node.batch(), store, numbers, querySender));
     probes = new ProbeRunner(loop, node);
     apply(configuration);
+    views.reportSupport(node.admission()::updateViews);
     Optional<String> error = console.configure(configuration);
     if (error.isPresent()) {
       throw new SetupException(error.get());
@@ -214,6 +219,7 @@ public final class Daemon implements Lifecycle {
             (name, type) ->
                 typeSettings.put(name, new JobSettings.TypeOptions(type.wrap(), type.nice())));
     jobSettings.configure(typeSettings);
+    views.configure(configuration.settings().views(), configuration.settings().viewCacheBytes());
     cluster.configure(configuration.settings());
     node.configure(configuration.settings().hostConfig(cpus));
     probes.configure(

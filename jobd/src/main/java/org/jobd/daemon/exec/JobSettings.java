@@ -63,6 +63,31 @@ public final class JobSettings {
     optionsByType = byType;
   }
 
+  /**
+   * Returns the start message of jobd-view, which passes its environment on to the job. A socket of
+   * this host's would mean nothing there, so the caller's JOBD_SOCKET is kept.
+   */
+  ToJob.Start viewStartMessage(Launch launch, List<Bytes> command, Allocation allocation) {
+    Environment callers = launch.program().environment();
+    ToJob.Start start =
+        startMessage(
+            launch.with(
+                new Program(command, callers, Bytes.EMPTY), Launch.Location.of(new Bytes("/"))),
+            allocation);
+    Program program = start.launch().program();
+    Environment environment =
+        callers.has("JOBD_SOCKET")
+            ? program.environment().with("JOBD_SOCKET", callers.get("JOBD_SOCKET"))
+            : program.environment().without("JOBD_SOCKET");
+    return new ToJob.Start(
+        start.deadlineMillis(),
+        start.nice(),
+        true,
+        0,
+        start.user(),
+        start.launch().with(program.withEnvironment(environment), start.launch().location()));
+  }
+
   ToJob.Start startMessage(Launch launch, Allocation allocation) {
     Program program = launch.program();
     Environment environment =

@@ -18,6 +18,7 @@ import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Users;
+import org.jobd.daemon.view.Views;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.text.Bytes;
@@ -37,6 +38,7 @@ public final class Spawner implements JobPort.LocalRunner {
 
   private final EventLoop loop;
   private final JobSettings jobSettings;
+  private final Views views;
   private final Connection control;
 
   /** The most recently used supervisor is first, since its pages are the likeliest to be cached. */
@@ -61,10 +63,12 @@ public final class Spawner implements JobPort.LocalRunner {
       ServerSocketChannel socket,
       long spawnerUid,
       JobSettings jobSettings,
+      Views views,
       Runnable died)
       throws IOException {
     this.loop = loop;
     this.jobSettings = jobSettings;
+    this.views = views;
     SocketChannel first = socket.accept();
     if (!isFrom(first, spawnerUid)) {
       throw new IOException("another user connected to jobd-spawn's socket");
@@ -135,6 +139,30 @@ public final class Spawner implements JobPort.LocalRunner {
                 batchStart.options()),
             stamp -> stamp,
             listener));
+  }
+
+  @Override
+  public JobPort.RunningJob startInView(
+      Allocation allocation, ToJob.StartInView start, Consumer<FromJob> listener) {
+    return views
+        .start(
+            allocation,
+            start,
+            (command, supervised) ->
+                assign(
+                    new LocalJob(
+                        loop,
+                        jobSettings.viewStartMessage(start.launch(), command, allocation),
+                        allocation::leaseDeadlineMillis,
+                        supervised)),
+            listener)
+        .orElseGet(() -> refuse("it has views for too many users", listener));
+  }
+
+  private LocalJob refuse(String reason, Consumer<FromJob> listener) {
+    LocalJob job = new LocalJob(loop, new ToJob.Kill(), stamp -> stamp, listener);
+    loop.soon(() -> job.deliver(new FromJob.NotStarted(FromJob.StartFailure.RESOURCES, reason)));
+    return job;
   }
 
   @Override

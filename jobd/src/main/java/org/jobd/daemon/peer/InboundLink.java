@@ -7,6 +7,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.admission.Admission;
 import org.jobd.daemon.core.admission.Allocation;
@@ -241,18 +242,30 @@ final class InboundLink implements Wire.FrameListener {
         || message instanceof ToJob.Detach
         || message instanceof ToJob.Evict
         || message instanceof ToJob.Stage
-        || (message instanceof ToJob.Start && job != null)) {
+        || ((message instanceof ToJob.Start || message instanceof ToJob.StartInView)
+            && job != null)) {
       throw new MalformedFrameException(
           "a job was started twice, or sent what is the executor's to say");
     }
     if (message instanceof ToJob.Start start) {
-      start(ticket, start.launch());
+      start(
+          ticket,
+          start.launch(),
+          (allocation, listener) -> runner.start(allocation, start.launch(), listener));
+    } else if (message instanceof ToJob.StartInView start) {
+      start(
+          ticket,
+          start.launch(),
+          (allocation, listener) -> runner.startInView(allocation, start, listener));
     } else if (job != null) {
       job.send(message);
     }
   }
 
-  private void start(long ticket, Launch launch) {
+  private void start(
+      long ticket,
+      Launch launch,
+      BiFunction<Allocation, Consumer<FromJob>, JobPort.RunningJob> starter) {
     Allocation allocation =
         claim(
             ticket,
@@ -260,9 +273,7 @@ final class InboundLink implements Wire.FrameListener {
             false,
             refusal -> multiplexer.send(new ExecutorFrame.JobEvent(ticket, refusal)));
     if (allocation != null) {
-      jobs.put(
-          ticket,
-          runner.start(allocation, launch, message -> fromJob(ticket, allocation, message)));
+      jobs.put(ticket, starter.apply(allocation, message -> fromJob(ticket, allocation, message)));
     }
   }
 

@@ -22,7 +22,6 @@ import org.jobd.daemon.model.KnownHost;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
-import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Text;
@@ -237,8 +236,14 @@ public final class Links implements Network, JobPort.RemoteRunner {
   }
 
   @Override
-  public JobPort start(Grant grant, Launch launch, Consumer<FromJob> listener) {
-    return requireNonNull(outbound.get(grant.host())).start(grant.ticket(), launch, listener);
+  public JobPort start(Grant grant, ToJob start, Consumer<FromJob> listener) {
+    return requireNonNull(outbound.get(grant.host())).start(grant.ticket(), start, listener);
+  }
+
+  @Override
+  public boolean mayRunCommandsAs(String host, String user) {
+    OutboundLink link = outbound.get(host);
+    return link != null && link.mayRunCommandsAs(user);
   }
 
   void outboundOpened(String host) {

@@ -7,8 +7,8 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
-import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
@@ -32,6 +32,7 @@ final class OutboundLink implements Wire.FrameListener {
   private @Nullable Runnable cancelDial;
   private @Nullable Multiplexer multiplexer;
   private boolean helloReceived;
+  private boolean peerIsSystem;
   private boolean closed;
 
   OutboundLink(Links links, KnownHost host) {
@@ -80,9 +81,14 @@ final class OutboundLink implements Wire.FrameListener {
     }
   }
 
-  JobPort start(long ticket, Launch launch, Consumer<FromJob> listener) {
+  boolean mayRunCommandsAs(String user) {
+    return helloReceived
+        && links.accounts().choose(host, peerIsSystem, user).equals(new Accounts.Account(user));
+  }
+
+  JobPort start(long ticket, ToJob start, Consumer<FromJob> listener) {
     jobs.put(ticket, listener);
-    send(ticket, new SubmitterFrame.ForJob(ticket, new ToJob.Start(launch)), () -> {});
+    send(ticket, new SubmitterFrame.ForJob(ticket, start), () -> {});
     return message -> {
       if (jobs.containsKey(ticket)) {
         send(ticket, new SubmitterFrame.ForJob(ticket, message), () -> {});
@@ -128,6 +134,7 @@ final class OutboundLink implements Wire.FrameListener {
       }
     } else if (frame instanceof LinkHello hello) {
       checkHello(hello.name());
+      peerIsSystem = hello.system();
     } else if (frame instanceof ExecutorFrame.QueryReply queryReply) {
       Optional.ofNullable(awaitingReply.remove(queryReply.id()))
           .ifPresent(answer -> answer.accept(queryReply.reply()));
