@@ -37,7 +37,7 @@ class LaptopIT {
   @ValueSource(booleans = {false, true})
   void anotherHostsFullTmpDoesNotFailTheBuild(boolean seesTheDirectory) {
     Machine.needsRoot();
-    try (Lab lab = new Lab("ab", "slots = 1")) {
+    try (Lab lab = new Lab("ab", "slots = 1\nviews = false")) {
       Lab.Host b = lab.host("b");
       lab.host("a").configure("types.gcc.slots = 0");
       Shell shell = lab.on("a").with("TMPDIR", lab.root.resolve("tmp"));

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Hosts b and c have disks of their own at work and at tools. Host a has no slots for compiles, so
- * what can travel does.
+ * what can travel does. No host makes views.
  */
 class ShipIT {
   private static Lab lab;
@@ -32,7 +32,7 @@ class ShipIT {
   static void start() {
     Machine.needsRoot();
     Machine.needsPrograms("unshare", "script", "g++", "clang", "cmake");
-    lab = new Lab("abc", "slots = 2\nlost-after = 3s");
+    lab = new Lab("abc", "slots = 2\nlost-after = 3s\nviews = false");
     lab.host("a").configure("types.gcc.slots = 0");
     outside = lab.root.resolve("outside");
     shell = lab.on("a").with("OUTSIDE", outside).with("TOOLS", lab.root.resolve("tools"));
@@ -300,7 +300,7 @@ class ShipIT {
         """);
     shell.out("for n in 1 2 3 4 5; do echo \"int f$n;\" >$n.c; done");
     assertThat(shell.out("script -qec jmake /dev/null"))
-        .contains("4 shipped", "1 compile not shipped: '-gsplit-dwarf'");
+        .contains("4 shipped", "1 job not shipped: '-gsplit-dwarf'");
     assertThat(shell.out("cmake -B build >/dev/null && script -qec 'jmake -C build' /dev/null"))
         .contains("2 shipped");
   }
