@@ -23,6 +23,14 @@ class BenchmarkIT {
   }
 
   @Nested
+  class InView extends ViewBenchmark {
+    @Override
+    boolean isTrial() {
+      return true;
+    }
+  }
+
+  @Nested
   class Shipped extends ShipBenchmark {
     @Override
     boolean isTrial() {

@@ -1,5 +1,6 @@
 package org.jobd.tests;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -76,6 +77,12 @@ final class Namespaces implements AutoCloseable {
     Machine.needsPrograms("ping");
     return Double.parseDouble(
         in(from).out("ping -q -c 20 -i 0.03 " + address(to) + " | awk -F/ '/^rtt/ { print $5 }'"));
+  }
+
+  /** Returns how many bytes the host has sent and received, with their headers. */
+  long bytesMoved(String host) {
+    JsonNode counts = in(host).json("ip -json -stats link show eth0").get(0).get("stats64");
+    return counts.get("rx").get("bytes").asLong() + counts.get("tx").get("bytes").asLong();
   }
 
   @Override

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
- * The part of tests/benchmark that builds $PROJECT, with its own makefile, on hosts that cannot see
+ * The parts of tests/benchmark that build $PROJECT, with its own makefile, on hosts that cannot see
  * it.
  */
 class ShipBenchmark extends Bench {
@@ -18,7 +18,16 @@ class ShipBenchmark extends Bench {
   private record Cost(double millis, double cpuMillis) {}
 
   @Test
+  void view() {
+    compareWithDistcc("view", "views = true");
+  }
+
+  @Test
   void ship() {
+    compareWithDistcc("preprocessed", "views = false");
+  }
+
+  private void compareWithDistcc(String files, String conf) {
     Machine.needsRoot();
     Machine.needsPrograms("distcc", "distccd", "unshare");
     Path project =
@@ -27,7 +36,7 @@ class ShipBenchmark extends Bench {
                     ? "../make-integration/sample"
                     : System.getenv().getOrDefault("PROJECT", "../make-integration/sample"))
             .toAbsolutePath();
-    try (Lab lab = new Lab("abc", "slots = 1")) {
+    try (Lab lab = new Lab("abc", "slots = 1\n" + conf)) {
       lab.host("a").configure("types.gcc.slots = 0");
       List<String> servers = new ArrayList<>();
       for (String name : List.of("b", "c")) {
@@ -39,6 +48,9 @@ class ShipBenchmark extends Bench {
                 "exec distccd --no-detach --daemon --listen 127.0.0.1 --allow 127.0.0.1 --enable-tcp-insecure --jobs 1 --nice 0 --log-stderr --port "
                     + port);
         servers.add("127.0.0.1:" + port + "/1");
+        if (files.equals("view")) {
+          lab.hide(name, Path.of("/usr/lib/gcc"), Path.of("/usr/include"));
+        }
       }
       Shell shell =
           lab.up()
@@ -57,7 +69,8 @@ class ShipBenchmark extends Bench {
           shell
               .json("jobctl history -n 10000 --json")
               .valueStream()
-              .filter(job -> !job.get("host").asText().equals("a"))
+              .filter(job -> job.get("type").asText().equals("gcc"))
+              .filter(job -> job.get("files").asText().equals(files))
               .count();
       assertThat(shipped).as("the compiles whose objects came from other hosts").isPositive();
       figure(
