@@ -35,7 +35,7 @@ static void exec_offline_help(char **argv, char *message) {
   execv(java, words);
 }
 
-// Like fail, except that --help and --version are still answered.
+// Like fail, except that a compiler is still run, and --help and --version are still answered.
 __attribute__((noreturn, format(printf, 2, 3))) static void no_daemon(char **argv,
                                                                       const char *format, ...) {
   char message[PATH_MAX + 200];
@@ -43,6 +43,7 @@ __attribute__((noreturn, format(printf, 2, 3))) static void no_daemon(char **arg
   va_start(arguments, format);
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
+  exec_if_compiler(argv);
   if (may_want_help(argv)) exec_offline_help(argv, message);
   fail("%s", message);
 }

@@ -13,3 +13,24 @@ void exec_if_in_view(char **argv) {
   char **command = getenv("JOBD_VIEW") ? plain_command(argv) : NULL;
   if (command) exec_program(&(struct program){command, environ, ""});
 }
+
+// The name may have a target before it and a version after it, as aarch64-linux-gnu-gcc-12 has.
+static bool is_compiler(const char *name) {
+  static const char *const COMPILERS[] = {"cc",      "c++",      "gcc",   "g++", "clang",
+                                          "clang++", "gfortran", "gdc",   "gm2", "gccgo",
+                                          "nvcc",    "ccache",   "rustc", NULL};
+  for (const char *part = name; *part; part += strcspn(part, "-"), part += *part == '-') {
+    size_t length = strcspn(part, "-");
+    if (part[length + strspn(part + length, "-0123456789.")] != '\0') continue;
+    for (const char *const *compiler = COMPILERS; *compiler; compiler++)
+      if (strlen(*compiler) == length && strncmp(part, *compiler, length) == 0) return true;
+  }
+  return false;
+}
+
+// A build folder that names jsh as its compiler launcher must build without a daemon too.
+void exec_if_compiler(char **argv) {
+  char **command = plain_command(argv);
+  if (command && is_compiler(basename(*command)))
+    exec_program(&(struct program){command, environ, ""});
+}

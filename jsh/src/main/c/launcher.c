@@ -227,6 +227,7 @@ int main(int argc, char **argv) {
   exec_if_in_view(argv);
   failure_handler = handle_failure;
   restricted = connect_daemon(argv);
+  if (restricted) exec_if_compiler(argv);
   put_hello(&to_daemon, argv, restricted ? (char *[]){NULL} : environ);
   signal(SIGPIPE, SIG_IGN);
   send_frames();

@@ -67,6 +67,7 @@ void put_window(struct buffer *out);
 
 // direct.c
 void exec_if_in_view(char **argv);
+void exec_if_compiler(char **argv);
 
 // connection.c
 extern int daemon_fd;
