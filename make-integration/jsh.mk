@@ -26,7 +26,8 @@ override JSH_PREREQS = $(if $(jsh.in-recipe),$(wordlist 1,100,$^ $|))
 override JSH_FOLDERS = $(if $(jsh.in-recipe),$(wordlist 1,500,$(sort $(dir $^ $|))))
 override JSH_KIND = $(JSH_TYPE)
 override JSH_MAKE = $(MAKE)
-export JSH_TARGET JSH_PREREQS JSH_FOLDERS JSH_KIND JSH_MAKE
+override JSH_FIFO := $(filter jobserver-fifo,$(.FEATURES))
+export JSH_TARGET JSH_PREREQS JSH_FOLDERS JSH_KIND JSH_MAKE JSH_FIFO
 
 # Only a Bourne shell can run the trampoline, and a wrapper such as flock must not be run twice.
 # A target of type local bypasses jsh, so that make can run a very long line without a shell.

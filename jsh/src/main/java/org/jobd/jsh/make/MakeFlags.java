@@ -2,6 +2,7 @@ package org.jobd.jsh.make;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.StringJoiner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,6 +20,8 @@ public final class MakeFlags {
 
   private static final Pattern JOBS =
       Pattern.compile("(^|(^| )-)[a-zA-Z]*j ?[0-9]|--jobs[= ][0-9]");
+
+  private static final Pattern JOB_COUNT = Pattern.compile("(?:^| )-j([0-9]{1,9})");
 
   /** The two ends of the pipe through which a make shares its -j limit with its sub-makes. */
   record Jobserver(int readFd, int writeFd) {}
@@ -48,6 +51,35 @@ public final class MakeFlags {
     return kept.length() < flags.length() && jobserver(environment).isPresent()
         ? environment.with("MAKEFLAGS", new Bytes(kept))
         : environment;
+  }
+
+  /** Names the jobserver's pipe by a path, which works whether or not make has left it open. */
+  static Environment withNamedJobserver(Environment environment, String makePid) {
+    String flags = environment.get("MAKEFLAGS").latin1();
+    int end = optionsEnd(flags);
+    return jobserver(environment)
+        .map(
+            pipe ->
+                flags.substring(0, end).replaceAll(" --jobserver-(auth|style)=\\S*", "")
+                    + " --jobserver-auth=fifo:/proc/"
+                    + makePid
+                    + "/fd/"
+                    + pipe.readFd
+                    + flags.substring(end))
+        .map(named -> environment.with("MAKEFLAGS", new Bytes(named)))
+        .orElse(environment);
+  }
+
+  /** Returns the -j that make passes to its recipes. */
+  static OptionalInt jobCount(Environment environment) {
+    String flags = environment.get("MAKEFLAGS").latin1();
+    Matcher count = JOB_COUNT.matcher(flags).region(0, optionsEnd(flags));
+    return count.find() ? OptionalInt.of(Integer.parseInt(count.group(1))) : OptionalInt.empty();
+  }
+
+  /** Returns whether a make above offers a jobserver that Ninja would use. */
+  static boolean hasNamedJobserver(Environment environment) {
+    return environment.get("MAKEFLAGS").latin1().contains("--jobserver-auth=fifo:");
   }
 
   /** Returns whether the user or a parent make has already said how many jobs to run. */

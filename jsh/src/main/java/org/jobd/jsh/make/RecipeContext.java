@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -13,29 +14,49 @@ import java.util.stream.Stream;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.NamedPaths;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.shell.CommandForm;
+import org.jobd.jsh.shell.TypeGuess;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.usage.UsageException;
 
 /**
- * What jsh.mk tells jsh about a recipe, through environment variables.
+ * What jsh knows about a line of a build that jmake runs. jsh.mk tells it about make's lines
+ * through environment variables, and the files of Ninja's lines are guessed from their words.
  *
  * @param prerequisites the target's first hundred prerequisites
  * @param prerequisiteDirectories the directories of the prerequisites, including order-only
  *     prerequisites and those after the first hundred
  */
 public record RecipeContext(
+    Source source,
     Bytes target,
     List<Bytes> prerequisites,
     List<Bytes> prerequisiteDirectories,
     String type,
     Bytes make) {
+  /** The program that has started the line. */
+  public enum Source {
+    UNKNOWN,
+    MAKE,
+    NINJA,
+    NINJA_CONSOLE
+  }
+
   public static final RecipeContext NONE =
-      new RecipeContext(Bytes.EMPTY, List.of(), List.of(), "", Bytes.EMPTY);
+      new RecipeContext(Source.UNKNOWN, Bytes.EMPTY, List.of(), List.of(), "", Bytes.EMPTY);
 
   private static final List<String> VARIABLES =
-      List.of("JSH_TARGET", "JSH_PREREQS", "JSH_FOLDERS", "JSH_KIND", "JSH_MAKE");
+      List.of(
+          "JSH_TARGET",
+          "JSH_PREREQS",
+          "JSH_FOLDERS",
+          "JSH_KIND",
+          "JSH_MAKE",
+          "JSH_FIFO",
+          "JSH_MAKE_PID");
   private static final String SAVED_VARIABLES = "JSH_ODD";
   private static final Pattern IDENTIFIER_ASSIGNMENT = Pattern.compile("[A-Za-z_][A-Za-z0-9_]*=");
 
@@ -68,11 +89,30 @@ public record RecipeContext(
   public static RecipeContext of(Environment environment) {
     String make = environment.get("JSH_MAKE").latin1().strip();
     return new RecipeContext(
+        Source.MAKE,
         environment.get("JSH_TARGET"),
         words(environment.get("JSH_PREREQS"), MAX_PREREQUISITES),
         words(environment.get("JSH_FOLDERS"), MAX_PREREQUISITE_DIRECTORIES),
         environment.get("JSH_KIND").toString().strip(),
         new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
+  }
+
+  /** Ninja names no files, so the line's words stand for them, and its last words count most. */
+  public static RecipeContext ofNinja(
+      CommandForm.Shell form, boolean inConsolePool, Environment environment) {
+    List<Bytes> named = new ArrayList<>(NamedPaths.of(form.summary(), true));
+    Collections.reverse(named);
+    return new RecipeContext(
+        inConsolePool ? Source.NINJA_CONSOLE : Source.NINJA,
+        new TypeGuess(form.commands()).output().map(Bytes::new).orElse(Bytes.EMPTY),
+        named.subList(0, Math.min(named.size(), MAX_PREREQUISITES)),
+        List.of(),
+        environment.get("JSH_TYPE").toString().strip(),
+        new Bytes("make"));
+  }
+
+  boolean isFromNinja() {
+    return source == Source.NINJA || source == Source.NINJA_CONSOLE;
   }
 
   /**
@@ -86,12 +126,12 @@ public record RecipeContext(
         .filter(word -> word.startsWith("-I") && word.length() > 2)
         .limit(MAX_PREREQUISITES)
         .forEach(word -> inputs.add(new Bytes(word.substring(2) + "/header")));
-    return new RecipeContext(compile.output(), inputs, List.of(), "", Bytes.EMPTY);
+    return new RecipeContext(Source.UNKNOWN, compile.output(), inputs, List.of(), "", Bytes.EMPTY);
   }
 
-  /** Removes the variables that jsh.mk added. */
+  /** Removes what has served to bring one line to jsh. */
   public static Environment withoutRecipeVariables(Environment environment) {
-    Environment rest = environment;
+    Environment rest = Ninja.withoutLibrary(environment);
     for (String name : VARIABLES) {
       rest = rest.without(name);
     }
@@ -144,7 +184,8 @@ public record RecipeContext(
         Stream.of(environment.get("MAKEFILES").latin1().split(" "))
             .filter(file -> !file.endsWith("/jsh.mk"))
             .collect(joining(" "));
-    Environment rest = environment.without(Build.ID_VARIABLE).without(SAVED_VARIABLES);
+    Environment rest =
+        Ninja.withoutLibrary(environment).without(Build.ID_VARIABLE).without(SAVED_VARIABLES);
     return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
   }
 

@@ -65,9 +65,9 @@ public record Invocation(
     return argv.subList(1, argv.size());
   }
 
-  /** Returns whether some make is among the caller's ancestors. */
+  /** Returns whether some make or jmake is among the caller's ancestors. */
   public boolean isUnderMake() {
-    return environment.has("MAKELEVEL");
+    return environment.has("MAKELEVEL") || environment.has("JSH_BUILD");
   }
 
   public Invocation with(Environment other) {

@@ -34,10 +34,12 @@ public final class TypeGuess {
           "cmake_echo_color cmake_progress_report cmake_progress_start cmake_symlink_library create_symlink echo make_directory remove rm touch touch_nocreate true");
 
   private final List<List<String>> nontrivialCommands = new ArrayList<>();
+  private boolean changesDirectory;
 
   public TypeGuess(List<List<String>> commands) {
     for (List<String> words : commands) {
       List<String> command = words.subList(commandStart(words), words.size());
+      changesDirectory |= !command.isEmpty() && command.get(0).equals("cd");
       if (!command.isEmpty() && !isTrivial(command)) {
         nontrivialCommands.add(command);
       }
@@ -62,6 +64,20 @@ public final class TypeGuess {
   public boolean calls(Set<String> programs) {
     return nontrivialCommands.stream()
         .anyMatch(command -> programs.contains(basename(command.get(0))));
+  }
+
+  /** Returns whether any word names this program, as one may behind libtool. */
+  public boolean mentions(String program) {
+    return nontrivialCommands.stream()
+        .anyMatch(command -> command.stream().anyMatch(word -> basename(word).equals(program)));
+  }
+
+  /** Returns the file after {@code -o}, if the line is one call of a compiler or linker. */
+  public Optional<String> output() {
+    List<String> command =
+        isToolCall() && !changesDirectory ? nontrivialCommands.get(0) : List.of();
+    int option = command.lastIndexOf("-o");
+    return option < 0 ? Optional.empty() : command.stream().skip(option + 1L).findFirst();
   }
 
   /** Returns whether the one command that matters is itself a compiler, archiver or linker. */
