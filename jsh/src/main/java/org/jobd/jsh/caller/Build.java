@@ -4,10 +4,10 @@ import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
 
 /**
- * A run of make that the caller starts as its child.
+ * A run of make or Ninja that the caller starts as its child.
  *
  * @param traceFile empty for none
- * @param summarize print the jobs per host at the end
+ * @param summarize print a summary at the end
  * @param enclosingJob the job that called jmake, whose slot the recipes may use; empty for none
  */
 public record Build(Program make, Bytes traceFile, boolean summarize, String enclosingJob) {

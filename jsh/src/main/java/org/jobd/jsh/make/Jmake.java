@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Caller;
@@ -13,10 +14,11 @@ import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Paths;
 
 /**
  * The daemon's half of jmake: turns the script's call {@code jsh-build JSH.MK MAKE ARG...} into the
- * make command to run.
+ * command to run. MAKE may also be Ninja, or a CMake or Meson that starts either.
  */
 public final class Jmake {
   /** make's short options that take a value, in the same word or the next. */
@@ -48,27 +50,46 @@ public final class Jmake {
     }
     Environment environment = invocation.environment();
     int jobCount = defaultJobCount(cluster);
-    List<Bytes> argv = new ArrayList<>(List.of(words.get(1)));
+    Bytes jshMk = words.get(0);
+    Bytes program = words.get(1);
+    List<Bytes> arguments = words.subList(2, words.size());
+    boolean isNinja = Ninja.isNinja(program);
+    boolean isAboveNinja = program.basename().is("cmake") || program.basename().is("meson");
 
-    argv.addAll(addMissingJobCounts(words.subList(2, words.size()), jobCount));
+    List<Bytes> argv = new ArrayList<>(List.of(program));
+    argv.addAll(isNinja ? arguments : addMissingJobCounts(arguments, jobCount));
 
-    Environment withoutOuterBuild = RecipeContext.withoutBuildVariables(environment);
-    Environment buildEnvironment =
-        MakeFlags.forBuild(RecipeContext.saveNonShellVariables(withoutOuterBuild), jobCount)
+    Environment outer = RecipeContext.withoutBuildVariables(environment);
+    Environment inner =
+        RecipeContext.saveNonShellVariables(outer)
             .with(
                 "MAKEFILES",
-                new Bytes(
-                    (words.get(0).latin1() + " " + withoutOuterBuild.get("MAKEFILES").latin1())
-                        .strip()))
+                new Bytes((jshMk.latin1() + " " + outer.get("MAKEFILES").latin1()).strip()))
             .without("JMAKE_TRACE")
+            .without("JMAKE_SUMMARY")
             .without("JOBD_JOB");
-    boolean onTerminal = invocation.stdio().stderr() == Invocation.FileKind.TERMINAL;
+    // A make that Ninja starts without -j may not be safe to run in parallel.
+    inner = isNinja || program.basename().is("meson") ? inner : MakeFlags.forBuild(inner, jobCount);
+    if (isNinja || isAboveNinja) {
+      inner =
+          Ninja.withLibrary(
+              inner,
+              Paths.dirname(jshMk),
+              MakeFlags.hasNamedJobserver(inner) ? OptionalInt.empty() : OptionalInt.of(jobCount));
+    }
     caller.build(
         new Build(
-            new Program(argv, buildEnvironment, Bytes.EMPTY),
+            new Program(argv, inner, Bytes.EMPTY),
             environment.get("JMAKE_TRACE"),
-            onTerminal,
+            wantsSummary(invocation),
             environment.get("JOBD_JOB").toString()));
+  }
+
+  private static boolean wantsSummary(Invocation invocation) {
+    Bytes setting = invocation.environment().get("JMAKE_SUMMARY");
+    return setting.isEmpty()
+        ? invocation.stdio().stderr() == Invocation.FileKind.TERMINAL
+        : !setting.is("0") && !setting.is("no");
   }
 
   /**
