@@ -4,7 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
+import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.TerminalSize;
@@ -66,6 +68,15 @@ public interface Caller {
    * the requests, but may never come.
    */
   void fetch(Bytes path, long offset, int maxBytes, Consumer<FromLauncher.Fetched> answer);
+
+  /** Has the caller resolve the symbolic links in the path of a file that exists. */
+  void realPath(Bytes path, Consumer<Bytes> answer);
+
+  /** Finds out how each host that is up could work for a build in the caller's directory. */
+  void surveyHosts(Bytes compiler, Consumer<Map<String, HostSurvey>> answer);
+
+  /** Counts a line that runs in place, for the summary of the caller's build. */
+  void recordInPlace(String why);
 
   /** Has the caller refresh its cache of paths that a job on another host may have written. */
   void revalidate(List<Bytes> paths);

@@ -2,10 +2,10 @@ package org.jobd.jsh.caller;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.jsh.process.Environment;
@@ -27,13 +27,14 @@ public record FirstWord(Optional<Bytes> script, Optional<String> error) {
   private static final int SCRIPT_COPIES = 5;
 
   private static final int MAX_PATH_FOLDERS = 200;
+  private static final int MAX_NAME_LENGTH = 4000;
   private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), Optional.empty());
   public static final FirstWord MISSING = refused("not found");
 
   /** Looks the word up as jsh does: in PATH first, and then in the working directory. */
   public static void find(Caller caller, Bytes word, Consumer<FirstWord> found) {
     String name = word.latin1();
-    if (name.length() > 4000) {
+    if (name.length() > MAX_NAME_LENGTH) {
       found.accept(MISSING);
       return;
     }
@@ -41,33 +42,55 @@ public record FirstWord(Optional<Bytes> script, Optional<String> error) {
       read(caller, word, new StringBuilder(), found);
       return;
     }
-    Environment environment = caller.invocation().environment();
-    String path = environment.has("PATH") ? environment.get("PATH").latin1() : "/bin:/usr/bin";
-    List<String> folders =
-        Stream.of(path.split(":"))
-            .filter(folder -> folder.startsWith("/"))
-            .limit(MAX_PATH_FOLDERS)
-            .toList();
-    AtomicBoolean inPath = new AtomicBoolean();
-    for (String folder : folders) {
-      caller.fetch(
-          new Bytes(folder + "/" + name),
-          0,
-          0,
-          file -> inPath.compareAndSet(false, file.kind() == Kind.FILE && file.executable()));
-    }
-    // Answers come in order, so this one is the last.
-    caller.fetch(
+    findInPath(
+        caller,
         word,
-        0,
-        0,
-        unused -> {
-          if (inPath.get()) {
+        program -> {
+          if (program.isPresent()) {
             found.accept(PROGRAM);
           } else {
             read(caller, word, new StringBuilder(), found);
           }
         });
+  }
+
+  /** Finds the file that a shell would run for the word, behind any symbolic links. */
+  public static void realPath(Caller caller, Bytes word, Consumer<Optional<Bytes>> found) {
+    Consumer<Bytes> resolve =
+        path -> caller.realPath(path, real -> found.accept(Optional.of(real)));
+    if (word.latin1().length() > MAX_NAME_LENGTH) {
+      found.accept(Optional.empty());
+    } else if (word.latin1().contains("/")) {
+      resolve.accept(word);
+    } else {
+      findInPath(
+          caller,
+          word,
+          program -> program.ifPresentOrElse(resolve, () -> found.accept(Optional.empty())));
+    }
+  }
+
+  private static void findInPath(Caller caller, Bytes name, Consumer<Optional<Bytes>> found) {
+    Environment environment = caller.invocation().environment();
+    String path = environment.has("PATH") ? environment.get("PATH").latin1() : "/bin:/usr/bin";
+    List<Bytes> programs = new ArrayList<>();
+    Stream.of(path.split(":"))
+        .filter(folder -> folder.startsWith("/"))
+        .limit(MAX_PATH_FOLDERS)
+        .map(folder -> new Bytes(folder + "/" + name.latin1()))
+        .forEach(
+            candidate ->
+                caller.fetch(
+                    candidate,
+                    0,
+                    0,
+                    file -> {
+                      if (file.kind() == Kind.FILE && file.executable()) {
+                        programs.add(candidate);
+                      }
+                    }));
+    // Answers come in order, so this one is the last.
+    caller.fetch(name, 0, 0, unused -> found.accept(programs.stream().findFirst()));
   }
 
   private static void read(

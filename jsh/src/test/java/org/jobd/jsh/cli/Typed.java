@@ -17,6 +17,7 @@ import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.process.Directory;
@@ -42,6 +43,7 @@ public final class Typed implements Caller, Cluster {
   public List<HostStatus> hosts = List.of();
   public Reply reply = Reply.of(List.of());
   public final Map<String, String> files = new HashMap<>();
+  public final Map<String, HostSurvey> surveys = new HashMap<>();
   public Submission submission;
   public UnaryOperator<String> profile = job -> "";
   private Invocation invocation;
@@ -126,6 +128,19 @@ public final class Typed implements Caller, Cluster {
             ISO_8859_1.encode(
                 text.substring((int) offset, (int) Math.min(text.length(), offset + most)))));
   }
+
+  @Override
+  public void realPath(Bytes path, Consumer<Bytes> answer) {
+    answer.accept(path);
+  }
+
+  @Override
+  public void surveyHosts(Bytes compiler, Consumer<Map<String, HostSurvey>> answer) {
+    answer.accept(surveys);
+  }
+
+  @Override
+  public void recordInPlace(String why) {}
 
   @Override
   public boolean reserveMemory(long bytes) {
