@@ -125,7 +125,7 @@ class CompileTest {
         "echo ${x:-; /bin/gcc -c a.c} | ~~",
         "echo $(/bin/gcc -c a.c) | ~~",
         "cat <<E; gcc -c a.c | ~~",
-        "ccache gcc -c a.c; | ~~",
+        "distcc gcc -c a.c; | ~~",
         "gcc -o a a.o; grep -c x y | ~~"
       })
   void onlyACompilerThatIsCertainlyCalledIsIntercepted(String line, String expected) {

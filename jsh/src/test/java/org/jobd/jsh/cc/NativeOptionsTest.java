@@ -37,7 +37,7 @@ class NativeOptionsTest {
       quoteCharacter = '~',
       value = {
         "gcc -march=native a.c -o a => true",
-        "ccache gcc -mcpu=native+crc -c a.c => true",
+        "nice gcc -mcpu=native+crc -c a.c => true",
         "gfortran -mtune='native' -c a.f90 => true",
         "echo CC; rustc -C target-cpu=native a.rs => true",
         "icx -xHost -c a.c => true",

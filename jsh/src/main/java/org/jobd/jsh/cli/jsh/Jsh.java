@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Set;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cc.Ccache;
 import org.jobd.jsh.cc.CompileInterception;
 import org.jobd.jsh.make.PlusLines;
 import org.jobd.jsh.make.RecipeContext;
@@ -21,7 +22,7 @@ import org.jobd.jsh.wire.ToLauncher;
 /** The entry point of jsh, which dispatches on the name that jsh was invoked by. */
 public final class Jsh {
   private final JshParser parser = new JshParser();
-  private final PlusLines plusLines = new PlusLines();
+  private final JshCall.Lookups lookups = new JshCall.Lookups(new PlusLines(), new Ccache());
 
   public void run(Invocation invocation, Cluster cluster, Caller caller) {
     reportingUsageErrors(caller, () -> dispatch(invocation, cluster, caller));
@@ -33,12 +34,13 @@ public final class Jsh {
       // Under this name jsh stands in for a shell, and has no options of its own.
       case "sh" ->
           new JshCall(invocation, JshOptions.NONE, CommandForm.Shell.of(words), RecipeContext.NONE)
-              .execute(cluster, caller, plusLines);
-      case "jsh-recipe" -> recipeCall(invocation, words).execute(cluster, caller, plusLines);
+              .execute(cluster, caller, lookups);
+      case "jsh-recipe" -> recipeCall(invocation, words).execute(cluster, caller, lookups);
+      case "jsh-ninja" -> ninjaCall(invocation, words).execute(cluster, caller, lookups);
       // For programs that accept the path of an rsh, but cannot pass it options.
       case "jsh-rsh" ->
           rshCall(invocation, JshOptions.NONE.with(JshOptions.Flag.RSH), words)
-              .execute(cluster, caller, plusLines);
+              .execute(cluster, caller, lookups);
       case "jsh-cc" -> runInterceptedCompiler(invocation, words, cluster, caller);
       default -> runCommandLine(invocation, cluster, caller);
     }
@@ -69,6 +71,19 @@ public final class Jsh {
         RecipeContext.of(invocation.environment()));
   }
 
+  /** jsh-ninja.so passes on the pool of the command, {@code console} or another, and its line. */
+  private static JshCall ninjaCall(Invocation invocation, List<Bytes> words) {
+    if (words.size() != 2) {
+      throw new UsageException("jsh-ninja is a part of jmake; run that instead");
+    }
+    CommandForm.Shell form = CommandForm.Shell.ofLine(words.get(1));
+    return new JshCall(
+        invocation,
+        JshOptions.NONE.withShell(JshOptions.DEFAULT_SHELL),
+        form,
+        RecipeContext.ofNinja(form, words.get(0).is("console"), invocation.environment()));
+  }
+
   /** Runs a compiler call that {@link CompileInterception} has redirected to jsh-cc. */
   private void runInterceptedCompiler(
       Invocation invocation, List<Bytes> words, Cluster cluster, Caller caller) {
@@ -89,7 +104,7 @@ public final class Jsh {
                           .split(" ")))
               .options();
       new JshCall(original, options, new CommandForm.Words(words), RecipeContext.NONE)
-          .execute(cluster, caller, plusLines);
+          .execute(cluster, caller, lookups);
     } else {
       caller.exec(
           new ToLauncher.Exec(
@@ -104,7 +119,7 @@ public final class Jsh {
       caller.out(options.help().get());
       caller.exit(0);
     } else if (options.has(JshOptions.Flag.RSH)) {
-      rshCall(invocation, options, parsed.command()).execute(cluster, caller, plusLines);
+      rshCall(invocation, options, parsed.command()).execute(cluster, caller, lookups);
     } else {
       CommandForm form = CommandForm.of(parsed.command());
       Bytes first = parsed.command().get(0);
@@ -112,8 +127,7 @@ public final class Jsh {
         throw new UsageException(
             "-n before sh's flags could mean \"do not run\"; for no stdin use </dev/null");
       }
-      new JshCall(invocation, options, form, RecipeContext.NONE)
-          .execute(cluster, caller, plusLines);
+      new JshCall(invocation, options, form, RecipeContext.NONE).execute(cluster, caller, lookups);
     }
   }
 

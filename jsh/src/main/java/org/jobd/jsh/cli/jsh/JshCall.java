@@ -1,5 +1,7 @@
 package org.jobd.jsh.cli.jsh;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -9,6 +11,7 @@ import java.util.regex.Pattern;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.cc.Ccache;
 import org.jobd.jsh.cc.CompileInterception;
 import org.jobd.jsh.cc.CompileReader;
 import org.jobd.jsh.cc.NativeOptions;
@@ -52,6 +55,9 @@ final class JshCall {
   private static final Pattern OTHER_DESCRIPTOR =
       Pattern.compile("(^|=)/(dev|proc/self)/fd/([3-9]|[1-9][0-9]+)$");
 
+  /** What calls find out through their launchers, and remember for later calls. */
+  record Lookups(PlusLines plusLines, Ccache ccache) {}
+
   private final Invocation invocation;
   private final JshOptions options;
   private final CommandForm form;
@@ -68,7 +74,7 @@ final class JshCall {
     this.insideJob = invocation.environment().has("JOBD_JOB");
   }
 
-  void execute(Cluster cluster, Caller caller, PlusLines plusLines) {
+  void execute(Cluster cluster, Caller caller, Lookups lookups) {
     if (!options.user().isEmpty() && !options.user().equals(caller.user())) {
       throw new UsageException(
           "jobs run as you, "
@@ -90,36 +96,65 @@ final class JshCall {
           options.has(JshOptions.Flag.GATHER));
       return;
     }
-    String why = whyInPlace();
+    InPlaceReason why = whyInPlace();
     String type = why != null ? JobTypes.LOCAL : type(cluster.typeRules());
+    boolean isBuildStep = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
     if (isShipped()) {
       submit(cluster, caller, type.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : type, hosts);
     } else if (type.equals(JobTypes.LOCAL)) {
+      boolean guessed = !context.equals(RecipeContext.NONE) && context.type().isEmpty();
       runInPlace(
-          caller, why != null ? why : "its type is local", recipe != null && recipe.isRecursive());
-    } else if (recipe != null && recipe.cannotDetectPlus() && !type.equals(JobTypes.GCC)) {
-      plusLines.isMarked(
-          caller,
-          recipe.form().line(),
-          marked ->
-              Jsh.reportingUsageErrors(
-                  caller,
-                  () -> {
-                    if (marked) {
-                      runInPlace(caller, "the makefile marks it with +", true);
-                    } else {
-                      submit(cluster, caller, type, hosts);
-                    }
-                  }));
+          caller, why != null ? why : guessed ? InPlaceReason.TRIVIAL : InPlaceReason.LOCAL_TYPE);
+    } else if (JobTypes.BUILT_IN.contains(type) && callsJsh()) {
+      runInPlace(caller, InPlaceReason.CALLS_JSH);
     } else {
-      submit(cluster, caller, type, hosts);
+      Runnable asJob = () -> submit(cluster, caller, type, hosts);
+      Runnable unlessMarked =
+          recipe != null && recipe.cannotDetectPlus() && !type.equals(JobTypes.GCC)
+              ? () ->
+                  lookups.plusLines.isMarked(
+                      caller,
+                      requireNonNull(recipe).form().line(),
+                      inPlaceOr(caller, InPlaceReason.MARKED_RECURSIVE, asJob))
+              : asJob;
+      if (isBuildStep && isOrdinary()) {
+        lookups.ccache.isCalledBy(
+            caller, form, inPlaceOr(caller, InPlaceReason.CALLS_CCACHE, unlessMarked));
+      } else {
+        unlessMarked.run();
+      }
     }
   }
 
-  private void runInPlace(Caller caller, String why, boolean recursive) {
+  /** Returns whether no option says where or how the command is to run. */
+  private boolean isOrdinary() {
+    return !options.choosesHosts()
+        && options.directory().isEmpty()
+        && !options.has(JshOptions.Flag.RSH)
+        && !options.has(JshOptions.Flag.TTY)
+        && !options.has(JshOptions.Flag.VIEW);
+  }
+
+  private boolean callsJsh() {
+    return recipe != null
+        && isOrdinary()
+        && recipe.form().line().latin1().contains("jsh")
+        && new TypeGuess(form.commands()).calls(Set.of("jsh"));
+  }
+
+  /** Returns what follows the answer to whether this reason holds. */
+  private Consumer<Boolean> inPlaceOr(Caller caller, InPlaceReason why, Runnable otherwise) {
+    return holds ->
+        Jsh.reportingUsageErrors(caller, holds ? () -> runInPlace(caller, why) : otherwise);
+  }
+
+  private void runInPlace(Caller caller, InPlaceReason why) {
     if (options.has(JshOptions.Flag.VERBOSE)) {
-      caller.printError("jsh", "running in place: " + why);
+      caller.printError("jsh", "running in place: " + why.text);
     }
+    caller.recordInPlace(why.text);
+    boolean recursive =
+        why == InPlaceReason.MARKED_RECURSIVE || (recipe != null && recipe.isRecursive());
     Program program = program();
     if (recursive
         && recipe != null
@@ -141,6 +176,12 @@ final class JshCall {
     }
     if (recursive) {
       program = program.withEnvironment(MakeFlags.withOpenJobserver(program.environment()));
+    }
+    if (recipe != null && recipe.startsNinja()) {
+      program = program.withEnvironment(recipe.forNinja(program.environment()));
+    }
+    if (why == InPlaceReason.CALLS_CCACHE) {
+      program = program.withEnvironment(Ccache.withJshAsPrefix(program.environment(), invocation));
     }
     caller.exec(
         new ToLauncher.Exec(program, options.directory(), options.has(JshOptions.Flag.NO_STDIN)));
@@ -206,27 +247,33 @@ final class JshCall {
     }
   }
 
-  private @Nullable String whyInPlace() {
+  private @Nullable InPlaceReason whyInPlace() {
     if (isShipped()) {
       return null;
     }
     if (recipe != null && recipe.isRecursive()) {
-      return "it is a recursive make";
+      return InPlaceReason.RECURSIVE_MAKE;
+    }
+    if (recipe != null && recipe.startsNinja()) {
+      return InPlaceReason.STARTS_NINJA;
+    }
+    if (context.source() == RecipeContext.Source.NINJA_CONSOLE) {
+      return InPlaceReason.CONSOLE_POOL;
     }
     if (options.choosesHosts()) {
       return null;
     }
     if (insideJob) {
-      return "it is inside a job";
+      return InPlaceReason.INSIDE_JOB;
     }
     if (usesOtherDescriptors()) {
-      return "it names a descriptor that only this host has";
+      return InPlaceReason.OTHER_DESCRIPTOR;
     }
     if (recipe != null && recipe.isShellFunction()) {
-      return "it is a $(shell) call";
+      return InPlaceReason.SHELL_FUNCTION;
     }
     return context.targetIsTemporary(invocation.environment())
-        ? "its target is a temporary file"
+        ? InPlaceReason.TEMPORARY_TARGET
         : null;
   }
 

@@ -39,7 +39,12 @@ final class ViewChoice {
       return setting.is("yes");
     }
     boolean isBuildStep = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
-    if (!isRecipe && !isBuildStep && options.type().isEmpty() && !environment.has("JSH_TYPE")) {
+    if (!form.summary().isEmpty() && form.summary().get(0).basename().is("rustc")) {
+      return true; // It has no -c, so its type is not a compile's.
+    } else if (!isRecipe
+        && !isBuildStep
+        && options.type().isEmpty()
+        && !environment.has("JSH_TYPE")) {
       return false; // Its type has been guessed, so it calls no compiler.
     }
     TypeGuess commands = new TypeGuess(form.commands());
