@@ -45,10 +45,13 @@ class TerminalIT extends SharedLab {
     lab.write("x.c", "int f(void) { return 1 / 0; }\n");
     lab.write("Makefile", "all:\n\t@echo start\n\t@gcc -c x.c\n");
     type("JSH_HOSTS=b jmake");
-    assertThat(await("JOBS"))
+    assertThat(await("1 line in place"))
         .containsPattern("\033\\[[0-9;]*35m(\033\\[[0-9;]*m)*warning")
         .containsPattern("jmake: 1 job in .* and 1 line run in place")
-        .containsPattern("\n  b +1 +[0-9.]+ s");
+        .containsPattern("The jobs add up to [0-9.]+ s")
+        .containsPattern("\n  b +1 +[0-9.]+ s")
+        .containsPattern("[0-9.]+ s +b +all\n")
+        .contains("1 line in place: it is trivial");
   }
 
   @Test

@@ -197,6 +197,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (order instanceof Order.ReleaseCpu && cpuPermit != null) {
       cpuPermit.release();
     } else if (order instanceof Order.SpawnHere) {
+      traceAttempt(resources.node().name());
       launcher.order(new ToLauncher.Spawn(request.launch().program()));
     } else if (order instanceof Order.Tell tell) {
       streams.printDiagnostic(tell.message());
@@ -245,7 +246,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         streams.printDiagnostic("it is shipped to " + host + ", which gets a view of your files");
       }
     }
-    setTracedAttempt(build.map(running -> running.traceAttempt(host, submittedNanos)).orElse(null));
+    traceAttempt(host);
     Attempt attempt =
         new Attempt(
             resources,
@@ -306,9 +307,16 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         || why instanceof Reason.LeftView
         || why instanceof Reason.FailedInView) {
       resources.builds().recordNotShipped(launcher, request, why.text());
-    } else if (request.verbose()) {
+      return;
+    }
+    build.ifPresent(running -> running.recordNotShipped(why.text()));
+    if (request.verbose()) {
       streams.printDiagnostic("running here, with no slot: " + why.text());
     }
+  }
+
+  private void traceAttempt(String host) {
+    setTracedAttempt(build.map(running -> running.traceAttempt(host, submittedNanos)).orElse(null));
   }
 
   /** A build's trace shows only the last attempt of each job. */
@@ -322,6 +330,9 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private void taskEnded(int task, Outcome outcome) {
     if (kind == JobKind.EVERY_HOST) {
       streams.taskEnded(hosts.get(task));
+    }
+    if (outcome instanceof Outcome.InPlace) {
+      launcher.recordInPlace("no other host can take it whole");
     }
     if (tracedAttempt != null && !(outcome instanceof Outcome.Failed)) {
       tracedAttempt.ended(

@@ -13,7 +13,10 @@ import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 
-/** One run of make as a launcher's child, with the trace and summary of the jobs that it starts. */
+/**
+ * One run of make or Ninja as a launcher's child, with the trace and summary of the jobs that it
+ * starts.
+ */
 public final class RunningBuild implements Launcher.Activity {
   private static final int MAX_WARNINGS = 10;
 
@@ -88,8 +91,8 @@ public final class RunningBuild implements Launcher.Activity {
     return new TracedAttempt(host, submittedNanos);
   }
 
-  public void recordInPlace() {
-    report.addInPlace();
+  public void recordInPlace(String why) {
+    report.addInPlace(why);
   }
 
   /** Returns true once for each subject, for at most {@link #MAX_WARNINGS} subjects. */
@@ -105,7 +108,7 @@ public final class RunningBuild implements Launcher.Activity {
     report.addShipped();
   }
 
-  void recordNotShipped(String why) {
+  public void recordNotShipped(String why) {
     report.addNotShipped(why);
   }
 

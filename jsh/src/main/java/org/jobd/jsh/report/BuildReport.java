@@ -2,15 +2,19 @@ package org.jobd.jsh.report;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jobd.jsh.text.Text;
 
-/** Statistics on a build's jobs: a summary per host, and a trace in Chrome's trace event format. */
+/** Statistics on a build's jobs: a summary, and a trace in Chrome's trace event format. */
 public final class BuildReport {
   private static final int MAX_REASONS = 20;
+  private static final int SLOWEST_SHOWN = 3;
   public static final String TRACE_START = "{\"traceEvents\":[\n";
 
   /** One job that has ended. Times are from the start of the build. */
@@ -24,7 +28,15 @@ public final class BuildReport {
       long waitedMicros,
       long startMicros,
       long endMicros,
-      String outcome) {}
+      String outcome) {
+    long micros() {
+      return endMicros - startMicros;
+    }
+
+    String name() {
+      return target.isEmpty() ? command : target;
+    }
+  }
 
   private static final class HostTotals {
     final int number;
@@ -39,7 +51,8 @@ public final class BuildReport {
 
   private final Map<String, HostTotals> hosts = new TreeMap<>();
   private final Map<String, Long> notShippedByReason = new TreeMap<>();
-  private long inPlace;
+  private final Map<String, Long> inPlaceByReason = new TreeMap<>();
+  private final List<Span> slowest = new ArrayList<>();
   private long shipped;
 
   /** Returns a row of the host's timeline that no running job is drawn on. */
@@ -56,11 +69,16 @@ public final class BuildReport {
 
   public void add(Span span) {
     host(span.host).jobs++;
-    host(span.host).micros += span.endMicros - span.startMicros;
+    host(span.host).micros += span.micros();
+    slowest.add(span);
+    slowest.sort(Comparator.comparingLong(Span::micros).reversed());
+    if (slowest.size() > SLOWEST_SHOWN) {
+      slowest.remove(SLOWEST_SHOWN);
+    }
   }
 
-  public void addInPlace() {
-    inPlace++;
+  public void addInPlace(String why) {
+    add(inPlaceByReason, why);
   }
 
   public void addShipped() {
@@ -71,12 +89,14 @@ public final class BuildReport {
     return shipped > 0;
   }
 
-  /** Counts a compile that could not be shipped, under its reason. */
+  /** Counts a job that could not be shipped, under its reason. */
   public void addNotShipped(String why) {
-    notShippedByReason.merge(
-        notShippedByReason.size() < MAX_REASONS || notShippedByReason.containsKey(why)
-            ? why
-            : "other reasons",
+    add(notShippedByReason, why);
+  }
+
+  private static void add(Map<String, Long> byReason, String why) {
+    byReason.merge(
+        byReason.size() < MAX_REASONS || byReason.containsKey(why) ? why : "other reasons",
         1L,
         Long::sum);
   }
@@ -90,11 +110,11 @@ public final class BuildReport {
             .put("waited_us", span.waitedMicros)
             .put("outcome", span.outcome);
     return new Json()
-            .put("name", span.target.isEmpty() ? span.command : span.target)
+            .put("name", span.name())
             .put("cat", span.type)
             .put("ph", "X")
             .put("ts", span.startMicros)
-            .put("dur", span.endMicros - span.startMicros)
+            .put("dur", span.micros())
             .put("pid", host(span.host).number)
             .put("tid", span.row + 1)
             .put("args", details)
@@ -121,11 +141,14 @@ public final class BuildReport {
   /** Returns the summary to print, or the empty string if there is nothing to report. */
   public String summary(long elapsedMicros) {
     long jobs = hosts.values().stream().mapToLong(host -> host.jobs).sum();
-    if (jobs == 0 && notShippedByReason.isEmpty()) {
+    long inPlace = inPlaceByReason.values().stream().mapToLong(Long::longValue).sum();
+    if (jobs == 0 && inPlace == 0 && notShippedByReason.isEmpty()) {
       return "";
     }
-    Table table = new Table("HOST", ">JOBS", ">TIME");
-    hosts.forEach((name, host) -> table.cells(name, host.jobs, seconds(host.micros)));
+    String details =
+        (jobs == 0 ? "" : describeJobs(elapsedMicros))
+            + describe(notShippedByReason, "job", " not shipped: ")
+            + describe(inPlaceByReason, "line", " in place: ");
     return "jmake: "
         + count(jobs, "job")
         + " in "
@@ -133,17 +156,34 @@ public final class BuildReport {
         + ", and "
         + count(inPlace, "line")
         + " run in place\n"
-        + table.render().indent(2)
-        + (shipped == 0 ? "" : "  " + shipped + " shipped\n")
-        + notShippedByReason.entrySet().stream()
-            .map(
-                reason ->
-                    "  "
-                        + count(reason.getValue(), "job")
-                        + " not shipped: "
-                        + Text.printable(reason.getKey())
-                        + "\n")
-            .collect(joining());
+        + details.indent(2);
+  }
+
+  private String describeJobs(long elapsedMicros) {
+    long sum = hosts.values().stream().mapToLong(host -> host.micros).sum();
+    Table byHost = new Table("HOST", ">JOBS", ">TIME");
+    hosts.forEach((name, host) -> byHost.cells(name, host.jobs, seconds(host.micros)));
+    Table bySpeed = new Table(">SLOWEST", "HOST", "JOB");
+    slowest.forEach(
+        span -> bySpeed.cells(seconds(span.micros()), span.host, Text.shorten(span.name(), 80)));
+    return String.format(
+            Locale.ROOT,
+            "The jobs add up to %s, which is %.1f times the build's time.\n",
+            seconds(sum),
+            sum / (double) Math.max(1, elapsedMicros))
+        + byHost.render()
+        + bySpeed.render()
+        + (shipped == 0 ? "" : shipped + " shipped\n");
+  }
+
+  /** Lists the reasons, the commonest first. */
+  private static String describe(Map<String, Long> byReason, String noun, String words) {
+    return byReason.entrySet().stream()
+        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+        .map(
+            reason ->
+                count(reason.getValue(), noun) + words + Text.printable(reason.getKey()) + "\n")
+        .collect(joining());
   }
 
   private HostTotals host(String name) {
