@@ -2,11 +2,15 @@ package org.jobd.daemon.compile;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Throttle;
+import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.text.Bytes;
 
 /** A cache of the most recently used toolchains, and the resources that all compiles share. */
@@ -24,6 +28,26 @@ public final class Toolchains {
 
   public Toolchains(EventLoop loop, Node node, JobPort.RemoteRunner remote) {
     this.context = new FingerprintJob.Context(loop, node, remote);
+  }
+
+  /** Answers with a function that says how a host's C compiler compares with this host's. */
+  public void compare(
+      Bytes compiler,
+      Environment environment,
+      Constraints constraints,
+      Consumer<Function<String, HostSurvey.Compiler>> answer) {
+    Toolchain toolchain = of(constraints.user(), compiler, "c", environment);
+    toolchain.refresh(
+        constraints,
+        environment,
+        () ->
+            answer.accept(
+                host ->
+                    toolchain.differsAt(host)
+                        ? HostSurvey.Compiler.OTHER
+                        : toolchain.matchingHosts().contains(host)
+                            ? HostSurvey.Compiler.SAME
+                            : HostSurvey.Compiler.UNKNOWN));
   }
 
   Toolchain of(String user, Bytes compiler, String language, Environment environment) {

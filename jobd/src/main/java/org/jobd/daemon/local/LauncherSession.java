@@ -5,19 +5,21 @@ import static java.util.Objects.requireNonNull;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jobd.daemon.attached.JobDriver;
 import org.jobd.daemon.attached.JobResources;
+import org.jobd.daemon.attached.Surveyor;
 import org.jobd.daemon.io.Connection;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
-import org.jobd.daemon.launcher.RunningBuild;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Signals;
@@ -68,6 +70,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   private final Accounts.Role role;
   private final FrameReader frames = new FrameReader();
   private final Queue<Consumer<FromLauncher.Fetched>> pendingFetches = new ArrayDeque<>();
+  private final Queue<Consumer<Bytes>> pendingRealPaths = new ArrayDeque<>();
   private @Nullable Invocation invocation;
   private @Nullable Activity activity;
   private boolean ended;
@@ -215,6 +218,8 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
         throw new MalformedFrameException("a file was sent unasked");
       }
       pendingFetches.remove().accept(fetched);
+    } else if (message instanceof FromLauncher.Inspected found && !pendingRealPaths.isEmpty()) {
+      pendingRealPaths.remove().accept(found.directory().path());
     } else if (activity != null) {
       activity.fromLauncher(message);
     } else if (message instanceof FromLauncher.OutputFailed) {
@@ -288,6 +293,24 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   }
 
   @Override
+  public void realPath(Bytes path, Consumer<Bytes> answer) {
+    pendingRealPaths.add(answer);
+    order(new ToLauncher.Inspect(path));
+  }
+
+  @Override
+  public void surveyHosts(Bytes compiler, Consumer<Map<String, HostSurvey>> answer) {
+    Surveyor surveyor = new Surveyor(server.jobs, this, answer);
+    activity = surveyor;
+    surveyor.begin(compiler);
+  }
+
+  @Override
+  public void recordInPlace(String why) {
+    server.jobs.builds().of(this).ifPresent(build -> build.recordInPlace(why));
+  }
+
+  @Override
   public void write(int fd, ByteBuffer data) {
     long bytes = Math.min(data.remaining(), LISTING_BUDGET_BYTES);
     if (bytes <= Limits.CHUNK_BYTES || ended) {
@@ -328,7 +351,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
 
   @Override
   public void exec(ToLauncher.Exec program) {
-    server.jobs.builds().of(this).ifPresent(RunningBuild::recordInPlace);
+
     end(program);
   }
 

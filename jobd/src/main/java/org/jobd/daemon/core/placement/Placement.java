@@ -20,6 +20,7 @@ import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.ShippingHosts;
@@ -126,6 +127,19 @@ public final class Placement {
       }
     }
     return hosts;
+  }
+
+  /** Returns for each host what is known of whether it sees such a job's working directory. */
+  public Map<String, HostSurvey.Sharing> sharing(Constraints constraints) {
+    Map<String, HostSurvey.Sharing> byHost = new LinkedHashMap<>();
+    membership
+        .peers()
+        .forEach(peer -> byHost.put(peer.name(), sharedDirectories.sharing(peer, constraints)));
+    return byHost;
+  }
+
+  public Optional<String> whyUserRefused(String host, String user) {
+    return Optional.ofNullable(membership.find(host)).map(peer -> peer.whyUserRefused(user));
   }
 
   /** Returns whether this host could start such a job now. */

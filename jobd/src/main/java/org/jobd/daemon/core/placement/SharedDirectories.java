@@ -6,6 +6,7 @@ import java.util.function.Predicate;
 import org.jobd.daemon.core.cluster.MountCache;
 import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.daemon.model.Clock;
+import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.text.Bytes;
@@ -84,6 +85,18 @@ public final class SharedDirectories {
       }
     }
     return false;
+  }
+
+  HostSurvey.Sharing sharing(Peer peer, Constraints constraints) {
+    List<Directory> checks = checks(peer, constraints);
+    if (checks != null) {
+      return new HostSurvey.Shared(cachesNames(peer, constraints, checks));
+    }
+    return new HostSurvey.Unshared(
+        visibility(peer, constraints.user(), constraints.directories().get(0))
+                instanceof MountCache.NotVisible notVisible
+            ? notVisible.reason()
+            : "it has not said");
   }
 
   /** Returns the first of the job's directories that the host is known not to see. */
