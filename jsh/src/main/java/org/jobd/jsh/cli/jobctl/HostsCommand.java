@@ -26,7 +26,7 @@ import picocli.CommandLine.Option;
     mixinStandardHelpOptions = true,
     description = "List the hosts, with their state, slots, load, free memory and clock.")
 final class HostsCommand implements Jobctl.Subcommand {
-  private static final long SKEW_WARNING_MILLIS = 1000;
+  static final long SKEW_WARNING_MILLIS = 1000;
 
   @Option(names = "--json", description = Json.OPTION_HELP)
   private boolean json;

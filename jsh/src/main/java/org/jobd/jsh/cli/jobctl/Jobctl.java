@@ -35,6 +35,7 @@ public final class Jobctl {
       description = "Look at the cluster, submit and manage jobs, and control daemons.",
       subcommands = {
         HostsCommand.class,
+        DoctorCommand.class,
         ListCommands.Jobs.class,
         SlotsCommand.class,
         TopCommand.class,
