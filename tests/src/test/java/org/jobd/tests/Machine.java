@@ -25,6 +25,13 @@ final class Machine {
     }
   }
 
+  /** Returns the folder that has Ninja 1.13 and CMake 3.29, or later ones. */
+  static Path newBuildTools() {
+    String folder = System.getenv("NEW_BUILD_TOOLS");
+    needs(folder != null, "Ninja 1.13 and CMake 3.29, in the folder that NEW_BUILD_TOOLS names");
+    return Path.of(folder);
+  }
+
   static void needs(boolean present, String what) {
     if ("true".equals(System.getenv("CI"))) {
       assertThat(present).as("CI has " + what).isTrue();

@@ -21,6 +21,9 @@ class RecipesIT extends SharedLab {
   private static final String CMAKE =
       "cmake_minimum_required(VERSION 3.16)\nproject(m C)\nfile(GLOB all *.c)\nadd_executable(mandelbrot ${all})\n";
 
+  private static final String PASSES_IN_A_JOB =
+      "#include <stdlib.h>\nint main(void) { return !getenv(\"JOBD_JOB\"); }\n";
+
   /** Returns the commands in the table's row of that name. */
   private static String recipe(String name) {
     String row =
@@ -44,19 +47,65 @@ class RecipesIT extends SharedLab {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"make", "make, with no jmake", "ccache"})
+  @ValueSource(strings = {"make", "make, with no jmake", "ccache", "ccache, with no jmake"})
   void makefile(String name) {
-    Machine.needsPrograms(name.equals("ccache") ? name : "make");
+    Machine.needsPrograms(name.startsWith("ccache") ? "ccache" : "make");
     lab.write("Makefile", MAKEFILE);
     assertSpreads(name, "./mandelbrot");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"CMake", "Ninja"})
+  @ValueSource(strings = {"CMake", "CMake and Ninja", "cmake --build", "Ninja, with no jmake"})
   void cmake(String name) {
     Machine.needsPrograms("cmake", "ninja");
     lab.write("CMakeLists.txt", CMAKE);
     assertSpreads(name, "build/mandelbrot");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Meson", "meson compile"})
+  void meson(String name) {
+    Machine.needsPrograms("meson", "ninja");
+    lab.write(
+        "meson.build",
+        "project('m', 'c')\nexecutable('mandelbrot', 'draw.c', 'escape.c', 'main.c', 'point.c', 'shade.c', 'view.c')\n");
+    assertSpreads(name, "build/mandelbrot");
+  }
+
+  @Test
+  void mesonTest() {
+    Machine.needsPrograms("meson", "ninja");
+    lab.write("t.c", PASSES_IN_A_JOB);
+    lab.write("meson.build", "project('t', 'c')\ntest('t', executable('t', 't.c'))\n");
+    assertThat(shell.out("meson setup build; " + recipe("meson test"))).containsPattern("Ok: +1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ctest", "ctest, before CMake 3.29"})
+  void ctest(String name) {
+    Machine.needsPrograms("cmake");
+    String path = name.equals("ctest") ? "PATH=" + Machine.newBuildTools() + ":$PATH; " : "";
+    lab.write("t.c", PASSES_IN_A_JOB);
+    lab.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(t C)\nenable_testing()\nadd_executable(t t.c)\nadd_test(NAME t COMMAND t)\n");
+    assertThat(shell.out(path + recipe(name))).contains("100% tests passed");
+  }
+
+  @Test
+  void cargo() {
+    Machine.needsPrograms("cargo");
+    lab.write("Cargo.toml", "[package]\nname = \"host\"\nversion = \"0.1.0\"\n");
+    lab.write("src/main.rs", "fn main() { println!(\"{}\", env!(\"JOBD_HOST\")); }\n");
+    // A cargo that rustup has installed looks for its toolchain in the real home directory.
+    Shell rust =
+        shell
+            .with("JSH_HOSTS", "b")
+            .with(
+                "RUSTUP_HOME",
+                System.getenv()
+                    .getOrDefault("RUSTUP_HOME", System.getProperty("user.home") + "/.rustup"));
+    assertThat(rust.out(recipe("cargo") + " && target/debug/host")).isEqualTo("b\n");
   }
 
   @Test

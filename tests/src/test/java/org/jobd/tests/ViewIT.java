@@ -125,6 +125,17 @@ class ViewIT {
   }
 
   @Test
+  void aNinjaBuildRunsInViewsAndLeavesNoWork() {
+    Machine.needsPrograms("cmake", "ninja");
+    lab.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(t C)\nadd_executable(t t.c)\n");
+    user.out(SOURCE + "; cmake -B b -G Ninja; jmake -C b");
+    views.history(2).forEach(ViewIT::assertInView);
+    assertThat(user.out("b/t; ninja -C b")).startsWith("1").contains("no work to do");
+  }
+
+  @Test
   void aSecondCompileWithCoverageStaysInItsView() {
     String line = "gcc -frandom-seed=1 --coverage -c t.c";
     assertInView(views.assertAsHere(SOURCE + "; " + line, line));
