@@ -31,6 +31,14 @@ class BenchmarkIT {
   }
 
   @Nested
+  class Tools extends ToolsBenchmark {
+    @Override
+    boolean isTrial() {
+      return true;
+    }
+  }
+
+  @Nested
   class Shipped extends ShipBenchmark {
     @Override
     boolean isTrial() {
