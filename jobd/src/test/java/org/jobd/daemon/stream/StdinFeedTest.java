@@ -34,12 +34,11 @@ class StdinFeedTest {
   void aJobThatWasShownTooManyPiecesMayHaveMissedTheRest() {
     StdinFeed feed = new StdinFeed(Invocation.FileKind.PIPE, false, orders::add);
     feed.attachPeeking(sent::add);
-    int pieces = 0;
-    for (; pieces < orders.size(); feed.taken(++pieces)) {
-      assertThat(feed.isPeekEnough(pieces)).isTrue();
+    for (int pieces = 1; pieces <= 1000; pieces++) {
       feed.arrived(ByteBuffer.allocate(1));
+      feed.taken(pieces);
+      assertThat(feed.isPeekEnough(pieces)).isEqualTo(pieces < 1000);
     }
-    assertThat(feed.isPeekEnough(pieces)).isFalse();
   }
 
   @Test
