@@ -11,8 +11,8 @@ class RecipesIT extends SharedLab {
   private static final String FILES =
       """
       cp "$DIST"/../../make-integration/sample/*.[ch] .
-      mkdir bin
-      printf '#!/bin/sh\\necho "${JOBD_TYPE:-here}" >>%s/ran; exec %s "$@"\\n' "$PWD" "$(command -v gcc)" >bin/gcc
+      mkdir bin ran
+      printf '#!/bin/sh\\nmktemp "%s/ran/${JOBD_TYPE:-here}.XXXXXX" >/dev/null; exec %s "$@"\\n' "$PWD" "$(command -v gcc)" >bin/gcc
       chmod +x bin/gcc
       """;
 
@@ -40,7 +40,7 @@ class RecipesIT extends SharedLab {
     shell.with("DIST", Shell.DIST).out(FILES);
     Shell build = shell.with("CC", "gcc").with("CCACHE_DIR", lab.work.resolve("cache"));
     build.out("PATH=$PWD/bin:$PATH; " + recipe(name));
-    assertThat(lab.read("ran").lines().filter("gcc"::equals).count())
+    assertThat(shell.words("ls ran").stream().filter(name -> name.startsWith("gcc.")).count())
         .as("compiles that ran as jobs")
         .isGreaterThanOrEqualTo(6);
     assertThat(shell.out(check)).contains("########");

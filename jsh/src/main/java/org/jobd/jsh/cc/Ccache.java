@@ -33,7 +33,7 @@ public final class Ccache {
     TypeGuess commands = new TypeGuess(form.commands());
     String compiler = commands.compiler().orElse("");
     if (commands.mentions(NAME) || compiler.isEmpty()) {
-      answer.accept(!compiler.isEmpty());
+      answer.accept(commands.mentions(NAME));
       return;
     }
     Environment environment = caller.invocation().environment();
@@ -58,6 +58,11 @@ public final class Ccache {
           }
           answer.accept(found);
         });
+  }
+
+  /** Returns whether ccache has called jsh as its prefix. It turns itself off for its children. */
+  public static boolean isCaller(Environment environment) {
+    return environment.has(PREFIX_VARIABLE) && environment.has("CCACHE_DISABLE");
   }
 
   /** Has ccache put jsh before the compiler, unless the user has given it a prefix already. */

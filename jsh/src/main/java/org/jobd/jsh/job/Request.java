@@ -33,6 +33,11 @@ public record Request(
     NO_VIEW,
     /** A job that fails in a view, or leaves it, is run again on its caller's host. */
     REPEAT_HERE,
+    /**
+     * As {@link #REPEAT_HERE}, and the job gets a view even on a host that sees its directories,
+     * because it may use files in others.
+     */
+    PREFERRED,
     /** The job needs another host. Its failure in a view counts, and it fails if it leaves one. */
     NEVER_HERE
   }

@@ -12,7 +12,6 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.caller.Build;
-import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.NamedPaths;
 import org.jobd.jsh.resource.Constraints;
@@ -26,7 +25,7 @@ import org.jobd.jsh.usage.UsageException;
  * What jsh knows about a line of a build that jmake runs. jsh.mk tells it about make's lines
  * through environment variables, and the files of Ninja's lines are guessed from their words.
  *
- * @param prerequisites the target's first hundred prerequisites
+ * @param prerequisites the target's first hundred prerequisites, or all the files that are guessed
  * @param prerequisiteDirectories the directories of the prerequisites, including order-only
  *     prerequisites and those after the first hundred
  */
@@ -63,6 +62,9 @@ public record RecipeContext(
   /** The saved variables must fit in one environment variable after Base64 encoding. */
   private static final int MAX_SAVED_BYTES = 90_000;
 
+  private static final Set<String> BEFORE_DIRECTORY =
+      Set.of("cd", "-I", "-L", "-isystem", "-iquote", "-idirafter", "--out-dir");
+
   private static final int MAX_PREREQUISITES = 100;
   private static final int MAX_PREREQUISITE_DIRECTORIES = 500;
 
@@ -97,36 +99,51 @@ public record RecipeContext(
         new Bytes(make.indexOf(' ') < 0 ? make : make.substring(0, make.indexOf(' '))).basename());
   }
 
-  /** Ninja names no files, so the line's words stand for them, and its last words count most. */
+  /** Ninja names no files, so they are guessed from the line. */
   public static RecipeContext ofNinja(
       CommandForm.Shell form, boolean inConsolePool, Environment environment) {
-    List<Bytes> named = new ArrayList<>(NamedPaths.of(form.summary(), true));
-    Collections.reverse(named);
     return new RecipeContext(
         inConsolePool ? Source.NINJA_CONSOLE : Source.NINJA,
         new TypeGuess(form.commands()).output().map(Bytes::new).orElse(Bytes.EMPTY),
-        named.subList(0, Math.min(named.size(), MAX_PREREQUISITES)),
+        guessFiles(form),
         List.of(),
         environment.get("JSH_TYPE").toString().strip(),
-        new Bytes("make"));
-  }
-
-  boolean isFromNinja() {
-    return source == Source.NINJA || source == Source.NINJA_CONSOLE;
+        Bytes.EMPTY);
   }
 
   /**
-   * Returns the context that jsh.mk would have given for a compile. A made-up file name stands for
-   * the headers in each -I directory.
+   * Returns the paths that a command names, the last first, since sources come after options. A
+   * made-up file name stands for the files in a directory that the command enters or searches.
    */
-  public static RecipeContext of(Compile compile) {
-    List<Bytes> inputs = new ArrayList<>(List.of(compile.source()));
-    compile.options().stream()
-        .map(option -> option.word().latin1())
-        .filter(word -> word.startsWith("-I") && word.length() > 2)
-        .limit(MAX_PREREQUISITES)
-        .forEach(word -> inputs.add(new Bytes(word.substring(2) + "/header")));
-    return new RecipeContext(Source.UNKNOWN, compile.output(), inputs, List.of(), "", Bytes.EMPTY);
+  private static List<Bytes> guessFiles(CommandForm form) {
+    // A shell line may also name files in its redirections, which are not among its words.
+    List<Bytes> files =
+        new ArrayList<>(
+            form instanceof CommandForm.Shell ? NamedPaths.of(form.summary(), true) : List.of());
+    for (List<String> words : form.commands()) {
+      for (int i = 0; i < words.size(); i++) {
+        String word = words.get(i);
+        boolean isDirectory =
+            word.startsWith("-I")
+                || word.startsWith("-L")
+                || word.startsWith("-isystem")
+                || (i > 0 && BEFORE_DIRECTORY.contains(words.get(i - 1)));
+        for (Bytes path : NamedPaths.of(List.of(new Bytes(word)), false)) {
+          files.add(isDirectory ? new Bytes(path.latin1() + "/file") : path);
+        }
+      }
+    }
+    Collections.reverse(files);
+    return files;
+  }
+
+  public boolean isFromNinja() {
+    return source == Source.NINJA || source == Source.NINJA_CONSOLE;
+  }
+
+  /** Returns the context that jsh.mk would have given for a compiler's call. */
+  public static RecipeContext ofCompiler(CommandForm form, Bytes output) {
+    return new RecipeContext(Source.UNKNOWN, output, guessFiles(form), List.of(), "", Bytes.EMPTY);
   }
 
   /** Removes what has served to bring one line to jsh. */
@@ -200,13 +217,22 @@ public record RecipeContext(
             || directory.equals(environment.get("TMPDIR")));
   }
 
-  /** Returns the first few directories of the recipe's files outside the working directory. */
-  public List<Bytes> directoriesOutside(Bytes workingDirectory) {
+  /** Returns the directories that a host must see besides the working directory: the first few. */
+  public List<Bytes> directoriesToCheck(Bytes workingDirectory) {
+    return directoriesOutside(workingDirectory, Constraints.MAX_DIRECTORIES - 1);
+  }
+
+  public boolean hasUncheckedDirectories(Bytes workingDirectory) {
+    return directoriesOutside(workingDirectory, Constraints.MAX_DIRECTORIES).size()
+        == Constraints.MAX_DIRECTORIES;
+  }
+
+  private List<Bytes> directoriesOutside(Bytes workingDirectory, int max) {
     Set<Bytes> outside = new LinkedHashSet<>();
     for (Bytes file : files()) {
       String path = file.latin1();
       boolean absolute = path.startsWith("/");
-      if (outside.size() < Constraints.MAX_DIRECTORIES - 1
+      if (outside.size() < max
           && (absolute
               ? !Paths.isWithin(file, workingDirectory) || path.contains("/../")
               : path.contains("../"))) {
@@ -226,7 +252,7 @@ public record RecipeContext(
 
   /** Returns the paths that a network file system should revalidate before the recipe runs. */
   public List<Bytes> inputs() {
-    List<Bytes> inputs = files();
+    List<Bytes> inputs = source == Source.MAKE ? files() : new ArrayList<>(List.of(target));
     inputs.addAll(prerequisiteDirectories);
     return inputs;
   }

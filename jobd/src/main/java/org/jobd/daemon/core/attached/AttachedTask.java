@@ -172,7 +172,9 @@ final class AttachedTask {
     } else if (prepared.constraints().directories().isEmpty()) {
       return new FileAccess.Named();
     } else if (prepared.constraints().shippingHosts().views().contains(grant.host())
-        && (grant.checks().isEmpty() || grant.cachesNames())) {
+        && (grant.checks().isEmpty()
+            || grant.cachesNames()
+            || request.viewPolicy() == Request.ViewPolicy.PREFERRED)) {
       boolean refresh = views.takeRefresh(request, grant.host()) || retriedView;
       return new FileAccess.View(new ViewOptions(request.target(), refresh, !repeatsHere()));
     }
@@ -320,7 +322,8 @@ final class AttachedTask {
   }
 
   private boolean repeatsHere() {
-    return request.viewPolicy() == Request.ViewPolicy.REPEAT_HERE;
+    return request.viewPolicy() == Request.ViewPolicy.REPEAT_HERE
+        || request.viewPolicy() == Request.ViewPolicy.PREFERRED;
   }
 
   private void shippingFailed(OnHost attempt, Reason reason) {

@@ -99,6 +99,10 @@ final class JshCall {
     InPlaceReason why = whyInPlace();
     String type = why != null ? JobTypes.LOCAL : type(cluster.typeRules());
     boolean isBuildStep = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
+    boolean namesCcache =
+        type.equals(JobTypes.DEFAULT)
+            && recipe != null
+            && recipe.form().line().latin1().contains("ccache");
     if (isShipped()) {
       submit(cluster, caller, type.equals(JobTypes.LOCAL) ? JobTypes.DEFAULT : type, hosts);
     } else if (type.equals(JobTypes.LOCAL)) {
@@ -117,7 +121,7 @@ final class JshCall {
                       requireNonNull(recipe).form().line(),
                       inPlaceOr(caller, InPlaceReason.MARKED_RECURSIVE, asJob))
               : asJob;
-      if (isBuildStep && isOrdinary()) {
+      if ((isBuildStep || namesCcache) && isOrdinary()) {
         lookups.ccache.isCalledBy(
             caller, form, inPlaceOr(caller, InPlaceReason.CALLS_CCACHE, unlessMarked));
       } else {
@@ -208,10 +212,13 @@ final class JshCall {
     boolean needsAnotherHost =
         !options.requirements().isEmpty() || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
     Request.ViewPolicy viewPolicy =
-        !callerCanRunIt
-                || !ViewChoice.allows(options, invocation.environment(), form, type, recipe != null)
+        !callerCanRunIt || !ViewChoice.allows(options, invocation, form, type, recipe != null)
             ? Request.ViewPolicy.NO_VIEW
-            : needsAnotherHost ? Request.ViewPolicy.NEVER_HERE : Request.ViewPolicy.REPEAT_HERE;
+            : needsAnotherHost
+                ? Request.ViewPolicy.NEVER_HERE
+                : ViewChoice.isPreferred(invocation, form, context)
+                    ? Request.ViewPolicy.PREFERRED
+                    : Request.ViewPolicy.REPEAT_HERE;
     Consumer<Optional<String>> run =
         whyOnlyHere -> {
           boolean onlyOtherHostsOfferType =
@@ -393,17 +400,20 @@ final class JshCall {
                 ? compileTransferSpec(program, type, hosts)
                 : options.files();
     RecipeContext files =
-        transferSpec instanceof TransferSpec.OneCompile oneCompile
-                && context.equals(RecipeContext.NONE)
-            ? RecipeContext.of(oneCompile.compile())
-            : context;
+        !context.equals(RecipeContext.NONE)
+            ? context
+            : transferSpec instanceof TransferSpec.OneCompile oneCompile
+                ? RecipeContext.ofCompiler(form, oneCompile.compile().output())
+                : inWorkingDirectory && ViewChoice.hasUnnamedInputs(invocation, form)
+                    ? RecipeContext.ofCompiler(form, Bytes.EMPTY)
+                    : context;
     return new Request(
         name(transferSpec),
         constraints,
         launch,
         options.has(JshOptions.Flag.VERBOSE),
         context.target(),
-        files.directoriesOutside(directory),
+        files.directoriesToCheck(directory),
         NamedPaths.sortedUnion(List.of(files.target()), namedPaths),
         transferSpec,
         fallback,
