@@ -39,6 +39,7 @@ class NinjaIT extends SharedLab {
         "JMAKE_MAKE=/usr/bin/make jmake -C d",
         "jmake -vC $PWD/d -j2 out",
         "jmake -Cd -f build.ninja",
+        "jmake -vvCd",
         "touch d/Makefile; JMAKE_MAKE=ninja jmake -C d"
       })
   void itRunsNinjaWhereThatIsTheBuildTool(String line) {
@@ -130,7 +131,7 @@ class NinjaIT extends SharedLab {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "+"})
+  @ValueSource(strings = {"", "+", "env A=1 nice -n 5 "})
   void aNinjaUnderMakeSpreadsItsCommands(String mark) {
     lab.write("build.ninja", edges(4, "test $$JOBD_HOST && " + MEET.formatted(4)));
     lab.write("Makefile", "all: ; @" + mark + "ninja\n");
@@ -154,6 +155,25 @@ class NinjaIT extends SharedLab {
     assertThat(outcome.status()).isZero();
     assertThat(outcome.out() + outcome.err()).doesNotContain("Ignoring jobserver");
     assertThat(shell.words("cat t?")).hasSize(8).isSubsetOf("1", "2");
+  }
+
+  @Test
+  void aProgramWithAddressSanitizerRunsBesideNinja() {
+    lab.write("build.ninja", edges(1, "gcc -fsanitize=address t.c -o $out"));
+    lab.write("t.c", "#include <stdio.h>\nint main(void) { return puts(\"ran\") < 0; }\n");
+    lab.write("Makefile", "all: ; @ninja >/dev/null && ./t0\n");
+    assertThat(ninja.out("jmake")).isEqualTo("ran\n");
+  }
+
+  @Test
+  void aMakeThatIsNotSafeInParallelStaysSerialUnderCmakeAndNinja() {
+    Machine.needsPrograms("cmake");
+    lab.write("Makefile", "all: a b\na: ; sleep 0.3; echo a >a\nb: ; cat a >b\n");
+    lab.write(
+        "CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.16)\nproject(t NONE)\nadd_custom_target(t ALL make -C ..)\n");
+    ninja.out("cmake -B build -G Ninja && JMAKE_MAKE=cmake jmake --build build");
+    assertThat(lab.read("b")).isEqualTo("a\n");
   }
 
   @Test

@@ -40,6 +40,8 @@ public final class Jmake {
           "--new-file",
           "--assume-new");
 
+  private static final String CMAKE_JOBS = "CMAKE_BUILD_PARALLEL_LEVEL";
+
   private Jmake() {}
 
   public static void run(Invocation invocation, Cluster cluster, Caller caller) {
@@ -54,7 +56,7 @@ public final class Jmake {
     Bytes program = words.get(1);
     List<Bytes> arguments = words.subList(2, words.size());
     boolean isNinja = Ninja.isNinja(program);
-    boolean isAboveNinja = program.basename().is("cmake") || program.basename().is("meson");
+    boolean isMake = !isNinja && !program.basename().is("cmake") && !program.basename().is("meson");
 
     List<Bytes> argv = new ArrayList<>(List.of(program));
     argv.addAll(isNinja ? arguments : addMissingJobCounts(arguments, jobCount));
@@ -69,13 +71,19 @@ public final class Jmake {
             .without("JMAKE_SUMMARY")
             .without("JOBD_JOB");
     // A make that Ninja starts without -j may not be safe to run in parallel.
-    inner = isNinja || program.basename().is("meson") ? inner : MakeFlags.forBuild(inner, jobCount);
-    if (isNinja || isAboveNinja) {
+    if (isMake || program.basename().is("cmake")) {
+      inner = MakeFlags.forBuild(inner, isMake ? OptionalInt.of(jobCount) : OptionalInt.empty());
+    }
+    boolean hasJobserver = MakeFlags.hasNamedJobserver(inner);
+    if (program.basename().is("cmake") && !hasJobserver && !inner.has(CMAKE_JOBS)) {
+      inner = inner.with(CMAKE_JOBS, Integer.toString(jobCount));
+    }
+    if (isNinja || Ninja.isStartedBy(argv.stream().map(Bytes::latin1).toList())) {
       inner =
           Ninja.withLibrary(
               inner,
               Paths.dirname(jshMk),
-              MakeFlags.hasNamedJobserver(inner) ? OptionalInt.empty() : OptionalInt.of(jobCount));
+              hasJobserver ? OptionalInt.empty() : OptionalInt.of(jobCount));
     }
     caller.build(
         new Build(

@@ -94,7 +94,7 @@ public final class MakeFlags {
    * which lines are recursive. Both options go in MAKEFLAGS, not on the command line, so that a
    * makefile's own -j wins and a make without {@code --jobserver-style} ignores that option.
    */
-  static Environment forBuild(Environment environment, int jobCount) {
+  static Environment forBuild(Environment environment, OptionalInt jobCount) {
     String flags = environment.get("MAKEFLAGS").latin1();
     int end = optionsEnd(flags);
     String rest = flags.substring(end);
@@ -102,7 +102,9 @@ public final class MakeFlags {
         "MAKEFLAGS",
         new Bytes(
             flags.substring(0, end)
-                + (setsJobCount(environment) ? "" : " -j" + jobCount)
+                + (jobCount.isEmpty() || setsJobCount(environment)
+                    ? ""
+                    : " -j" + jobCount.getAsInt())
                 + " --jobserver-style=pipe"
                 + (rest.startsWith("-") ? " " : "")
                 + rest));

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.shell.TypeGuess;
@@ -16,6 +17,15 @@ public final class Ninja {
   private static final String PRELOAD = "LD_PRELOAD";
   private static final String JOBS = "JSH_NINJA_JOBS";
 
+  /** A command that only starts another, or one of its arguments, as in {@code nice -n 5}. */
+  private static final Pattern PREFIX_WORD =
+      Pattern.compile("(.*/)?(env|nice|ionice|time|nohup)|-.*|[0-9]+|\\w+=.*");
+
+  /** AddressSanitizer refuses to start behind a preloaded library, unless it is told this. */
+  private static final String ASAN_OPTION = "verify_asan_link_order=0:";
+
+  private static final String ASAN_OPTIONS = "ASAN_OPTIONS";
+
   private Ninja() {}
 
   /** The library has the same test. */
@@ -25,7 +35,11 @@ public final class Ninja {
 
   /** Returns whether a command is Ninja, or a call of CMake or Meson that may start it. */
   static boolean isStartedBy(List<String> words) {
-    List<String> command = words.subList(TypeGuess.commandStart(words), words.size());
+    List<String> command =
+        words.stream()
+            .skip(TypeGuess.commandStart(words))
+            .dropWhile(word -> PREFIX_WORD.matcher(word).matches())
+            .toList();
     if (command.isEmpty()) {
       return false;
     }
@@ -42,24 +56,27 @@ public final class Ninja {
    */
   static Environment withLibrary(Environment environment, Bytes libexec, OptionalInt jobCount) {
     String library = Paths.resolve(libexec, new Bytes(LIBRARY)).latin1();
+    Environment plain = withoutLibrary(environment);
     Environment loaded =
-        environment.with(PRELOAD, new Bytes((otherLibraries(environment) + " " + library).strip()));
+        plain
+            .with(PRELOAD, new Bytes((plain.get(PRELOAD).latin1() + " " + library).strip()))
+            .with(ASAN_OPTIONS, new Bytes(ASAN_OPTION + plain.get(ASAN_OPTIONS).latin1()));
     return jobCount.isPresent() ? loaded.with(JOBS, Integer.toString(jobCount.getAsInt())) : loaded;
   }
 
-  /** No other program may inherit the library: one built with AddressSanitizer would not start. */
+  /** Returns the environment as it was before {@link #withLibrary}. */
   static Environment withoutLibrary(Environment environment) {
     if (!environment.get(PRELOAD).latin1().contains(LIBRARY)) {
       return environment;
     }
-    String others = otherLibraries(environment);
-    return others.isEmpty()
-        ? withoutJobCount(environment).without(PRELOAD)
-        : withoutJobCount(environment).with(PRELOAD, new Bytes(others));
+    Environment rest =
+        withOrWithout(environment.without(JOBS), PRELOAD, otherLibraries(environment));
+    return withOrWithout(
+        rest, ASAN_OPTIONS, rest.get(ASAN_OPTIONS).latin1().replace(ASAN_OPTION, ""));
   }
 
-  private static Environment withoutJobCount(Environment environment) {
-    return environment.without(JOBS);
+  private static Environment withOrWithout(Environment environment, String name, String value) {
+    return value.isEmpty() ? environment.without(name) : environment.with(name, new Bytes(value));
   }
 
   /** Returns the -j that the Ninja above this process was offered. */

@@ -50,7 +50,8 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
    */
   public boolean isRecursive() {
     if (context.isFromNinja()) {
-      return containsWord(context.make().latin1());
+      TypeGuess commands = new TypeGuess(form.commands());
+      return !commands.isToolCall() && (commands.mentions("make") || commands.mentions("gmake"));
     }
     return MakeFlags.jobserver(invocation.environment())
         .map(this::isOpen)
