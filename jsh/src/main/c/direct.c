@@ -16,14 +16,17 @@ void exec_if_in_view(char **argv) {
 
 // The name may have a target before it and a version after it, as aarch64-linux-gnu-gcc-12 has.
 static bool is_compiler(const char *name) {
-  static const char *const COMPILERS[] = {"cc",      "c++",      "gcc",   "g++", "clang",
-                                          "clang++", "gfortran", "gdc",   "gm2", "gccgo",
-                                          "nvcc",    "ccache",   "rustc", NULL};
+  static const char *const COMPILERS[] = {
+      "cc",        "c++",      "gcc",   "g++",       "gcc-posix", "g++-posix",     "gcc-win32",
+      "g++-win32", "gfortran", "gccgo", "gdc",       "gm2",       "clang",         "clang++",
+      "clang-cl",  "flang",    "icx",   "flang-new", "icpx",      "ifx",           "emcc",
+      "em++",      "nvcc",     "hipcc", "rustc",     "ccache",    "clippy-driver", NULL};
   for (const char *part = name; *part; part += strcspn(part, "-"), part += *part == '-') {
-    size_t length = strcspn(part, "-");
-    if (part[length + strspn(part + length, "-0123456789.")] != '\0') continue;
-    for (const char *const *compiler = COMPILERS; *compiler; compiler++)
-      if (strlen(*compiler) == length && strncmp(part, *compiler, length) == 0) return true;
+    for (const char *const *compiler = COMPILERS; *compiler; compiler++) {
+      if (strncmp(part, *compiler, strlen(*compiler)) != 0) continue;
+      const char *version = part + strlen(*compiler);
+      if (version[strspn(version, "-0123456789.")] == '\0') return true;
+    }
   }
   return false;
 }

@@ -124,7 +124,7 @@ class JobdCommandIT {
       assertThat(shell.out(command + " --help")).contains("Usage: " + command);
       assertThat(shell.out(command + " --version")).matches(command + " [0-9.]+\n");
     }
-    assertOneLine("jsh gcc --version", "no jobd at");
+    assertOneLine("jsh make --version", "no jobd at");
     assertOneLine("JOBD_SOCKET=/" + "x".repeat(200) + " jobctl hosts", "107 bytes");
   }
 

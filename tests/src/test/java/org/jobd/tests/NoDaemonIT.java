@@ -24,7 +24,14 @@ class NoDaemonIT {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"./cc", "./clang++-18", "./aarch64-linux-gnu-gcc-12.2", "-t gcc ./c++", "./rustc"})
+      strings = {
+        "./cc",
+        "./clang++-18",
+        "./aarch64-linux-gnu-gcc-12.2",
+        "-t gcc ./c++",
+        "./rustc",
+        "./x86_64-w64-mingw32-gcc-posix"
+      })
   void aCompilerRuns(String words) {
     assertThat(call(words)).isEqualTo(new Shell.Outcome(0, "a  b\n", ""));
   }
