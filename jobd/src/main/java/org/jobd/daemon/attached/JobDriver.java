@@ -266,7 +266,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (access instanceof FileAccess.Preprocessed) {
       compilation.orElseThrow().upload(attempt.transfer().orElseThrow());
     } else if (!(access instanceof FileAccess.View)) {
-      compilation.ifPresent(compile -> compile.startsUnshipped(host, constraints));
+
       closedOutputs.forEach(fd -> attempt.send(new ToJob.CloseOutput(fd)));
       if (!request.target().isEmpty()) {
         launcher.order(new ToLauncher.GuardTarget(request.target()));
@@ -295,8 +295,11 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (attempt.transfer().isPresent()) {
       attempt.transfer().get().deliver(order.keepFiles());
       build.ifPresent(RunningBuild::recordShipped);
-    } else if (kind != JobKind.EVERY_HOST && !attempt.host().equals(resources.node().name())) {
-      launcher.revalidate(request.possibleOutputs());
+    } else {
+      compilation.ifPresent(compile -> compile.ranUnshipped(attempt.host(), constraints));
+      if (kind != JobKind.EVERY_HOST && !attempt.host().equals(resources.node().name())) {
+        launcher.revalidate(request.possibleOutputs());
+      }
     }
   }
 

@@ -120,10 +120,11 @@ public final class Compilation {
   }
 
   /**
-   * Reports a job that starts on a host which sees its directory, and so uses that host's compiler
-   * even if it differs. Warns of a difference, and records why the other hosts were not used.
+   * Reports a job that has run on a host which sees its directory, and so has used that host's
+   * compiler even if it differs. Warns of a difference, and records why the other hosts were not
+   * used.
    */
-  public void startsUnshipped(String host, Constraints constraints) {
+  public void ranUnshipped(String host, Constraints constraints) {
     if (toolchain.differsAt(host)
         && builds.isWarningDue(launcher, toolchain, WARNING_PERIOD_MILLIS)) {
       launcher.printError(
