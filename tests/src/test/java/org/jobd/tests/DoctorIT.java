@@ -19,6 +19,8 @@ class DoctorIT {
       Shell shell = lab.up().on("a");
       Machine.needs(lab.host("a").sees("c").path("views").asBoolean(), "user namespaces and FUSE");
 
+      assertThat(shell.run("JSH_HOSTS=typo jobctl doctor").err()).contains("does not list");
+      shell.run("cd ..; jobctl doctor"); // This proves the mount shared, though not all of it is.
       JsonNode hosts = shell.json("jobctl doctor --json; test $? = 1");
       assertThat(hosts)
           .map(host -> host.get("files").asText())

@@ -63,6 +63,7 @@ public final class Surveyor implements Launcher.Activity, PlacementRequest.Place
               compilers = compared;
               if (!ended) {
                 deadline = resources.loop().after(TIMEOUT_MILLIS, this::report);
+                placement.forgetSharing(request.constraints());
                 placement.submit(request);
               }
             });

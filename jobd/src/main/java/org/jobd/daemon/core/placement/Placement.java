@@ -138,6 +138,13 @@ public final class Placement {
     return byHost;
   }
 
+  /** Has the other hosts asked again about a job's directories, as a refused start would. */
+  public void forgetSharing(Constraints constraints) {
+    membership.peers().stream()
+        .filter(peer -> !peer.isOwn())
+        .forEach(peer -> sharedDirectories.invalidate(peer, constraints));
+  }
+
   public Optional<String> whyUserRefused(String host, String user) {
     return Optional.ofNullable(membership.find(host)).map(peer -> peer.whyUserRefused(user));
   }

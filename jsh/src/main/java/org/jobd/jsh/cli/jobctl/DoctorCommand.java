@@ -2,10 +2,12 @@ package org.jobd.jsh.cli.jobctl;
 
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cc.CompileReader;
 import org.jobd.jsh.cli.jsh.JshOptions;
+import org.jobd.jsh.cli.jsh.ViewChoice;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.text.Bytes;
@@ -32,20 +34,25 @@ final class DoctorCommand implements Jobctl.Subcommand {
     boolean asJson = json;
     Environment environment = caller.invocation().environment();
     Set<String> allowed = JshOptions.hostsOrDefault(Set.of(), environment);
-    Bytes named = environment.get("CC");
+    for (String host : allowed) {
+      if (!cluster.hostNames().contains(host)) {
+        Jobctl.fail(
+            caller, "JSH_HOSTS names " + Text.quote(host) + ", which jobd.hosts does not list");
+        return;
+      }
+    }
+    boolean allowsViews = ViewChoice.setting(environment).orElse(true);
     Bytes compiler =
-        CompileReader.isCompiler(named.latin1()) && !named.latin1().contains(" ")
-            ? named
-            : new Bytes("cc");
+        new Bytes(
+            Stream.of(environment.get("CC").latin1().split(" "))
+                .filter(CompileReader::isCompiler)
+                .findFirst()
+                .orElse("cc"));
     caller.surveyHosts(
         compiler,
         surveys -> {
           Diagnosis.Build build =
-              new Diagnosis.Build(
-                  cluster.self(),
-                  allowed,
-                  compiler.toString(),
-                  !environment.get("JSH_VIEW").is("no"));
+              new Diagnosis.Build(cluster.self(), allowed, compiler.toString(), allowsViews);
           List<Diagnosis> hosts =
               cluster.hosts().stream()
                   .map(host -> new Diagnosis(build, host, surveys.get(host.name())))
