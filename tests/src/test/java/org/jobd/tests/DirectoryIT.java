@@ -74,11 +74,11 @@ class DirectoryIT {
     assertThat(shell.run("cd own; jsh -v true").err())
         .contains("b does not see " + lab.work + "/own");
     assertThat(shell.out("cd own; script -qec 'jsh true' /dev/null"))
-        .startsWith("jsh: using this host alone for all but C and C++ compiles: b does not see")
+        .startsWith("jsh: using this host alone for this job: b does not see")
         .hasLineCount(1);
     assertThat(
             shell.out(
-                "cd own; script -qec \"jmake -f /dev/null --eval '1 2 3: ; @sleep 0' 1 2 3\" /dev/null"))
+                "cd own; JSH_VIEW=no script -qec \"jmake -f /dev/null --eval '1 2 3: ; @sleep 0' 1 2 3\" /dev/null"))
         .containsOnlyOnce("alone");
   }
 

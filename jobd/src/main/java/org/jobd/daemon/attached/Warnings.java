@@ -46,8 +46,15 @@ record Warnings(JobResources resources, Launcher launcher, Request request) {
     if (why != null
         && !hasShipped
         && (!launcher.invocation().isUnderMake() || isDue(Subject.ONLY_THIS_HOST))) {
-      launcher.printError("jsh", "using this host alone for all but C and C++ compiles: " + why);
+      launcher.printError("jsh", "using this host alone for this job: " + why + remedy());
     }
+  }
+
+  private String remedy() {
+    return request.viewPolicy() == Request.ViewPolicy.NO_VIEW
+            && !resources.node().placement().viewHosts().isEmpty()
+        ? "; --view would let it go elsewhere"
+        : "; see `jobctl doctor`";
   }
 
   private boolean isDue(Subject subject) {
