@@ -24,11 +24,16 @@ g/h/word: early ; mkdir -p $(@D); echo new | cat >$@
 g/h/word: export JSH_HOSTS = c
 listed: ; cat w/word | tee $@ >/dev/null; echo '$@: w/word' >deps/listed.d
 -include deps/listed.d
+unnamed: ; sh -c 'cat "$$0"/word' u >$@
 END
 
 # shellcheck disable=SC2016 # it is expanded on that host
 at a '
-cd cases; mkdir -p d/e g w deps build; for file in d/e w build; do echo old >$file/word; done
+cd cases; mkdir -p d/e g u w deps build; for file in d/e u w build; do echo old >$file/word; done
+jmake -s unnamed; sed -i.bak s/old/new/ u/word
+echo "warnings with views: $(script -qec "jmake -sB unnamed" /dev/null </dev/null | grep -c "caches names")"
+echo "named by no rule, in a view: $(cat unnamed)"
+export JSH_VIEW=no
 jmake -s moved listed
 sed -i.bak s/old/new/ d/e/word
 jmake -s moved; echo "moved aside: $(cat moved)"

@@ -26,6 +26,8 @@ class NfsIT {
       assertThat(outcome.out().lines())
           .as(outcome.err())
           .containsExactly(
+              "warnings with views: 0",
+              "named by no rule, in a view: new",
               "moved aside: new",
               "generated: new",
               "remade folder: new",
