@@ -40,7 +40,7 @@ class RecipesIT extends SharedLab {
     shell.with("DIST", Shell.DIST).out(FILES);
     Shell build = shell.with("CC", "gcc").with("CCACHE_DIR", lab.work.resolve("cache"));
     build.out("PATH=$PWD/bin:$PATH; " + recipe(name));
-    assertThat(shell.words("ls ran").stream().filter(name -> name.startsWith("gcc.")).count())
+    assertThat(shell.words("ls ran").stream().filter(file -> file.startsWith("gcc.")).count())
         .as("compiles that ran as jobs")
         .isGreaterThanOrEqualTo(6);
     assertThat(shell.out(check)).contains("########");
