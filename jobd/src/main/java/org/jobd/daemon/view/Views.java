@@ -21,6 +21,7 @@ import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -85,7 +86,7 @@ public final class Views {
   private final Map<String, ViewJob> jobsByToken = new ConcurrentHashMap<>();
   private final WrapperListener wrappers = new WrapperListener(jobsByToken::get);
   private final SecureRandom random = new SecureRandom();
-  private Consumer<ViewSupport> onSupport = support -> {};
+  private @Nullable Consumer<ViewSupport> onSupport;
   private volatile boolean enabled;
   private long lastJobNumber;
 
@@ -103,19 +104,20 @@ public final class Views {
   public void reportSupport(Consumer<ViewSupport> listener) {
     onSupport = listener;
     listener.accept(findSupport());
-    loop.every(PROBE_MILLIS, this::tick);
+    loop.every(PROBE_MILLIS, () -> tick(listener));
   }
 
   public void configure(boolean makeViews, long cacheBytes) {
     store.setLimit(cacheBytes);
-    if (enabled != makeViews) {
-      enabled = makeViews;
-      loop.soon(this::tick);
+    boolean changed = enabled != makeViews;
+    enabled = makeViews;
+    if (changed && onSupport != null) {
+      tick(onSupport);
     }
   }
 
-  private void tick() {
-    loop.offload(this::findSupport, support -> onSupport.accept(support), overloaded -> {});
+  private void tick(Consumer<ViewSupport> listener) {
+    loop.offload(this::findSupport, listener, overloaded -> {});
     closeIdleMounts(EventLoop.millis() - IDLE_MOUNT_MILLIS, MAX_MOUNTS);
   }
 
