@@ -13,7 +13,6 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.process.Directory;
-import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.text.Bytes;
@@ -93,10 +92,8 @@ public final class Surveyor implements Launcher.Activity, PlacementRequest.Place
   public void fromLauncher(FromLauncher message) {
     if (message instanceof FromLauncher.TokenDone done) {
       placement.tokenDone(request, done.error());
-    } else if (message instanceof FromLauncher.OutputFailed) {
-      launcher.end(new ToLauncher.Die(Signals.PIPE));
-    } else if (message instanceof FromLauncher.Signal signal && Signals.isFatal(signal.number())) {
-      launcher.end(new ToLauncher.Die(signal.number()));
+    } else {
+      launcher.dieIfInterrupted(message);
     }
   }
 

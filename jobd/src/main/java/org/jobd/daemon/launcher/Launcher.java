@@ -2,6 +2,7 @@ package org.jobd.daemon.launcher;
 
 import java.nio.ByteBuffer;
 import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,15 @@ public interface Launcher extends Caller {
 
   /** Sends the final order, and then hangs up. */
   void end(ToLauncher order);
+
+  /** Has a command with no job die as a local one would, of a fatal signal or a broken pipe. */
+  default void dieIfInterrupted(FromLauncher message) {
+    if (message instanceof FromLauncher.OutputFailed) {
+      end(new ToLauncher.Die(Signals.PIPE));
+    } else if (message instanceof FromLauncher.Signal signal && Signals.isFatal(signal.number())) {
+      end(new ToLauncher.Die(signal.number()));
+    }
+  }
 
   /**
    * Sends the final order of a job. If the job was interrupted, the launcher is not left waiting

@@ -222,10 +222,8 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
       pendingRealPaths.remove().accept(found.directory().path());
     } else if (activity != null) {
       activity.fromLauncher(message);
-    } else if (message instanceof FromLauncher.OutputFailed) {
-      end(new ToLauncher.Die(Signals.PIPE));
-    } else if (message instanceof FromLauncher.Signal signal && Signals.isFatal(signal.number())) {
-      end(new ToLauncher.Die(signal.number()));
+    } else {
+      dieIfInterrupted(message);
     }
   }
 
