@@ -22,4 +22,9 @@ public final class JobTypes {
   public static boolean isValid(String name) {
     return NAME.matcher(name).matches();
   }
+
+  /** Returns whether the type is that of compiles or of links. */
+  public static boolean isBuildStep(String type) {
+    return type.equals(GCC) || type.equals(LINK);
+  }
 }

@@ -98,7 +98,7 @@ final class JshCall {
     }
     InPlaceReason why = whyInPlace();
     String type = why != null ? JobTypes.LOCAL : type(cluster.typeRules());
-    boolean isBuildStep = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
+    boolean isBuildStep = JobTypes.isBuildStep(type);
     boolean namesCcache =
         type.equals(JobTypes.DEFAULT)
             && recipe != null
@@ -198,7 +198,7 @@ final class JshCall {
   private void submit(Cluster cluster, Caller caller, String type, Set<String> hosts) {
     HostStatus self = cluster.self();
     boolean offeredHere = self.record() == null || self.record().capacity(type) > 0;
-    boolean isBuildStep = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
+    boolean isBuildStep = JobTypes.isBuildStep(type);
     boolean meantForAnotherHost =
         options.has(JshOptions.Flag.RSH)
             || (!options.directory().isEmpty() && options.choosesHosts())

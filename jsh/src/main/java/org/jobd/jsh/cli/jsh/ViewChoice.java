@@ -36,7 +36,7 @@ public final class ViewChoice {
     } else if (setting.isPresent()) {
       return setting.get();
     }
-    boolean isBuildStep = type.equals(JobTypes.GCC) || type.equals(JobTypes.LINK);
+    boolean isBuildStep = JobTypes.isBuildStep(type);
     if (hasUnnamedInputs(invocation, form)) {
       return true;
     } else if (!isRecipe
