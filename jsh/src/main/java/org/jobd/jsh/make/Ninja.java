@@ -69,14 +69,11 @@ public final class Ninja {
     if (!environment.get(PRELOAD).latin1().contains(LIBRARY)) {
       return environment;
     }
-    Environment rest =
-        withOrWithout(environment.without(JOBS), PRELOAD, otherLibraries(environment));
-    return withOrWithout(
-        rest, ASAN_OPTIONS, rest.get(ASAN_OPTIONS).latin1().replace(ASAN_OPTION, ""));
-  }
-
-  private static Environment withOrWithout(Environment environment, String name, String value) {
-    return value.isEmpty() ? environment.without(name) : environment.with(name, new Bytes(value));
+    String asanOptions = environment.get(ASAN_OPTIONS).latin1().replace(ASAN_OPTION, "");
+    return environment
+        .without(JOBS)
+        .withUnlessEmpty(PRELOAD, new Bytes(otherLibraries(environment)))
+        .withUnlessEmpty(ASAN_OPTIONS, new Bytes(asanOptions));
   }
 
   /** Returns the -j that the Ninja above this process was offered. */

@@ -201,9 +201,10 @@ public record RecipeContext(
         Stream.of(environment.get("MAKEFILES").latin1().split(" "))
             .filter(file -> !file.endsWith("/jsh.mk"))
             .collect(joining(" "));
-    Environment rest =
-        Ninja.withoutLibrary(environment).without(Build.ID_VARIABLE).without(SAVED_VARIABLES);
-    return others.isEmpty() ? rest.without("MAKEFILES") : rest.with("MAKEFILES", new Bytes(others));
+    return Ninja.withoutLibrary(environment)
+        .without(Build.ID_VARIABLE)
+        .without(SAVED_VARIABLES)
+        .withUnlessEmpty("MAKEFILES", new Bytes(others));
   }
 
   /**

@@ -38,6 +38,11 @@ public record Environment(Bytes block) {
         new Bytes(without(name).block.latin1().concat(name + '=' + value.latin1() + '\0')));
   }
 
+  /** Sets a variable, or removes it if the value is empty. */
+  public Environment withUnlessEmpty(String name, Bytes value) {
+    return value.isEmpty() ? without(name) : with(name, value);
+  }
+
   public Environment without(String name) {
     Environment rest = this;
     for (int start; (start = rest.find(name)) >= 0; ) {
