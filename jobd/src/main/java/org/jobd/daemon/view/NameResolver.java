@@ -282,12 +282,8 @@ final class NameResolver {
             learn(change.getKey(), change.getValue());
           }
           // The job may since have made a directory at such a path, which then no longer counts.
-          Set<String> stillRead =
-              changes.byPath().isEmpty()
-                  ? Set.of()
-                  : requireNonNull(session.tree()).readSet().all().keySet();
           for (String path : changes.byPath().keySet()) {
-            if (stillRead.contains(path)) {
+            if (requireNonNull(session.tree()).readSet().contains(path)) {
               throw new ViewExitException(ViewExit.Cause.STALE, path);
             }
           }

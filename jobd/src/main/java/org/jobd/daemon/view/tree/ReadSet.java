@@ -29,7 +29,11 @@ public final class ReadSet {
     }
   }
 
-  void put(String path, long version) {
+  public boolean contains(String path) {
+    return versions.containsKey(path);
+  }
+
+  private void put(String path, long version) {
     versions.put(path, version);
     for (String directory : SYSTEM_DIRECTORIES) {
       if (path.startsWith(directory)) {
