@@ -11,7 +11,7 @@ import java.util.Iterator;
  * The answer to one request of the kernel. Its methods must be called with the server's lock held.
  */
 public final class FuseReply {
-  public static final int ENOENT = 2;
+
   public static final int EIO = 5;
   public static final int EXDEV = 18;
   public static final int EINVAL = 22;

@@ -20,7 +20,6 @@ public final class FuseServer {
   private static final int IN_HEADER_BYTES = 40;
   private static final int OUT_HEADER_BYTES = 16;
   private static final int ENOENT = 2;
-  private static final int EINTR = 4;
 
   /**
    * ASYNC_READ, POSIX_LOCKS, BIG_WRITES, FLOCK_LOCKS, PARALLEL_DIROPS, MAX_PAGES, CACHE_SYMLINKS.
@@ -74,7 +73,7 @@ public final class FuseServer {
     try {
       for (long size;
           (size = Libc.read(fd, address, in.capacity())) > 0
-              || Libc.errno() == EINTR
+              || Libc.errno() == Libc.EINTR
               || Libc.errno() == ENOENT; ) {
         if (size > 0) {
           synchronized (lock) {

@@ -9,7 +9,7 @@ import java.util.function.LongSupplier;
 
 /** The C library's calls for descriptors that the JDK cannot adopt. Views need a 64-bit Linux. */
 final class Libc {
-  private static final int EINTR = 4;
+  static final int EINTR = 4;
 
   static {
     Native.register(Libc.class, Platform.C_LIBRARY_NAME);

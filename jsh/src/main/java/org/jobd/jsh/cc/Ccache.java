@@ -32,8 +32,9 @@ public final class Ccache {
   public void isCalledBy(Caller caller, CommandForm form, Consumer<Boolean> answer) {
     TypeGuess commands = new TypeGuess(form.commands());
     String compiler = commands.compiler().orElse("");
-    if (commands.mentions(NAME) || compiler.isEmpty()) {
-      answer.accept(commands.mentions(NAME));
+    boolean isNamed = commands.mentions(NAME);
+    if (isNamed || compiler.isEmpty()) {
+      answer.accept(isNamed);
       return;
     }
     Environment environment = caller.invocation().environment();
