@@ -88,9 +88,8 @@ final class WrapperConnection {
   private void start(ViewJob job, ViewTree.Owner owner) throws IOException {
     Launch launch = job.launch;
     Environment environment = launch.program().environment();
-    // JOBD_VIEW makes a nested jsh run its command directly. This host's supervisor may have
-    // dropped
-    // TMPDIR, which names one of the caller's directories.
+    // JOBD_VIEW makes a nested jsh run its command directly. TMPDIR names one of the caller's
+    // directories, so this host's supervisor may have dropped it.
     Environment additions = Environment.EMPTY.with("JOBD_VIEW", new Bytes("1"));
     if (environment.has("TMPDIR")) {
       additions = additions.with("TMPDIR", environment.get("TMPDIR"));
