@@ -225,6 +225,7 @@ static void receive(void) {
 int main(int argc, char **argv) {
   if (argc == 0) return FAILURE;
   exec_if_in_view(argv);
+  note_launch_time();
   failure_handler = handle_failure;
   restricted = connect_daemon(argv);
   if (restricted) exec_if_compiler(argv);

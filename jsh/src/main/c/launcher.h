@@ -103,6 +103,7 @@ int place_token(struct frame *f);  // returns 0 or an errno
 void remove_token(void);
 
 // target.c
+void note_launch_time(void);
 void guard_target(struct frame *f);
 void watch_target(void);
 void invalidate_target(void);

@@ -4,18 +4,29 @@
 
 #include "launcher.h"
 
+static struct timespec launched;
 static char *target;
 static struct stat at_start;  // of the target; all zeros if it was not there
 static bool signalled, existed_at_signal;
 static int deletions = -1;  // an inotify watch on the target's directory, since the signal
 
-// If a signal came before GUARD_TARGET, the job has already run, so the target counts as changed.
+// File systems stamp files with the coarse clock.
+void note_launch_time(void) { clock_gettime(CLOCK_REALTIME_COARSE, &launched); }
+
+static bool changed_since_launch(const struct stat *file) {
+  return file->st_ctim.tv_sec != launched.tv_sec ? file->st_ctim.tv_sec > launched.tv_sec
+                                                 : file->st_ctim.tv_nsec >= launched.tv_nsec;
+}
+
+// The job does not wait for GUARD_TARGET, so it may have written the target, or been signalled,
+// before this runs. In both cases at_start stays zero, and the target counts as changed.
 void guard_target(struct frame *f) {
   target = take_string(f);
+  struct stat file;
   if (fatal_signal) {
     watch_target();
-  } else {
-    lstat(target, &at_start);
+  } else if (lstat(target, &file) == 0 && !changed_since_launch(&file)) {
+    at_start = file;
   }
 }
 
@@ -55,7 +66,6 @@ void invalidate_target(void) {
     unlink(target);
   } else {
     // With exactly the old mtime, a make that was not interrupted would think the file untouched.
-    set_mtime(AT_FDCWD, target,
-              (struct timespec){at_start.st_ino ? at_start.st_mtim.tv_sec - 1 : 1, 0});
+    set_mtime(AT_FDCWD, target, (struct timespec){at_start.st_mtim.tv_sec == 1 ? 2 : 1, 0});
   }
 }

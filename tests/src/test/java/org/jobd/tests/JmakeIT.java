@@ -153,8 +153,9 @@ class JmakeIT extends SharedLab {
     assertThat(make.run("make -q").status()).isEqualTo(1);
   }
 
-  @Test
-  void soIsOneWhoseLauncherHearsOfTheSignalBeforeTheStart() {
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void soIsOneWhoseLauncherHearsOfTheStartLate(boolean signalledFirst) {
     lab.write("Makefile", ".PRECIOUS: out\nout: in\n\t@echo half >$@; " + INTERRUPTIBLE + "\n");
     String blocker =
         shell.out("jobctl submit -H b --exclusive 'echo $$ >blocker; exec sleep 100'").strip();
@@ -174,6 +175,10 @@ class JmakeIT extends SharedLab {
     Wait.until("it is stopped", () -> Processes.state(launcher).equals("T"));
     shell.out("jobctl cancel " + blocker);
     lab.pidIn("pid");
+    if (!signalledFirst) {
+      Processes.signal("CONT", launcher);
+      Wait.until("it has read its frames", () -> Processes.state(launcher).equals("S"));
+    }
     build.signalGroup("INT");
     Processes.signal("CONT", launcher);
     build.outcome();
