@@ -1,5 +1,7 @@
 package org.jobd.daemon.core;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Arrays;
 import java.util.Random;
 import org.jobd.daemon.core.admission.Admission;
@@ -131,6 +133,7 @@ public final class Node {
     boolean wasUsable = peer.isLinked() && peer.isAvailable(clock.millis());
     if (message instanceof ToSubmitter.TicketAnswer answer) {
       membership.learn(peer, answer.record());
+      requireNonNull(peer.link()).noteLease(answer.lease(), clock.millis());
       placement.answered(peer, answer);
       if (answer.verdict() == ToSubmitter.Verdict.REFUSED) {
         batch.dispatcher().refused(peer, answer.ticket());
@@ -147,6 +150,7 @@ public final class Node {
       batch.dispatcher().runEnded(peer, runEnded);
     } else if (message instanceof ToSubmitter.Heartbeat heartbeat) {
       peer.sampleClock(heartbeat.wallMillis() - clock.wallMillis());
+      requireNonNull(peer.link()).noteStamp(heartbeat.stampMillis(), clock.millis());
       if (heartbeat.wantsEcho()) {
         network.send(host, new ToExecutor.Echo(heartbeat.stampMillis()));
       }

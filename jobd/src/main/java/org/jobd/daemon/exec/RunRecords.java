@@ -89,7 +89,8 @@ final class RunRecords {
               queue,
               true,
               version < 2 ? ResourceRequest.DEFAULT : ResourceCodec.resources(in),
-              0),
+              0,
+              Optional.empty()),
           holder,
           sinceMillis);
     }

@@ -17,6 +17,21 @@ public final class Timing {
   /** A ticket is answered within a round trip. After this long its job also asks elsewhere. */
   public static final long OVERDUE_MILLIS = 250;
 
+  /** An early start in a view that is unanswered for this long is given up, and goes elsewhere. */
+  public static final long EARLY_START_TIMEOUT_MILLIS = 1000;
+
+  /** For this long after a build's job has ended on a host, the next may start early there. */
+  public static final long BETWEEN_JOBS_MILLIS = 100;
+
+  /** Commands are sent ahead to a full host only if a round trip takes at least this long. */
+  public static final long SLOW_ROUND_TRIP_MILLIS = 2;
+
+  /**
+   * Commands are sent ahead only while jobs take fewer round trips than this. One that has waited
+   * for as many is recalled.
+   */
+  public static final long SHORT_JOB_ROUND_TRIPS = 25;
+
   /** A job waits this long for a fast host, if there are many, before it takes a slow one. */
   public static final long WAIT_FOR_FAST_HOST_MILLIS = 25;
 

@@ -24,8 +24,8 @@ sealed interface ExecutorFrame extends Message
     public void encode(Encoder out) {
       if (message instanceof ToSubmitter.TicketAnswer answer) {
         HostRecordCodec.write(
-            out.u8(1).u64(answer.ticket()).choice(answer.verdict()).u64(answer.leaseMillis()),
-            answer.record());
+            out.u8(1).u64(answer.ticket()).choice(answer.verdict()), answer.lease());
+        HostRecordCodec.write(out, answer.record());
       } else if (message instanceof ToSubmitter.OwnRecord ownRecord) {
         HostRecordCodec.write(out.u8(2), ownRecord.record());
       } else if (message instanceof ToSubmitter.Heartbeat heartbeat) {
@@ -81,7 +81,7 @@ sealed interface ExecutorFrame extends Message
               new ToSubmitter.TicketAnswer(
                   in.u64(),
                   in.choice(ToSubmitter.Verdict.values()),
-                  in.u64(),
+                  HostRecordCodec.lease(in),
                   HostRecordCodec.hostRecord(in)));
       case 2 -> new ForSubmitterCore(new ToSubmitter.OwnRecord(HostRecordCodec.hostRecord(in)));
       case 3 -> new ForSubmitterCore(new ToSubmitter.Heartbeat(in.u64(), in.u64(), in.flag()));

@@ -2,6 +2,7 @@ package org.jobd.daemon.peer;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.jobd.daemon.core.protocol.Lease;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.HostConfig;
 import org.jobd.daemon.model.RunId;
@@ -11,7 +12,7 @@ import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.ResourceCodec;
 
-/** Encodes and decodes the host records and run ids that links carry. */
+/** Encodes and decodes the host records, leases and run ids that links carry. */
 final class HostRecordCodec {
   private HostRecordCodec() {}
 
@@ -80,6 +81,14 @@ final class HostRecordCodec {
 
   static ToSubmitter.RelayedRecord relayed(Decoder in) {
     return new ToSubmitter.RelayedRecord(hostRecord(in), in.u64());
+  }
+
+  static void write(Encoder out, Lease lease) {
+    out.u64(lease.stampMillis()).u64(lease.millis());
+  }
+
+  static Lease lease(Decoder in) {
+    return new Lease(in.u64(), in.u64());
   }
 
   static void write(Encoder out, RunId run) {

@@ -51,6 +51,7 @@ final class InboundLink implements Wire.FrameListener {
   /** The jobs whose output is not being read, because the wire is congested. */
   private final Map<JobPort.RunningJob, Allocation> paused = new LinkedHashMap<>();
 
+  private final HeldStarts heldStarts = new HeldStarts();
   private boolean watchingLeases;
 
   /** The latest heartbeat timestamp that the submitter has echoed. */
@@ -81,6 +82,9 @@ final class InboundLink implements Wire.FrameListener {
   }
 
   void reply(ToSubmitter message) {
+    if (message instanceof ToSubmitter.TicketAnswer answer && heldStarts.holds(answer.ticket())) {
+      links.loop().soon(() -> releaseIfDecided(answer.ticket()));
+    }
     if (message instanceof ToSubmitter.OwnRecord ownRecord && multiplexer.isCongested()) {
       heldRecord = ownRecord;
     } else if (message instanceof ToSubmitter.Records) {
@@ -192,7 +196,7 @@ final class InboundLink implements Wire.FrameListener {
     if (frame instanceof SubmitterFrame.ForExecutorCore forCore) {
       links.node().fromSubmitter(host.name(), forCore.message());
     } else if (frame instanceof SubmitterFrame.ForJob forJob) {
-      forJob(forJob.ticket(), forJob.message());
+      forJob(forJob.ticket(), forJob.message(), content.length);
     } else if (frame instanceof SubmitterFrame.StartDetached detach) {
       startDetached(detach);
     } else if (frame instanceof SubmitterFrame.QueryRequest request) {
@@ -235,7 +239,31 @@ final class InboundLink implements Wire.FrameListener {
     }
   }
 
-  private void forJob(long ticket, ToJob message) {
+  private void forJob(long ticket, ToJob message, int bytes) {
+    if (!heldStarts.holds(ticket) && !isQueuedEarlyStart(ticket)) {
+      deliver(ticket, message);
+    } else if (!heldStarts.add(ticket, message, bytes)
+        || message instanceof ToJob.Signal
+        || message instanceof ToJob.Kill) {
+      links.node().admission().withdraw(host.name(), ticket);
+    }
+  }
+
+  private boolean isQueuedEarlyStart(long ticket) {
+    return links.node().admission().isQueuedEarlyStart(host.name(), ticket);
+  }
+
+  private void releaseIfDecided(long ticket) {
+    try {
+      if (!closed && !isQueuedEarlyStart(ticket)) {
+        heldStarts.take(ticket).forEach(message -> deliver(ticket, message));
+      }
+    } catch (MalformedFrameException e) {
+      closed(String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void deliver(long ticket, ToJob message) {
     JobPort.RunningJob job = jobs.get(ticket);
     if (message instanceof ToJob.Renew
         || message instanceof ToJob.ProbeDirectory

@@ -1,5 +1,6 @@
 package org.jobd.daemon.peer;
 
+import java.util.Optional;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.job.BatchCommand;
@@ -34,7 +35,8 @@ sealed interface SubmitterFrame extends Message
             .text(ticket.queue())
             .flag(ticket.detached());
         ResourceCodec.write(out, ticket.resources());
-        out.u64(ticket.ageMillis());
+        out.u64(ticket.ageMillis()).flag(ticket.earlyStart().isPresent());
+        ticket.earlyStart().ifPresent(lease -> HostRecordCodec.write(out, lease));
       } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
         out.u8(13).u64(acceptance.ticket());
       } else if (message instanceof ToExecutor.KeepGrant keep) {
@@ -116,7 +118,8 @@ sealed interface SubmitterFrame extends Message
                   in.text(),
                   in.flag(),
                   ResourceCodec.resources(in),
-                  in.u64()));
+                  in.u64(),
+                  in.flag() ? Optional.of(HostRecordCodec.lease(in)) : Optional.empty()));
       case 2 -> new ForExecutorCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForExecutorCore(new ToExecutor.Echo(in.u64()));
       case 4 -> new ForExecutorCore(new ToExecutor.PullRecords(in.u64()));

@@ -38,7 +38,7 @@ final class SimAttempt {
     this.shipped = access.isShipped();
     this.link = job.origin.outbound.get(grant.host());
     this.view = access instanceof FileAccess.View ? new SimView(this) : null;
-    link.toExecutor(() -> process = SimProcess.start(this));
+    toJob(() -> process = SimProcess.start(this));
     if (shipped && view == null) {
       job.later(
           1000L * job.origin.simulation.random.nextInt(MAX_UPLOAD_MILLIS),
@@ -59,17 +59,32 @@ final class SimAttempt {
 
   void signal(int number) {
     if (Signals.isFatal(number) || number == Signals.KILL) {
-      toProcess(running -> running.die(number));
+      stop(running -> running.die(number));
     }
   }
 
   void discard() {
     discarded = true;
-    toProcess(SimProcess::kill);
+    stop(SimProcess::kill);
   }
 
   private void toProcess(Consumer<SimProcess> message) {
-    link.toExecutor(() -> Optional.ofNullable(process).ifPresent(message));
+    toJob(() -> Optional.ofNullable(process).ifPresent(message));
+  }
+
+  private void toJob(Runnable action) {
+    link.toExecutor(() -> link.runOrHold(grant.ticket(), action));
+  }
+
+  /** A command that waits for its slot is not signalled, but withdrawn. */
+  private void stop(Consumer<SimProcess> message) {
+    link.toExecutor(
+        () -> {
+          if (link.holds(grant.ticket())) {
+            link.executor.node.admission().withdraw(link.submitter.name, grant.ticket());
+          }
+        });
+    toProcess(message);
   }
 
   /** A shipped command has printed more than can be held back. */

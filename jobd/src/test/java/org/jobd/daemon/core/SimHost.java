@@ -349,6 +349,9 @@ final class SimHost implements Network, AttachedJobs.History {
     SimLink link = inbound.get(submitter);
     onMessageSent.accept(message);
     link.toSubmitter(() -> link.submitter.node.fromExecutor(name, message));
+    if (message instanceof ToSubmitter.TicketAnswer answer) {
+      link.ticketAnswered(answer.ticket());
+    }
   }
 
   @Override

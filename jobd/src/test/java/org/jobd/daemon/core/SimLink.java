@@ -1,7 +1,10 @@
 package org.jobd.daemon.core;
 
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 
@@ -14,6 +17,9 @@ final class SimLink {
   final Direction up;
   final Direction down;
   final Map<Long, SimProcess> processes = new LinkedHashMap<>();
+
+  /** What has arrived for early starts whose tickets are still queued. */
+  private final Map<Long, List<Runnable>> held = new HashMap<>();
 
   SimLink(Simulation simulation, SimHost submitter, SimHost executor) {
     this.submitter = submitter;
@@ -30,6 +36,35 @@ final class SimLink {
             action.run();
           }
         });
+  }
+
+  boolean holds(long ticket) {
+    return held.containsKey(ticket);
+  }
+
+  void runOrHold(long ticket, Runnable action) {
+    if (holds(ticket) || isQueued(ticket)) {
+      held.computeIfAbsent(ticket, unused -> new ArrayList<>()).add(action);
+    } else {
+      action.run();
+    }
+  }
+
+  void ticketAnswered(long ticket) {
+    Node daemon = executor.node;
+    if (holds(ticket)) {
+      executor.simulation.afterMicros(0, () -> executor.whenAwake(daemon, () -> release(ticket)));
+    }
+  }
+
+  private void release(long ticket) {
+    if (executor.inbound.get(submitter.name) == this && holds(ticket) && !isQueued(ticket)) {
+      held.remove(ticket).forEach(Runnable::run);
+    }
+  }
+
+  private boolean isQueued(long ticket) {
+    return executor.node.admission().isQueuedEarlyStart(submitter.name, ticket);
   }
 
   void toSubmitter(Runnable action) {

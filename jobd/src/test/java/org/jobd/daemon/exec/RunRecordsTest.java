@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Optional;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.DetachedRunner;
 import org.jobd.daemon.core.protocol.ToExecutor;
@@ -25,7 +26,15 @@ class RunRecordsTest {
     return new RunRecords.Header(
         KEY,
         new ToExecutor.Ticket(
-            0, userAtOrigin, "gcc", 1, "nightly", true, ResourceRequest.DEFAULT, 0),
+            0,
+            userAtOrigin,
+            "gcc",
+            1,
+            "nightly",
+            true,
+            ResourceRequest.DEFAULT,
+            0,
+            Optional.empty()),
         new Allocation.Holder("17@eagle", "games", false),
         sinceMillis);
   }

@@ -12,6 +12,7 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import org.jobd.daemon.core.protocol.Lease;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.RunId;
@@ -79,7 +80,8 @@ class LinkFramesTest {
         new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.RunEnded(RUN, new FromJob.Ended(Result.ABANDONED))),
         new SubmitterFrame.ForExecutorCore(
-            new ToExecutor.Ticket(1, "ann", "gcc", 2, "q", true, TERMS, 3)),
+            new ToExecutor.Ticket(
+                1, "ann", "gcc", 2, "q", true, TERMS, 3, Optional.of(new Lease(4, 5)))),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.Withdraw(1)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.Echo(1)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.PullRecords(1)),
@@ -87,7 +89,7 @@ class LinkFramesTest {
         new SubmitterFrame.QueryRequest(
             1, new Query(Query.Verb.SHOW, new Query.Requester("ann", true), 2, "bob", 3)),
         new ExecutorFrame.ForSubmitterCore(
-            new ToSubmitter.TicketAnswer(1, ToSubmitter.Verdict.QUEUED, 2, RECORD)),
+            new ToSubmitter.TicketAnswer(1, ToSubmitter.Verdict.QUEUED, new Lease(2, 3), RECORD)),
         new ExecutorFrame.ForSubmitterCore(new ToSubmitter.OwnRecord(RECORD)),
         new ExecutorFrame.ForSubmitterCore(new ToSubmitter.Heartbeat(1, 2, true)),
         new SubmitterFrame.ForExecutorCore(

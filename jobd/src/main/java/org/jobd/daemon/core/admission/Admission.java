@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import org.jobd.daemon.core.protocol.Lease;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
@@ -68,6 +69,12 @@ public final class Admission {
   public ToExecutor.@Nullable Ticket grantedTicket(String host, long ticket) {
     Allocation allocation = find(host, ticket);
     return allocation == null || !allocation.granted ? null : allocation.ticket;
+  }
+
+  /** Returns whether a ticket waits for its turn, and its command is to start when that comes. */
+  public boolean isQueuedEarlyStart(String host, long ticket) {
+    Allocation allocation = find(host, ticket);
+    return allocation != null && !allocation.granted && allocation.ticket.earlyStart().isPresent();
   }
 
   /** Uses a grant. Returns null if the grant is void, in which case the job must not start. */
@@ -222,6 +229,7 @@ public final class Admission {
             clock.millis() - ticket.ageMillis(),
             ++arrivals);
     if (!capacity.accepts(allocation)
+        || ticket.earlyStart().filter(this::isTooOld).isPresent()
         || submitter.tickets.size() + submitter.running >= MAX_PER_SUBMITTER) {
       refuse(allocation);
       return;
@@ -237,6 +245,11 @@ public final class Admission {
       answer(allocation, ToSubmitter.Verdict.QUEUED);
       offerEviction();
     }
+  }
+
+  /** A job that started on the rest of such a lease might be killed before the first renewal. */
+  private boolean isTooOld(Lease lease) {
+    return clock.millis() - lease.stampMillis() > lease.millis() / 2;
   }
 
   /** Takes back the grants that are in a ticket's way, and returns the jobs to evict for it. */
@@ -272,24 +285,22 @@ public final class Admission {
   }
 
   /**
-   * The submitter has echoed a heartbeat with this stamp. While bulk data may be delaying the
-   * starts of its jobs, that extends their leases in advance.
+   * The submitter has echoed a heartbeat with this stamp. That extends the leases of its jobs that
+   * have yet to start, which may be waiting for a slot or be delayed by bulk data.
    */
   public void echoed(String host, long stampMillis) {
     SubmitterSession submitter = sessions.get(host);
-    if (submitter != null && network.isReceivingBulk(host)) {
-      submitter
-          .tickets
-          .values()
-          .forEach(
-              allocation ->
-                  allocation.leaseFromMillis = Math.max(allocation.leaseFromMillis, stampMillis));
+    if (submitter != null) {
+      submitter.tickets.values().forEach(allocation -> allocation.extendLease(stampMillis));
     }
   }
 
   public void withdraw(String host, long ticket) {
     Allocation allocation = find(host, ticket);
-    if (allocation != null) {
+    if (allocation != null && allocation.ticket.earlyStart().isPresent()) {
+      refuse(allocation); // the answer also ends the wait of the ticket's command
+      grant();
+    } else if (allocation != null) {
       drop(allocation);
       grant();
       if (allocation.granted) {
@@ -397,7 +408,10 @@ public final class Admission {
     send(
         allocation.submitter,
         new ToSubmitter.TicketAnswer(
-            allocation.ticket.id(), verdict, allocation.leaseMillis, record));
+            allocation.ticket.id(),
+            verdict,
+            new Lease(clock.millis(), capacity.leaseMillis(allocation.origin())),
+            record));
   }
 
   private void sendRecord(SubmitterSession submitter) {

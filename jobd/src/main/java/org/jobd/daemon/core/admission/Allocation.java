@@ -1,5 +1,6 @@
 package org.jobd.daemon.core.admission;
 
+import org.jobd.daemon.core.protocol.Lease;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.jsh.resource.ResourceRequest;
 
@@ -27,10 +28,10 @@ public final class Allocation {
 
   boolean granted;
   long grantedMillis;
-  long leaseMillis;
+  private long leaseMillis;
 
   /** The last time at which the submitter is known to have heard us, up to the job's start. */
-  long leaseFromMillis;
+  private long leaseFromMillis = Long.MIN_VALUE;
 
   final FairShareNode fairShare;
 
@@ -86,6 +87,17 @@ public final class Allocation {
   /** Returns the host that the job was submitted on. */
   public String origin() {
     return submitter.name;
+  }
+
+  /** A command that follows a grant proves that the grant was heard. An early start does not. */
+  void startLease(long nowMillis, long millis) {
+    Lease heard = ticket.earlyStart().orElse(new Lease(nowMillis, millis));
+    leaseMillis = Math.min(millis, heard.millis());
+    extendLease(Math.min(nowMillis, heard.stampMillis()));
+  }
+
+  void extendLease(long stampMillis) {
+    leaseFromMillis = Math.max(leaseFromMillis, stampMillis);
   }
 
   /** Returns when the job's lease ends, if the submitter is known to have heard us at the stamp. */

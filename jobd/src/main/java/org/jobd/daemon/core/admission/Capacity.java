@@ -210,12 +210,14 @@ public final class Capacity {
                 + holdingMemory.stream().mapToLong(allocation -> allocation.memoryBytes).sum());
   }
 
+  long leaseMillis(String submitter) {
+    return submitter.equals(name) ? Timing.ENDLESS_LEASE_MILLIS : config.lostAfterMillis();
+  }
+
   void take(Allocation allocation, long sinceMillis) {
     allocation.granted = true;
     allocation.grantedMillis = sinceMillis;
-    allocation.leaseFromMillis = sinceMillis;
-    allocation.leaseMillis =
-        allocation.origin().equals(name) ? Timing.ENDLESS_LEASE_MILLIS : config.lostAfterMillis();
+    allocation.startLease(sinceMillis, leaseMillis(allocation.origin()));
     if (!allocation.ticket.queue().isEmpty()) {
       busyQueues.add(allocation.ticket.queue());
     }

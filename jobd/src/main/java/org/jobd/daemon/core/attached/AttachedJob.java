@@ -14,6 +14,7 @@ import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
+import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -307,6 +308,25 @@ public final class AttachedJob {
     @Override
     public void granted(Grant grant) {
       report(new Event.Granted(grant));
+    }
+
+    @Override
+    public PlacementRequest.EarlyStart earlyStartOn(Grant grant) {
+      return machine.earlyStartOn(grant);
+    }
+
+    @Override
+    public void startGivenUp() {
+      report(
+          new Event.NotStarted(
+              new FromJob.NotStarted(FromJob.StartFailure.LEASE, "it did not answer")));
+    }
+
+    @Override
+    public Optional<Object> build() {
+      return kind == JobKind.UNDER_MAKE
+          ? Optional.of(List.of(constraints.user(), request.launch().location().directory()))
+          : Optional.empty();
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import org.jobd.daemon.core.attached.TaskState.OnHost;
 import org.jobd.daemon.core.attached.TaskState.Phase;
+import org.jobd.daemon.core.placement.PlacementRequest;
 import org.jobd.daemon.core.placement.Retries;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.job.Request;
@@ -32,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 final class AttachedTask {
   /** Limits the retries after a lost host, since the job itself may be what kills the hosts. */
   private static final int RETRIES_AFTER_LOSS = 2;
+
+  /** A host has to keep an early command in memory until it has a slot. */
+  private static final int MAX_EARLY_START_BYTES = 60 << 10;
 
   private final Request request;
   private final Constraints constraints;
@@ -151,8 +155,24 @@ final class AttachedTask {
     }
   }
 
+  /** An attempt with an upload does not start early, since a recall would waste the upload. */
+  PlacementRequest.EarlyStart earlyStartOn(Grant grant) {
+    FileAccess access = accessFor(grant);
+    if (request.launch().program().sizeBytes() > MAX_EARLY_START_BYTES) {
+      return PlacementRequest.EarlyStart.IMPOSSIBLE;
+    }
+    return access instanceof FileAccess.View
+        ? PlacementRequest.EarlyStart.REPEATABLE
+        : access.isShipped()
+            ? PlacementRequest.EarlyStart.IMPOSSIBLE
+            : PlacementRequest.EarlyStart.UNREPEATABLE;
+  }
+
   private void start(Grant grant) {
     FileAccess access = accessFor(grant);
+    if (access instanceof FileAccess.View) {
+      views.refreshed(request, grant.host());
+    }
     boolean uploads = access.isShipped() && !(access instanceof FileAccess.View);
     enter(
         new OnHost(
@@ -175,7 +195,7 @@ final class AttachedTask {
         && (grant.checks().isEmpty()
             || grant.cachesNames()
             || request.viewPolicy() == Request.ViewPolicy.PREFERRED)) {
-      boolean refresh = views.takeRefresh(request, grant.host()) || retriedView;
+      boolean refresh = views.needsRefresh(request, grant.host()) || retriedView;
       return new FileAccess.View(new ViewOptions(request.target(), refresh, !repeatsHere()));
     }
     return grant.checks().isEmpty() ? new FileAccess.Preprocessed() : new FileAccess.Shared();

@@ -63,9 +63,13 @@ final class ViewHistory {
     return lesson(request).filter(lesson -> lesson.exit.isEmpty()).isPresent();
   }
 
-  /** Returns whether the host must check all that it has kept. It is then taken to do so. */
-  boolean takeRefresh(Request request, String host) {
-    return !stale.isEmpty() && stale.remove(List.of(host, request.constraints().user()));
+  /** Returns whether the host must check all that it has kept. */
+  boolean needsRefresh(Request request, String host) {
+    return !stale.isEmpty() && stale.contains(List.of(host, request.constraints().user()));
+  }
+
+  void refreshed(Request request, String host) {
+    stale.remove(List.of(host, request.constraints().user()));
   }
 
   private Optional<Lesson> lesson(Request request) {

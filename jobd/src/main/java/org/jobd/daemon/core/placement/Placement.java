@@ -21,7 +21,6 @@ import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostSurvey;
-import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.wire.FromJob;
@@ -33,6 +32,7 @@ public final class Placement {
   private final Membership membership;
   private final Clock clock;
   private final TicketIssuer tickets;
+  private final EarlyStarts earlyStarts;
   private final Feasibility feasibility;
   private final SharedDirectories sharedDirectories;
   private final MountProbe mountProbe;
@@ -51,7 +51,9 @@ public final class Placement {
     this.clock = clock;
     this.sharedDirectories = sharedDirectories;
     this.mountProbe = new MountProbe(membership, sharedDirectories, clock, random, network);
-    this.tickets = new TicketIssuer(membership, sharedDirectories, clock, random, network);
+    this.earlyStarts = new EarlyStarts(sharedDirectories, clock, network, running::add);
+    this.tickets =
+        new TicketIssuer(membership, sharedDirectories, earlyStarts, clock, random, network);
     this.feasibility = feasibility;
   }
 
@@ -71,22 +73,46 @@ public final class Placement {
   public void remove(PlacementRequest request) {
     boolean probing = !mountProbe.isIdle();
     mountProbe.requestRemoved(request);
-    if (!running.remove(request)) {
+    if (running.contains(request)) {
+      PlacementRequest.Placed placed = requireNonNull(request.placed);
+      placed.link().noteJobLasted(clock.millis() - placed.sinceMillis());
+      unplace(request);
+    } else {
       RequestClass requestClass = requestClasses.get(request.constraints);
       if (requestClass != null && requestClass.waiting.remove(request)) {
         plan(requestClass);
       }
     }
     if (probing) {
-      plan();
+      planAfterProbeStep(request);
+    }
+  }
+
+  private void unplace(PlacementRequest request) {
+    running.remove(request);
+    earlyStarts.left(request);
+  }
+
+  /**
+   * An early start must be carried out before the next message is handled. Nothing does that for
+   * attached jobs after an event of a detached task, so they then wait for the next tick.
+   */
+  private void planAfterProbeStep(PlacementRequest request) {
+    for (RequestClass requestClass : new ArrayList<>(requestClasses.values())) {
+      if (requestClass.constraints().detached() || !request.constraints.detached()) {
+        plan(requestClass);
+      }
     }
   }
 
   /** The host that gave the grant could not start the job, which keeps its place in the queue. */
   public void requeue(
       PlacementRequest request, FromJob.NotStarted refusal, Constraints constraints) {
-    learnFromRefusal(requireNonNull(request.placed).peer(), request.constraints, refusal);
-    running.remove(request);
+    boolean recalled = request.startedEarly && refusal.cause() == FromJob.StartFailure.LEASE;
+    if (!recalled) {
+      learnFromRefusal(requireNonNull(request.placed).peer(), request.constraints, refusal);
+    }
+    unplace(request);
     request.placed = null;
     request.constraints = constraints;
     enqueue(request);
@@ -160,7 +186,7 @@ public final class Placement {
   /** A job's launcher has placed or removed a token, unless the error says why not. */
   public void tokenDone(PlacementRequest request, Optional<String> error) {
     mountProbe.tokenDone(request, error);
-    plan();
+    planAfterProbeStep(request);
   }
 
   public void probeAnswered(Peer peer, ToSubmitter.ProbeResult result) {
@@ -207,8 +233,10 @@ public final class Placement {
   public void answered(Peer peer, ToSubmitter.TicketAnswer answer) {
     RequestClass.SentTicket ticket = tickets.find(peer, answer.ticket());
     if (ticket == null) {
+      earlyStarts.answered(peer, answer);
       return;
     }
+    requireNonNull(peer.link()).noteAnswerAfter(clock.millis() - ticket.sentMillis);
     switch (answer.verdict()) {
       case QUEUED -> ticket.requestClass.markQueued(ticket);
       case EVICTABLE -> {
@@ -222,15 +250,15 @@ public final class Placement {
         tickets.forget(ticket);
         peer.avoid(clock.millis(), "refused a job");
       }
-      case GRANTED -> granted(ticket, answer.leaseMillis());
+      case GRANTED -> granted(ticket, answer.lease().millis());
     }
     plan(ticket.requestClass);
   }
 
   private void granted(RequestClass.SentTicket ticket, long leaseMillis) {
-    List<Directory> checks =
-        sharedDirectories.checks(ticket.peer, ticket.requestClass.constraints());
-    if (checks == null) {
+    Grant grant =
+        sharedDirectories.grant(ticket.peer, ticket.id, ticket.requestClass.constraints());
+    if (grant == null) {
       tickets.withdraw(ticket);
       return;
     }
@@ -242,23 +270,21 @@ public final class Placement {
             ticket.peer, requireNonNull(ticket.peer.link()), leaseMillis, clock.millis());
     if (!request.constraints.detached()) {
       running.add(request);
+      earlyStarts.granted(request, grant);
     }
-    request.listener.granted(
-        new Grant(
-            ticket.peer.name(),
-            ticket.id,
-            checks,
-            sharedDirectories.cachesNames(ticket.peer, request.constraints, checks)));
+    request.listener.granted(grant);
   }
 
   /**
-   * Plans only the request classes that this host now has room for, after a message from it. The
-   * other classes can wait for the next tick.
+   * Plans only the request classes that this host now has room for, in its slots or for commands
+   * that are sent ahead, after a message from it. The other classes can wait for the next tick.
    */
   public void planFor(Peer peer) {
-    if (!requestClasses.isEmpty() && peer.hasFreeSlot()) {
+    boolean sendsAhead = requireNonNull(peer.link()).isSlowForItsJobs();
+    if (!requestClasses.isEmpty() && (sendsAhead || peer.hasFreeSlot())) {
       for (RequestClass requestClass : new ArrayList<>(requestClasses.values())) {
-        if (requestClass.unservedRequests() > 0 && peer.looksFree(requestClass.constraints())) {
+        if (requestClass.unservedRequests() > 0
+            && (sendsAhead || peer.looksFree(requestClass.constraints()))) {
           plan(requestClass);
         }
       }
@@ -278,7 +304,7 @@ public final class Placement {
         && mountProbe.isSettled(requestClass)
         && !refusedForSplitting(requestClass)) {
       tickets.plan(requestClass, feasibility.hostsToSkip(requestClass.constraints()));
-      if (requestClass.hasNoTickets()) {
+      if (requestClass.hasNoTickets() && !requestClass.waiting.isEmpty()) {
         refuseIfUnshared(requestClass);
         refuseIfNever(requestClass);
         refuseThoseWithFallbacks(requestClass);
@@ -340,6 +366,7 @@ public final class Placement {
     requestClasses.values().forEach(this::refuseIfNoHostIsUp);
     mountProbe.tick();
     tickets.tick();
+    earlyStarts.tick();
     plan();
   }
 
@@ -390,7 +417,7 @@ public final class Placement {
   }
 
   private void lose(PlacementRequest request, String cause) {
-    running.remove(request);
+    unplace(request);
     request.listener.lost(cause);
   }
 
@@ -399,6 +426,7 @@ public final class Placement {
       @Override
       public void linkClosed(Peer peer) {
         tickets.forgetAllAt(peer);
+        earlyStarts.linkClosed(peer);
       }
 
       @Override

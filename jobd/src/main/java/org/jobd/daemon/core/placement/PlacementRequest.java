@@ -1,5 +1,6 @@
 package org.jobd.daemon.core.placement;
 
+import java.util.Optional;
 import org.jobd.daemon.core.cluster.Link;
 import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.daemon.core.protocol.Grant;
@@ -14,8 +15,26 @@ import org.jspecify.annotations.Nullable;
 public final class PlacementRequest {
   /** Is told what becomes of a request. No method may call back into the core before it returns. */
   public interface PlacementListener {
-    /** A host has reserved slots. This may be called again after {@link Placement#requeue}. */
+    /**
+     * The command is to be sent to a host, which has reserved slots or, for an early start, has
+     * been asked to. This may be called again after {@link Placement#requeue}.
+     */
     void granted(Grant grant);
+
+    /** Says whether the command could be sent with this grant before the host has confirmed it. */
+    default EarlyStart earlyStartOn(Grant grant) {
+      return EarlyStart.IMPOSSIBLE;
+    }
+
+    /** A host has not answered an early start that may run twice. It is to count as not started. */
+    default void startGivenUp() {
+      throw new IllegalStateException("a start that was never early is given up");
+    }
+
+    /** Returns a value that is equal for the jobs of one build, which fails if one is lost. */
+    default Optional<Object> build() {
+      return Optional.empty();
+    }
 
     /** The job never ran, and never will. A detached task is not refused, but keeps waiting. */
     default void refused(String reason) {
@@ -60,8 +79,20 @@ public final class PlacementRequest {
     void removeToken();
   }
 
+  /** What it would mean to send a job's command before its grant. */
+  public enum EarlyStart {
+    IMPOSSIBLE,
+    /** The attempt has no effects until its caller accepts them. */
+    REPEATABLE,
+    UNREPEATABLE
+  }
+
   /** Where a job runs, under what lease, and since when. */
-  record Placed(Peer peer, Link link, long leaseMillis, long sinceMillis) {}
+  record Placed(Peer peer, Link link, long leaseMillis, long sinceMillis) {
+    Placed since(long millis) {
+      return new Placed(peer, link, leaseMillis, millis);
+    }
+  }
 
   public final String id;
 
@@ -74,6 +105,9 @@ public final class PlacementRequest {
 
   /** Whether the request's launcher has been too slow to write or remove a token. */
   boolean missedTokenDeadline;
+
+  /** A request starts early at most once, so that a busy cluster cannot keep it going round. */
+  boolean startedEarly;
 
   @Nullable Placed placed;
 

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import org.jobd.daemon.core.cluster.MountCache;
 import org.jobd.daemon.core.cluster.Peer;
+import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.process.Directory;
@@ -71,11 +72,19 @@ public final class SharedDirectories {
     return checks;
   }
 
+  /** Returns what a grant of this ticket means for a job, or null if the host cannot run it. */
+  @Nullable Grant grant(Peer peer, long ticket, Constraints constraints) {
+    List<Directory> checks = checks(peer, constraints);
+    return checks == null
+        ? null
+        : new Grant(peer.name(), ticket, checks, cachesNames(peer, constraints, checks));
+  }
+
   /**
    * Returns whether the job runs on another host, and either that host or this one may cache stale
    * file names in the checked directories.
    */
-  boolean cachesNames(Peer peer, Constraints constraints, List<Directory> checks) {
+  private boolean cachesNames(Peer peer, Constraints constraints, List<Directory> checks) {
     for (int i = 0; i < checks.size() && !peer.isOwn(); i++) {
       Directory ours = constraints.directories().get(i);
       if (!isDeclared(ours.path())

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import org.jobd.daemon.core.cluster.Link;
@@ -41,6 +42,7 @@ final class TicketIssuer {
 
   private final Membership membership;
   private final SharedDirectories sharedDirectories;
+  private final EarlyStarts earlyStarts;
   private final Clock clock;
   private final Random random;
   private final Network network;
@@ -50,11 +52,13 @@ final class TicketIssuer {
   TicketIssuer(
       Membership membership,
       SharedDirectories sharedDirectories,
+      EarlyStarts earlyStarts,
       Clock clock,
       Random random,
       Network network) {
     this.membership = membership;
     this.sharedDirectories = sharedDirectories;
+    this.earlyStarts = earlyStarts;
     this.clock = clock;
     this.random = random;
     this.network = network;
@@ -72,7 +76,9 @@ final class TicketIssuer {
         return;
       }
       best.chosenFor(lastTicketId + 1);
-      issue(requestClass, best, true);
+      if (!earlyStarts.tryStart(requestClass, best, ++lastTicketId, true)) {
+        issue(requestClass, best, true);
+      }
     }
     if (requestClass.unservedRequests() > 0) {
       Peer unlinked = bestFree(requestClass, now, false);
@@ -84,7 +90,7 @@ final class TicketIssuer {
         membership.openLink(unlinked);
       }
       queueAt(requestClass, membership.linkedPeers(), now);
-      if (requestClass.hostsQueuedAt() == 0) {
+      if (requestClass.hostsQueuedAt() == 0 && requestClass.unservedRequests() > 0) {
         openLinksToCandidates(requestClass, now);
       }
     }
@@ -154,14 +160,29 @@ final class TicketIssuer {
               || requestClass.hostsQueuedAt()
                   < Math.max(MIN_HOSTS_QUEUED_AT, requestClass.unservedRequests()))
           && canTake(peer, requestClass, now)) {
-        int wanted =
-            Math.min(
-                Math.min(requestClass.unservedRequests(), MAX_TICKETS_AT_ONE_HOST),
-                peer.capacity(requestClass.constraints()));
-        while (requestClass.queuedAt(peer) < wanted) {
-          issue(requestClass, peer, false);
-        }
+        fillQueue(requestClass, peer);
       }
+    }
+  }
+
+  /**
+   * Behind a slow link the commands themselves wait at the host, so that its slots do not stand
+   * idle for a round trip between jobs.
+   */
+  private void fillQueue(RequestClass requestClass, Peer peer) {
+    Constraints constraints = requestClass.constraints();
+    int most = Math.min(MAX_TICKETS_AT_ONE_HOST, peer.capacity(constraints));
+    if (requireNonNull(peer.link()).isSlowForItsJobs()) {
+      int held = earlyStarts.heldAt(peer, constraints);
+      while (held < most
+          && requestClass.unservedRequests() > 0
+          && earlyStarts.tryStart(requestClass, peer, ++lastTicketId, false)) {
+        held++;
+      }
+      most = held > 0 ? 0 : most;
+    }
+    while (requestClass.queuedAt(peer) < Math.min(requestClass.unservedRequests(), most)) {
+      issue(requestClass, peer, false);
     }
   }
 
@@ -193,7 +214,8 @@ final class TicketIssuer {
     requestClass.add(ticket, expectsGrant);
     requireNonNull(peer.link()).markUsed(now);
     network.send(
-        peer.name(), new ToExecutor.Ticket(ticket.id, requestClass.constraints(), ageMillis));
+        peer.name(),
+        new ToExecutor.Ticket(ticket.id, requestClass.constraints(), ageMillis, Optional.empty()));
   }
 
   /** Returns null for a ticket that we withdrew while its answer was on the way. */

@@ -1,6 +1,7 @@
 package org.jobd.daemon.core.protocol;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.resource.Constraints;
@@ -10,9 +11,12 @@ import org.jobd.jsh.text.Bytes;
 /** A message from a submitting host to an executing host, on a link that the submitter dialled. */
 public sealed interface ToExecutor {
   /**
-   * Asks for slots. A ticket carries no command, so an unanswered ticket has done no harm.
+   * Asks for slots. A ticket carries no command, so an unanswered ticket has done no harm, unless
+   * it is for an early start.
    *
    * @param ageMillis how long the job has already waited
+   * @param earlyStart present if the command follows at once, to start as soon as the ticket is
+   *     granted. The job then gets no more than this lease, since the grant may never be heard.
    */
   record Ticket(
       long id,
@@ -22,9 +26,10 @@ public sealed interface ToExecutor {
       String queue,
       boolean detached,
       ResourceRequest resources,
-      long ageMillis)
+      long ageMillis,
+      Optional<Lease> earlyStart)
       implements ToExecutor {
-    public Ticket(long id, Constraints constraints, long ageMillis) {
+    public Ticket(long id, Constraints constraints, long ageMillis, Optional<Lease> earlyStart) {
       this(
           id,
           constraints.user(),
@@ -33,7 +38,8 @@ public sealed interface ToExecutor {
           constraints.queue(),
           constraints.detached(),
           constraints.resources(),
-          ageMillis);
+          ageMillis,
+          earlyStart);
     }
 
     public Constraints constraints() {

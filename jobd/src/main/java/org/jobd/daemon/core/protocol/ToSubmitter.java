@@ -20,8 +20,11 @@ public sealed interface ToSubmitter {
     EVICTABLE
   }
 
-  /** Answers a ticket, with a record that already reflects the answer. */
-  record TicketAnswer(long ticket, Verdict verdict, long leaseMillis, HostRecord record)
+  /**
+   * Answers a ticket, with a record that already reflects the answer, and the lease that the host
+   * gives to this submitter's jobs.
+   */
+  record TicketAnswer(long ticket, Verdict verdict, Lease lease, HostRecord record)
       implements ToSubmitter {}
 
   /** The host's own record has changed. */
