@@ -10,8 +10,10 @@
 #include <sys/resource.h>
 
 enum {
-  GRACE_MS = 1000,         // for background children, once the command has ended
-  TERM_MS = 5000,          // from TERM to KILL
+  GRACE_MS = 1000,      // for background children, once the command has ended
+  TERM_MS = 5000,       // from TERM to KILL
+  MIN_SAMPLE_MS = 100,  // between samples of a job's memory, which grow rarer as it goes on
+  MAX_SAMPLE_MS = 1000,
   FIRST_CREDIT = 8 << 10,  // bytes of output that a job may send before any CREDIT
   FRAME_COST = 256,        // credit that each OUTPUT costs beyond its data
   LARGE_PIPE = 8 * CHUNK,
@@ -38,6 +40,7 @@ static struct job {
   bool session_killed;
   int status;
   struct rusage usage;
+  uint64_t sample_ms, peak_bytes;  // when its memory is next measured, and the most so far
 
   int64_t credit;    // how much output may still be sent
   int64_t quota[3];  // after the grace period, how much of each pipe is still the job's
@@ -109,6 +112,7 @@ static void start(struct frame *f) {
   job = (struct job){.lease_ms = launch.deadline_ms,
                      .credit = FIRST_CREDIT,
                      .started_ms = now,
+                     .sample_ms = now + MIN_SAMPLE_MS,
                      .kill_ms = UINT64_MAX,
                      .term_ms = UINT64_MAX,
                      .kill_tree = launch.kill_tree,
@@ -222,6 +226,16 @@ static void receive(void) {
   for (struct frame f; next_frame(&from_jvm, &f);) handle_frame(&f);
 }
 
+static void note_memory(uint64_t bytes) {
+  if (bytes > job.peak_bytes) job.peak_bytes = bytes;
+}
+
+static void sample_memory(uint64_t now) {
+  note_memory(memory_of_descendants());
+  uint64_t pause_ms = MIN_SAMPLE_MS + (now - job.started_ms) / 50;
+  job.sample_ms = now + (pause_ms < MAX_SAMPLE_MS ? pause_ms : MAX_SAMPLE_MS);
+}
+
 static void reap(void) {
   struct signalfd_siginfo info;
   if (read(signals, &info, sizeof info) > 0 && !monitored &&
@@ -240,9 +254,10 @@ static void reap(void) {
     job.reaped = true;
     job.status = status;
     job.usage = usage;
+    note_memory(usage.ru_maxrss * 1024ULL);
     job.ended_ms = now_ms();
     job.grace_ms = job.ended_ms + GRACE_MS;
-    job.limit_ms = job.term_ms = job.kill_ms = UINT64_MAX;
+    job.limit_ms = job.term_ms = job.kill_ms = job.sample_ms = UINT64_MAX;
   }
   job.has_descendants = pid == 0;  // a subreaper inherits every process that the job leaves
 }
@@ -297,6 +312,7 @@ static void kill_leftovers(void) {
 static void check_deadlines(void) {
   uint64_t now = now_ms();
   if (now >= job.lease_ms) abandon();
+  if (now >= job.sample_ms) sample_memory(now);
   if (now >= job.limit_ms) {
     job.timed_out = true;
     terminate();
@@ -318,6 +334,7 @@ static int timeout_ms(void) {
   uint64_t now = now_ms(), next = job.lease_ms;
   if (job.reaped && !job.session_killed && job.grace_ms < next) next = job.grace_ms;
   if (job.limit_ms < next) next = job.limit_ms;
+  if (job.sample_ms < next) next = job.sample_ms;
   if (job.term_ms < next) next = job.term_ms;
   if (job.kill_ms < next) next = job.kill_ms;
   if (jvm < 0 && now + CONTROL_FILE_MS < next) next = now + CONTROL_FILE_MS;
@@ -388,7 +405,7 @@ static void report_end(void) {
   put_number(&to_jvm, job.input_written - unread(job.child.stdin_copy), 8);
   put_number(&to_jvm, job.ended_ms - job.started_ms, 8);
   put_number(&to_jvm, microseconds(job.usage.ru_utime) + microseconds(job.usage.ru_stime), 8);
-  put_number(&to_jvm, job.usage.ru_maxrss * 1024ULL, 8);
+  put_number(&to_jvm, job.peak_bytes, 8);
   end_frame(&to_jvm, mark);
   close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
   if (jvm < 0) _exit(0);

@@ -64,6 +64,9 @@ bool provide_files(const struct detached *detached, const struct program *progra
 // start.c: puts NOT_STARTED in the buffer if nothing ran.
 void start_child(const struct launch *launch, struct child *child, struct buffer *out);
 
+// memory.c: in bytes.
+uint64_t memory_of_descendants(void);
+
 // probe.c
 void put_probed(struct buffer *out, struct frame *f);
 
