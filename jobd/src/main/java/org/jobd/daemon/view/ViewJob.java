@@ -58,6 +58,9 @@ final class ViewJob implements JobPort.RunningJob {
   /** How the command itself has ended. jobd-view's own status only says whether it succeeded. */
   private volatile @Nullable Result commandResult;
 
+  /** The host's count when jobd-view connected. Only the thread of that connection uses it. */
+  private long oomKillsAtStart;
+
   ViewJob(
       EventLoop loop,
       long number,
@@ -138,6 +141,7 @@ final class ViewJob implements JobPort.RunningJob {
       return false;
     }
     pid = peer.pid();
+    oomKillsAtStart = OomKills.count();
     return true;
   }
 
@@ -150,7 +154,10 @@ final class ViewJob implements JobPort.RunningJob {
   void commandEnded(boolean signalled, int code, boolean hasLeftovers) {
     commandResult =
         new Result(signalled ? Result.Ending.SIGNALLED : Result.Ending.EXITED, code, 0, 0, 0, 0);
-    if (hasLeftovers) {
+    // A compiler whose child was killed exits with 1, so any failure may be the kernel's doing.
+    if ((signalled || code != 0) && OomKills.count() > oomKillsAtStart) {
+      leave(new ViewExit(ViewExit.Cause.OUT_OF_MEMORY));
+    } else if (hasLeftovers) {
       leave(new ViewExit(ViewExit.Cause.LEFTOVER));
     } else {
       mount.runLocked(() -> session.attempt(() -> session.jobEnded(!signalled && code == 0)));

@@ -14,6 +14,8 @@ public record ViewExit(Cause cause, String detail) {
   public enum Remedy {
     /** Another view may do better. */
     RETRY,
+    /** A view on another host may do better. */
+    RETRY_ELSEWHERE,
     /** Run the job on its caller's host. */
     RUN_HERE,
     /** The command would do the same in any view. */
@@ -42,7 +44,8 @@ public record ViewExit(Cause cause, String detail) {
     HARD_LINKS(Remedy.ALWAYS_RUN_HERE, "it changes %s, which has other hard links"),
     LOCK(Remedy.ALWAYS_RUN_HERE, "it locks %s"),
     OTHER_GROUP(Remedy.ALWAYS_RUN_HERE, "it depends on the owner or group of %s"),
-    MOVES_DIRECTORY(Remedy.ALWAYS_RUN_HERE, "it renames the directory %s");
+    MOVES_DIRECTORY(Remedy.ALWAYS_RUN_HERE, "it renames the directory %s"),
+    OUT_OF_MEMORY(Remedy.RETRY_ELSEWHERE, "the other host ran out of memory");
 
     private final Remedy remedy;
     private final String text;

@@ -84,6 +84,13 @@ final class AttachedTask {
     return state instanceof OnHost attempt && attempt.repeatable();
   }
 
+  boolean hasSucceededOnHost() {
+    return state instanceof TaskState.WaitingToCommit
+        || (state instanceof TaskState.Ended ended
+            && ended.outcome() instanceof Outcome.Exited exited
+            && exited.result().status() == 0);
+  }
+
   List<Order> begin() {
     prepare();
     return takeOrders();
@@ -322,13 +329,22 @@ final class AttachedTask {
     views.left(request, host, exit);
     if (stopReason == null && exit.cause().remedy() == ViewExit.Remedy.RETRY && !retriedView) {
       retriedView = true;
-      if (request.verbose()) {
-        orders.add(new Order.Tell("starting again: " + exit.text()));
-      }
-      prepare();
+      startAgain(exit);
+    } else if (stopReason == null
+        && exit.cause().remedy() == ViewExit.Remedy.RETRY_ELSEWHERE
+        && retries.allowsAnother(++losses)) {
+      retries.failedOn(host);
+      startAgain(exit);
     } else {
       giveUpView(new Reason.LeftView(exit));
     }
+  }
+
+  private void startAgain(ViewExit exit) {
+    if (request.verbose()) {
+      orders.add(new Order.Tell("starting again: " + exit.text()));
+    }
+    prepare();
   }
 
   private void giveUpView(Reason reason) {
