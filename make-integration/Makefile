@@ -3,7 +3,7 @@ include ../jsh/src/main/c/flags.mk
 
 install: $(BUILD)/jsh-ninja.so
 	install -D jmake $(DIST)/bin/jmake
-	install -D -m 644 -t $(DIST)/libexec jsh.mk jsh-tramp $<
+	install -D -m 644 -t $(DIST)/libexec jsh.mk jsh-tramp jsh-wait $<
 	for name in jsh-build jsh-ninja jsh-recipe sh; do ln -sf ../bin/jsh $(DIST)/libexec/$$name; done
 
 # A sanitizer cannot be loaded into a program that was built without it.

@@ -33,7 +33,15 @@ export JSH_TARGET JSH_PREREQS JSH_FOLDERS JSH_KIND JSH_MAKE JSH_FIFO
 # A target of type local bypasses jsh, so that make can run a very long line without a shell.
 jsh.shell = $(notdir $(firstword $(filter-out env %/env,$(SHELL))))
 jsh.wanted = $(and $(jsh.in-recipe),$(filter sh dash bash ash ksh zsh,$(jsh.shell)),$(filter-out local,$(or $(JSH_TYPE),guess)))
-jsh.prefix = $(if $(jsh.wanted),$(jsh.tramp) $(SHELL) )
+jsh.prefix = $(if $(jsh.wanted),$(jsh.tramp) $(SHELL) ,$(if $(and $(jsh.in-recipe),$(JSH_IN_PLACE)),$(jsh.wait)))
+
+# Where jmake has raised -j, a line that bypasses jsh waits until few others run. That costs a
+# shell, so it begins only once this make has started as many such lines as may run together.
+JSH_IN_PLACE ?=
+jsh.bypassed :=
+jsh.wait = $(if $(word $(JSH_IN_PLACE),$(jsh.bypassed)),$(jsh.sleep),$(eval jsh.bypassed += x))
+jsh.sleep = $(foreach SHELL,/bin/sh,$(foreach .SHELLFLAGS,-c,$(shell /bin/sh $(dir $(jsh.tramp))jsh-wait $(JSH_IN_PLACE))))
+unexport jsh.bypassed jsh.wait jsh.sleep
 jsh.flags = $(if $(filter simple,$(flavor .SHELLFLAGS)),$(subst $$,$$$$,$(.SHELLFLAGS)),$(value .SHELLFLAGS))
 jsh.hook = $(if $(findstring jsh.prefix,$(value .SHELLFLAGS)),,$(eval override .SHELLFLAGS = $$(jsh.prefix)$(jsh.flags)))
 
