@@ -35,6 +35,7 @@ void put_fetched(struct buffer *out, struct frame *f) {
   put_number(out, kind, 1);
   put_number(out, access(path, W_OK) == 0, 1);
   put_number(out, access(path, X_OK) == 0, 1);
+  put_number(out, kind == PLAIN_FILE ? file.st_size : 0, 8);
   put_string(out, error_text);
   put(out, piece, count < 0 ? 0 : count);
   end_frame(out, mark);

@@ -48,6 +48,7 @@ import org.jobd.daemon.service.Reloader;
 import org.jobd.daemon.service.SubmitService;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.daemon.store.JobNumbers;
+import org.jobd.daemon.store.ProfileFile;
 import org.jobd.daemon.store.SqliteJobStore;
 import org.jobd.daemon.view.Views;
 import org.jobd.daemon.web.ConsoleData;
@@ -77,6 +78,7 @@ public final class Daemon implements Lifecycle {
   private final Views views;
   private final ClusterService cluster;
   private final SqliteJobStore store;
+  private final ProfileFile profiles;
   private final DetachedSupervisors supervisors;
   private final StateWatch stateWatch;
   private final ProbeRunner probes;
@@ -185,6 +187,8 @@ public final class Daemon implements Lifecycle {
       throw new SetupException(error.get());
     }
     store.open(node.batch()::restore);
+    profiles = new ProfileFile(loop, paths.state(), node.profiles());
+    profiles.open();
     loop.setFatalBugs(Node::wasThrownInCore);
     loop.every(Timing.TICK_MILLIS, node::tick);
     EventLoop.repeat(
@@ -260,6 +264,7 @@ public final class Daemon implements Lifecycle {
       long deadline = EventLoop.millis() + SHUTDOWN_GRACE_MILLIS;
       store.close(deadline);
       supervisors.close(deadline);
+      profiles.close(deadline);
       LOG.info("stopped");
       return exitStatus;
     } catch (IOException | RuntimeException | Error e) {

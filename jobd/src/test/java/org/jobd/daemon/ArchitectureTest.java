@@ -56,7 +56,8 @@ class ArchitectureTest {
       daemon.core.cluster     daemon.core.protocol
       daemon.core.placement   daemon.core.cluster
       daemon.core.admission   daemon.core.protocol
-      daemon.core.attached    daemon.core.placement
+      daemon.core.build       daemon.core.placement
+      daemon.core.attached    daemon.core.build
       daemon.core.batch       daemon.core.placement
       daemon.core             daemon.core.admission daemon.core.attached daemon.core.batch
 
@@ -72,7 +73,7 @@ class ArchitectureTest {
       daemon.peer             daemon.io daemon.core
       daemon.peer.ssh         daemon.peer
       daemon.web              daemon.io daemon.model jsh.cli.jobctl
-      daemon.launcher         daemon.io daemon.core.admission jsh.caller jsh.report
+      daemon.launcher         daemon.io daemon.core jsh.caller jsh.report
       daemon.stream           daemon.launcher
       daemon.transfer         daemon.launcher daemon.core.attached
       daemon.compile          daemon.stream daemon.transfer daemon.core

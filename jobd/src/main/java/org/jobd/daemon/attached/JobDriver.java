@@ -17,6 +17,7 @@ import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.daemon.core.attached.Order;
 import org.jobd.daemon.core.attached.Outcome;
 import org.jobd.daemon.core.attached.Reason;
+import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.launcher.RunningBuild;
@@ -105,7 +106,9 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     this.compilation =
         Compilation.of(resources.toolchains(), resources.builds(), launcher, request);
     this.build = kind == JobKind.EVERY_HOST ? Optional.empty() : resources.builds().of(launcher);
-    this.job = resources.node().attached().create(request, kind, this);
+    Optional<BuildQueue> queue =
+        build.filter(running -> constraints.slots() > 0).flatMap(RunningBuild::queue);
+    this.job = resources.node().attached().create(request, kind, queue, this);
   }
 
   public void begin() {
@@ -184,6 +187,8 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       attempt(task).send(new ToJob.Signal(signal.number()));
     } else if (order instanceof Order.Kill) {
       attempt(task).send(new ToJob.Kill());
+    } else if (order instanceof Order.MeasureInput input) {
+      launcher.fetch(input.path(), 0, 0, file -> job.inputMeasured(task, file.sizeBytes()));
     } else if (order instanceof Order.PlaceToken token) {
       directories.placeToken(task, token.directory(), token.name());
     } else if (order instanceof Order.RemoveToken) {
@@ -266,7 +271,6 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     } else if (access instanceof FileAccess.Preprocessed) {
       compilation.orElseThrow().upload(attempt.transfer().orElseThrow());
     } else if (!(access instanceof FileAccess.View)) {
-
       closedOutputs.forEach(fd -> attempt.send(new ToJob.CloseOutput(fd)));
       if (!request.target().isEmpty()) {
         launcher.order(new ToLauncher.GuardTarget(request.target()));

@@ -33,7 +33,7 @@ public record JobResources(
         loop,
         node,
         remote,
-        new Builds(node.admission(), socket),
+        new Builds(node.admission(), node.attached(), socket),
         new Toolchains(loop, node, remote),
         new Transfer.Resources(new MemoryBudget(OUTPUT_BYTES), new LinkSpeeds()),
         new Throttle(Runtime.getRuntime().availableProcessors()));

@@ -70,7 +70,11 @@ final class FingerprintJob implements AttachedJob.Driver, RemoteProcess.ProcessL
         context
             .node
             .attached()
-            .create(Request.withNoSlot("fingerprint", user, host, launch), JobKind.INTERNAL, this);
+            .create(
+                Request.withNoSlot("fingerprint", user, host, launch),
+                JobKind.INTERNAL,
+                Optional.empty(),
+                this);
     this.deadline = context.loop.after(TIMEOUT_MILLIS, job::callerGone);
   }
 

@@ -11,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jobd.daemon.model.Address;
@@ -31,7 +32,7 @@ public record Settings(
     Optional<Address> http,
     Optional<Integer> slots,
     long memoryBytes,
-    double speed,
+    OptionalDouble speed,
     long lostAfterMillis,
     String serviceUser,
     long minUid,
@@ -119,7 +120,7 @@ public record Settings(
         root.text("http", Settings::withPort),
         root.number("slots", 0, MAX_SLOTS),
         root.size("memory").orElse(Long.MAX_VALUE),
-        root.decimal("speed", 0.01, 100).orElse(1.0),
+        root.decimal("speed", 0.01, 100).map(OptionalDouble::of).orElse(OptionalDouble.empty()),
         root.millis("lost-after", 2, 86_400).orElse(DEFAULT_LOST_AFTER_MILLIS),
         root.text("service-user", Settings::checkUserName).orElse(DEFAULT_SERVICE_USER),
         root.number("min-uid", 1, Integer.MAX_VALUE).orElse(DEFAULT_MIN_UID),

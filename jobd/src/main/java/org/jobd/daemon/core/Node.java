@@ -12,6 +12,8 @@ import org.jobd.daemon.core.admission.Workstation;
 import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.batch.Batch;
 import org.jobd.daemon.core.batch.JobStore;
+import org.jobd.daemon.core.build.Learning;
+import org.jobd.daemon.core.build.Profiles;
 import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.daemon.core.placement.Feasibility;
@@ -38,6 +40,7 @@ public final class Node {
   private final Placement placement;
   private final Admission admission;
   private final SharedDirectories sharedDirectories;
+  private final Profiles profiles = new Profiles();
   private final AttachedJobs attached;
   private final Batch batch;
   private final DetachedRuns detachedRuns;
@@ -66,7 +69,9 @@ public final class Node {
     this.placement =
         new Placement(membership, sharedDirectories, feasibility, clock, random, network);
     this.admission = new Admission(new Capacity(name, boot, config, sample, clock), clock, network);
-    this.attached = new AttachedJobs(name, placement, clock, ports.history);
+    this.attached =
+        new AttachedJobs(
+            name, placement, new Learning(profiles, membership, network), clock, ports.history);
     this.batch = new Batch(membership, placement, feasibility, ports.store, network, clock);
     this.detachedRuns = new DetachedRuns(admission, network, ports.runner);
     this.workstation = new Workstation(name, clock, admission, detachedRuns, network);
@@ -103,6 +108,10 @@ public final class Node {
 
   public AttachedJobs attached() {
     return attached;
+  }
+
+  public Profiles profiles() {
+    return profiles;
   }
 
   public Batch batch() {
@@ -173,6 +182,8 @@ public final class Node {
     } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
       detachedRuns.evict(admission.makeRoomFor(host, acceptance.ticket()));
       admission.offerEviction();
+    } else if (message instanceof ToExecutor.SpeedSample sample) {
+      admission.updateSpeed(sample);
     } else if (message instanceof ToExecutor.KeepGrant keep) {
       admission.keepGrant(host, keep.ticket());
     } else if (message instanceof ToExecutor.Echo echo) {

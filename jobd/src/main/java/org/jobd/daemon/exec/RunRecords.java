@@ -90,6 +90,7 @@ final class RunRecords {
               true,
               version < 2 ? ResourceRequest.DEFAULT : ResourceCodec.resources(in),
               0,
+              0,
               Optional.empty()),
           holder,
           sinceMillis);

@@ -6,6 +6,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jobd.daemon.core.admission.Admission;
+import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.build.BuildQueue;
+import org.jobd.daemon.core.build.Keys;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Caller;
@@ -18,12 +21,14 @@ public final class Builds {
   private record Key(String user, Object subject) {}
 
   private final Admission admission;
+  private final AttachedJobs jobs;
   private final Path socket;
   private final Map<Key, RunningBuild> running = new HashMap<>();
   private final Map<Key, Long> nextWarningMillis = new HashMap<>();
 
   /** {@code socket} is the path at which recipes are to reach this daemon. */
-  public Builds(Admission admission, Path socket) {
+  public Builds(Admission admission, AttachedJobs jobs, Path socket) {
+    this.jobs = jobs;
     this.admission = admission;
     this.socket = socket;
   }
@@ -33,13 +38,19 @@ public final class Builds {
     String id = Long.toHexString(ThreadLocalRandom.current().nextLong());
     Key key = new Key(launcher.user(), id);
     Runnable takeSlotBack = admission.lend(build.enclosingJob(), launcher.user());
+    BuildQueue queue =
+        jobs.beginBuild(
+            Keys.ofCommand(
+                launcher.user(), launcher.invocation().directory().path(), build.arguments()));
     RunningBuild started =
         new RunningBuild(
             launcher,
             build,
+            queue,
             admission.isNested(build.enclosingJob(), launcher.user()),
             () -> {
               running.remove(key);
+              jobs.endBuild(queue);
               takeSlotBack.run();
             });
     running.put(key, started);

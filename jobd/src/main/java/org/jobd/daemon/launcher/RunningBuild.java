@@ -3,11 +3,15 @@ package org.jobd.daemon.launcher;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.HashSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jobd.daemon.core.build.BuildQueue;
+import org.jobd.daemon.io.Throttle;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Program;
 import org.jobd.jsh.report.BuildReport;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.FromLauncher;
@@ -26,6 +30,8 @@ public final class RunningBuild implements Launcher.Activity {
   private final long startNanos = System.nanoTime();
   private final Runnable onEnd;
   private final boolean isSlotless;
+  private final BuildQueue queue;
+  private final Optional<Throttle> inPlaceTurns;
   private final Set<Object> warnedSubjects = new HashSet<>();
 
   /** One attempt of a job, as a span in the build's trace. */
@@ -64,7 +70,11 @@ public final class RunningBuild implements Launcher.Activity {
     }
   }
 
-  RunningBuild(Launcher launcher, Build build, boolean isSlotless, Runnable onEnd) {
+  RunningBuild(
+      Launcher launcher, Build build, BuildQueue queue, boolean isSlotless, Runnable onEnd) {
+    this.queue = queue;
+    this.inPlaceTurns =
+        Build.inPlaceLimit(build.make().environment()).stream().mapToObj(Throttle::new).findFirst();
     this.launcher = launcher;
     this.build = build;
     this.isSlotless = isSlotless;
@@ -85,6 +95,18 @@ public final class RunningBuild implements Launcher.Activity {
    */
   public boolean isSlotless() {
     return isSlotless;
+  }
+
+  /** Returns the queue that orders the build's jobs, unless they take no slots. */
+  public Optional<BuildQueue> queue() {
+    return isSlotless ? Optional.empty() : Optional.of(queue);
+  }
+
+  /** Has a line's launcher run a program in its turn. Returns nothing if the line need not wait. */
+  public Optional<Launcher.Activity> runInTurn(Launcher line, Program program) {
+    return inPlaceTurns
+        .filter(turns -> line.invocation().environment().has(Build.IN_PLACE_VARIABLE))
+        .map(turns -> new InPlaceLine(line, program, turns));
   }
 
   public TracedAttempt traceAttempt(String host, long submittedNanos) {

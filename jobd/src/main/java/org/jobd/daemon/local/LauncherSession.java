@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.function.Consumer;
 import org.jobd.daemon.attached.JobDriver;
@@ -22,6 +23,7 @@ import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.usage.UsageException;
@@ -354,6 +356,17 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   }
 
   @Override
+  public void execInTurn(Program program) {
+    Optional<Activity> inTurn =
+        server.jobs.builds().of(this).flatMap(build -> build.runInTurn(this, program));
+    if (inTurn.isPresent()) {
+      activity = inTurn.get();
+    } else {
+      exec(new ToLauncher.Exec(program, Bytes.EMPTY, false));
+    }
+  }
+
+  @Override
   public void build(Build build) {
     activity = server.jobs.builds().start(this, build);
   }
@@ -413,8 +426,8 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
 
   @Override
   public void endJob(ToLauncher last, boolean interrupted) {
-    if (last instanceof ToLauncher.Exec program) {
-      exec(program);
+    if (last instanceof ToLauncher.Exec inPlace) {
+      execInTurn(inPlace.program());
     } else if ((last instanceof ToLauncher.Exit && (interrupted || hasWritten))
         || (hasWritten && last.equals(new ToLauncher.Die(Signals.PIPE)))) {
       // Stay connected: hanging up would make an interrupted launcher drop its output, and a

@@ -3,6 +3,7 @@ package org.jobd.daemon.model;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.TreeMap;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.text.Bytes;
@@ -10,7 +11,7 @@ import org.jobd.jsh.text.Bytes;
 /**
  * This host's scheduling settings, from jobd.conf.
  *
- * @param speed the speed of one CPU, relative to other hosts' CPUs
+ * @param speed the speed of one CPU, relative to other hosts' CPUs; empty if it is to be learned
  * @param lostAfterMillis the lease of jobs that run here, and the timeout for a silent peer
  * @param shared directory trees that are taken as shared without proof
  * @param idleForMillis how long a workstation's owner must have been away before it takes other
@@ -18,7 +19,7 @@ import org.jobd.jsh.text.Bytes;
  */
 public record HostConfig(
     int slots,
-    double speed,
+    OptionalDouble speed,
     Map<String, TypeLimit> types,
     long lostAfterMillis,
     List<Bytes> shared,

@@ -32,6 +32,13 @@ public final class Timing {
    */
   public static final long SHORT_JOB_ROUND_TRIPS = 25;
 
+  /**
+   * A slot is kept for the next job of a build's critical path until no job has come for this long.
+   */
+  public static final long RESERVATION_MILLIS = 150;
+
+  public static final long MAX_RESERVATION_MILLIS = 1000;
+
   /** A job waits this long for a fast host, if there are many, before it takes a slow one. */
   public static final long WAIT_FOR_FAST_HOST_MILLIS = 25;
 

@@ -28,7 +28,7 @@ final class HostRecordCodec {
         .u32(Math.round(load.speed() * 100))
         .u32(Math.round(load.average() * 100))
         .u32(load.otherProcesses());
-    out.u64(load.memoryTotalBytes()).u64(load.memoryFreeBytes());
+    out.u64(load.memoryTotalBytes()).u64(load.memoryFreeBytes()).u64(load.memoryForJobsBytes());
     out.u32(record.slots())
         .u32(record.usedSlots())
         .list(record.types().entrySet(), HostRecordCodec::write);
@@ -51,7 +51,7 @@ final class HostRecordCodec {
         in.flag(),
         in.flag(),
         new HostRecord.Load(
-            in.u32(), in.u32() / 100f, in.u32() / 100f, in.u32(), in.u64(), in.u64()),
+            in.u32(), in.u32() / 100f, in.u32() / 100f, in.u32(), in.u64(), in.u64(), in.u64()),
         in.u32(),
         in.u32(),
         types(in),

@@ -35,10 +35,14 @@ sealed interface SubmitterFrame extends Message
             .text(ticket.queue())
             .flag(ticket.detached());
         ResourceCodec.write(out, ticket.resources());
-        out.u64(ticket.ageMillis()).flag(ticket.earlyStart().isPresent());
+        out.u64(ticket.expectedMemoryBytes())
+            .u64(ticket.ageMillis())
+            .flag(ticket.earlyStart().isPresent());
         ticket.earlyStart().ifPresent(lease -> HostRecordCodec.write(out, lease));
       } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
         out.u8(13).u64(acceptance.ticket());
+      } else if (message instanceof ToExecutor.SpeedSample sample) {
+        out.u8(15).u32((int) (sample.speed() * 1000)).u32((int) (sample.weight() * 1000));
       } else if (message instanceof ToExecutor.KeepGrant keep) {
         out.u8(14).u64(keep.ticket());
       } else if (message instanceof ToExecutor.Withdraw withdraw) {
@@ -119,6 +123,7 @@ sealed interface SubmitterFrame extends Message
                   in.flag(),
                   ResourceCodec.resources(in),
                   in.u64(),
+                  in.u64(),
                   in.flag() ? Optional.of(HostRecordCodec.lease(in)) : Optional.empty()));
       case 2 -> new ForExecutorCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForExecutorCore(new ToExecutor.Echo(in.u64()));
@@ -135,6 +140,8 @@ sealed interface SubmitterFrame extends Message
       case 12 -> new ForExecutorCore(new ToExecutor.ForgetRun(HostRecordCodec.run(in)));
       case 13 -> new ForExecutorCore(new ToExecutor.AcceptEviction(in.u64()));
       case 14 -> new ForExecutorCore(new ToExecutor.KeepGrant(in.u64()));
+      case 15 ->
+          new ForExecutorCore(new ToExecutor.SpeedSample(in.u32() / 1000.0, in.u32() / 1000.0));
       default -> throw Decoder.unknownType(type);
     };
   }

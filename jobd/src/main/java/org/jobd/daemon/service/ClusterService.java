@@ -9,12 +9,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.core.Node;
+import org.jobd.daemon.core.build.BuildProfile;
+import org.jobd.daemon.core.build.Keys;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.peer.PeerRpc;
@@ -25,6 +28,7 @@ import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 
 /** The service through which jsh and jobctl query and control the cluster. */
@@ -174,6 +178,14 @@ public final class ClusterService implements Cluster {
   @Override
   public Map<String, Pattern> typeRules() {
     return typeRules;
+  }
+
+  @Override
+  public OptionalDouble jobsDuringCriticalPath(
+      String user, Bytes directory, List<Bytes> arguments) {
+    return node.profiles().build(Keys.ofCommand(user, directory, arguments)).stream()
+        .mapToDouble(BuildProfile::jobsDuringCriticalPath)
+        .findFirst();
   }
 
   @Override

@@ -86,7 +86,10 @@ class PromiseTest {
       host.node.admission().drain(dice == 9);
     } else if (dice < 18) {
       host.fileVersions.merge(SimView.anyInput(random), 1, Integer::sum);
-    } else if (dice < 30) {
+    } else if (dice < 22) {
+      host.build.ifPresent(host.node.attached()::endBuild);
+      host.build = dice == 18 ? Optional.empty() : Optional.of(host.node.attached().beginBuild(1));
+    } else if (dice < 33) {
       List<SimJob> jobs = List.copyOf(host.submitted);
       if (!jobs.isEmpty()) {
         disturb(jobs.get(random.nextInt(jobs.size())), random);

@@ -10,6 +10,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.jobd.daemon.peer.WireSize;
 import org.jobd.jsh.host.HostRecord;
+import org.jobd.jsh.text.Text;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -22,13 +23,12 @@ class ScaleStudy {
   @ParameterizedTest
   @CsvSource({"10, 3000", "100, 300", "1000, 60"})
   void placement(int hosts, int seconds) {
-    for (boolean declared : List.of(true, false)) {
-      Workload work = new Workload(1, hosts, seconds, declared);
+    for (Workload.Speeds speeds : Workload.Speeds.values()) {
+      Workload work = new Workload(Integer.getInteger("seed", 1), hosts, seconds, speeds);
       double ideal = work.idealMillis();
       double real = work.realMillis();
       print(
-          "%d hosts, speeds %s: mean time / ideal"
-              .formatted(hosts, declared ? "declared" : "unknown"),
+          "%d hosts, speeds %s: mean time / ideal".formatted(hosts, Text.word(speeds)),
           real / ideal,
           "(%.0f ms / %.0f ms, %d jobs)".formatted(real, ideal, work.cluster().jobs.size()));
     }

@@ -12,9 +12,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Tag("slow")
 class ScaleTest {
   @ParameterizedTest
-  @CsvSource({"10, 1000", "100, 60"})
-  void placementIsWithinATenthOfIdeal(int hosts, int seconds) {
-    Workload work = new Workload(2, hosts, seconds, true);
+  @CsvSource({
+    "10, 1000, DECLARED",
+    "100, 60, DECLARED",
+    "100, 60, LEARNED_FROM_NEW_JOBS",
+    "100, 60, LEARNED_FROM_REPEATED_JOBS"
+  })
+  void placementIsWithinATenthOfIdeal(int hosts, int seconds, Workload.Speeds speeds) {
+    Workload work = new Workload(2, hosts, seconds, speeds);
     double ideal = work.idealMillis();
     assertThat(work.realMillis()).isLessThan(1.1 * ideal);
   }

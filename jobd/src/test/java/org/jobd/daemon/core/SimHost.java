@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -18,6 +19,7 @@ import java.util.stream.Stream;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.attached.JobKind;
+import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
@@ -60,7 +62,11 @@ final class SimHost implements Network, AttachedJobs.History {
   final SimRunner runner = new SimRunner(this);
   long lostAfterMillis = 10_000;
   double speed = 1;
-  double declaredSpeed = 1;
+  OptionalDouble declaredSpeed = OptionalDouble.empty();
+
+  /** The build that the jobs which are submitted here belong to. */
+  Optional<BuildQueue> build = Optional.empty();
+
   int foreignLoad;
   long idleForMillis;
   Map<String, String> labels = Map.of();
@@ -179,7 +185,38 @@ final class SimHost implements Network, AttachedJobs.History {
 
   SimJob submit(Constraints constraints, TransferSpec transferSpec, JobKind kind, long millis) {
     return submit(
-        new SimJob(this, constraints, transferSpec, kind, Request.ViewPolicy.NO_VIEW, millis));
+        new SimJob(
+            this,
+            constraints,
+            transferSpec,
+            kind,
+            Request.ViewPolicy.NO_VIEW,
+            newCommand(millis),
+            queueFor(constraints, kind)));
+  }
+
+  SimJob submit(SimCommand command, Optional<BuildQueue> queue) {
+    Constraints anyHost = new Constraints("ann", "gcc", Set.of(), 1, List.of());
+    return submit(
+        new SimJob(
+            this,
+            anyHost,
+            TransferSpec.NONE,
+            JobKind.UNDER_MAKE,
+            Request.ViewPolicy.NO_VIEW,
+            command,
+            queue));
+  }
+
+  /** In a build the same commands come again, so that there are profiles to order them by. */
+  private SimCommand newCommand(long millis) {
+    return build.isPresent()
+        ? new SimCommand("step" + millis % 50, millis).taking((millis % 5) * 3 * Simulation.GIB)
+        : new SimCommand("job" + simulation.jobs.size(), millis);
+  }
+
+  private Optional<BuildQueue> queueFor(Constraints constraints, JobKind kind) {
+    return build.filter(queue -> kind == JobKind.UNDER_MAKE && constraints.slots() > 0);
   }
 
   /** Any other host that does not see the job's directory gives it a view. */
@@ -193,7 +230,8 @@ final class SimHost implements Network, AttachedJobs.History {
             TransferSpec.NONE,
             JobKind.UNDER_MAKE,
             policy,
-            millis));
+            newCommand(millis),
+            queueFor(constraints, JobKind.UNDER_MAKE)));
   }
 
   private SimJob submit(SimJob job) {
@@ -255,6 +293,7 @@ final class SimHost implements Network, AttachedJobs.History {
   /** The JVM dies. Supervisors end their jobs, and the kernel closes its connections. */
   void crash() {
     node = null;
+    build = Optional.empty();
     frozen = false;
     onThaw.clear();
     List.copyOf(processes).forEach(SimProcess::kill);

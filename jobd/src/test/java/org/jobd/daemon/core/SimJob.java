@@ -15,6 +15,7 @@ import org.jobd.daemon.core.attached.JobEnding;
 import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.daemon.core.attached.Order;
 import org.jobd.daemon.core.attached.Reason;
+import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
@@ -46,20 +47,16 @@ final class SimJob implements AttachedJob.Driver {
   static final FromJob.NotStarted GRANT_EXPIRED =
       new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its grant lapsed");
 
-  private static final Launch LAUNCH =
-      new Launch(
-          new Program(Bytes.list("work"), Environment.EMPTY, Bytes.EMPTY),
-          0,
-          0,
-          new Launch.Streams(
-              Launch.StreamKind.PIPE,
-              Launch.StreamKind.PIPE,
-              Launch.StreamKind.PIPE,
-              TerminalSize.NONE),
-          Launch.Location.of(Bytes.of("/")));
+  private static final Launch.Streams STREAMS =
+      new Launch.Streams(
+          Launch.StreamKind.PIPE,
+          Launch.StreamKind.PIPE,
+          Launch.StreamKind.PIPE,
+          TerminalSize.NONE);
 
   final SimHost origin;
   final Constraints constraints;
+  final SimCommand command;
   final long millis;
   final long submittedMicros;
   final AttachedJob attached;
@@ -96,11 +93,13 @@ final class SimJob implements AttachedJob.Driver {
       TransferSpec transferSpec,
       JobKind kind,
       Request.ViewPolicy viewPolicy,
-      long millis) {
+      SimCommand command,
+      Optional<BuildQueue> build) {
     this.origin = origin;
+    this.command = command;
     this.daemon = origin.node;
     this.constraints = constraints;
-    this.millis = millis;
+    this.millis = command.millis();
     this.submittedMicros = origin.simulation.micros();
     this.taskCount = kind == JobKind.EVERY_HOST ? constraints.hosts().size() : 1;
     this.attached =
@@ -110,15 +109,25 @@ final class SimJob implements AttachedJob.Driver {
                 new Request(
                     "job",
                     constraints,
-                    LAUNCH,
+                    new Launch(
+                        new Program(Bytes.list(command.name()), Environment.EMPTY, Bytes.EMPTY),
+                        0,
+                        0,
+                        STREAMS,
+                        new Launch.Location(
+                            Bytes.of("/"),
+                            command.inputs().stream().map(Bytes::of).toList(),
+                            List.of())),
                     false,
-                    Bytes.EMPTY,
+                    build.isPresent() ? Bytes.of(command.name()) : Bytes.EMPTY,
+                    Bytes.of("source"),
                     List.of(),
                     List.of(),
                     transferSpec,
                     Request.Fallback.NONE,
                     viewPolicy),
                 kind,
+                build,
                 this);
   }
 
@@ -174,6 +183,8 @@ final class SimJob implements AttachedJob.Driver {
       cpuRequest = null;
     } else if (order instanceof Order.SpawnHere) {
       spawnHere(task);
+    } else if (order instanceof Order.MeasureInput) {
+      later(50, () -> attached.inputMeasured(task, command.inputBytes()));
     } else if (order instanceof Order.PlaceToken token) {
       placeToken(task, token);
     } else if (order instanceof Order.RemoveToken) {

@@ -111,9 +111,17 @@ final class SimProcess {
     if (attempt.access instanceof FileAccess.Scratch && host.simulation.random.nextInt(4) == 0) {
       link.toSubmitter(attempt::outputOverflowed);
     }
-    host.simulation.afterMicros(
-        (long) (1000 * job.millis / host.jobSpeed(Math.min(host.slots, host.processes.size()))),
-        () -> end(exit(job.status)));
+    long runMicros =
+        (long) (1000 * job.millis / host.jobSpeed(Math.min(host.slots, host.processes.size())));
+    Result result =
+        new Result(
+            Result.Ending.EXITED,
+            job.status,
+            0,
+            runMicros / 1000,
+            (long) (1000 * job.millis / host.speed),
+            job.command.memoryBytes());
+    host.simulation.afterMicros(runMicros, () -> end(result));
   }
 
   private int slotsUsed(Predicate<String> type) {

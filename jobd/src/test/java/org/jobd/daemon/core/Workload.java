@@ -3,13 +3,17 @@ package org.jobd.daemon.core;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.PriorityQueue;
 import java.util.Random;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jobd.daemon.model.LoadSample;
 
 /**
@@ -22,7 +26,18 @@ final class Workload {
   private static final double MEAN_MILLIS = 0.8 * 200 + 0.18 * 2000 + 0.02 * 10_000;
   private static final long SAMPLE_MILLIS = 5000;
 
-  private record Arrival(long micros, int host, long millis) {}
+  /** What the hosts know of their own speeds. */
+  enum Speeds {
+    DECLARED,
+    /** No job ever runs twice. */
+    LEARNED_FROM_NEW_JOBS,
+    /** Each host submits the same few jobs again and again, whose times vary by a fifth. */
+    LEARNED_FROM_REPEATED_JOBS
+  }
+
+  private static final int JOBS_OF_A_HOST = 40;
+
+  private record Arrival(long micros, int host, String name, long millis) {}
 
   private record Departure(long micros, int host) {}
 
@@ -34,29 +49,44 @@ final class Workload {
    * Hosts run at half, normal and double speed. On every fifth host, other programs keep two CPUs
    * busy.
    */
-  Workload(long seed, int count, long seconds, boolean declareSpeeds) {
+  Workload(long seed, int count, long seconds, Speeds speeds) {
     cluster = new Simulation(seed);
     cluster.handshakeMicros = 5000;
     double capacity = 0;
     for (int i = 0; i < count; i++) {
       SimHost host = cluster.add("n" + i, SLOTS);
       host.speed = 0.5 * (1 << (i % 3));
-      host.declaredSpeed = declareSpeeds ? host.speed : 1;
+      host.declaredSpeed =
+          speeds == Speeds.DECLARED ? OptionalDouble.of(host.speed) : OptionalDouble.empty();
       host.foreignLoad = i % 5 == 4 ? 2 : 0;
       capacity += SLOTS * host.jobSpeed(SLOTS);
       hosts.add(host);
     }
     Random random = new Random(seed);
-    double gapMicros = 1000 * MEAN_MILLIS * (1 + MAX_BURST) / 2 / (0.9 * capacity);
+    double[][] repeated = new double[count][JOBS_OF_A_HOST];
+    Random ownRandom = new Random(~seed);
+    Stream.of(repeated).forEach(jobs -> Arrays.setAll(jobs, unused -> randomMillis(ownRandom)));
+    boolean repeats = speeds == Speeds.LEARNED_FROM_REPEATED_JOBS;
+    double meanMillis =
+        repeats
+            ? Stream.of(repeated).flatMapToDouble(Arrays::stream).average().orElseThrow()
+            : MEAN_MILLIS;
+    double gapMicros = 1000 * meanMillis * (1 + MAX_BURST) / 2 / (0.9 * capacity);
     for (double at = 0; at < seconds * 1e6; at += gapMicros * random.nextExponential()) {
       int submitter = random.nextInt(count);
       for (int left = 1 + random.nextInt(MAX_BURST); left > 0; left--) {
-        double kind = random.nextDouble();
-        double mean = kind < 0.8 ? 200 : kind < 0.98 ? 2000 : 10_000;
-        arrivals.add(
-            new Arrival((long) at, submitter, 1 + (long) (2 * mean * random.nextDouble())));
+        int job = repeats ? random.nextInt(JOBS_OF_A_HOST) : arrivals.size();
+        double millis =
+            repeats ? repeated[submitter][job] * random.nextDouble(0.8, 1.2) : randomMillis(random);
+        arrivals.add(new Arrival((long) at, submitter, "job" + job, 1 + (long) millis));
       }
     }
+  }
+
+  private static double randomMillis(Random random) {
+    double kind = random.nextDouble();
+    double mean = kind < 0.8 ? 200 : kind < 0.98 ? 2000 : 10_000;
+    return 2 * mean * random.nextDouble();
   }
 
   Simulation cluster() {
@@ -72,7 +102,12 @@ final class Workload {
     hosts.forEach(this::averageLoad);
     arrivals.forEach(
         job ->
-            cluster.afterMicros(job.micros, () -> hosts.get(job.host).submit("gcc", job.millis)));
+            cluster.afterMicros(
+                job.micros,
+                () ->
+                    hosts
+                        .get(job.host)
+                        .submit(new SimCommand(job.name, job.millis), Optional.empty())));
     while (cluster.jobs.size() < arrivals.size()
         || hosts.stream().anyMatch(host -> !host.submitted.isEmpty())) {
       cluster.run(1000);

@@ -34,6 +34,7 @@ class RunRecordsTest {
             true,
             ResourceRequest.DEFAULT,
             0,
+            0,
             Optional.empty()),
         new Allocation.Holder("17@eagle", "games", false),
         sinceMillis);

@@ -50,7 +50,7 @@ class LinkFramesTest {
           13,
           true,
           false,
-          new HostRecord.Load(3, 1.5f, 4.25f, 5, 6, 7),
+          new HostRecord.Load(3, 1.5f, 4.25f, 5, 6, 7, 8),
           8,
           9,
           Map.of(
@@ -81,7 +81,8 @@ class LinkFramesTest {
             new ToSubmitter.RunEnded(RUN, new FromJob.Ended(Result.ABANDONED))),
         new SubmitterFrame.ForExecutorCore(
             new ToExecutor.Ticket(
-                1, "ann", "gcc", 2, "q", true, TERMS, 3, Optional.of(new Lease(4, 5)))),
+                1, "ann", "gcc", 2, "q", true, TERMS, 6, 3, Optional.of(new Lease(4, 5)))),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.SpeedSample(1.5, 0.25)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.Withdraw(1)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.Echo(1)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.PullRecords(1)),

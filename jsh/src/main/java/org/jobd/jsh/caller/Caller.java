@@ -9,6 +9,7 @@ import java.util.function.Consumer;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.text.Bytes;
@@ -18,7 +19,7 @@ import org.jobd.jsh.wire.ToLauncher;
 
 /**
  * The launcher process that sent a command to the daemon. Every command ends by calling one of
- * exit, exec, run, runEverywhere, build and display.
+ * exit, exec, execInTurn, run, runEverywhere, build and display.
  */
 public interface Caller {
   /** The exit status for a failure of jsh itself, as opposed to a failure of the job. */
@@ -85,6 +86,9 @@ public interface Caller {
 
   /** Replaces the caller's process with the program. */
   void exec(ToLauncher.Exec program);
+
+  /** Like {@link #exec}, but where jmake has raised -j the program first waits for its turn. */
+  void execInTurn(Program program);
 
   /** Runs a job, joins the caller to its streams, and has the caller end as the job does. */
   void run(Request request);

@@ -4,6 +4,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -12,6 +13,7 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.text.Bytes;
 
 /** The daemon's services to the commands: host status, job queries, submission and control. */
 public interface Cluster {
@@ -31,6 +33,12 @@ public interface Cluster {
 
   /** Returns the {@code match} pattern of each job type that has one, in the order of jobd.conf. */
   Map<String, Pattern> typeRules();
+
+  /**
+   * Returns how many jobs one slot gets through while a project's critical path runs, if the
+   * project has been built before. The arguments are those of its jmake.
+   */
+  OptionalDouble jobsDuringCriticalPath(String user, Bytes directory, List<Bytes> arguments);
 
   default Set<String> hostNames() {
     return new LinkedHashSet<>(hosts().stream().map(HostStatus::name).toList());

@@ -40,6 +40,7 @@ public record HostRecord(
    * @param average the one-minute load average
    * @param otherProcesses the part of the load average that is not due to this daemon's jobs
    * @param memoryFreeBytes free memory, less what newly started jobs are expected to take
+   * @param memoryForJobsBytes what would be free without the jobs whose memory has been learned
    */
   public record Load(
       int cpus,
@@ -47,7 +48,8 @@ public record HostRecord(
       float average,
       int otherProcesses,
       long memoryTotalBytes,
-      long memoryFreeBytes) {}
+      long memoryFreeBytes,
+      long memoryForJobsBytes) {}
 
   /**
    * One job type's capacity and use.

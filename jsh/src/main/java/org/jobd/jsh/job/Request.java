@@ -13,6 +13,7 @@ import org.jobd.jsh.text.Bytes;
  * @param name the command, shortened for listings
  * @param verbose the caller wants to be told where the job runs, and why
  * @param target the file that make expects the job to write; empty if unknown
+ * @param mainInput the file whose size hints at how long the job takes; empty if unknown
  * @param otherPaths directories outside the working directory that the job is known to use
  * @param possibleOutputs paths that the job may write, which the caller's host must refresh once
  *     the job has ended
@@ -23,6 +24,7 @@ public record Request(
     Launch launch,
     boolean verbose,
     Bytes target,
+    Bytes mainInput,
     List<Bytes> otherPaths,
     List<Bytes> possibleOutputs,
     TransferSpec transferSpec,
@@ -55,6 +57,7 @@ public record Request(
         new Constraints(user, JobTypes.DEFAULT, Set.of(host), 0, List.of()),
         launch,
         false,
+        Bytes.EMPTY,
         Bytes.EMPTY,
         List.of(),
         List.of(),

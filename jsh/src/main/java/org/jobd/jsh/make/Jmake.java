@@ -1,7 +1,5 @@
 package org.jobd.jsh.make;
 
-import static java.util.Objects.requireNonNull;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
@@ -9,7 +7,6 @@ import java.util.Set;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
-import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Program;
@@ -51,12 +48,24 @@ public final class Jmake {
       return;
     }
     Environment environment = invocation.environment();
-    int jobCount = defaultJobCount(cluster);
+
     Bytes jshMk = words.get(0);
     Bytes program = words.get(1);
     List<Bytes> arguments = words.subList(2, words.size());
     boolean isNinja = Ninja.isNinja(program);
     boolean isMake = !isNinja && !program.basename().is("cmake") && !program.basename().is("meson");
+
+    JobWindow window =
+        JobWindow.of(
+            cluster,
+            cluster.jobsDuringCriticalPath(
+                caller.user(), invocation.directory().path(), arguments));
+    // CMake and Meson may start a Ninja that runs everything here, such as a static one.
+    boolean raises =
+        (isMake || isNinja)
+            && !MakeFlags.setsJobCount(environment)
+            && !MakeFlags.setsJobCount(arguments);
+    int jobCount = raises ? window.raised() : window.usual();
 
     List<Bytes> argv = new ArrayList<>(List.of(program));
     argv.addAll(isNinja ? arguments : addMissingJobCounts(arguments, jobCount));
@@ -70,6 +79,11 @@ public final class Jmake {
             .without("JMAKE_TRACE")
             .without("JMAKE_SUMMARY")
             .without("JOBD_JOB");
+    OptionalInt inPlaceLimit =
+        raises ? OptionalInt.of(window.usual()) : Build.inPlaceLimit(environment);
+    if (inPlaceLimit.isPresent()) {
+      inner = inner.with(Build.IN_PLACE_VARIABLE, Integer.toString(inPlaceLimit.getAsInt()));
+    }
     // A make that Ninja starts without -j may not be safe to run in parallel.
     if (isMake || program.basename().is("cmake")) {
       inner = MakeFlags.forBuild(inner, isMake ? OptionalInt.of(jobCount) : OptionalInt.empty());
@@ -88,6 +102,7 @@ public final class Jmake {
     caller.build(
         new Build(
             new Program(argv, inner, Bytes.EMPTY),
+            arguments,
             environment.get("JMAKE_TRACE"),
             wantsSummary(invocation),
             environment.get("JOBD_JOB").toString()));
@@ -98,18 +113,6 @@ public final class Jmake {
     return setting.isEmpty()
         ? invocation.stdio().stderr() == Invocation.FileKind.TERMINAL
         : !setting.is("0") && !setting.is("no");
-  }
-
-  /**
-   * Returns the number for -j: somewhat more than the cluster's slots, so that a job is always
-   * waiting when a slot becomes free.
-   */
-  private static int defaultJobCount(Cluster cluster) {
-    int slots = 0;
-    for (HostStatus host : cluster.hosts()) {
-      slots += host.takesJobs() ? requireNonNull(host.record()).slots() : 0;
-    }
-    return Math.min(4000, slots + Math.max(2, slots / 4));
   }
 
   /** Adds a number to each bare -j, or make would start a launcher for every target at once. */

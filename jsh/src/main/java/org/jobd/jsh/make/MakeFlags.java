@@ -1,5 +1,7 @@
 package org.jobd.jsh.make;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -83,10 +85,15 @@ public final class MakeFlags {
   }
 
   /** Returns whether the user or a parent make has already said how many jobs to run. */
-  private static boolean setsJobCount(Environment environment) {
+  static boolean setsJobCount(Environment environment) {
     return Stream.of("MAKEFLAGS", "GNUMAKEFLAGS")
         .map(name -> environment.get(name).latin1())
         .anyMatch(flags -> JOBS.matcher(flags).region(0, optionsEnd(flags)).find());
+  }
+
+  /** Returns whether a command line says how many jobs to run. */
+  static boolean setsJobCount(List<Bytes> arguments) {
+    return JOBS.matcher(" " + arguments.stream().map(Bytes::latin1).collect(joining(" "))).find();
   }
 
   /**

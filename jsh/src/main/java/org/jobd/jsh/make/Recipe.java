@@ -63,6 +63,12 @@ public record Recipe(Invocation invocation, CommandForm.Shell form, RecipeContex
     return !context.isFromNinja() && MakeFlags.jobserver(invocation.environment()).isEmpty();
   }
 
+  /** Returns whether the line runs a tool that starts a local process for each jobserver token. */
+  public boolean spendsTokensHere() {
+    return form.line().latin1().contains("-flto")
+        || new TypeGuess(form.commands()).mentions("cargo");
+  }
+
   /** Returns whether the line starts a Ninja whose commands jmake can spread too. */
   public boolean startsNinja() {
     String line = form.line().latin1();

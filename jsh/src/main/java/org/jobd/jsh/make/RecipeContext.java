@@ -203,6 +203,7 @@ public record RecipeContext(
             .collect(joining(" "));
     return Ninja.withoutLibrary(environment)
         .without(Build.ID_VARIABLE)
+        .without(Build.IN_PLACE_VARIABLE)
         .without(SAVED_VARIABLES)
         .withUnlessEmpty("MAKEFILES", new Bytes(others));
   }

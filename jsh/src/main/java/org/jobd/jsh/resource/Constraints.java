@@ -19,6 +19,8 @@ import org.jobd.jsh.process.Directory;
  * @param detached no caller is waiting, so the job can wait for a host that is down
  * @param avoided hosts where the job has failed, which are used again only while no other host can
  *     take the job
+ * @param expectedMemoryBytes what the job took last time, or 0. Unlike the memory in {@code
+ *     resources} it is only a guess, so it may delay the job but never keeps it from running.
  */
 public record Constraints(
     String user,
@@ -30,7 +32,8 @@ public record Constraints(
     boolean detached,
     ResourceRequest resources,
     ShippingHosts shippingHosts,
-    Set<String> avoided) {
+    Set<String> avoided,
+    long expectedMemoryBytes) {
   public static final int MAX_DIRECTORIES = 4;
 
   public Constraints {
@@ -58,7 +61,8 @@ public record Constraints(
         detached,
         resources,
         ShippingHosts.NONE,
-        Set.of());
+        Set.of(),
+        0);
   }
 
   /** Creates the constraints of an attached job. */
@@ -85,12 +89,22 @@ public record Constraints(
 
   public Constraints withDirectories(List<Directory> shared) {
     return new Constraints(
-        user, type, hosts, slots, shared, queue, detached, resources, shippingHosts, avoided);
+        user,
+        type,
+        hosts,
+        slots,
+        shared,
+        queue,
+        detached,
+        resources,
+        shippingHosts,
+        avoided,
+        expectedMemoryBytes);
   }
 
   public Constraints withoutSlot() {
     return new Constraints(
-        user, type, hosts, 0, directories, queue, detached, resources, shippingHosts, avoided);
+        user, type, hosts, 0, directories, queue, detached, resources, shippingHosts, avoided, 0);
   }
 
   public Constraints onHost(String host) {
@@ -104,7 +118,8 @@ public record Constraints(
         detached,
         resources,
         shippingHosts,
-        avoided);
+        avoided,
+        expectedMemoryBytes);
   }
 
   /**
@@ -125,7 +140,34 @@ public record Constraints(
 
   public Constraints withShippingHosts(ShippingHosts to) {
     return new Constraints(
-        user, type, hosts, slots, directories, queue, detached, resources, to, avoided);
+        user,
+        type,
+        hosts,
+        slots,
+        directories,
+        queue,
+        detached,
+        resources,
+        to,
+        avoided,
+        expectedMemoryBytes);
+  }
+
+  public Constraints expectingMemory(long bytes) {
+    return bytes == expectedMemoryBytes || slots == 0
+        ? this
+        : new Constraints(
+            user,
+            type,
+            hosts,
+            slots,
+            directories,
+            queue,
+            detached,
+            resources,
+            shippingHosts,
+            avoided,
+            bytes);
   }
 
   public Constraints avoiding(Collection<String> more) {
@@ -141,6 +183,7 @@ public record Constraints(
         detached,
         resources,
         shippingHosts,
-        Set.copyOf(all));
+        Set.copyOf(all),
+        expectedMemoryBytes);
   }
 }

@@ -56,7 +56,7 @@ public final class TypeGuess {
     return first;
   }
 
-  boolean isTrivial() {
+  public boolean isTrivial() {
     return nontrivialCommands.isEmpty();
   }
 

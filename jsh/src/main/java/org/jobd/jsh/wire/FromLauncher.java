@@ -156,7 +156,12 @@ public sealed interface FromLauncher extends Message {
 
   /** Answers {@link ToLauncher.Fetch}. The error says why requested content could not be read. */
   record Fetched(
-      Kind kind, boolean writable, boolean executable, Optional<String> error, ByteBuffer data)
+      Kind kind,
+      boolean writable,
+      boolean executable,
+      long sizeBytes,
+      Optional<String> error,
+      ByteBuffer data)
       implements FromLauncher {
     /** What is at the path. The order is part of the protocol. */
     public enum Kind {
@@ -168,7 +173,7 @@ public sealed interface FromLauncher extends Message {
 
     @Override
     public void encode(Encoder out) {
-      out.u8(9).choice(kind).flag(writable).flag(executable).error(error).rest(data);
+      out.u8(9).choice(kind).flag(writable).flag(executable).u64(sizeBytes).error(error).rest(data);
     }
   }
 
@@ -230,6 +235,7 @@ public sealed interface FromLauncher extends Message {
               in.choice(Fetched.Kind.values()),
               in.flag(),
               in.flag(),
+              in.u64(),
               in.error(),
               FieldCodec.chunk(in));
       case 10 -> new Captured(in.flag(), in.flag(), in.u32());

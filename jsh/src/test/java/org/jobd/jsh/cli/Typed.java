@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -35,6 +36,8 @@ import org.jobd.jsh.wire.ToLauncher;
 
 /** One call of a command, and a record of what it asked of its caller. */
 public final class Typed implements Caller, Cluster {
+  public OptionalDouble jobsDuringCriticalPath = OptionalDouble.empty();
+  public boolean waitsForTurn;
   Environment environment = Environment.EMPTY;
   String parent = "bash";
   public Map<Integer, Long> pipes = Map.of();
@@ -124,6 +127,7 @@ public final class Typed implements Caller, Cluster {
             kind,
             true,
             path.is("/bin/sh"),
+            text.length(),
             Optional.empty(),
             ISO_8859_1.encode(
                 text.substring((int) offset, (int) Math.min(text.length(), offset + most)))));
@@ -194,6 +198,18 @@ public final class Typed implements Caller, Cluster {
   @Override
   public void exec(ToLauncher.Exec program) {
     exec = program;
+  }
+
+  @Override
+  public void execInTurn(Program program) {
+    exec = new ToLauncher.Exec(program, Bytes.EMPTY, false);
+    waitsForTurn = true;
+  }
+
+  @Override
+  public OptionalDouble jobsDuringCriticalPath(
+      String user, Bytes directory, List<Bytes> arguments) {
+    return jobsDuringCriticalPath;
   }
 
   @Override

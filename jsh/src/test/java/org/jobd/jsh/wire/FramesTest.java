@@ -86,7 +86,7 @@ class FramesTest {
             new FromLauncher.Inspected(directory),
             new FromLauncher.TokenDone(Optional.of("no")),
             new FromLauncher.Fetched(
-                FromLauncher.Fetched.Kind.FILE, true, false, Optional.of("no"), data),
+                FromLauncher.Fetched.Kind.FILE, true, false, 7, Optional.of("no"), data),
             new FromLauncher.ChildEnded(true, 9),
             new FromLauncher.Failed("cannot write"))
         .forEach(message -> cases.add(new Case(message, FromLauncher::decode)));

@@ -171,6 +171,10 @@ public final class Admission {
     grant();
   }
 
+  public void updateSpeed(ToExecutor.SpeedSample sample) {
+    capacity.updateSpeed(sample);
+  }
+
   /** Takes the values of this host's metrics, and any error from the scripts that measure them. */
   public void updateMetrics(Map<String, String> metrics, Optional<String> scriptError) {
     if (capacity.updateMetrics(metrics, scriptError)) {

@@ -48,6 +48,8 @@ public final class Capacity {
    */
   private long idleFreeBytes;
 
+  private final ExpectedMemory expectedMemory;
+  private final SpeedEstimate speed = new SpeedEstimate();
   private final List<String> busyQueues = new ArrayList<>();
   private HostConfig config;
   private LoadSample sample;
@@ -82,6 +84,7 @@ public final class Capacity {
     this.config = config;
     this.sample = sample;
     this.idleFreeBytes = sample.memoryFreeBytes();
+    this.expectedMemory = new ExpectedMemory(sample.memoryFreeBytes());
     this.clock = clock;
     this.ownLoadMillis = clock.millis();
     this.nextLoadEditionMillis = clock.millis();
@@ -112,8 +115,19 @@ public final class Capacity {
     publish();
   }
 
+  void updateSpeed(ToExecutor.SpeedSample fresh) {
+    if (config.speed().isEmpty() && speed.add(fresh)) {
+      record = null;
+    }
+  }
+
+  ExpectedMemory expectedMemory() {
+    return expectedMemory;
+  }
+
   void updateLoad(LoadSample fresh) {
     sample = fresh;
+    expectedMemory.sample(fresh.memoryFreeBytes());
     previouslyFreedBytes = justFreedBytes;
     justFreedBytes = 0;
     idleFreeBytes =
@@ -238,6 +252,7 @@ public final class Capacity {
     }
     if (allocation.slots > 0) {
       holders.add(allocation);
+      expectedMemory.claim(allocation.ticket.expectedMemoryBytes());
       count(allocation, allocation.slots);
     }
   }
@@ -245,6 +260,7 @@ public final class Capacity {
   void release(Allocation allocation) {
     justFreedBytes += holdingMemory.remove(allocation) ? allocation.memoryBytes : 0;
     if (holders.remove(allocation)) {
+      expectedMemory.release(allocation.ticket.expectedMemoryBytes());
       count(allocation, -allocation.slots);
     }
   }
@@ -282,6 +298,7 @@ public final class Capacity {
   private static boolean differ(HostRecord.Load now, HostRecord.Load published) {
     return now.otherProcesses() != published.otherProcesses()
         || now.cpus() != published.cpus()
+        || now.speed() != published.speed()
         || now.memoryTotalBytes() != published.memoryTotalBytes()
         || Math.abs(now.memoryFreeBytes() - published.memoryFreeBytes())
             > now.memoryTotalBytes() / 100;
@@ -336,11 +353,12 @@ public final class Capacity {
     int otherProcesses = (int) Math.round(Math.max(0, sample.loadAverage() - ownLoad));
     return new HostRecord.Load(
         sample.cpus(),
-        (float) config.speed(),
+        (float) config.speed().orElse(speed.speed()),
         sample.loadAverage(),
         otherProcesses,
         sample.memoryTotalBytes(),
-        freeMemoryBytes());
+        freeMemoryBytes(),
+        expectedMemory.usableBytes());
   }
 
   private void decayOwnLoad() {

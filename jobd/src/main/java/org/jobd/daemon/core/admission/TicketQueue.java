@@ -19,14 +19,20 @@ final class TicketQueue {
 
   /** Tickets of one kind differ only in age, so only the oldest needs to be considered. */
   private record Kind(
-      FairShareNode fairShare, String type, int slots, String queue, ResourceRequest resources) {
+      FairShareNode fairShare,
+      String type,
+      int slots,
+      String queue,
+      ResourceRequest resources,
+      long expectedMemoryBytes) {
     Kind(Allocation allocation) {
       this(
           allocation.fairShare,
           allocation.type(),
           allocation.ticket.slots(),
           allocation.ticket.queue(),
-          allocation.ticket.resources());
+          allocation.ticket.resources(),
+          allocation.ticket.expectedMemoryBytes());
     }
   }
 
@@ -84,7 +90,23 @@ final class TicketQueue {
       }
     }
     heads.sort(order);
-    return firstToFit(heads, free);
+    return firstToFit(withinExpectedMemory(heads), free);
+  }
+
+  /** Leaves out the tickets that wait for expected memory. No slots are kept idle for those. */
+  private List<Allocation> withinExpectedMemory(List<Allocation> heads) {
+    ExpectedMemory memory = capacity.expectedMemory();
+    List<Allocation> within = new ArrayList<>();
+    long firstWaitingBytes = 0;
+    for (Allocation head : heads) {
+      long bytes = head.ticket.expectedMemoryBytes();
+      if (!memory.fits(bytes)) {
+        firstWaitingBytes = firstWaitingBytes == 0 ? bytes : firstWaitingBytes;
+      } else if (firstWaitingBytes == 0 || memory.mayPass(bytes, firstWaitingBytes)) {
+        within.add(head);
+      }
+    }
+    return within;
   }
 
   /**

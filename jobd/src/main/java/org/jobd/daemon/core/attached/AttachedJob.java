@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.core.placement.PlacementRequest;
 import org.jobd.daemon.core.protocol.Grant;
@@ -54,6 +55,7 @@ public final class AttachedJob {
       JobRecord record,
       Request request,
       JobKind kind,
+      Optional<BuildQueue> build,
       JobContext context,
       Driver driver,
       Runnable removeFromListing) {
@@ -69,12 +71,14 @@ public final class AttachedJob {
       request
           .constraints()
           .hosts()
-          .forEach(host -> tasks.add(new TaskRunner(request.constraints().onHost(host))));
+          .forEach(
+              host ->
+                  tasks.add(new TaskRunner(request.constraints().onHost(host), Optional.empty())));
       record.startedOn(
           Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH),
           JobStatus.FileSource.SHARED);
     } else {
-      tasks.add(new TaskRunner(request.constraints()));
+      tasks.add(new TaskRunner(request.constraints(), build));
     }
   }
 
@@ -140,6 +144,11 @@ public final class AttachedJob {
     events.run();
   }
 
+  /** Answers {@link Order.MeasureInput}. */
+  public void inputMeasured(int task, long bytes) {
+    tasks.get(task).history.sized(bytes);
+  }
+
   private void broadcast(Event event) {
     tasks.forEach(task -> events.add(() -> task.handle(event)));
     events.run();
@@ -156,6 +165,7 @@ public final class AttachedJob {
 
   private void taskEnded(TaskRunner task, Outcome outcome) {
     outcomes.add(outcome);
+    task.history.ended(outcome, task.lastHost);
     if (kind == JobKind.EVERY_HOST
         && (outcome instanceof Outcome.Failed || outcome instanceof Outcome.Lost)) {
       driver.carryOut(
@@ -200,13 +210,16 @@ public final class AttachedJob {
   private final class TaskRunner implements PlacementRequest.PlacementListener {
     final int number = tasks.size();
     final Constraints constraints;
+    final TaskHistory history;
     final AttachedTask machine;
+    Optional<String> lastHost = Optional.empty();
 
     /** The task's request, from when it is enqueued until its attempt ends. */
     private @Nullable PlacementRequest placementRequest;
 
-    TaskRunner(Constraints constraints) {
-      this.constraints = constraints;
+    TaskRunner(Constraints asked, Optional<BuildQueue> build) {
+      this.history = new TaskHistory(context, request, build);
+      this.constraints = asked.expectingMemory(history.expectedMemoryBytes());
       this.machine =
           new AttachedTask(request, constraints, kind, placement.listedHosts(), context.views());
     }
@@ -233,7 +246,8 @@ public final class AttachedJob {
           placement.requeue(
               placementRequest().orElseThrow(), requeue.refusal(), requeue.constraints());
         } else if (order instanceof Order.Dequeue) {
-          placementRequest().ifPresent(placement::remove);
+          placementRequest()
+              .ifPresent(queued -> history.dequeue(queued, machine.hasSucceededOnHost()));
           placementRequest = null;
         } else if (order instanceof Order.LockPaths lock) {
           context
@@ -255,8 +269,10 @@ public final class AttachedJob {
       }
       if (orders.get(0) instanceof Order.Start start) {
         record.startedOn(start.grant().host(), start.access().source());
+        lastHost = Optional.of(start.grant().host());
       } else if (state instanceof TaskState.RunningHere && orders.contains(new Order.SpawnHere())) {
         record.startedHere();
+        history.startedHere();
       } else if (state.isWaiting()) {
         record.waitsAgain();
       }
@@ -275,7 +291,10 @@ public final class AttachedJob {
       if (absence != null) {
         refused("it is " + absence);
       } else {
-        placement.submit(placementRequest);
+        history.enqueue(placementRequest);
+        if (history.needsSize() && !request.mainInput().isEmpty()) {
+          driver.carryOut(number, new Order.MeasureInput(request.mainInput()));
+        }
       }
     }
 
@@ -324,6 +343,9 @@ public final class AttachedJob {
 
     @Override
     public Optional<Object> build() {
+      if (history.build().isPresent()) {
+        return Optional.of(history.build().get());
+      }
       return kind == JobKind.UNDER_MAKE
           ? Optional.of(List.of(constraints.user(), request.launch().location().directory()))
           : Optional.empty();

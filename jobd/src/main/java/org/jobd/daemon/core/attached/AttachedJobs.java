@@ -1,9 +1,14 @@
 package org.jobd.daemon.core.attached;
 
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import org.jobd.daemon.core.build.BuildQueue;
+import org.jobd.daemon.core.build.Learning;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Request;
@@ -26,21 +31,42 @@ public final class AttachedJobs {
   private final Map<Long, AttachedJob> jobs = new LinkedHashMap<>();
   private final EventQueue events = new EventQueue();
 
-  public AttachedJobs(String self, Placement placement, Clock clock, History history) {
+  /** The queues of the builds that run, and of those that have ended and left jobs behind. */
+  private final List<BuildQueue> builds = new ArrayList<>();
+
+  private final Set<BuildQueue> endedBuilds = new HashSet<>();
+
+  public AttachedJobs(
+      String self, Placement placement, Learning learning, Clock clock, History history) {
     this.self = self;
     this.context =
-        new JobContext(self, placement, events, new CommitLocks(), new ViewHistory(clock));
+        new JobContext(
+            self, placement, events, new CommitLocks(), new ViewHistory(clock), learning, clock);
     this.clock = clock;
     this.history = history;
   }
 
+  /** Returns the queue for the jobs of a new build. The project is a key from {@link Keys}. */
+  public BuildQueue beginBuild(long project) {
+    BuildQueue build = new BuildQueue(project, context.learning(), context.placement(), clock);
+    builds.add(build);
+    return build;
+  }
+
+  public void endBuild(BuildQueue build) {
+    build.close();
+    endedBuilds.add(build);
+  }
+
   /** Creates a job, which gives no order until {@link AttachedJob#begin}. */
-  public AttachedJob create(Request request, JobKind kind, AttachedJob.Driver driver) {
+  public AttachedJob create(
+      Request request, JobKind kind, Optional<BuildQueue> build, AttachedJob.Driver driver) {
     if (kind == JobKind.INTERNAL) {
       return new AttachedJob(
           new JobRecord(request.name(), self, request, clock, (job, replaced) -> {}),
           request,
           kind,
+          build,
           context,
           driver,
           () -> {});
@@ -51,6 +77,7 @@ public final class AttachedJobs {
             new JobRecord(number + "@" + self, self, request, clock, history::add),
             request,
             kind,
+            build,
             context,
             driver,
             () -> jobs.remove(number));
@@ -67,8 +94,13 @@ public final class AttachedJobs {
     return Optional.ofNullable(jobs.get(number));
   }
 
-  /** Handles the events that placement has reported. */
+  /** Lets builds release jobs, and handles the events that placement has reported. */
   public void advance() {
+    if (!builds.isEmpty()) {
+      events.run();
+      builds.forEach(BuildQueue::advance);
+      builds.removeIf(build -> build.isEmpty() && endedBuilds.remove(build));
+    }
     events.run();
   }
 }

@@ -35,6 +35,9 @@ public sealed interface Order {
   /** Add directories and compilers to the constraints. {@link Event.Prepared} must follow. */
   record Prepare(Constraints constraints) implements Order {}
 
+  /** Have the caller find a file's size. {@link AttachedJob#inputMeasured} may follow. */
+  record MeasureInput(Bytes path) implements Order {}
+
   /** Have the caller write an empty file, with which a directory is proved to be shared. */
   record PlaceToken(Directory directory, String name) implements Order {}
 

@@ -3,6 +3,7 @@ package org.jobd.daemon.core.placement;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -187,11 +188,36 @@ public final class Feasibility {
         : Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
   }
 
-  /** Returns the hosts where the job has failed, or none if no other host could take it. */
+  /**
+   * Returns the hosts where the job has failed, and those that lack its expected memory. At least
+   * one host that could take the job is always left.
+   */
   Set<String> hostsToSkip(Constraints constraints) {
-    return !constraints.avoided().isEmpty() && anyUntried(constraints)
-        ? constraints.avoided()
-        : Set.of();
+    Set<String> avoided = avoids(constraints) ? constraints.avoided() : Set.of();
+    if (constraints.expectedMemoryBytes() == 0) {
+      return avoided;
+    }
+    List<Peer> others =
+        candidates(constraints).filter(peer -> !avoided.contains(peer.name())).toList();
+    long mostBytes = others.stream().mapToLong(Feasibility::memoryForJobs).max().orElse(0);
+    // If none has enough, the job may use all those that have nearly the most.
+    long neededBytes =
+        constraints.expectedMemoryBytes() <= mostBytes
+            ? constraints.expectedMemoryBytes()
+            : mostBytes - mostBytes / 8;
+    Set<String> skipped = new HashSet<>(avoided);
+    others.stream()
+        .filter(peer -> memoryForJobs(peer) < neededBytes)
+        .forEach(peer -> skipped.add(peer.name()));
+    return skipped;
+  }
+
+  private static long memoryForJobs(Peer peer) {
+    return requireNonNull(peer.record()).load().memoryForJobsBytes();
+  }
+
+  private boolean avoids(Constraints constraints) {
+    return !constraints.avoided().isEmpty() && anyUntried(constraints);
   }
 
   private boolean anyUntried(Constraints constraints) {
@@ -238,7 +264,7 @@ public final class Feasibility {
     if (!anyUp(constraints)) {
       return "for a host: " + describeHosts(constraints);
     }
-    if (!hostsToSkip(constraints).isEmpty()) {
+    if (avoids(constraints)) {
       return "for a slot on another host than "
           + Text.abbreviateList(new TreeSet<>(constraints.avoided()))
           + ", where it failed";
@@ -249,6 +275,12 @@ public final class Feasibility {
     if (candidates(constraints)
         .allMatch(peer -> lacksMemory(requireNonNull(peer.record()), constraints))) {
       return "for memory";
+    }
+    if (constraints.expectedMemoryBytes() > 0
+        && candidates(constraints).anyMatch(peer -> peer.looksFree(constraints))) {
+      return "for memory: it took about "
+          + Text.size(constraints.expectedMemoryBytes())
+          + " last time";
     }
     if (constraints.queue().isEmpty()
         && constraints.slots() > 0

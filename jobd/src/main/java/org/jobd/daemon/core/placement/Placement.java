@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import org.jobd.daemon.core.cluster.HostLoss;
+import org.jobd.daemon.core.cluster.Link;
 import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.daemon.core.protocol.Grant;
@@ -173,6 +174,56 @@ public final class Placement {
 
   public Optional<String> whyUserRefused(String host, String user) {
     return Optional.ofNullable(membership.find(host)).map(peer -> peer.whyUserRefused(user));
+  }
+
+  /** Returns whether some host could start such a job now. */
+  public boolean hasRoom(Constraints constraints) {
+    for (Peer peer : membership.linkedPeers()) {
+      if (peer.looksFree(constraints)) {
+        RequestClass known = requestClasses.get(constraints);
+        return tickets.hasRoom(
+            known != null ? known : new RequestClass(constraints),
+            feasibility.hostsToSkip(constraints));
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Returns how many jobs keep all the slots busy of the hosts that could take such a job. A host
+   * that is sent commands ahead counts twice.
+   */
+  public int places(Constraints constraints) {
+    int places = 0;
+    for (Peer peer : feasibility.candidates(constraints).toList()) {
+      Link link = peer.link();
+      places +=
+          requireNonNull(peer.record()).slots() * (link != null && link.isSlowForItsJobs() ? 2 : 1);
+    }
+    return places;
+  }
+
+  /**
+   * Has this host's jobs treat the best free slot as taken, until the returned action is run. The
+   * slot's host is not told, and may give it to another submitter.
+   */
+  public Runnable reserveBestSlot(Constraints constraints) {
+    return feasibility
+        .candidates(constraints)
+        .filter(peer -> peer.looksFree(constraints))
+        .reduce((best, peer) -> peer.isBetterThan(best) ? peer : best)
+        .map(peer -> reserveSlot(peer, constraints.type()))
+        .orElse(() -> {});
+  }
+
+  /** Like {@link #reserveBestSlot}, for the slot that a placed request is about to leave. */
+  public Runnable reserveSlotOf(PlacementRequest request) {
+    return reserveSlot(requireNonNull(request.placed).peer(), request.constraints.type());
+  }
+
+  private static Runnable reserveSlot(Peer peer, String type) {
+    peer.countPendingSlots(type, 1);
+    return () -> peer.countPendingSlots(type, -1);
   }
 
   /** Returns whether this host could start such a job now. */

@@ -96,6 +96,13 @@ final class TicketIssuer {
     }
   }
 
+  /** Returns whether one more request of a class would be expected to get a grant at once. */
+  boolean hasRoom(RequestClass requestClass, Set<String> skippedHosts) {
+    requestClass.skippedHosts = skippedHosts;
+    return requestClass.unservedRequests() == 0
+        && bestFree(requestClass, clock.millis(), true) != null;
+  }
+
   void withdrawSurplus(RequestClass requestClass) {
     for (RequestClass.SentTicket ticket : requestClass.surplus()) {
       withdraw(ticket);

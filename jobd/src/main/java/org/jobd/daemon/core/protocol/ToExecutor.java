@@ -26,6 +26,7 @@ public sealed interface ToExecutor {
       String queue,
       boolean detached,
       ResourceRequest resources,
+      long expectedMemoryBytes,
       long ageMillis,
       Optional<Lease> earlyStart)
       implements ToExecutor {
@@ -38,6 +39,7 @@ public sealed interface ToExecutor {
           constraints.queue(),
           constraints.detached(),
           constraints.resources(),
+          constraints.expectedMemoryBytes(),
           ageMillis,
           earlyStart);
     }
@@ -46,6 +48,14 @@ public sealed interface ToExecutor {
       return new Constraints(user, type, Set.of(), slots, List.of(), queue, detached, resources);
     }
   }
+
+  /**
+   * Says how fast the executor has run a job.
+   *
+   * @param speed on the scale of the speeds in host records
+   * @param weight from 0 to 1: how much the sample is to be trusted
+   */
+  record SpeedSample(double speed, double weight) implements ToExecutor {}
 
   /** Accepts the executor's offer to evict jobs for a ticket. */
   record AcceptEviction(long ticket) implements ToExecutor {}

@@ -78,6 +78,7 @@ class AttachedTaskTest {
             launch,
             false,
             Bytes.of("a.o"),
+            Bytes.of("a.c"),
             List.of(),
             List.of(),
             transfer,

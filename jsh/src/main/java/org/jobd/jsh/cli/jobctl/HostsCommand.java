@@ -65,7 +65,8 @@ final class HostsCommand implements Jobctl.Subcommand {
               boolean known = Requirement.NUMBER.matcher(value).matches();
               metrics.putOrNull(name, known, new BigDecimal(known ? value : "0"));
             });
-    HostRecord.Load load = record == null ? new HostRecord.Load(0, 0, 0, 0, 0, 0) : record.load();
+    HostRecord.Load load =
+        record == null ? new HostRecord.Load(0, 0, 0, 0, 0, 0, 0) : record.load();
     return new Json()
         .put("name", host.name())
         .put("address", host.address())

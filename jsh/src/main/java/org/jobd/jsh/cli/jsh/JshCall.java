@@ -20,6 +20,7 @@ import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
+import org.jobd.jsh.make.JobWindow;
 import org.jobd.jsh.make.MakeFlags;
 import org.jobd.jsh.make.PlusLines;
 import org.jobd.jsh.make.Recipe;
@@ -173,6 +174,9 @@ final class JshCall {
                   subMake.patchLine(recipe.form()),
                   context)
               .program();
+      if (SubMake.mayDropJshMk(recipe.form()) || recipe.spendsTokensHere()) {
+        program = program.withEnvironment(JobWindow.unraised(program.environment()));
+      }
       if (SubMake.mayDropJshMk(recipe.form())) {
         caller.warnOnce(
             "a recipe may take MAKEFILES from its sub-make, which then builds on this host alone; pass that variable on");
@@ -187,8 +191,26 @@ final class JshCall {
     if (why == InPlaceReason.CALLS_CCACHE) {
       program = program.withEnvironment(Ccache.withJshAsPrefix(program.environment(), invocation));
     }
-    caller.exec(
-        new ToLauncher.Exec(program, options.directory(), options.has(JshOptions.Flag.NO_STDIN)));
+    if (!context.equals(RecipeContext.NONE) && !recursive && mayBeHeavy(why)) {
+      caller.execInTurn(program);
+    } else {
+      caller.exec(
+          new ToLauncher.Exec(program, options.directory(), options.has(JshOptions.Flag.NO_STDIN)));
+    }
+  }
+
+  private boolean mayBeHeavy(InPlaceReason why) {
+    return switch (why) {
+      case RECURSIVE_MAKE,
+          MARKED_RECURSIVE,
+          STARTS_NINJA,
+          CONSOLE_POOL,
+          INSIDE_JOB,
+          SHELL_FUNCTION ->
+          false;
+      case OTHER_DESCRIPTOR, TEMPORARY_TARGET, LOCAL_TYPE, TRIVIAL, CALLS_JSH, CALLS_CCACHE ->
+          !new TypeGuess(form.commands()).isTrivial();
+    };
   }
 
   /**
@@ -413,6 +435,10 @@ final class JshCall {
         launch,
         options.has(JshOptions.Flag.VERBOSE),
         context.target(),
+        transferSpec instanceof TransferSpec.HasCompile withCompile
+                && !withCompile.compile().source().isEmpty()
+            ? withCompile.compile().source()
+            : context.prerequisites().stream().findFirst().orElse(Bytes.EMPTY),
         files.directoriesToCheck(directory),
         NamedPaths.sortedUnion(List.of(files.target()), namedPaths),
         transferSpec,

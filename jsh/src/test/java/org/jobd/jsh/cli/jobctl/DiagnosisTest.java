@@ -28,7 +28,7 @@ class DiagnosisTest {
         new ViewSupport(
             traits.contains("no-fuse") ? ViewSupport.Status.NO_FUSE : ViewSupport.Status.AVAILABLE,
             traits.contains("arm") ? "aarch64" : "amd64");
-    HostRecord.Load load = new HostRecord.Load(4, 1, 0, 0, 1L << 33, 1L << 33);
+    HostRecord.Load load = new HostRecord.Load(4, 1, 0, 0, 1L << 33, 1L << 33, 1L << 33);
     return new HostStatus(
         "b",
         isSelf,

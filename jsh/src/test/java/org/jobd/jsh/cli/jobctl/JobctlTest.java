@@ -23,7 +23,7 @@ class JobctlTest {
 
   @BeforeEach
   void listTwoHosts() {
-    HostRecord.Load load = new HostRecord.Load(8, 1, 1.5f, 0, 8L << 30, 3L << 30);
+    HostRecord.Load load = new HostRecord.Load(8, 1, 1.5f, 0, 8L << 30, 3L << 30, 3L << 30);
     HostRecord record =
         new HostRecord(
             "a",

@@ -362,7 +362,7 @@ class SubmitTest {
                     0,
                     false,
                     false,
-                    new HostRecord.Load(1, 1, 0, 0, 0, 0),
+                    new HostRecord.Load(1, 1, 0, 0, 0, 0, 0),
                     8,
                     0,
                     Map.of("sim", new HostRecord.TypeUse(8, 0, 0, template)),

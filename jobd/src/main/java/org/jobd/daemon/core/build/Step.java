@@ -1,0 +1,39 @@
+package org.jobd.daemon.core.build;
+
+import java.util.List;
+import java.util.Optional;
+
+/** One job of a running build. */
+public final class Step {
+  private final long key;
+
+  /** The job's profile when it arrived. */
+  final Optional<JobProfile> profile;
+
+  /** The job's place in the order of arrival. */
+  final int number;
+
+  /** The earlier jobs of the build that this one is taken to have waited for. */
+  List<Step> predecessors = List.of();
+
+  /** How many jobs had arrived when this one ended. */
+  int arrivalsAtEnd = Integer.MAX_VALUE;
+
+  Step(long key, Optional<JobProfile> profile, int number) {
+    this.key = key;
+    this.profile = profile;
+    this.number = number;
+  }
+
+  public long key() {
+    return key;
+  }
+
+  boolean hasEnded() {
+    return arrivalsAtEnd != Integer.MAX_VALUE;
+  }
+
+  long successor() {
+    return profile.map(JobProfile::successor).orElse(Keys.NONE);
+  }
+}
