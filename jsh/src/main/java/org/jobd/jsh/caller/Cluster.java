@@ -1,48 +1,30 @@
 package org.jobd.jsh.caller;
 
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.status.Query;
 import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Bytes;
 
 /** The daemon's services to the commands: host status, job queries, submission and control. */
-public interface Cluster {
+public interface Cluster extends Hosts {
   /** The most queries that one command may have outstanding. */
   int MAX_PENDING_QUERIES = 1000;
 
   String STOPPING = "jobd is stopping and takes no new jobs; start it again with `jobd start`";
 
-  /** Returns every listed host, in the order of jobd.hosts. */
-  List<HostStatus> hosts();
-
-  /** Returns the host of this daemon. */
-  HostStatus self();
-
   /** Answers whether this host has an account of that name. */
   void hasUser(String name, Consumer<Boolean> answer);
-
-  /** Returns the {@code match} pattern of each job type that has one, in the order of jobd.conf. */
-  Map<String, Pattern> typeRules();
 
   /**
    * Returns how many jobs one slot gets through while a project's critical path runs, if the
    * project has been built before. The arguments are those of its jmake.
    */
   OptionalDouble jobsDuringCriticalPath(String user, Bytes directory, List<Bytes> arguments);
-
-  default Set<String> hostNames() {
-    return new LinkedHashSet<>(hosts().stream().map(HostStatus::name).toList());
-  }
 
   /** Queries a host (empty for the local host). The callback is always called, but later. */
   void ask(String host, Query query, Consumer<Reply> answer);

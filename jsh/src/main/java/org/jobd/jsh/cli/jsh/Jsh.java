@@ -7,7 +7,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 import org.jobd.jsh.caller.Caller;
-import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.caller.Hosts;
 import org.jobd.jsh.cc.Ccache;
 import org.jobd.jsh.cc.CompileInterception;
 import org.jobd.jsh.make.PlusLines;
@@ -24,11 +24,11 @@ public final class Jsh {
   private final JshParser parser = new JshParser();
   private final JshCall.Lookups lookups = new JshCall.Lookups(new PlusLines(), new Ccache());
 
-  public void run(Invocation invocation, Cluster cluster, Caller caller) {
+  public void run(Invocation invocation, Hosts cluster, Caller caller) {
     reportingUsageErrors(caller, () -> dispatch(invocation, cluster, caller));
   }
 
-  private void dispatch(Invocation invocation, Cluster cluster, Caller caller) {
+  private void dispatch(Invocation invocation, Hosts cluster, Caller caller) {
     List<Bytes> words = invocation.arguments();
     switch (invocation.name()) {
       // Under this name jsh stands in for a shell, and has no options of its own.
@@ -86,7 +86,7 @@ public final class Jsh {
 
   /** Runs a compiler call that {@link CompileInterception} has redirected to jsh-cc. */
   private void runInterceptedCompiler(
-      Invocation invocation, List<Bytes> words, Cluster cluster, Caller caller) {
+      Invocation invocation, List<Bytes> words, Hosts cluster, Caller caller) {
     if (words.isEmpty()) {
       throw new UsageException("jsh-cc is a part of jmake; run that instead");
     }
@@ -112,7 +112,7 @@ public final class Jsh {
     }
   }
 
-  private void runCommandLine(Invocation invocation, Cluster cluster, Caller caller) {
+  private void runCommandLine(Invocation invocation, Hosts cluster, Caller caller) {
     JshParser.Parsed parsed = parser.parse(invocation.arguments());
     JshOptions options = parsed.options();
     if (options.help().isPresent()) {

@@ -10,7 +10,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jobd.jsh.caller.Build;
 import org.jobd.jsh.caller.Caller;
-import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.caller.Hosts;
 import org.jobd.jsh.cc.Ccache;
 import org.jobd.jsh.cc.CompileInterception;
 import org.jobd.jsh.cc.CompileReader;
@@ -75,7 +75,7 @@ final class JshCall {
     this.insideJob = invocation.environment().has("JOBD_JOB");
   }
 
-  void execute(Cluster cluster, Caller caller, Lookups lookups) {
+  void execute(Hosts cluster, Caller caller, Lookups lookups) {
     if (!options.user().isEmpty() && !options.user().equals(caller.user())) {
       throw new UsageException(
           "jobs run as you, "
@@ -217,7 +217,7 @@ final class JshCall {
    * Submits the command as a job. A job that generates code for the CPU that it runs on is kept on
    * this host, unless the job is clearly meant for another host.
    */
-  private void submit(Cluster cluster, Caller caller, String type, Set<String> hosts) {
+  private void submit(Hosts cluster, Caller caller, String type, Set<String> hosts) {
     HostStatus self = cluster.self();
     boolean offeredHere = self.record() == null || self.record().capacity(type) > 0;
     boolean isBuildStep = JobTypes.isBuildStep(type);

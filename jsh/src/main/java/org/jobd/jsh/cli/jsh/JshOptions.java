@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.caller.Hosts;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
@@ -128,7 +128,7 @@ public record JshOptions(
    * those that are known not to meet the requirements.
    */
   public static Set<String> hostsForAll(
-      Cluster cluster, Set<String> named, List<Requirement> requirements) {
+      Hosts cluster, Set<String> named, List<Requirement> requirements) {
     Set<String> hosts = new LinkedHashSet<>(named.isEmpty() ? cluster.hostNames() : named);
     for (HostStatus host : cluster.hosts()) {
       if (host.record() != null && !host.record().attributes().meet(requirements)) {
