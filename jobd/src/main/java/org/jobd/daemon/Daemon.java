@@ -24,12 +24,12 @@ import org.jobd.daemon.exec.Spawner;
 import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.LogQueue;
+import org.jobd.daemon.io.SystemClock;
 import org.jobd.daemon.io.Users;
 import org.jobd.daemon.io.Worker;
 import org.jobd.daemon.local.Lifecycle;
 import org.jobd.daemon.local.LocalServer;
 import org.jobd.daemon.model.Accounts;
-import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 import org.jobd.daemon.peer.Links;
@@ -51,7 +51,9 @@ import org.jobd.daemon.store.JobNumbers;
 import org.jobd.daemon.store.ProfileFile;
 import org.jobd.daemon.store.SqliteJobStore;
 import org.jobd.daemon.view.Views;
+import org.jobd.daemon.warmup.WarmUp;
 import org.jobd.daemon.web.ConsoleData;
+import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -145,7 +147,7 @@ public final class Daemon implements Lifecycle {
 
     Ssh ssh =
         new Ssh(loop, configuration.privateKey().seed(), configuration.privateKey().publicKey());
-    links = new Links(loop, accounts, trust(configuration), spawner);
+    links = new Links(loop, accounts, trust(configuration), spawner, LOG);
     new SshListener(ssh, port, links::trust, links::accept);
     SshDialer dialer = new SshDialer(ssh, name);
 
@@ -205,7 +207,13 @@ public final class Daemon implements Lifecycle {
             paths.boundSocket(),
             paths.system() ? BoundSocket.Access.EVERYONE : BoundSocket.Access.OWNER);
     new LocalServer(
-        socket, accounts, new JobResources(loop, node, links, paths.socket()), cluster, this);
+        socket,
+        accounts,
+        new JobResources(loop, node, links, paths.socket()),
+        new Commands(cluster)::run,
+        this);
+    WarmUp.schedule(
+        loop, paths.state(), () -> node.admission().isIdle() && node.placement().isIdle());
     stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> stateLost(loss, paths));
   }
 
@@ -345,18 +353,6 @@ public final class Daemon implements Lifecycle {
         && !supervisors.anyStarting()
         && (!killingDetached || node.detachedRuns().isIdle())) {
       loop.stop();
-    }
-  }
-
-  private static final class SystemClock implements Clock {
-    @Override
-    public long millis() {
-      return EventLoop.millis();
-    }
-
-    @Override
-    public long wallMillis() {
-      return System.currentTimeMillis();
     }
   }
 }

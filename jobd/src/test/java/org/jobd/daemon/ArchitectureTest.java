@@ -61,7 +61,7 @@ class ArchitectureTest {
       daemon.core.batch       daemon.core.placement
       daemon.core             daemon.core.admission daemon.core.attached daemon.core.batch
 
-      daemon.io               jsh.wire
+      daemon.io               jsh.wire daemon.model
       daemon.config           daemon.io daemon.model jsh.cli.submit
       daemon.fuse
       daemon.view.tree        daemon.fuse jsh.job
@@ -80,7 +80,8 @@ class ArchitectureTest {
       daemon.attached         daemon.compile
       daemon.local            daemon.attached jsh.cli
       daemon.service          daemon.config daemon.store daemon.sensor daemon.peer daemon.web
-      daemon                  daemon.local daemon.service daemon.exec daemon.peer.ssh
+      daemon.warmup           daemon.local daemon.config daemon.exec daemon.peer.ssh
+      daemon                  daemon.warmup daemon.service daemon.exec daemon.peer.ssh
       daemon.command.control  daemon.config daemon.exec daemon.store daemon.peer.ssh
       daemon.command.up       daemon.command.control
       daemon.command          daemon daemon.command.up

@@ -21,7 +21,7 @@ public final class PrivateHostKey {
     this.publicKey = HostKey.ofPoint(key.generatePublicKey().getEncoded());
   }
 
-  static PrivateHostKey generate() {
+  public static PrivateHostKey generate() {
     return new PrivateHostKey(new Ed25519PrivateKeyParameters(new SecureRandom()));
   }
 

@@ -198,6 +198,16 @@ public final class EventLoop {
     isStopped = true;
   }
 
+  /** Closes every channel of a loop that has ended, in a JVM that goes on. */
+  public void close() throws IOException {
+    helpers.shutdown();
+    try (selector) {
+      for (SelectionKey key : selector.keys()) {
+        key.channel().close();
+      }
+    }
+  }
+
   public boolean isStopped() {
     return isStopped;
   }

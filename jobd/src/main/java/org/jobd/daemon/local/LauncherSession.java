@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jobd.daemon.attached.JobDriver;
 import org.jobd.daemon.attached.JobResources;
@@ -18,6 +19,7 @@ import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.jsh.caller.Build;
+import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.host.HostSurvey;
@@ -57,7 +59,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   /** The state that all launcher sessions of a daemon share. */
   record ServerState(
       JobResources jobs,
-      Commands commands,
+      BiConsumer<Invocation, Caller> commands,
       RequestBudget requestBudget,
       MemoryBudget listingBudget,
       Lifecycle lifecycle) {}
@@ -177,7 +179,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
     } else if (hello.name().equals("jobd")) {
       controlDaemon(hello.arguments());
     } else if (role.runsJobs() || hello.name().equals("jobctl")) {
-      server.commands.run(hello, this);
+      server.commands.accept(hello, this);
     } else {
       Commands.help(hello.argv())
           .ifPresentOrElse(

@@ -3,6 +3,7 @@ package org.jobd.daemon.local;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.attribute.UserPrincipal;
+import java.util.function.BiConsumer;
 import jdk.net.ExtendedSocketOptions;
 import org.jobd.daemon.attached.JobResources;
 import org.jobd.daemon.io.BoundSocket;
@@ -11,8 +12,8 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.io.Users;
 import org.jobd.daemon.model.Accounts;
-import org.jobd.jsh.caller.Cluster;
-import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.caller.Caller;
+import org.jobd.jsh.process.Invocation;
 
 /** The server on the Unix socket. Accepts launchers, and asks the kernel which user runs each. */
 public final class LocalServer {
@@ -27,7 +28,7 @@ public final class LocalServer {
       BoundSocket socket,
       Accounts accounts,
       JobResources jobs,
-      Cluster cluster,
+      BiConsumer<Invocation, Caller> commands,
       Lifecycle lifecycle)
       throws IOException {
     this.accounts = accounts;
@@ -35,7 +36,7 @@ public final class LocalServer {
     this.state =
         new LauncherSession.ServerState(
             jobs,
-            new Commands(cluster),
+            commands,
             new RequestBudget(),
             new MemoryBudget(LauncherSession.LISTING_BUDGET_BYTES),
             lifecycle);

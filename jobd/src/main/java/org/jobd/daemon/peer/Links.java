@@ -30,14 +30,13 @@ import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * All of this daemon's links to other daemons. Implements the core's network, and starts jobs on
  * other hosts.
  */
 public final class Links implements Network, JobPort.RemoteRunner {
-  private static final Logger LOG = LoggerFactory.getLogger("jobd");
+  private final Logger log;
 
   private final EventLoop loop;
   private final JobPort.LocalRunner runner;
@@ -64,7 +63,9 @@ public final class Links implements Network, JobPort.RemoteRunner {
   private @Nullable Transport transport;
   private @Nullable BiConsumer<Query, Consumer<Reply>> queryHandler;
 
-  public Links(EventLoop loop, Accounts accounts, Trust trust, JobPort.LocalRunner runner) {
+  public Links(
+      EventLoop loop, Accounts accounts, Trust trust, JobPort.LocalRunner runner, Logger log) {
+    this.log = log;
     this.loop = loop;
     this.accounts = accounts;
     this.trust = trust;
@@ -95,7 +96,7 @@ public final class Links implements Network, JobPort.RemoteRunner {
     node().detachedRuns().kill(origin -> !changed.lists(origin));
     for (InboundLink link : List.copyOf(inbound.values())) {
       if (!link.isSelf() && !changed.lists(link.host())) {
-        LOG.info("dropped {}, whose line in jobd.hosts has gone or changed", link.host().name());
+        log.info("dropped {}, whose line in jobd.hosts has gone or changed", link.host().name());
         link.closed("no longer trusted");
       }
     }
@@ -203,7 +204,7 @@ public final class Links implements Network, JobPort.RemoteRunner {
     OutboundLink link = outbound.remove(host);
     if (link != null) {
       link.hangUp();
-      LOG.info("hung up on {}", host);
+      log.info("hung up on {}", host);
     }
   }
 
@@ -249,7 +250,7 @@ public final class Links implements Network, JobPort.RemoteRunner {
   void outboundOpened(String host) {
     lastErrors.remove(host);
     if (!host.equals(trust.self())) {
-      LOG.info("{} is up", host);
+      log.info("{} is up", host);
     }
   }
 
@@ -257,13 +258,13 @@ public final class Links implements Network, JobPort.RemoteRunner {
     String printable = Text.printable(Text.shorten(reason, 300));
     outbound.remove(host);
     if (!printable.equals(lastErrors.put(host, printable))) {
-      LOG.info("{} is down: {}", host, printable);
+      log.info("{} is down: {}", host, printable);
     }
     node().membership().linkClosed(host, printable);
   }
 
   void inboundClosed(String host, String reason) {
-    LOG.debug("{} hung up: {}", host, reason);
+    log.debug("{} hung up: {}", host, reason);
     inbound.remove(host);
     node().admission().disconnected(host);
   }

@@ -34,6 +34,10 @@ public final class Ssh {
     CipherWarmer.run();
   }
 
+  public void close() {
+    timers.shutdownNow();
+  }
+
   public Ssh(EventLoop loop, byte[] seed, HostKey key) throws IOException {
     this.loop = loop;
     this.keys = SshSettings.keyPair(seed, key);

@@ -1,0 +1,60 @@
+package org.jobd.daemon.warmup;
+
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.daemon.core.admission.DetachedRunner;
+import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.batch.JobStore;
+import org.jobd.jsh.job.BatchCommand;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.wire.ToJob;
+
+/** The ports of a made-up host, which has no detached jobs and keeps no history. */
+final class NoStorage implements JobStore, DetachedRunner, AttachedJobs.History {
+  private long lastNumber;
+
+  @Override
+  public long nextNumber() {
+    return ++lastNumber;
+  }
+
+  @Override
+  public void add(JobStatus job, Optional<JobStatus> replaced) {}
+
+  @Override
+  public void put(JobStatus job, JobControls controls) {}
+
+  @Override
+  public void put(long job, TaskStatus task) {}
+
+  @Override
+  public void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed) {}
+
+  @Override
+  public void afterCommit(Runnable action) {}
+
+  @Override
+  public void ifKnown(long job, Runnable action) {}
+
+  @Override
+  public Optional<String> error() {
+    return Optional.empty();
+  }
+
+  @Override
+  public long epoch() {
+    return 0;
+  }
+
+  @Override
+  public void start(Key key, Allocation allocation, BatchCommand.TaskLaunch start) {}
+
+  @Override
+  public void order(Key key, ToJob order) {}
+
+  @Override
+  public void discard(Key key) {}
+}
