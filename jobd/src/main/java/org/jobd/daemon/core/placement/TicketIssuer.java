@@ -36,7 +36,7 @@ final class TicketIssuer {
    * A job waits briefly for a faster host if this many hosts are {@link #MIN_SPEEDUP} times as fast
    * as the best free host.
    */
-  private static final int MIN_FASTER_HOSTS = 8;
+  private static final int MIN_FASTER_HOSTS = 12;
 
   private static final double MIN_SPEEDUP = 1.5;
 
