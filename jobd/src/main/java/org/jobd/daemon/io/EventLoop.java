@@ -133,9 +133,10 @@ public final class EventLoop {
     return timer;
   }
 
+  /** Runs a task at multiples of its period, so that periodic tasks share the loop's wake-ups. */
   public void every(long periodMillis, Runnable task) {
     after(
-        periodMillis,
+        periodMillis - Math.floorMod(millis(), periodMillis),
         () -> {
           every(periodMillis, task);
           task.run();

@@ -5,8 +5,8 @@ public final class Timing {
   /** How often {@code Node.tick} must be called. No job waits for a tick to start. */
   public static final long TICK_MILLIS = 250;
 
-  /** An idle link carries a heartbeat this often, so a host is suspect only after missing three. */
-  public static final long IDLE_HEARTBEAT_MILLIS = 1000;
+  /** An idle link carries a heartbeat this often, so a host is suspect only after missing two. */
+  public static final long IDLE_HEARTBEAT_MILLIS = 1250;
 
   /** A link with jobs renews their leases this often, so a 2 s lease survives a late renewal. */
   public static final long BUSY_HEARTBEAT_MILLIS = 500;
@@ -40,7 +40,7 @@ public final class Timing {
   public static final long MAX_RESERVATION_MILLIS = 1000;
 
   /** A job waits this long for a fast host, if there are many, before it takes a slow one. */
-  public static final long WAIT_FOR_FAST_HOST_MILLIS = 25;
+  public static final long WAIT_FOR_FAST_HOST_MILLIS = 100;
 
   /** A grant is normally used within a round trip. After this long it expires. */
   public static final long GRANT_TIMEOUT_MILLIS = 3000;
