@@ -8,9 +8,10 @@ install: $(BUILD)/launcher
 	ln -sf jsh $(DIST)/bin/jobctl
 
 # make starts the launcher for every line, and a static program starts in about half the time.
+# Write-protecting its relocations would add a twentieth to that.
 $(BUILD)/launcher: $(wildcard src/main/c/* src/main/c/common/*) Makefile
 	mkdir -p $(BUILD)
-	$(CC) $(CFLAGS) -Isrc/main/c/common -static -s -o $@ $(SOURCES) 2>/dev/null || \
+	$(CC) $(CFLAGS) -Isrc/main/c/common -static -s -Wl,-z,norelro -o $@ $(SOURCES) 2>/dev/null || \
 	  $(CC) $(CFLAGS) -Isrc/main/c/common -o $@ $(SOURCES)
 
 .PHONY: install
