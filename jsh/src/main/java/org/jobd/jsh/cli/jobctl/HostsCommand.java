@@ -75,6 +75,7 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("slots", record == null ? 0 : record.slots())
         .put("running", record == null ? 0 : record.usedSlots())
         .put("cpus", load.cpus())
+        .put("speed", load.speed())
         .put("load", load.average())
         .put("memory_free_bytes", load.memoryFreeBytes())
         .put("memory_total_bytes", load.memoryTotalBytes())
