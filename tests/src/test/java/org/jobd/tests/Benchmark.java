@@ -24,13 +24,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 class Benchmark extends Bench {
 
   @Test
-  void latency() {
+  void latency() throws InterruptedException {
     try (Lab lab = new Lab("ab", "slots = 8");
         Rival sshd = Rival.sshd(lab, 1);
         Rival slurm = Rival.slurm(lab, 1)) {
       Shell shell = lab.up().on("a");
       String mux = sshd.ssh() + " mux1 true";
       Map<String, Times> rows = new LinkedHashMap<>();
+      Thread.sleep(size(20_000)); // the daemons warm up
       Times cold = Stopwatch.time(shell, size(50), JSH);
       Stopwatch.time(shell, size(15_000), JSH);
       List<Times> warm =
@@ -75,13 +76,14 @@ class Benchmark extends Bench {
   }
 
   @Test
-  void make() {
+  void make() throws InterruptedException {
     try (Lab lab = new Lab("ab", "slots = 8").up()) {
       Shell shell = lab.on("a");
       int lines = size(1000);
       String local = "make -rs -j8";
       String remote = local + " SHELL='jsh -t gcc -H b'";
       lab.write("Makefile", makefile(lines, "test $${JOBD_HOST-b} = b;"));
+      Thread.sleep(size(20_000)); // nobody builds in a daemon's first seconds
       Times first = Stopwatch.time(shell, 1, remote);
       Stopwatch.time(shell, size(15), remote);
       List<Times> warm = Stopwatch.inTurn(shell, size(9), 1, local, remote);
@@ -103,6 +105,38 @@ class Benchmark extends Bench {
       shell.out("jmake -s");
       List<Times> rebuild = Stopwatch.inTurn(shell, size(10), size(10), "make -s", "jmake -s");
       compare("no-op rebuild of 1,000 targets, jmake / make", rebuild.get(1), rebuild.get(0));
+    }
+  }
+
+  /** Six slots can get through either makefile in the time of twelve short jobs. */
+  @Test
+  void order() {
+    try (Lab lab = new Lab("abc", "slots = 2").up()) {
+      Shell shell = lab.on("a");
+      double seconds = size(500) / 1000.0;
+      String shortJobs = makefile(60, "sleep " + seconds + "; echo $$JOBD_HOST >>hosts");
+      String chain =
+          IntStream.range(0, 12)
+              .mapToObj(
+                  n ->
+                      "c"
+                          + n
+                          + ":"
+                          + (n == 0 ? "" : " c" + (n - 1))
+                          + "\n\t@sleep "
+                          + seconds
+                          + ";\n")
+              .collect(joining());
+      lab.write("long", shortJobs + "all: one\none:\n\t@sleep " + 12 * seconds + ";\n");
+      lab.write("chain", shortJobs + "all: c11\n" + chain);
+      for (String makefile : List.of("long", "chain")) {
+        List<Double> millis = Stopwatch.time(shell, 2, "jmake -rf " + makefile).millis();
+        figure(
+            makefile + ": the first build / the best order", millis.get(0) / 12_000 / seconds, "");
+        figure(
+            makefile + ": the second build / the best order", millis.get(1) / 12_000 / seconds, "");
+      }
+      assertThat(shell.words("cat hosts")).hasSize(4 * 60).containsOnly("a", "b", "c");
     }
   }
 

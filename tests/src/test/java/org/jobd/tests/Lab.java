@@ -32,12 +32,17 @@ final class Lab implements AutoCloseable {
   private static final Iterator<Integer> PORTS =
       new Random().ints(FIRST_PORT, FIRST_PORT + 2_500).distinct().iterator();
 
+  /** Each daemon would spend seconds of CPU on it. Only the benchmark keeps it. */
+  private static final String NO_WARM_UP =
+      Boolean.getBoolean("warmUp") ? "" : "-Djobd.warmUpJobs=0";
+
   final Path root = Disk.scratch();
   final Path work = root.resolve("work");
   private final Map<String, Host> hosts = new LinkedHashMap<>();
   private final String systemHosts;
   private Shell clients = new Shell(root, work);
-  private Shell daemons = new Shell(root, Path.of("/")).with("ONLY_IN_DAEMON", 1);
+  private Shell daemons =
+      new Shell(root, Path.of("/")).with("ONLY_IN_DAEMON", 1).with("JOBD_JAVA_OPTS", NO_WARM_UP);
 
   /** One daemon and its files. */
   final class Host {

@@ -83,7 +83,7 @@ public final class ProfileFile {
     }
   }
 
-  private void write(Profiles.Snapshot snapshot) {
+  void write(Profiles.Snapshot snapshot) {
     Message frame = out -> encode(out, snapshot);
     Path fresh = path.resolveSibling(path.getFileName() + ".new");
     try {

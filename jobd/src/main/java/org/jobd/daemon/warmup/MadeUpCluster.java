@@ -147,6 +147,10 @@ final class MadeUpCluster implements AutoCloseable, Hosts {
     launchers.run(count, done);
   }
 
+  int succeededJobs() {
+    return launchers.succeeded();
+  }
+
   @Override
   public List<HostStatus> hosts() {
     return submitter.membership().statuses();

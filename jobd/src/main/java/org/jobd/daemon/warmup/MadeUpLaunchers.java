@@ -50,6 +50,7 @@ final class MadeUpLaunchers {
   private final UnixDomainSocketAddress socket;
   private int started;
   private int running;
+  private int succeeded;
 
   MadeUpLaunchers(EventLoop loop, Path socket) {
     this.loop = loop;
@@ -63,6 +64,10 @@ final class MadeUpLaunchers {
     }
   }
 
+  int succeeded() {
+    return succeeded;
+  }
+
   private void startNext(int last, Runnable done) {
     if (started < last) {
       running++;
@@ -71,7 +76,7 @@ final class MadeUpLaunchers {
             loop,
             SocketChannel.open(socket),
             new FromLauncher.Hello(invocation(started++)),
-            MadeUpLaunchers::answer,
+            this::answer,
             () -> {
               running--;
               startNext(last, done);
@@ -99,8 +104,9 @@ final class MadeUpLaunchers {
         Map.of());
   }
 
-  private static List<Message> answer(byte[] frame) {
+  private List<Message> answer(byte[] frame) {
     ToLauncher order = Decoder.decode(frame, ToLauncher::decode);
+    succeeded += order.equals(new ToLauncher.Exit(0)) ? 1 : 0;
     if (order instanceof ToLauncher.Fetch) {
       return List.of(
           new FromLauncher.Fetched(

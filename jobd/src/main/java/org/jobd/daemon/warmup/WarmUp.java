@@ -22,7 +22,7 @@ public final class WarmUp {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   /** The optimizing compiler takes a method after some 5,000 calls. */
-  private static final int JOBS = Integer.getInteger("jobd.warmUpJobs", 12_000);
+  private static final int JOBS = Integer.getInteger("jobd.warmUpJobs", 6000);
 
   private static final int JOBS_IN_A_ROUND = 200;
   private static final long FIRST_ROUND_MILLIS = 2000;
@@ -68,6 +68,7 @@ public final class WarmUp {
         loop.after(deadlineMillis - EventLoop.millis(), loop::stop);
         nextRound(loop, cluster, JOBS);
         loop.run();
+        LOG.debug("warmed up with {} jobs", cluster.succeededJobs());
       } finally {
         loop.close();
       }
