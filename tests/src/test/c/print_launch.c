@@ -22,6 +22,7 @@ int main(void) {
   struct launch launch = take_launch(&f);
   printf("lease %" PRIu64 "\nnice %d\n", launch.deadline_ms, launch.nice);
   printf("kill tree %d\nfree space %u\n", launch.kill_tree, launch.temporary_bytes);
+  printf("memory %" PRIu64 " %s\n", launch.memory_bytes, launch.cgroup);
   print_words("argv", launch.program.argv);
   print_words("environment", launch.program.env);
   printf("shell %s\numask %o\n", launch.program.shell, launch.umask);

@@ -44,7 +44,7 @@ static bool provide_file(struct frame content, int number, char **words, char (*
 }
 
 bool provide_files(const struct detached *detached, const struct program *program) {
-  static char word[1][80], variables[2][80];
+  static char word[1][80], variables[4][80];
   return provide_file(detached->script, SCRIPT_FD, program->argv, word, 1) &&
-         provide_file(detached->host_file, HOST_FILE_FD, program->env, variables, 2);
+         provide_file(detached->host_file, HOST_FILE_FD, program->env, variables, 4);
 }

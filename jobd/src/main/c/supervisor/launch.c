@@ -14,6 +14,8 @@ struct launch take_launch(struct frame *f) {
   launch.kill_tree = take_number(f, 1);
   launch.temporary_bytes = take_number(f, 4);
   take_bytes(f);  // the user, which only the monitor needs
+  launch.memory_bytes = take_number(f, 8);
+  launch.cgroup = take_string(f);
   launch.program = take_program(f);
   launch.umask = take_number(f, 4);
   launch.ignored_signals = take_number(f, 4);
@@ -39,6 +41,7 @@ struct launch take_launch(struct frame *f) {
 
 void free_launch(struct launch *launch) {
   free_program(&launch->program);
+  free(launch->cgroup);
   free(launch->directory);
   free(launch->inputs);
   for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) free(launch->detached.files[fd]);

@@ -72,6 +72,7 @@ __attribute__((noreturn, noinline)) static void exec_job(const struct launch *la
   // A file server may have taken long to answer.
   if (now_ms() >= launch->deadline_ms) refuse(LEASE);
 
+  if (!join_cgroup()) refuse(RESOURCES);
   umask(launch->umask);
   int fds[3] = {opened[0], opened[1], opened[2]};
   if (!provide_files(&launch->detached, &launch->program)) refuse(RESOURCES);

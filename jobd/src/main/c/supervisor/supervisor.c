@@ -19,7 +19,7 @@ enum {
   LARGE_PIPE = 8 * CHUNK,
   INPUT_LIMIT = 8 * CHUNK,  // more unread stdin than a submitter may ever send
 };
-enum ending { EXITED, SIGNALLED, ABANDONED, TIMED_OUT, EVICTED };
+enum ending { EXITED, SIGNALLED, ABANDONED, TIMED_OUT, EVICTED, OUT_OF_MEMORY };
 
 static bool monitored;
 static const char *scratch_pattern;
@@ -41,6 +41,9 @@ static struct job {
   int status;
   struct rusage usage;
   uint64_t sample_ms, peak_bytes;  // when its memory is next measured, and the most so far
+
+  uint64_t memory_limit;
+  bool in_cgroup, over_memory;
 
   int64_t credit;    // how much output may still be sent
   int64_t quota[3];  // after the grace period, how much of each pipe is still the job's
@@ -80,6 +83,7 @@ static void abandon(void) {
 
 __attribute__((noreturn)) static void quit(void) {
   abandon();
+  remove_cgroup();
   remove_scratch();
   _exit(0);
 }
@@ -117,6 +121,8 @@ static void start(struct frame *f) {
                      .term_ms = UINT64_MAX,
                      .kill_tree = launch.kill_tree,
                      .limit_ms = limit_ms ? now + limit_ms : UINT64_MAX,
+                     .memory_limit = launch.memory_bytes,
+                     .in_cgroup = make_cgroup(launch.cgroup, launch.memory_bytes),
                      .detached = f->type == DETACH};
   clear(&input);
   size_t before = buffered(&to_jvm);
@@ -127,6 +133,7 @@ static void start(struct frame *f) {
   }
   if (buffered(&to_jvm) > before) {
     close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
+    remove_cgroup();
     remove_scratch();
     if (job.child.has_terminal) flush_and_exit();
     put_empty(&to_jvm, READY);
@@ -194,6 +201,8 @@ static void handle_frame(struct frame *f) {
       abandon();  // its files are no longer wanted
     if (!job.reaped || (job.has_descendants && !job.session_killed))
       send_signal(-job.child.pid, number);
+  } else if (f->type == SIGNAL_FIRST && !job.reaped) {
+    send_signal(job.child.pid, take_number(f, 1));
   } else if (f->type == CLOSE_OUTPUT) {
     close_fd(&job.child.fds[take_number(f, 1) == STDOUT_FILENO ? STDOUT_FILENO : STDERR_FILENO]);
   } else if (f->type == CREDIT) {
@@ -230,8 +239,13 @@ static void note_memory(uint64_t bytes) {
   if (bytes > job.peak_bytes) job.peak_bytes = bytes;
 }
 
+// A control group kills only one process, so the others are killed here.
 static void sample_memory(uint64_t now) {
   note_memory(memory_of_descendants());
+  if (job.in_cgroup ? cgroup_has_killed() : job.memory_limit && job.peak_bytes > job.memory_limit) {
+    job.over_memory = true;
+    kill_session();
+  }
   uint64_t pause_ms = MIN_SAMPLE_MS + (now - job.started_ms) / 50;
   job.sample_ms = now + (pause_ms < MAX_SAMPLE_MS ? pause_ms : MAX_SAMPLE_MS);
 }
@@ -393,13 +407,15 @@ static uint64_t microseconds(struct timeval time) {
 
 static void report_end(void) {
   bool signalled = WIFSIGNALED(job.status);
+  job.over_memory |= job.in_cgroup && cgroup_has_killed();
   size_t before = buffered(&to_jvm), mark = begin_frame(&to_jvm, ENDED);
   put_number(&to_jvm,
-             job.abandoned   ? ABANDONED
-             : job.timed_out ? TIMED_OUT
-             : job.evicted   ? EVICTED
-             : signalled     ? SIGNALLED
-                             : EXITED,
+             job.abandoned     ? ABANDONED
+             : job.over_memory ? OUT_OF_MEMORY
+             : job.timed_out   ? TIMED_OUT
+             : job.evicted     ? EVICTED
+             : signalled       ? SIGNALLED
+                               : EXITED,
              1);
   put_number(&to_jvm, signalled ? WTERMSIG(job.status) : WEXITSTATUS(job.status), 1);
   put_number(&to_jvm, job.input_written - unread(job.child.stdin_copy), 8);
@@ -408,6 +424,7 @@ static void report_end(void) {
   put_number(&to_jvm, job.peak_bytes, 8);
   end_frame(&to_jvm, mark);
   close_record(to_jvm.data + to_jvm.start + before, buffered(&to_jvm) - before);
+  if (!job.has_descendants || job.session_killed) remove_cgroup();
   if (jvm < 0) _exit(0);
   close_fd(&job.child.fds[STDIN_FILENO]);
   close_fd(&job.child.stdin_copy);
@@ -441,5 +458,6 @@ void run_supervisor(bool has_monitor, const char *pattern) {
     if (job.has_descendants || job.child.has_terminal || job.lowered) break;
   }
   while (job.has_descendants && !job.session_killed) step();
+  remove_cgroup();
   flush_and_exit();
 }

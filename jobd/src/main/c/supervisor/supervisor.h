@@ -33,6 +33,8 @@ struct launch {
   int nice;
   bool kill_tree;            // even processes that call setsid end with the job
   uint32_t temporary_bytes;  // that must be free in the job's TMPDIR
+  uint64_t memory_bytes;     // the job's limit, or 0
+  char *cgroup;              // in which to make a control group for that limit, or empty
   struct program program;
   mode_t umask;
   uint32_t ignored_signals;
@@ -61,11 +63,15 @@ void free_launch(struct launch *launch);
 int open_output(const struct detached *detached, int fd);
 bool provide_files(const struct detached *detached, const struct program *program);
 
+// memory.c. A job joins the control group that was made for it, if any.
+uint64_t memory_of_descendants(void);
+bool make_cgroup(const char *parent, uint64_t bytes);
+bool join_cgroup(void);
+bool cgroup_has_killed(void);
+void remove_cgroup(void);
+
 // start.c: puts NOT_STARTED in the buffer if nothing ran.
 void start_child(const struct launch *launch, struct child *child, struct buffer *out);
-
-// memory.c: in bytes.
-uint64_t memory_of_descendants(void);
 
 // probe.c
 void put_probed(struct buffer *out, struct frame *f);

@@ -20,6 +20,7 @@ import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.exec.DetachedSupervisors;
 import org.jobd.daemon.exec.JobSettings;
+import org.jobd.daemon.exec.MemoryCgroups;
 import org.jobd.daemon.exec.Spawner;
 import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.EventLoop;
@@ -54,6 +55,7 @@ import org.jobd.daemon.view.Views;
 import org.jobd.daemon.warmup.WarmUp;
 import org.jobd.daemon.web.ConsoleData;
 import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,6 +76,7 @@ public final class Daemon implements Lifecycle {
   private final EventLoop loop = new EventLoop();
   private final CountDownLatch ended = new CountDownLatch(1);
   private final int cpus;
+  private final boolean isSystem;
   private final Node node;
   private final Links links;
   private final JobSettings jobSettings;
@@ -123,6 +126,7 @@ public final class Daemon implements Lifecycle {
       CompletableFuture<Sensor> pendingSensor)
       throws IOException, SetupException {
     String name = configuration.name();
+    isSystem = paths.system();
     UserPrincipal self = Files.getOwner(Path.of("/proc/self"));
     ServerSocketChannel spawnerSocket =
         Spawner.inheritedSocket()
@@ -230,7 +234,22 @@ public final class Daemon implements Lifecycle {
         .forEach(
             (name, type) ->
                 typeSettings.put(name, new JobSettings.TypeOptions(type.wrap(), type.nice())));
-    jobSettings.configure(typeSettings);
+    Map<String, String> itemVariables = new HashMap<>();
+    configuration
+        .settings()
+        .resources()
+        .forEach(
+            (name, resource) ->
+                resource.variable().ifPresent(variable -> itemVariables.put(name, variable)));
+    boolean enforceMemory = configuration.settings().enforceMemory();
+    // Under a system daemon the supervisors run as users, who could not make groups there.
+    Optional<Path> cgroup = enforceMemory && !isSystem ? MemoryCgroups.prepare() : Optional.empty();
+    jobSettings.configure(
+        new JobSettings.Options(
+            typeSettings,
+            itemVariables,
+            enforceMemory,
+            Bytes.of(cgroup.map(Path::toString).orElse(""))));
     views.configure(configuration.settings().views(), configuration.settings().viewCacheBytes());
     cluster.configure(configuration.settings());
     node.configure(configuration.settings().hostConfig(cpus));

@@ -80,6 +80,7 @@ class CFramesIT {
             entry("STAGE", ToJob.Stage.class),
             entry("PUT", ToJob.Put.class),
             entry("GO", ToJob.Go.class),
+            entry("SIGNAL_FIRST", ToJob.SignalFirst.class),
             entry("RECORD", RecordPath.class)));
   }
 
@@ -188,7 +189,14 @@ class CFramesIT {
                 List.of(new Directory(Bytes.of("/lib"), new Directory.Identity(7, 8, 9)))));
     ToJob.Detach detach =
         new ToJob.Detach(
-            new ToJob.Start(1L << 40, 19, true, 4096, "ann", launch),
+            new ToJob.Start(
+                1L << 40,
+                19,
+                true,
+                4096,
+                "ann",
+                new ToJob.MemoryLimit(77, Bytes.of("/cg")),
+                launch),
             Bytes.of("/runs/1"),
             new DetachedOptions(
                 60_000,
@@ -211,6 +219,7 @@ class CFramesIT {
             nice 19
             kill tree 1
             free space 4096
+            memory 77 /cg
             argv [cc] [] [-c]
             environment [A=1]
             shell /bin/sh

@@ -34,7 +34,9 @@ final class RogueJvm {
             0,
             new Launch.Streams(none, none, none, TerminalSize.NONE),
             Launch.Location.of(Bytes.of("/")));
-    supervisor.write(new ToJob.Start(Long.MAX_VALUE, 0, false, 0, args[0], launch).toFrame());
+    supervisor.write(
+        new ToJob.Start(Long.MAX_VALUE, 0, false, 0, args[0], ToJob.MemoryLimit.NONE, launch)
+            .toFrame());
 
     FrameReader frames = new FrameReader();
     for (ByteBuffer input = ByteBuffer.allocate(1); supervisor.read(input.clear()) > 0; ) {

@@ -107,7 +107,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         Compilation.of(resources.toolchains(), resources.builds(), launcher, request);
     this.build = kind == JobKind.EVERY_HOST ? Optional.empty() : resources.builds().of(launcher);
     Optional<BuildQueue> queue =
-        build.filter(running -> constraints.slots() > 0).flatMap(RunningBuild::queue);
+        build.filter(running -> constraints.slots() == 1).flatMap(RunningBuild::queue);
     this.job = resources.node().attached().create(request, kind, queue, this);
   }
 
@@ -218,6 +218,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         resolved -> {
           constraints =
               (build.filter(RunningBuild::isSlotless).isPresent()
+                          && requested.resources().items().isEmpty()
                       ? requested.withoutSlot()
                       : requested)
                   .withDirectories(resolved)

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import org.jobd.daemon.model.Address;
@@ -40,7 +41,9 @@ public record Settings(
     Map<String, TypeSettings> types,
     SitePolicy policy,
     boolean views,
-    long viewCacheBytes) {
+    long viewCacheBytes,
+    Map<String, NamedResource> resources,
+    boolean enforceMemory) {
   static final String DEFAULT_SERVICE_USER = "jobd";
 
   private static final int DEFAULT_MIN_UID = 1000;
@@ -72,6 +75,8 @@ public record Settings(
     types.forEach(
         (type, set) ->
             limits.put(type, new HostConfig.TypeLimit(set.slots, set.memoryBytes, set.template)));
+    Map<String, List<String>> items = new TreeMap<>();
+    resources.forEach((name, resource) -> items.put(name, resource.items()));
     return new HostConfig(
         slots.orElse(cpus),
         speed,
@@ -79,7 +84,8 @@ public record Settings(
         lostAfterMillis,
         shared,
         policy.labels(),
-        policy.idleForMillis());
+        policy.idleForMillis(),
+        items);
   }
 
   /** Returns the {@code match} of each type that has one, in the file's order. */
@@ -113,7 +119,9 @@ public record Settings(
                 "scavenge",
                 "profile",
                 "views",
-                "view-cache");
+                "view-cache",
+                "resources",
+                "enforce-memory");
     return new Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
@@ -128,7 +136,9 @@ public record Settings(
         types(root.section("types")),
         SitePolicy.read(root),
         root.flag("views").orElse(true),
-        root.size("view-cache").orElse(DEFAULT_VIEW_CACHE_BYTES));
+        root.size("view-cache").orElse(DEFAULT_VIEW_CACHE_BYTES),
+        NamedResource.read(root),
+        root.flag("enforce-memory").orElse(false));
   }
 
   /**

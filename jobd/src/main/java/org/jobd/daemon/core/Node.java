@@ -73,7 +73,8 @@ public final class Node {
         new AttachedJobs(
             name, placement, new Learning(profiles, membership, network), clock, ports.history);
     this.batch = new Batch(membership, placement, feasibility, ports.store, network, clock);
-    this.detachedRuns = new DetachedRuns(admission, network, ports.runner);
+    this.detachedRuns =
+        new DetachedRuns(admission, network, ports.runner, clock, attached::signalSteps);
     this.workstation = new Workstation(name, clock, admission, detachedRuns, network);
     this.lastTickMillis = clock.millis();
     membership.addListener(placement.linkListener());
@@ -196,6 +197,8 @@ public final class Node {
       detachedRuns.list(host);
     } else if (message instanceof ToExecutor.CancelRun cancel) {
       detachedRuns.cancel(new DetachedRunner.Key(host, cancel.run()), cancel.evict());
+    } else if (message instanceof ToExecutor.SignalRun signal) {
+      detachedRuns.signal(new DetachedRunner.Key(host, signal.run()), signal.signal());
     } else if (message instanceof ToExecutor.ForgetRun forget) {
       detachedRuns.forget(new DetachedRunner.Key(host, forget.run()));
     } else if (message instanceof ToExecutor.PullRecords pull) {
@@ -212,6 +215,7 @@ public final class Node {
     membership.tick();
     placement.tick();
     admission.tick();
+    detachedRuns.tick();
     attached.advance();
     batch.tick();
     batch.advance();

@@ -96,7 +96,8 @@ public final class DetachedSupervisors implements DetachedRunner {
         ended(key, notStarted(failure.get()));
       } else {
         JobPort supervisor =
-            spawner.startDetached(allocation, start, records.path(key), last -> ended(key, last));
+            spawner.startDetached(
+                allocation, key, start, records.path(key), last -> ended(key, last));
         supervisors.put(key, supervisor);
         orders.forEach(supervisor::send);
       }
@@ -138,6 +139,7 @@ public final class DetachedSupervisors implements DetachedRunner {
           header.key(),
           header.ticket(),
           header.holder(),
+          header.items(),
           Math.min(header.sinceMillis(), EventLoop.millis()));
       adopted.add(header.key());
       recorded.add(header.key());
@@ -223,7 +225,11 @@ public final class DetachedSupervisors implements DetachedRunner {
   public void start(Key key, Allocation allocation, BatchCommand.TaskLaunch start) {
     RunRecords.Header header =
         new RunRecords.Header(
-            key, allocation.ticket(), allocation.holder(), allocation.grantedMillis());
+            key,
+            allocation.ticket(),
+            allocation.holder(),
+            allocation.items(),
+            allocation.grantedMillis());
     StartingRun run = new StartingRun(key, allocation, start);
     if (overdue.isEmpty() && disk.offer(() -> create(header, run))) {
       recorded.add(key);

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.daemon.core.admission.DetachedRunner;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.DetachedOptions;
 import org.jobd.jsh.process.Environment;
@@ -37,16 +38,28 @@ public final class JobSettings {
     static final TypeOptions DEFAULT = new TypeOptions(List.of(), 0);
   }
 
+  /**
+   * What jobd.conf says about starting jobs.
+   *
+   * @param variablesOfResources for each named resource, the variable that lists a job's items
+   * @param memoryCgroup where the groups that enforce memory are made; empty to watch it instead
+   */
+  public record Options(
+      Map<String, TypeOptions> byType,
+      Map<String, String> variablesOfResources,
+      boolean enforceMemory,
+      Bytes memoryCgroup) {}
+
   private final Bytes hostName;
-  private final Bytes socket;
+  private final JobEnvironment variables;
 
   private final Bytes emptyDirectory;
   private final Path libexec = Path.of(System.getProperty("jobd.home", ""), "libexec");
-  private Map<String, TypeOptions> optionsByType = Map.of();
+  private Options options = new Options(Map.of(), Map.of(), false, Bytes.EMPTY);
 
   public JobSettings(String hostName, Path socket, Path state) throws IOException {
     this.hostName = Bytes.of(hostName);
-    this.socket = Bytes.of(socket.toString());
+    this.variables = new JobEnvironment(this.hostName, Bytes.of(socket.toString()), libexec);
 
     this.emptyDirectory = Bytes.of(findEmptyDirectory(state).toString());
   }
@@ -59,8 +72,8 @@ public final class JobSettings {
             PosixFilePermissions.fromString("r-xr-xr-x"));
   }
 
-  public void configure(Map<String, TypeOptions> byType) {
-    optionsByType = byType;
+  public void configure(Options changed) {
+    options = changed;
   }
 
   /**
@@ -85,18 +98,14 @@ public final class JobSettings {
         true,
         0,
         start.user(),
+        start.memoryLimit(),
         start.launch().with(program.withEnvironment(environment), start.launch().location()));
   }
 
   ToJob.Start startMessage(Launch launch, Allocation allocation) {
     Program program = launch.program();
     Environment environment =
-        program
-            .environment()
-            .with("JOBD_HOST", hostName)
-            .with("JOBD_ORIGIN", allocation.origin())
-            .with("JOBD_TYPE", allocation.type())
-            .with("JOBD_SOCKET", socket);
+        variables.forAnyJob(program.environment(), allocation, options.variablesOfResources);
     Launch.Location location = launch.location();
     if (location.directory().equals(Launch.Location.HOME)) {
       // The supervisor looks up the user's home directory, and fills in HOME.
@@ -109,10 +118,8 @@ public final class JobSettings {
     }
     // mpirun's ranks leave the job's session, but must still be killed with the job.
     boolean hasRanks = environment.has(BatchCommand.HOST_FILE);
-    if (hasRanks && allocation.ticket().detached()) {
-      environment = forMpich(environment);
-    }
-    TypeOptions typeOptions = optionsByType.getOrDefault(allocation.type(), TypeOptions.DEFAULT);
+
+    TypeOptions typeOptions = options.byType.getOrDefault(allocation.type(), TypeOptions.DEFAULT);
     List<Bytes> argv = new ArrayList<>(checkpointWrapper(allocation, environment));
     argv.addAll(typeOptions.wrap);
     boolean unwrapped = argv.isEmpty();
@@ -125,6 +132,9 @@ public final class JobSettings {
         hasRanks,
         isPartOfAnotherHostsBuild(allocation, environment) ? MIN_FREE_TMP_BYTES : 0,
         allocation.user(),
+        options.enforceMemory && allocation.requestedMemoryBytes() > 0
+            ? new ToJob.MemoryLimit(allocation.requestedMemoryBytes(), options.memoryCgroup)
+            : ToJob.MemoryLimit.NONE,
         launch.with(wrapped, location));
   }
 
@@ -140,7 +150,8 @@ public final class JobSettings {
    * Returns the start message of a detached run. A run that appends to its output files, which
    * other runs may share, is wrapped in jobd-append.
    */
-  ToJob.Start startMessage(BatchCommand.TaskLaunch batchStart, Allocation allocation) {
+  ToJob.Start startMessage(
+      BatchCommand.TaskLaunch batchStart, DetachedRunner.Key key, Allocation allocation) {
     Launch launch = batchStart.launch();
     Launch.Location location = launch.location();
     List<Bytes> named =
@@ -148,7 +159,9 @@ public final class JobSettings {
     ToJob.Start start =
         startMessage(
             launch.with(
-                launch.program(),
+                launch
+                    .program()
+                    .withEnvironment(variables.forDetachedRun(launch.program().environment(), key)),
                 new Launch.Location(location.directory(), named, location.checks())),
             allocation);
     DetachedOptions files = batchStart.options();
@@ -168,18 +181,11 @@ public final class JobSettings {
         start.killTree(),
         start.temporaryBytes(),
         start.user(),
+        start.memoryLimit(),
         start
             .launch()
             .with(
                 new Program(argv, program.environment(), Bytes.EMPTY), start.launch().location()));
-  }
-
-  private Environment forMpich(Environment environment) {
-    return environment
-        .with("HYDRA_HOST_FILE", DetachedOptions.HOST_FILE)
-        .with("HYDRA_RMK", "user")
-        .with("HYDRA_LAUNCHER", "rsh")
-        .with("HYDRA_LAUNCHER_EXEC", libexec.resolve("jsh-rsh").toString());
   }
 
   /**

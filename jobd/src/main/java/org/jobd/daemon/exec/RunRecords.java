@@ -13,12 +13,14 @@ import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.DetachedRunner;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.resource.Items;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
@@ -39,15 +41,19 @@ final class RunRecords {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final Path BOOT_ID = Path.of("/proc/sys/kernel/random/boot_id");
   private static final String ORDERS_SUFFIX = ".orders";
-  private static final int MAX_BYTES = 64 << 10;
+  private static final int MAX_BYTES = 2 << 20;
 
   /**
    * A record's first frame, which holds what a later daemon needs to restore the run's allocation.
    */
   record Header(
-      DetachedRunner.Key key, ToExecutor.Ticket ticket, Allocation.Holder holder, long sinceMillis)
+      DetachedRunner.Key key,
+      ToExecutor.Ticket ticket,
+      Allocation.Holder holder,
+      Map<String, List<String>> items,
+      long sinceMillis)
       implements Message {
-    private static final int VERSION = 2;
+    private static final int VERSION = 3;
 
     @Override
     public void encode(Encoder out) {
@@ -64,6 +70,9 @@ final class RunRecords {
           .text(ticket.user())
           .u64(sinceMillis);
       ResourceCodec.write(out, ticket.resources());
+      out.list(
+          items.entrySet(),
+          (to, held) -> to.text(held.getKey()).list(held.getValue(), Encoder::text));
     }
 
     static Header decode(Decoder in) {
@@ -88,11 +97,18 @@ final class RunRecords {
               slots,
               queue,
               true,
-              version < 2 ? ResourceRequest.DEFAULT : ResourceCodec.resources(in),
+              version < 2
+                  ? ResourceRequest.DEFAULT
+                  : version < 3
+                      ? ResourceCodec.resourcesWithoutItems(in)
+                      : ResourceCodec.resources(in),
               0,
               0,
               Optional.empty()),
           holder,
+          version < 3
+              ? Map.of()
+              : in.map(Items.MAX_RESOURCES, from -> from.list(Items.MAX_ITEMS, Decoder::text)),
           sinceMillis);
     }
   }

@@ -13,6 +13,7 @@ import java.util.Queue;
 import java.util.function.Consumer;
 import jdk.net.ExtendedSocketOptions;
 import org.jobd.daemon.core.admission.Allocation;
+import org.jobd.daemon.core.admission.DetachedRunner;
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.io.Acceptor;
 import org.jobd.daemon.io.Connection;
@@ -126,10 +127,11 @@ public final class Spawner implements JobPort.LocalRunner {
   /** Starts a detached run. The listener gets only the run's last message. */
   JobPort startDetached(
       Allocation allocation,
+      DetachedRunner.Key key,
       BatchCommand.TaskLaunch batchStart,
       Path record,
       Consumer<FromJob> listener) {
-    ToJob.Start start = jobSettings.startMessage(batchStart, allocation);
+    ToJob.Start start = jobSettings.startMessage(batchStart, key, allocation);
     return assign(
         new LocalJob(
             loop,

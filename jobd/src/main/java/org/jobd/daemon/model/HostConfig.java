@@ -16,6 +16,7 @@ import org.jobd.jsh.text.Bytes;
  * @param shared directory trees that are taken as shared without proof
  * @param idleForMillis how long a workstation's owner must have been away before it takes other
  *     hosts' jobs; 0 if this host is not a workstation
+ * @param items the items of each named resource
  */
 public record HostConfig(
     int slots,
@@ -24,7 +25,8 @@ public record HostConfig(
     long lostAfterMillis,
     List<Bytes> shared,
     Map<String, String> labels,
-    long idleForMillis) {
+    long idleForMillis,
+    Map<String, List<String>> items) {
   public static final int MAX_TYPES = 256;
 
   /**

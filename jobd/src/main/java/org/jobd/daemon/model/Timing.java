@@ -102,6 +102,9 @@ public final class Timing {
   /** A host that will not run a user's jobs is asked again after this long. */
   public static final long USER_REFUSED_MILLIS = 3000;
 
+  /** A job is warned of its time limit no sooner than this after its start. */
+  public static final long FIRST_WARNING_MILLIS = 1000;
+
   /** A job that saves its state has this long to do so before it is evicted. */
   public static final int EVICTION_WARNING_MILLIS = 60_000;
 

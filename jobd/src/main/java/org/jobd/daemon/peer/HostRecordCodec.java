@@ -1,6 +1,5 @@
 package org.jobd.daemon.peer;
 
-import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jobd.daemon.core.protocol.Lease;
 import org.jobd.daemon.core.protocol.ToSubmitter;
@@ -8,6 +7,7 @@ import org.jobd.daemon.model.HostConfig;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.ViewSupport;
+import org.jobd.jsh.resource.Items;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.ResourceCodec;
@@ -32,6 +32,12 @@ final class HostRecordCodec {
     out.u32(record.slots())
         .u32(record.usedSlots())
         .list(record.types().entrySet(), HostRecordCodec::write);
+    out.list(
+        record.resources().entrySet(),
+        (to, resource) ->
+            to.text(resource.getKey())
+                .u32(resource.getValue().items())
+                .u32(resource.getValue().used()));
     ResourceCodec.write(out, record.attributes());
     out.choice(record.views().status()).text(record.views().architecture());
   }
@@ -54,24 +60,14 @@ final class HostRecordCodec {
             in.u32(), in.u32() / 100f, in.u32() / 100f, in.u32(), in.u64(), in.u64(), in.u64()),
         in.u32(),
         in.u32(),
-        types(in),
+        in.map(HostConfig.MAX_TYPES, HostRecordCodec::type),
+        in.map(Items.MAX_RESOURCES, from -> new HostRecord.ItemUse(from.u32(), from.u32())),
         ResourceCodec.attributes(in),
         new ViewSupport(in.choice(ViewSupport.Status.values()), in.text()));
   }
 
-  private static Map<String, HostRecord.TypeUse> types(Decoder in) {
-    Map<String, HostRecord.TypeUse> types = new LinkedHashMap<>();
-    for (Map.Entry<String, HostRecord.TypeUse> type :
-        in.list(HostConfig.MAX_TYPES, HostRecordCodec::type)) {
-      types.put(type.getKey(), type.getValue());
-    }
-    return types;
-  }
-
-  private static Map.Entry<String, HostRecord.TypeUse> type(Decoder in) {
-    return Map.entry(
-        in.text(),
-        new HostRecord.TypeUse(in.u32(), in.u32(), in.u64(), ResourceCodec.template(in)));
+  private static HostRecord.TypeUse type(Decoder in) {
+    return new HostRecord.TypeUse(in.u32(), in.u32(), in.u64(), ResourceCodec.template(in));
   }
 
   static void write(Encoder out, ToSubmitter.RelayedRecord relayed) {

@@ -17,6 +17,7 @@ import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
+import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
@@ -333,13 +334,21 @@ final class InboundLink implements Wire.FrameListener {
     }
     Environment variables = launch.program().environment();
     boolean startedInsideJob = variables.has("JOBD_ORIGIN");
-    return admission.claim(
-        host.name(),
-        ticket,
-        new Allocation.Holder(
-            Text.shorten(variables.get("JOBD_JOB").toString(), 300),
-            ((Accounts.Account) choice).user(),
-            startedInsideJob));
+    Allocation allocation =
+        admission.claim(
+            host.name(),
+            ticket,
+            new Allocation.Holder(
+                Text.shorten(variables.get("JOBD_JOB").toString(), 300),
+                ((Accounts.Account) choice).user(),
+                startedInsideJob));
+    if (allocation != null && !detached && variables.has(BatchCommand.RUN)) {
+      links
+          .node()
+          .detachedRuns()
+          .noteParent(allocation, variables.get(BatchCommand.RUN).toString());
+    }
+    return allocation;
   }
 
   private void fromJob(long ticket, Allocation allocation, FromJob message) {

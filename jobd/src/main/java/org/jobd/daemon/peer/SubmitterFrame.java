@@ -1,6 +1,5 @@
 package org.jobd.daemon.peer;
 
-import java.util.Optional;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.job.BatchCommand;
@@ -37,8 +36,7 @@ sealed interface SubmitterFrame extends Message
         ResourceCodec.write(out, ticket.resources());
         out.u64(ticket.expectedMemoryBytes())
             .u64(ticket.ageMillis())
-            .flag(ticket.earlyStart().isPresent());
-        ticket.earlyStart().ifPresent(lease -> HostRecordCodec.write(out, lease));
+            .optional(ticket.earlyStart(), HostRecordCodec::write);
       } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
         out.u8(13).u64(acceptance.ticket());
       } else if (message instanceof ToExecutor.SpeedSample sample) {
@@ -56,6 +54,9 @@ sealed interface SubmitterFrame extends Message
       } else if (message instanceof ToExecutor.CancelRun cancel) {
         HostRecordCodec.write(out.u8(11), cancel.run());
         out.flag(cancel.evict());
+      } else if (message instanceof ToExecutor.SignalRun signal) {
+        HostRecordCodec.write(out.u8(16), signal.run());
+        ResourceCodec.write(out, signal.signal());
       } else if (message instanceof ToExecutor.ForgetRun forget) {
         HostRecordCodec.write(out.u8(12), forget.run());
       } else {
@@ -124,7 +125,7 @@ sealed interface SubmitterFrame extends Message
                   ResourceCodec.resources(in),
                   in.u64(),
                   in.u64(),
-                  in.flag() ? Optional.of(HostRecordCodec.lease(in)) : Optional.empty()));
+                  in.optional(HostRecordCodec::lease)));
       case 2 -> new ForExecutorCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForExecutorCore(new ToExecutor.Echo(in.u64()));
       case 4 -> new ForExecutorCore(new ToExecutor.PullRecords(in.u64()));
@@ -142,6 +143,9 @@ sealed interface SubmitterFrame extends Message
       case 14 -> new ForExecutorCore(new ToExecutor.KeepGrant(in.u64()));
       case 15 ->
           new ForExecutorCore(new ToExecutor.SpeedSample(in.u32() / 1000.0, in.u32() / 1000.0));
+      case 16 ->
+          new ForExecutorCore(
+              new ToExecutor.SignalRun(HostRecordCodec.run(in), ResourceCodec.signal(in)));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -70,6 +70,7 @@ final class SimHost implements Network, AttachedJobs.History {
   int foreignLoad;
   long idleForMillis;
   Map<String, String> labels = Map.of();
+  Map<String, List<String>> items = Map.of();
   List<Bytes> declared = List.of();
 
   /**
@@ -107,7 +108,7 @@ final class SimHost implements Network, AttachedJobs.History {
 
   HostConfig config() {
     return new HostConfig(
-        slots, declaredSpeed, types, lostAfterMillis, declared, labels, idleForMillis);
+        slots, declaredSpeed, types, lostAfterMillis, declared, labels, idleForMillis, items);
   }
 
   /** Returns the speed of a job that starts as one of so many running jobs. */

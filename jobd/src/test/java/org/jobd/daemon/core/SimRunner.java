@@ -2,6 +2,7 @@ package org.jobd.daemon.core;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -57,6 +58,7 @@ final class SimRunner implements DetachedRunner {
               run.key,
               run.allocation.ticket(),
               run.allocation.holder(),
+              run.allocation.items(),
               run.allocation.grantedMillis());
       if (run.result != null) {
         host.node.detachedRuns().ended(run.key, new FromJob.Ended(run.result));
@@ -87,6 +89,10 @@ final class SimRunner implements DetachedRunner {
                 other.result == null
                     && !queue.isEmpty()
                     && other.allocation.ticket().queue().equals(queue));
+    assertThat(records.values())
+        .as("an item goes to one job at a time")
+        .filteredOn(other -> other.result == null)
+        .allMatch(other -> Collections.disjoint(gpusOf(other.allocation), gpusOf(allocation)));
     records.put(key, run);
     host.simulation.runs.add(run);
     assertThat(
@@ -105,6 +111,10 @@ final class SimRunner implements DetachedRunner {
                 ? Long.MAX_VALUE
                 : allocation.ticket().resources().timeLimitMillis()),
         () -> end(run, new Result(Result.Ending.EXITED, status.applyAsInt(key.run()), 0, 1, 1, 1)));
+  }
+
+  static List<String> gpusOf(Allocation allocation) {
+    return allocation.items().getOrDefault("gpu", List.of());
   }
 
   private void end(Run run, Result result) {

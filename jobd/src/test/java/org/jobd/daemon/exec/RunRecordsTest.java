@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.Map;
 import java.util.Optional;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.DetachedRunner;
@@ -37,6 +38,7 @@ class RunRecordsTest {
             0,
             Optional.empty()),
         new Allocation.Holder("17@eagle", "games", false),
+        Map.of(),
         sinceMillis);
   }
 

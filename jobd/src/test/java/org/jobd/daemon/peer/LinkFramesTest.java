@@ -60,6 +60,7 @@ class LinkFramesTest {
                   11,
                   12,
                   new JobTemplate(Map.of("cpus", "2"), new JobTemplate.Ceilings(1, 2, 3, 4, -5)))),
+          Map.of("gpu", new HostRecord.ItemUse(2, 1)),
           new HostAttributes(Map.of("os", "x"), Map.of("gpus", ""), Optional.of("why")),
           new ViewSupport(ViewSupport.Status.NO_FUSE, "amd64"));
   private static final ResourceRequest TERMS =

@@ -1,6 +1,7 @@
 package org.jobd.jsh.host;
 
 import java.util.Map;
+import java.util.Optional;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.text.Text;
@@ -30,6 +31,7 @@ public record HostRecord(
     int slots,
     int usedSlots,
     Map<String, TypeUse> types,
+    Map<String, ItemUse> resources,
     HostAttributes attributes,
     ViewSupport views) {
 
@@ -57,6 +59,11 @@ public record HostRecord(
    * @param memoryBytes the memory that must be free for one job to start
    */
   public record TypeUse(int slots, int usedSlots, long memoryBytes, JobTemplate template) {}
+
+  /** How many items one named resource has, and how many of them jobs hold. */
+  public record ItemUse(int items, int used) {
+    static final ItemUse NONE = new ItemUse(0, 0);
+  }
 
   public boolean isNewerThan(HostRecord other) {
     return boot != other.boot ? boot > other.boot : sequence > other.sequence;
@@ -92,6 +99,12 @@ public record HostRecord(
     if (unmet != null || constraints.slots() == 0) {
       return unmet;
     }
+    for (Map.Entry<String, Integer> wanted : constraints.resources().items().entrySet()) {
+      int items = resources.getOrDefault(wanted.getKey(), ItemUse.NONE).items;
+      if (items < wanted.getValue()) {
+        return "has " + (items == 0 ? "no " : "only " + items + " ") + wanted.getKey();
+      }
+    }
     String ceiling =
         constraints.detached()
             ? use.template.ceilings().exceededBy(constraints.resources(), slots)
@@ -112,6 +125,17 @@ public record HostRecord(
             + Text.size(load.memoryTotalBytes())
             + " of memory and the job needs "
             + Text.size(memoryFor(constraints));
+  }
+
+  /** Returns a named resource of which too few items are free for such a job, if there is one. */
+  public Optional<String> lackingResource(Constraints constraints) {
+    for (Map.Entry<String, Integer> wanted : constraints.resources().items().entrySet()) {
+      ItemUse use = resources.getOrDefault(wanted.getKey(), ItemUse.NONE);
+      if (use.items - use.used < wanted.getValue()) {
+        return Optional.of(wanted.getKey());
+      }
+    }
+    return Optional.empty();
   }
 
   /** Returns the bytes of memory that must be free for a job with these constraints to start. */
@@ -153,7 +177,8 @@ public record HostRecord(
     return constraints.slots() == 0
         || (freeCapacity(constraints.type()) - pendingOfType >= constraints.slots()
             && slots - usedSlots - pendingTotal >= slotsFor(constraints)
-            && memoryFor(constraints) <= load.memoryFreeBytes);
+            && memoryFor(constraints) <= load.memoryFreeBytes
+            && lackingResource(constraints).isEmpty());
   }
 
   private static int jobsThatFit(long bytesEach, int jobs, long memoryBytes) {

@@ -38,6 +38,9 @@ public record BatchCommand(
   /** The variable that names the MPI host file. It also marks a multi-host job's processes. */
   public static final String HOST_FILE = "JOBD_HOSTFILE";
 
+  /** The variable that names one attempt at a task, so that the jobs which it starts are known. */
+  public static final String RUN = "JOBD_RUN";
+
   /** A host's share outlasts the job's time limit by this much, so that the script ends first. */
   private static final long SHARE_MARGIN_MILLIS = 10_000;
 

@@ -24,7 +24,9 @@ public record Result(
     /** The job was told to end at its time limit, however it then exited. */
     TIMED_OUT,
     /** The job was told to make room for other work, however it then exited. */
-    EVICTED
+    EVICTED,
+    /** The job was killed for going past its memory limit. */
+    OUT_OF_MEMORY
   }
 
   /** Returns the exit status as a shell would. A timeout gives 124, as with timeout(1). */
@@ -34,6 +36,7 @@ public record Result(
       case SIGNALLED -> ExitStatus.ofSignal(code);
       case ABANDONED, EVICTED -> ExitStatus.LOST;
       case TIMED_OUT -> 124;
+      case OUT_OF_MEMORY -> ExitStatus.ofSignal(Signals.KILL);
     };
   }
 }

@@ -122,10 +122,7 @@ public record Constraints(
         expectedMemoryBytes);
   }
 
-  /**
-   * Returns the constraints for one host's share of a multi-host job. Only the first host runs the
-   * job's script, so only that host is sent checkpoint signals.
-   */
+  /** Returns the constraints for one host's share of a multi-host job. */
   public Constraints forShare(HostShare share, boolean first) {
     return new Constraints(
         user,
@@ -135,7 +132,7 @@ public record Constraints(
         directories,
         queue,
         detached,
-        first ? resources : resources.withoutCheckpoint());
+        resources.forShare(share, first));
   }
 
   public Constraints withShippingHosts(ShippingHosts to) {

@@ -1,6 +1,8 @@
 package org.jobd.jsh.resource;
 
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * The resources and scheduling options that a job requests, beyond a slot of its type.
@@ -11,6 +13,8 @@ import java.util.List;
  * @param exclusive the job takes every slot of each of its hosts
  * @param timeLimitMillis for each attempt at each task; 0 for none
  * @param ranks how many processes the job spreads over hosts; 0 for a job on one host
+ * @param items how many items of each named resource the job takes, on each of its hosts
+ * @param warning the signal that the job gets before its time limit
  */
 public record ResourceRequest(
     int cpus,
@@ -21,7 +25,10 @@ public record ResourceRequest(
     int priority,
     boolean preemptible,
     List<Requirement> requirements,
-    Checkpoint checkpoint) {
+    Checkpoint checkpoint,
+    Map<String, Integer> items,
+    RankRules rankRules,
+    Optional<JobSignal> warning) {
   public static final ResourceRequest DEFAULT =
       new ResourceRequest(1, 0, false, 0, 0, 0, false, List.of(), Checkpoint.NONE);
 
@@ -38,16 +45,45 @@ public record ResourceRequest(
       throw new IllegalArgumentException("a job has no CPU");
     }
     requirements = List.copyOf(requirements);
+    items = Map.copyOf(items);
   }
 
-  /** Returns the request of an attached job, which can set only requirements. */
-  public static ResourceRequest requiring(List<Requirement> requirements) {
-    return requirements.isEmpty()
-        ? DEFAULT
-        : new ResourceRequest(1, 0, false, 0, 0, 0, false, requirements, Checkpoint.NONE);
+  /** Creates a request with no items, no rules for its ranks and no warning. */
+  public ResourceRequest(
+      int cpus,
+      long memoryBytes,
+      boolean exclusive,
+      long timeLimitMillis,
+      int ranks,
+      int priority,
+      boolean preemptible,
+      List<Requirement> requirements,
+      Checkpoint checkpoint) {
+    this(
+        cpus,
+        memoryBytes,
+        exclusive,
+        timeLimitMillis,
+        ranks,
+        priority,
+        preemptible,
+        requirements,
+        checkpoint,
+        Map.of(),
+        RankRules.ANY,
+        Optional.empty());
   }
 
-  public ResourceRequest withoutCheckpoint() {
+  /** Returns the request of an attached job, which can set only these. */
+  public static ResourceRequest attached(
+      int cpus, long memoryBytes, List<Requirement> requirements, Map<String, Integer> items) {
+    return new ResourceRequest(
+            cpus, memoryBytes, false, 0, 0, 0, false, requirements, Checkpoint.NONE)
+        .with(items, RankRules.ANY, Optional.empty());
+  }
+
+  public ResourceRequest with(
+      Map<String, Integer> counts, RankRules rules, Optional<JobSignal> signal) {
     return new ResourceRequest(
         cpus,
         memoryBytes,
@@ -57,6 +93,26 @@ public record ResourceRequest(
         priority,
         preemptible,
         requirements,
-        Checkpoint.NONE);
+        checkpoint,
+        counts,
+        rules,
+        signal);
+  }
+
+  /** Only the first host runs the job's script, so only that host sends it signals. */
+  ResourceRequest forShare(HostShare share, boolean first) {
+    return new ResourceRequest(
+        cpus,
+        Math.max(memoryBytes, share.ranks() * rankRules.memoryPerRankBytes()),
+        exclusive,
+        timeLimitMillis,
+        ranks,
+        priority,
+        preemptible,
+        requirements,
+        first ? checkpoint : Checkpoint.NONE,
+        items,
+        rankRules,
+        first ? warning : Optional.empty());
   }
 }

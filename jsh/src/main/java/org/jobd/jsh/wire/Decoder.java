@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jobd.jsh.process.Directory;
@@ -154,6 +156,19 @@ public final class Decoder {
       items.add(reader.apply(this));
     }
     return items;
+  }
+
+  /** Reads a list of texts, each followed by its value. */
+  public <T> Map<String, T> map(int maxItems, Function<Decoder, T> reader) {
+    Map<String, T> values = new LinkedHashMap<>();
+    list(maxItems, in -> Map.entry(in.text(), reader.apply(in)))
+        .forEach(entry -> values.put(entry.getKey(), entry.getValue()));
+    return values;
+  }
+
+  /** Reads a value that {@link Encoder#optional} has written. */
+  public <T> Optional<T> optional(Function<Decoder, T> reader) {
+    return flag() ? Optional.of(reader.apply(this)) : Optional.empty();
   }
 
   /** Returns the rest of the frame, without copying it. */

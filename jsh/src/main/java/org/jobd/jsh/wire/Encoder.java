@@ -83,6 +83,13 @@ public final class Encoder {
     return this;
   }
 
+  /** Writes a flag, and then the value if there is one. */
+  public <T> Encoder optional(Optional<T> value, BiConsumer<Encoder, T> writer) {
+    flag(value.isPresent());
+    value.ifPresent(present -> writer.accept(this, present));
+    return this;
+  }
+
   /**
    * Writes the last field, which needs no length. The buffer's position is left unchanged. Its
    * bytes may be shared with the frame, so the caller must not change them afterwards.

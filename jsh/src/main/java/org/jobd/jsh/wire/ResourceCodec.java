@@ -2,10 +2,12 @@ package org.jobd.jsh.wire;
 
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.Items;
+import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.JobTemplate;
+import org.jobd.jsh.resource.RankRules;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
 
@@ -32,22 +34,51 @@ public final class ResourceCodec {
       out.text(Requirement.join(resources.requirements()))
           .text(resources.checkpoint().signal())
           .u64(resources.checkpoint().periodMillis());
+      RankRules rules = resources.rankRules();
+      out.text(Items.join(resources.items()));
+      out.u32(rules.minHosts())
+          .u32(rules.maxHosts())
+          .u32(rules.perHost())
+          .u64(rules.memoryPerRankBytes());
+      out.optional(resources.warning(), ResourceCodec::write);
     }
   }
 
   public static ResourceRequest resources(Decoder in) {
-    return in.flag()
-        ? new ResourceRequest(
-            in.u32(),
-            in.u64(),
-            in.flag(),
-            in.u64(),
-            in.u32(),
-            in.i32(),
-            in.flag(),
-            requirements(in.text()),
-            new Checkpoint(in.text(), in.u64()))
-        : ResourceRequest.DEFAULT;
+    if (!in.flag()) {
+      return ResourceRequest.DEFAULT;
+    }
+    return firstFields(in)
+        .with(
+            Items.parse(in.text()),
+            new RankRules(in.u32(), in.u32(), in.u32(), in.u64()),
+            in.optional(ResourceCodec::signal));
+  }
+
+  /** Reads a request as version 2 of the run records has it. */
+  public static ResourceRequest resourcesWithoutItems(Decoder in) {
+    return in.flag() ? firstFields(in) : ResourceRequest.DEFAULT;
+  }
+
+  public static void write(Encoder out, JobSignal signal) {
+    out.u8(signal.number()).choice(signal.target()).u64(signal.beforeLimitMillis());
+  }
+
+  public static JobSignal signal(Decoder in) {
+    return new JobSignal(in.u8(), in.choice(JobSignal.Target.values()), in.u64());
+  }
+
+  private static ResourceRequest firstFields(Decoder in) {
+    return new ResourceRequest(
+        in.u32(),
+        in.u64(),
+        in.flag(),
+        in.u64(),
+        in.u32(),
+        in.i32(),
+        in.flag(),
+        requirements(in.text()),
+        new Checkpoint(in.text(), in.u64()));
   }
 
   private static List<Requirement> requirements(String text) {
@@ -90,9 +121,6 @@ public final class ResourceCodec {
   }
 
   private static Map<String, String> texts(Decoder in) {
-    Map<String, String> texts = new TreeMap<>();
-    in.list(HostAttributes.MAX_ENTRIES, from -> Map.entry(from.text(), from.text()))
-        .forEach(entry -> texts.put(entry.getKey(), entry.getValue()));
-    return texts;
+    return in.map(HostAttributes.MAX_ENTRIES, Decoder::text);
   }
 }

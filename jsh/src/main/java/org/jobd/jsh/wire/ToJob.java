@@ -29,15 +29,16 @@ public sealed interface ToJob extends Message {
       boolean killTree,
       int temporaryBytes,
       String user,
+      MemoryLimit memoryLimit,
       Launch launch)
       implements ToJob {
     /** Creates the message as the submitting host sends it, with only the launch set. */
     public Start(Launch launch) {
-      this(0, 0, false, 0, "", launch);
+      this(0, 0, false, 0, "", MemoryLimit.NONE, launch);
     }
 
     public Start withDeadline(long millis) {
-      return new Start(millis, nice, killTree, temporaryBytes, user, launch);
+      return new Start(millis, nice, killTree, temporaryBytes, user, memoryLimit, launch);
     }
 
     @Override
@@ -46,12 +47,38 @@ public sealed interface ToJob extends Message {
     }
 
     private void writeFields(Encoder out) {
-      FieldCodec.write(
-          out.u64(deadlineMillis).u8(nice).flag(killTree).u32(temporaryBytes).text(user), launch);
+      out.u64(deadlineMillis).u8(nice).flag(killTree).u32(temporaryBytes).text(user);
+      FieldCodec.write(out.u64(memoryLimit.bytes).bytes(memoryLimit.cgroup), launch);
     }
 
     private static Start read(Decoder in) {
-      return new Start(in.u64(), in.u8(), in.flag(), in.u32(), in.text(), FieldCodec.launch(in));
+      return new Start(
+          in.u64(),
+          in.u8(),
+          in.flag(),
+          in.u32(),
+          in.text(),
+          new MemoryLimit(in.u64(), in.path()),
+          FieldCodec.launch(in));
+    }
+  }
+
+  /**
+   * The memory past which a job is ended.
+   *
+   * @param bytes 0 for no limit
+   * @param cgroup the folder in which to make a control group for the job; empty to watch it
+   *     instead
+   */
+  record MemoryLimit(long bytes, Bytes cgroup) {
+    public static final MemoryLimit NONE = new MemoryLimit(0, Bytes.EMPTY);
+  }
+
+  /** Sends a signal to the job's first process alone. */
+  record SignalFirst(int number) implements ToJob {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(20).u8(number);
     }
   }
 
@@ -314,6 +341,7 @@ public sealed interface ToJob extends Message {
       case 18 ->
           new StartInView(FieldCodec.launch(in), new ViewOptions(in.path(), in.flag(), in.flag()));
       case 19 -> new ViewAnswer(in.flag(), FieldCodec.chunk(in));
+      case 20 -> new SignalFirst(in.u8());
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -112,7 +112,14 @@ class FramesTest {
             new ToLauncher.Open(word))
         .forEach(message -> cases.add(new Case(message, ToLauncher::decode)));
     Stream.of(
-            new ToJob.Start(large, small, true, 4096, "ann", launch),
+            new ToJob.Start(
+                large,
+                small,
+                true,
+                4096,
+                "ann",
+                new ToJob.MemoryLimit(77, Bytes.of("/cg")),
+                launch),
             new ToJob.Resize(window),
             new ToJob.ProbeDirectory("ann", word, "t", ToJob.ProbeDirectory.Action.PLACE),
             new ToJob.Terminate(),
@@ -122,7 +129,14 @@ class FramesTest {
             new ToJob.Put(Bytes.of("a/b"), true, false, data),
             new ToJob.Go(Bytes.list("a"), List.of(new FileStamp(Bytes.of("/cc"), -1, large, 3))),
             new ToJob.Detach(
-                new ToJob.Start(large, small, true, 4096, "ann", launch),
+                new ToJob.Start(
+                    large,
+                    small,
+                    true,
+                    4096,
+                    "ann",
+                    new ToJob.MemoryLimit(77, Bytes.of("/cg")),
+                    launch),
                 word,
                 new DetachedOptions(
                     large, word, word, DetachedOptions.WriteMode.APPEND, word, data)),

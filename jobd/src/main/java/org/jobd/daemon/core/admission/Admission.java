@@ -92,7 +92,11 @@ public final class Admission {
 
   /** Allocates slots to a job that is already running, even if the host is full. */
   Allocation adopt(
-      String origin, ToExecutor.Ticket ticket, Allocation.Holder holder, long sinceMillis) {
+      String origin,
+      ToExecutor.Ticket ticket,
+      Allocation.Holder holder,
+      Map<String, List<String>> items,
+      long sinceMillis) {
     SubmitterSession disconnectedSession = new SubmitterSession(origin);
     disconnectedSession.connected = false;
     Allocation allocation =
@@ -103,6 +107,7 @@ public final class Admission {
             sinceMillis,
             ++arrivals);
     allocation.holder = holder;
+    allocation.items = items;
     capacity.computeSize(allocation);
     capacity.take(allocation, sinceMillis);
     running.add(allocation);
@@ -233,6 +238,7 @@ public final class Admission {
             clock.millis() - ticket.ageMillis(),
             ++arrivals);
     if (!capacity.accepts(allocation)
+        || (ticket.slots() == 0 && !ticket.resources().items().isEmpty())
         || ticket.earlyStart().filter(this::isTooOld).isPresent()
         || submitter.tickets.size() + submitter.running >= MAX_PER_SUBMITTER) {
       refuse(allocation);
@@ -381,6 +387,9 @@ public final class Admission {
   }
 
   private void grant(Allocation allocation) {
+    if (!allocation.ticket.resources().items().isEmpty()) {
+      allocation.items = capacity.items().choose(allocation.ticket.resources().items());
+    }
     capacity.take(allocation, clock.millis());
     answer(allocation, ToSubmitter.Verdict.GRANTED);
   }

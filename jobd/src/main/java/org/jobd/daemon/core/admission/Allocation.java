@@ -1,5 +1,8 @@
 package org.jobd.daemon.core.admission;
 
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.jobd.daemon.core.protocol.Lease;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.jsh.resource.ResourceRequest;
@@ -40,6 +43,12 @@ public final class Allocation {
 
   long memoryBytes;
 
+  /** The items of named resources that the job holds. */
+  Map<String, List<String>> items = Map.of();
+
+  /** The detached task here that started this job, and whose items and memory it may use. */
+  private Optional<Allocation> parent = Optional.empty();
+
   /** Whether the grant is being kept for a multi-host job that still waits for other hosts. */
   boolean awaitingOtherHosts;
 
@@ -73,6 +82,20 @@ public final class Allocation {
 
   public Holder holder() {
     return holder;
+  }
+
+  void startedBy(Allocation task) {
+    parent = Optional.of(task).filter(unused -> slots == 0);
+  }
+
+  /** Returns the items that the job may use. */
+  public Map<String, List<String>> items() {
+    return parent.orElse(this).items;
+  }
+
+  /** Returns the memory that the job has asked for here, or 0. */
+  public long requestedMemoryBytes() {
+    return parent.orElse(this).ticket.resources().memoryBytes();
   }
 
   public String type() {

@@ -49,6 +49,7 @@ public final class Capacity {
   private long idleFreeBytes;
 
   private final ExpectedMemory expectedMemory;
+  private final ItemPool items = new ItemPool();
   private final SpeedEstimate speed = new SpeedEstimate();
   private final List<String> busyQueues = new ArrayList<>();
   private HostConfig config;
@@ -82,6 +83,7 @@ public final class Capacity {
     this.name = name;
     this.boot = boot;
     this.config = config;
+    items.configure(config.items());
     this.sample = sample;
     this.idleFreeBytes = sample.memoryFreeBytes();
     this.expectedMemory = new ExpectedMemory(sample.memoryFreeBytes());
@@ -98,6 +100,7 @@ public final class Capacity {
 
   void configure(HostConfig changed) {
     config = changed;
+    items.configure(changed.items());
     attributes =
         new HostAttributes(config.labels(), attributes.metrics(), attributes.scriptError());
     publish();
@@ -119,6 +122,10 @@ public final class Capacity {
     if (config.speed().isEmpty() && speed.add(fresh)) {
       record = null;
     }
+  }
+
+  ItemPool items() {
+    return items;
   }
 
   ExpectedMemory expectedMemory() {
@@ -168,7 +175,7 @@ public final class Capacity {
     boolean takesJobs =
         !draining
             || (constraints.isRank()
-                && holders.stream().anyMatch(other -> other.ticket.resources().ranks() > 0));
+                && holders.stream().anyMatch(other -> other.ticket.detached()));
     return takesJobs
         && !isExcludedByOwner(allocation)
         && record().whyNever(constraints) == null
@@ -230,6 +237,7 @@ public final class Capacity {
 
   void take(Allocation allocation, long sinceMillis) {
     allocation.granted = true;
+    items.hold(allocation.items);
     allocation.grantedMillis = sinceMillis;
     allocation.startLease(sinceMillis, leaseMillis(allocation.origin()));
     if (!allocation.ticket.queue().isEmpty()) {
@@ -242,6 +250,10 @@ public final class Capacity {
   /** Releases what a job keeps even while its slots are lent, such as its turn in a named queue. */
   void finish(Allocation allocation) {
     busyQueues.remove(allocation.ticket.queue());
+    if (!allocation.items.isEmpty()) {
+      items.release(allocation.items);
+      record = null;
+    }
     slotlessJobs -= allocation.ticket.detached() && allocation.slots == 0 ? 1 : 0;
     allocation.fairShare.leave();
   }
@@ -343,6 +355,7 @@ public final class Capacity {
               config.slots(),
               usedSlots,
               types,
+              items.use(),
               attributes,
               views);
     }

@@ -7,7 +7,12 @@ import org.jobd.jsh.wire.ToJob;
 /** Runs detached jobs on this host, and keeps a record of each that outlives the daemon. */
 public interface DetachedRunner {
   /** A run, and the host that submitted it. */
-  record Key(String origin, RunId run) {}
+  record Key(String origin, RunId run) {
+    /** Returns the value of {@link BatchCommand#RUN} in the run's environment. */
+    public String name() {
+      return run.job() + "@" + origin + "+" + run.ordinal() + "+" + run.attempt();
+    }
+  }
 
   /** Returns a number that changes whenever a record may have been lost, as in a power cut. */
   long epoch();

@@ -3,17 +3,24 @@ package org.jobd.daemon.core.admission;
 import static java.util.Objects.requireNonNull;
 
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.ObjIntConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
+import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.RunId;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.resource.JobSignal;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 
@@ -31,7 +38,21 @@ public final class DetachedRuns {
   private final Map<DetachedRunner.Key, Allocation> running = new LinkedHashMap<>();
   private final Map<DetachedRunner.Key, Result> results = new LinkedHashMap<>();
 
-  public DetachedRuns(Admission admission, Network network, DetachedRunner runner) {
+  /** The runs that have yet to be warned of their time limit. */
+  private final Set<DetachedRunner.Key> unwarned = new LinkedHashSet<>();
+
+  private final Clock clock;
+  private final ObjIntConsumer<String> stepSignaller;
+
+  /** {@code stepSignaller} sends a signal to the steps of the run with a name. */
+  public DetachedRuns(
+      Admission admission,
+      Network network,
+      DetachedRunner runner,
+      Clock clock,
+      ObjIntConsumer<String> stepSignaller) {
+    this.clock = clock;
+    this.stepSignaller = stepSignaller;
     this.admission = admission;
     this.network = network;
     this.runner = runner;
@@ -45,6 +66,58 @@ public final class DetachedRuns {
     } else {
       running.put(key, allocation);
       runner.start(key, allocation, start);
+      if (warningMillis(allocation).isPresent()) {
+        unwarned.add(key);
+      }
+    }
+  }
+
+  /** Lets a job use the items of the run that it names as its parent, if that is its user's. */
+  public void noteParent(Allocation child, String runName) {
+    running.forEach(
+        (key, allocation) -> {
+          if (allocation.user().equals(child.user()) && key.name().equals(runName)) {
+            child.startedBy(allocation);
+          }
+        });
+  }
+
+  /** A warning that is due at once waits a moment, or the job would have no handler for it yet. */
+  private static Optional<Long> warningMillis(Allocation allocation) {
+    ResourceRequest resources = allocation.ticket.resources();
+    return resources
+        .warning()
+        .filter(warning -> resources.timeLimitMillis() > 0)
+        .map(
+            warning ->
+                allocation.grantedMillis
+                    + Math.max(
+                        Timing.FIRST_WARNING_MILLIS,
+                        resources.timeLimitMillis() - warning.beforeLimitMillis()));
+  }
+
+  public void tick() {
+    for (DetachedRunner.Key key : List.copyOf(unwarned)) {
+      Allocation allocation = requireNonNull(running.get(key));
+      if (clock.millis() >= warningMillis(allocation).orElseThrow()) {
+        unwarned.remove(key);
+        signal(key, allocation.ticket.resources().warning().orElseThrow());
+      }
+    }
+  }
+
+  public void signal(DetachedRunner.Key key, JobSignal signal) {
+    if (running.containsKey(key)) {
+      if (signal.target() != JobSignal.Target.SCRIPT) {
+        stepSignaller.accept(key.name(), signal.number());
+      }
+      if (signal.target() != JobSignal.Target.STEPS) {
+        runner.order(
+            key,
+            signal.target() == JobSignal.Target.ALL
+                ? new ToJob.Signal(signal.number())
+                : new ToJob.SignalFirst(signal.number()));
+      }
     }
   }
 
@@ -53,13 +126,19 @@ public final class DetachedRuns {
       DetachedRunner.Key key,
       ToExecutor.Ticket ticket,
       Allocation.Holder holder,
+      Map<String, List<String>> items,
       long sinceMillis) {
-    running.put(key, admission.adopt(key.origin(), ticket, holder, sinceMillis));
+    Allocation allocation = admission.adopt(key.origin(), ticket, holder, items, sinceMillis);
+    running.put(key, allocation);
+    if (warningMillis(allocation).filter(due -> due > clock.millis()).isPresent()) {
+      unwarned.add(key);
+    }
   }
 
   /** Takes a supervisor's last message. */
   public void ended(DetachedRunner.Key key, FromJob lastMessage) {
     Allocation allocation = requireNonNull(running.remove(key));
+    unwarned.remove(key);
     if (lastMessage instanceof FromJob.Ended ended) {
       results.put(key, ended.result());
     } else {

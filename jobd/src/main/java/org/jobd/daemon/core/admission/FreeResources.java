@@ -1,6 +1,7 @@
 package org.jobd.daemon.core.admission;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -10,6 +11,7 @@ import java.util.Map;
 final class FreeResources {
   private final Capacity capacity;
   private final Map<String, Integer> freedByType = new HashMap<>();
+  private final Map<String, Integer> freedItems = new HashMap<>();
   private int slots;
   private long memoryBytes;
 
@@ -26,7 +28,23 @@ final class FreeResources {
   boolean fits(Allocation allocation) {
     return allocation.slots <= slots
         && allocation.memoryBytes <= memoryBytes
-        && fitsType(allocation);
+        && fitsType(allocation)
+        && lackingResources(allocation).isEmpty();
+  }
+
+  /** Returns the named resources of which too few items are free. */
+  List<String> lackingResources(Allocation allocation) {
+    Map<String, Integer> wanted = allocation.ticket.resources().items();
+    return wanted.isEmpty()
+        ? List.of()
+        : wanted.entrySet().stream()
+            .filter(
+                count ->
+                    capacity.items().free(count.getKey()).size()
+                            + freedItems.getOrDefault(count.getKey(), 0)
+                        < count.getValue())
+            .map(Map.Entry::getKey)
+            .toList();
   }
 
   /**
@@ -47,6 +65,11 @@ final class FreeResources {
   }
 
   private void count(Allocation allocation, int sign) {
+    allocation
+        .ticket
+        .resources()
+        .items()
+        .forEach((resource, count) -> freedItems.merge(resource, sign * count, Integer::sum));
     slots += sign * allocation.slots;
     memoryBytes += sign * allocation.memoryBytes;
     freedByType.merge(allocation.type(), sign * allocation.slots, Integer::sum);

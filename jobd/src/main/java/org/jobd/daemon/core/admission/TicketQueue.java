@@ -1,8 +1,10 @@
 package org.jobd.daemon.core.admission;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -90,7 +92,23 @@ final class TicketQueue {
       }
     }
     heads.sort(order);
-    return firstToFit(withinExpectedMemory(heads), free);
+    return firstToFit(withinExpectedMemory(withTheirItems(heads, free)), free);
+  }
+
+  /**
+   * Leaves out the tickets that wait for items, and the later ones that want the same resource. So
+   * items are kept for a job that needs several, while other jobs use the slots.
+   */
+  private static List<Allocation> withTheirItems(List<Allocation> heads, FreeResources free) {
+    Set<String> awaited = new HashSet<>();
+    List<Allocation> served = new ArrayList<>();
+    for (Allocation head : heads) {
+      awaited.addAll(free.lackingResources(head));
+      if (Collections.disjoint(awaited, head.ticket.resources().items().keySet())) {
+        served.add(head);
+      }
+    }
+    return served;
   }
 
   /** Leaves out the tickets that wait for expected memory. No slots are kept idle for those. */

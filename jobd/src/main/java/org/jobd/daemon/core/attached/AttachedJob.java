@@ -8,8 +8,10 @@ import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.core.placement.PlacementRequest;
 import org.jobd.daemon.core.protocol.Grant;
+import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.status.JobStatus;
@@ -84,6 +86,11 @@ public final class AttachedJob {
 
   public String id() {
     return record.id;
+  }
+
+  boolean isStepOf(String runName) {
+    Environment environment = request.launch().program().environment();
+    return environment.has("SLURM_STEP_ID") && environment.get(BatchCommand.RUN).is(runName);
   }
 
   public boolean hasEnded() {

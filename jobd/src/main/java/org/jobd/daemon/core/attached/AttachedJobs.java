@@ -94,6 +94,11 @@ public final class AttachedJobs {
     return Optional.ofNullable(jobs.get(number));
   }
 
+  /** Signals the steps that srun has started here from inside a run of a detached task. */
+  public void signalSteps(String runName, int number) {
+    all().stream().filter(job -> job.isStepOf(runName)).forEach(job -> job.signalled(number));
+  }
+
   /** Lets builds release jobs, and handles the events that placement has reported. */
   public void advance() {
     if (!builds.isEmpty()) {

@@ -47,6 +47,8 @@ public record JobEnding(
       last = new ToLauncher.Die(signal.getAsInt());
     } else if (usage.ending() == Result.Ending.SIGNALLED) {
       last = new ToLauncher.Die(usage.code());
+    } else if (usage.ending() == Result.Ending.OUT_OF_MEMORY) {
+      message = "job " + id + " was killed: " + requireNonNull(reason).text();
     } else if (outcome instanceof Outcome.Failed failed) {
       message = failed.reason().text();
     } else if (outcome instanceof Outcome.Lost || reason instanceof Reason.Cancelled) {

@@ -35,7 +35,9 @@ public sealed interface Outcome {
 
   /** Returns why the task did not simply run on a host. */
   default Optional<Reason> cause() {
-    if (this instanceof Failed failed) {
+    if (this instanceof Exited exited && exited.result.ending() == Result.Ending.OUT_OF_MEMORY) {
+      return Optional.of(new Reason.OverMemory());
+    } else if (this instanceof Failed failed) {
       return Optional.of(failed.reason);
     } else if (this instanceof Lost lost) {
       return Optional.of(lost.reason);

@@ -36,6 +36,8 @@ public sealed interface Reason {
 
   record WarnedThere() implements Reason {}
 
+  record OverMemory() implements Reason {}
+
   record FailedInView(String host) implements Reason {}
 
   record LeftView(ViewExit exit) implements Reason {}
@@ -95,6 +97,8 @@ public sealed interface Reason {
       return "it failed on " + failed.host + ", and was run again";
     } else if (this instanceof LeftView left) {
       return "it cannot run in a view: " + left.exit.text();
+    } else if (this instanceof OverMemory) {
+      return "it used more memory than its --mem";
     } else if (this instanceof WarnedThere) {
       return "it gave warnings there, and was compiled again";
     } else if (this instanceof Cancelled cancelled) {

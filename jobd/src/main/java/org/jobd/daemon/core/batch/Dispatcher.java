@@ -317,6 +317,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
           case EXITED -> "";
           case SIGNALLED -> "it was killed by signal " + result.code();
           case TIMED_OUT -> "it ran past its time limit";
+          case OUT_OF_MEMORY -> "it used more memory than its --mem";
           case EVICTED -> task.host + " evicted it";
           case ABANDONED -> "lost: " + task.host + " was restarted, or its job was killed there";
         });

@@ -23,6 +23,7 @@ import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -88,8 +89,10 @@ final class Gang {
           !shares.isEmpty()
               ? shares
               : RankLayout.fill(
-                  candidates(),
-                  constraints.resources().ranks(),
+                  candidates().stream()
+                      .sorted(Comparator.comparingInt(this::sizeIfHostsAreFew))
+                      .toList(),
+                  constraints,
                   peer -> RankLayout.maxRanks(peer, constraints));
       plannedMillis = scheduling.clock.millis();
     }
@@ -101,9 +104,17 @@ final class Gang {
     return !shares.isEmpty() && held.size() == shares.size();
   }
 
+  /** A job that may take only so many hosts needs the largest, though they are not the freest. */
+  private int sizeIfHostsAreFew(Peer peer) {
+    ResourceRequest resources = constraints.resources();
+    return resources.rankRules().maxHosts() < resources.ranks()
+        ? -RankLayout.maxRanks(peer, constraints)
+        : 0;
+  }
+
   /** Returns a layout on as few hosts as possible, among the hosts that have room now. */
   private List<HostShare> freeShares() {
-    return RankLayout.fill(candidates(), constraints.resources().ranks(), this::freeRanks);
+    return RankLayout.fill(candidates(), constraints, this::freeRanks);
   }
 
   private List<Peer> candidates() {
@@ -111,8 +122,8 @@ final class Gang {
     List<Peer> untried =
         all.stream().filter(peer -> !constraints.avoided().contains(peer.name())).toList();
     boolean enough =
-        untried.stream().mapToLong(peer -> RankLayout.maxRanks(peer, constraints)).sum()
-            >= constraints.resources().ranks();
+        !RankLayout.fill(untried, constraints, peer -> RankLayout.maxRanks(peer, constraints))
+            .isEmpty();
     return (enough ? untried : all)
         .stream()
             .sorted(

@@ -3,10 +3,12 @@ package org.jobd.daemon.core.placement;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Predicate;
@@ -18,6 +20,7 @@ import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.RankRules;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +74,7 @@ public final class Feasibility {
         resources.cpus() == 1
             && resources.memoryBytes() == 0
             && resources.ranks() == 0
+            && resources.items().isEmpty()
             && resources.requirements().isEmpty();
     return peer.record() != null
         ? peer.capacity(constraints) > 0
@@ -81,6 +85,15 @@ public final class Feasibility {
 
   private @Nullable String whyTooManyRanks(Constraints constraints) {
     long maxRanks = maxRanks(constraints, peer -> true);
+    int minHosts = constraints.resources().rankRules().minHosts();
+    long hosts = membership.peers().stream().filter(peer -> mightTake(peer, constraints)).count();
+    if (hosts < minHosts) {
+      return "the job needs "
+          + minHosts
+          + " hosts, and only "
+          + hosts
+          + " could take it; ask for fewer, or see `jobctl hosts`";
+    }
     return maxRanks >= constraints.resources().ranks()
         ? null
         : "-n "
@@ -105,14 +118,20 @@ public final class Feasibility {
   }
 
   private long maxRanks(Constraints constraints, Predicate<Peer> usable) {
-    return membership.peers().stream()
-        .filter(peer -> mightTake(peer, constraints) && usable.test(peer))
-        .mapToLong(
-            peer ->
-                peer.record() == null
-                    ? ResourceRequest.MAX_RANKS
-                    : RankLayout.maxRanks(peer, constraints))
-        .sum();
+    RankRules rules = constraints.resources().rankRules();
+    List<Integer> largestFirst =
+        membership.peers().stream()
+            .filter(peer -> mightTake(peer, constraints) && usable.test(peer))
+            .map(
+                peer ->
+                    peer.record() == null
+                        ? rules.perHost()
+                        : RankLayout.maxRanks(peer, constraints))
+            .sorted(Comparator.reverseOrder())
+            .toList();
+    return largestFirst.size() < rules.minHosts()
+        ? 0
+        : largestFirst.stream().limit(rules.maxHosts()).mapToLong(ranks -> ranks).sum();
   }
 
   private String whyNoHostQualifies(Constraints constraints) {
@@ -275,6 +294,13 @@ public final class Feasibility {
     if (candidates(constraints)
         .allMatch(peer -> lacksMemory(requireNonNull(peer.record()), constraints))) {
       return "for memory";
+    }
+    List<Optional<String>> lacking =
+        candidates(constraints)
+            .map(peer -> requireNonNull(peer.record()).lackingResource(constraints))
+            .toList();
+    if (lacking.stream().allMatch(Optional::isPresent)) {
+      return "for a free " + lacking.get(0).orElseThrow();
     }
     if (constraints.expectedMemoryBytes() > 0
         && candidates(constraints).anyMatch(peer -> peer.looksFree(constraints))) {

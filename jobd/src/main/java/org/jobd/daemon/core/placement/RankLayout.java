@@ -1,12 +1,11 @@
 package org.jobd.daemon.core.placement;
 
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.function.ToIntFunction;
 import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.RankRules;
 
 /** Chooses the hosts for a job's ranks. */
 public final class RankLayout {
@@ -16,32 +15,35 @@ public final class RankLayout {
   public static int maxRanks(Peer peer, Constraints constraints) {
     return peer.record() == null || peer.capacity(constraints) == 0
         ? 0
-        : peer.record().capacity(constraints.type()) / constraints.slots();
+        : Math.min(
+            peer.record().capacity(constraints.type()) / constraints.slots(),
+            ranksIn(peer.record().load().memoryTotalBytes(), constraints));
   }
 
   /** Returns how many ranks a host has room for now. */
   public static int freeRanks(Peer peer, Constraints constraints) {
     return peer.record() != null && peer.looksFree(constraints)
-        ? peer.record().freeCapacity(constraints.type()) / constraints.slots()
+        ? Math.min(
+            peer.record().freeCapacity(constraints.type()) / constraints.slots(),
+            ranksIn(peer.record().load().memoryFreeBytes(), constraints))
         : 0;
   }
 
-  /**
-   * Fills the hosts in their order, and returns the shares in the order of their names; or none, if
-   * the ranks do not fit.
-   */
+  private static int ranksIn(long memoryBytes, Constraints constraints) {
+    RankRules rules = constraints.resources().rankRules();
+    return (int) Math.min(rules.perHost(), memoryBytes / Math.max(1, rules.memoryPerRankBytes()));
+  }
+
+  /** Returns the result of {@link RankRules#fill} for these hosts. */
   public static List<HostShare> fill(
-      List<Peer> hosts, int ranks, ToIntFunction<Peer> ranksThatFit) {
-    List<HostShare> shares = new ArrayList<>();
-    int left = ranks;
-    for (Peer peer : hosts) {
-      int count = Math.min(left, ranksThatFit.applyAsInt(peer));
-      if (count > 0) {
-        shares.add(new HostShare(peer.name(), count));
-        left -= count;
-      }
-    }
-    shares.sort(Comparator.comparing(HostShare::host));
-    return left > 0 ? List.of() : shares;
+      List<Peer> hosts, Constraints constraints, ToIntFunction<Peer> ranksThatFit) {
+    return constraints
+        .resources()
+        .rankRules()
+        .fill(
+            hosts.stream()
+                .map(peer -> new HostShare(peer.name(), ranksThatFit.applyAsInt(peer)))
+                .toList(),
+            constraints.resources().ranks());
   }
 }

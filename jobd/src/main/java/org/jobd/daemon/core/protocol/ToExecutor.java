@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
 
@@ -80,6 +81,8 @@ public sealed interface ToExecutor {
 
   /** Ends a detached run. {@code evict} is set unless the run's user asked for the end. */
   record CancelRun(RunId run, boolean evict) implements ToExecutor {}
+
+  record SignalRun(RunId run, JobSignal signal) implements ToExecutor {}
 
   /** A run's result is on the submitter's disk, so the executor may forget the run. */
   record ForgetRun(RunId run) implements ToExecutor {}

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
@@ -65,6 +66,11 @@ final class HostsCommand implements Jobctl.Subcommand {
               boolean known = Requirement.NUMBER.matcher(value).matches();
               metrics.putOrNull(name, known, new BigDecimal(known ? value : "0"));
             });
+    Json resources = new Json();
+    resourcesOf(record)
+        .forEach(
+            (name, use) ->
+                resources.put(name, new Json().put("items", use.items()).put("used", use.used())));
     HostRecord.Load load =
         record == null ? new HostRecord.Load(0, 0, 0, 0, 0, 0, 0) : record.load();
     return new Json()
@@ -81,11 +87,16 @@ final class HostsCommand implements Jobctl.Subcommand {
         .put("memory_total_bytes", load.memoryTotalBytes())
         .put("clock_skew_seconds", host.clockSkewMillis() / 1000.0)
         .put("types", types)
+        .put("resources", resources)
         .put("views", record != null && record.views().error().isEmpty())
         .putOrNull("view_trouble", record == null ? "" : record.views().error().orElse(""))
         .put("labels", labels)
         .put("metrics", metrics)
         .putOrNull("script_trouble", attributes.scriptError().orElse(""));
+  }
+
+  private static Map<String, HostRecord.ItemUse> resourcesOf(@Nullable HostRecord record) {
+    return record == null ? Map.of() : record.resources();
   }
 
   private static String table(List<HostStatus> hosts) {
@@ -124,6 +135,16 @@ final class HostsCommand implements Jobctl.Subcommand {
     boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_WARNING_MILLIS;
     return Stream.of(
             host.reason(),
+            resourcesOf(record).entrySet().stream()
+                .map(
+                    resource ->
+                        resource.getKey()
+                            + " "
+                            + resource.getValue().used()
+                            + "/"
+                            + resource.getValue().items()
+                            + " in use")
+                .collect(joining(", ")),
             attributeText,
             attributes.scriptError().orElse(""),
             record == null || record.views().status() == ViewSupport.Status.DISABLED

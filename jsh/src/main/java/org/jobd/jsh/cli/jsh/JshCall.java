@@ -224,7 +224,7 @@ final class JshCall {
     boolean meantForAnotherHost =
         options.has(JshOptions.Flag.RSH)
             || (!options.directory().isEmpty() && options.choosesHosts())
-            || (!isBuildStep && !options.requirements().isEmpty())
+            || (!isBuildStep && options.needsSpecialHost())
             || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
     boolean callerCanRunIt =
         options.directory().isEmpty()
@@ -232,7 +232,7 @@ final class JshCall {
             && !options.has(JshOptions.Flag.RSH)
             && !options.has(JshOptions.Flag.TTY);
     boolean needsAnotherHost =
-        !options.requirements().isEmpty() || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
+        options.needsSpecialHost() || (!offeredHere && !JobTypes.BUILT_IN.contains(type));
     Request.ViewPolicy viewPolicy =
         !callerCanRunIt || !ViewChoice.allows(options, invocation, form, type, recipe != null)
             ? Request.ViewPolicy.NO_VIEW
@@ -246,10 +246,12 @@ final class JshCall {
           boolean onlyOtherHostsOfferType =
               !offeredHere
                   && (isBuildStep || (recipe != null && type.equals(JobTypes.DEFAULT)))
-                  && options.requirements().isEmpty()
+                  && !options.needsSpecialHost()
                   && (hosts.isEmpty() || hosts.contains(self.name()));
           Request.Fallback fallback =
-              callerCanRunIt && (whyOnlyHere.isPresent() || onlyOtherHostsOfferType)
+              callerCanRunIt
+                      && !JshOptions.reservesMore(options.resources())
+                      && (whyOnlyHere.isPresent() || onlyOtherHostsOfferType)
                   ? Request.Fallback.RUN_HERE
                   : Request.Fallback.NONE;
           Jsh.reportingUsageErrors(
@@ -399,7 +401,11 @@ final class JshCall {
                 directory,
                 isShipped() ? List.of() : NamedPaths.sortedUnion(context.inputs(), namedPaths),
                 List.of()));
-    int slots = insideJob || rsh || options.has(JshOptions.Flag.ALL) ? 0 : 1;
+    boolean takesNoSlot = insideJob || rsh || options.has(JshOptions.Flag.ALL);
+    int slots =
+        takesNoSlot && !JshOptions.reservesMore(options.resources())
+            ? 0
+            : options.resources().cpus();
     Constraints constraints =
         new Constraints(
             user,
@@ -411,12 +417,13 @@ final class JshCall {
             false,
             rsh && invocation.environment().has(BatchCommand.HOST_FILE)
                 ? ResourceRequest.RANK
-                : ResourceRequest.requiring(options.requirements()));
+                : options.resources());
     TransferSpec transferSpec =
         whyOnlyHere.isPresent() && !isShipped()
             ? new TransferSpec.ThisHostOnly(whyOnlyHere.get())
             : inWorkingDirectory
                     && !insideJob
+                    && !JshOptions.reservesMore(options.resources())
                     && !options.has(JshOptions.Flag.ALL)
                     && !options.has(JshOptions.Flag.TTY)
                 ? compileTransferSpec(program, type, hosts)

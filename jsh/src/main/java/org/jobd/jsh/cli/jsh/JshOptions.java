@@ -1,8 +1,11 @@
 package org.jobd.jsh.cli.jsh;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -10,7 +13,9 @@ import org.jobd.jsh.caller.Hosts;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.resource.Items;
 import org.jobd.jsh.resource.Requirement;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.usage.UsageException;
@@ -25,7 +30,7 @@ import org.jobd.jsh.usage.UsageException;
 public record JshOptions(
     String type,
     Set<String> hosts,
-    List<Requirement> requirements,
+    ResourceRequest resources,
     Bytes shell,
     Bytes directory,
     String user,
@@ -37,7 +42,7 @@ public record JshOptions(
       new JshOptions(
           "",
           Set.of(),
-          List.of(),
+          ResourceRequest.DEFAULT,
           Bytes.EMPTY,
           Bytes.EMPTY,
           "",
@@ -58,6 +63,20 @@ public record JshOptions(
     NO_VIEW
   }
 
+  List<Requirement> requirements() {
+    return resources.requirements();
+  }
+
+  /** Returns whether a request is for more than one plain slot. */
+  static boolean reservesMore(ResourceRequest resources) {
+    return resources.cpus() > 1 || resources.memoryBytes() > 0 || !resources.items().isEmpty();
+  }
+
+  /** Returns whether only some hosts will do, and this host may not be among them. */
+  boolean needsSpecialHost() {
+    return !requirements().isEmpty() || reservesMore(resources);
+  }
+
   boolean has(Flag flag) {
     return flags.contains(flag);
   }
@@ -65,19 +84,19 @@ public record JshOptions(
   JshOptions with(Flag flag) {
     Set<Flag> more = new HashSet<>(flags);
     more.add(flag);
-    return new JshOptions(type, hosts, requirements, shell, directory, user, more, files, help);
+    return new JshOptions(type, hosts, resources, shell, directory, user, more, files, help);
   }
 
   JshOptions withShell(Bytes other) {
-    return new JshOptions(type, hosts, requirements, other, directory, user, flags, files, help);
+    return new JshOptions(type, hosts, resources, other, directory, user, flags, files, help);
   }
 
   JshOptions withHosts(Set<String> others) {
-    return new JshOptions(type, others, requirements, shell, directory, user, flags, files, help);
+    return new JshOptions(type, others, resources, shell, directory, user, flags, files, help);
   }
 
   JshOptions withUser(String other) {
-    return new JshOptions(type, hosts, requirements, shell, directory, other, flags, files, help);
+    return new JshOptions(type, hosts, resources, shell, directory, other, flags, files, help);
   }
 
   /**
@@ -100,7 +119,17 @@ public record JshOptions(
 
   /** Returns whether the command line says where the job is to run. */
   boolean choosesHosts() {
-    return !hosts.isEmpty() || !requirements.isEmpty();
+    return !hosts.isEmpty() || needsSpecialHost();
+  }
+
+  public static Map<String, Integer> items(List<String> values) {
+    try {
+      return Items.parse(
+          new Bytes(values.stream().filter(value -> !value.isEmpty()).collect(joining(",")))
+              .toString());
+    } catch (IllegalArgumentException e) {
+      throw new UsageException("--resource: " + e.getMessage());
+    }
   }
 
   public static List<Requirement> requirements(List<String> values) {
@@ -147,7 +176,7 @@ public record JshOptions(
     return Stream.of(
             "-t" + jobType,
             allowedHosts.isEmpty() ? "" : "-H" + HostNames.fold(allowedHosts),
-            requirements.isEmpty() ? "" : "--require=" + Requirement.join(requirements),
+            requirements().isEmpty() ? "" : "--require=" + Requirement.join(requirements()),
             has(Flag.NO_VIEW) ? "--no-view" : "",
             has(Flag.VERBOSE) ? "-v" : "")
         .filter(word -> !word.isEmpty())

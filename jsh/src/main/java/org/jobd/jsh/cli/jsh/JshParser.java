@@ -8,7 +8,9 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.resource.JobTypes;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Sizes;
 import org.jobd.jsh.usage.Parsers;
 import org.jobd.jsh.usage.UsageException;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +31,8 @@ import picocli.CommandLine.ParseResult;
 public final class JshParser {
   public static final String REQUIRE_DESCRIPTION =
       "Only hosts whose labels or metrics match: os=debian12, 'gpus>=1'.";
+  public static final String RESOURCE_DESCRIPTION =
+      "Take N of a host's items, such as GPUs, that no other job holds.";
   private static final int MAX_CACHE_ENTRIES = 64;
   private static final int MAX_OPTION_BYTES = 64 << 10;
 
@@ -68,6 +72,19 @@ public final class JshParser {
     @Option(names = "--require", paramLabel = "EXPR", description = REQUIRE_DESCRIPTION)
     @SuppressWarnings("unused")
     List<String> require = new ArrayList<>();
+
+    @Option(names = "--cpus", paramLabel = "N", description = "Take N slots of one host.")
+    int cpus = 1;
+
+    @Option(
+        names = "--mem",
+        paramLabel = "SIZE",
+        description = "Start only where this much memory is free: 500M, 4G.")
+    String memory = "0B";
+
+    @Option(names = "--resource", paramLabel = "NAME=N", description = RESOURCE_DESCRIPTION)
+    @SuppressWarnings("unused")
+    List<String> resource = new ArrayList<>();
 
     @Option(
         names = "-C",
@@ -155,6 +172,29 @@ public final class JshParser {
       if (stdin && noStdin) {
         throw new UsageException("--stdin gives stdin, and -n takes it away; give one of them");
       }
+    }
+
+    ResourceRequest resources(ParseResult parsed) {
+      if (cpus < 1 || cpus > ResourceRequest.MAX_CPUS) {
+        throw new UsageException("--cpus takes a number from 1 to " + ResourceRequest.MAX_CPUS);
+      }
+      long memoryBytes;
+      try {
+        memoryBytes = Sizes.parse(new Bytes(memory).toString());
+      } catch (IllegalArgumentException e) {
+        throw new UsageException("--mem: " + e.getMessage());
+      }
+      ResourceRequest resources =
+          ResourceRequest.attached(
+              cpus,
+              memoryBytes,
+              JshOptions.requirements(parsed.matchedOptionValue("--require", List.of())),
+              JshOptions.items(parsed.matchedOptionValue("--resource", List.of())));
+      if (JshOptions.reservesMore(resources) && (all || rsh || type.equals(JobTypes.LOCAL))) {
+        throw new UsageException(
+            "--cpus, --mem and --resource need a slot; leave out --all, --rsh and -t local");
+      }
+      return resources;
     }
 
     Set<JshOptions.Flag> flags() {
@@ -258,7 +298,7 @@ public final class JshParser {
     return new JshOptions(
         new Bytes(fields.type).toString(),
         fields.hosts == null ? Set.of() : JshOptions.hosts("-H", new Bytes(fields.hosts)),
-        JshOptions.requirements(parsed.matchedOptionValue("--require", List.of())),
+        fields.resources(parsed),
         new Bytes(fields.shell),
         new Bytes(fields.directory),
         "",

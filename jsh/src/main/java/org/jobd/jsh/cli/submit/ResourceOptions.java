@@ -6,23 +6,25 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jobd.jsh.cli.jsh.JshOptions;
 import org.jobd.jsh.cli.jsh.JshParser;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.Items;
+import org.jobd.jsh.resource.RankRules;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Durations;
+import org.jobd.jsh.text.Sizes;
 import org.jobd.jsh.text.Text;
+import org.jobd.jsh.usage.UsageException;
 import picocli.CommandLine.Option;
 
 /** The options of {@code jobctl submit} that set a job's resources, limits and priority. */
 public final class ResourceOptions {
-  private static final Pattern SIZE =
-      Pattern.compile("(?i)([0-9]{1,15}(?:\\.[0-9]{1,6})?)(?:([KMGTP])i?B?|B)");
+
   private static final Map<String, String> SIGNAL_NUMBERS =
       Map.of(
           "1", "HUP", "2", "INT", "3", "QUIT", "10", "USR1", "12", "USR2", "14", "ALRM", "15",
@@ -45,6 +47,21 @@ public final class ResourceOptions {
         paramLabel = "SIZE",
         description = "Start only where this much memory is free: 500M, 4G.")
     private String memory = "";
+
+    @Option(
+        names = "--resource",
+        paramLabel = "NAME=N",
+        description = JshParser.RESOURCE_DESCRIPTION)
+    private List<String> resource = new ArrayList<>();
+
+    @Option(names = "--gpus", paramLabel = "N", description = "The same as --resource gpu=N.")
+    private String gpus = "";
+
+    @Option(
+        names = "--gres",
+        paramLabel = "NAME[:N]",
+        description = "The same as --resource NAME=N.")
+    private String gres = "";
 
     @Option(names = "--exclusive", description = "Take every slot of a host.")
     private boolean exclusive;
@@ -81,27 +98,40 @@ public final class ResourceOptions {
 
   static ResourceRequest read(SubmitOptions options) {
     return new ResourceRequest(
-        options.number("--cpus", 1, 1, ResourceRequest.MAX_CPUS),
-        options.read("--mem", 0L, ResourceOptions::parseSize),
-        options.flag("--exclusive"),
-        options.read("--time", 0L, Durations::parse),
-        options.number("-n", 0, 1, ResourceRequest.MAX_RANKS),
-        options.number(
-            "--priority", 0, -ResourceRequest.MAX_PRIORITY, ResourceRequest.MAX_PRIORITY),
-        options.flag("--preemptible"),
-        JshOptions.requirements(options.getAll("--require")),
-        options.read("--checkpoint", Checkpoint.NONE, ResourceOptions::parseCheckpoint));
+            options.number("--cpus", 1, 1, ResourceRequest.MAX_CPUS),
+            options.read("--mem", 0L, Sizes::parse),
+            options.flag("--exclusive"),
+            options.read("--time", 0L, Durations::parse),
+            options.number("-n", 0, 1, ResourceRequest.MAX_RANKS),
+            options.number(
+                "--priority", 0, -ResourceRequest.MAX_PRIORITY, ResourceRequest.MAX_PRIORITY),
+            options.flag("--preemptible"),
+            JshOptions.requirements(options.getAll("--require")),
+            options.read("--checkpoint", Checkpoint.NONE, ResourceOptions::parseCheckpoint))
+        .with(items(options), RankRules.ANY, Optional.empty());
   }
 
-  static long parseSize(String text) {
-    Matcher size = SIZE.matcher(text);
-    if (!size.matches()) {
-      throw new IllegalArgumentException(
-          Text.quote(text) + " is not a size; write it with its unit, as 500M or 4G");
+  private static Map<String, Integer> items(SubmitOptions options) {
+    List<String> counts = new ArrayList<>(options.getAll("--resource"));
+    options.getAll("--gres").forEach(gres -> counts.add(gresAsCounts(gres)));
+    if (options.has("--gpus")) {
+      counts.add(gresAsCounts("gpu:" + options.get("--gpus").latin1()));
     }
-    int power =
-        size.group(2) == null ? 0 : 1 + "KMGTP".indexOf(size.group(2).toUpperCase(Locale.ROOT));
-    return (long) Math.scalb(Double.parseDouble(size.group(1)), 10 * power);
+    return JshOptions.items(counts);
+  }
+
+  /** Translates Slurm's {@code gpu:2,licence} to {@code gpu=2,licence=1}. */
+  static String gresAsCounts(String gres) {
+    if (!gres.matches("([^:,=]+(:[0-9]+)?(,|$))+")) {
+      throw new UsageException(
+          Text.quote(gres)
+              + " cannot be obeyed here; write NAME:COUNT, and choose among models by a label of their hosts");
+    }
+    return gres.equalsIgnoreCase("none")
+        ? ""
+        : Stream.of(gres.split(","))
+            .map(one -> one.contains(":") ? one.replace(':', '=') : one + "=1")
+            .collect(joining(","));
   }
 
   private static Checkpoint parseCheckpoint(String text) {
@@ -127,6 +157,7 @@ public final class ResourceOptions {
             resources.ranks() > 0 ? "-n " + resources.ranks() : "",
             resources.cpus() > 1 ? "--cpus " + resources.cpus() : "",
             resources.memoryBytes() > 0 ? "--mem " + Text.size(resources.memoryBytes()) : "",
+            resources.items().isEmpty() ? "" : "--resource " + Items.join(resources.items()),
             resources.exclusive() ? "--exclusive" : "",
             resources.timeLimitMillis() > 0
                 ? "--time " + Durations.formatExact(resources.timeLimitMillis())
@@ -147,6 +178,7 @@ public final class ResourceOptions {
   public static Json addToJson(Json job, ResourceRequest resources) {
     return job.put("cpus", resources.cpus())
         .putOrNull("mem", resources.memoryBytes() > 0, resources.memoryBytes())
+        .putOrNull("resource", Items.join(resources.items()))
         .put("exclusive", resources.exclusive())
         .putOrNull("time", resources.timeLimitMillis() > 0, resources.timeLimitMillis() / 1e3)
         .putOrNull("n", resources.ranks() > 0, resources.ranks())

@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Sizes;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
 
@@ -321,7 +322,7 @@ final class Sbatch {
         throw perCpu.conflict(
             "cannot be obeyed for a job that may take several hosts; add -N 1, or give --mem for each host");
       }
-      double bytes = (double) slots * ResourceOptions.parseSize(sizeWithUnit(perCpu));
+      double bytes = (double) slots * Sizes.parse(sizeWithUnit(perCpu));
       if (bytes >= 1e15) {
         throw perCpu.conflict("comes to more memory than any host has; ask for less");
       }

@@ -49,6 +49,7 @@ public final class SubmissionBuilder {
           "JOBD_ATTEMPT",
           "JOBD_STATUS",
           "JOBD_CHECKPOINT_DIR",
+          BatchCommand.RUN,
           BatchCommand.HOST_FILE);
 
   private final Invocation invocation;
@@ -207,7 +208,11 @@ public final class SubmissionBuilder {
     Set<String> hosts =
         all ? JshOptions.hostsForAll(cluster, hosts(), resources.requirements()) : hosts();
     boolean slotless =
-        all && resources.cpus() == 1 && resources.memoryBytes() == 0 && !resources.exclusive();
+        all
+            && resources.cpus() == 1
+            && resources.memoryBytes() == 0
+            && !resources.exclusive()
+            && resources.items().isEmpty();
     Constraints constraints =
         new Constraints(
             user,

@@ -18,6 +18,7 @@ public final class TemplateDefaults {
       List.of(
           "cpus",
           "mem",
+          "resource",
           "exclusive",
           "time",
           "n",

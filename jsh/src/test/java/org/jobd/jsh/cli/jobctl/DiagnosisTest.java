@@ -38,7 +38,19 @@ class DiagnosisTest {
             : traits.contains("draining") ? HostStatus.State.DRAINING : HostStatus.State.UP,
         traits.contains("down") ? "connection refused" : "",
         new HostRecord(
-            "b", 1, 1, 1, false, false, load, slots, 0, types, HostAttributes.NONE, views),
+            "b",
+            1,
+            1,
+            1,
+            false,
+            false,
+            load,
+            slots,
+            0,
+            types,
+            Map.of(),
+            HostAttributes.NONE,
+            views),
         traits.contains("skewed") ? -2500 : 0);
   }
 

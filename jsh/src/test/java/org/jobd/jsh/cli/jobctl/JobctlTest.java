@@ -36,6 +36,7 @@ class JobctlTest {
             8,
             3,
             Map.of("gcc", new HostRecord.TypeUse(8, 3, 2L << 30, JobTemplate.NONE)),
+            Map.of(),
             HostAttributes.NONE,
             ViewSupport.NONE);
     call.hosts =

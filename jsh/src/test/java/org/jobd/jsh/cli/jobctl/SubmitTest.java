@@ -366,6 +366,7 @@ class SubmitTest {
                     8,
                     0,
                     Map.of("sim", new HostRecord.TypeUse(8, 0, 0, template)),
+                    Map.of(),
                     HostAttributes.NONE,
                     ViewSupport.NONE),
                 0));
