@@ -94,7 +94,10 @@ public final class ProfileFile {
       }
       Files.move(fresh, path, StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException e) {
-      LOG.info("cannot write {}, so a restart forgets the times of jobs: {}", path, e.toString());
+      LOG.info(
+          "cannot write {}, so a restart forgets the times of jobs; check its folder and disk ({})",
+          path,
+          e.getMessage());
     }
   }
 
