@@ -60,9 +60,9 @@ public final class SlurmCluster {
   }
 
   /** Returns the submitted Slurm job, or empty if Slurm has accepted none. */
-  public Optional<SlurmJob> job() throws IOException {
+  public Optional<SlurmAllocation> job() throws IOException {
     Path file = folder.resolve("id");
-    return Files.exists(file) ? SlurmJob.parse(Files.readString(file)) : Optional.empty();
+    return Files.exists(file) ? SlurmAllocation.parse(Files.readString(file)) : Optional.empty();
   }
 
   /**
@@ -75,7 +75,7 @@ public final class SlurmCluster {
       throw new SetupException(
           "jobd submits one script of its own, and needs its id; leave out --wait, --array, --wrap, --test-only and --quiet");
     }
-    Optional<SlurmJob> earlier = job();
+    Optional<SlurmAllocation> earlier = job();
     if (earlier.isPresent()
         && earlier.get().state().filter(state -> !state.startsWith("COMPLETING")).isPresent()) {
       throw new SetupException(
@@ -85,7 +85,7 @@ public final class SlurmCluster {
     Configuration configuration = ownDaemon.prepare(false);
     Thread undo = new Thread(this::downQuietly);
     Runtime.getRuntime().addShutdownHook(undo);
-    SlurmJob job = submit(nodes, options, configuration);
+    SlurmAllocation job = submit(nodes, options, configuration);
     Map<String, String> joined = awaitLines(job, nodes);
     lines.replace(joined.values());
     String own =
@@ -136,7 +136,8 @@ public final class SlurmCluster {
    * Submits the Slurm job. Ctrl-C must not lose the job's id, so sbatch runs in its own session and
    * the shutdown hook waits for this method's lock.
    */
-  private synchronized SlurmJob submit(int nodes, List<String> options, Configuration configuration)
+  private synchronized SlurmAllocation submit(
+      int nodes, List<String> options, Configuration configuration)
       throws IOException, InterruptedException, SetupException {
     Files.createDirectories(folder);
     Files.write(
@@ -152,11 +153,11 @@ public final class SlurmCluster {
             "batch",
             ExternalPrograms.JOBD_HOME.toString(),
             folder.toString()));
-    ExternalPrograms.ProgramResult result = SlurmJob.sbatch(command);
+    ExternalPrograms.ProgramResult result = SlurmAllocation.sbatch(command);
     if (result.status() == NOT_FOUND) {
       throw new SetupException("cannot run sbatch; run this on a host that can submit to Slurm");
     }
-    Optional<SlurmJob> job = SlurmJob.parse(result.lastLine());
+    Optional<SlurmAllocation> job = SlurmAllocation.parse(result.lastLine());
     if (result.status() != 0 || job.isEmpty()) {
       throw new SetupException(
           "Slurm refused: "
@@ -168,7 +169,7 @@ public final class SlurmCluster {
   }
 
   /** Waits for every node's jobd.hosts line, and returns the lines by host name. */
-  private Map<String, String> awaitLines(SlurmJob job, int nodes)
+  private Map<String, String> awaitLines(SlurmAllocation job, int nodes)
       throws IOException, InterruptedException, SetupException {
     String printedState = "";
     for (long nextSqueueMillis = EventLoop.millis() + SQUEUE_PERIOD_MILLIS;
@@ -235,7 +236,7 @@ public final class SlurmCluster {
     if (!exists()) {
       return;
     }
-    SlurmJob job = job().orElse(null);
+    SlurmAllocation job = job().orElse(null);
     if (job != null && job.state().isPresent()) {
       ExternalPrograms.ProgramResult cancelled = job.cancel();
       if (cancelled.status() != 0) {

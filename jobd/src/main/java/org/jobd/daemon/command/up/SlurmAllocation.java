@@ -14,7 +14,7 @@ import org.jobd.daemon.command.control.ExternalPrograms;
  *
  * @param cluster empty for the default Slurm cluster
  */
-public record SlurmJob(String number, Optional<String> cluster) {
+public record SlurmAllocation(String number, Optional<String> cluster) {
   private static final Pattern PARSABLE = Pattern.compile("([0-9]+)(?:;(.+)?)?");
 
   /**
@@ -31,10 +31,10 @@ public record SlurmJob(String number, Optional<String> cluster) {
       Pattern.compile("SLURM_CLUSTERS|(SQUEUE|SCANCEL|SCONTROL)_.*");
 
   /** Reads what {@code sbatch --parsable} prints: NUMBER or NUMBER;CLUSTER. */
-  static Optional<SlurmJob> parse(String text) {
+  static Optional<SlurmAllocation> parse(String text) {
     Matcher parts = PARSABLE.matcher(text.strip());
     return parts.matches()
-        ? Optional.of(new SlurmJob(parts.group(1), Optional.ofNullable(parts.group(2))))
+        ? Optional.of(new SlurmAllocation(parts.group(1), Optional.ofNullable(parts.group(2))))
         : Optional.empty();
   }
 
