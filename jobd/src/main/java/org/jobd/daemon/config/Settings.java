@@ -21,6 +21,7 @@ import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.HostNames;
+import org.jobd.jsh.text.NoIncludes;
 import org.jobd.jsh.text.Text;
 
 /**

@@ -1,4 +1,4 @@
-package org.jobd.daemon.config;
+package org.jobd.jsh.text;
 
 import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigIncludeContext;
@@ -11,7 +11,7 @@ import java.io.File;
 import java.net.URL;
 
 /** Refuses HOCON's includes, which could fetch a URL or read a file that others can write. */
-final class NoIncludes
+public final class NoIncludes
     implements ConfigIncluder, ConfigIncluderFile, ConfigIncluderURL, ConfigIncluderClasspath {
   @Override
   public ConfigIncluder withFallback(ConfigIncluder fallback) {
