@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * shipped, its file transfer.
  */
 final class Attempt implements RemoteProcess.ProcessListener {
+  private final String task;
   private final String host;
   private final FileAccess access;
   private final JobStreams streams;
@@ -37,11 +38,13 @@ final class Attempt implements RemoteProcess.ProcessListener {
       JobResources resources,
       Launcher launcher,
       String jobId,
+      String task,
       Order.Start start,
       Launch launch,
       JobStreams streams,
       ViewRelay views,
       Consumer<Event> events) {
+    this.task = task;
     this.host = start.grant().host();
     this.access = start.access();
     this.streams = streams;
@@ -85,7 +88,7 @@ final class Attempt implements RemoteProcess.ProcessListener {
     if (view != null) {
       streams.attachPeeking(process);
     } else if (!(access instanceof FileAccess.Preprocessed)) {
-      streams.attach(host, process);
+      streams.attach(task, process);
     }
   }
 
@@ -94,7 +97,7 @@ final class Attempt implements RemoteProcess.ProcessListener {
   }
 
   void discard() {
-    streams.detach(host);
+    streams.detach(task);
     transfer().ifPresent(Transfer::discard);
     view().ifPresent(ViewRelay.View::close);
     process.close();
@@ -107,7 +110,7 @@ final class Attempt implements RemoteProcess.ProcessListener {
     } else if (transfer != null) {
       transfer.output(piece, delivered);
     } else {
-      streams.output(host, piece, delivered);
+      streams.output(task, piece, delivered);
     }
   }
 
@@ -123,7 +126,7 @@ final class Attempt implements RemoteProcess.ProcessListener {
     } else if (message instanceof FromJob.NotStarted refusal) {
       events.accept(new Event.NotStarted(refusal));
     } else if (message instanceof FromJob.InputTaken taken) {
-      streams.inputTaken(host, taken.totalBytes());
+      streams.inputTaken(task, taken.totalBytes());
       if (transfer != null && !streams.canRepeatInput()) {
         events.accept(new Event.EffectsShown());
       }
@@ -140,7 +143,7 @@ final class Attempt implements RemoteProcess.ProcessListener {
     if (!streams.isPeekEnough(readBytes)) {
       inView.leave(new ViewExit(ViewExit.Cause.STDIN));
     } else if (message instanceof FromJob.InputTaken) {
-      streams.inputTaken(host, readBytes);
+      streams.inputTaken(task, readBytes);
     } else if (message instanceof FromJob.Ended ended) {
       events.accept(inView.exited(ended.result()));
     } else {

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.compile.Compilation;
 import org.jobd.daemon.core.attached.AttachedJob;
+import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.attached.Event;
 import org.jobd.daemon.core.attached.FileAccess;
 import org.jobd.daemon.core.attached.JobEnding;
@@ -26,6 +27,7 @@ import org.jobd.daemon.stream.JobStreams;
 import org.jobd.daemon.stream.MergedOutput;
 import org.jobd.daemon.transfer.ViewRelay;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Result;
@@ -53,8 +55,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private final Optional<RunningBuild> build;
   private final AttachedJob job;
 
-  /** The hosts of {@code --all}, indexed by task number. */
-  private final List<String> hosts;
+  private final Optional<TaskSet> taskSet;
 
   private final Map<Integer, Attempt> attempts = new HashMap<>();
 
@@ -74,18 +75,23 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
         launcher,
         request,
         launcher.invocation().isUnderMake() ? JobKind.UNDER_MAKE : JobKind.COMMAND,
-        new DirectStreams(launcher, request, resources.outputBudget()));
+        Optional.empty(),
+        new DirectStreams(launcher, request, resources.outputBudget(), "jsh"));
   }
 
-  /** Creates a job with one task on each of the request's hosts, for {@code --all}. */
-  public static JobDriver forEveryHost(
-      JobResources resources, Launcher launcher, Request request, boolean gather) {
+  public static JobDriver forTasks(
+      JobResources resources, Launcher launcher, Request request, TaskSet tasks) {
     return new JobDriver(
         resources,
         launcher,
         request,
-        JobKind.EVERY_HOST,
-        new MergedOutput(resources.loop(), launcher, request, resources.outputBudget(), gather));
+        JobKind.of(tasks),
+        Optional.of(tasks),
+        tasks.tasks().size() == 1 && tasks.tasks().get(0).prefix().isEmpty()
+            ? new DirectStreams(
+                launcher, request, resources.outputBudget(), tasks.origin().messagePrefix)
+            : new MergedOutput(
+                resources.loop(), launcher, request, resources.outputBudget(), tasks));
   }
 
   private JobDriver(
@@ -93,6 +99,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
       Launcher launcher,
       Request request,
       JobKind kind,
+      Optional<TaskSet> taskSet,
       JobStreams streams) {
     this.resources = resources;
     this.launcher = launcher;
@@ -100,15 +107,24 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     this.kind = kind;
     this.streams = streams;
     this.constraints = request.constraints();
-    this.hosts = List.copyOf(constraints.hosts());
+    this.taskSet = taskSet;
     this.directories = new DirectoryResolver(launcher, request);
     this.views = new ViewRelay(resources.outputBudget(), launcher);
     this.compilation =
         Compilation.of(resources.toolchains(), resources.builds(), launcher, request);
-    this.build = kind == JobKind.EVERY_HOST ? Optional.empty() : resources.builds().of(launcher);
+    this.build = kind.hasTaskSet() ? Optional.empty() : resources.builds().of(launcher);
     Optional<BuildQueue> queue =
         build.filter(running -> constraints.slots() == 1).flatMap(RunningBuild::queue);
-    this.job = resources.node().attached().create(request, kind, queue, this);
+    AttachedJobs jobs = resources.node().attached();
+    this.job =
+        taskSet.isPresent()
+            ? jobs.create(request, taskSet.get(), this)
+            : jobs.create(request, kind, queue, this);
+  }
+
+  /** Returns the name that the job's streams know a task by. */
+  private String nameOf(int task) {
+    return taskSet.map(set -> set.tasks().get(task).name()).orElse("");
   }
 
   public void begin() {
@@ -242,7 +258,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   private void start(int task, Order.Start start) {
     String host = start.grant().host();
     FileAccess access = start.access();
-    if (kind != JobKind.EVERY_HOST) {
+    if (!kind.hasTaskSet()) {
       if (request.verbose()) {
         job.explainPlacement(task).forEach(streams::printDiagnostic);
       }
@@ -258,8 +274,9 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
             resources,
             launcher,
             job.id(),
+            nameOf(task),
             start,
-            launchFor(host, access),
+            launchFor(task, host, access),
             streams,
             views,
             event -> job.handle(task, event));
@@ -282,8 +299,16 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     }
   }
 
-  private Launch launchFor(String host, FileAccess access) {
-    Launch requested = request.launch();
+  private Launch launchFor(int task, String host, FileAccess access) {
+    Launch ofJob = request.launch();
+    Launch requested =
+        taskSet
+            .map(
+                set ->
+                    ofJob.with(
+                        set.tasks().get(task).adapter().adapt(ofJob.program(), host),
+                        ofJob.location()))
+            .orElse(ofJob);
     if (access instanceof FileAccess.Preprocessed) {
       return compilation.orElseThrow().shippedLaunch(host);
     }
@@ -336,9 +361,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
   }
 
   private void taskEnded(int task, Outcome outcome) {
-    if (kind == JobKind.EVERY_HOST) {
-      streams.taskEnded(hosts.get(task));
-    }
+    streams.taskEnded(nameOf(task));
     if (outcome instanceof Outcome.InPlace) {
       launcher.recordInPlace("no other host can take it whole");
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +25,7 @@ import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.Commands;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.Signals;
@@ -64,17 +66,20 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
       MemoryBudget listingBudget,
       Lifecycle lifecycle) {}
 
+  /** The user who runs a launcher. */
+  record User(String name, long uid, Accounts.Role role) {}
+
   /** The memory for all listings that their launchers have yet to read. */
   static final long LISTING_BUDGET_BYTES = Runtime.getRuntime().maxMemory() / 8;
 
   private final ServerState server;
-  private final Runnable onClose;
+  private final List<Runnable> onClose = new ArrayList<>(2);
   private final Connection connection;
-  private final String user;
-  private final Accounts.Role role;
+  private final User user;
   private final FrameReader frames = new FrameReader();
   private final Queue<Consumer<FromLauncher.Fetched>> pendingFetches = new ArrayDeque<>();
   private final Queue<Consumer<Bytes>> pendingRealPaths = new ArrayDeque<>();
+  private @Nullable Consumer<ByteBuffer> pendingInput;
   private @Nullable Invocation invocation;
   private @Nullable Activity activity;
   private boolean ended;
@@ -91,17 +96,10 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   private int controlMessages;
   private long controlMessagesSecond;
 
-  LauncherSession(
-      ServerState server,
-      Connection connection,
-      String user,
-      Accounts.Role role,
-      Runnable onClose) {
-    this.onClose = onClose;
+  LauncherSession(ServerState server, Connection connection, User user) {
     this.server = server;
     this.connection = connection;
     this.user = user;
-    this.role = role;
   }
 
   void serve() {
@@ -178,7 +176,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
               + " words; run fewer such at once");
     } else if (hello.name().equals("jobd")) {
       controlDaemon(hello.arguments());
-    } else if (role.runsJobs() || hello.name().equals("jobctl")) {
+    } else if (user.role().runsJobs() || Commands.isOpenToEveryUser(hello.name())) {
       server.commands.accept(hello, this);
     } else {
       Commands.help(hello.argv())
@@ -193,7 +191,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
 
   private String whyNoJobs() {
     return "a system jobd runs no jobs for root or system users, such as "
-        + user
+        + user.name()
         + "; run this as an ordinary user";
   }
 
@@ -224,6 +222,10 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
       pendingFetches.remove().accept(fetched);
     } else if (message instanceof FromLauncher.Inspected found && !pendingRealPaths.isEmpty()) {
       pendingRealPaths.remove().accept(found.directory().path());
+    } else if (message instanceof FromLauncher.Input input && pendingInput != null) {
+      Consumer<ByteBuffer> reader = pendingInput;
+      pendingInput = null;
+      reader.accept(input.data());
     } else if (activity != null) {
       activity.fromLauncher(message);
     } else {
@@ -234,7 +236,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   /** Handles a request from the jobd command itself, which can only be to stop the daemon. */
   private void controlDaemon(List<Bytes> words) {
     boolean now = words.equals(Bytes.list("stop", "--now"));
-    if (!role.controlsDaemon()) {
+    if (!user.role().controlsDaemon()) {
       fail("only root may stop a system daemon; use sudo");
     } else if (now || words.equals(Bytes.list("stop"))) {
       exit(0);
@@ -247,7 +249,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   @Override
   public void closed(String reason) {
     ended = true;
-    onClose.run();
+    onClose.forEach(Runnable::run);
     stopExpectingHello();
     server.requestBudget.release(this);
     server.listingBudget.giveBack(listingBytes);
@@ -258,17 +260,33 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
 
   @Override
   public String user() {
-    return user;
+    return user.name();
+  }
+
+  @Override
+  public long uid() {
+    return user.uid();
+  }
+
+  @Override
+  public void whenGone(Runnable action) {
+    onClose.add(action);
+  }
+
+  @Override
+  public void readInput(Consumer<ByteBuffer> answer) {
+    pendingInput = answer;
+    order(new ToLauncher.Read(false));
   }
 
   @Override
   public boolean mayControlDaemon() {
-    return role.controlsDaemon();
+    return user.role().controlsDaemon();
   }
 
   @Override
   public void checkMayRunJobs() {
-    if (!role.runsJobs()) {
+    if (!user.role().runsJobs()) {
       throw new UsageException(whyNoJobs());
     }
   }
@@ -341,7 +359,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
 
   @Override
   public void revalidate(List<Bytes> paths) {
-    if (role.runsJobs()) {
+    if (user.role().runsJobs()) {
       order(new ToLauncher.Revalidate(paths));
     }
   }
@@ -386,18 +404,21 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   }
 
   @Override
-  public void runEverywhere(Request request, boolean gather) {
-    String refusal = server.jobs.node().placement().whyNever(request.constraints());
+  public void runTasks(Request request, TaskSet tasks) {
+    String refusal =
+        tasks.origin() == TaskSet.Origin.JSH_ALL
+            ? server.jobs.node().placement().whyNever(request.constraints())
+            : null;
     if (refusal != null) {
       fail(refusal);
     } else if (!reserveMemory(
         Math.max(0, (long) request.launch().program().sizeBytes() - FIRST_READ_BYTES)
             * COPIES_PER_HOST
-            * request.constraints().hosts().size())) {
+            * tasks.tasks().size())) {
       fail(
           "jobd has no memory left to send so large a command and environment to so many hosts; pass less, or name fewer with -H");
     } else if (!refuseIfStopping()) {
-      begin(JobDriver.forEveryHost(server.jobs, this, request, gather));
+      begin(JobDriver.forTasks(server.jobs, this, request, tasks));
     }
   }
 
@@ -416,7 +437,7 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
             loop(),
             this,
             painter,
-            role.runsJobs() && invocation().stdio().stdin() == Invocation.FileKind.TERMINAL);
+            user.role().runsJobs() && invocation().stdio().stdin() == Invocation.FileKind.TERMINAL);
   }
 
   private boolean refuseIfStopping() {

@@ -16,8 +16,11 @@ public final class DirectStreams implements JobStreams {
   private final MemoryBudget budget;
   private final StdinFeed stdin;
   private final boolean takesInput;
+  private final String messagePrefix;
 
-  public DirectStreams(Launcher launcher, Request request, MemoryBudget budget) {
+  public DirectStreams(
+      Launcher launcher, Request request, MemoryBudget budget, String messagePrefix) {
+    this.messagePrefix = messagePrefix;
     Launch.StreamKind input = request.launch().streams().stdin();
     this.launcher = launcher;
     this.budget = budget;
@@ -37,7 +40,7 @@ public final class DirectStreams implements JobStreams {
   }
 
   @Override
-  public void attach(String host, JobPort command) {
+  public void attach(String task, JobPort command) {
     if (takesInput) {
       stdin.attach(command);
     }
@@ -56,7 +59,7 @@ public final class DirectStreams implements JobStreams {
   }
 
   @Override
-  public void detach(String host) {
+  public void detach(String task) {
     stdin.detach();
   }
 
@@ -66,7 +69,7 @@ public final class DirectStreams implements JobStreams {
   }
 
   @Override
-  public void inputTaken(String host, long bytes) {
+  public void inputTaken(String task, long bytes) {
     stdin.taken(bytes);
   }
 
@@ -76,7 +79,7 @@ public final class DirectStreams implements JobStreams {
   }
 
   @Override
-  public void output(String host, FromJob.Output piece, Runnable delivered) {
+  public void output(String task, FromJob.Output piece, Runnable delivered) {
     launcher.write(piece.fd(), piece.data(), delivered);
   }
 
@@ -87,6 +90,6 @@ public final class DirectStreams implements JobStreams {
 
   @Override
   public void printDiagnostic(String message) {
-    launcher.printError("jsh", message);
+    launcher.printError(messagePrefix, message);
   }
 }

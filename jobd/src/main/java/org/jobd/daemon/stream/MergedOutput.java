@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,51 +16,51 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.launcher.Launcher;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The streams of {@code --all}. Each host may get a copy of stdin. Output is printed in whole lines
- * as they arrive, or at the end with {@code --gather}.
- */
+/** The streams of a {@link TaskSet}. Each task may get a copy of stdin. */
 public final class MergedOutput implements JobStreams {
-  /** The memory for all the hosts' output windows, beyond each window's small initial size. */
+  /** The memory for all the tasks' output windows, beyond each window's small initial size. */
   private static final long WINDOW_BUDGET_BYTES = 512 << 10;
 
   private static final long STALL_MILLIS = 3000;
 
   private final EventLoop loop;
+  private final Launcher launcher;
+  private final TaskSet.Output output;
   private final MemoryBudget windowBudget = new MemoryBudget(WINDOW_BUDGET_BYTES);
   private final StdinTee stdin;
   private final Map<String, JobPort> running = new HashMap<>();
   private EventLoop.Timer watchdog;
   private final List<PrefixedLines> streams;
   private final PrefixedLines.Source diagnostics;
-  private final Map<String, HostOutput> hostOutputs = new LinkedHashMap<>();
+  private final Map<String, TaskOutput> taskOutputs = new LinkedHashMap<>();
   private @Nullable GatheredOutput gatheredOutput;
   private @Nullable Runnable whenPrinted;
 
-  /** One host's output. */
-  private final class HostOutput {
-    private final String host;
+  /** One task's output. */
+  private final class TaskOutput {
+    private final String task;
     private final List<PrefixedLines.Source> sources;
     private boolean ended;
 
-    /** Writes that arrive while the host's gathered stdout is being printed; otherwise null. */
+    /** Writes that arrive while the task's gathered stdout is being printed; otherwise null. */
     private @Nullable Queue<Runnable> backlog;
 
-    private HostOutput(String host) {
-      this.host = host;
-      this.sources = streams.stream().map(stream -> stream.source(host + ": ")).toList();
+    private TaskOutput(TaskSet.Task task) {
+      this.task = task.name();
+      this.sources = streams.stream().map(stream -> stream.source(task.prefix())).toList();
     }
 
-    /** The callback runs once the data has stopped counting against the host's output window. */
+    /** The callback runs once the data has stopped counting against the task's output window. */
     void add(int fd, byte[] data, Runnable delivered) {
       if (fd == 1 && gatheredOutput != null) {
-        if (gatheredOutput.add(host, data)) {
+        if (gatheredOutput.add(task, data)) {
           delivered.run();
           return;
         }
@@ -101,12 +100,15 @@ public final class MergedOutput implements JobStreams {
 
   /** {@code budget} pays for output that is held back: incomplete lines and gathered output. */
   public MergedOutput(
-      EventLoop loop, Launcher launcher, Request request, MemoryBudget budget, boolean gather) {
-    Collection<String> hosts = request.constraints().hosts();
+      EventLoop loop, Launcher launcher, Request request, MemoryBudget budget, TaskSet tasks) {
     this.loop = loop;
+    this.launcher = launcher;
+    this.output = tasks.output();
     stdin =
         new StdinTee(
-            request.launch().streams().stdin() == Launch.StreamKind.PIPE ? hosts : List.of(),
+            request.launch().streams().stdin() == Launch.StreamKind.PIPE
+                ? tasks.names()
+                : List.of(),
             launcher::order);
     IntFunction<PrefixedLines> lines =
         fd ->
@@ -114,9 +116,12 @@ public final class MergedOutput implements JobStreams {
                 (data, written) -> launcher.write(fd, data, written), loop::soon, budget);
     PrefixedLines stdout = lines.apply(1);
     streams = List.of(stdout, launcher.invocation().stdio().merged() ? stdout : lines.apply(2));
-    diagnostics = streams.get(1).source("jsh: ");
-    gatheredOutput = gather ? new GatheredOutput(hosts, budget, stdout) : null;
-    hosts.forEach(host -> hostOutputs.put(host, new HostOutput(host)));
+    diagnostics = streams.get(1).source(tasks.origin().messagePrefix + ": ");
+    gatheredOutput =
+        output == TaskSet.Output.GATHERED
+            ? new GatheredOutput(tasks.names(), budget, stdout)
+            : null;
+    tasks.tasks().forEach(task -> taskOutputs.put(task.name(), new TaskOutput(task)));
     stdin.requestPiece();
     watchdog = loop.after(STALL_MILLIS, this::checkForStall);
   }
@@ -127,14 +132,14 @@ public final class MergedOutput implements JobStreams {
   }
 
   @Override
-  public void attach(String host, JobPort command) {
-    running.put(host, command);
+  public void attach(String task, JobPort command) {
+    running.put(task, command);
     stdin.missedInput().ifPresent(command::send);
   }
 
   @Override
-  public void detach(String host) {
-    running.remove(host);
+  public void detach(String task) {
+    running.remove(task);
   }
 
   @Override
@@ -144,21 +149,25 @@ public final class MergedOutput implements JobStreams {
   }
 
   @Override
-  public void inputTaken(String host, long bytes) {
-    stdin.taken(host, bytes);
+  public void inputTaken(String task, long bytes) {
+    stdin.taken(task, bytes);
   }
 
   @Override
-  public void output(String host, FromJob.Output piece, Runnable delivered) {
+  public void output(String task, FromJob.Output piece, Runnable delivered) {
+    if (output == TaskSet.Output.UNBUFFERED) {
+      launcher.write(piece.fd(), piece.data(), delivered);
+      return;
+    }
     byte[] data = new byte[piece.data().remaining()];
     piece.data().get(data);
-    requireNonNull(hostOutputs.get(host)).add(piece.fd(), data, delivered);
+    requireNonNull(taskOutputs.get(task)).add(piece.fd(), data, delivered);
   }
 
   @Override
-  public void taskEnded(String host) {
-    requireNonNull(hostOutputs.get(host)).end();
-    stdin.ended(host);
+  public void taskEnded(String task) {
+    requireNonNull(taskOutputs.get(task)).end();
+    stdin.ended(task);
   }
 
   @Override
@@ -177,14 +186,14 @@ public final class MergedOutput implements JobStreams {
   }
 
   /**
-   * Gives up gathering because memory has run out. From here on, each host's lines are printed as
+   * Gives up gathering because memory has run out. From here on, each task's lines are printed as
    * they arrive.
    */
   private void stopGathering(GatheredOutput full) {
     gatheredOutput = null;
     printDiagnostic(
         "the outputs are over the limit of 16 MiB for --gather, so they are not merged");
-    hostOutputs.forEach((host, hostOutput) -> hostOutput.printGathered(full.take(host)));
+    taskOutputs.forEach((task, taskOutput) -> taskOutput.printGathered(full.take(task)));
     full.close();
   }
 
@@ -200,7 +209,7 @@ public final class MergedOutput implements JobStreams {
 
   private void finishIfPrinted() {
     if (whenPrinted != null
-        && hostOutputs.values().stream().allMatch(hostOutput -> hostOutput.backlog == null)) {
+        && taskOutputs.values().stream().allMatch(taskOutput -> taskOutput.backlog == null)) {
       whenPrinted.run();
     }
   }

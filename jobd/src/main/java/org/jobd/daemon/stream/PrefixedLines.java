@@ -16,11 +16,11 @@ import org.jobd.daemon.io.MemoryBudget;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Merges many hosts' output into one stream of whole lines, each prefixed with its host.
+ * Merges many tasks' output into one stream of whole lines, each with its task's prefix.
  *
  * <p>A line is held until it is complete. If the memory budget has no room for a line, its source
  * gets exclusive use of the stream instead, and the other sources wait, limited by their output
- * windows, until that line ends. This can deadlock if that host is waiting for the others, so the
+ * windows, until that line ends. This can deadlock if that task is waiting for the others, so the
  * last resort is to {@link #startSplitting split} such lines.
  */
 final class PrefixedLines {
@@ -31,7 +31,7 @@ final class PrefixedLines {
   @SuppressWarnings("ArrayRecordComponent") // pieces are never compared
   private record Piece(Source source, byte @Nullable [] data, Runnable written) {}
 
-  /** One host's stream. */
+  /** One task's stream. */
   final class Source {
     private final byte[] prefix;
     private final List<byte[]> heldPieces = new ArrayList<>();
@@ -46,7 +46,7 @@ final class PrefixedLines {
       enqueue(new Piece(this, data, written));
     }
 
-    /** Adds a newline if the source's last line is incomplete. */
+    /** Writes the source's last line if it is incomplete, with a newline if it has a prefix. */
     void end() {
       enqueue(new Piece(this, null, () -> {}));
     }
@@ -156,6 +156,12 @@ final class PrefixedLines {
     byte[] data =
         piece.data != null ? piece.data : source.isMidLine() ? new byte[] {'\n'} : new byte[0];
     ByteArrayOutputStream out = new ByteArrayOutputStream();
+    if (piece.data == null && source.prefix.length == 0) {
+      source.writeHeld(out);
+      exclusiveSource = null;
+      flush(out, piece.written);
+      return;
+    }
     for (int start = 0, end; start < data.length; start = end) {
       for (end = start; end < data.length && data[end] != '\n'; ) {
         end++;

@@ -11,11 +11,11 @@ import org.jobd.jsh.wire.ToJob;
 import org.jobd.jsh.wire.ToLauncher;
 import org.jspecify.annotations.Nullable;
 
-/** Copies a launcher's stdin to the tasks of {@code --all}, at the pace of the slowest task. */
+/** Copies a launcher's stdin to several tasks, at the pace of the slowest task. */
 final class StdinTee {
   private final Consumer<ToLauncher> launcher;
 
-  /** The hosts whose tasks have not ended. */
+  /** The tasks that have not ended. */
   private final Set<String> readers;
 
   /** The readers that have yet to take the current piece. */
@@ -25,9 +25,9 @@ final class StdinTee {
   private long totalBytes;
   private boolean readPending;
 
-  StdinTee(Collection<String> hosts, Consumer<ToLauncher> launcher) {
+  StdinTee(Collection<String> tasks, Consumer<ToLauncher> launcher) {
     this.launcher = launcher;
-    this.readers = new HashSet<>(hosts);
+    this.readers = new HashSet<>(tasks);
   }
 
   /** Asks the launcher for the next piece, once every reader has taken the current one. */
@@ -58,15 +58,15 @@ final class StdinTee {
     return Optional.ofNullable(piece);
   }
 
-  void taken(String host, long bytes) {
-    if (bytes == totalBytes && laggingReaders.remove(host)) {
+  void taken(String task, long bytes) {
+    if (bytes == totalBytes && laggingReaders.remove(task)) {
       requestPiece();
     }
   }
 
-  void ended(String host) {
-    readers.remove(host);
-    laggingReaders.remove(host);
+  void ended(String task) {
+    readers.remove(task);
+    laggingReaders.remove(task);
     requestPiece();
   }
 }

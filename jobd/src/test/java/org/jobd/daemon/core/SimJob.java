@@ -17,6 +17,7 @@ import org.jobd.daemon.core.attached.Order;
 import org.jobd.daemon.core.attached.Reason;
 import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
@@ -102,33 +103,31 @@ final class SimJob implements AttachedJob.Driver {
     this.millis = command.millis();
     this.submittedMicros = origin.simulation.micros();
     this.taskCount = kind == JobKind.EVERY_HOST ? constraints.hosts().size() : 1;
+    Request request =
+        new Request(
+            "job",
+            constraints,
+            new Launch(
+                new Program(Bytes.list(command.name()), Environment.EMPTY, Bytes.EMPTY),
+                0,
+                0,
+                STREAMS,
+                new Launch.Location(
+                    Bytes.of("/"), command.inputs().stream().map(Bytes::of).toList(), List.of())),
+            false,
+            build.isPresent() ? Bytes.of(command.name()) : Bytes.EMPTY,
+            Bytes.of("source"),
+            List.of(),
+            List.of(),
+            transferSpec,
+            Request.Fallback.NONE,
+            viewPolicy);
     this.attached =
-        daemon
-            .attached()
-            .create(
-                new Request(
-                    "job",
-                    constraints,
-                    new Launch(
-                        new Program(Bytes.list(command.name()), Environment.EMPTY, Bytes.EMPTY),
-                        0,
-                        0,
-                        STREAMS,
-                        new Launch.Location(
-                            Bytes.of("/"),
-                            command.inputs().stream().map(Bytes::of).toList(),
-                            List.of())),
-                    false,
-                    build.isPresent() ? Bytes.of(command.name()) : Bytes.EMPTY,
-                    Bytes.of("source"),
-                    List.of(),
-                    List.of(),
-                    transferSpec,
-                    Request.Fallback.NONE,
-                    viewPolicy),
-                kind,
-                build,
-                this);
+        kind == JobKind.EVERY_HOST
+            ? daemon
+                .attached()
+                .create(request, TaskSet.onEachHost(constraints, TaskSet.Output.LINES), this)
+            : daemon.attached().create(request, kind, build, this);
   }
 
   boolean started() {

@@ -8,10 +8,11 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.TerminalSize;
-import org.jobd.jsh.status.Query;
+import org.jobd.jsh.query.Query;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.FromLauncher;
@@ -19,7 +20,7 @@ import org.jobd.jsh.wire.ToLauncher;
 
 /**
  * The launcher process that sent a command to the daemon. Every command ends by calling one of
- * exit, exec, execInTurn, run, runEverywhere, build and display.
+ * exit, exec, execInTurn, run, runTasks, build and display.
  */
 public interface Caller {
   /** The exit status for a failure of jsh itself, as opposed to a failure of the job. */
@@ -27,6 +28,8 @@ public interface Caller {
 
   /** Returns the name of the caller's user. */
   String user();
+
+  long uid();
 
   /** Returns whether the caller may drain and reload daemons. */
   boolean mayControlDaemon();
@@ -46,6 +49,12 @@ public interface Caller {
 
   /** Returns whether the caller has ended or been told to end, so that work for it can stop. */
   boolean isGone();
+
+  /** Runs an action once the caller's process has ended, however that comes about. */
+  void whenGone(Runnable action);
+
+  /** Has the caller read the next piece of its stdin. An empty piece is the end. */
+  void readInput(Consumer<ByteBuffer> answer);
 
   /** Writes to stdout (1) or stderr (2). */
   void write(int fd, ByteBuffer data);
@@ -93,8 +102,8 @@ public interface Caller {
   /** Runs a job, joins the caller to its streams, and has the caller end as the job does. */
   void run(Request request);
 
-  /** Runs a job on each host that the request names. The caller exits with the largest status. */
-  void runEverywhere(Request request, boolean gather);
+  /** Runs a job of several tasks. The caller exits with the largest status. */
+  void runTasks(Request request, TaskSet tasks);
 
   /** Has the caller run make as its child, and end as make does. */
   void build(Build build);

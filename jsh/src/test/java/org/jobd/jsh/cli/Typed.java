@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -21,15 +24,18 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Invocation;
 import org.jobd.jsh.process.Invocation.FileKind;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.TerminalSize;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromLauncher;
 import org.jobd.jsh.wire.ToLauncher;
@@ -57,6 +63,9 @@ public final class Typed implements Caller, Cluster {
   public int status = -1;
   public ToLauncher.Exec exec;
   public Request request;
+  public TaskSet tasks;
+  public String stdin = "";
+  public final List<Runnable> whenGone = new ArrayList<>();
   Build build;
   public Map<String, Pattern> rules = new LinkedHashMap<>();
 
@@ -186,8 +195,31 @@ public final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public void runEverywhere(Request job, boolean gather) {
+  public void runTasks(Request job, TaskSet set) {
     request = job;
+    tasks = set;
+  }
+
+  @Override
+  public long uid() {
+    return 1000;
+  }
+
+  @Override
+  public void whenGone(Runnable action) {
+    whenGone.add(action);
+  }
+
+  @Override
+  public void readInput(Consumer<ByteBuffer> answer) {
+    ByteBuffer piece = ISO_8859_1.encode(stdin);
+    stdin = "";
+    answer.accept(piece);
+  }
+
+  @Override
+  public OptionalLong takeSlurmId() {
+    return OptionalLong.of(SlurmIds.FIRST);
   }
 
   @Override
@@ -237,7 +269,7 @@ public final class Typed implements Caller, Cluster {
     submission = job;
     answer.accept(
         Reply.of(
-            List.of(
+            new JobDetail(
                 new JobStatus(
                     "1@a",
                     "",
@@ -249,7 +281,14 @@ public final class Typed implements Caller, Cluster {
                     -1,
                     0,
                     JobStatus.TaskCounts.ofOne(JobStatus.State.QUEUED),
-                    new JobStatus.Usage(0, 0, 0, 0, 0)))));
+                    new JobStatus.Usage(0, 0, 0, 0, 0, 0)),
+                job.spec(),
+                job.controls(),
+                new BitSet(),
+                new BitSet(),
+                job.batchCommand().outputs(),
+                List.of(),
+                "")));
   }
 
   @Override

@@ -10,8 +10,10 @@ import org.jobd.daemon.core.placement.PlacementRequest;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.status.JobStatus;
@@ -21,14 +23,14 @@ import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A job that a caller waits for. With {@code --all} the job has one task for each host, and
- * otherwise a single task. The job passes events to its tasks, passes their orders to placement or
- * to its {@link Driver}, and ends when every task has ended.
+ * A job that a caller waits for. It has a single task, or those of a {@link TaskSet}. The job
+ * passes events to its tasks, passes their orders to placement or to its {@link Driver}, and ends
+ * when every task has ended.
  */
 public final class AttachedJob {
   /** Carries out a job's orders. A method may report events before it returns. */
   public interface Driver {
-    /** Tasks are numbered from 0, in the order of the request's hosts. */
+    /** Tasks are numbered from 0, in the order of their set. */
     void carryOut(int task, Order order);
 
     void finish(JobEnding ending);
@@ -53,11 +55,12 @@ public final class AttachedJob {
   /** Why the job as a whole counts as cancelled, whatever its tasks then do. */
   private Optional<Reason> cancellation = Optional.empty();
 
+  private TaskSet.OnFailure onFailure = TaskSet.OnFailure.CONTINUE;
+
   AttachedJob(
       JobRecord record,
       Request request,
       JobKind kind,
-      Optional<BuildQueue> build,
       JobContext context,
       Driver driver,
       Runnable removeFromListing) {
@@ -69,18 +72,19 @@ public final class AttachedJob {
     this.events = context.events();
     this.driver = driver;
     this.removeFromListing = removeFromListing;
-    if (kind == JobKind.EVERY_HOST) {
-      request
-          .constraints()
-          .hosts()
-          .forEach(
-              host ->
-                  tasks.add(new TaskRunner(request.constraints().onHost(host), Optional.empty())));
+  }
+
+  void addTask(Optional<BuildQueue> build) {
+    tasks.add(new TaskRunner(request.constraints(), build));
+  }
+
+  void addTasks(TaskSet set) {
+    onFailure = set.onFailure();
+    set.tasks().forEach(task -> tasks.add(new TaskRunner(task.constraints(), Optional.empty())));
+    if (tasks.size() > 1 || kind == JobKind.EVERY_HOST) {
       record.startedOn(
           Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH),
           JobStatus.FileSource.SHARED);
-    } else {
-      tasks.add(new TaskRunner(request.constraints(), build));
     }
   }
 
@@ -116,7 +120,7 @@ public final class AttachedJob {
   /** Cancels the job. {@code user} is empty if the administrator of another host asked. */
   public void cancel(String user) {
     Reason.Cancelled reason = new Reason.Cancelled(user);
-    if (kind == JobKind.EVERY_HOST && cancellation.isEmpty()) {
+    if (kind.hasTaskSet() && cancellation.isEmpty()) {
       driver.carryOut(0, new Order.Tell(reason.text()));
     }
     cancellation = Optional.of(reason);
@@ -173,20 +177,17 @@ public final class AttachedJob {
   private void taskEnded(TaskRunner task, Outcome outcome) {
     outcomes.add(outcome);
     task.history.ended(outcome, task.lastHost);
-    if (kind == JobKind.EVERY_HOST
-        && (outcome instanceof Outcome.Failed || outcome instanceof Outcome.Lost)) {
-      driver.carryOut(
-          task.number,
-          new Order.Tell(
-              task.host()
-                  + ": "
-                  + outcome.cause().orElseThrow().text()
-                  + (outcome instanceof Outcome.Lost ? "; its effects there may be partial" : "")));
-    }
+    task.failure(outcome)
+        .ifPresent(message -> driver.carryOut(task.number, new Order.Tell(message)));
     driver.carryOut(task.number, new Order.End(outcome));
+    if (onFailure == TaskSet.OnFailure.END && outcome.status() != 0) {
+      onFailure = TaskSet.OnFailure.CONTINUE;
+      Event end = new Event.Cancelled(new Reason.Cancelled(request.constraints().user()));
+      tasks.forEach(other -> events.add(() -> other.handle(end)));
+    }
     if (hasEnded()) {
       JobEnding ending =
-          kind == JobKind.EVERY_HOST
+          kind.hasTaskSet()
               ? JobEnding.ofAll(outcomes, cancellation, emptyDirectories(), signal)
               : JobEnding.ofOne(record.id, outcome, kind, !request.target().isEmpty(), signal);
       removeFromListing.run();
@@ -236,6 +237,42 @@ public final class AttachedJob {
       return constraints.hosts().iterator().next();
     }
 
+    /**
+     * Returns what the caller of a task set is told of this task's end. srun tells of every
+     * failure.
+     */
+    Optional<String> failure(Outcome outcome) {
+      if (!kind.hasTaskSet()) {
+        return Optional.empty();
+      }
+      String name =
+          kind == JobKind.EVERY_HOST
+              ? host()
+              : lastHost.map(host -> host + ": ").orElse("") + "task " + number;
+      if (outcome instanceof Outcome.Failed || outcome instanceof Outcome.Lost) {
+        return Optional.of(
+            name
+                + ": "
+                + outcome.cause().orElseThrow().text()
+                + (outcome instanceof Outcome.Lost ? "; its effects there may be partial" : ""));
+      }
+      return outcome
+          .ran()
+          .filter(result -> kind == JobKind.STEP && result.status() != 0)
+          .map(
+              result ->
+                  name
+                      + ": "
+                      + outcome
+                          .cause()
+                          .map(Reason::text)
+                          .orElse(
+                              (result.ending() == Result.Ending.EXITED
+                                      ? "Exited with exit code "
+                                      : "Killed by signal ")
+                                  + result.code()));
+    }
+
     Optional<PlacementRequest> placementRequest() {
       return Optional.ofNullable(placementRequest);
     }
@@ -275,8 +312,13 @@ public final class AttachedJob {
         return;
       }
       if (orders.get(0) instanceof Order.Start start) {
-        record.startedOn(start.grant().host(), start.access().source());
         lastHost = Optional.of(start.grant().host());
+      }
+      if (tasks.size() > 1) {
+        return;
+      }
+      if (orders.get(0) instanceof Order.Start start) {
+        record.startedOn(start.grant().host(), start.access().source());
       } else if (state instanceof TaskState.RunningHere && orders.contains(new Order.SpawnHere())) {
         record.startedHere();
         history.startedHere();

@@ -12,6 +12,7 @@ import org.jobd.daemon.core.build.Learning;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.status.JobStatus;
 
 /** The attached jobs that were submitted here and have not ended. */
@@ -58,26 +59,37 @@ public final class AttachedJobs {
     endedBuilds.add(build);
   }
 
-  /** Creates a job, which gives no order until {@link AttachedJob#begin}. */
+  /** Creates a job of one task, which gives no order until {@link AttachedJob#begin}. */
   public AttachedJob create(
       Request request, JobKind kind, Optional<BuildQueue> build, AttachedJob.Driver driver) {
-    if (kind == JobKind.INTERNAL) {
-      return new AttachedJob(
-          new JobRecord(request.name(), self, request, clock, (job, replaced) -> {}),
-          request,
-          kind,
-          build,
-          context,
-          driver,
-          () -> {});
-    }
+    AttachedJob job =
+        kind == JobKind.INTERNAL
+            ? new AttachedJob(
+                new JobRecord(request.name(), self, request, clock, (status, replaced) -> {}),
+                request,
+                kind,
+                context,
+                driver,
+                () -> {})
+            : createListed(request, kind, driver);
+    job.addTask(build);
+    return job;
+  }
+
+  /** Likewise creates a job of several tasks. */
+  public AttachedJob create(Request request, TaskSet tasks, AttachedJob.Driver driver) {
+    AttachedJob job = createListed(request, JobKind.of(tasks), driver);
+    job.addTasks(tasks);
+    return job;
+  }
+
+  private AttachedJob createListed(Request request, JobKind kind, AttachedJob.Driver driver) {
     long number = history.nextNumber();
     AttachedJob job =
         new AttachedJob(
             new JobRecord(number + "@" + self, self, request, clock, history::add),
             request,
             kind,
-            build,
             context,
             driver,
             () -> jobs.remove(number));

@@ -225,7 +225,7 @@ final class AttachedTask {
       runHere(new Reason.NotShipped(prepared.whyNotShipped().orElse(explanation)));
     } else if (!workingDirectory) {
       end(new Outcome.InPlace(request.launch().program()));
-    } else if (constraints.mayUseEmptyDirectory() && !underMake) {
+    } else if (constraints.mayUseEmptyDirectory() && !underMake && kind != JobKind.STEP) {
       if (kind != JobKind.EVERY_HOST) {
         orders.add(
             new Order.Tell(

@@ -68,7 +68,7 @@ public record JobEnding(
         usage);
   }
 
-  /** Returns the ending of {@code --all}, whose caller already knows of each failed task. */
+  /** Returns the ending of a task set, whose caller already knows of each failed task. */
   static JobEnding ofAll(
       List<Outcome> outcomes,
       Optional<Reason> cancellation,

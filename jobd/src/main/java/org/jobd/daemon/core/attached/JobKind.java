@@ -1,5 +1,7 @@
 package org.jobd.daemon.core.attached;
 
+import org.jobd.jsh.job.TaskSet;
+
 /** Who waits for an attached job, which decides how it ends when things go wrong. */
 public enum JobKind {
   /** A person or a script. */
@@ -11,6 +13,16 @@ public enum JobKind {
   UNDER_MAKE,
   /** {@code jsh --all}: one task for each host. */
   EVERY_HOST,
+  /** srun: one task for each rank. */
+  STEP,
   /** The daemon itself. Such a job is in no listing. */
-  INTERNAL
+  INTERNAL;
+
+  public static JobKind of(TaskSet tasks) {
+    return tasks.origin() == TaskSet.Origin.JSH_ALL ? EVERY_HOST : STEP;
+  }
+
+  public boolean hasTaskSet() {
+    return this == EVERY_HOST || this == STEP;
+  }
 }

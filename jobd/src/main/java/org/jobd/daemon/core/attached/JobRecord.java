@@ -93,7 +93,8 @@ final class JobRecord {
         Math.max(0, started - submittedMillis),
         Math.max(0, now - started),
         used.cpuMicros(),
-        used.peakMemoryBytes());
+        used.peakMemoryBytes(),
+        Math.max(0, now - started) * request.constraints().slots());
   }
 
   private JobStatus status(

@@ -19,6 +19,7 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.Compile;
 import org.jobd.jsh.job.Request;
+import org.jobd.jsh.job.TaskSet;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.make.JobWindow;
 import org.jobd.jsh.make.MakeFlags;
@@ -86,15 +87,21 @@ final class JshCall {
     }
     Set<String> hosts = JshOptions.hostsOrDefault(options.hosts(), invocation.environment());
     if (options.has(JshOptions.Flag.ALL)) {
-      caller.runEverywhere(
+      Request request =
           request(
               caller.user(),
               typeForAll(),
               JshOptions.hostsForAll(cluster, hosts, options.requirements()),
               Optional.empty(),
               Request.Fallback.NONE,
-              Request.ViewPolicy.NO_VIEW),
-          options.has(JshOptions.Flag.GATHER));
+              Request.ViewPolicy.NO_VIEW);
+      caller.runTasks(
+          request,
+          TaskSet.onEachHost(
+              request.constraints(),
+              options.has(JshOptions.Flag.GATHER)
+                  ? TaskSet.Output.GATHERED
+                  : TaskSet.Output.LINES));
       return;
     }
     InPlaceReason why = whyInPlace();
