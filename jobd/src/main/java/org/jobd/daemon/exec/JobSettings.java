@@ -200,6 +200,7 @@ public final class JobSettings {
     String folder =
         ".jobd-checkpoint-"
             + allocation.holder().jobId()
+            + (environment.has("JOBD_PART") ? "." + environment.get("JOBD_PART") : "")
             + (environment.has("JOBD_TASK") ? "." + environment.get("JOBD_TASK") : "");
     return Bytes.list(
         libexec.resolve("jobd-checkpoint").toString(),

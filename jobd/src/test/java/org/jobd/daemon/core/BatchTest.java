@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.jsh.job.ArraySpec;
 import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Constraints;
@@ -274,7 +275,7 @@ class BatchTest {
               .submit(
                   spec("", "", 0),
                   FREE.withDependencies(
-                      List.of(new JobControls.Dependency(new JobId(last, "a"), true))));
+                      List.of(new Dependency(Dependency.Kind.SUCCEEDED, new JobId(last, "a")))));
     }
     cluster.run(20_000);
     assertThat(stored(1)).extracting(JobStatus::status, JobStatus::attempts).containsExactly(3, 3);

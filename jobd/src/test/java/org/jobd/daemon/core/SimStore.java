@@ -66,7 +66,7 @@ final class SimStore implements JobStore {
             ExitStatus.NONE,
             0,
             new JobStatus.TaskCounts(spec.tasks(), 0, 0, 0),
-            new JobStatus.Usage(host.simulation.millis(), 0, 0, 0, 0));
+            new JobStatus.Usage(host.simulation.millis(), 0, 0, 0, 0, 0));
     jobs.put(number, job);
     specs.put(number, spec);
     controls.put(number, first);
@@ -88,11 +88,16 @@ final class SimStore implements JobStore {
               started.stream()
                   .filter(task -> task.state().hasEnded())
                   .forEach(task -> ended.set(task.ordinal()));
+              BitSet succeeded = new BitSet();
+              started.stream()
+                  .filter(task -> task.state() == JobStatus.State.FINISHED)
+                  .forEach(task -> succeeded.set(task.ordinal()));
               return new SavedJob(
                   job,
                   specs.get(job.number()),
                   controls.get(job.number()),
                   ended,
+                  succeeded,
                   started.stream().filter(task -> !task.state().hasEnded()).toList());
             })
         .toList();

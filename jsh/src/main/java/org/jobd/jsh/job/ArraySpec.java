@@ -24,7 +24,7 @@ public record ArraySpec(List<Range> ranges, int maxRunning) {
 
   /** A range of indices that includes both ends. */
   public record Range(int first, int last, int step) {
-    int count() {
+    public int count() {
       return (last - first) / step + 1;
     }
   }
@@ -48,14 +48,7 @@ public record ArraySpec(List<Range> ranges, int maxRunning) {
     }
     ArraySpec array =
         new ArraySpec(ranges, parts.length == 2 ? Integer.parseInt(parts[1]) : MAX_TASKS);
-    if (ranges.size() > 1
-        && ranges.stream()
-                .flatMapToInt(
-                    range ->
-                        IntStream.range(0, range.count()).map(n -> range.first + n * range.step))
-                .distinct()
-                .count()
-            < array.count()) {
+    if (ranges.size() > 1 && array.indices().distinct().count() < array.count()) {
       throw bad(text, "it names an index twice");
     }
     return array;
@@ -86,6 +79,13 @@ public record ArraySpec(List<Range> ranges, int maxRunning) {
 
   public int count() {
     return ranges.stream().mapToInt(Range::count).sum();
+  }
+
+  /** Returns the indices in the order of the tasks. */
+  public IntStream indices() {
+    return ranges.stream()
+        .flatMapToInt(
+            range -> IntStream.range(0, range.count()).map(n -> range.first + n * range.step));
   }
 
   public int index(int ordinal) {

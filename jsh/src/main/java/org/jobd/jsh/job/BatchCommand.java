@@ -1,7 +1,10 @@
 package org.jobd.jsh.job;
 
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.ToIntFunction;
 import org.jobd.jsh.process.DetachedOptions;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
@@ -19,6 +22,8 @@ import org.jobd.jsh.text.Paths;
  *
  * @param epilog the shell line given with {@code --then}; empty for none
  * @param submitDirectory the directory in which the job was submitted, and in which the epilog runs
+ * @param lastArguments if there are any, one more argument for each task, or for each part of a job
+ *     file
  */
 public record BatchCommand(
     Program program,
@@ -27,12 +32,10 @@ public record BatchCommand(
     OutputFiles outputs,
     Bytes epilog,
     Bytes submitDirectory,
-    ScriptOptions options) {
-  /**
-   * Slurm's variables for the job id (in two spellings), the array's id and the task's index. Each
-   * is filled in if the environment has it with an empty value.
-   */
-  public static final List<String> SLURM_IDS =
+    ScriptOptions options,
+    List<Bytes> lastArguments) {
+  /** Jobs that were stored before version 5 of the database have these with empty values. */
+  private static final List<String> SLURM_IDS =
       List.of("SLURM_JOB_ID", "SLURM_JOBID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID");
 
   /** The variable that names the MPI host file. It also marks a multi-host job's processes. */
@@ -55,7 +58,13 @@ public record BatchCommand(
       OutputFiles outputs,
       Bytes epilog,
       Bytes submitDirectory) {
-    this(program, script, umask, outputs, epilog, submitDirectory, ScriptOptions.DEFAULT);
+    this(
+        program, script, umask, outputs, epilog, submitDirectory, ScriptOptions.DEFAULT, List.of());
+  }
+
+  public BatchCommand with(Program other, List<Bytes> arguments) {
+    return new BatchCommand(
+        other, script, umask, outputs, epilog, submitDirectory, options, arguments);
   }
 
   /** What a host is sent to start one attempt at one task. */
@@ -64,20 +73,80 @@ public record BatchCommand(
   public int sizeBytes() {
     return script.remaining()
         + epilog.latin1().length()
+        + lastArguments.stream().mapToInt(word -> word.latin1().length()).max().orElse(0)
         + program.environment().block().latin1().length()
         + program.argv().stream().mapToInt(word -> word.latin1().length() + 1).sum();
   }
 
-  public TaskLaunch task(String id, BatchSpec spec, TaskStatus task, Launch.Location location) {
+  /** {@code slotsOfHost} says what an exclusive job has on a host. */
+  public TaskLaunch task(
+      String id,
+      BatchSpec spec,
+      TaskStatus task,
+      Launch.Location location,
+      ToIntFunction<String> slotsOfHost) {
+    BatchSpec.Place place = spec.placeOf(task.ordinal());
+    Environment environment = environment(id, spec, task, slotsOfHost);
+    long timeLimitMillis = place.part().constraints().resources().timeLimitMillis();
+    if (task.attempts() > 1 && options.requeue() == ScriptOptions.Requeue.FORBIDDEN) {
+      // A workstation evicts any job when its owner returns, and the task is then queued again.
+      Program refusal =
+          new Program(Bytes.list("/bin/sh", "-c", NOT_REQUEUED), environment, Bytes.EMPTY);
+      return buildLaunch(
+          id, spec, task, refusal, location, timeLimitMillis, DetachedOptions.WriteMode.APPEND);
+    }
+    List<Bytes> argv = new ArrayList<>();
+    if (!options.input().isEmpty()) {
+      argv.addAll(Bytes.list("/bin/sh", "-c", "exec \"$@\" <\"$0\""));
+      argv.add(spec.fileName(options.input(), id, task.ordinal(), task.host()));
+    }
+    argv.addAll(program.argv());
+    if (!lastArguments.isEmpty()) {
+      argv.add(lastArguments.get(spec.parts().isEmpty() ? task.ordinal() : place.position()));
+    }
+    return buildLaunch(
+        id,
+        spec,
+        task,
+        new Program(argv, environment, program.scriptShell()),
+        location,
+        timeLimitMillis,
+        writeMode(spec, task));
+  }
+
+  private Environment environment(
+      String id, BatchSpec spec, TaskStatus task, ToIntFunction<String> slotsOfHost) {
     Environment environment =
         program
             .environment()
             .with("JOBD_JOB", id)
             .with("JOBD_ATTEMPT", Integer.toString(task.attempts()));
-    if (spec.array().isArray()) {
-      environment = environment.with("JOBD_TASK", task.label());
+    BatchSpec.Place place = spec.placeOf(task.ordinal());
+    if (!spec.parts().isEmpty()) {
+      environment = environment.with("JOBD_PART", place.part().name());
     }
-    String taskId = spec.array().isArray() ? id + "_" + task.label() : id;
+    Optional<String> index = place.index();
+    if (index.isPresent()) {
+      environment = environment.with("JOBD_TASK", index.get());
+    }
+    List<HostShare> ranks = hostShares(task);
+    if (!ranks.isEmpty()) {
+      environment = environment.with(HOST_FILE, DetachedOptions.HOST_FILE);
+    }
+    if (spec.slurm().isPresent()) {
+      ResourceRequest resources = spec.constraints().resources();
+      return SlurmVariables.add(
+          environment.with("SLURM_SUBMIT_DIR", submitDirectory),
+          id,
+          spec,
+          task,
+          ranks,
+          share ->
+              resources.exclusive()
+                  ? slotsOfHost.applyAsInt(share.host())
+                  : resources.cpus() * (task.shares().isEmpty() ? 1 : share.ranks()));
+    }
+    String taskId = spec.slurmTaskId(id, task.ordinal());
     List<String> values = List.of(taskId, taskId, id, task.label());
     for (int i = 0; i < SLURM_IDS.size(); i++) {
       String name = SLURM_IDS.get(i);
@@ -86,24 +155,7 @@ public record BatchCommand(
               ? environment.with(name, values.get(i))
               : environment;
     }
-    if (!hostShares(task).isEmpty()) {
-      environment = environment.with(HOST_FILE, DetachedOptions.HOST_FILE);
-    }
-    long timeLimitMillis = spec.constraints().resources().timeLimitMillis();
-    if (task.attempts() > 1 && options.requeue() == ScriptOptions.Requeue.FORBIDDEN) {
-      // A workstation evicts any job when its owner returns, and the task is then queued again.
-      Program refusal =
-          new Program(Bytes.list("/bin/sh", "-c", NOT_REQUEUED), environment, Bytes.EMPTY);
-      return buildLaunch(
-          id, task, refusal, location, timeLimitMillis, DetachedOptions.WriteMode.APPEND);
-    }
-    return buildLaunch(
-        id,
-        task,
-        program.withEnvironment(environment),
-        location,
-        timeLimitMillis,
-        writeMode(spec, task));
+    return environment;
   }
 
   private List<HostShare> hostShares(TaskStatus task) {
@@ -129,6 +181,7 @@ public record BatchCommand(
   private static boolean isUniquePerTask(Bytes pattern, BatchSpec spec) {
     return spec.tasks() == 1
         || OutputFiles.uses(pattern, 'a')
+        || (spec.array().isArray() && OutputFiles.uses(pattern, 'J'))
         || (spec.everyHost() && OutputFiles.uses(pattern, 'h'))
         || pattern.is("/dev/null");
   }
@@ -137,7 +190,7 @@ public record BatchCommand(
    * Returns the launch of the {@code --then} line. The line must run even if the job's output files
    * are on other hosts' disks, so its output is discarded if they cannot be opened.
    */
-  public TaskLaunch epilog(String id, TaskStatus task, int status) {
+  public TaskLaunch epilog(String id, BatchSpec spec, TaskStatus task, int status) {
     Environment environment =
         program
             .environment()
@@ -150,6 +203,7 @@ public record BatchCommand(
     return new BatchCommand(line, ByteBuffer.allocate(0), umask, outputs, epilog, submitDirectory)
         .buildLaunch(
             id,
+            spec,
             task,
             line,
             Launch.Location.of(submitDirectory),
@@ -186,15 +240,18 @@ public record BatchCommand(
 
   private TaskLaunch buildLaunch(
       String id,
+      BatchSpec spec,
       TaskStatus task,
       Program command,
       Launch.Location location,
       long timeLimitMillis,
       DetachedOptions.WriteMode writeMode) {
     Bytes stdout =
-        Paths.resolve(outputBase(location), OutputFiles.expand(outputs.stdout(), id, task));
+        Paths.resolve(
+            outputBase(location), spec.fileName(outputs.stdout(), id, task.ordinal(), task.host()));
     Bytes stderr =
-        Paths.resolve(outputBase(location), OutputFiles.expand(outputs.stderr(), id, task));
+        Paths.resolve(
+            outputBase(location), spec.fileName(outputs.stderr(), id, task.ordinal(), task.host()));
     Launch.Streams streams =
         new Launch.Streams(
             Launch.StreamKind.DEV_NULL,

@@ -1,5 +1,6 @@
 package org.jobd.jsh.process;
 
+import java.util.function.Predicate;
 import org.jobd.jsh.text.Bytes;
 
 /**
@@ -52,6 +53,15 @@ public record Environment(Bytes block) {
               new Bytes(all.substring(0, start).concat(all.substring(rest.end(start) + 1))));
     }
     return rest;
+  }
+
+  public Environment without(Predicate<String> names) {
+    StringBuilder kept = new StringBuilder();
+    for (int start = 0; start < block.latin1().length(); start = end(start) + 1) {
+      String entry = block.latin1().substring(start, end(start) + 1);
+      kept.append(names.test(entry.substring(0, Math.max(0, entry.indexOf('=')))) ? "" : entry);
+    }
+    return new Environment(new Bytes(kept.toString()));
   }
 
   private int find(String name) {

@@ -72,9 +72,15 @@ public record JobStatus(
    * ended.
    *
    * @param submittedMillis wall-clock time, since the Unix epoch
+   * @param slotMillis the run time of each attempt that has ended, times its slots
    */
   public record Usage(
-      long submittedMillis, long waitMillis, long runMillis, long cpuMicros, long peakMemoryBytes) {
+      long submittedMillis,
+      long waitMillis,
+      long runMillis,
+      long cpuMicros,
+      long peakMemoryBytes,
+      long slotMillis) {
     public long endMillis() {
       return submittedMillis + waitMillis + runMillis;
     }

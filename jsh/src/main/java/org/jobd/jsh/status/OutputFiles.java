@@ -6,7 +6,8 @@ import org.jobd.jsh.text.Text;
 
 /**
  * The name patterns of a detached job's output files. {@code %j} is the job's id, {@code %a} the
- * task's index and {@code %h} the host; {@code %4a} pads with zeros.
+ * task's index and {@code %h} the host; {@code %4a} pads with zeros. {@code %A} and {@code %J} are
+ * the ids that Slurm's variables have for the job and for the task.
  *
  * @param directory the job's working directory
  */
@@ -14,6 +15,9 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
   public static final OutputFiles NONE = new OutputFiles(Bytes.EMPTY, Bytes.EMPTY, Bytes.EMPTY);
 
   private static final Pattern PLACEHOLDER = Pattern.compile("%([0-9]?)(.?)");
+
+  /** The values of the placeholders for one task. */
+  public record Names(String job, String task, String host, String slurmJob, String slurmTask) {}
 
   /**
    * Returns the pattern, if it can name a file.
@@ -25,7 +29,7 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
       throw new IllegalArgumentException(
           Text.quote(pattern.toString()) + " cannot name a file; give a file's name");
     }
-    expand(pattern, "", "", "");
+    expand(pattern, new Names("", "", "", "", ""));
     return pattern;
   }
 
@@ -37,16 +41,7 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
         .anyMatch(placeholder -> placeholder.group(2).indexOf(letter) == 0);
   }
 
-  public static Bytes expand(Bytes pattern, String id, TaskStatus task) {
-    boolean epilog = task.label().equals(TaskStatus.EPILOG);
-    return expand(
-        pattern,
-        id,
-        task.label().isEmpty() ? "0" : task.label(),
-        epilog ? TaskStatus.EPILOG : task.host());
-  }
-
-  private static Bytes expand(Bytes pattern, String id, String task, String host) {
+  public static Bytes expand(Bytes pattern, Names names) {
     return new Bytes(
         PLACEHOLDER
             .matcher(pattern.latin1())
@@ -54,9 +49,11 @@ public record OutputFiles(Bytes directory, Bytes stdout, Bytes stderr) {
                 placeholder -> {
                   String value =
                       switch (placeholder.group(2)) {
-                        case "j" -> id;
-                        case "a" -> task;
-                        case "h" -> host;
+                        case "j" -> names.job;
+                        case "a" -> names.task;
+                        case "h" -> names.host;
+                        case "A" -> names.slurmJob;
+                        case "J" -> names.slurmTask;
                         case "%" -> "%";
                         default ->
                             throw new IllegalArgumentException(

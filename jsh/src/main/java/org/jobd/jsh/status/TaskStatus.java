@@ -1,6 +1,8 @@
 package org.jobd.jsh.status;
 
 import java.util.List;
+import java.util.Optional;
+import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.HostShare;
 
 /**
@@ -15,6 +17,8 @@ import org.jobd.jsh.resource.HostShare;
  * @param uncountedAttempts how many attempts, such as evicted ones, do not count against the task's
  *     retries
  * @param shares the task's hosts, if the job was submitted with ranks
+ * @param startedMillis wall-clock time; 0 if unknown
+ * @param ending how the attempt ended, if it ran
  */
 public record TaskStatus(
     int ordinal,
@@ -29,7 +33,9 @@ public record TaskStatus(
     long cpuMicros,
     long peakMemoryBytes,
     int uncountedAttempts,
-    List<HostShare> shares) {
+    List<HostShare> shares,
+    long startedMillis,
+    Optional<Result.Ending> ending) {
   /** The label of the task that runs the {@code --then} command. */
   public static final String EPILOG = "then";
 

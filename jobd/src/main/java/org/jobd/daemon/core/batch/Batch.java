@@ -3,14 +3,12 @@ package org.jobd.daemon.core.batch;
 import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Collection;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -23,13 +21,17 @@ import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** The detached jobs that were submitted here: their dependencies, and how they end. */
+/** The detached jobs that were submitted here: what users do to them, and how they end. */
 public final class Batch {
   private static final int MAX_TASKS = 1_000_000;
 
@@ -41,12 +43,14 @@ public final class Batch {
   private final String self;
   private final Clock clock;
   private final JobStore store;
+  private final Membership membership;
   private final Feasibility feasibility;
   private final Backlog backlog = new Backlog();
   private final Dispatcher dispatcher;
   private final PendingReason pendingReason;
   private final Map<Long, BatchJob> jobs = new TreeMap<>();
-  private final Map<JobId, Set<BatchJob>> dependents = new LinkedHashMap<>();
+  private final NavigableMap<Long, BatchJob> bySlurmId = new TreeMap<>();
+  private final Dependencies dependencies = new Dependencies(new DependencyListener());
   private final Queue<Runnable> deferred = new ArrayDeque<>();
   private long tasks;
   private long bytes;
@@ -61,6 +65,7 @@ public final class Batch {
     this.self = membership.self();
     this.clock = clock;
     this.store = store;
+    this.membership = membership;
     this.feasibility = feasibility;
     this.dispatcher =
         new Dispatcher(
@@ -118,7 +123,9 @@ public final class Batch {
     }
     return (spec.everyHost()
             ? spec.constraints().hosts().stream().map(spec.constraints()::onHost)
-            : Stream.of(spec.constraints()))
+            : spec.parts().isEmpty()
+                ? Stream.of(spec.constraints())
+                : spec.parts().stream().map(BatchSpec.Part::constraints))
         .map(feasibility::whyNever)
         .filter(Objects::nonNull)
         .findFirst()
@@ -126,19 +133,22 @@ public final class Batch {
   }
 
   private static long estimateBytes(BatchSpec spec) {
-    return JOB_BYTES
+    return JOB_BYTES * (1L + spec.parts().size())
+        + spec.slurm().map(slurm -> JOB_BYTES / 2 + slurm.sizeBytes()).orElse(0)
         + 2L * spec.name().length()
         + spec.constraints().directories().stream()
             .mapToInt(directory -> directory.path().latin1().length())
             .sum()
         + (long) HOST_BYTES * spec.constraints().hosts().size()
         + 32L * spec.array().ranges().size()
-        + spec.tasks() / 8;
+        + spec.tasks() / 2;
   }
 
   /** Takes a new job, which is on disk by now. */
   public void add(JobStatus status, BatchSpec spec, JobControls controls) {
-    register(new JobStore.SavedJob(status, spec, controls, new BitSet(0), List.of()), 0)
+    register(
+            new JobStore.SavedJob(status, spec, controls, new BitSet(0), new BitSet(0), List.of()),
+            0)
         .groups
         .forEach(backlog::review);
     advance();
@@ -148,13 +158,8 @@ public final class Batch {
     BatchJob job = new BatchJob(saved, self, clock.millis() - ageMillis);
     jobs.put(job.number, job);
     count(job.spec, 1);
-    job.controls
-        .dependencies()
-        .forEach(
-            awaited ->
-                dependents
-                    .computeIfAbsent(awaited.job(), unused -> new LinkedHashSet<>())
-                    .add(job));
+    job.spec.slurmId().ifPresent(id -> bySlurmId.put(id, job));
+    dependencies.add(job);
     for (TaskStatus unfinished : saved.unfinished()) {
       Task task = new Task(job.groupOf(unfinished.ordinal()), unfinished.ordinal());
       task.attempts = unfinished.attempts();
@@ -162,6 +167,7 @@ public final class Batch {
       task.epoch = unfinished.epoch();
       task.uncountedAttempts = unfinished.uncountedAttempts();
       task.shares = unfinished.shares();
+      task.startedMillis = unfinished.startedMillis();
       task.group.activate(task);
       if (unfinished.state() == JobStatus.State.RUNNING) {
         dispatcher.restore(task);
@@ -192,6 +198,29 @@ public final class Batch {
 
   public Optional<JobStatus> find(long number) {
     return Optional.ofNullable(jobs.get(number)).map(this::status);
+  }
+
+  /** A detail from here has no files, and only the tasks that are on hosts. */
+  public Optional<JobDetail> detail(long number) {
+    return Optional.ofNullable(jobs.get(number)).map(job -> detail(job, status(job)));
+  }
+
+  /** Returns one user's jobs, or everyone's if none is named, without the words for their waits. */
+  public Stream<JobDetail> details(String user) {
+    return jobs.values().stream()
+        .filter(job -> user.isEmpty() || job.user().equals(user))
+        .map(job -> detail(job, job.status(clock.wallMillis(), "")));
+  }
+
+  private JobDetail detail(BatchJob job, JobStatus status) {
+    return job.detail(status, task -> !dispatcher.waiting.has(task));
+  }
+
+  /** Returns the number of a job that has one of these Slurm ids, if it runs or waits. */
+  public Optional<Long> holderOfSlurmIds(long first, int count) {
+    return Optional.ofNullable(bySlurmId.floorEntry(first + count - 1))
+        .filter(entry -> entry.getKey() + entry.getValue().spec.tasks() > first)
+        .map(entry -> entry.getValue().number);
   }
 
   /**
@@ -229,6 +258,66 @@ public final class Batch {
     }
   }
 
+  public void cancelTasks(long number, BitSet ordinals, String reason) {
+    Optional.ofNullable(jobs.get(number)).ifPresent(job -> cancelTasks(job, ordinals, reason));
+    advance();
+  }
+
+  private void cancelTasks(BatchJob job, BitSet named, String reason) {
+    BitSet ordinals = (BitSet) named.clone();
+    ordinals.andNot(job.endedOrdinals);
+    ordinals.andNot(job.controls.cancelledTasks());
+    if (ordinals.isEmpty() || job.controls.cancelled()) {
+      return;
+    }
+    job.controls = job.controls.withCancelled(ordinals);
+    job.reason =
+        job.reason.isEmpty()
+            ? "task " + job.label(ordinals.nextSetBit(0)) + ": " + reason
+            : job.reason;
+    List<Task> active =
+        job.activeTasks.stream().filter(task -> ordinals.get(task.ordinal)).toList();
+    for (TaskGroup group : job.groups) {
+      group.dropRetries(ordinals).stream()
+          .filter(task -> !task.host.isEmpty())
+          .forEach(task -> store.put(job.number, task.status(JobStatus.State.CANCELLED)));
+    }
+    active.forEach(task -> ordinals.clear(task.ordinal));
+    job.dropTasks(ordinals);
+    active.forEach(dispatcher::cancel);
+    settleParts(job);
+    review(job);
+  }
+
+  /** Cancels the parts of a job file that wait for one which has ended without success. */
+  private void settleParts(BatchJob job) {
+    BitSet hopeless = new BitSet();
+    for (TaskGroup group : job.groups) {
+      if (group
+          .awaitedParts()
+          .anyMatch(awaited -> awaited.isAllOf(job.endedOrdinals) || awaited.isAllOf(hopeless))) {
+        hopeless.or(group.ordinals());
+      }
+    }
+    cancelTasks(job, hopeless, "a task that it waits for did not succeed");
+  }
+
+  public void signal(long number, BitSet ordinals, JobSignal signal) {
+    runningTasks(number, ordinals).forEach(task -> dispatcher.signal(task, signal));
+  }
+
+  /** Ends the tasks that run as an eviction does, which queues them again. */
+  public void requeue(long number, BitSet ordinals) {
+    runningTasks(number, ordinals).forEach(dispatcher::cancel);
+  }
+
+  private List<Task> runningTasks(long number, BitSet ordinals) {
+    return Stream.ofNullable(jobs.get(number))
+        .flatMap(job -> job.activeTasks.stream())
+        .filter(task -> ordinals.get(task.ordinal) && !dispatcher.waiting.has(task))
+        .toList();
+  }
+
   public void hold(long number, boolean on) {
     BatchJob job = jobs.get(number);
     if (job == null) {
@@ -243,50 +332,28 @@ public final class Batch {
   }
 
   /**
-   * Returns the dependencies whose end this class would not see: other hosts' jobs, attached jobs,
-   * and jobs that have already ended.
+   * Returns the awaited jobs that have to be asked about: other hosts' jobs, attached jobs, jobs
+   * that have already ended, and those whose progress matters.
    */
-  public List<JobId> awaitedElsewhere() {
-    return dependents.keySet().stream().filter(this::isAwaitedElsewhere).toList();
+  public List<JobId> polledDependencies() {
+    return dependencies.awaited().stream().filter(this::isPolled).toList();
   }
 
-  public boolean isAwaitedElsewhere(JobId id) {
-    return !id.host().equals(self) || !jobs.containsKey(id.number());
+  public boolean isPolled(JobId id) {
+    return !id.host().equals(self) || !jobs.containsKey(id.number()) || needsProgress(id);
   }
 
-  /** A job of {@link #awaitedElsewhere} has ended in this state. */
-  public void dependencyEnded(JobId ended, JobStatus.State state) {
-    resolveDependency(ended, failure(state));
-    advance();
+  /** Returns whether an awaited job is to be asked for its progress, and not only for its end. */
+  public boolean needsProgress(JobId id) {
+    return dependencies.needsProgress(id);
   }
 
-  /** A job of {@link #awaitedElsewhere} cannot be found, which counts as its failure. */
-  public void dependencyMissing(JobId missing) {
-    resolveDependency(missing, Optional.of("cannot be found"));
-    advance();
-  }
-
-  private void resolveDependency(JobId ended, Optional<String> failure) {
-    for (BatchJob job : Objects.requireNonNullElse(dependents.remove(ended), Set.<BatchJob>of())) {
-      if (failure.isPresent()
-          && job.controls.dependencies().contains(new JobControls.Dependency(ended, true))) {
-        cancel(job, "it was to run after " + ended + ", which " + failure.get());
-      } else {
-        job.controls =
-            job.controls.withDependencies(
-                job.controls.dependencies().stream()
-                    .filter(awaited -> !awaited.job().equals(ended))
-                    .toList());
-        review(job);
-      }
+  /** Takes the answer about one of the {@link #polledDependencies}. */
+  public void dependencyPolled(JobId id, Reply reply) {
+    if (!reply.failed() || reply.failedPermanently()) {
+      dependencies.observe(id, Optional.of(reply).filter(answer -> !answer.failed()));
+      advance();
     }
-  }
-
-  /** Returns words for how an ended job failed, or nothing if it succeeded. */
-  private static Optional<String> failure(JobStatus.State state) {
-    return state == JobStatus.State.FINISHED
-        ? Optional.empty()
-        : Optional.of(state == JobStatus.State.FAILED ? "failed" : "was cancelled");
   }
 
   public Dispatcher dispatcher() {
@@ -295,6 +362,7 @@ public final class Batch {
 
   public void tick() {
     dispatcher.tick();
+    dependencies.tick(clock.wallMillis());
     if (store.error().isPresent()) {
       dispatcher.waiting.recallIf(task -> true);
     }
@@ -331,23 +399,45 @@ public final class Batch {
   private void end(BatchJob job, JobStatus status) {
     jobs.remove(job.number);
     count(job.spec, -1);
-    job.controls
-        .dependencies()
-        .forEach(
-            awaited ->
-                dependents.computeIfPresent(
-                    awaited.job(),
-                    (id, others) -> others.remove(job) && others.isEmpty() ? null : others));
+    job.spec.slurmId().ifPresent(id -> bySlurmId.remove(id, job));
+    dependencies.remove(job);
     deferred.add(
         () -> {
           List.copyOf(job.watchers).forEach(watcher -> watcher.accept(status));
-          resolveDependency(new JobId(job.number, self), failure(status.state()));
+          job.endedOrdinals.set(0, job.spec.tasks());
+          dependencies.observe(
+              new JobId(job.number, self), Optional.of(Reply.of(detail(job, status))));
         });
   }
 
   private JobStatus status(BatchJob job) {
     JobStatus status = job.status(clock.wallMillis(), Text.shorten(pendingReason.why(job), 400));
     return status.withStatus(ExitStatus.NONE);
+  }
+
+  /** An exclusive task has all the slots of its hosts. */
+  private int slotsOf(Task task) {
+    Constraints constraints = task.group.constraints;
+    return constraints.resources().exclusive()
+        ? task.hosts().stream().mapToInt(membership::slotsOf).sum()
+        : constraints.slots() * Math.max(1, constraints.resources().ranks());
+  }
+
+  private final class DependencyListener implements Dependencies.Listener {
+    @Override
+    public void changed(BatchJob job) {
+      review(job);
+    }
+
+    @Override
+    public void cancel(BatchJob job, String reason) {
+      Batch.this.cancel(job, reason);
+    }
+
+    @Override
+    public void cancelTasks(BatchJob job, BitSet ordinals, String reason) {
+      Batch.this.cancelTasks(job, ordinals, reason);
+    }
   }
 
   private final class TaskRecorder implements Dispatcher.TaskListener {
@@ -363,12 +453,15 @@ public final class Batch {
       if (!task.host.isEmpty()) {
         store.put(
             task.job().number,
-            task.status(
-                task.job().controls.cancelled()
-                    ? JobStatus.State.CANCELLED
-                    : JobStatus.State.QUEUED));
+            task.status(task.isCancelled() ? JobStatus.State.CANCELLED : JobStatus.State.QUEUED));
       }
-      deactivate(task, true);
+      boolean dropped = task.job().controls.cancelledTasks().get(task.ordinal);
+      if (dropped) {
+        BitSet ordinal = new BitSet();
+        ordinal.set(task.ordinal);
+        task.job().dropTasks(ordinal);
+      }
+      deactivate(task, !dropped);
     }
 
     @Override
@@ -382,18 +475,18 @@ public final class Batch {
       JobStatus.State state =
           runsAgain
               ? JobStatus.State.QUEUED
-              : JobStatus.State.of(result.status(), task.job().controls.cancelled());
+              : JobStatus.State.of(result.status(), task.isCancelled());
       if (!task.job().isEpilog(task.ordinal)) {
-        task.job().addUsage(result);
+        task.job().addUsage(result, slotsOf(task));
       }
-      close(task, task.status(state, reason, result.status(), result), runsAgain);
+      close(task, task.status(state, reason, result.status(), Optional.of(result)), runsAgain);
     }
 
     @Override
     public void failed(Task task, String reason) {
       close(
           task,
-          task.status(JobStatus.State.FAILED, reason, ExitStatus.LOST, Result.ABANDONED),
+          task.status(JobStatus.State.FAILED, reason, ExitStatus.LOST, Optional.empty()),
           false);
     }
 
@@ -417,6 +510,10 @@ public final class Batch {
             () -> dispatcher.waiting.recallIf(other -> backlog.queues.ahead(other.group) != null));
       }
       backlog.review(task.group);
+      if (!job.spec.parts().isEmpty() && task.group.isAllOf(job.endedOrdinals)) {
+        settleParts(job);
+        job.groups.forEach(backlog::review);
+      }
       if (job.spec.hasEpilog() && job.tasksEnded()) {
         backlog.review(job.groupOf(job.spec.tasks()));
       }

@@ -2,22 +2,31 @@ package org.jobd.daemon.core.batch;
 
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A detached job that was submitted here and has not ended. To save memory, a {@link Task} object
@@ -38,8 +47,19 @@ final class BatchJob {
   /** The tasks that are active: waiting for a host in placement, or on a host. */
   final Set<Task> activeTasks = new LinkedHashSet<>();
 
-  /** The ordinals of the tasks that have been active at some time. */
+  /** The ordinals of the tasks that have been active at some time, or never will be. */
   final BitSet createdOrdinals;
+
+  /** The ordinals of the tasks that will not run again, and of those of them that succeeded. */
+  final BitSet endedOrdinals;
+
+  final BitSet succeeded;
+
+  /** For each corresponding dependency, the ordinals whose counterparts have succeeded. */
+  final Map<JobId, BitSet> counterpartsDone = new HashMap<>(0);
+
+  /** The new tasks that may start, or null if the job has no corresponding dependency. */
+  @Nullable BitSet eligible;
 
   final Set<Consumer<JobStatus>> watchers = new LinkedHashSet<>();
   JobControls controls;
@@ -47,7 +67,10 @@ final class BatchJob {
   /** What went wrong last, or why the job was cancelled. */
   String reason;
 
+  /** The number of ordinals, and how many of them are not skipped. */
   private final int taskCount;
+
+  private final int tasksToRun;
   private final Set<String> hosts = new TreeSet<>();
   private JobStatus.Usage usage;
   private int status;
@@ -64,7 +87,17 @@ final class BatchJob {
     spec = saved.spec();
     taskCount = spec.tasks();
     controls = saved.controls();
-    createdOrdinals = saved.ended();
+    endedOrdinals = (BitSet) controls.cancelledTasks().clone();
+    saved.unfinished().stream()
+        .filter(task -> task.state() == JobStatus.State.RUNNING)
+        .forEach(task -> endedOrdinals.clear(task.ordinal()));
+    endedOrdinals.or(saved.ended());
+    endedOrdinals.or(spec.skipped());
+    createdOrdinals = (BitSet) endedOrdinals.clone();
+    succeeded = (BitSet) saved.succeeded().clone();
+    succeeded.or(spec.skipped());
+    tasksToRun = taskCount - spec.skipped().cardinality();
+    updateEligible();
     reason = last.reason();
     usage = last.usage();
     status = last.status();
@@ -82,16 +115,22 @@ final class BatchJob {
                   groups.add(
                       new TaskGroup(
                           this,
+                          spec.asPart(),
                           spec.constraints().onHost(host),
                           groups.size(),
                           groups.size() + 1)));
     } else {
-      groups.add(new TaskGroup(this, spec.constraints(), 0, taskCount));
+      int first = 0;
+      for (BatchSpec.Part part : spec.parts().isEmpty() ? List.of(spec.asPart()) : spec.parts()) {
+        groups.add(new TaskGroup(this, part, part.constraints(), first, first + part.tasks()));
+        first += part.tasks();
+      }
     }
     if (spec.hasEpilog()) {
       groups.add(
           new TaskGroup(
               this,
+              spec.asPart(),
               new Constraints(
                   user(),
                   JobTypes.DEFAULT,
@@ -111,7 +150,10 @@ final class BatchJob {
   }
 
   TaskGroup groupOf(int ordinal) {
-    return groups.get(isEpilog(ordinal) ? groups.size() - 1 : spec.everyHost() ? ordinal : 0);
+    return groups.get(
+        isEpilog(ordinal)
+            ? groups.size() - 1
+            : spec.everyHost() ? ordinal : spec.placeOf(ordinal).position());
   }
 
   boolean isEpilog(int ordinal) {
@@ -124,11 +166,52 @@ final class BatchJob {
     }
     return spec.everyHost()
         ? groupOf(ordinal).constraints.hosts().iterator().next()
-        : spec.array().isArray() ? Integer.toString(spec.array().index(ordinal)) : "";
+        : spec.label(ordinal);
   }
 
   boolean tasksEnded() {
-    return finished + failed == taskCount;
+    return finished + failed == tasksToRun;
+  }
+
+  void updateEligible() {
+    eligible = null;
+    for (Dependency dependency : controls.dependencies()) {
+      if (dependency.kind() == Dependency.Kind.CORRESPONDING) {
+        BitSet done =
+            (BitSet) counterpartsDone.getOrDefault(dependency.job(), new BitSet(0)).clone();
+        done.andNot(createdOrdinals);
+        if (eligible != null) {
+          done.and(eligible);
+        }
+        eligible = done;
+      }
+    }
+  }
+
+  /** Counts tasks as cancelled that are not active, and have not ended. They count as failed. */
+  void dropTasks(BitSet ordinals) {
+    createdOrdinals.or(ordinals);
+    endedOrdinals.or(ordinals);
+    failed += ordinals.cardinality();
+
+    updateEligible();
+  }
+
+  /** The detail has no files, and only the tasks that are on hosts. */
+  JobDetail detail(JobStatus status, Predicate<Task> isRunning) {
+    return new JobDetail(
+        status,
+        spec,
+        controls,
+        (BitSet) endedOrdinals.clone(),
+        (BitSet) succeeded.clone(),
+        OutputFiles.NONE,
+        activeTasks.stream()
+            .filter(isRunning)
+            .limit(Query.MAX_ITEMS)
+            .map(task -> task.status(JobStatus.State.RUNNING))
+            .toList(),
+        "");
   }
 
   boolean ended() {
@@ -136,8 +219,9 @@ final class BatchJob {
         && (controls.cancelled() || (tasksEnded() && !groups.get(groups.size() - 1).hasMore()));
   }
 
+  /** A task that was cancelled before it ran has no status of its own. */
   int worstStatus() {
-    return status;
+    return failed > 0 && status <= 0 ? ExitStatus.LOST : status;
   }
 
   /** Counts a task as having gone to a host (1), or as having left it (-1). */
@@ -146,6 +230,7 @@ final class BatchJob {
   }
 
   void attemptStarted(Task task, long wallMillis) {
+    task.startedMillis = wallMillis;
     if (isEpilog(task.ordinal)) {
       return;
     }
@@ -168,14 +253,15 @@ final class BatchJob {
     attempts = taskCount == 1 && !isEpilog(task.ordinal) ? task.attempts : attempts;
   }
 
-  void addUsage(Result result) {
+  void addUsage(Result result, int slots) {
     usage =
         new JobStatus.Usage(
             usage.submittedMillis(),
             usage.waitMillis(),
             result.runMillis(),
             usage.cpuMicros() + result.cpuMicros(),
-            Math.max(usage.peakMemoryBytes(), result.peakMemoryBytes()));
+            Math.max(usage.peakMemoryBytes(), result.peakMemoryBytes()),
+            usage.slotMillis() + slots * result.runMillis());
   }
 
   /** A task has ended for good. */
@@ -191,7 +277,13 @@ final class BatchJob {
     }
     status = ExitStatus.worst(status, task.status());
     finished += task.state() == JobStatus.State.FINISHED ? 1 : 0;
-    failed += task.state() == JobStatus.State.FAILED ? 1 : 0;
+    failed +=
+        task.state() == JobStatus.State.FAILED
+                || (task.state() == JobStatus.State.CANCELLED && !controls.cancelled())
+            ? 1
+            : 0;
+    endedOrdinals.set(task.ordinal());
+    succeeded.set(task.ordinal(), task.state() == JobStatus.State.FINISHED);
     if (!task.reason().isEmpty() && !controls.cancelled()) {
       reason = (taskCount == 1 ? "" : "task " + task.label() + ": ") + task.reason();
     }
@@ -202,7 +294,7 @@ final class BatchJob {
     JobStatus.State state =
         !ended
             ? (running > 0 || tasksEnded() ? JobStatus.State.RUNNING : JobStatus.State.QUEUED)
-            : JobStatus.State.of(status, controls.cancelled());
+            : JobStatus.State.of(worstStatus(), controls.cancelled());
     JobStatus.Usage used =
         ended && taskCount == 1 && usage.peakMemoryBytes() > 0 ? usage : usage(wallMillis);
     return new JobStatus(
@@ -215,7 +307,7 @@ final class BatchJob {
         hosts(),
         status,
         attempts,
-        new JobStatus.TaskCounts(taskCount, running, finished, failed),
+        new JobStatus.TaskCounts(tasksToRun, running, finished, failed),
         used);
   }
 
@@ -227,7 +319,8 @@ final class BatchJob {
         wait,
         Math.max(0, age - wait),
         usage.cpuMicros(),
-        usage.peakMemoryBytes());
+        usage.peakMemoryBytes(),
+        usage.slotMillis());
   }
 
   private String hosts() {

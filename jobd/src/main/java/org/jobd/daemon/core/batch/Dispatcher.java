@@ -22,6 +22,7 @@ import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.wire.FromJob;
@@ -126,9 +127,12 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     if (waiting.has(task)) {
       waiting.recall(task);
     } else {
-      sendIfLinked(
-          task.host, new ToExecutor.CancelRun(task.run(), !task.job().controls.cancelled()));
+      sendIfLinked(task.host, new ToExecutor.CancelRun(task.run(), !task.isCancelled()));
     }
+  }
+
+  void signal(Task task, JobSignal signal) {
+    sendIfLinked(task.host, new ToExecutor.SignalRun(task.run(), signal));
   }
 
   @Override
@@ -160,7 +164,8 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     if (task.grant == grant
         && grants.stream().allMatch(Gang.HeldGrant::isValid)
         && command.isPresent()
-        && task.job().controls.mayStart()) {
+        && task.job().controls.mayStart()
+        && !task.isCancelled()) {
       task.grant = null;
       task.group.sent++;
       backlog.leftPlacement(task);
@@ -204,11 +209,11 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
                 network.send(held.peer().name(), new ToExecutor.Withdraw(held.grant().ticket())));
   }
 
-  private static BatchCommand.TaskLaunch start(Task task, Grant grant, BatchCommand batchCommand) {
+  private BatchCommand.TaskLaunch start(Task task, Grant grant, BatchCommand batchCommand) {
     BatchJob job = task.job();
     TaskStatus status = task.status(JobStatus.State.RUNNING);
     return job.isEpilog(task.ordinal)
-        ? batchCommand.epilog(job.id, status, job.worstStatus())
+        ? batchCommand.epilog(job.id, job.spec, status, job.worstStatus())
         : batchCommand.task(
             job.id,
             job.spec,
@@ -217,7 +222,8 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
                     task.inEmptyDirectory
                         ? Launch.Location.EMPTY_DIRECTORY
                         : batchCommand.outputs().directory())
-                .withChecks(grant.checks()));
+                .withChecks(grant.checks()),
+            membership::slotsOf);
   }
 
   /** A host has refused a ticket, or taken a grant back. */
@@ -231,7 +237,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     hostTasks.epoch = runList.epoch();
     for (Task task : List.copyOf(hostTasks.tasks.values())) {
       if (remoteRuns.remove(task.run())) {
-        if (task.job().controls.cancelled() || task.lostShare != null) {
+        if (task.isCancelled() || task.lostShare != null) {
           cancel(task);
         }
       } else if (task.grant == null && !task.host.equals(peer.name())) {
@@ -408,7 +414,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
                       && (peer == null
                           || task.mayRetry()
                           || task.isAlwaysRetried(Result.Ending.ABANDONED)
-                          || task.job().controls.cancelled()))
+                          || task.isCancelled()))
           .toList()
           .forEach(task -> lose(task, host, peer == null ? HostLoss.UNLISTED : HostLoss.SILENT));
     }

@@ -20,6 +20,7 @@ public interface JobStore {
    * A job that had not ended when the last daemon stopped.
    *
    * @param ended the ordinals of the tasks that had ended
+   * @param succeeded those of them that had succeeded
    * @param unfinished the other tasks that had been started
    */
   record SavedJob(
@@ -27,6 +28,7 @@ public interface JobStore {
       BatchSpec spec,
       JobControls controls,
       BitSet ended,
+      BitSet succeeded,
       List<TaskStatus> unfinished) {}
 
   void put(JobStatus job, JobControls controls);

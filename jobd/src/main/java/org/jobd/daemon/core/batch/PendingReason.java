@@ -1,7 +1,9 @@
 package org.jobd.daemon.core.batch;
 
+import java.util.List;
 import java.util.Optional;
 import org.jobd.daemon.core.placement.Feasibility;
+import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.text.Text;
 
@@ -33,16 +35,25 @@ record PendingReason(
     if (controls.held()) {
       return "held until `jobctl release`";
     }
-    if (!controls.dependencies().isEmpty()) {
+    if (controls.ifUnmet() == JobControls.IfUnmet.KEPT) {
+      return group.job.reason + ", so it will never start; cancel it";
+    }
+    if (controls.waitsForJobs() || (group.active == group.sent && !group.hasEligibleTask())) {
       return "waiting for job "
-          + Text.abbreviateList(
-              controls.dependencies().stream().map(awaited -> awaited.job().toString()).toList());
+          + Text.abbreviateList(controls.dependencies().stream().map(Dependency::shownAs).toList());
+    }
+    if (controls.beginMillis() > 0) {
+      return "waiting for its start time";
+    }
+    List<String> parts = group.awaitedParts().map(awaited -> awaited.part.name()).toList();
+    if (!parts.isEmpty()) {
+      return group.part.name() + " is waiting for " + Text.abbreviateList(parts);
     }
     TaskGroup ahead = backlog.queues.ahead(group);
     if (ahead != null) {
       return "waiting behind " + ahead.job.id + " in queue " + group.constraints.queue();
     }
-    if (group.sent >= group.job.spec.array().maxRunning()) {
+    if (group.sent >= group.part.array().maxRunning()) {
       return "at its limit of " + group.sent + " tasks at once";
     }
     return store.error().isEmpty()

@@ -1,6 +1,7 @@
 package org.jobd.daemon.core.batch;
 
 import java.util.List;
+import java.util.Optional;
 import org.jobd.daemon.core.placement.Retries;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.model.RunId;
@@ -44,10 +45,13 @@ final class Task {
 
   long epoch;
 
+  /** When the current or last attempt was started, by the wall clock. */
+  long startedMillis;
+
   Task(TaskGroup group, int ordinal) {
     this.group = group;
     this.ordinal = ordinal;
-    this.retries = new Retries(group.job.spec.retries());
+    this.retries = new Retries(group.part.retries());
   }
 
   BatchJob job() {
@@ -64,17 +68,22 @@ final class Task {
     return new RunId(job().number, ordinal, attempts);
   }
 
+  boolean isCancelled() {
+    return job().controls.cancelled() || job().controls.cancelledTasks().get(ordinal);
+  }
+
   boolean mayRetry() {
     return retries.allowsAnother(attempts - uncountedAttempts)
         && !job().isEpilog(ordinal)
-        && !job().controls.cancelled();
+        && !isCancelled();
   }
 
   TaskStatus status(JobStatus.State state) {
-    return status(state, "", ExitStatus.NONE, Result.ABANDONED);
+    return status(state, "", ExitStatus.NONE, Optional.empty());
   }
 
-  TaskStatus status(JobStatus.State state, String reason, int status, Result result) {
+  TaskStatus status(JobStatus.State state, String reason, int status, Optional<Result> ran) {
+    Result result = ran.orElse(Result.ABANDONED);
     return new TaskStatus(
         ordinal,
         job().label(ordinal),
@@ -88,12 +97,14 @@ final class Task {
         result.cpuMicros(),
         result.peakMemoryBytes(),
         uncountedAttempts,
-        shares);
+        shares,
+        startedMillis,
+        ran.map(Result::ending));
   }
 
   /** Returns whether an attempt with this ending is repeated even with no retries left. */
   boolean isAlwaysRetried(Result.Ending ending) {
-    return !job().controls.cancelled()
+    return !isCancelled()
         && (ending == Result.Ending.EVICTED
             || (ending == Result.Ending.ABANDONED
                 && group.constraints.resources().checkpoint().isEnabled()));

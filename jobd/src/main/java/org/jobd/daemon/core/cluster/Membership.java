@@ -330,6 +330,12 @@ public final class Membership {
     return lostAfterMillis;
   }
 
+  /** Returns 0 for a host that has sent no record. */
+  public int slotsOf(String host) {
+    Peer peer = byName.get(host);
+    return peer == null || peer.record == null ? 0 : peer.record.slots();
+  }
+
   public String self() {
     return self;
   }
