@@ -5,7 +5,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,14 +13,10 @@ import org.jobd.daemon.io.Inode;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.OutputFiles;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 
-/** The queries and updates on jobs.db. Its methods block, and only one thread may call them. */
+/** Opens, updates and prunes jobs.db. Its methods block, and only one thread may call them. */
 final class Database implements AutoCloseable {
   private static final JobControls NO_CONTROLS = new JobControls(false, false, List.of());
 
@@ -30,6 +25,9 @@ final class Database implements AutoCloseable {
    * weighs 10, or its number of tasks if that is more.
    */
   static final int MAX_HISTORY_WEIGHT = 1_000_000;
+
+  /** The commands of jobs that did not succeed are kept for a retry, up to this size in all. */
+  private static final long MAX_RETRY_BYTES = 100 << 20;
 
   private static final int PRUNE_AFTER_ROWS = 20_000;
 
@@ -107,7 +105,7 @@ final class Database implements AutoCloseable {
     sql.transaction(
         () -> {
           for (Map.Entry<Long, Submission> job : changes.submissions.entrySet()) {
-            RowCodec.write(sql, job.getKey(), job.getValue());
+            PlanRows.write(sql, job.getKey(), job.getValue());
           }
 
           for (Map.Entry<PendingWrites.TaskKey, TaskStatus> task : changes.tasks.entrySet()) {
@@ -118,7 +116,7 @@ final class Database implements AutoCloseable {
           }
           for (Map.Entry<Long, JobStatus> job : changes.history.entrySet()) {
             // Numbers can repeat if next-job was lost, and history must not replace a job.
-            if (job.getKey() > highestAtOpening || find(job.getKey()).isEmpty()) {
+            if (job.getKey() > highestAtOpening || listings().find(job.getKey()).isEmpty()) {
               RowCodec.write(sql, job.getKey(), job.getValue(), false, NO_CONTROLS);
             }
           }
@@ -140,7 +138,11 @@ final class Database implements AutoCloseable {
   private void write(long number, PendingWrites.JobRow row) throws SQLException {
     RowCodec.write(sql, number, row.status(), true, row.controls());
     if (row.status().state().hasEnded()) {
-      sql.update("DELETE FROM works WHERE number = ?", number);
+      sql.update(
+          row.status().state() == JobStatus.State.FINISHED
+              ? "DELETE FROM works WHERE number = ?"
+              : "UPDATE works SET environment = x'' WHERE number = ?",
+          number);
       sql.update(
           "UPDATE tasks SET state = 'cancelled' WHERE number = ? AND state = 'queued'", number);
     }
@@ -148,12 +150,15 @@ final class Database implements AutoCloseable {
 
   private void prune() throws SQLException {
     rowsSincePruning = 0;
+    sql.update(
+        "DELETE FROM works WHERE number IN (SELECT number FROM (SELECT number, sum(length(script) + length(argv) + length(last_arguments)) OVER (ORDER BY ended_ms DESC) AS newer FROM works JOIN jobs USING (number) WHERE ended_ms IS NOT NULL) WHERE newer > ?)",
+        MAX_RETRY_BYTES);
     String old =
         "SELECT number FROM (SELECT number, sum(max(tasks, 10)) OVER (PARTITION BY detached ORDER BY ended_ms DESC, number DESC) AS newer FROM jobs WHERE ended_ms IS NOT NULL) WHERE newer > ?";
     if (sql.list("SELECT total(max(tasks, 10)) FROM jobs", row -> row.getLong(1)).get(0)
         > MAX_HISTORY_WEIGHT) {
       for (long number : sql.list(old, row -> row.getLong(1), MAX_HISTORY_WEIGHT)) {
-        for (String table : List.of("jobs", "plans", "tasks")) {
+        for (String table : List.of("jobs", "plans", "parts", "slurm_jobs", "works", "tasks")) {
           sql.update("DELETE FROM " + table + " WHERE number = ?", number);
         }
       }
@@ -173,17 +178,13 @@ final class Database implements AutoCloseable {
         "SELECT * FROM jobs JOIN plans USING (number) WHERE ended_ms IS NULL ORDER BY number",
         row -> {
           long number = row.getLong("number");
-          BitSet ended = new BitSet(0);
-          sql.list(
-                  "SELECT ordinal FROM tasks WHERE number = ? AND state NOT IN ('queued', 'running')",
-                  task -> task.getInt(1),
-                  number)
-              .forEach(ended::set);
+
           return new JobStore.SavedJob(
               RowCodec.job(row),
-              RowCodec.spec(row),
+              PlanRows.spec(sql, row),
               RowCodec.controls(row),
-              ended,
+              listings().ordinals(number, "state NOT IN ('queued', 'running')"),
+              listings().ordinals(number, "state = 'finished'"),
               sql.list(
                   "SELECT * FROM tasks WHERE number = ? AND state IN ('queued', 'running')",
                   RowCodec::task,
@@ -197,7 +198,7 @@ final class Database implements AutoCloseable {
           sql
               .list(
                   "SELECT * FROM works JOIN plans USING (number) WHERE number = ?",
-                  RowCodec::batchCommand,
+                  PlanRows::batchCommand,
                   number)
               .stream()
               .findFirst();
@@ -206,40 +207,8 @@ final class Database implements AutoCloseable {
     return cachedCommand;
   }
 
-  Optional<JobStatus> find(long number) throws SQLException {
-    return sql.list("SELECT * FROM jobs WHERE number = ?", RowCodec::job, number).stream()
-        .findFirst();
-  }
-
-  /**
-   * Returns the job, if it exists, with its output files, its resources and a page of its tasks.
-   */
-  Reply detail(long number, int firstOrdinal) throws SQLException {
-    return new Reply(
-        Optional.empty(),
-        Reply.ErrorKind.PERMANENT,
-        find(number).stream().toList(),
-        sql.list(
-            "SELECT * FROM tasks WHERE number = ? AND ordinal >= ? ORDER BY ordinal LIMIT ?",
-            RowCodec::task,
-            number,
-            firstOrdinal,
-            Query.MAX_ITEMS),
-        sql.list("SELECT * FROM plans WHERE number = ?", RowCodec::outputs, number).stream()
-            .findFirst()
-            .orElse(OutputFiles.NONE),
-        sql.list("SELECT * FROM plans WHERE number = ?", RowCodec::resources, number).stream()
-            .findFirst()
-            .orElse(ResourceRequest.DEFAULT));
-  }
-
-  /** Returns the jobs that have ended, newest first. An empty user means all users. */
-  List<JobStatus> history(String user, int count) throws SQLException {
-    return sql.list(
-        "SELECT * FROM jobs WHERE ended_ms IS NOT NULL AND (?1 = '' OR user = ?1) ORDER BY ended_ms DESC, number DESC LIMIT ?2",
-        RowCodec::job,
-        user,
-        count);
+  Listings listings() {
+    return new Listings(sql);
   }
 
   @Override

@@ -11,6 +11,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.concurrent.Executor;
+import org.jobd.jsh.status.SlurmIds;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -58,6 +59,9 @@ public final class JobNumbers {
   }
 
   public long next() {
+    if (SlurmIds.contains(next)) {
+      skipPast(SlurmIds.END);
+    }
     if (next >= reserveAt) {
       reserve();
     }

@@ -2,36 +2,26 @@ package org.jobd.daemon.store;
 
 import static java.util.stream.Collectors.joining;
 
-import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.Stream;
-import org.jobd.jsh.job.ArraySpec;
-import org.jobd.jsh.job.BatchCommand;
-import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
-import org.jobd.jsh.job.ScriptOptions;
-import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.process.Directory;
-import org.jobd.jsh.process.Environment;
-import org.jobd.jsh.process.Program;
-import org.jobd.jsh.resource.Checkpoint;
-import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.HostShare;
-import org.jobd.jsh.resource.Requirement;
-import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
-import org.jobd.jsh.text.Bytes;
 
-/** Converts values to the rows of {@link Schema}, and back. */
+/** Converts the state of jobs and tasks to their rows, and back. */
 final class RowCodec {
+  /** Before version 5 a dependency was an id, with this in front if the job had to succeed. */
   private static final String MUST_SUCCEED = "+";
+
+  /** Separates the fields of a dependency, and is in none of them. */
+  private static final String SEPARATOR = "\t";
 
   private RowCodec() {}
 
@@ -39,10 +29,7 @@ final class RowCodec {
       throws SQLException {
     JobStatus.TaskCounts taskCounts = job.taskCounts();
     JobStatus.Usage usage = job.usage();
-    String awaited =
-        controls.dependencies().stream()
-            .map(other -> (other.mustSucceed() ? MUST_SUCCEED : "") + other.job())
-            .collect(joining(" "));
+    String awaited = controls.dependencies().stream().map(RowCodec::word).collect(joining(" "));
     sql.replace(
         "jobs",
         number,
@@ -69,7 +56,40 @@ final class RowCodec {
         controls.held(),
         controls.cancelled(),
         awaited,
-        job.files());
+        job.files(),
+        usage.slotMillis(),
+        controls.needs().name(),
+        controls.ifUnmet().name(),
+        controls.beginMillis(),
+        controls.cancelledTasks().toByteArray());
+  }
+
+  private static String word(Dependency dependency) {
+    JobId job = dependency.job();
+    return Stream.of(
+            dependency.kind().name(),
+            job.number(),
+            job.host(),
+            job.task(),
+            dependency.delayMinutes(),
+            dependency.shownAs())
+        .map(Object::toString)
+        .collect(joining(SEPARATOR));
+  }
+
+  private static Dependency dependency(String word) {
+    String[] fields = word.split(SEPARATOR, -1);
+    if (fields.length == 1) {
+      String[] id = word.replace(MUST_SUCCEED, "").split("@", -1);
+      return new Dependency(
+          word.startsWith(MUST_SUCCEED) ? Dependency.Kind.SUCCEEDED : Dependency.Kind.ENDED,
+          new JobId(Long.parseLong(id[0]), id[1]));
+    }
+    return new Dependency(
+        Dependency.Kind.valueOf(fields[0]),
+        new JobId(Long.parseLong(fields[1]), fields[2], fields[3]),
+        Integer.parseInt(fields[4]),
+        fields[5]);
   }
 
   static JobStatus job(ResultSet row) throws SQLException {
@@ -93,7 +113,8 @@ final class RowCodec {
             row.getLong("wait_ms"),
             row.getLong("run_ms"),
             row.getLong("cpu_us"),
-            row.getLong("peak_bytes")),
+            row.getLong("peak_bytes"),
+            row.getLong("slot_ms")),
         JobStatus.FileSource.valueOf(row.getString("files").toUpperCase(Locale.ROOT)));
   }
 
@@ -101,134 +122,11 @@ final class RowCodec {
     return new JobControls(
         row.getBoolean("held"),
         row.getBoolean("cancelled"),
-        words(row, "awaited")
-            .map(
-                word ->
-                    new JobControls.Dependency(
-                        JobId.parse(word.replace(MUST_SUCCEED, "")), word.startsWith(MUST_SUCCEED)))
-            .toList());
-  }
-
-  static void write(Sql sql, long number, Submission submission) throws SQLException {
-    BatchSpec spec = submission.spec();
-    Constraints constraints = spec.constraints();
-    ResourceRequest resources = constraints.resources();
-    BatchCommand batchCommand = submission.batchCommand();
-    OutputFiles outputs = batchCommand.outputs();
-    Directory.Identity identity =
-        constraints.directories().isEmpty()
-            ? Directory.Identity.NONE
-            : constraints.directories().get(0).identity();
-    sql.replace(
-        "plans",
-        number,
-        String.join(" ", constraints.hosts()),
-        spec.everyHost(),
-        constraints.slots(),
-        constraints.queue(),
-        spec.array().toString(),
-        spec.retries(),
-        spec.hasEpilog(),
-        spec.commandBytes(),
-        outputs.directory(),
-        outputs.stdout(),
-        outputs.stderr(),
-        !constraints.directories().isEmpty(),
-        identity.device(),
-        identity.mount(),
-        identity.inode(),
-        resources.memoryBytes(),
-        resources.exclusive(),
-        resources.timeLimitMillis(),
-        resources.ranks(),
-        resources.priority(),
-        resources.preemptible(),
-        Requirement.join(resources.requirements()),
-        resources.checkpoint().signal(),
-        resources.checkpoint().periodMillis());
-    Program program = batchCommand.program();
-    byte[] script = new byte[batchCommand.script().remaining()];
-    batchCommand.script().duplicate().get(script);
-    sql.replace(
-        "works",
-        number,
-        new Bytes(program.argv().stream().map(Bytes::latin1).collect(joining("\0"))),
-        program.environment().block(),
-        program.scriptShell(),
-        script,
-        batchCommand.umask(),
-        batchCommand.epilog(),
-        batchCommand.submitDirectory(),
-        batchCommand.options().openMode().name(),
-        batchCommand.options().requeue().name(),
-        batchCommand.options().localRanks());
-  }
-
-  /** Reads a row of {@code jobs} joined with {@code plans}. */
-  static BatchSpec spec(ResultSet row) throws SQLException {
-    Directory directory =
-        new Directory(
-            Sql.bytes(row, "directory"),
-            new Directory.Identity(
-                row.getLong("device"), row.getLong("mount"), row.getLong("inode")));
-    Constraints constraints =
-        new Constraints(
-            row.getString("user").intern(),
-            row.getString("type").intern(),
-            new LinkedHashSet<>(words(row, "hosts").toList()),
-            row.getInt("slots"),
-            row.getBoolean("shared") ? List.of(directory) : List.of(),
-            row.getString("queue"),
-            true,
-            resources(row));
-    String array = row.getString("sweep");
-    return new BatchSpec(
-        row.getString("name"),
-        constraints,
-        array.isEmpty() ? ArraySpec.NONE : ArraySpec.parse(array),
-        row.getBoolean("every_host"),
-        row.getInt("retries"),
-        row.getBoolean("has_sequel"),
-        row.getInt("work_bytes"));
-  }
-
-  static ResourceRequest resources(ResultSet row) throws SQLException {
-    String requirements = row.getString("requirements");
-    ResourceRequest resources =
-        new ResourceRequest(
-            Math.max(1, row.getInt("slots")),
-            row.getLong("memory_bytes"),
-            row.getBoolean("exclusive"),
-            row.getLong("limit_ms"),
-            row.getInt("ranks"),
-            row.getInt("priority"),
-            row.getBoolean("preemptible"),
-            requirements.isEmpty() ? List.of() : Requirement.parse(requirements),
-            new Checkpoint(row.getString("checkpoint_signal"), row.getLong("checkpoint_ms")));
-    return resources.equals(ResourceRequest.DEFAULT) ? ResourceRequest.DEFAULT : resources;
-  }
-
-  static OutputFiles outputs(ResultSet row) throws SQLException {
-    return new OutputFiles(
-        Sql.bytes(row, "directory"), Sql.bytes(row, "stdout"), Sql.bytes(row, "stderr"));
-  }
-
-  /** Reads a row of {@code works} joined with {@code plans}. */
-  static BatchCommand batchCommand(ResultSet row) throws SQLException {
-    List<Bytes> argv =
-        Stream.of(Sql.bytes(row, "argv").latin1().split("\0", -1)).map(Bytes::new).toList();
-    return new BatchCommand(
-        new Program(
-            argv, new Environment(Sql.bytes(row, "environment")), Sql.bytes(row, "script_shell")),
-        ByteBuffer.wrap(Sql.bytes(row, "script").toArray()),
-        row.getInt("umask"),
-        outputs(row),
-        Sql.bytes(row, "sequel"),
-        Sql.bytes(row, "home"),
-        new ScriptOptions(
-            ScriptOptions.OpenMode.valueOf(row.getString("open_mode")),
-            ScriptOptions.Requeue.valueOf(row.getString("requeue")),
-            row.getInt("local_ranks")));
+        Sql.words(row, "awaited").map(RowCodec::dependency).toList(),
+        JobControls.Needs.valueOf(row.getString("needs")),
+        JobControls.IfUnmet.valueOf(row.getString("if_unmet")),
+        row.getLong("begin_ms"),
+        Sql.ordinals(row, "cancelled_tasks"));
   }
 
   static void write(Sql sql, long number, TaskStatus task) throws SQLException {
@@ -247,7 +145,9 @@ final class RowCodec {
         task.cpuMicros(),
         task.peakMemoryBytes(),
         task.uncountedAttempts(),
-        HostShare.join(task.shares()));
+        HostShare.join(task.shares()),
+        task.startedMillis(),
+        task.ending().map(Enum::name).orElse(null));
   }
 
   static TaskStatus task(ResultSet row) throws SQLException {
@@ -264,14 +164,12 @@ final class RowCodec {
         row.getLong("cpu_us"),
         row.getLong("peak_bytes"),
         row.getInt("excused"),
-        HostShare.split(row.getString("shares")));
+        HostShare.split(row.getString("shares")),
+        row.getLong("started_ms"),
+        Optional.ofNullable(row.getString("ending")).map(Result.Ending::valueOf));
   }
 
   static JobStatus.State state(ResultSet row) throws SQLException {
     return JobStatus.State.valueOf(row.getString("state").toUpperCase(Locale.ROOT));
-  }
-
-  private static Stream<String> words(ResultSet row, String column) throws SQLException {
-    return Stream.of(row.getString(column).split(" ")).filter(word -> !word.isEmpty());
   }
 }

@@ -60,7 +60,49 @@ final class Schema {
           """,
           """
           ALTER TABLE jobs ADD files TEXT NOT NULL DEFAULT 'shared';
-      """);
+          """,
+          """
+          ALTER TABLE jobs ADD slot_ms INTEGER NOT NULL DEFAULT 0;
+          UPDATE jobs SET slot_ms = run_ms WHERE NOT detached;
+          UPDATE jobs SET slot_ms = (
+            SELECT CAST(total(tasks.run_ms * slots * max(ranks, 1)) AS INTEGER) FROM plans JOIN tasks USING (number)
+            WHERE number = jobs.number AND label != 'then') WHERE detached;
+          ALTER TABLE jobs ADD needs TEXT NOT NULL DEFAULT 'ALL';
+          ALTER TABLE jobs ADD if_unmet TEXT NOT NULL DEFAULT 'CANCEL';
+          ALTER TABLE jobs ADD begin_ms INTEGER NOT NULL DEFAULT 0;
+          ALTER TABLE jobs ADD cancelled_tasks BLOB NOT NULL DEFAULT x'';
+          CREATE INDEX detached_by_end ON jobs (ended_ms) WHERE detached;
+          ALTER TABLE plans ADD items TEXT NOT NULL DEFAULT '';
+          ALTER TABLE plans ADD min_hosts INTEGER NOT NULL DEFAULT 1;
+          ALTER TABLE plans ADD max_hosts INTEGER NOT NULL DEFAULT 10000;
+          ALTER TABLE plans ADD ranks_per_host INTEGER NOT NULL DEFAULT 10000;
+          ALTER TABLE plans ADD rank_memory_bytes INTEGER NOT NULL DEFAULT 0;
+          ALTER TABLE plans ADD warning_signal INTEGER;
+          ALTER TABLE plans ADD warning_target TEXT;
+          ALTER TABLE plans ADD warning_ms INTEGER;
+          ALTER TABLE plans ADD skipped BLOB NOT NULL DEFAULT x'';
+          ALTER TABLE works ADD stdin BLOB NOT NULL DEFAULT x'';
+          ALTER TABLE works ADD export BLOB NOT NULL DEFAULT x'414c4c';
+          ALTER TABLE works ADD last_arguments BLOB NOT NULL DEFAULT x'';
+          ALTER TABLE tasks ADD started_ms INTEGER NOT NULL DEFAULT 0;
+          ALTER TABLE tasks ADD ending TEXT;
+          CREATE TABLE parts (
+            number INTEGER NOT NULL, position INTEGER NOT NULL, name TEXT NOT NULL, type TEXT NOT NULL,
+            hosts TEXT NOT NULL, slots INTEGER NOT NULL, queue TEXT NOT NULL, sweep TEXT NOT NULL,
+            retries INTEGER NOT NULL, after TEXT NOT NULL, memory_bytes INTEGER NOT NULL,
+            exclusive INTEGER NOT NULL, limit_ms INTEGER NOT NULL, ranks INTEGER NOT NULL,
+            priority INTEGER NOT NULL, preemptible INTEGER NOT NULL, requirements TEXT NOT NULL,
+            checkpoint_signal TEXT NOT NULL, checkpoint_ms INTEGER NOT NULL, items TEXT NOT NULL,
+            min_hosts INTEGER NOT NULL, max_hosts INTEGER NOT NULL, ranks_per_host INTEGER NOT NULL,
+            rank_memory_bytes INTEGER NOT NULL, warning_signal INTEGER, warning_target TEXT,
+            warning_ms INTEGER, PRIMARY KEY (number, position)) WITHOUT ROWID;
+          CREATE TABLE slurm_jobs (
+            number INTEGER PRIMARY KEY, first_id INTEGER, ids INTEGER NOT NULL, name BLOB NOT NULL,
+            uid INTEGER NOT NULL, command BLOB NOT NULL, directory BLOB NOT NULL, tasks INTEGER NOT NULL,
+            cpus_per_task INTEGER NOT NULL, tasks_per_node INTEGER NOT NULL,
+            cpu_memory_bytes INTEGER NOT NULL, "partition" TEXT, account TEXT, qos TEXT, comment TEXT);
+          CREATE INDEX slurm_jobs_by_id ON slurm_jobs (first_id);
+          """);
 
   private Schema() {}
 

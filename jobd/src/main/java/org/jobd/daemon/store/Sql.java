@@ -9,10 +9,12 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.stream.Stream;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
@@ -92,6 +94,14 @@ final class Sql implements AutoCloseable {
   static Bytes bytes(ResultSet row, String column) throws SQLException {
     byte[] blob = row.getBytes(column);
     return blob == null ? Bytes.EMPTY : new Bytes(new String(blob, ISO_8859_1));
+  }
+
+  static BitSet ordinals(ResultSet row, String column) throws SQLException {
+    return BitSet.valueOf(bytes(row, column).toArray());
+  }
+
+  static Stream<String> words(ResultSet row, String column) throws SQLException {
+    return Stream.of(row.getString(column).split(" ")).filter(word -> !word.isEmpty());
   }
 
   @Override

@@ -20,9 +20,10 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.OutputFiles;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
@@ -75,6 +76,7 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private long dueMillis = Long.MAX_VALUE;
   private Optional<String> error = Optional.empty();
   private boolean loaded;
+  private Optional<Long> nextSlurmId = Optional.empty();
 
   /** Why this daemon may no longer use the file, or null while it may. */
   private volatile @Nullable String disabledReason;
@@ -208,9 +210,10 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   public void ifKnown(long job, Runnable action) {
     detail(
         job,
-        Integer.MAX_VALUE,
+        "",
+        Query.NO_TASKS,
         reply -> {
-          if (!reply.outputs().equals(OutputFiles.NONE)) {
+          if (reply.detail().isPresent()) {
             action.run();
           }
         });
@@ -231,25 +234,74 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
     return newest != null || committing == null ? newest : committing.find(number);
   }
 
-  /** Answers with a job's output files and a page of its tasks. */
-  public void detail(long number, int firstOrdinal, Consumer<Reply> answer) {
-    read(db -> db.detail(number, firstOrdinal), answer);
+  /** Answers with a detached job and a page of its tasks, or with nothing if there is none. */
+  public void detail(long number, String task, int firstOrdinal, Consumer<Reply> answer) {
+    read(
+        db -> db.detail(number, task, firstOrdinal).map(Reply::of).orElse(Reply.of(List.of())),
+        answer);
+  }
+
+  /** Like {@link #detail} with no tasks, for the job that has a Slurm id. */
+  public void findSlurmId(long id, Consumer<Reply> answer) {
+    read(
+        db -> {
+          Optional<Long> number = db.numberOfSlurmId(id);
+          Optional<JobDetail> detail =
+              number.isEmpty() ? Optional.empty() : db.detail(number.get(), "", Query.NO_TASKS);
+          return detail.map(Reply::of).orElse(Reply.of(List.of()));
+        },
+        answer);
+  }
+
+  /** Returns the Slurm id after the last one that earlier daemons gave out. */
+  public Optional<Long> nextSlurmId() {
+    return nextSlurmId;
   }
 
   /** Answers with the jobs that have ended, newest first. */
-  public void history(String user, int count, Consumer<Reply> answer) {
-    read(db -> Reply.of(db.history(user, count)), answer);
+  public void history(Query query, Consumer<Reply> answer) {
+    read(
+        db ->
+            Reply.of(
+                db.history(
+                    query.owner(), query.sinceMillis(), Math.min(query.count(), Query.MAX_ITEMS))),
+        answer);
+  }
+
+  /** Answers with detached jobs and their tasks, newest first, until they are over a size. */
+  public void account(Query query, long maxBytes, Consumer<Reply> answer) {
+    read(
+        db ->
+            new Reply(
+                Optional.empty(),
+                Reply.ErrorKind.PERMANENT,
+                List.of(),
+                db.account(query.owner(), query.sinceMillis(), maxBytes),
+                List.of()),
+        answer);
+  }
+
+  public void usage(long sinceMillis, Consumer<Reply> answer) {
+    read(
+        db ->
+            new Reply(
+                Optional.empty(),
+                Reply.ErrorKind.PERMANENT,
+                List.of(),
+                List.of(),
+                db.usage(sinceMillis)),
+        answer);
   }
 
   private interface ReplyReader {
-    Reply read(Database database) throws SQLException;
+    Reply read(Listings listings) throws SQLException;
   }
 
   private void read(ReplyReader reader, Consumer<Reply> answer) {
     add(
         new StoreRequest(
             db -> {
-              Reply reply = reader.read(db);
+              Reply reply = reader.read(db.listings());
               return () -> answer.accept(reply);
             },
             why -> answer.accept(Reply.temporaryFailure(why)),
@@ -321,8 +373,10 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   private Runnable load(Database db) throws SQLException {
     List<SavedJob> saved = db.unfinished();
     long highest = db.highestNumber();
+    Optional<Long> slurmId = db.listings().nextSlurmId();
     return () -> {
       loaded = true;
+      nextSlurmId = slurmId;
       numbers.skipPast(highest);
       restore.accept(saved);
     };

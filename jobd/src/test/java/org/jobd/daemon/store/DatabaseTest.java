@@ -15,14 +15,20 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.batch.JobStore;
 import org.jobd.jsh.job.ArraySpec;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.Dependency;
+import org.jobd.jsh.job.Export;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.ScriptOptions;
+import org.jobd.jsh.job.SlurmJob;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
@@ -30,37 +36,48 @@ import org.jobd.jsh.process.Program;
 import org.jobd.jsh.resource.Checkpoint;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.JobSignal;
+import org.jobd.jsh.resource.RankRules;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.OutputFiles;
+import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class DatabaseTest {
-  private static final JobStatus JOB =
-      new JobStatus(
-          "7@a",
-          "n'é",
-          "ann",
-          "gcc",
-          JobStatus.State.RUNNING,
-          "why",
-          "b",
-          3,
-          2,
-          new JobStatus.TaskCounts(3, 1, 0, 1),
-          new JobStatus.Usage(1000, 2, 3, 4, 5));
+  private static final JobStatus JOB = withSlotMillis(24);
+
+  /**
+   * A migration works the figure out: the one task that has ended ran for 6 ms, with a slot for
+   * each rank.
+   */
+  private static JobStatus withSlotMillis(long millis) {
+    return new JobStatus(
+        "7@a",
+        "n'é",
+        "ann",
+        "gcc",
+        JobStatus.State.RUNNING,
+        "why",
+        "b",
+        3,
+        2,
+        new JobStatus.TaskCounts(3, 1, 0, 1),
+        new JobStatus.Usage(1000, 2, 3, 4, 5, millis));
+  }
+
   private static final JobControls CONTROLS =
       new JobControls(
           true,
           false,
           List.of(
-              new JobControls.Dependency(new JobId(5, "b"), true),
-              new JobControls.Dependency(new JobId(6, "a"), false)));
+              new Dependency(Dependency.Kind.SUCCEEDED, new JobId(5, "b")),
+              new Dependency(Dependency.Kind.ENDED, new JobId(6, "a"))));
   private static final ResourceRequest TERMS =
       new ResourceRequest(
           1, 2, true, 3, 4, -5, true, Requirement.parse("a>1,b"), new Checkpoint("USR1", 6));
@@ -95,19 +112,54 @@ class DatabaseTest {
         new OutputFiles(new Bytes("/d\377"), Bytes.of("o.%a"), Bytes.of("e")),
         Bytes.of("echo"),
         Bytes.of("/h"),
-        options);
+        options,
+        List.of());
   }
 
   private static final ScriptOptions OPTIONS =
-      new ScriptOptions(ScriptOptions.OpenMode.APPEND, ScriptOptions.Requeue.FORBIDDEN, 3);
+      new ScriptOptions(
+          ScriptOptions.OpenMode.APPEND,
+          ScriptOptions.Requeue.FORBIDDEN,
+          3,
+          Bytes.of("in"),
+          new Export(Bytes.of("NONE")));
   private static final TaskStatus FAILED =
-      new TaskStatus(0, "1", JobStatus.State.FAILED, "no", "b", -8, 3, 2, 6, 4, 5, 0, List.of());
+      new TaskStatus(
+          0,
+          "1",
+          JobStatus.State.FAILED,
+          "no",
+          "b",
+          -8,
+          3,
+          2,
+          6,
+          4,
+          5,
+          0,
+          List.of(),
+          0,
+          Optional.empty());
   private static final TaskStatus RUNNING =
       running(1, List.of(new HostShare("b", 2), new HostShare("c", 1)));
 
   private static TaskStatus running(int uncountedAttempts, List<HostShare> shares) {
     return new TaskStatus(
-        1, "3", JobStatus.State.RUNNING, "", "b", -8, -1, 1, 0, 0, 0, uncountedAttempts, shares);
+        1,
+        "3",
+        JobStatus.State.RUNNING,
+        "",
+        "b",
+        -8,
+        -1,
+        1,
+        0,
+        0,
+        0,
+        uncountedAttempts,
+        shares,
+        0,
+        Optional.empty());
   }
 
   @TempDir Path folder;
@@ -126,13 +178,15 @@ class DatabaseTest {
       assertThat(database.unfinished())
           .containsExactly(
               new JobStore.SavedJob(
-                  JOB,
+                  withSlotMillis(6L * Math.max(1, resources.ranks())),
                   spec(resources),
                   CONTROLS,
                   BitSet.valueOf(new long[] {1}),
+                  new BitSet(),
                   List.of(running)));
       assertThat(database.batchCommand(7)).contains(batchCommand(options));
-      assertThat(database.detail(7, 0).tasks()).containsExactly(FAILED, running);
+      assertThat(database.listings().detail(7, "", 0).orElseThrow().tasks())
+          .containsExactly(FAILED, running);
     }
   }
 
@@ -153,6 +207,87 @@ class DatabaseTest {
     assertWhole();
     assertThat(Files.getPosixFilePermissions(file()))
         .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+  }
+
+  @Test
+  void partsSlurmIdsAndConditionsComeBackAsTheyWent() throws IOException, SQLException {
+    ResourceRequest resources =
+        TERMS.with(
+            Map.of("gpu", 2),
+            new RankRules(2, 3, 4, 5),
+            Optional.of(new JobSignal(10, JobSignal.Target.SCRIPT, 6)));
+    Constraints constraints = spec(resources).constraints();
+    BatchSpec spec =
+        spec(resources)
+            .with(
+                List.of(
+                    new BatchSpec.Part("one", constraints, ArraySpec.NONE, 1, List.of()),
+                    new BatchSpec.Part("two", constraints, ArraySpec.parse("1-2"), 0, List.of(0))),
+                BitSet.valueOf(new long[] {4}),
+                Optional.of(
+                    new SlurmJob(
+                        OptionalLong.of(SlurmIds.FIRST),
+                        new Bytes("n\377"),
+                        1,
+                        Bytes.of("c"),
+                        Bytes.of("/d"),
+                        2,
+                        3,
+                        4,
+                        5,
+                        Map.of("partition", "p'"))));
+    JobControls controls =
+        new JobControls(
+            false,
+            false,
+            List.of(new Dependency(Dependency.Kind.STARTED, new JobId(4, "b_c", "7"), 2, "9_7")),
+            JobControls.Needs.ANY,
+            JobControls.IfUnmet.KEEP,
+            9,
+            BitSet.valueOf(new long[] {2}));
+    BatchCommand plain = batchCommand(OPTIONS);
+    BatchCommand command = plain.with(plain.program(), List.of(Bytes.of("a b"), new Bytes("\377")));
+    PendingWrites changes = new PendingWrites();
+    changes.submissions.put(7L, new Submission(spec, controls, command));
+    changes.jobs.put(7L, new PendingWrites.JobRow(JOB, controls));
+    try (Database database = new Database(file())) {
+      database.commit(changes);
+    }
+    try (Database database = new Database(file())) {
+      assertThat(database.unfinished())
+          .containsExactly(
+              new JobStore.SavedJob(JOB, spec, controls, new BitSet(), new BitSet(), List.of()));
+      assertThat(database.batchCommand(7)).contains(command);
+      assertThat(database.listings().numberOfSlurmId(SlurmIds.FIRST + 2)).contains(7L);
+      assertThat(database.listings().numberOfSlurmId(SlurmIds.FIRST + 3)).isEmpty();
+    }
+  }
+
+  @Test
+  void aFailedJobKeepsItsCommandForARetryButNotItsEnvironment() throws IOException, SQLException {
+    store();
+    PendingWrites changes = new PendingWrites();
+    changes.jobs.put(
+        7L,
+        new PendingWrites.JobRow(
+            new JobStatus(
+                "7@a",
+                "",
+                "ann",
+                "gcc",
+                JobStatus.State.FAILED,
+                "",
+                "b",
+                3,
+                2,
+                JOB.taskCounts(),
+                JOB.usage()),
+            CONTROLS));
+    try (Database database = new Database(file())) {
+      database.commit(changes);
+      assertThat(database.batchCommand(7).orElseThrow().program())
+          .isEqualTo(batchCommand(OPTIONS).program().withEnvironment(Environment.EMPTY));
+    }
   }
 
   /** Each version-N.sql is a dump of what that version wrote, and must never change. */
@@ -217,12 +352,12 @@ class DatabaseTest {
                   0,
                   1,
                   new JobStatus.TaskCounts(100_000, 0, 100_000, 0),
-                  new JobStatus.Usage(number, 0, 0, 0, 0)),
+                  new JobStatus.Usage(number, 0, 0, 0, 0, 0)),
               CONTROLS));
     }
     try (Database database = new Database(file())) {
       database.commit(changes);
-      assertThat(database.history("", 100))
+      assertThat(database.listings().history("", 0, 100))
           .extracting(JobStatus::number)
           .hasSize(10)
           .startsWith(21L)
