@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jobd.daemon.attached.JobResources;
 import org.jobd.daemon.config.ConfigWatch;
 import org.jobd.daemon.config.Configuration;
@@ -55,6 +56,8 @@ import org.jobd.daemon.view.Views;
 import org.jobd.daemon.warmup.WarmUp;
 import org.jobd.daemon.web.ConsoleData;
 import org.jobd.jsh.cli.Commands;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.DaemonClient;
 import org.slf4j.Logger;
@@ -171,7 +174,7 @@ public final class Daemon implements Lifecycle {
             new Random(),
             new Node.Ports(links, store, supervisors, store));
     QueryService queries = new QueryService(loop, name, node.batch(), node.attached(), store);
-    links.connect(node, dialer, queries::answer);
+    links.connect(node, dialer, this::answerQuery);
     supervisors.connect(node.detachedRuns());
     ConsoleManager console = new ConsoleManager(this::consoleData);
     cluster =
@@ -183,8 +186,7 @@ public final class Daemon implements Lifecycle {
             new Reloader(loop, paths, watch, configuration, this::apply, console),
             queries,
             new ScriptRunner(loop, MAX_CONCURRENT_PROFILE_SCRIPTS),
-            querySender ->
-                new SubmitService(loop, name, node.batch(), store, numbers, querySender));
+            service -> new SubmitService(loop, name, node.batch(), store, numbers, service));
     probes = new ProbeRunner(loop, node);
     apply(configuration);
     views.reportSupport(node.admission()::updateViews);
@@ -219,6 +221,10 @@ public final class Daemon implements Lifecycle {
     WarmUp.schedule(
         loop, paths.state(), () -> node.admission().isIdle() && node.placement().isIdle());
     stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> stateLost(loss, paths));
+  }
+
+  private void answerQuery(Query query, Consumer<Reply> answer) {
+    cluster.answer(query, answer);
   }
 
   private ConsoleData consoleData() {

@@ -3,7 +3,7 @@ package org.jobd.daemon.peer;
 import java.util.Optional;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.core.protocol.ToSubmitter.ProbeResult.Failure;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;

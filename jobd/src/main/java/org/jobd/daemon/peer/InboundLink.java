@@ -21,8 +21,9 @@ import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
@@ -38,7 +39,7 @@ final class InboundLink implements Wire.FrameListener {
   /** Each directory probe occupies a supervisor, and does so for ever if a file server has hung. */
   private static final int MAX_PROBES = 32;
 
-  /** A generous guess at the size of a job or a task in a reply. */
+  /** A generous guess at the size of a job in a reply. */
   private static final int ROW_BYTES = 500;
 
   private static final long LEASE_CHECK_MILLIS = 1000;
@@ -225,7 +226,9 @@ final class InboundLink implements Wire.FrameListener {
   }
 
   private void sendQueryReply(long requestId, Reply reply) {
-    long bytes = (long) ROW_BYTES * Math.max(0, reply.jobs().size() + reply.tasks().size() - 1);
+    long bytes =
+        (long) ROW_BYTES * Math.max(0, reply.jobs().size() - 1)
+            + reply.details().stream().mapToLong(JobDetail::sizeBytes).sum();
     if (links.replyBudget.tryTake(bytes)) {
       multiplexer.send(
           new Object(),

@@ -9,7 +9,7 @@ import java.util.function.LongFunction;
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.MalformedFrameException;

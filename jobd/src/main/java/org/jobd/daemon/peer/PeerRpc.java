@@ -7,8 +7,8 @@ import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package org.jobd.daemon.peer;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.job.BatchCommand;
-import org.jobd.jsh.status.Query;
+import org.jobd.jsh.query.Query;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;

@@ -6,14 +6,18 @@ import java.nio.file.FileSystems;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.build.BuildProfile;
@@ -25,9 +29,10 @@ import org.jobd.daemon.sensor.ScriptRunner;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 
@@ -62,7 +67,7 @@ public final class ClusterService implements Cluster {
       Reloader reloader,
       QueryService queries,
       ScriptRunner scripts,
-      Function<SubmitService.QuerySender, SubmitService> submitServiceFactory) {
+      Function<Cluster, SubmitService> submitServiceFactory) {
     this.loop = loop;
     this.self = self;
     this.node = node;
@@ -70,7 +75,7 @@ public final class ClusterService implements Cluster {
     this.reloader = reloader;
     this.queries = queries;
     this.scripts = scripts;
-    this.submissions = submitServiceFactory.apply(this::ask);
+    this.submissions = submitServiceFactory.apply(this);
   }
 
   public void configure(Settings settings) {
@@ -85,11 +90,64 @@ public final class ClusterService implements Cluster {
 
   @Override
   public void ask(String host, Query query, Consumer<Reply> answer) {
-    if (host.isEmpty() || host.equals(self)) {
-      queries.answer(query, answer);
+    if (host.isEmpty() && SlurmIds.contains(query.jobNumber())) {
+      askInTurn(hostsForSlurmId(query.jobNumber()).iterator(), query, answer);
+    } else if (host.isEmpty() || host.equals(self)) {
+      answer(query, answer);
     } else {
       rpc.ask(host, query, answer);
     }
+  }
+
+  /**
+   * A block of ids can pass to another host when jobd.hosts changes, so the others are asked too.
+   */
+  private List<String> hostsForSlurmId(long id) {
+    Map<String, Long> blocks = SlurmIds.blocks(hostNames());
+    Predicate<HostStatus> hasBlock =
+        host -> blocks.getOrDefault(host.name(), 0L) == SlurmIds.blockOf(id);
+    return Stream.concat(
+            hosts().stream().filter(hasBlock),
+            hosts().stream()
+                .filter(hasBlock.negate())
+                .filter(host -> host.isSelf() || host.isReachable()))
+        .map(HostStatus::name)
+        .toList();
+  }
+
+  private void askInTurn(Iterator<String> hosts, Query query, Consumer<Reply> answer) {
+    ask(
+        hosts.next(),
+        query,
+        reply -> {
+          if (reply.isUnknownJob() && hosts.hasNext()) {
+            askInTurn(hosts, query, later -> answer.accept(later.isUnknownJob() ? reply : later));
+          } else {
+            answer.accept(reply);
+          }
+        });
+  }
+
+  /** Answers a query about the jobs that were submitted here. The callback runs later. */
+  public void answer(Query query, Consumer<Reply> answer) {
+    if (query.verb() != Query.Verb.RETRY) {
+      queries.answer(query, answer);
+      return;
+    }
+    queries.answer(
+        query.withCount(Query.NO_TASKS),
+        found -> {
+          if (found.failed() || node.admission().isClosed()) {
+            answer.accept(found.failed() ? found : Reply.refusal(STOPPING));
+          } else {
+            submissions.retry(query, found, answer);
+          }
+        });
+  }
+
+  @Override
+  public OptionalLong takeSlurmId() {
+    return submissions.takeSlurmIds(1);
   }
 
   @Override
@@ -160,10 +218,15 @@ public final class ClusterService implements Cluster {
     List<String> errors = replies.stream().flatMap(reply -> reply.error().stream()).toList();
     return new Reply(
         errors.isEmpty() ? Optional.empty() : Optional.of(Text.abbreviateList(errors)),
-        !own.failed() || !own.jobs().isEmpty() || query.verb() == Query.Verb.LIST
+        !own.failed()
+                || !own.jobs().isEmpty()
+                || !own.details().isEmpty()
+                || query.verb() == Query.Verb.LIST
             ? Reply.ErrorKind.TEMPORARY
             : Reply.ErrorKind.PERMANENT,
-        jobs);
+        jobs,
+        replies.stream().flatMap(reply -> reply.details().stream()).toList(),
+        replies.stream().flatMap(reply -> reply.usage().stream()).toList());
   }
 
   @Override

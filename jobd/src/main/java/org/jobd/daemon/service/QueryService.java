@@ -1,6 +1,7 @@
 package org.jobd.daemon.service;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -8,14 +9,14 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.attached.AttachedJob;
 import org.jobd.daemon.core.attached.AttachedJobs;
-import org.jobd.daemon.core.attached.Reason;
 import org.jobd.daemon.core.batch.Batch;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.store.SqliteJobStore;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 
 /** Answers queries about the jobs that were submitted on this host, from jobctl on any host. */
 public final class QueryService {
@@ -24,6 +25,9 @@ public final class QueryService {
   /** Limits a reply's text, so that it fits in one frame whatever characters it holds. */
   private static final int MAX_REPLY_CHARACTERS = 2_400_000;
 
+  /** Likewise for the details of jobs. */
+  private static final long MAX_DETAIL_BYTES = 6 << 20;
+
   private static final int MAX_QUEUED_READS = 5000;
 
   private final EventLoop loop;
@@ -31,6 +35,8 @@ public final class QueryService {
   private final Batch batch;
   private final AttachedJobs attachedJobs;
   private final SqliteJobStore store;
+  private final JobFinder finder;
+  private final ControlService control;
 
   /** Few reads run at once, because a page of history or of tasks can take megabytes. */
   private final Throttle storeReads = new Throttle(2);
@@ -42,34 +48,56 @@ public final class QueryService {
     this.batch = batch;
     this.attachedJobs = attachedJobs;
     this.store = store;
+    this.finder = new JobFinder(self, batch, attachedJobs, store);
+    this.control = new ControlService(finder, batch, attachedJobs, store);
   }
 
   /** The callback runs on a later turn of the event loop. */
-  public void answer(Query query, Consumer<Reply> callback) {
+  void answer(Query query, Consumer<Reply> callback) {
     Consumer<Reply> answer = reply -> loop.soon(() -> callback.accept(reply));
     store.whenLoaded(
-        error -> {
-          switch (query.verb()) {
-            case LIST -> loop.soon(() -> callback.accept(listing(live(query.owner()), error)));
-            case HISTORY ->
-                throttled(
-                    answer,
-                    done ->
-                        store.history(
-                            query.owner(),
-                            Math.min(query.count(), Query.MAX_ITEMS),
-                            reply ->
-                                done.accept(
-                                    reply.failed()
-                                        ? reply
-                                        : listing(reply.jobs().stream(), Optional.empty()))));
-            case FIND -> find(query.jobNumber(), answer);
-            case SHOW -> show(query, answer);
-            case AWAIT -> await(query.jobNumber(), answer);
-            case CANCEL_ALL -> cancelAll(query, error, answer);
-            case CANCEL, HOLD, RELEASE -> control(query, answer);
-          }
-        });
+        error -> finder.withOwnNumber(query, answer, resolved -> answer(resolved, error, answer)));
+  }
+
+  /** The error says why the jobs of an earlier daemon could not be read. */
+  private void answer(Query query, Optional<String> error, Consumer<Reply> answer) {
+    switch (query.verb()) {
+      case LIST -> loop.soon(() -> answer.accept(listing(live(query.owner()), error)));
+      case QUEUE -> loop.soon(() -> answer.accept(details(batch.details(query.owner()), error)));
+      case HISTORY ->
+          throttled(
+              answer,
+              done ->
+                  store.history(
+                      query,
+                      reply ->
+                          done.accept(
+                              reply.failed()
+                                  ? reply
+                                  : listing(reply.jobs().stream(), Optional.empty()))));
+      case ACCOUNT ->
+          throttled(
+              answer,
+              done ->
+                  store.account(
+                      query,
+                      MAX_DETAIL_BYTES,
+                      reply -> done.accept(reply.failed() ? reply : account(reply))));
+      case USAGE -> throttled(answer, done -> store.usage(query.sinceMillis(), done));
+      case FIND -> finder.find(query.jobNumber(), answer);
+      case PROGRESS -> finder.progress(query, answer);
+      case SHOW, RETRY -> throttled(answer, done -> finder.show(query, done));
+      case AWAIT -> await(query, answer);
+      case CANCEL_ALL -> {
+        Optional<JobStatus> sample = live(query.owner()).findFirst();
+        if (sample.isEmpty()) {
+          answer.accept(Reply.acknowledgement(error));
+        } else {
+          control.cancelAll(query, sample, answer);
+        }
+      }
+      case CANCEL, HOLD, RELEASE, SIGNAL, REQUEUE -> control.control(query, answer);
+    }
   }
 
   private void throttled(Consumer<Reply> answer, Consumer<Consumer<Reply>> read) {
@@ -93,8 +121,41 @@ public final class QueryService {
         .filter(job -> owner.isEmpty() || job.user().equals(owner));
   }
 
-  private Optional<JobStatus> live(long number) {
-    return attachedJobs.find(number).map(AttachedJob::status).or(() -> batch.find(number));
+  /** The disk does not say which tasks of a job that goes on have ended, so the core is asked. */
+  private Reply account(Reply stored) {
+    return details(
+        stored.details().stream()
+            .map(
+                detail ->
+                    batch
+                        .detail(detail.job().number())
+                        .map(now -> now.withTasksOf(detail))
+                        .orElse(detail)),
+        Optional.empty());
+  }
+
+  private Reply details(Stream<JobDetail> all, Optional<String> error) {
+    List<JobDetail> details = new ArrayList<>();
+    long bytes = 0;
+    for (Iterator<JobDetail> each = all.limit(Query.MAX_ITEMS + 1L).toList().iterator();
+        each.hasNext(); ) {
+      JobDetail next = each.next();
+      bytes += next.sizeBytes();
+      if (details.size() == Query.MAX_ITEMS || bytes > MAX_DETAIL_BYTES) {
+        return new Reply(
+            Optional.of(tooMany(details.size())),
+            Reply.ErrorKind.TEMPORARY,
+            List.of(),
+            details,
+            List.of());
+      }
+      details.add(next);
+    }
+    return new Reply(error, Reply.ErrorKind.TEMPORARY, List.of(), details, List.of());
+  }
+
+  private String tooMany(int listed) {
+    return "only " + listed + " jobs of " + self + " are listed; narrow it with -u";
   }
 
   private Reply listing(Stream<JobStatus> all, Optional<String> error) {
@@ -109,82 +170,37 @@ public final class QueryService {
               + job.reason().length()
               + job.host().length();
       if (jobs.size() == Query.MAX_ITEMS || characters > MAX_REPLY_CHARACTERS) {
-        return new Reply(
-            Optional.of(
-                "only " + jobs.size() + " jobs of " + self + " are listed; narrow it with -u"),
-            Reply.ErrorKind.TEMPORARY,
-            jobs);
+        return new Reply(Optional.of(tooMany(jobs.size())), Reply.ErrorKind.TEMPORARY, jobs);
       }
       jobs.add(job);
     }
     return new Reply(error, Reply.ErrorKind.TEMPORARY, jobs);
   }
 
-  private void find(long number, Consumer<Reply> answer) {
-    live(number)
-        .ifPresentOrElse(
-            job -> answer.accept(Reply.of(List.of(job))),
-            () ->
-                store.find(
-                    number,
-                    reply ->
-                        answer.accept(
-                            reply.failed() || !reply.jobs().isEmpty()
-                                ? reply
-                                : Reply.refusal(
-                                    "there is no job "
-                                        + number
-                                        + "@"
-                                        + self
-                                        + ", or it has left history; see `jobctl jobs`"))));
-  }
-
   /**
-   * Reads the job before its tasks, so that a job that has ended is never shown with unfinished
-   * tasks.
+   * Replies at once only if the job, or the tasks that were named, have ended or do not exist.
+   * Otherwise waits up to {@link #AWAIT_MILLIS} for the job to end, so that a polling client does
+   * not spin.
    */
-  private void show(Query query, Consumer<Reply> answer) {
-    find(
-        query.jobNumber(),
-        found -> {
-          if (found.failed() || attachedJobs.find(query.jobNumber()).isPresent()) {
-            answer.accept(found);
-            return;
+  private void await(Query query, Consumer<Reply> answer) {
+    Consumer<Consumer<Reply>> find =
+        next -> {
+          if (query.task().isEmpty()) {
+            finder.find(query.jobNumber(), next);
+          } else {
+            finder.progress(query, next);
           }
-          throttled(
-              answer,
-              done ->
-                  store.detail(
-                      query.jobNumber(),
-                      query.count(),
-                      detail ->
-                          done.accept(
-                              new Reply(
-                                  detail.error(),
-                                  detail.errorKind(),
-                                  found.jobs(),
-                                  detail.tasks(),
-                                  detail.outputs(),
-                                  detail.resources()))));
-        });
-  }
-
-  /**
-   * Replies at once only if the job has ended or does not exist. Otherwise waits up to {@link
-   * #AWAIT_MILLIS} for it to end, so that a polling client does not spin.
-   */
-  private void await(long number, Consumer<Reply> answer) {
-    find(
-        number,
+        };
+    find.accept(
         found -> {
-          if (found.failed() ? found.failedPermanently() : found.job().state().hasEnded()) {
+          if (found.failed() ? found.failedPermanently() : found.selected().state().hasEnded()) {
             answer.accept(found);
             return;
           }
           AtomicBoolean answered = new AtomicBoolean();
           Runnable unwatch =
               batch.watch(
-                  number,
+                  query.jobNumber(),
                   ended -> {
                     answered.set(true);
                     answer.accept(Reply.of(List.of(ended)));
@@ -194,86 +210,9 @@ public final class QueryService {
               () -> {
                 unwatch.run();
                 if (!answered.get()) {
-                  find(number, answer);
+                  find.accept(answer);
                 }
               });
         });
-  }
-
-  private void control(Query query, Consumer<Reply> answer) {
-    find(
-        query.jobNumber(),
-        found -> {
-          Optional<String> refusal =
-              found.failed() ? found.error() : whyRefused(query, found.job());
-          if (refusal.isPresent() || found.job().state().hasEnded()) {
-            answer.accept(Reply.acknowledgement(refusal));
-          } else if (attachedJobs.find(query.jobNumber()).isPresent()) {
-            attachedJobs.find(query.jobNumber()).orElseThrow().cancel(query.requester().user());
-            answer.accept(Reply.of(List.of()));
-          } else {
-            if (query.verb() == Query.Verb.CANCEL) {
-              batch.cancel(List.of(query.jobNumber()), cancelReason(query));
-            } else {
-              batch.hold(query.jobNumber(), query.verb() == Query.Verb.HOLD);
-            }
-            commitAndAcknowledge(answer);
-          }
-        });
-  }
-
-  private Optional<String> whyRefused(Query query, JobStatus job) {
-    if (!query.requester().mayControl(job.user())) {
-      return Optional.of(
-          job.id() + " is a job of " + job.user() + "; only that user or root may control it");
-    }
-    if (query.verb() == Query.Verb.CANCEL) {
-      return Optional.empty();
-    }
-    return job.state().hasEnded()
-        ? Optional.of(job.id() + " has already ended")
-        : attachedJobs.find(query.jobNumber()).isPresent()
-            ? Optional.of(job.id() + " is attached to a jsh; stop that with Ctrl-Z instead")
-            : Optional.empty();
-  }
-
-  private void cancelAll(Query query, Optional<String> error, Consumer<Reply> answer) {
-    List<AttachedJob> attached =
-        attachedJobs.all().stream()
-            .filter(job -> job.status().user().equals(query.owner()))
-            .toList();
-    List<Long> detached = batch.numbersOf(query.owner());
-    if (attached.isEmpty() && detached.isEmpty()) {
-      answer.accept(Reply.acknowledgement(error));
-      return;
-    }
-    if (!query.requester().mayControl(query.owner())) {
-      answer.accept(
-          Reply.refusal(
-              "the jobs of "
-                  + query.owner()
-                  + " on "
-                  + self
-                  + " are not yours to cancel; run jobctl there"));
-      return;
-    }
-    // Including one of the jobs in the reply shows the client that the user name matched something.
-    List<JobStatus> sample = live(query.owner()).limit(1).toList();
-    batch.cancel(detached, cancelReason(query));
-    attached.forEach(job -> job.cancel(query.requester().user()));
-    commitAndAcknowledge(
-        reply -> answer.accept(new Reply(reply.error(), reply.errorKind(), sample)));
-  }
-
-  private static String cancelReason(Query query) {
-    return new Reason.Cancelled(query.requester().user()).text();
-  }
-
-  private void commitAndAcknowledge(Consumer<Reply> answer) {
-    store.commit(
-        error ->
-            answer.accept(
-                Reply.acknowledgement(
-                    error.map(cause -> "done, but a restart could undo it: " + cause))));
   }
 }

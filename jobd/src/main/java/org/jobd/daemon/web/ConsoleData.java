@@ -10,9 +10,9 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.jobctl.JsonDocuments;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 
 /**
  * The console's source of data, which it fetches from the event loop. The methods block, and throw
@@ -71,7 +71,7 @@ public final class ConsoleData {
   }
 
   private static Query query(Query.Verb verb, int count) {
-    return new Query(verb, Query.Requester.ANYONE, 0, "", count);
+    return Query.forJobsOf(verb, Query.Requester.ANYONE, "", 0).withCount(count);
   }
 
   private <T> CompletableFuture<T> callOnLoop(Consumer<Consumer<T>> call) {

@@ -3,10 +3,13 @@ package org.jobd.daemon.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.Random;
+import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -19,17 +22,28 @@ import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.ViewSupport;
+import org.jobd.jsh.job.ArraySpec;
+import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.Dependency;
+import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.job.SlurmJob;
 import org.jobd.jsh.process.Directory;
+import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.OutputFiles;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.Decoder;
@@ -89,7 +103,17 @@ class LinkFramesTest {
         new SubmitterFrame.ForExecutorCore(new ToExecutor.PullRecords(1)),
         new SubmitterFrame.ForJob(1, new ToJob.Credit(2)),
         new SubmitterFrame.QueryRequest(
-            1, new Query(Query.Verb.SHOW, new Query.Requester("ann", true), 2, "bob", 3)),
+            1,
+            new Query(
+                Query.Verb.SHOW,
+                new Query.Requester("ann", true),
+                2,
+                "7",
+                "bob",
+                3,
+                4,
+                Optional.of(new JobSignal(10, JobSignal.Target.SCRIPT, 0)),
+                Environment.EMPTY.with("A", "b"))),
         new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.TicketAnswer(1, ToSubmitter.Verdict.QUEUED, new Lease(2, 3), RECORD)),
         new ExecutorFrame.ForSubmitterCore(new ToSubmitter.OwnRecord(RECORD)),
@@ -112,37 +136,82 @@ class LinkFramesTest {
             new Reply(
                 Optional.of("no"),
                 Reply.ErrorKind.TEMPORARY,
-                List.of(
-                    new JobStatus(
-                        "1@a",
-                        "cc",
-                        "ann",
-                        "gcc",
-                        JobStatus.State.QUEUED,
-                        "why",
-                        "b",
-                        -1,
-                        2,
-                        new JobStatus.TaskCounts(3, 4, 5, 6),
-                        new JobStatus.Usage(7, 8, 9, 10, 11))),
-                List.of(
-                    new TaskStatus(
-                        1,
-                        "2",
-                        JobStatus.State.FAILED,
-                        "why",
-                        "b",
-                        -3,
-                        4,
-                        5,
-                        6,
-                        7,
-                        8,
-                        9,
-                        List.of(new HostShare("b", 2)))),
-                new OutputFiles(Bytes.of("/d"), Bytes.of("o"), Bytes.of("e")),
-                TERMS)));
+                List.of(JOB),
+                List.of(DETAIL),
+                List.of(new Reply.UserUsage("ann", 1, 2, 3)))));
   }
+
+  private static final JobStatus JOB =
+      new JobStatus(
+          "1@a",
+          "cc",
+          "ann",
+          "gcc",
+          JobStatus.State.QUEUED,
+          "why",
+          "b",
+          -1,
+          2,
+          new JobStatus.TaskCounts(3, 4, 5, 6),
+          new JobStatus.Usage(7, 8, 9, 10, 11, 12));
+
+  private static final Constraints CONSTRAINTS =
+      new Constraints("ann", "gcc", Set.of("b"), 1, List.of(), "q", true, TERMS);
+
+  private static final JobDetail DETAIL =
+      new JobDetail(
+          JOB,
+          new BatchSpec(
+              "cc",
+              CONSTRAINTS,
+              ArraySpec.NONE,
+              false,
+              1,
+              true,
+              0,
+              List.of(new BatchSpec.Part("p", CONSTRAINTS, ArraySpec.parse("1-3%2"), 3, List.of())),
+              BitSet.valueOf(new long[] {1}),
+              Optional.of(
+                  new SlurmJob(
+                      OptionalLong.of(SlurmIds.FIRST),
+                      Bytes.of("n"),
+                      1,
+                      Bytes.of("c"),
+                      Bytes.of("/d"),
+                      2,
+                      3,
+                      4,
+                      5,
+                      Map.of("qos", "q")))),
+          new JobControls(
+              true,
+              false,
+              List.of(new Dependency(Dependency.Kind.STARTED, new JobId(4, "b", "7"), 2, "x")),
+              JobControls.Needs.ANY,
+              JobControls.IfUnmet.KEEP,
+              9,
+              BitSet.valueOf(new long[] {4})),
+          BitSet.valueOf(new long[] {3}),
+          BitSet.valueOf(new long[] {1}),
+          new OutputFiles(Bytes.of("/d"), Bytes.of("o"), Bytes.of("e")),
+          List.of(
+              new TaskStatus(
+                  1,
+                  "2",
+                  JobStatus.State.FAILED,
+                  "why",
+                  "b",
+                  -3,
+                  4,
+                  5,
+                  6,
+                  7,
+                  8,
+                  9,
+                  List.of(new HostShare("b", 2)),
+                  10,
+                  Optional.of(Result.Ending.TIMED_OUT))),
+          "p");
 
   private static Message read(Message like, byte[] content) {
     return like instanceof SubmitterFrame

@@ -3,11 +3,13 @@ package org.jobd.jsh.caller;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jobd.jsh.job.Submission;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.text.Bytes;
 
 /** The daemon's services to the commands: host status, job queries, submission and control. */
@@ -26,7 +28,15 @@ public interface Cluster extends Hosts {
    */
   OptionalDouble jobsDuringCriticalPath(String user, Bytes directory, List<Bytes> arguments);
 
-  /** Queries a host (empty for the local host). The callback is always called, but later. */
+  /** Queries the host of a job. */
+  default void ask(Query.Verb verb, Caller caller, JobId job, Consumer<Reply> answer) {
+    ask(job.host(), Query.forJob(verb, caller.requester(), job), answer);
+  }
+
+  /**
+   * Queries a host: if it is empty, the local host, or the one that a Slurm id belongs to. The
+   * callback is always called, but later.
+   */
   void ask(String host, Query query, Consumer<Reply> answer);
 
   /** Sends a query to every host that is up, and merges the replies. */
@@ -40,6 +50,9 @@ public interface Cluster extends Hosts {
 
   /** Submits a detached job, and answers with the new job once it is on disk. */
   void submit(Submission submission, Consumer<Reply> answer);
+
+  /** Returns a Slurm id for a job that is not stored, unless this host has none left. */
+  OptionalLong takeSlurmId();
 
   /** Drains or resumes a host (empty for the local host). The callback gets the error, if any. */
   void drain(String host, boolean on, Consumer<Optional<String>> done);

@@ -1,11 +1,14 @@
 package org.jobd.jsh.wire;
 
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.process.Result;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.resource.HostShare;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.OutputFiles;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 
 /** Encodes and decodes queries and their replies, which pass between daemons. */
@@ -17,8 +20,12 @@ public final class QueryCodec {
         .text(query.requester().user())
         .flag(query.requester().administrator())
         .u64(query.jobNumber())
+        .text(query.task())
         .text(query.owner())
-        .u32(query.count());
+        .u32(query.count())
+        .u64(query.sinceMillis())
+        .optional(query.signal(), ResourceCodec::write)
+        .bytes(query.environment().block());
   }
 
   public static Query query(Decoder in) {
@@ -27,28 +34,56 @@ public final class QueryCodec {
         new Query.Requester(in.text(), in.flag()),
         in.u64(),
         in.text(),
-        in.u32());
+        in.text(),
+        in.u32(),
+        in.u64(),
+        in.optional(ResourceCodec::signal),
+        new Environment(in.bytes()));
   }
 
   public static void write(Encoder out, Reply reply) {
     out.error(reply.error())
-        .flag(reply.errorKind() == Reply.ErrorKind.TEMPORARY)
+        .choice(reply.errorKind())
         .list(reply.jobs(), QueryCodec::write)
-        .list(reply.tasks(), QueryCodec::write);
-    out.bytes(reply.outputs().directory())
-        .bytes(reply.outputs().stdout())
-        .bytes(reply.outputs().stderr());
-    ResourceCodec.write(out, reply.resources());
+        .list(reply.details(), QueryCodec::write)
+        .list(
+            reply.usage(),
+            (to, used) ->
+                to.text(used.user()).u64(used.jobs()).u64(used.slotMillis()).u64(used.cpuMicros()));
   }
 
   public static Reply reply(Decoder in) {
     return new Reply(
         in.error(),
-        in.flag() ? Reply.ErrorKind.TEMPORARY : Reply.ErrorKind.PERMANENT,
+        in.choice(Reply.ErrorKind.values()),
         in.list(Query.MAX_ITEMS, QueryCodec::job),
-        in.list(Query.MAX_ITEMS, QueryCodec::task),
+        in.list(Query.MAX_ITEMS, QueryCodec::detail),
+        in.list(
+            Query.MAX_ITEMS,
+            from -> new Reply.UserUsage(from.text(), from.u64(), from.u64(), from.u64())));
+  }
+
+  private static void write(Encoder out, JobDetail detail) {
+    write(out, detail.job());
+    BatchCodec.write(out, detail.spec());
+    BatchCodec.write(out, detail.controls());
+    BatchCodec.write(out, detail.ended());
+    BatchCodec.write(out, detail.succeeded());
+    OutputFiles outputs = detail.outputs();
+    out.bytes(outputs.directory()).bytes(outputs.stdout()).bytes(outputs.stderr());
+    out.list(detail.tasks(), QueryCodec::write).text(detail.task());
+  }
+
+  private static JobDetail detail(Decoder in) {
+    return new JobDetail(
+        job(in),
+        BatchCodec.spec(in),
+        BatchCodec.controls(in),
+        BatchCodec.ordinals(in),
+        BatchCodec.ordinals(in),
         new OutputFiles(in.path(), in.path(), in.path()),
-        ResourceCodec.resources(in));
+        in.list(Query.MAX_ITEMS, QueryCodec::task),
+        in.text());
   }
 
   private static void write(Encoder out, JobStatus job) {
@@ -65,6 +100,7 @@ public final class QueryCodec {
         .u64(usage.runMillis())
         .u64(usage.cpuMicros())
         .u64(usage.peakMemoryBytes())
+        .u64(usage.slotMillis())
         .choice(job.files());
   }
 
@@ -80,7 +116,7 @@ public final class QueryCodec {
         in.i32(),
         in.u32(),
         new JobStatus.TaskCounts(in.u32(), in.u32(), in.u32(), in.u32()),
-        new JobStatus.Usage(in.u64(), in.u64(), in.u64(), in.u64(), in.u64()),
+        new JobStatus.Usage(in.u64(), in.u64(), in.u64(), in.u64(), in.u64(), in.u64()),
         in.choice(JobStatus.FileSource.values()));
   }
 
@@ -97,7 +133,9 @@ public final class QueryCodec {
         .u64(task.cpuMicros())
         .u64(task.peakMemoryBytes())
         .u32(task.uncountedAttempts())
-        .list(task.shares(), (to, share) -> to.text(share.host()).u32(share.ranks()));
+        .list(task.shares(), (to, share) -> to.text(share.host()).u32(share.ranks()))
+        .u64(task.startedMillis())
+        .optional(task.ending(), Encoder::choice);
   }
 
   private static TaskStatus task(Decoder in) {
@@ -114,6 +152,8 @@ public final class QueryCodec {
         in.u64(),
         in.u64(),
         in.u32(),
-        in.list(ResourceRequest.MAX_RANKS, from -> new HostShare(from.text(), from.u32())));
+        in.list(ResourceRequest.MAX_RANKS, from -> new HostShare(from.text(), from.u32())),
+        in.u64(),
+        in.optional(from -> from.choice(Result.Ending.values())));
   }
 }

@@ -1,0 +1,117 @@
+package org.jobd.jsh.query;
+
+import java.util.Optional;
+import org.jobd.jsh.process.Environment;
+import org.jobd.jsh.resource.JobSignal;
+import org.jobd.jsh.status.JobId;
+
+/**
+ * A request to a submitting host to list or control its jobs.
+ *
+ * @param task selects tasks of the job, as {@link JobId#task} does
+ * @param owner selects only this user's jobs; empty for everyone's
+ * @param count the maximum number of jobs to return; for SHOW, the first task to list
+ * @param sinceMillis leaves out the jobs that ended before this wall-clock time
+ * @param signal for SIGNAL
+ * @param environment for RETRY
+ */
+public record Query(
+    Verb verb,
+    Requester requester,
+    long jobNumber,
+    String task,
+    String owner,
+    int count,
+    long sinceMillis,
+    Optional<JobSignal> signal,
+    Environment environment) {
+  /** The most jobs or tasks in one reply. */
+  public static final int MAX_ITEMS = 10_000;
+
+  /** As the count of a SHOW, asks for none of the tasks. */
+  public static final int NO_TASKS = Integer.MAX_VALUE;
+
+  /** What the query asks for. The order is part of the protocol. */
+  public enum Verb {
+    /** The jobs that run or wait. */
+    LIST,
+    HISTORY,
+    /** One job. */
+    FIND,
+    /** One job, with its detail: its files and a page of its tasks. */
+    SHOW,
+    /** One job, as soon as it has ended or half a second has passed. */
+    AWAIT,
+    CANCEL,
+    CANCEL_ALL,
+    HOLD,
+    RELEASE,
+    /** One job, with a detail that has no files, and only the tasks that run. */
+    PROGRESS,
+    /** As PROGRESS, for all detached jobs that run or wait. */
+    QUEUE,
+    /** The details of the detached jobs that run, wait or have ended, with all their tasks. */
+    ACCOUNT,
+    USAGE,
+    SIGNAL,
+    /** Ends the tasks that run, and queues them again. */
+    REQUEUE,
+    /** Submits a job for the tasks that have not succeeded, and answers with that job. */
+    RETRY
+  }
+
+  /** The user who sent a query, and whether that user may control other users' jobs. */
+  public record Requester(String user, boolean administrator) {
+    public static final Requester ANYONE = new Requester("", false);
+
+    public boolean mayControl(String owner) {
+      return administrator || user.equals(owner);
+    }
+  }
+
+  public static Query forJob(Verb verb, Requester requester, JobId job) {
+    return new Query(
+        verb, requester, job.number(), job.task(), "", 0, 0, Optional.empty(), Environment.EMPTY);
+  }
+
+  public static Query forJobsOf(Verb verb, Requester requester, String owner, long sinceMillis) {
+    return new Query(
+        verb, requester, 0, "", owner, MAX_ITEMS, sinceMillis, Optional.empty(), Environment.EMPTY);
+  }
+
+  public Query withVerb(Verb other) {
+    return new Query(
+        other, requester, jobNumber, task, owner, count, sinceMillis, signal, environment);
+  }
+
+  public Query withRequester(Requester other) {
+    return new Query(verb, other, jobNumber, task, owner, count, sinceMillis, signal, environment);
+  }
+
+  public Query withJob(long number, String otherTask) {
+    return new Query(
+        verb, requester, number, otherTask, owner, count, sinceMillis, signal, environment);
+  }
+
+  public Query withCount(int other) {
+    return new Query(
+        verb, requester, jobNumber, task, owner, other, sinceMillis, signal, environment);
+  }
+
+  public Query withSignal(JobSignal other) {
+    return new Query(
+        verb,
+        requester,
+        jobNumber,
+        task,
+        owner,
+        count,
+        sinceMillis,
+        Optional.of(other),
+        environment);
+  }
+
+  public Query withEnvironment(Environment other) {
+    return new Query(verb, requester, jobNumber, task, owner, count, sinceMillis, signal, other);
+  }
+}
