@@ -28,7 +28,7 @@ public record FirstWord(Optional<Bytes> script, Optional<String> error) {
 
   private static final int MAX_PATH_FOLDERS = 200;
   private static final int MAX_NAME_LENGTH = 4000;
-  private static final FirstWord PROGRAM = new FirstWord(Optional.empty(), Optional.empty());
+  public static final FirstWord PROGRAM = new FirstWord(Optional.empty(), Optional.empty());
   public static final FirstWord MISSING = refused("not found");
 
   /** Looks the word up as jsh does: in PATH first, and then in the working directory. */
@@ -131,7 +131,8 @@ public record FirstWord(Optional<Bytes> script, Optional<String> error) {
         });
   }
 
-  private static FirstWord ofScript(String text) {
+  /** Takes the text as Latin-1. */
+  public static FirstWord ofScript(String text) {
     if (text.isBlank()) {
       return refused("it is empty");
     }

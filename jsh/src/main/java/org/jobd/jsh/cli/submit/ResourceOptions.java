@@ -16,10 +16,10 @@ import org.jobd.jsh.resource.Items;
 import org.jobd.jsh.resource.RankRules;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.slurm.JobOptions;
 import org.jobd.jsh.text.Durations;
 import org.jobd.jsh.text.Sizes;
 import org.jobd.jsh.text.Text;
-import org.jobd.jsh.usage.UsageException;
 import picocli.CommandLine.Option;
 
 /** The options of {@code jobctl submit} that set a job's resources, limits and priority. */
@@ -113,25 +113,11 @@ public final class ResourceOptions {
 
   private static Map<String, Integer> items(SubmitOptions options) {
     List<String> counts = new ArrayList<>(options.getAll("--resource"));
-    options.getAll("--gres").forEach(gres -> counts.add(gresAsCounts(gres)));
+    options.getAll("--gres").forEach(gres -> counts.add(JobOptions.gresAsCounts(gres)));
     if (options.has("--gpus")) {
-      counts.add(gresAsCounts("gpu:" + options.get("--gpus").latin1()));
+      counts.add(JobOptions.gresAsCounts("gpu:" + options.get("--gpus").latin1()));
     }
     return JshOptions.items(counts);
-  }
-
-  /** Translates Slurm's {@code gpu:2,licence} to {@code gpu=2,licence=1}. */
-  static String gresAsCounts(String gres) {
-    if (!gres.matches("([^:,=]+(:[0-9]+)?(,|$))+")) {
-      throw new UsageException(
-          Text.quote(gres)
-              + " cannot be obeyed here; write NAME:COUNT, and choose among models by a label of their hosts");
-    }
-    return gres.equalsIgnoreCase("none")
-        ? ""
-        : Stream.of(gres.split(","))
-            .map(one -> one.contains(":") ? one.replace(':', '=') : one + "=1")
-            .collect(joining(","));
   }
 
   private static Checkpoint parseCheckpoint(String text) {

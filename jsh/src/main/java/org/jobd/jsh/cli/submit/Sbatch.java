@@ -1,342 +1,164 @@
 package org.jobd.jsh.cli.submit;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
+import static java.util.stream.Collectors.toSet;
+
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
+import org.jobd.jsh.job.Dependency;
+import org.jobd.jsh.job.Export;
+import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.slurm.FilePatterns;
+import org.jobd.jsh.slurm.JobOptions;
+import org.jobd.jsh.slurm.SlurmDependencies;
+import org.jobd.jsh.slurm.SlurmOption;
+import org.jobd.jsh.slurm.SlurmOptions;
+import org.jobd.jsh.slurm.SlurmTimes;
 import org.jobd.jsh.text.Bytes;
-import org.jobd.jsh.text.Sizes;
-import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.UsageException;
 
 /**
- * Translates one script's {@code #SBATCH} options into options of {@code jobctl submit}, keeping
- * the meaning that they have in Slurm. Each option is applied or refused; only an option that makes
- * no difference to the job is ignored.
+ * Translates the options of sbatch, from a script's {@code #SBATCH} lines or from sbatch's own
+ * command line, into those of {@code jobctl submit}. Each keeps the meaning that it has in Slurm,
+ * or is refused.
  */
 final class Sbatch {
-  private static final Pattern FIELD = Pattern.compile("%([0-9]*)(.?)");
-  private static final Pattern TIME =
-      Pattern.compile("(?:([0-9]{1,4})-)?([0-9]{1,7})(?::([0-9]{1,7}))?(?::([0-9]{1,7}))?");
-
   /**
-   * The values needed to expand %x, %u and %j in a file name. They are known only once the whole
-   * script has been read.
+   * The values that a file's name may hold. They are known only once the whole script has been
+   * read.
    */
   record FileNameValues(String jobName, String user, boolean isArray) {}
-
-  /**
-   * An option as it was written.
-   *
-   * @param location the script's name and the line number, as a prefix for messages
-   */
-  private record WrittenOption(String location, String spelling, String value) {
-    String text() {
-      return spelling + (spelling.startsWith("--") ? "=" : " ") + value;
-    }
-
-    /**
-     * Returns an error with the location in it. For use after all the lines have been read, when
-     * {@link Directives} does not add the location.
-     */
-    UsageException conflict(String causeAndRemedy) {
-      return new UsageException(location + quote(text()) + " " + causeAndRemedy);
-    }
-  }
 
   private final SubmitOptions options;
   private final FileNameValues fileNameValues;
   private final List<String> warnings;
-
-  /** The last occurrence of each option that takes a value, by the option's full name. */
-  private final Map<String, WrittenOption> lastByName = new HashMap<>();
-
-  private ScriptOptions.OpenMode openMode = ScriptOptions.OpenMode.AUTOMATIC;
+  private final boolean isSbatchCommand;
+  private final List<SlurmOption> given = new ArrayList<>();
   private ScriptOptions.Requeue requeue = ScriptOptions.Requeue.ALLOWED;
 
-  /** Reading directives will add to the given options and warnings. */
-  Sbatch(SubmitOptions options, FileNameValues fileNameValues, List<String> warnings) {
+  /** Applying options will add to the given options and warnings. */
+  Sbatch(
+      SubmitOptions options,
+      FileNameValues fileNameValues,
+      List<String> warnings,
+      boolean isSbatchCommand) {
     this.options = options;
     this.fileNameValues = fileNameValues;
     this.warnings = warnings;
+    this.isSbatchCommand = isSbatchCommand;
   }
 
-  void read(List<String> words, String location) {
-    for (Deque<String> rest = new ArrayDeque<>(words); !rest.isEmpty(); ) {
-      String word = rest.remove();
-      if (word.length() < 2 || word.charAt(0) != '-') {
-        throw new UsageException(
-            quote(word) + " is not an option; put a value with blanks in quotes");
-      }
-      boolean isLongOption = word.startsWith("--");
-      int end = !isLongOption ? 2 : word.contains("=") ? word.indexOf('=') : word.length();
-      String spelling = word.substring(0, end);
-      String name = SbatchNames.resolve(spelling);
-      String value = end < word.length() ? word.substring(isLongOption ? end + 1 : end) : null;
-      boolean ignored = SbatchNames.IGNORED.contains(name);
-      if (ignored) {
-        warnings.add(location + quote(spelling) + " has no counterpart here, and is ignored");
-      }
-      if (SbatchNames.FLAGS.contains(name)) {
-        if (value != null && (isLongOption || value.startsWith("-"))) {
-          throw refusal(word, "write " + spelling + " with no value");
-        }
-        if (value != null) {
-          rest.addFirst("-" + value); // as in -Ht10
-        }
-        applyFlag(name);
-        continue;
-      }
-      if (value == null && !rest.isEmpty() && !rest.element().startsWith("-")) {
-        value = rest.remove();
-      }
-      if (value == null && name.equals("nice")) {
-        value = "100";
-      }
-      if (value == null || (value.isEmpty() && !ignored)) {
-        throw new UsageException(quote(word) + " needs a value; write --" + name + "=VALUE");
-      }
-      if (!ignored) {
-        WrittenOption option = new WrittenOption(location, spelling, value);
-        applyOption(name, option);
-        lastByName.put(name, option);
-      }
+  SlurmOptions given() {
+    return new SlurmOptions(given, List.of());
+  }
+
+  void apply(SlurmOption option) {
+    given.add(option);
+    if (JobOptions.isDropped(option)
+        || (!isSbatchCommand && option.name().matches("requeue|parsable|quiet|verbose"))) {
+      warnings.add(JobOptions.warning(option));
+    } else if (option.argument().equals(Optional.of(""))
+        && !option.name().matches("dependency|exclude|wrap")) {
+      throw option.error("needs a value; write --" + option.name() + "=VALUE");
     }
-  }
-
-  private void applyFlag(String name) {
-    switch (name) {
-      case "hold", "exclusive" -> options.add("--" + name, "true");
+    switch (option.name()) {
+      case "job-name" -> set("-J", option, option.value());
+      case "output" -> set("-o", option, filePattern(option));
+      case "error" -> set("-e", option, filePattern(option));
+      case "array" -> set("--array", option, option.value());
+      case "chdir" -> set("-C", option, option.value());
+      case "nodelist" -> set("-H", option, option.value());
+      case "ntasks" -> set("-n", option, option.value());
+      case "cpus-per-task" -> set("--cpus", option, option.value());
+      case "priority" -> set("--priority", option, option.value());
+      case "hold" -> set("--hold", option, "true");
+      case "exclusive" ->
+          set("--exclusive", option, option.require("", "write it with no value") + "true");
+      case "nice" ->
+          set(
+              "--priority",
+              option,
+              Integer.toString(
+                  option.argument().isEmpty()
+                      ? -100
+                      : -Integer.parseInt(
+                          option.require(
+                              "[-+]?[0-9]{1,6}", "give a whole number of up to six digits"))));
+      case "time" -> applyTime(option);
+      case "mem", "mem-per-cpu", "mem-per-gpu" -> applyMemory(option);
       case "requeue" -> requeue = ScriptOptions.Requeue.ALLOWED;
       case "no-requeue" -> {
         requeue = ScriptOptions.Requeue.FORBIDDEN;
         Stream.of("--retries", "--preemptible", "--checkpoint").forEach(options::unset);
       }
-      default -> {} // #PBS lines are never read, and the others change only what sbatch prints.
-    }
-  }
-
-  private void applyOption(String name, WrittenOption option) {
-    String value = option.value;
-    switch (name) {
-      case "job-name" -> options.add("-J", value);
-      case "output" -> options.add("-o", translateFilePattern(value));
-      case "error" -> options.add("-e", translateFilePattern(value));
-      case "array" -> options.add("--array", value);
-      case "chdir" -> options.add("-C", value);
-      case "nodelist" -> options.add("-H", value);
-      case "ntasks" -> options.add("-n", value);
-      case "cpus-per-task" -> options.add("--cpus", value);
-      case "priority" -> options.add("--priority", value);
-      case "time" -> applyTime(value);
-      case "dependency" -> applyDependencies(option);
-      case "nice" -> {
-        require(option, "[-+]?[0-9]{1,6}", "give a whole number of up to six digits");
-        options.add("--priority", Integer.toString(-Integer.parseInt(value)));
+      case "help", "usage", "version", "wait", "wrap" -> {
+        if (!option.location().isEmpty() && !(isSbatchCommand && option.name().equals("wait"))) {
+          throw option.refusal(
+              option.name().equals("wait")
+                  ? "run `jobctl wait` with the id that is printed"
+                  : "remove it from the script");
+        }
       }
-      case "mem", "mem-per-cpu" -> applyMemory(name, option);
-      case "nodes" ->
-          require(
-              option,
-              "1|1-1",
-              "ask for one node, or give only -n, which takes as many hosts as it needs");
-      case "ntasks-per-node" ->
-          require(option, "[1-9][0-9]{0,3}", "give a whole number from 1 to 9999");
-      case "open-mode" -> {
-        require(option, "(?i)append|truncate", "write append or truncate");
-        openMode = ScriptOptions.OpenMode.valueOf(value.toUpperCase(Locale.ROOT));
-      }
-      case "export" ->
-          require(
-              option,
-              "(?i)all",
-              "a job gets all of your environment, so set variables in the script, or run `jobctl submit` under `env`");
-      case "input" ->
-          require(option, "/dev/null", "a job has no stdin, so put `exec <FILE` in the script");
-      case "kill-on-invalid-dep" ->
-          require(
-              option, "(?i)yes", "a job whose dependency fails is always cancelled, so remove it");
-      default -> throw new AssertionError(name);
+      default -> {} // The last of each other option is read once all are known.
     }
   }
 
-  private static void require(WrittenOption option, String pattern, String remedy) {
-    if (!option.value.matches(pattern)) {
-      throw refusal(option.text(), remedy);
+  private void set(String name, SlurmOption source, String value) {
+    try {
+      options.add(name, value);
+    } catch (UsageException e) {
+      throw new UsageException(source.location() + e.getMessage());
     }
   }
 
-  /** In Slurm a bare number means megabytes, and zero means all of a node's memory. */
-  private void applyMemory(String name, WrittenOption option) {
+  /** In Slurm zero means all of a node's memory. */
+  private void applyMemory(SlurmOption option) {
     options.unset("--mem");
-    lastByName.remove("mem-per-cpu");
-    if (name.equals("mem-per-cpu")) {
-      require(option, "(?i)[1-9][0-9]{0,8}([KMGT]B?)?", "write a size such as 500M or 4G");
-    } else if (option.value.matches("(?i)0+[KMGT]?B?")) {
+    if (option.size() == 0) {
       options.add("--exclusive", "true");
-    } else {
-      options.add("--mem", sizeWithUnit(option));
+    } else if (option.name().equals("mem")) {
+      set("--mem", option, option.size() + "B");
     }
   }
 
-  private static String sizeWithUnit(WrittenOption option) {
-    return option.value + (option.value.matches("[0-9]+") ? "M" : "");
-  }
-
-  /** Translates a file name pattern. In Slurm each task of an array is a job with its own %j. */
-  private String translateFilePattern(String pattern) {
-    if (pattern.contains("\\")) {
-      // In Slurm a backslash anywhere makes every % an ordinary character.
-      return escapePercent(pattern.replaceAll("\\\\(.?)", "$1"));
-    }
-    return FIELD
-        .matcher(pattern)
-        .replaceAll(
-            field -> {
-              String width = field.group(1).replaceFirst("^0+", "");
-              if (width.length() > 1) {
-                throw refusal(field.group(), "pad to 9 digits at most");
-              }
-              return Matcher.quoteReplacement(
-                  switch (field.group(2)) {
-                    case "j", "J" -> "%" + width + (fileNameValues.isArray ? "j_%a" : "j");
-                    case "A" -> "%" + width + "j";
-                    case "a" -> "%" + width + "a";
-                    case "N" -> "%h";
-                    case "n", "t" -> "0".repeat(width.isEmpty() ? 1 : Integer.parseInt(width));
-                    case "s" -> "batch";
-                    case "x" -> escapePercent(fileNameValues.jobName);
-                    case "u" -> escapePercent(fileNameValues.user);
-                    case "%" -> "%%";
-                    default ->
-                        throw refusal(
-                            field.group(), "in a file's name use %A, %a, %j, %N, %u, %x or %%");
-                  });
-            });
-  }
-
-  private static String escapePercent(String text) {
-    return text.replace("%", "%%");
-  }
-
-  private void applyTime(String text) {
-    long seconds = text.matches("(?i)unlimited|infinite|-1") ? 0 : parseSeconds(text);
+  private void applyTime(SlurmOption option) {
+    long seconds = SlurmTimes.limitSeconds(option);
     if (seconds == 0) {
       options.unset("--time");
     } else {
-      options.add("--time", seconds + "s");
+      set(
+          "--time",
+          option,
+          (isSbatchCommand ? SlurmTimes.roundUpToMinutes(seconds) : seconds) + "s");
     }
   }
 
-  /** Parses M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. Zero means no limit. */
-  private static long parseSeconds(String text) {
-    Matcher parts = TIME.matcher(text);
-    if (!parts.matches()) {
-      throw new UsageException(
-          quote(text) + " is not a time to Slurm; write minutes, or [DAYS-]HOURS:MINUTES:SECONDS");
-    }
-    long seconds = parts.group(1) == null ? 0 : 86_400 * Long.parseLong(parts.group(1));
-    long unit = parts.group(1) != null || parts.group(4) != null ? 3600 : 60;
-    for (int group = 2; group <= 4 && parts.group(group) != null; group++, unit /= 60) {
-      seconds += unit * Long.parseLong(parts.group(group));
-    }
-    return seconds;
-  }
-
-  private void applyDependencies(WrittenOption option) {
-    if (lastByName.containsKey("dependency")) {
-      throw refusal(
-          option.text(),
-          "to Slurm it replaces the one before, so remove that, or join the two with a comma");
-    }
-    for (String condition : option.value.split(",", -1)) {
-      String[] parts =
-          (condition.matches("[0-9].*") ? "afterany:" + condition : condition).split(":", 2);
-      if (parts.length != 2
-          || !parts[0].matches("afterok|afterany")
-          || parts[1].matches(".*[?+].*")) {
-        throw refusal(
-            option.text(),
-            parts[0].equals("singleton")
-                ? "to run one such job at a time, use `#JSH --queue NAME` with -H HOST"
-                : parts[0].equals("afternotok")
-                    ? "use afterany, and begin the script with `jobctl wait ID && exit`"
-                    : "use only afterok:ID and afterany:ID, joined by commas");
-      }
-      options.add(
-          parts[0].equals("afterok") ? "--after" : "--after-any", parts[1].replace(':', ','));
-    }
-  }
-
-  /**
-   * Returns how many ranks must all be on one host, or 0 if there are no ranks or they may be
-   * spread over hosts.
-   */
-  int localRanks(SubmitOptions requested) {
-    int ranks = requested.resources().ranks();
-    WrittenOption perNode = lastByName.get("ntasks-per-node");
-    if (perNode == null) {
-      return lastByName.containsKey("nodes") ? ranks : 0;
-    }
-    if (ranks > Integer.parseInt(perNode.value)) {
-      throw perNode.conflict(
-          "cannot be obeyed for "
-              + ranks
-              + " tasks, since it works only on one host; give only -n");
-    }
-    return ranks > 0 ? ranks : Integer.parseInt(perNode.value);
-  }
-
-  /**
-   * Applies the options whose meaning depends on other options.
-   *
-   * @param requested the options from the command line, the whole script and the job's type
-   * @return those options in the form that the scheduler needs
-   */
-  SubmitOptions resolve(SubmitOptions requested) {
-    SubmitOptions resolved = new SubmitOptions();
-    int localRanks = localRanks(requested);
-    long slots = (long) Math.max(1, localRanks) * requested.resources().cpus();
-    if (localRanks > 0) {
-      if (slots > ResourceRequest.MAX_CPUS) {
-        throw new UsageException(
-            "the script asks for "
-                + slots
-                + " CPUs of one host; ask for "
-                + ResourceRequest.MAX_CPUS
-                + " at most");
-      }
-      resolved.unset("-n");
-      resolved.add("--cpus", Long.toString(slots));
-    }
-    WrittenOption perCpu = lastByName.get("mem-per-cpu");
-    if (perCpu != null && !requested.has("--mem")) {
-      if (localRanks == 0 && requested.resources().ranks() > 1) {
-        throw perCpu.conflict(
-            "cannot be obeyed for a job that may take several hosts; add -N 1, or give --mem for each host");
-      }
-      double bytes = (double) slots * Sizes.parse(sizeWithUnit(perCpu));
-      if (bytes >= 1e15) {
-        throw perCpu.conflict("comes to more memory than any host has; ask for less");
-      }
-      resolved.add("--mem", (long) bytes + "B");
-    }
-    WrittenOption hosts = lastByName.get("nodelist");
-    if (hosts != null
-        && !lastByName.containsKey("nodes")
-        && requested.get("-H").latin1().equals(hosts.value)
-        && requested.hosts().size() > 1) {
-      throw hosts.conflict(
-          "asks Slurm for all of those hosts, which cannot be obeyed here; to choose among them, add -N 1 or write `#JSH -H`");
-    }
-    return resolved.fillFrom(requested);
+  /** Translates a file name pattern. In Slurm each task of an array is a job with its own %j. */
+  private String filePattern(SlurmOption option) {
+    return FilePatterns.expand(
+        option,
+        (letter, width) -> {
+          String field = width == 0 ? "%" : "%" + width;
+          return switch (letter) {
+            case 'j', 'J' ->
+                field + (isSbatchCommand ? "J" : fileNameValues.isArray ? "j_%a" : "j");
+            case 'A' -> field + (isSbatchCommand ? "A" : "j");
+            case 'a' ->
+                isSbatchCommand && !fileNameValues.isArray ? FilePatterns.NO_INDEX : field + "a";
+            case 'N' -> "%h";
+            case 'n', 't' -> FilePatterns.pad("0", width);
+            case 's' -> "batch";
+            case 'x' -> fileNameValues.jobName.replace("%", "%%");
+            case 'u' -> fileNameValues.user.replace("%", "%%");
+            default -> "%%";
+          };
+        });
   }
 
   /**
@@ -345,19 +167,69 @@ final class Sbatch {
    * @param resolved the final options. If they ask for a restart, they override --no-requeue,
    *     because only a later line, the command line or the profile script can have asked for it
    */
-  ScriptOptions scriptOptions(SubmitOptions requested, SubmitOptions resolved) {
+  ScriptOptions scriptOptions(SubmitOptions resolved, int localRanks) {
     ResourceRequest resources = resolved.resources();
     boolean restarts =
         resolved.retries() > 0 || resources.preemptible() || resources.checkpoint().isEnabled();
     return new ScriptOptions(
-        openMode, restarts ? ScriptOptions.Requeue.ALLOWED : requeue, localRanks(requested));
+        given()
+            .last("open-mode")
+            .map(
+                mode ->
+                    ScriptOptions.OpenMode.valueOf(
+                        mode.require("(?i)append|truncate", "write append or truncate")
+                            .toUpperCase(Locale.ROOT)))
+            .orElse(ScriptOptions.OpenMode.AUTOMATIC),
+        restarts ? ScriptOptions.Requeue.ALLOWED : requeue,
+        localRanks,
+        new Bytes(
+            given()
+                .last("input")
+                .map(this::filePattern)
+                .filter(file -> !file.equals("/dev/null"))
+                .orElse("")),
+        given().value("export").map(Bytes::new).map(Export::new).orElse(Export.ALL));
   }
 
-  static UsageException refusal(String what, String remedy) {
-    return new UsageException(quote(what) + " cannot be obeyed here; " + remedy);
-  }
-
-  static String quote(String word) {
-    return Text.quote(new Bytes(word).toString());
+  /**
+   * Returns what the job waits for. An option of submit's command line overrides the conditions of
+   * its kind.
+   */
+  JobControls controls(SubmitOptions resolved, SubmitOptions commandLine, Set<String> listedHosts) {
+    Optional<SlurmOption> option = given().last("dependency");
+    SlurmDependencies slurms =
+        option
+            .map(text -> SlurmDependencies.parse(text, listedHosts))
+            .orElse(SlurmDependencies.NONE);
+    List<Dependency> all = new ArrayList<>(resolved.dependencies(listedHosts));
+    if (slurms.needs() == JobControls.Needs.ANY && !all.isEmpty()) {
+      throw option.orElseThrow().refusal("leave out --after and --after-any");
+    }
+    Set<Dependency.Kind> overridden =
+        commandLine.dependencies(listedHosts).stream().map(Dependency::kind).collect(toSet());
+    slurms.conditions().stream()
+        .filter(condition -> !overridden.contains(condition.kind()))
+        .forEach(all::add);
+    if (all.size() > JobControls.MAX_DEPENDENCIES) {
+      throw new UsageException("a job can wait for 1,000 others at most; submit those as an array");
+    }
+    boolean cancels =
+        given()
+            .last("kill-on-invalid-dep")
+            .map(kill -> kill.require("(?i)yes|no", "write yes or no").equalsIgnoreCase("yes"))
+            .orElse(!isSbatchCommand);
+    long now = System.currentTimeMillis();
+    return new JobControls(
+        resolved.flag("--hold"),
+        false,
+        all,
+        slurms.needs(),
+        cancels ? JobControls.IfUnmet.CANCEL : JobControls.IfUnmet.KEEP,
+        given()
+            .last("begin")
+            .map(begin -> SlurmTimes.future(begin, now))
+            .filter(millis -> millis > now)
+            .orElse(0L),
+        new BitSet(0));
   }
 }

@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.cli.jsh.JshOptions;
 import org.jobd.jsh.job.ArraySpec;
-import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.text.Bytes;
@@ -24,7 +24,7 @@ import picocli.CommandLine.ParseResult;
 
 /** The options of {@code jobctl submit}, from its command line or a script's directives. */
 public final class SubmitOptions {
-  private static final int MAX_DEPENDENCIES = 1000;
+
   private static final Map<String, String> SHORT_OPTION_BY_KEY =
       Map.of("name", "-J", "type", "-t", "hosts", "-H", "n", "-n");
   private static final Pattern QUEUE = Pattern.compile("[A-Za-z0-9_.+-]{1,64}");
@@ -150,7 +150,7 @@ public final class SubmitOptions {
     retries();
     hosts();
     queue();
-    dependencies();
+    dependencies(Set.of());
     file("-o");
     file("-e");
     return this;
@@ -278,17 +278,14 @@ public final class SubmitOptions {
         });
   }
 
-  List<JobControls.Dependency> dependencies() {
-    List<JobControls.Dependency> all = new ArrayList<>();
+  List<Dependency> dependencies(Set<String> listedHosts) {
+    List<Dependency> all = new ArrayList<>();
     for (String option : List.of("--after", "--after-any")) {
+      Dependency.Kind kind =
+          option.equals("--after") ? Dependency.Kind.SUCCEEDED : Dependency.Kind.ENDED;
       getAll(option).stream()
           .flatMap(ids -> Stream.of(ids.split(",", -1)))
-          .forEach(
-              id ->
-                  all.add(new JobControls.Dependency(Parsers.jobId(id), option.equals("--after"))));
-    }
-    if (all.size() > MAX_DEPENDENCIES) {
-      throw new UsageException("a job can wait for 1,000 others at most; submit those as an array");
+          .forEach(id -> all.add(new Dependency(kind, Parsers.jobId(id, listedHosts))));
     }
     return all;
   }

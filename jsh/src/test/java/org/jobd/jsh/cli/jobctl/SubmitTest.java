@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
@@ -18,6 +19,7 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
+import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.ScriptOptions;
 import org.jobd.jsh.job.Submission;
@@ -72,8 +74,8 @@ class SubmitTest {
                 false,
                 false,
                 List.of(
-                    new JobControls.Dependency(new JobId(1, ""), true),
-                    new JobControls.Dependency(new JobId(2, "b"), false))));
+                    new Dependency(Dependency.Kind.SUCCEEDED, new JobId(1, "")),
+                    new Dependency(Dependency.Kind.ENDED, new JobId(2, "b")))));
     assertThat(job.batchCommand().program().argv())
         .containsExactly(DetachedOptions.SCRIPT, Bytes.of("-x"));
     assertThat(call.out).isEqualTo("1@a\n");
@@ -142,18 +144,16 @@ class SubmitTest {
         "#SBATCH -n many | whole number",
         "#JSH -H n[2-1] | backwards",
         "#SBATCH -t soon | not a time",
-        "#SBATCH -d afternotok:1 | '-d afternotok:1' cannot be obeyed here; use afterany",
-        "#SBATCH -d after:1 | only afterok",
-        "#SBATCH --dep=aftercorr:1 | only afterok",
-        "#SBATCH -d afterok:1,singleton | --queue",
-        "#SBATCH -d afterok:1?afterok:2 | only afterok",
-        "#SBATCH -d afterany:1+5 | only afterok",
-        "#SBATCH -d afterok:1 -d afterok:2 | join the two",
-        "#SBATCH --constraint=avx | '--constraint' cannot be obeyed here; ask for a host's labels",
-        "#SBATCH -C avx | #JSH --require",
-        "#SBATCH --gres gpu:1 | '--gres' cannot",
-        "#SBATCH -x a | #JSH -H",
-        "#SBATCH --beg=now+1hour | jobctl release",
+        "#SBATCH -d afterok:1,afterok:2?afterok:3 | all with ?",
+        "#SBATCH -d afterany:1+5 | only `after` takes a delay",
+        "#SBATCH -d afterok: | lacks a job's id",
+        "#SBATCH -d aftrok:1 | afternotok or aftercorr",
+        "#SBATCH --constraint=[a*2] | '--constraint=[a*2]' cannot be obeyed here; name labels",
+        "#SBATCH --gres gpu:a100:1 | by a label of their hosts",
+        "#SBATCH -n 3 --gpus=2 | --gpus-per-node",
+        "#SBATCH --beg=soon | not a point in time",
+        "#SBATCH --signal=B:NOPE@5 | names no signal",
+        "#SBATCH --hint=nomultithread | not bound to cores",
         "#SBATCH --test-only | '--test-only' cannot",
         "#SBATCH --never-heard-of | '--never-heard-of' cannot",
         "#SBATCH -Z | '-Z' cannot",
@@ -164,15 +164,12 @@ class SubmitTest {
         "#SBATCH -vW | jobctl wait",
         "#SBATCH --requeue stray | not an option",
         "#SBATCH --nice=much | whole number",
-        "#SBATCH --export=NONE | all of your environment",
-        "#SBATCH --export=ALL,A=1 | all of your environment",
-        "#SBATCH -i data | exec <FILE",
-        "#SBATCH --kill-on-invalid-dep=no | always cancelled",
+        "#SBATCH --kill-on-invalid-dep=maybe | yes or no",
         "#SBATCH --open-mode=keep | append or truncate",
-        "#SBATCH -N 2 | one node",
-        "#SBATCH -n 4 --ntasks-per-node=2 | only on one host",
-        "#SBATCH -n 4 --mem-per-cpu=1G | add -N 1",
-        "#SBATCH -w a,b | all of those hosts",
+        "#SBATCH -N 3-2 | smaller number first",
+        "#SBATCH -N 1 -n 4 --ntasks-per-node=2 | for 4 tasks on 1 host",
+        "#SBATCH -w a,b -N 3 | all of those hosts",
+        "#SBATCH -w a,b -n 1 | more hosts than tasks",
         "#SBATCH -o %h | %A, %a",
         "#SBATCH -o %12j | 9 digits",
         "#SBATCH -o | needs a value",
@@ -279,7 +276,7 @@ class SubmitTest {
     assertThat(job.batchCommand().options().localRanks()).isEqualTo(ranks);
     assertThat(
             Stream.of("SLURM_NTASKS", "SLURM_CPUS_PER_TASK")
-                .map(job.batchCommand().program().environment()::get))
+                .map(attempt(job, 1).launch().program().environment()::get))
         .containsExactly(Bytes.of("" + ranks), Bytes.of("2"));
   }
 
@@ -313,8 +310,23 @@ class SubmitTest {
   private static BatchCommand.TaskLaunch attempt(Submission job, int number) {
     TaskStatus task =
         new TaskStatus(
-            0, "", JobStatus.State.RUNNING, "", "b", 1, -1, number, 0, 0, 0, 0, List.of());
-    return job.batchCommand().task("1@a", job.spec(), task, Launch.Location.of(Bytes.of("/src")));
+            0,
+            "",
+            JobStatus.State.RUNNING,
+            "",
+            "b",
+            1,
+            -1,
+            number,
+            0,
+            0,
+            0,
+            0,
+            List.of(),
+            0,
+            Optional.empty());
+    return job.batchCommand()
+        .task("1@a", job.spec(), task, Launch.Location.of(Bytes.of("/src")), host -> 8);
   }
 
   @ParameterizedTest
@@ -426,6 +438,15 @@ class SubmitTest {
             "--array",
             "--time",
             "-d",
+            "-N",
+            "-n",
+            "-w",
+            "--mem-per-cpu",
+            "--begin",
+            "--signal",
+            "--gres",
+            "--gpus",
+            "--export",
             "--after",
             "=",
             " ",
