@@ -2,6 +2,7 @@ package org.jobd.jsh.usage;
 
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.text.Bytes;
 import picocli.CommandLine;
@@ -28,19 +29,21 @@ public final class Parsers {
         return Optional.of(level.getUsageMessage());
       }
       if (level.isVersionHelpRequested()) {
-        String version =
-            Objects.requireNonNullElse(
-                Parsers.class.getPackage().getImplementationVersion(), "unpackaged");
-        return Optional.of(parsed.commandSpec().name() + " " + version + "\n");
+        return Optional.of(parsed.commandSpec().name() + " " + version() + "\n");
       }
     }
     return Optional.empty();
   }
 
+  public static String version() {
+    return Objects.requireNonNullElse(
+        Parsers.class.getPackage().getImplementationVersion(), "unpackaged");
+  }
+
   /** Reads an argument that names a job. */
-  public static JobId jobId(String argument) {
+  public static JobId jobId(String argument, Set<String> listedHosts) {
     try {
-      return JobId.parse(new Bytes(argument).toString());
+      return JobId.parse(new Bytes(argument).toString(), listedHosts);
     } catch (IllegalArgumentException e) {
       throw new UsageException(String.valueOf(e.getMessage()));
     }

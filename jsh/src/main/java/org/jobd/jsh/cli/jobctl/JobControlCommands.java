@@ -4,9 +4,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobId;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.Parsers;
 import org.jobd.jsh.usage.UsageException;
@@ -21,7 +21,8 @@ final class JobControlCommands {
   @Command(
       name = "cancel",
       mixinStandardHelpOptions = true,
-      description = "End jobs. One that runs gets TERM, and KILL five seconds later.")
+      description =
+          "End jobs, or single tasks. One that runs gets TERM, and KILL five seconds later.")
   static final class Cancel implements Jobctl.Subcommand {
     @Option(
         names = "-u",
@@ -55,7 +56,7 @@ final class JobControlCommands {
           owner,
           known ->
               cluster.askAll(
-                  new Query(Query.Verb.CANCEL_ALL, caller.requester(), 0, owner, 0),
+                  Query.forJobsOf(Query.Verb.CANCEL_ALL, caller.requester(), owner, 0),
                   reply -> {
                     if (!known && reply.jobs().isEmpty()) {
                       Jobctl.fail(
@@ -108,11 +109,12 @@ final class JobControlCommands {
           "that is over the limit of 1,000 ids; give them in parts, or use -u");
     }
     List<Reply> replies = new ArrayList<>();
-    List<JobId> jobs = ids.stream().map(Parsers::jobId).toList();
+    List<JobId> jobs = ids.stream().map(id -> Parsers.jobId(id, cluster.hostNames())).toList();
     for (JobId job : jobs) {
       cluster.ask(
-          job.host(),
-          Query.forJob(verb, caller.requester(), job.number()),
+          verb,
+          caller,
+          job,
           reply -> {
             replies.add(reply);
             reply.error().ifPresent(error -> caller.printError("jobctl", error));

@@ -33,6 +33,8 @@ public final class Jobctl {
       name = "jobctl",
       mixinStandardHelpOptions = true,
       description = "Look at the cluster, submit and manage jobs, and control daemons.",
+      footer =
+          "%nSlurm's sbatch, srun, squeue, sinfo, scancel, sacct and scontrol are subcommands too.",
       subcommands = {
         HostsCommand.class,
         DoctorCommand.class,
@@ -46,7 +48,9 @@ public final class Jobctl {
         JobControlCommands.Cancel.class,
         JobControlCommands.Hold.class,
         JobControlCommands.Release.class,
+        RetryCommand.class,
         ListCommands.History.class,
+        ListCommands.Usage.class,
         ControlCommands.Drain.class,
         ControlCommands.Resume.class,
         ControlCommands.Reload.class

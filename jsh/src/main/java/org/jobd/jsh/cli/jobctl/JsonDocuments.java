@@ -2,10 +2,10 @@ package org.jobd.jsh.cli.jobctl;
 
 import java.util.List;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.report.JobViews;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.HostNames;
 
 /** jobctl's listings as JSON, for the web console to serve. */

@@ -11,7 +11,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "log",
     mixinStandardHelpOptions = true,
-    description = "Print what a detached job has written, file after file.")
+    description = "Print what a detached job or one task has written, file after file.")
 final class LogCommand implements Jobctl.Subcommand {
   @Parameters(paramLabel = "ID")
   private String id = "";
@@ -22,6 +22,7 @@ final class LogCommand implements Jobctl.Subcommand {
   @Override
   public void run(Cluster cluster, Caller caller) {
     caller.checkMayRunJobs();
-    new LogReader(cluster, caller, Parsers.jobId(id), follow).printTasksFrom(0);
+    new LogReader(cluster, caller, Parsers.jobId(id, cluster.hostNames()), follow)
+        .printTasksFrom(0);
   }
 }

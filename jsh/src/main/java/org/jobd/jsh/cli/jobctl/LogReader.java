@@ -17,14 +17,12 @@ import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.TerminalSize;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.OutputFiles;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
-import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.wire.ToLauncher;
 
 /**
@@ -65,9 +63,9 @@ final class LogReader {
     boolean firstPage = first == firstIncompleteTask;
     cluster.ask(
         id.host(),
-        new Query(Query.Verb.SHOW, caller.requester(), id.number(), "", first),
+        Query.forJob(Query.Verb.SHOW, caller.requester(), id).withCount(first),
         reply -> {
-          if (reply.failed() || reply.outputs().equals(OutputFiles.NONE)) {
+          if (reply.failed() || reply.detail().isEmpty()) {
             Jobctl.fail(
                 caller,
                 reply.failed()
@@ -75,21 +73,22 @@ final class LogReader {
                     : id + " is not a detached job, so its output went to its caller");
             return;
           }
-          jobEnded = reply.job().state().hasEnded() && (firstPage || jobEnded);
-          reply.tasks().forEach(task -> queueFiles(reply, task));
-          List<TaskStatus> tasks = reply.tasks();
+          JobDetail job = reply.detail().get();
+          jobEnded = job.hasSelectionEnded() && (firstPage || jobEnded);
+          job.selectedTasks().forEach(task -> queueFiles(job, task));
+          List<TaskStatus> tasks = job.tasks();
           printPendingFiles(
               tasks.size() == Query.MAX_ITEMS
                   ? () -> printTasksFrom(tasks.get(tasks.size() - 1).ordinal() + 1)
-                  : () -> finishPass(reply.job()));
+                  : () -> finishPass(reply.selected()));
         });
   }
 
-  private void queueFiles(Reply reply, TaskStatus task) {
+  private void queueFiles(JobDetail job, TaskStatus task) {
     firstIncompleteTask += task.ordinal() == firstIncompleteTask && task.state().hasEnded() ? 1 : 0;
 
-    Bytes stdout = file(reply, reply.outputs().stdout(), task);
-    Bytes stderr = file(reply, reply.outputs().stderr(), task);
+    Bytes stdout = job.path(job.outputs().stdout(), task.ordinal(), task.host());
+    Bytes stderr = job.path(job.outputs().stderr(), task.ordinal(), task.host());
     // A task that has only just started may not yet have created or truncated its files.
     boolean justStarted =
         follow && task.state() == JobStatus.State.RUNNING && seenRunning.add(task.ordinal());
@@ -103,14 +102,6 @@ final class LogReader {
         pendingFiles.add(new LogFile(stderr, host, 2));
       }
     }
-  }
-
-  private static Bytes file(Reply reply, Bytes pattern, TaskStatus task) {
-    return new Bytes(
-        Paths.resolve(
-                reply.outputs().directory(), OutputFiles.expand(pattern, reply.job().id(), task))
-            .latin1()
-            .replace("/./", "/"));
   }
 
   private void printPendingFiles(Runnable next) {
@@ -144,10 +135,7 @@ final class LogReader {
   private void finishPass(JobStatus job) {
     if (follow && !jobEnded) {
       if (!caller.isGone()) {
-        cluster.ask(
-            id.host(),
-            Query.forJob(Query.Verb.AWAIT, caller.requester(), id.number()),
-            unused -> printTasksFrom(firstIncompleteTask));
+        cluster.ask(Query.Verb.AWAIT, caller, id, unused -> printTasksFrom(firstIncompleteTask));
       }
     } else if (readErrors.isEmpty()) {
       if (job.attempts() == 0) {

@@ -7,14 +7,17 @@ import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.submit.ResourceOptions;
 import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.query.JobDetail;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.report.JobViews;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.report.Table;
+import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.OutputFiles;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Durations;
@@ -28,7 +31,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "show",
     mixinStandardHelpOptions = true,
-    description = "Show a job, what it waits for or how it ended, and its tasks.")
+    description = "Show a job or one task, what it waits for or how it ended, and its tasks.")
 final class ShowCommand implements Jobctl.Subcommand {
   private static final int MAX_TASK_ROWS = 50;
 
@@ -40,11 +43,12 @@ final class ShowCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    JobId job = Parsers.jobId(id);
+    JobId job = Parsers.jobId(id, cluster.hostNames());
     boolean asJson = json;
     cluster.ask(
-        job.host(),
-        Query.forJob(Query.Verb.SHOW, caller.requester(), job.number()),
+        Query.Verb.SHOW,
+        caller,
+        job,
         reply -> {
           if (reply.failed()) {
             Jobctl.fail(caller, reply.error().orElseThrow());
@@ -56,24 +60,26 @@ final class ShowCommand implements Jobctl.Subcommand {
   }
 
   private static String json(Reply reply) {
-    return ResourceOptions.addToJson(JobViews.json(reply.job()), reply.resources())
-            .putOrNull("directory", reply.outputs().directory().toString())
-            .putOrNull("stdout", file(reply, reply.outputs().stdout()))
-            .putOrNull("stderr", file(reply, reply.outputs().stderr()))
-            .put("started_tasks", reply.tasks().stream().map(JobViews::json).toList())
+    return ResourceOptions.addToJson(JobViews.json(reply.selected()), resources(reply))
+            .putOrNull("slurm_id", slurmId(reply))
+            .putOrNull("directory", outputs(reply).directory().toString())
+            .putOrNull("stdout", file(reply, outputs(reply).stdout()))
+            .putOrNull("stderr", file(reply, outputs(reply).stderr()))
+            .put("started_tasks", tasksOf(reply).stream().map(JobViews::json).toList())
             .render()
         + "\n";
   }
 
   private static String text(Reply reply) {
-    JobStatus job = reply.job();
+    JobStatus job = reply.selected();
     JobStatus.Usage usage = job.usage();
     boolean ran = job.attempts() > 0;
     Map<String, String> rows = new LinkedHashMap<>();
+    rows.put("Slurm id", slurmId(reply));
     rows.put("name", job.name());
     rows.put("user", job.user());
     rows.put("type", job.type());
-    rows.put("needs", ResourceOptions.show(reply.resources()));
+    rows.put("needs", ResourceOptions.show(resources(reply)));
     rows.put("state", Text.word(job.state()));
     rows.put("reason", job.reason());
     rows.put("status", job.status() == ExitStatus.NONE ? "" : JobViews.status(job.status()));
@@ -85,9 +91,9 @@ final class ShowCommand implements Jobctl.Subcommand {
     rows.put("ran", ran ? Durations.format(usage.runMillis()) : "");
     rows.put("CPU", usage.peakMemoryBytes() > 0 ? Durations.format(usage.cpuMicros() / 1000) : "");
     rows.put("memory", usage.peakMemoryBytes() > 0 ? Text.size(usage.peakMemoryBytes()) : "");
-    rows.put("directory", reply.outputs().directory().toString());
-    rows.put("stdout", file(reply, reply.outputs().stdout()));
-    rows.put("stderr", file(reply, reply.outputs().stderr()));
+    rows.put("directory", outputs(reply).directory().toString());
+    rows.put("stdout", file(reply, outputs(reply).stdout()));
+    rows.put("stderr", file(reply, outputs(reply).stderr()));
     Table table = new Table("id", Text.printable(job.id()));
     rows.forEach(
         (name, value) -> {
@@ -95,7 +101,7 @@ final class ShowCommand implements Jobctl.Subcommand {
             table.cells(name, value);
           }
         });
-    return table.render() + (job.taskCounts().tasks() > 1 ? tasks(reply.tasks()) : "");
+    return table.render() + (job.taskCounts().tasks() > 1 ? tasks(tasksOf(reply)) : "");
   }
 
   /** Returns the table of tasks. If there are too many, successful tasks are left out. */
@@ -109,9 +115,44 @@ final class ShowCommand implements Jobctl.Subcommand {
     return shown.isEmpty() ? "" : "\n" + JobViews.tasks(shown);
   }
 
+  private static List<TaskStatus> tasksOf(Reply reply) {
+    return reply.detail().map(JobDetail::selectedTasks).orElse(List.of());
+  }
+
+  private static OutputFiles outputs(Reply reply) {
+    return reply.detail().map(JobDetail::outputs).orElse(OutputFiles.NONE);
+  }
+
+  /** The tasks of a job file differ in what they need, so one of them must be named. */
+  private static ResourceRequest resources(Reply reply) {
+    return reply
+        .detail()
+        .map(
+            detail ->
+                detail.task().isEmpty()
+                    ? detail.spec().constraints()
+                    : detail.spec().placeOf(detail.selected().nextSetBit(0)).part().constraints())
+        .map(Constraints::resources)
+        .orElse(ResourceRequest.DEFAULT);
+  }
+
+  private static String slurmId(Reply reply) {
+    return reply.detail().map(detail -> detail.spec().slurmJobId("")).orElse("");
+  }
+
+  /**
+   * Returns the file's name if it is that of one task which has started, and otherwise its pattern.
+   */
   private static String file(Reply reply, Bytes pattern) {
-    boolean known = reply.job().taskCounts().tasks() == 1 && !reply.tasks().isEmpty();
-    return (known ? OutputFiles.expand(pattern, reply.job().id(), reply.tasks().get(0)) : pattern)
+    if (reply.selected().taskCounts().tasks() != 1 || tasksOf(reply).isEmpty()) {
+      return pattern.toString();
+    }
+    TaskStatus task = tasksOf(reply).get(0);
+    return reply
+        .detail()
+        .orElseThrow()
+        .spec()
+        .fileName(pattern, reply.job().id(), task.ordinal(), task.host())
         .toString();
   }
 }

@@ -11,11 +11,11 @@ import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.report.JobViews;
 import org.jobd.jsh.report.Table;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
 import org.jobd.jsh.text.Text;
 import picocli.CommandLine.Command;
 
@@ -35,7 +35,7 @@ final class TopCommand implements Jobctl.Subcommand {
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    Query query = new Query(Query.Verb.LIST, caller.requester(), 0, "", Query.MAX_ITEMS);
+    Query query = Query.forJobsOf(Query.Verb.LIST, caller.requester(), "", 0);
     if (caller.invocation().stdio().stdout() == Invocation.FileKind.TERMINAL) {
       caller.display(
           (window, show) ->

@@ -3,19 +3,16 @@ package org.jobd.jsh.cli.jobctl;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Queue;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Invocation;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.report.JobViews;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.OutputFiles;
-import org.jobd.jsh.status.Query;
-import org.jobd.jsh.status.Reply;
-import org.jobd.jsh.text.Paths;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.Parsers;
 import picocli.CommandLine.Command;
@@ -25,96 +22,57 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "wait",
     mixinStandardHelpOptions = true,
-    description = "Wait for jobs to end, and exit with the largest status.")
+    description = "Wait for jobs or tasks to end, and exit with the largest status.")
 final class WaitCommand implements Jobctl.Subcommand {
   @Parameters(paramLabel = "ID", arity = "1..*")
   private List<String> ids = new ArrayList<>();
 
   @Override
   public void run(Cluster cluster, Caller caller) {
-    new Waiter(cluster, caller, new ArrayDeque<>(ids.stream().map(Parsers::jobId).toList()))
-        .pollNextJob();
+    new Waiter(
+            cluster,
+            caller,
+            new ArrayDeque<>(
+                ids.stream().map(id -> Parsers.jobId(id, cluster.hostNames())).toList()))
+        .awaitNextJob();
   }
 
   private static final class Waiter {
     private static final int BAR_WIDTH = 24;
 
-    private final Cluster cluster;
+    private final JobWaiter waiter;
     private final Caller caller;
     private final Queue<JobId> jobs;
-    private Optional<String> lastError = Optional.empty();
+
     private boolean barShown;
     private int worstStatus;
 
     Waiter(Cluster cluster, Caller caller, Queue<JobId> jobs) {
-      this.cluster = cluster;
+      this.waiter = new JobWaiter(cluster, caller, this::drawProgressBar, this::printMessage);
       this.caller = caller;
       this.jobs = jobs;
     }
 
-    void pollNextJob() {
-      JobId job = jobs.peek();
+    void awaitNextJob() {
+      JobId job = jobs.poll();
       if (job == null) {
         caller.exit(worstStatus);
-      } else if (!caller.isGone()) {
-        cluster.ask(
-            job.host(),
-            Query.forJob(Query.Verb.AWAIT, caller.requester(), job.number()),
-            this::handleReply);
+      } else {
+        waiter.await(job, Query.NO_TASKS, this::ended);
       }
     }
 
-    private void handleReply(Reply reply) {
-      if (!reply.failed()) {
-        lastError = Optional.empty();
-        drawProgressBar(reply.job());
-        if (reply.job().state().hasEnded()) {
-          revalidateOutput(
-              jobs.element(),
-              () -> {
-                reportEnd(reply.job());
-                pollNextJob();
-              });
-          return;
-        }
-      } else if (reply.failedPermanently()) {
-        printMessage(reply.error().orElseThrow());
-        finishJob(Caller.FAILURE);
-      } else if (!reply.error().equals(lastError)) {
-        lastError = reply.error();
-        printMessage(lastError.orElseThrow() + "; still waiting");
-      }
-      pollNextJob();
-    }
-
-    /**
-     * Has a network file system refresh the job's output, which the user is likely to read next.
-     */
-    private void revalidateOutput(JobId job, Runnable next) {
-      cluster.ask(
-          job.host(),
-          new Query(Query.Verb.SHOW, caller.requester(), job.number(), "", Integer.MAX_VALUE),
-          reply -> {
-            OutputFiles files = reply.outputs();
-            caller.revalidate(
-                List.of(
-                    Paths.resolve(files.directory(), files.stdout()),
-                    Paths.resolve(files.directory(), files.stderr())));
-            next.run();
-          });
-    }
-
-    private void reportEnd(JobStatus job) {
-      if (!job.reason().isEmpty()) {
-        printMessage(job.id() + ": " + job.reason());
-      }
-      finishJob(job.status());
-    }
-
-    private void finishJob(int jobStatus) {
+    private void ended(Reply reply) {
       endBar();
-      worstStatus = ExitStatus.worst(worstStatus, jobStatus);
-      jobs.remove();
+      if (reply.failed()) {
+        printMessage(reply.error().orElseThrow());
+      } else if (!reply.selected().reason().isEmpty()) {
+        printMessage(reply.selected().id() + ": " + reply.selected().reason());
+      }
+      worstStatus =
+          ExitStatus.worst(
+              worstStatus, reply.failed() ? Caller.FAILURE : reply.selected().status());
+      awaitNextJob();
     }
 
     private void drawProgressBar(JobStatus job) {

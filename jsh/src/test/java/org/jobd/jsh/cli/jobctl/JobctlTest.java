@@ -10,9 +10,9 @@ import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.host.ViewSupport;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.Reply;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -76,7 +76,7 @@ class JobctlTest {
             -1,
             1,
             JobStatus.TaskCounts.ofOne(JobStatus.State.RUNNING),
-            new JobStatus.Usage(0, 0, 61_000, 0, 0));
+            new JobStatus.Usage(0, 0, 61_000, 0, 0, 0));
     call.reply =
         new Reply(Optional.of("no answer from far"), Reply.ErrorKind.TEMPORARY, List.of(job));
     assertThat(call.of("jobctl", "jobs").out).endsWith("1m01s  x\\x1b[2J\\ny\\x9b\n");
