@@ -10,6 +10,8 @@ install: $(BUILD)/jobd-spawn $(BUILD)/jobd-append $(BUILD)/jobd-view
 	install -D -t $(DIST)/libexec $^
 	install -D -t $(DIST)/libexec src/main/sh/jobd-*
 	for name in jsh-rsh jsh-cc; do ln -sf ../bin/jsh $(DIST)/libexec/$$name; done
+	mkdir -p $(DIST)/libexec/slurm
+	for name in sbatch srun squeue sinfo scancel sacct scontrol; do ln -sf ../../bin/jsh $(DIST)/libexec/slurm/$$name; done
 	for name in gcc g++ cc c++ clang clang++; do install -D src/main/sh/compiler $(DIST)/libexec/compilers/$$name; done
 	install -D src/main/sh/jobd $(DIST)/bin/jobd
 	install -D -m 644 -t $(DIST)/lib target/jobd.jar target/lib/*.jar

@@ -38,7 +38,8 @@ class ArchitectureTest {
       jsh.host                jsh.resource
       jsh.status              jsh.resource
       jsh.job                 jsh.status
-      jsh.wire                jsh.job jsh.host
+      jsh.query               jsh.job
+      jsh.wire                jsh.query jsh.host
       jsh.api                 jsh.wire
       jsh.usage               jsh.status
       jsh.caller              jsh.wire
@@ -47,9 +48,11 @@ class ArchitectureTest {
       jsh.cc                  jsh.shell jsh.caller
       jsh.make                jsh.shell jsh.caller
       jsh.cli.jsh             jsh.cc jsh.make
-      jsh.cli.submit          jsh.cli.jsh jsh.report
+      jsh.slurm               jsh.usage jsh.job
+      jsh.cli.submit          jsh.cli.jsh jsh.report jsh.slurm
       jsh.cli.jobctl          jsh.cli.submit
-      jsh.cli                 jsh.cli.jobctl
+      jsh.cli.slurm           jsh.cli.jobctl
+      jsh.cli                 jsh.cli.slurm
 
       daemon.model            jsh.resource
       daemon.core.protocol    daemon.model jsh.wire

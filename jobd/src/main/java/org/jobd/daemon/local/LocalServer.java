@@ -48,7 +48,10 @@ public final class LocalServer {
     Accounts.Role role = accounts.roleOf(user.getName(), Users.uid(user));
     LauncherSession session =
         new LauncherSession(
-            state, new Connection(loop, channel), user.getName(), role, () -> sessionCount--);
+            state,
+            new Connection(loop, channel),
+            new LauncherSession.User(user.getName(), Users.uid(user), role));
+    session.whenGone(() -> sessionCount--);
     if (++sessionCount > MAX_SESSIONS) {
       session.refuse("jobd is at its limit of 4,096 clients; run fewer at once");
     } else if (role == Accounts.Role.REFUSED) {
