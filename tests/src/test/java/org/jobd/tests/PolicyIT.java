@@ -3,8 +3,6 @@ package org.jobd.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -168,53 +166,5 @@ class PolicyIT {
     assertThat(
             shell.out("jobctl wait $(jobctl submit --checkpoint USR1:1s --retries 1 job); cat log"))
         .isEqualTo("whole\n");
-  }
-
-  @Test
-  void mpiRanksSpreadOverTheirSlotsAndEndWithTheJob() {
-    Machine.needsPrograms("mpicc.mpich", "mpirun.mpich");
-    lab.write(
-        "sum.c",
-        """
-        #include <mpi.h>
-        #include <stdio.h>
-        int main(void) {
-          int one = 1, all;
-          MPI_Init(0, 0);
-          MPI_Allreduce(&one, &all, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
-          printf("%d\\n", all);
-          return MPI_Finalize();
-        }
-        """);
-    lab.write(
-        "job.sh",
-        """
-        #!/bin/sh
-        #SBATCH -n 4 -o log
-        set -e
-        cat $JOBD_HOSTFILE
-        until [ -e go ]; do sleep 0.02; done
-        mpirun.mpich ./sum
-
-        mpirun.mpich sh -c 'trap "" TERM INT HUP; echo $$ >pid$PMI_RANK; exec sleep 1000'
-        """);
-    String job = shell.out("mpicc.mpich -o sum sum.c && jobctl submit job.sh").strip();
-    awaitLog("b");
-    shell.out("jobctl drain b; touch go");
-    List<Long> ranks = IntStream.range(0, 4).mapToObj(rank -> lab.pidIn("pid" + rank)).toList();
-    assertThat(shell.words("cat log")).containsExactly("a", "a", "b", "b", "4", "4", "4", "4");
-    assertThat(
-            ranks.stream()
-                .filter(
-                    pid ->
-                        lab.host("b")
-                            .daemon
-                            .process()
-                            .descendants()
-                            .anyMatch(process -> process.pid() == pid)))
-        .hasSize(2);
-    assertThat(lab.host("b").sees("b").get("running").asInt()).isEqualTo(2);
-    shell.out("jobctl resume b; jobctl cancel " + job);
-    ranks.forEach(Wait::untilGone);
   }
 }

@@ -63,8 +63,13 @@ final class JobEnvironment {
         : environment;
   }
 
+  /**
+   * jsh takes the environment to each host. MPICH must not, or all ranks would get this host's
+   * GPUs.
+   */
   private Environment forMpich(Environment environment) {
     return environment
+        .with("HYDRA_ENV", "none")
         .with("HYDRA_HOST_FILE", DetachedOptions.HOST_FILE)
         .with("HYDRA_RMK", "user")
         .with("HYDRA_LAUNCHER", "rsh")
@@ -73,17 +78,20 @@ final class JobEnvironment {
 
   /**
    * Open MPI's helpers must not leave their sessions, or they would count as ended. It must not
-   * bind ranks to cores either, since every job on a host would choose the same.
+   * bind ranks to cores either, since every job on a host would choose the same. A host that the
+   * file lists once has one rank, and not one for each core.
    */
   private Environment forOpenMpi(Environment environment) {
     return environment
         .with(OPEN_MPI_4 + "orte_default_hostfile", DetachedOptions.HOST_FILE)
+        .with(OPEN_MPI_4 + "orte_set_default_slots", "1")
         .with(OPEN_MPI_4 + "plm_rsh_agent", rsh())
         .with(OPEN_MPI_4 + "plm_rsh_no_tree_spawn", "1")
         .with(OPEN_MPI_4 + "orte_leave_session_attached", "1")
         .with(OPEN_MPI_4 + "orte_keep_fqdn_hostnames", "1")
         .with(OPEN_MPI_4 + "hwloc_base_binding_policy", "none")
         .with(OPEN_MPI_5 + "prte_default_hostfile", DetachedOptions.HOST_FILE)
+        .with(OPEN_MPI_5 + "prte_set_default_slots", "1")
         .with(OPEN_MPI_5 + "plm_ssh_agent", rsh())
         .with(OPEN_MPI_5 + "plm_ssh_no_tree_spawn", "1")
         .with(OPEN_MPI_5 + "prte_leave_session_attached", "1")
