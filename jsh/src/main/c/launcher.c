@@ -84,7 +84,7 @@ static void reap_child(void) {
 }
 
 static void forward_signal(int number) {
-  bool fatal = number != SIGTSTP && number != SIGCONT;
+  bool fatal = is_fatal_signal(number);
   if (child.pid) {
     if (!child.ended) kill(child.pid, number);
     if (!fatal) send_byte(SIGNAL, number);
@@ -210,6 +210,8 @@ static void handle_frame(struct frame *f) {
       return answer_view_query(&to_daemon, f);
     case COMMIT_VIEW:
       return commit_view(&to_daemon, f);
+    case CATCH_USER_SIGNALS:
+      return catch_user_signals();
     default:
       fail("jobd is of another version; restart it");
   }

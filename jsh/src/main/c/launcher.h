@@ -42,12 +42,14 @@ enum from_daemon {
   COMMIT_FILES = 19,
   VIEW_QUERY = 20,
   COMMIT_VIEW = 21,
+  CATCH_USER_SIGNALS = 22,
 };
 
 // signals.c. Caught signals stay blocked, except where the launcher waits.
 extern int fatal_signal;  // the last signal forwarded that would have ended the launcher, or 0
 uint32_t ignored_signals(void);
 void catch_signals(void);
+void catch_user_signals(void);  // USR1 and USR2 as well
 void allow_signals(bool allow);
 int next_signal(void);  // 0 if none is pending
 bool signal_pending(void);

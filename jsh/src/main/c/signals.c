@@ -2,9 +2,10 @@
 
 #include "launcher.h"
 
-// Stopping comes before continuing, should both be pending.
-static const int CAUGHT[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCONT, SIGWINCH, SIGCHLD};
-enum { COUNT = sizeof CAUGHT / sizeof *CAUGHT };
+// Stopping comes before continuing, should both be pending. The daemon may ask for the last two.
+static const int CAUGHT[] = {SIGINT,  SIGTERM,  SIGHUP,  SIGQUIT, SIGTSTP,
+                             SIGCONT, SIGWINCH, SIGCHLD, SIGUSR1, SIGUSR2};
+enum { COUNT = sizeof CAUGHT / sizeof *CAUGHT, ALWAYS_CAUGHT = COUNT - 2 };
 
 static volatile sig_atomic_t pending[32];
 static sigset_t original, blocking;
@@ -31,17 +32,24 @@ static void intercept(int number) {
 void catch_signals(void) {
   sigprocmask(SIG_BLOCK, NULL, &original);
   blocking = original;
-  for (int i = 0; i < COUNT; i++) sigaddset(&blocking, CAUGHT[i]);
+  for (int i = 0; i < ALWAYS_CAUGHT; i++) sigaddset(&blocking, CAUGHT[i]);
   sigaddset(&blocking, SIGTTIN);  // or a background read of the terminal stops the launcher
   allow_signals(false);
-  for (int i = 0; i < COUNT; i++) intercept(CAUGHT[i]);
+  for (int i = 0; i < ALWAYS_CAUGHT; i++) intercept(CAUGHT[i]);
   intercept(SIGPIPE);  // not ignored, because exec would pass that on
+}
+
+void catch_user_signals(void) {
+  for (int i = ALWAYS_CAUGHT; i < COUNT; i++) sigaddset(&blocking, CAUGHT[i]);
+  allow_signals(false);
+  for (int i = ALWAYS_CAUGHT; i < COUNT; i++) intercept(CAUGHT[i]);
 }
 
 void allow_signals(bool allow) { sigprocmask(SIG_SETMASK, allow ? &original : &blocking, NULL); }
 
 void restore_signals(void) {
-  for (int i = 0; i < COUNT; i++) signal(CAUGHT[i], ignored & 1u << CAUGHT[i] ? SIG_IGN : SIG_DFL);
+  for (int i = 0; i < ALWAYS_CAUGHT; i++)
+    signal(CAUGHT[i], ignored & 1u << CAUGHT[i] ? SIG_IGN : SIG_DFL);
   allow_signals(true);
 }
 

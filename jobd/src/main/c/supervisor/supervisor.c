@@ -196,7 +196,7 @@ static void handle_frame(struct frame *f) {
     accept_input(f);
   } else if (f->type == SIGNAL) {
     int number = take_number(f, 1);
-    job.interrupted |= number != SIGTSTP && number != SIGCONT;
+    job.interrupted |= is_fatal_signal(number);
     if (job.interrupted && job.reaped && has_scratch())
       abandon();  // its files are no longer wanted
     if (!job.reaped || (job.has_descendants && !job.session_killed))

@@ -19,3 +19,8 @@ void free_program(struct program *p);
 // Exits with status 126 or 127, as a shell does, if the program cannot be executed.
 // It allocates nothing, so it may follow vfork.
 __attribute__((noreturn)) void exec_program(const struct program *p);
+
+// Whether a launcher takes this signal as its caller's wish to end the job.
+static inline bool is_fatal_signal(int number) {
+  return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}

@@ -138,6 +138,7 @@ class CFramesIT {
             entry("READ", ToLauncher.Read.class),
             entry("SEEK_INPUT", ToLauncher.SeekInput.class),
             entry("SIGNAL_ACK", ToLauncher.SignalAck.class),
+            entry("CATCH_USER_SIGNALS", ToLauncher.CatchUserSignals.class),
             entry("RAW", ToLauncher.Raw.class),
             entry("INSPECT", ToLauncher.Inspect.class),
             entry("PLACE_TOKEN", ToLauncher.PlaceToken.class),

@@ -418,6 +418,9 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
       fail(
           "jobd has no memory left to send so large a command and environment to so many hosts; pass less, or name fewer with -H");
     } else if (!refuseIfStopping()) {
+      if (tasks.origin() == TaskSet.Origin.SRUN) {
+        order(new ToLauncher.CatchUserSignals());
+      }
       begin(JobDriver.forTasks(server.jobs, this, request, tasks));
     }
   }

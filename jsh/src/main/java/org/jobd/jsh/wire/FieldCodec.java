@@ -87,6 +87,14 @@ public final class FieldCodec {
     return fd;
   }
 
+  static int signal(Decoder in) {
+    int number = in.u8();
+    if (number < 1 || number > Signals.MAX) {
+      throw new MalformedFrameException(number + " is not a signal");
+    }
+    return number;
+  }
+
   static int forwardedSignal(Decoder in) {
     int number = in.u8();
     if (!Signals.isForwarded(number)) {

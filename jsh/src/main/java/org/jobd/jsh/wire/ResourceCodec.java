@@ -65,7 +65,7 @@ public final class ResourceCodec {
   }
 
   public static JobSignal signal(Decoder in) {
-    return new JobSignal(in.u8(), in.choice(JobSignal.Target.values()), in.u64());
+    return new JobSignal(FieldCodec.signal(in), in.choice(JobSignal.Target.values()), in.u64());
   }
 
   private static ResourceRequest firstFields(Decoder in) {

@@ -307,7 +307,7 @@ public sealed interface ToJob extends Message {
     return switch (type) {
       case 1 -> Start.read(in);
       case 2 -> new Input(in.flag(), FieldCodec.chunk(in));
-      case 3 -> new Signal(FieldCodec.forwardedSignal(in));
+      case 3 -> new Signal(FieldCodec.signal(in));
       case 4 -> new CloseOutput(FieldCodec.outputFd(in));
       case 5 -> new Credit(in.u32());
       case 6 -> new Kill();
@@ -341,7 +341,7 @@ public sealed interface ToJob extends Message {
       case 18 ->
           new StartInView(FieldCodec.launch(in), new ViewOptions(in.path(), in.flag(), in.flag()));
       case 19 -> new ViewAnswer(in.flag(), FieldCodec.chunk(in));
-      case 20 -> new SignalFirst(in.u8());
+      case 20 -> new SignalFirst(FieldCodec.signal(in));
       default -> throw Decoder.unknownType(type);
     };
   }

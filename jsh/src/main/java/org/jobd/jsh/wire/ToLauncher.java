@@ -86,6 +86,14 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
+  /** Catch and report USR1 and USR2 too, which otherwise end the launcher. */
+  record CatchUserSignals() implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(22);
+    }
+  }
+
   /** Put the terminal in raw mode, or restore it. */
   record Raw(boolean on) implements ToLauncher {
     @Override
@@ -236,6 +244,7 @@ public sealed interface ToLauncher extends Message {
       case 19 -> new CommitFiles(in.flag());
       case 20 -> new ViewQuery(in.rest());
       case 21 -> new CommitView(ViewCodec.changes(in));
+      case 22 -> new CatchUserSignals();
       default -> throw Decoder.unknownType(type);
     };
   }
