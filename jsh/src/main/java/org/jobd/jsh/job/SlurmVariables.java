@@ -104,7 +104,7 @@ public final class SlurmVariables {
   }
 
   private void addHosts(List<HostShare> ranks, ToIntFunction<HostShare> cpus) {
-    String hosts = HostNames.fold(ranks.stream().map(HostShare::host).toList());
+    String hosts = HostNames.foldByPrefix(ranks.stream().map(HostShare::host).toList());
     set("JOB_NODELIST", hosts);
     set("NODELIST", hosts);
     set("JOB_NUM_NODES", ranks.size());

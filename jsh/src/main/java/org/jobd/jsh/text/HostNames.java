@@ -15,6 +15,8 @@ public final class HostNames {
   private static final int MAX_LENGTH = 253;
   private static final Pattern NAME = Pattern.compile("[a-z0-9_:][a-z0-9_.:-]*");
   private static final Pattern NUMBERED = Pattern.compile("(.*?)([0-9]{1,8})");
+  private static final Pattern FOLDED =
+      Pattern.compile("([^\\[]*?)\\[?((?<=\\[)[0-9-]+|[0-9]{1,8})]?");
   private static final Pattern SPAN = Pattern.compile("([0-9]{1,9})(?:-([0-9]{1,9}))?");
 
   private HostNames() {}
@@ -82,6 +84,30 @@ public final class HostNames {
                   + "]");
     }
     return pattern.toString();
+  }
+
+  /**
+   * Like {@link #fold}, with one pair of brackets for neighbours of one prefix: {@code n[1-3,7]}.
+   */
+  public static String foldByPrefix(Collection<String> names) {
+    List<String> items = new ArrayList<>();
+    String prefix = null;
+    String spans = "";
+    for (String item : fold(names).split(",", -1)) {
+      Matcher folded = FOLDED.matcher(item);
+      if (!folded.matches()) {
+        prefix = null;
+        items.add(item);
+      } else if (folded.group(1).equals(prefix)) {
+        spans += "," + folded.group(2);
+        items.set(items.size() - 1, prefix + "[" + spans + "]");
+      } else {
+        prefix = folded.group(1);
+        spans = folded.group(2);
+        items.add(item);
+      }
+    }
+    return String.join(",", items);
   }
 
   private static String pad(int number, String widthOf) {

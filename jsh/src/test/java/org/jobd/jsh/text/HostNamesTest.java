@@ -60,4 +60,19 @@ class HostNamesTest {
   void foldingUndoesExpanding(String pattern) {
     assertThat(HostNames.fold(HostNames.expand(pattern))).isEqualTo(pattern);
   }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "a",
+        "n1",
+        "n[1-3,7]",
+        "n[1,3],a,n5",
+        "n[08-10,12],m[1-2]",
+        "rack1-[1,5-6]",
+        "n[7,1]"
+      })
+  void neighboursOfOnePrefixShareTheirBrackets(String pattern) {
+    assertThat(HostNames.foldByPrefix(HostNames.expand(pattern))).isEqualTo(pattern);
+  }
 }

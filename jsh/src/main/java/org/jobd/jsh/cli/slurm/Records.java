@@ -64,8 +64,8 @@ final class Records {
                 "ReqNodeList="
                     + (row.spec().constraints().hosts().isEmpty()
                         ? NULL
-                        : HostNames.fold(row.spec().constraints().hosts())),
-                "NodeList=" + HostNames.fold(row.hosts())));
+                        : HostNames.foldByPrefix(row.spec().constraints().hosts())),
+                "NodeList=" + HostNames.foldByPrefix(row.hosts())));
     row.hosts().stream().findFirst().ifPresent(host -> lines.add("BatchHost=" + host));
     lines.add(
         "NumNodes=%s NumCPUs=%s NumTasks=%s CPUs/Task=%s"
@@ -126,7 +126,7 @@ final class Records {
         "AllocNodes=ALL Default=YES",
         "DefaultTime=NONE",
         "MaxNodes=UNLIMITED MaxTime=UNLIMITED",
-        "Nodes=" + HostNames.fold(hosts.stream().map(HostStatus::name).toList()),
+        "Nodes=" + HostNames.foldByPrefix(hosts.stream().map(HostStatus::name).toList()),
         "State=UP TotalCPUs=%s TotalNodes=%s"
             .formatted(
                 hosts.stream().mapToInt(host -> new NodeRow(host).cpus()).sum(), hosts.size()));

@@ -43,6 +43,9 @@ final class Sacct {
   private static final Pattern ITEM = Pattern.compile("([^%]*)(?:%(-?[0-9]{1,4}))?");
   private static final String UNKNOWN = "Unknown";
 
+  /** Slurm's 12 would cut most ids of tasks, since ids have more digits here. */
+  private static final int ID_WIDTH = 20;
+
   /** A job's own line, or the line of its script, which Slurm calls the batch step. */
   private record Line(JobRow row, boolean isBatchStep, char unit) {
     String suffix() {
@@ -76,8 +79,8 @@ final class Sacct {
 
   private static final List<Field> FIELDS =
       List.of(
-          new Field("JobID", -12, line -> line.row.id() + line.suffix()),
-          new Field("JobIDRaw", -12, line -> line.row.rawId() + line.suffix()),
+          new Field("JobID", -ID_WIDTH, line -> line.row.id() + line.suffix()),
+          new Field("JobIDRaw", -ID_WIDTH, line -> line.row.rawId() + line.suffix()),
           new Field("JobName", 10, line -> line.isBatchStep ? "batch" : line.row.name()),
           new Field("User", 9, line -> line.ofJob(line.row.user())),
           new Field("UID", 6, line -> line.ofJob(line.row.uid())),
@@ -106,7 +109,9 @@ final class Sacct {
               "NodeList",
               15,
               line ->
-                  line.row.hosts().isEmpty() ? "None assigned" : HostNames.fold(line.row.hosts())),
+                  line.row.hosts().isEmpty()
+                      ? "None assigned"
+                      : HostNames.foldByPrefix(line.row.hosts())),
           new Field(
               "ReqMem", 10, line -> line.ofJob(JobRow.size(line.row.resources().memoryBytes()))),
           new Field("AllocTRES", 10, line -> line.row.hosts().isEmpty() ? "" : line.row.tres()),

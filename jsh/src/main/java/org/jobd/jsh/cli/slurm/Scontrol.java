@@ -82,10 +82,10 @@ record Scontrol(SlurmCall call, List<String> words) {
                   .stream()
                   .map(host -> host + "\n")
                   .collect(joining()));
-      case "hostlist" -> call.finish(HostNames.fold(hostsIn(word(2))) + "\n");
+      case "hostlist" -> call.finish(HostNames.foldByPrefix(hostsIn(word(2))) + "\n");
       case "hostlistsorted" ->
           call.finish(
-              HostNames.fold(
+              HostNames.foldByPrefix(
                       hostsIn(word(2)).stream()
                           .sorted(Comparator.comparing(String::length).thenComparing(name -> name))
                           .toList())

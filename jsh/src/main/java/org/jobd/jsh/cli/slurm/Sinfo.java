@@ -40,7 +40,7 @@ final class Sinfo {
     }
 
     String names(Function<HostStatus, String> name) {
-      return HostNames.fold(nodes.stream().map(node -> name.apply(node.host())).toList());
+      return HostNames.foldByPrefix(nodes.stream().map(node -> name.apply(node.host())).toList());
     }
 
     /** Returns the smallest value, with a plus if there are larger ones. */
@@ -134,9 +134,10 @@ final class Sinfo {
             .map(name -> new Bytes(name).toString())
             .filter(name -> !name.equals(SlurmJob.CLUSTER));
     int nameWidth =
-        Math.max(
-            "NODELIST".length(),
-            nodes.stream().mapToInt(node -> node.host().name().length()).max().orElse(0));
+        1
+            + Math.max(
+                "NODELIST".length(),
+                nodes.stream().mapToInt(node -> node.host().name().length()).max().orElse(0));
     List<Columns.Column<Line>> columns =
         COLUMNS.chosenBy(call, defaultFormat(options).replace("#N", nameWidth + "N"));
     Map<List<String>, List<NodeRow>> groups = new LinkedHashMap<>();

@@ -28,6 +28,8 @@ final class Squeue {
   /** Slurm lists a job for this long after its end, if its state is asked for. */
   private static final long ENDED_JOB_MILLIS = 300_000;
 
+  private static final int MIN_ID_WIDTH = 18;
+  private static final int MAX_ID_WIDTH = 32;
   private static final String NULL = "(null)";
   private static final String NOT_APPLICABLE = "N/A";
 
@@ -53,11 +55,14 @@ final class Squeue {
               "NODELIST(REASON)",
               row ->
                   row.reason().equals("None")
-                      ? HostNames.fold(row.hosts())
+                      ? HostNames.foldByPrefix(row.hosts())
                       : "(" + row.reason() + ")")
-          .add("N nodelist", "NODELIST", row -> HostNames.fold(row.hosts()))
+          .add("N nodelist", "NODELIST", row -> HostNames.foldByPrefix(row.hosts()))
           .add("B batchhost", "EXEC_HOST", row -> row.hosts().stream().findFirst().orElse("n/a"))
-          .add("n reqnodes", "REQ_NODES", row -> HostNames.fold(row.spec().constraints().hosts()))
+          .add(
+              "n reqnodes",
+              "REQ_NODES",
+              row -> HostNames.foldByPrefix(row.spec().constraints().hosts()))
           .add("Y schednodes", "SCHEDNODES", row -> NULL)
           .add("v reservation", "RESERVATION", row -> NULL)
           .add("D numnodes", "NODES", JobRow::hostCount)
@@ -117,17 +122,23 @@ final class Squeue {
 
   private Squeue() {}
 
+  /** Ids have more digits here than in Slurm, so their column grows to hold an array's indices. */
+  private static String defaultFormat(SlurmOptions options, List<JobRow> rows) {
+    int idWidth =
+        rows.stream()
+            .mapToInt(row -> Math.min(MAX_ID_WIDTH, row.id().length()))
+            .reduce(MIN_ID_WIDTH, Math::max);
+    return "%."
+        + idWidth
+        + "i %.9P %.8j %.8u "
+        + (options.has("start")
+            ? "%.2t %.19S %.6D %20Y %R"
+            : options.has("long") ? "%.8T %.10M %.9l %.6D %R" : "%.2t %.10M %.6D %R");
+  }
+
   static void run(SlurmCall call) {
     call.requireNoOperands();
     SlurmOptions options = call.options();
-    List<Columns.Column<JobRow>> columns =
-        COLUMNS.chosenBy(
-            call,
-            options.has("start")
-                ? "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
-                : options.has("long")
-                    ? "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
-                    : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R");
     Comparator<JobRow> order =
         COLUMNS.order(options).thenComparing(row -> row.state() != JobState.PENDING);
     boolean withEnded =
@@ -156,7 +167,11 @@ final class Squeue {
                   filter,
                   withEnded);
           call.finish(
-              Columns.render(columns, rows.stream().sorted(order).toList(), options), replies);
+              Columns.render(
+                  COLUMNS.chosenBy(call, defaultFormat(options, rows)),
+                  rows.stream().sorted(order).toList(),
+                  options),
+              replies);
         };
     if (jobs.isEmpty()) {
       call.askAll(withEnded ? Query.Verb.ACCOUNT : Query.Verb.QUEUE, call.soleUser(), since, print);

@@ -196,7 +196,7 @@ final class Srun {
       throw options
           .last("nodelist")
           .orElseThrow()
-          .refusal("the job has only " + HostNames.fold(ofJob));
+          .refusal("the job has only " + HostNames.foldByPrefix(ofJob));
     }
     int skipped =
         options

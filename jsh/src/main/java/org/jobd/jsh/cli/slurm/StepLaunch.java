@@ -253,7 +253,7 @@ record StepLaunch(SlurmCall call, Bytes program, Environment job, Constraints co
 
   private Environment variablesOf(
       Rank rank, List<Rank> ranks, List<Steps.Share> shares, Environment common) {
-    String hosts = HostNames.fold(shares.stream().map(Steps.Share::host).toList());
+    String hosts = HostNames.foldByPrefix(shares.stream().map(Steps.Share::host).toList());
     String tasksPerNode = SlurmVariables.compress(shares.stream().map(Steps.Share::tasks).toList());
     Map<String, Object> values =
         new TreeMap<>(
