@@ -50,6 +50,9 @@ public record TaskLayout(int tasks, int minHosts, int maxHosts, int perHost) {
           .refusal("that is more hosts than tasks; to choose among them, add -N 1");
     }
     int tasks = askedTasks > 0 ? askedTasks : min * Math.max(1, perHost);
+    if (perHost == 0 && options.has("gpus-per-task") && min > 1 && min == max && tasks % min == 0) {
+      perHost = tasks / min; // so that each host gives as many GPUs
+    }
     if (perHost > 0 && tasks > Math.min(ResourceRequest.MAX_RANKS, perHost * max)) {
       throw perNode
           .orElseThrow()
