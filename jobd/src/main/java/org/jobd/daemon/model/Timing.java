@@ -40,7 +40,13 @@ public final class Timing {
   public static final long MAX_RESERVATION_MILLIS = 1000;
 
   /** A job waits this long for a fast host, if there are many, before it takes a slow one. */
-  public static final long WAIT_FOR_FAST_HOST_MILLIS = 100;
+  public static final long WAIT_FOR_FAST_HOST_MILLIS = 25;
+
+  /**
+   * In a large cluster a host is linked to few of the fast ones, so a slot takes longer to come
+   * free.
+   */
+  public static final long WAIT_FOR_FAST_HOST_IN_LARGE_CLUSTER_MILLIS = 100;
 
   /** A grant is normally used within a round trip. After this long it expires. */
   public static final long GRANT_TIMEOUT_MILLIS = 3000;

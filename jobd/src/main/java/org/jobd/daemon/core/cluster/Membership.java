@@ -88,9 +88,14 @@ public final class Membership {
     tick();
   }
 
+  /** Returns whether the cluster is too large to link every pair of hosts. */
+  public boolean isLarge() {
+    return peers.size() > MAX_LINKS + 1;
+  }
+
   private void choosePermanentPeers() {
     Set<Peer> chosen = new LinkedHashSet<>();
-    if (peers.size() > MAX_LINKS + 1) {
+    if (isLarge()) {
       for (int ring = 0; chosen.size() < PERMANENT_LINKS_IN_LARGE_CLUSTER; ring++) {
         chosen.add(successor(ring, chosen));
       }

@@ -146,9 +146,13 @@ final class TicketIssuer {
    * is new. One of them will soon have a free slot, so the job does better to wait a moment.
    */
   private List<Peer> fasterHostsToWaitFor(RequestClass requestClass, Peer free, long now) {
+    long waitMillis =
+        membership.isLarge()
+            ? Timing.WAIT_FOR_FAST_HOST_IN_LARGE_CLUSTER_MILLIS
+            : Timing.WAIT_FOR_FAST_HOST_MILLIS;
     if (membership.linkedPeers().size() <= MIN_FASTER_HOSTS
         || requestClass.constraints().slots() == 0
-        || now - requestClass.submittedMillisOfNext(free) >= Timing.WAIT_FOR_FAST_HOST_MILLIS) {
+        || now - requestClass.submittedMillisOfNext(free) >= waitMillis) {
       return List.of();
     }
     double minSpeed = MIN_SPEEDUP * free.expectedSpeed();
