@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
@@ -24,7 +25,10 @@ import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.jsh.wire.DaemonClient;
 
-/** Real daemons on loopback, named by single letters, with a work directory that they all see. */
+/**
+ * Real daemons on loopback, most often named by single letters, with a work directory that they all
+ * see.
+ */
 final class Lab implements AutoCloseable {
   /** Each JVM of the tests has its own range, below the ports that outgoing connections take. */
   private static final int FIRST_PORT = 10_000 + 2_500 * (Integer.getInteger("fork", 0) % 4);
@@ -145,6 +149,10 @@ final class Lab implements AutoCloseable {
 
   /** The hosts named last are system daemons, which run as nobody from a copy that all can read. */
   Lab(String names, String conf, String systemHosts) {
+    this(names.chars().mapToObj(Character::toString).toList(), conf, systemHosts);
+  }
+
+  Lab(List<String> names, String conf, String systemHosts) {
     this.systemHosts = systemHosts;
     if (!systemHosts.isEmpty()) {
       daemons.out(
@@ -161,7 +169,7 @@ final class Lab implements AutoCloseable {
       daemons = daemons.with("PATH", path);
     }
     assertThat(work.toFile().mkdir() || Files.isDirectory(work)).isTrue();
-    names.chars().mapToObj(Character::toString).forEach(name -> hosts.put(name, new Host(name)));
+    names.forEach(name -> hosts.put(name, new Host(name)));
     String lines = hosts.values().stream().map(host -> host.line).collect(joining());
     hosts.values().forEach(host -> host.configure(conf).trust(lines));
   }
@@ -198,6 +206,11 @@ final class Lab implements AutoCloseable {
   /** Returns a shell in the work directory whose commands go to that host's daemon. */
   Shell on(String host) {
     return clients.with("JOBD_SOCKET", root.resolve(host).resolve("jobd.sock"));
+  }
+
+  /** Likewise, with Slurm's commands as jobd has them. */
+  Shell slurmOn(String host) {
+    return on(host).firstInPath(Shell.DIST.resolve("libexec/slurm"));
   }
 
   Lab start() {

@@ -22,10 +22,12 @@ record Rival(Shell shell, String script, Path directory) implements AutoCloseabl
     Machine.needsRoot();
     Rival rival =
         new Rival(
-            lab.on("a")
+            lab.on(lab.hosts().iterator().next().name)
                 .with("SSHD_LAB_PORT", Lab.freePort())
                 .with("SSHD_LAB_CONF", "AcceptEnv JAVA_HOME")
-                .with("SLURM_LAB_CONF", "SchedulerParameters=batch_sched_delay=0"),
+                .with(
+                    "SLURM_LAB_CONF",
+                    "SchedulerParameters=batch_sched_delay=0,sched_interval=1\nFirstJobId=10000000"),
             Path.of("labs", script).toAbsolutePath().toString(),
             lab.root.resolve(script));
     rival.shell.out("'" + rival.script + "' up " + rival.directory + " " + hosts);
@@ -35,6 +37,11 @@ record Rival(Shell shell, String script, Path directory) implements AutoCloseabl
   /** Its hosts are host1 and so on, or mux1 and so on for a ControlMaster that is already open. */
   String ssh() {
     return "ssh -F " + directory + "/ssh_config";
+  }
+
+  /** Returns a shell in which Slurm's commands are the real ones. */
+  Shell slurmShell() {
+    return shell.firstInPath(directory.resolve("bin"));
   }
 
   String srun() {

@@ -88,6 +88,10 @@ final class Shell {
     return new Shell(home, directory, more, prefix, started);
   }
 
+  Shell firstInPath(Path folder) {
+    return with("PATH", folder + ":" + environment.get("PATH"));
+  }
+
   /** Returns a shell that is started through a command such as {@code unshare}. */
   Shell through(String... command) {
     return new Shell(
