@@ -116,6 +116,55 @@ class BatchBenchmark extends Bench {
     }
   }
 
+  @Test
+  void slurm() {
+    try (Lab lab = new Lab("ab", "slots = 4").up();
+        Rival slurm = Rival.slurm(lab, 2)) {
+      Shell shell = lab.slurmOn("a");
+      // The real commands start in their network namespace, so that entering it is not timed.
+      Shell real = lab.on("a").through(slurm.directory() + "/bin/slurm-lab-run");
+      for (String command : List.of("sbatch --hold --wrap true", "squeue")) {
+        Times ours = new Times(new ArrayList<>());
+        Times theirs = new Times(new ArrayList<>());
+        for (int turn = 0; turn < size(10); turn++) {
+          ours.millis().addAll(Stopwatch.time(shell, size(20), command).millis());
+          theirs.millis().addAll(Stopwatch.time(real, size(20), command).millis());
+        }
+        compare(command + " / Slurm's", ours, theirs);
+      }
+      assertThat(shell.out("squeue -h").lines()).hasSize(size(10) * size(20));
+      assertThat(real.out("squeue -h").lines()).hasSize(size(10) * size(20));
+      shell.out("scancel --me");
+    }
+  }
+
+  @Test
+  void squeue() {
+    try (Lab lab = new Lab("abc", "slots = 4").up()) {
+      Shell shell = lab.slurmOn("a");
+      Stopwatch.time(shell, size(10_000), JSH);
+      List<Times> before = Stopwatch.inTurn(shell, size(10), size(100), JSH, SH);
+      shell.out("sbatch -w c -o /dev/null -a 1-100000 --wrap 'sleep 1000'");
+      figure(
+          "squeue with 100,000 tasks queued",
+          Stopwatch.time(shell, size(100), "squeue").median(),
+          "ms");
+      figure(
+          "squeue --array, with a line for each",
+          Stopwatch.time(shell, size(5), "squeue --array").median(),
+          "ms");
+      Shell.Started watcher = shell.start("until [ -e done ]; do squeue >listing; sleep 0.1; done");
+      List<Times> beside = Stopwatch.inTurn(shell, size(10), size(100), JSH, SH);
+      compare("jsh / sh -c true, with nothing queued", before.get(0), before.get(1));
+      compare("the same, beside ten of those squeue a second", beside.get(0), beside.get(1));
+      figure("jsh's p99, with nothing queued", before.get(0).percentile(99), "ms");
+      figure("jsh's p99, beside squeue", beside.get(0).percentile(99), "ms");
+      Wait.until("the array is listed", () -> lab.read("listing").contains("_[5-100000]"));
+      shell.out("touch done; scancel --me");
+      assertThat(watcher.outcome().status()).isZero();
+    }
+  }
+
   private Times syncs(Path file) throws IOException {
     List<Double> millis = new ArrayList<>();
     try (FileChannel channel =
