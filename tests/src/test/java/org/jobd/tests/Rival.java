@@ -22,7 +22,7 @@ record Rival(Shell shell, String script, Path directory) implements AutoCloseabl
     Machine.needsRoot();
     Rival rival =
         new Rival(
-            lab.on(lab.hosts().iterator().next().name)
+            lab.on("a")
                 .with("SSHD_LAB_PORT", Lab.freePort())
                 .with("SSHD_LAB_CONF", "AcceptEnv JAVA_HOME")
                 .with(
