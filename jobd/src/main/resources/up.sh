@@ -1,6 +1,6 @@
 #!/bin/sh
 # The remote end of `jobd up --ssh`. SshCluster.java reads its answers, and writes its stdin.
-#   up FOLDER NAME PORT BUILD CPU     or     down FOLDER
+#   up FOLDER NAME PORT BUILD CPU     or     down FOLDER     or     forget FOLDER NAME...
 umask 077
 folder=${XDG_STATE_HOME:-$HOME/.local/state}/jobd/$2
 products=${XDG_DATA_HOME:-$HOME/.local/share}/jobd
@@ -18,6 +18,18 @@ if [ "$1" = down ]; then
   stop --now || fail "its daemon cannot be stopped; see $folder/state/jobd.log there"
   rm -rf "$folder"
   say gone
+  exit
+fi
+
+if [ "$1" = forget ]; then
+  shift 2
+  for name; do
+    # shellcheck disable=SC2015
+    awk -v name="$name" '$1 "" != name' "$folder/jobd.hosts" >"$folder/jobd.hosts.new" &&
+      mv "$folder/jobd.hosts.new" "$folder/jobd.hosts" || fail "cannot write $folder/jobd.hosts"
+  done
+  ! is_running || JOBD_SOCKET=$folder/jobd.sock "$folder/product/bin/jobctl" reload
+  say forgotten
   exit
 fi
 

@@ -93,6 +93,16 @@ class UpIT {
             .as("mistakes changed nothing")
             .isEqualTo(daemon);
 
+        assertThat(shell.run("jobd down $UP host2 host9").err())
+            .contains("'host9' is not a host", "host1, host2");
+        long dropped = Long.parseLong(shell.out("jsh -H host2 -c 'ps -o ppid= $PPID'").strip());
+        shell.out("jobd down $UP host2");
+        Wait.untilGone(dropped);
+        assertThat(hosts()).containsExactly("host1 up");
+        assertThat(shell.out("jsh -H host1 jobctl hosts"))
+            .contains("host1")
+            .doesNotContain("host2");
+
         shell.out("jobctl submit -H host1 'echo $$ >pid; exec sleep 1000'");
         long job = lab.pidIn("pid");
         shell.out("pkill -KILL -x java -P " + daemon.strip() + "; echo 'typo' >>../up/jobd.conf");

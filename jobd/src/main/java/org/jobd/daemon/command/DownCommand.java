@@ -2,6 +2,8 @@ package org.jobd.daemon.command;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.jobd.daemon.command.control.DaemonOptions;
 import org.jobd.daemon.command.up.LocalCluster;
@@ -12,6 +14,7 @@ import org.jobd.daemon.config.SetupException;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 /** {@code jobd down}: ends a cluster that {@code jobd up} started. */
 @Command(
@@ -29,6 +32,11 @@ final class DownCommand implements Main.Subcommand {
   @Option(names = "--ended", hidden = true)
   private String ended = "";
 
+  @Parameters(
+      paramLabel = "HOST",
+      description = "Take only these out of a cluster that `jobd up --ssh` made.")
+  private List<String> hosts = new ArrayList<>();
+
   @Override
   public int run() throws SetupException, InterruptedException {
     OwnDaemon ownDaemon = new OwnDaemon(options);
@@ -41,6 +49,9 @@ final class DownCommand implements Main.Subcommand {
           slurm.down();
         }
         return 0;
+      }
+      if (!hosts.isEmpty()) {
+        return Main.reportFailures(ssh.down(hosts));
       }
       if (!local.exists() && !Files.exists(ownDaemon.joinedFolder())) {
         System.err.println("jobd: no cluster from `jobd up` is in " + ownDaemon.paths().state());

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -16,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jobd.daemon.command.control.ExternalPrograms;
 import org.jobd.daemon.command.up.SshMembers.Member;
 import org.jobd.daemon.config.AddedLines;
@@ -23,6 +25,7 @@ import org.jobd.daemon.config.Configuration;
 import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.model.Address;
 import org.jobd.daemon.model.HostKey;
+import org.jobd.jsh.text.Text;
 
 /**
  * The cluster of {@code jobd up --ssh}: daemons on other machines, set up through the user's own
@@ -229,31 +232,87 @@ public final class SshCluster {
    * failed; such a host is forgotten all the same.
    */
   public Map<String, String> down() throws SetupException, IOException, InterruptedException {
-    if (!exists()) {
-      return failures;
+    return exists() ? remove(members.read().keySet()) : failures;
+  }
+
+  /** Like {@link #down()}, for the named hosts alone. The other hosts stop trusting them. */
+  public Map<String, String> down(List<String> words)
+      throws SetupException, IOException, InterruptedException {
+    Set<String> recorded = members.read().keySet();
+    Set<String> names = new LinkedHashSet<>();
+    for (String word : words) {
+      String name = SshHost.parse(word).name();
+      if (!recorded.contains(name)) {
+        throw new SetupException(
+            Text.quote(name)
+                + " is not a host that `jobd up --ssh` has added; "
+                + (recorded.isEmpty()
+                    ? "there are none, so remove its line from jobd.hosts"
+                    : "those are " + Text.abbreviateList(List.copyOf(recorded))));
+      }
+      names.add(name);
     }
+    return remove(names);
+  }
+
+  private Map<String, String> remove(Set<String> names)
+      throws SetupException, IOException, InterruptedException {
     Map<String, Member> recorded = members.read();
     inParallel(
         recorded.values(),
         Member::name,
         member -> {
-          logins.acquire();
-          try (SshSession session = new SshSession(member.host(), "down", member.folder())) {
-            session.readAnswer();
-          } finally {
-            logins.release();
+          if (names.contains(member.name())) {
+            runScript(member, "down", Set.of());
+          } else {
+            runScript(member, "forget", names);
           }
         });
     failures.replaceAll(
-        (name, why) ->
-            why
-                + ". If its daemon still runs, end it with `jobd up --ssh "
-                + requireNonNull(recorded.get(name)).host()
-                + "` and `jobd down`");
-    lines.replace(List.of());
+        (name, why) -> {
+          String up = "`jobd up --ssh " + requireNonNull(recorded.get(name)).host() + "`";
+          return names.contains(name)
+              ? why
+                  + ". If its daemon still runs, end it with "
+                  + up
+                  + " and `jobd down "
+                  + name
+                  + "`"
+              : why
+                  + ". It still trusts "
+                  + Text.abbreviateList(List.copyOf(names))
+                  + ", until you run "
+                  + up;
+        });
+    recorded.keySet().removeAll(names);
+    lines.replace(
+        recorded.isEmpty()
+            ? List.of()
+            : lines.read().entrySet().stream()
+                .filter(line -> !names.contains(line.getKey()))
+                .map(Map.Entry::getValue)
+                .toList());
     ownDaemon.reload();
-    Files.delete(members.file());
+    if (recorded.isEmpty()) {
+      Files.delete(members.file());
+    } else {
+      members.write(recorded);
+    }
     return failures;
+  }
+
+  private void runScript(Member member, String action, Set<String> arguments)
+      throws IOException, InterruptedException {
+    logins.acquire();
+    try (SshSession session =
+        new SshSession(
+            member.host(),
+            Stream.concat(Stream.of(action, member.folder()), arguments.stream())
+                .toArray(String[]::new))) {
+      session.readAnswer();
+    } finally {
+      logins.release();
+    }
   }
 
   /** Runs the action for all hosts in parallel, and records each failure under its host's name. */
