@@ -85,7 +85,7 @@ public final class Node {
    * Returns whether an exception was thrown while the core was handling an event. The core's state
    * may then be half changed and cannot be trusted, so the daemon must exit.
    */
-  public static boolean wasThrownInCore(RuntimeException bug) {
+  public static boolean wasThrownInCore(Throwable bug) {
     String core = Node.class.getPackageName() + ".";
     return Arrays.stream(bug.getStackTrace())
         .anyMatch(frame -> frame.getClassName().startsWith(core));

@@ -53,7 +53,7 @@ public final class Acceptor implements EventLoop.Handler {
   }
 
   @Override
-  public void failed(Exception cause) {
+  public void failed(Throwable cause) {
     if (!failing) {
       LOG.warn("cannot accept a connection: {}", cause.toString());
     }

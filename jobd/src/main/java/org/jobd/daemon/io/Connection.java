@@ -154,9 +154,9 @@ public final class Connection implements EventLoop.Handler {
   }
 
   @Override
-  public void failed(Exception cause) {
-    if (cause instanceof RuntimeException bug && !(cause instanceof MalformedFrameException)) {
-      loop.reportBug(bug);
+  public void failed(Throwable cause) {
+    if (!(cause instanceof IOException || cause instanceof MalformedFrameException)) {
+      loop.reportBug(cause);
     }
     close(
         Objects.requireNonNullElse(cause.getMessage(), cause.toString()).toLowerCase(Locale.ROOT));

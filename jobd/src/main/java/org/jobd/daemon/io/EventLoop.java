@@ -39,7 +39,7 @@ public final class EventLoop {
   interface Handler {
     void ready(SelectionKey key) throws IOException;
 
-    void failed(Exception cause);
+    void failed(Throwable cause);
   }
 
   /** A task that is scheduled to run later. */
@@ -78,8 +78,8 @@ public final class EventLoop {
           work -> daemonThread("helper", work));
   private final Thread thread = Thread.currentThread();
   private boolean isStopped;
-  private Predicate<RuntimeException> isFatal = bug -> false;
-  private @Nullable RuntimeException fatalBug;
+  private Predicate<Throwable> isFatal = bug -> false;
+  private @Nullable Throwable fatalBug;
 
   /** The calling thread becomes the loop's thread. */
   public EventLoop() throws IOException {
@@ -161,12 +161,12 @@ public final class EventLoop {
   }
 
   /** Sets which exceptions end {@link #run}. Others are logged, and abort only their event. */
-  public void setFatalBugs(Predicate<RuntimeException> fatalBugs) {
+  public void setFatalBugs(Predicate<Throwable> fatalBugs) {
     isFatal = fatalBugs;
   }
 
   /** Reports an unexpected exception that a handler has caught. */
-  public void reportBug(RuntimeException bug) {
+  public void reportBug(Throwable bug) {
     logBug(bug);
     if (fatalBug == null && isFatal.test(bug)) {
       fatalBug = bug;
@@ -224,7 +224,7 @@ public final class EventLoop {
       if (key.isValid() && fatalBug == null) {
         handler.ready(key);
       }
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | RuntimeException | StackOverflowError e) {
       runTask(() -> handler.failed(e));
     }
   }
@@ -257,7 +257,7 @@ public final class EventLoop {
       if (fatalBug == null) {
         task.run();
       }
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | StackOverflowError e) {
       reportBug(e);
     }
   }
@@ -271,7 +271,7 @@ public final class EventLoop {
     }
   }
 
-  private static void logBug(RuntimeException bug) {
+  private static void logBug(Throwable bug) {
     LOG.error("internal error; please report it", bug);
   }
 }

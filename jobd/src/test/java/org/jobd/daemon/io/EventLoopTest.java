@@ -29,6 +29,12 @@ class EventLoopTest {
   }
 
   @Test
+  void soDoesAPatternThatOverflowsTheStackOnLongInput() throws IOException {
+    loopThatRuns(() -> handled.add("matched " + "ab".repeat(500_000).matches("(a|bb?)+"))).run();
+    assertThat(handled).containsExactly("next");
+  }
+
+  @Test
   void aBugInTheCoreEndsTheLoopBeforeAnotherEvent() throws IOException {
     EventLoop loop = loopThatRuns(() -> RankLayout.maxRanks(null, null));
     assertThatThrownBy(loop::run).hasCauseInstanceOf(NullPointerException.class);
