@@ -15,10 +15,10 @@ final class CompilerOptions {
 
   private static final Pattern PREPROCESS_ONLY =
       Pattern.compile(
-          "-(MM?D|MP|nostdinc(\\+\\+)?|nostdlibinc|undef|stdlib=[a-z+]+|-sysroot=.*|Wp,-MM?D,[^,]+|Wp(,-[DU][^,]+)+|fmax-include-depth=[0-9]+)");
+          "-(MM?D|MP|nostdinc(\\+\\+)?|nostdlibinc|undef|stdlib=[a-z+]+|-sysroot=.*|Wp,-MM?D,[^,]+|Wp(,-[DU][^,]+)++|fmax-include-depth=[0-9]+)");
   private static final Pattern COMPILE_ONLY =
       Pattern.compile(
-          "-Wa(,(--(no)?execstack|--(32|64)|--fatal-warnings|--(no)?compress-debug-sections(=[-\\w]+)?|--gdwarf-[2-5]|-m[-\\w=+.]+))+");
+          "-Wa(,(--(no)?execstack|--(32|64)|--fatal-warnings|--(no)?compress-debug-sections(=[-\\w]+)?|--gdwarf-[2-5]|-m[-\\w=+.]+))++");
   private static final Pattern BOTH_STEPS =
       Pattern.compile(
           "-(O([0-9sgz]|fast)?|g(gdb)?[0-3]?|gdwarf(-[2-5]|32|64)?|gline-tables-only|gmlt|g(no-)?(column-info|strict-dwarf|pubnames|gnu-pubnames)|gno-[-\\w]+|gz(=[-\\w]+)?"
@@ -39,7 +39,7 @@ final class CompilerOptions {
    */
   private static final Pattern SAFE_SANITIZERS =
       Pattern.compile(
-          "-fsanitize(-recover)?=((address|thread|leak|pointer-compare|pointer-subtract)(,|$))+");
+          "-fsanitize(-recover)?=((address|thread|leak|pointer-compare|pointer-subtract)(,|$))++");
 
   /** The only features that are not safe to turn off with -fno-. */
   private static final List<String> UNSAFE_TO_DISABLE =

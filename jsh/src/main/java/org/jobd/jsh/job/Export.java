@@ -17,7 +17,7 @@ public record Export(Bytes text) {
   /** A job that gets none of its caller's variables still has these, as after a login. */
   private static final List<String> LOGIN_VARIABLES = List.of("HOME", "USER", "LOGNAME", "SHELL");
 
-  private static final Pattern ITEM = Pattern.compile("(?:\"[^\"]*\"|'[^']*'|[^,])+");
+  private static final Pattern ITEM = Pattern.compile("(?:\"[^\"]*\"|'[^']*'|[^,])++");
 
   public Environment apply(Environment callers) {
     List<String> items = ITEM.matcher(text.latin1()).results().map(MatchResult::group).toList();

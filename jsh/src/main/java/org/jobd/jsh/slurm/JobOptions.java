@@ -99,7 +99,7 @@ public final class JobOptions {
   public static String requirements(SlurmOption constraint) {
     return constraint
         .require(
-            Requirement.KEY + "([&,]" + Requirement.KEY + ")*",
+            Requirement.KEY + "([&,]" + Requirement.KEY + ")*+",
             "name labels of the hosts, joined by &")
         .replace('&', ',');
   }

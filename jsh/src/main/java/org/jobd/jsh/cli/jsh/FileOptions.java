@@ -30,7 +30,7 @@ final class FileOptions {
         throw new UsageException(
             shown + " does not name a file; name one, or pack a directory with tar");
       }
-      Bytes localPath = new Bytes(path.replaceAll("/(\\.?/)+", "/").replaceFirst("^\\./", ""));
+      Bytes localPath = new Bytes(path.replaceAll("/(\\.?/)++", "/").replaceFirst("^\\./", ""));
       TransferSpec.FileMapping item =
           new TransferSpec.FileMapping(
               localPath, Paths.staysInside(localPath) ? localPath : localPath.basename());
