@@ -55,6 +55,26 @@ class SlurmIT extends SharedLab {
   }
 
   @Test
+  void scancelFiltersTheWaitingTasksOfAnArrayWithManyGaps() {
+    String array = sbatch("a", "-a 1-3000:2,3002-6000:2%1 --wrap 'echo $$ >pid; " + BLOCK + "'");
+    lab.pidIn("pid");
+    Shell slurm = lab.slurmOn("a");
+    slurm.out("scancel -t PENDING " + array);
+    assertThat(slurm.out("squeue -h -o '%i %T' -j " + array)).isEqualTo(array + "_1 RUNNING\n");
+    slurm.out("touch go; ! jobctl wait " + array);
+  }
+
+  @Test
+  void aVeryLongExportedValueArrivesWhole() {
+    lab.slurmOn("a")
+        .out(
+            "sbatch --wait -o log --export=ALL,LONG="
+                + "x".repeat(50_000)
+                + " --wrap 'echo ${#LONG}'");
+    assertThat(lab.read("log")).isEqualTo("50000\n");
+  }
+
+  @Test
   void squeueShowsALongArraysIdWhole() {
     String array = sbatch("a", "-H -a 1-10000%20 --wrap true");
     assertThat(lab.slurmOn("a").out("squeue; scancel " + array)).contains(array + "_[1-10000%20] ");

@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.query.JobDetail;
@@ -22,6 +24,9 @@ record Scancel(SlurmCall call) {
   static final Getopt OPTIONS =
       new Getopt(
           "A=account: b=batch M=clusters: f=full me n=name:,jobname w=nodelist: p=partition: q=qos: Q=quiet s=signal: t=state: u=user: v=verbose");
+
+  /** As many ranges of array indices as are sure to fit in one id. */
+  private static final Pattern FEW_RANGES = Pattern.compile("[^,]+(,[^,]+){0,19}");
 
   static void run(SlurmCall call) {
     Scancel scancel = new Scancel(call);
@@ -95,8 +100,10 @@ record Scancel(SlurmCall call) {
    * by their indices.
    */
   private static Stream<String> tasksOf(JobRow row) {
-    if (row.group().isEmpty() || row.spec().array().isArray()) {
-      return Stream.of(row.group().orElse(row.spec().label(row.ordinal())));
+    if (row.group().isEmpty()) {
+      return Stream.of(row.spec().label(row.ordinal()));
+    } else if (row.spec().array().isArray()) {
+      return FEW_RANGES.matcher(row.group().get()).results().map(MatchResult::group);
     }
     return JobRow.of(
             List.of(Reply.of(row.job())),
