@@ -15,7 +15,6 @@ import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.daemon.config.Settings;
@@ -267,15 +266,15 @@ public final class ClusterService implements Cluster {
   }
 
   @Override
-  public void runProfileScript(
-      Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
-    if (profile.isEmpty()) {
-      answer.accept("");
-      return;
-    }
+  public boolean hasProfileScript() {
+    return !profile.isEmpty();
+  }
+
+  @Override
+  public void runProfileScript(String job, Consumer<String> answer, Consumer<String> failed) {
     scripts.run(
         profile,
-        job.get(),
+        job,
         result -> {
           if (result.error().isEmpty()) {
             answer.accept(result.output());

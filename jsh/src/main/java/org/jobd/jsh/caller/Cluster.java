@@ -5,7 +5,6 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
@@ -42,11 +41,10 @@ public interface Cluster extends Hosts {
   /** Sends a query to every host that is up, and merges the replies. */
   void askAll(Query query, Consumer<Reply> answer);
 
-  /**
-   * Runs the site's profile script on a job's description, and answers with its output. With no
-   * script, the answer is empty and comes at once.
-   */
-  void runProfileScript(Supplier<String> job, Consumer<String> answer, Consumer<String> failed);
+  boolean hasProfileScript();
+
+  /** Runs the site's profile script on a job's description, and answers with its output. */
+  void runProfileScript(String job, Consumer<String> answer, Consumer<String> failed);
 
   /** Submits a detached job, and answers with the new job once it is on disk. */
   void submit(Submission submission, Consumer<Reply> answer);

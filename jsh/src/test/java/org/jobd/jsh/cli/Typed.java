@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jobd.jsh.caller.Build;
@@ -327,9 +326,13 @@ public final class Typed implements Caller, Cluster {
   }
 
   @Override
-  public void runProfileScript(
-      Supplier<String> job, Consumer<String> answer, Consumer<String> failed) {
-    answer.accept(profile.apply(job.get()));
+  public boolean hasProfileScript() {
+    return true;
+  }
+
+  @Override
+  public void runProfileScript(String job, Consumer<String> answer, Consumer<String> failed) {
+    answer.accept(profile.apply(job));
   }
 
   @Override

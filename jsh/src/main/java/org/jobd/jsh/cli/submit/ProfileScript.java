@@ -33,12 +33,17 @@ public final class ProfileScript {
 
   private ProfileScript() {}
 
-  public static String describe(Submission job, List<Bytes> command) {
+  /** Describes the job, or if it is from a job file, its named task at this position. */
+  static String describe(Submission job, JobInput input, int position) {
     BatchSpec spec = job.spec();
-    Constraints constraints = spec.constraints();
+    boolean whole = spec.parts().isEmpty();
+    BatchSpec.Part part = whole ? spec.asPart() : spec.parts().get(position);
+    List<Bytes> command =
+        whole ? input.command() : List.of(input.namedTasks().get(position).command());
+    Constraints constraints = part.constraints();
     Json json =
         new Json()
-            .put("name", spec.name())
+            .put("name", whole ? spec.name() : part.name())
             .put("user", constraints.user())
             .put("type", constraints.type())
             .put("command", command.stream().map(Bytes::toString).toList())
@@ -48,10 +53,10 @@ public final class ProfileScript {
                     UTF_8.decode(job.batchCommand().script().duplicate()).toString(),
                     MAX_SCRIPT_CHARACTERS))
             .put("directory", job.batchCommand().outputs().directory().toString())
-            .put("tasks", spec.tasks())
+            .put("tasks", whole ? spec.tasks() : part.tasks())
             .putOrNull("hosts", HostNames.fold(constraints.hosts()))
             .putOrNull("queue", constraints.queue())
-            .put("retries", spec.retries());
+            .put("retries", part.retries());
     return ResourceOptions.addToJson(json, constraints.resources()).render() + "\n";
   }
 

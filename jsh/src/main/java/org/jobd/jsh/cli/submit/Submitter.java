@@ -1,9 +1,11 @@
 package org.jobd.jsh.cli.submit;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.slurm.SlurmOptions;
 import org.jobd.jsh.usage.UsageException;
@@ -28,25 +30,30 @@ public record Submitter(Cluster cluster, Caller caller, Listener listener) {
     reportingUsageErrors(
         () -> {
           JobInput input = supplier.get();
-          SubmissionBuilder asked =
-              new SubmissionBuilder(caller, cluster, input, new SubmitOptions());
-          cluster.runProfileScript(
-              () -> ProfileScript.describe(asked.submission, input.command()),
-              answer ->
-                  reportingUsageErrors(
-                      () ->
-                          checkAndSubmit(
-                              input,
-                              answer.isBlank()
-                                  ? asked
-                                  : new SubmissionBuilder(
-                                      caller,
-                                      cluster,
-                                      input,
-                                      ProfileScript.parseOverrides(answer)))),
-              error ->
-                  listener.failed("the profile script " + error + "; mend profile in jobd.conf"));
+          SubmissionBuilder asked = new SubmissionBuilder(caller, cluster, input, List.of());
+          if (cluster.hasProfileScript()) {
+            applyProfile(input, asked.submission, new ArrayList<>());
+          } else {
+            checkAndSubmit(input, asked);
+          }
         });
+  }
+
+  /** Runs the profile script for the job, or for each task of a job file in turn. */
+  private void applyProfile(JobInput input, Submission asked, List<SubmitOptions> overrides) {
+    cluster.runProfileScript(
+        ProfileScript.describe(asked, input, overrides.size()),
+        answer ->
+            reportingUsageErrors(
+                () -> {
+                  overrides.add(ProfileScript.parseOverrides(answer));
+                  if (overrides.size() < input.namedTasks().size()) {
+                    applyProfile(input, asked, overrides);
+                  } else {
+                    checkAndSubmit(input, new SubmissionBuilder(caller, cluster, input, overrides));
+                  }
+                }),
+        error -> listener.failed("the profile script " + error + "; mend profile in jobd.conf"));
   }
 
   private void checkAndSubmit(JobInput input, SubmissionBuilder built) {

@@ -418,6 +418,22 @@ class SubmitTest {
     assertThat(submit("true", options).spec()).isEqualTo(plain);
   }
 
+  @Test
+  void aProfileSeesAndChangesEachTaskOfAJobFile() {
+    call.files.put(
+        "job.conf",
+        "tasks { big { command = blastp, cpus = 4 }, small { command = wc, retries = 1 } }");
+    List<BatchSpec.Part> plain =
+        call.of("jobctl", "submit", "--file", "job.conf").submission.spec().parts();
+    call.profile = job -> job;
+    assertThat(call.of("jobctl", "submit", "--file", "job.conf").submission.spec().parts())
+        .isEqualTo(plain);
+    call.profile = job -> job.contains("[\"blastp\"]") ? "{\"cpus\": 2}" : "";
+    assertThat(call.of("jobctl", "submit", "--file", "job.conf").submission.spec().parts())
+        .extracting(part -> part.name() + part.constraints().slots())
+        .containsExactlyInAnyOrder("big2", "small1");
+  }
+
   @ParameterizedTest
   @ValueSource(
       strings = {"hello", "[]", "{} {}", "{\"cpus\": 0}", "{\"then\": \"x\"}", "{\"mem\": {}}"})
