@@ -43,8 +43,9 @@ public record SlurmDependencies(List<Dependency> conditions, JobControls.Needs n
                   () ->
                       option.refusal(
                           "write singleton, or after, afterany, afterok, afternotok or aftercorr with :ID"));
-      if (kind == Dependency.Kind.SINGLETON && text.contains("?")) {
-        throw option.refusal("join singleton to the others with a comma");
+      if ((kind == Dependency.Kind.SINGLETON || kind == Dependency.Kind.CORRESPONDING)
+          && text.contains("?")) {
+        throw option.refusal("join " + kind.slurmName + " to the others with a comma");
       }
       if (kind == Dependency.Kind.SINGLETON) {
         conditions.add(new Dependency(kind, new JobId(0, "")));
