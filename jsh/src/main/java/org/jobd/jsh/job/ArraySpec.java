@@ -3,6 +3,7 @@ package org.jobd.jsh.job;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -97,6 +98,18 @@ public record ArraySpec(List<Range> ranges, int maxRunning) {
       left -= range.count();
     }
     throw new IndexOutOfBoundsException(ordinal);
+  }
+
+  /** Returns the position of the task that has this index, if there is one. */
+  public OptionalInt ordinalOf(int index) {
+    int before = 0;
+    for (Range range : ranges) {
+      if (index >= range.first && index <= range.last && (index - range.first) % range.step == 0) {
+        return OptionalInt.of(before + (index - range.first) / range.step);
+      }
+      before += range.count();
+    }
+    return OptionalInt.empty();
   }
 
   /** Returns text that {@link #parse} can read back; empty if this is not an array. */

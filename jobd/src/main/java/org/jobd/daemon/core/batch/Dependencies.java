@@ -4,17 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.BitSet;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.UnaryOperator;
-import java.util.stream.IntStream;
 import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.query.JobDetail;
@@ -208,27 +207,27 @@ final class Dependencies {
         + what;
   }
 
-  /** A task whose index the other array lacks waits for the whole of that array. */
+  /**
+   * A task whose index the other array lacks, or has left out of a retry, waits for the whole of
+   * that array.
+   */
   private void matchTasks(BatchJob job, Dependency dependency, JobDetail other) {
-    int[] theirs = other.spec().array().indices().toArray();
-    Map<Integer, Integer> theirOrdinals = new HashMap<>();
-    IntStream.range(0, theirs.length)
-        .forEach(ordinal -> theirOrdinals.put(theirs[ordinal], ordinal));
     boolean allEnded = other.job().state().hasEnded();
     int[] ours = job.spec.array().indices().toArray();
     BitSet done = new BitSet();
     BitSet never = new BitSet();
     for (int ordinal = 0; ordinal < ours.length; ordinal++) {
-      Integer counterpart = theirOrdinals.get(ours[ordinal]);
+      OptionalInt counterpart = other.spec().array().ordinalOf(ours[ordinal]);
+      boolean alone = counterpart.isEmpty() || other.spec().skipped().get(counterpart.getAsInt());
       done.set(
           ordinal,
-          counterpart == null
+          alone
               ? other.job().state() == JobStatus.State.FINISHED
-              : other.succeeded().get(counterpart));
+              : other.succeeded().get(counterpart.getAsInt()));
       never.set(
           ordinal,
           !done.get(ordinal)
-              && (allEnded || (counterpart != null && other.ended().get(counterpart))));
+              && (allEnded || (!alone && other.ended().get(counterpart.getAsInt()))));
     }
     boolean changed = !done.equals(job.counterpartsDone.put(dependency.job(), done));
     never.andNot(job.createdOrdinals);
