@@ -56,6 +56,30 @@ class TasksIT extends SharedLab {
   }
 
   @Test
+  void onlyTheRetryOfAWholeJobRunsItsThenLine() {
+    String job =
+        submit("--array 1-2 -o /dev/null --then 'echo $JOBD_STATUS >>log' '[ -e mended ]'");
+    shell.out(
+        "! jobctl wait " + job + " && touch mended && jobctl wait $(jobctl retry " + job + "_1)");
+    assertThat(lab.read("log")).isEqualTo("1\n");
+    shell.out("jobctl wait $(jobctl retry " + job + ")");
+    assertThat(lab.read("log")).isEqualTo("1\n0\n");
+  }
+
+  @Test
+  void aRetriedTaskGetsItsOwnLineOfTheList() {
+    lab.write("list", "one\ntwo\nthree\n");
+    String job = submit("-o /dev/null --each list 'echo $1 >>log; [ $1 != two -o -e mended ]'");
+    shell.out(
+        "! jobctl wait "
+            + job
+            + " && rm log list && touch mended && jobctl wait $(jobctl retry "
+            + job
+            + ")");
+    assertThat(lab.read("log")).isEqualTo("two\n");
+  }
+
+  @Test
   void eachLineIsACommandOrAnArgument() {
     lab.write("commands", "\357\273\277echo one >>log\r\n\r\n# a comment\r\necho $JOBD_TASK >>log");
     shell.out("jobctl wait " + submit("-o /dev/null --each commands"));

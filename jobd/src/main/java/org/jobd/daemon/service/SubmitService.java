@@ -15,6 +15,7 @@ import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.job.SlurmVariables;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.ExitStatus;
@@ -94,15 +95,24 @@ public final class SubmitService {
     JobDetail old = found.detail().orElseThrow();
     BitSet skipped = unsuccessful(old);
     skipped.flip(0, old.spec().tasks());
-    store.commit(
+    // The epilog must not be told that all went well while other tasks have failed or still run.
+    BatchSpec spec =
+        old.task().isEmpty() && old.job().state().hasEnded()
+            ? old.spec()
+            : old.spec().withoutEpilog();
+    store.wholeCommand(
         old.job().number(),
         stored ->
             stored.ifPresentOrElse(
                 command ->
                     accept(
-                        old.spec().with(old.spec().parts(), skipped, old.spec().slurm()),
+                        spec.with(spec.parts(), skipped, spec.slurm()),
                         new JobControls(false, false, List.of()),
-                        withEnvironment(command, query.environment()),
+                        withEnvironment(
+                            command,
+                            spec.slurm().isPresent()
+                                ? SlurmVariables.without(query.environment())
+                                : query.environment()),
                         answer),
                 () ->
                     answer.accept(

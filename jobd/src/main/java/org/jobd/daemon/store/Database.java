@@ -15,6 +15,7 @@ import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Bytes;
 
 /** Opens, updates and prunes jobs.db. Its methods block, and only one thread may call them. */
 final class Database implements AutoCloseable {
@@ -138,6 +139,7 @@ final class Database implements AutoCloseable {
   private void write(long number, PendingWrites.JobRow row) throws SQLException {
     RowCodec.write(sql, number, row.status(), true, row.controls());
     if (row.status().state().hasEnded()) {
+      cachedNumber = cachedNumber == number ? -1 : cachedNumber;
       sql.update(
           row.status().state() == JobStatus.State.FINISHED
               ? "DELETE FROM works WHERE number = ?"
@@ -150,8 +152,9 @@ final class Database implements AutoCloseable {
 
   private void prune() throws SQLException {
     rowsSincePruning = 0;
+    cachedNumber = -1;
     sql.update(
-        "DELETE FROM works WHERE number IN (SELECT number FROM (SELECT number, sum(length(script) + length(argv) + length(last_arguments)) OVER (ORDER BY ended_ms DESC) AS newer FROM works JOIN jobs USING (number) WHERE ended_ms IS NOT NULL) WHERE newer > ?)",
+        "DELETE FROM works WHERE number IN (SELECT number FROM (SELECT number, sum(length(script) + length(argv) + argument_bytes) OVER (ORDER BY ended_ms DESC) AS newer FROM works JOIN jobs USING (number) WHERE ended_ms IS NOT NULL) WHERE newer > ?)",
         MAX_RETRY_BYTES);
     String old =
         "SELECT number FROM (SELECT number, sum(max(tasks, 10)) OVER (PARTITION BY detached ORDER BY ended_ms DESC, number DESC) AS newer FROM jobs WHERE ended_ms IS NOT NULL) WHERE newer > ?";
@@ -192,7 +195,8 @@ final class Database implements AutoCloseable {
         });
   }
 
-  Optional<BatchCommand> batchCommand(long number) throws SQLException {
+  /** Returns a job's command with those of its last arguments that are at these positions. */
+  Optional<BatchCommand> batchCommand(long number, int first, int last) throws SQLException {
     if (number != cachedNumber) {
       cachedCommand =
           sql
@@ -204,7 +208,14 @@ final class Database implements AutoCloseable {
               .findFirst();
       cachedNumber = number;
     }
-    return cachedCommand;
+    List<Bytes> arguments =
+        sql.list(
+            "SELECT word FROM arguments WHERE number = ? AND position BETWEEN ? AND ? ORDER BY position",
+            row -> Sql.bytes(row, "word"),
+            number,
+            first,
+            last);
+    return cachedCommand.map(command -> command.with(command.program(), arguments));
   }
 
   Listings listings() {

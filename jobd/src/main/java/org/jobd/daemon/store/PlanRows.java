@@ -35,7 +35,7 @@ import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
-/** Converts a submission to its rows in plans, parts, slurm_jobs and works, and back. */
+/** Converts a submission to its rows in plans, parts, slurm_jobs, works and arguments, and back. */
 final class PlanRows {
   private PlanRows() {}
 
@@ -130,7 +130,12 @@ final class PlanRows {
     row.add(job.id().isPresent() ? job.id().getAsLong() : null);
     Collections.addAll(row, ids, job.name(), job.uid(), job.command(), job.directory());
     Collections.addAll(
-        row, job.tasks(), job.cpusPerTask(), job.tasksPerNode(), job.memoryPerCpuBytes());
+        row,
+        job.tasks(),
+        job.cpusPerTask(),
+        job.tasksPerNode(),
+        job.gpusPerTask(),
+        job.memoryPerCpuBytes());
     SlurmJob.LABELS.forEach(label -> row.add(job.labels().get(label)));
     sql.replace("slurm_jobs", row.toArray());
   }
@@ -155,7 +160,10 @@ final class PlanRows {
         options.localRanks(),
         options.input(),
         options.export().text(),
-        join(command.lastArguments()));
+        command.lastArguments().stream().mapToLong(word -> word.latin1().length()).sum());
+    for (int position = 0; position < command.lastArguments().size(); position++) {
+      sql.replace("arguments", number, position, command.lastArguments().get(position));
+    }
   }
 
   private static Bytes join(List<Bytes> words) {
@@ -269,6 +277,7 @@ final class PlanRows {
         row.getInt("tasks"),
         row.getInt("cpus_per_task"),
         row.getInt("tasks_per_node"),
+        row.getInt("gpus_per_task"),
         row.getLong("cpu_memory_bytes"),
         Map.copyOf(labels));
   }
@@ -278,9 +287,9 @@ final class PlanRows {
         Sql.bytes(row, "directory"), Sql.bytes(row, "stdout"), Sql.bytes(row, "stderr"));
   }
 
-  /** Reads a row of {@code works} joined with {@code plans}. */
+  /** Reads a row of {@code works} joined with {@code plans}, which lack the last arguments. */
   static BatchCommand batchCommand(ResultSet row) throws SQLException {
-    Bytes lastArguments = Sql.bytes(row, "last_arguments");
+
     return new BatchCommand(
         new Program(
             split(Sql.bytes(row, "argv")),
@@ -297,6 +306,6 @@ final class PlanRows {
             row.getInt("local_ranks"),
             Sql.bytes(row, "stdin"),
             new Export(Sql.bytes(row, "export"))),
-        lastArguments.isEmpty() ? List.of() : split(lastArguments));
+        List.of());
   }
 }

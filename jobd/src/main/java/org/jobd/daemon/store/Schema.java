@@ -83,7 +83,12 @@ final class Schema {
           ALTER TABLE plans ADD skipped BLOB NOT NULL DEFAULT x'';
           ALTER TABLE works ADD stdin BLOB NOT NULL DEFAULT x'';
           ALTER TABLE works ADD export BLOB NOT NULL DEFAULT x'414c4c';
-          ALTER TABLE works ADD last_arguments BLOB NOT NULL DEFAULT x'';
+          ALTER TABLE works ADD argument_bytes INTEGER NOT NULL DEFAULT 0;
+          CREATE TABLE arguments (
+            number INTEGER NOT NULL, position INTEGER NOT NULL, word BLOB NOT NULL,
+            PRIMARY KEY (number, position)) WITHOUT ROWID;
+          CREATE TRIGGER delete_arguments AFTER DELETE ON works
+            BEGIN DELETE FROM arguments WHERE number = old.number; END;
           ALTER TABLE tasks ADD started_ms INTEGER NOT NULL DEFAULT 0;
           ALTER TABLE tasks ADD ending TEXT;
           CREATE TABLE parts (
@@ -99,7 +104,7 @@ final class Schema {
           CREATE TABLE slurm_jobs (
             number INTEGER PRIMARY KEY, first_id INTEGER, ids INTEGER NOT NULL, name BLOB NOT NULL,
             uid INTEGER NOT NULL, command BLOB NOT NULL, directory BLOB NOT NULL, tasks INTEGER NOT NULL,
-            cpus_per_task INTEGER NOT NULL, tasks_per_node INTEGER NOT NULL,
+            cpus_per_task INTEGER NOT NULL, tasks_per_node INTEGER NOT NULL, gpus_per_task INTEGER NOT NULL,
             cpu_memory_bytes INTEGER NOT NULL, "partition" TEXT, account TEXT, qos TEXT, comment TEXT);
           CREATE INDEX slurm_jobs_by_id ON slurm_jobs (first_id);
           """);

@@ -189,11 +189,30 @@ public final class SqliteJobStore implements JobStore, AttachedJobs.History {
   }
 
   @Override
-  public void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed) {
+  public void commit(
+      long job,
+      int argumentPosition,
+      Consumer<Optional<BatchCommand>> done,
+      Consumer<String> failed) {
+    readCommand(job, argumentPosition, argumentPosition, done, failed);
+  }
+
+  /** Reads a job's command with the arguments of all its tasks. */
+  public void wholeCommand(
+      long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed) {
+    readCommand(job, 0, Integer.MAX_VALUE, done, failed);
+  }
+
+  private void readCommand(
+      long job,
+      int first,
+      int last,
+      Consumer<Optional<BatchCommand>> done,
+      Consumer<String> failed) {
     add(
         new StoreRequest(
             db -> {
-              Optional<BatchCommand> command = db.batchCommand(job);
+              Optional<BatchCommand> command = db.batchCommand(job, first, last);
               return () -> done.accept(command);
             },
             failed,

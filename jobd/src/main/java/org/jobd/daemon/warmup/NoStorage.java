@@ -31,7 +31,11 @@ final class NoStorage implements JobStore, DetachedRunner, AttachedJobs.History 
   public void put(long job, TaskStatus task) {}
 
   @Override
-  public void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed) {}
+  public void commit(
+      long job,
+      int argumentPosition,
+      Consumer<Optional<BatchCommand>> done,
+      Consumer<String> failed) {}
 
   @Override
   public void afterCommit(Runnable action) {}

@@ -123,7 +123,11 @@ final class SimStore implements JobStore {
   }
 
   @Override
-  public void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed) {
+  public void commit(
+      long job,
+      int argumentPosition,
+      Consumer<Optional<BatchCommand>> done,
+      Consumer<String> failed) {
     commit(
         stalls && host.simulation.random.nextInt(50) == 0 ? 4000 : 2,
         () -> {

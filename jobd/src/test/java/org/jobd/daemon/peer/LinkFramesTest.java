@@ -182,6 +182,7 @@ class LinkFramesTest {
                       3,
                       4,
                       5,
+                      6,
                       Map.of("qos", "q")))),
           new JobControls(
               true,

@@ -184,7 +184,7 @@ class DatabaseTest {
                   BitSet.valueOf(new long[] {1}),
                   new BitSet(),
                   List.of(running)));
-      assertThat(database.batchCommand(7)).contains(batchCommand(options));
+      assertThat(database.batchCommand(7, 0, 0)).contains(batchCommand(options));
       assertThat(database.listings().detail(7, "", 0).orElseThrow().tasks())
           .containsExactly(FAILED, running);
     }
@@ -235,6 +235,7 @@ class DatabaseTest {
                         3,
                         4,
                         5,
+                        6,
                         Map.of("partition", "p'"))));
     JobControls controls =
         new JobControls(
@@ -257,7 +258,9 @@ class DatabaseTest {
       assertThat(database.unfinished())
           .containsExactly(
               new JobStore.SavedJob(JOB, spec, controls, new BitSet(), new BitSet(), List.of()));
-      assertThat(database.batchCommand(7)).contains(command);
+      assertThat(database.batchCommand(7, 0, 1)).contains(command);
+      assertThat(database.batchCommand(7, 1, 1).orElseThrow().lastArguments())
+          .containsExactly(new Bytes("\377"));
       assertThat(database.listings().numberOfSlurmId(SlurmIds.FIRST + 2)).contains(7L);
       assertThat(database.listings().numberOfSlurmId(SlurmIds.FIRST + 3)).isEmpty();
     }
@@ -285,7 +288,7 @@ class DatabaseTest {
             CONTROLS));
     try (Database database = new Database(file())) {
       database.commit(changes);
-      assertThat(database.batchCommand(7).orElseThrow().program())
+      assertThat(database.batchCommand(7, 0, 0).orElseThrow().program())
           .isEqualTo(batchCommand(OPTIONS).program().withEnvironment(Environment.EMPTY));
     }
   }

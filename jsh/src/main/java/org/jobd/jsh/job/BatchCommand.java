@@ -23,7 +23,7 @@ import org.jobd.jsh.text.Paths;
  * @param epilog the shell line given with {@code --then}; empty for none
  * @param submitDirectory the directory in which the job was submitted, and in which the epilog runs
  * @param lastArguments if there are any, one more argument for each task, or for each part of a job
- *     file
+ *     file. The command that is read for one task has only that task's.
  */
 public record BatchCommand(
     Program program,
@@ -78,7 +78,10 @@ public record BatchCommand(
         + program.argv().stream().mapToInt(word -> word.latin1().length() + 1).sum();
   }
 
-  /** {@code slotsOfHost} says what an exclusive job has on a host. */
+  /**
+   * Returns the launch of the task that this command was read for. {@code slotsOfHost} says what an
+   * exclusive job has on a host.
+   */
   public TaskLaunch task(
       String id,
       BatchSpec spec,
@@ -101,9 +104,7 @@ public record BatchCommand(
       argv.add(spec.fileName(options.input(), id, task.ordinal(), task.host()));
     }
     argv.addAll(program.argv());
-    if (!lastArguments.isEmpty()) {
-      argv.add(lastArguments.get(spec.parts().isEmpty() ? task.ordinal() : place.position()));
-    }
+    argv.addAll(lastArguments);
     return buildLaunch(
         id,
         spec,

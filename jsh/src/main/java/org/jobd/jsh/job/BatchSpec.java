@@ -1,11 +1,11 @@
 package org.jobd.jsh.job;
 
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
@@ -92,6 +92,16 @@ public record BatchSpec(
         otherSlurm);
   }
 
+  public BatchSpec withoutEpilog() {
+    return new BatchSpec(
+        name, constraints, array, everyHost, retries, false, commandBytes, parts, skipped, slurm);
+  }
+
+  /** Returns the job's parts, after the job as a whole. */
+  public Stream<Part> wholeAndParts() {
+    return Stream.concat(Stream.of(asPart()), parts.stream());
+  }
+
   /** Returns the number of ordinals, the skipped ones included. */
   public int tasks() {
     if (!parts.isEmpty()) {
@@ -113,6 +123,11 @@ public record BatchSpec(
       }
     }
     return new Place(asPart(), 0, ordinal);
+  }
+
+  /** Returns the position of a task's own word among the {@link BatchCommand#lastArguments}. */
+  public int argumentPosition(int ordinal) {
+    return parts.isEmpty() ? ordinal : placeOf(ordinal).position();
   }
 
   /** Returns the {@link TaskStatus#label} of a task other than the epilog. */
@@ -152,18 +167,15 @@ public record BatchSpec(
   }
 
   private static void selectIndices(ArraySpec array, String list, int first, BitSet selected) {
-    int[] wanted;
+    ArraySpec wanted;
     try {
-      wanted = ArraySpec.parse(list.replaceFirst("^\\[(.*)]$", "$1")).indices().sorted().toArray();
+      wanted = ArraySpec.parse(list.replaceFirst("^\\[(.*)]$", "$1"));
     } catch (IllegalArgumentException namesNoIndex) {
       return;
     }
-    int[] indices = array.indices().toArray();
-    for (int offset = 0; offset < indices.length; offset++) {
-      if (Arrays.binarySearch(wanted, indices[offset]) >= 0) {
-        selected.set(first + offset);
-      }
-    }
+    wanted
+        .indices()
+        .forEach(index -> array.ordinalOf(index).ifPresent(offset -> selected.set(first + offset)));
   }
 
   public OptionalLong slurmId() {

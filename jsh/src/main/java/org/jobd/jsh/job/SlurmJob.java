@@ -13,7 +13,7 @@ import org.jobd.jsh.text.Bytes;
  * @param id the job's first id, which is 0 until its host has given it one; empty unless the job is
  *     from sbatch
  * @param command the script's path and arguments; empty if the script had no file
- * @param tasks the number of tasks that was asked for, or 0; likewise the next two
+ * @param tasks the number of tasks that was asked for, or 0; likewise the next four
  * @param labels the options that are only recorded, such as the partition, by their names
  */
 public record SlurmJob(
@@ -25,6 +25,7 @@ public record SlurmJob(
     int tasks,
     int cpusPerTask,
     int tasksPerNode,
+    int gpusPerTask,
     long memoryPerCpuBytes,
     Map<String, String> labels) {
   /** The name of the cluster, and of its one partition. */
@@ -42,6 +43,7 @@ public record SlurmJob(
         tasks,
         cpusPerTask,
         tasksPerNode,
+        gpusPerTask,
         memoryPerCpuBytes,
         labels);
   }

@@ -71,6 +71,7 @@ public final class SlurmVariables {
     setUnlessZero("NPROCS", job.tasks());
     setUnlessZero("CPUS_PER_TASK", job.cpusPerTask());
     setUnlessZero("NTASKS_PER_NODE", job.tasksPerNode());
+    setUnlessZero("GPUS_PER_TASK", job.gpusPerTask());
     setUnlessZero("MEM_PER_CPU", job.memoryPerCpuBytes() >> 20);
     setUnlessZero("MEM_PER_NODE", job.memoryPerCpuBytes() > 0 ? 0 : resources.memoryBytes() >> 20);
     setUnlessZero("GPUS_ON_NODE", resources.items().getOrDefault("gpu", 0));

@@ -179,8 +179,13 @@ public record JobDetail(
             .sum()
         + spec.slurm().map(SlurmJob::sizeBytes).orElse(0)
         + spec.tasks() / 2
-        + 12L * spec.array().ranges().size()
-        + 40L * spec.constraints().hosts().size()
+        + spec.wholeAndParts()
+            .mapToLong(
+                part ->
+                    12L * part.array().ranges().size()
+                        + 40L * part.constraints().hosts().size()
+                        + 4L * part.after().size())
+            .sum()
         + (long) TASK_BYTES * (spec.parts().size() + controls.dependencies().size())
         + tasks.stream()
             .mapToLong(one -> TASK_BYTES + one.reason().length() + 40L * one.shares().size())

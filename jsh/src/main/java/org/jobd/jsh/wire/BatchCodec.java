@@ -83,6 +83,7 @@ final class BatchCodec {
     out.u32(job.tasks())
         .u32(job.cpusPerTask())
         .u32(job.tasksPerNode())
+        .u32(job.gpusPerTask())
         .u64(job.memoryPerCpuBytes());
     out.list(
         job.labels().entrySet(), (to, label) -> to.text(label.getKey()).text(label.getValue()));
@@ -95,6 +96,7 @@ final class BatchCodec {
         in.u64(),
         in.path(),
         in.path(),
+        in.u32(),
         in.u32(),
         in.u32(),
         in.u32(),

@@ -133,15 +133,19 @@ public final class Batch {
   }
 
   private static long estimateBytes(BatchSpec spec) {
-    return JOB_BYTES * (1L + spec.parts().size())
+    return spec.wholeAndParts().mapToLong(Batch::estimateBytes).sum()
         + spec.slurm().map(slurm -> JOB_BYTES / 2 + slurm.sizeBytes()).orElse(0)
         + 2L * spec.name().length()
         + spec.constraints().directories().stream()
             .mapToInt(directory -> directory.path().latin1().length())
             .sum()
-        + (long) HOST_BYTES * spec.constraints().hosts().size()
-        + 32L * spec.array().ranges().size()
         + spec.tasks() / 2;
+  }
+
+  private static long estimateBytes(BatchSpec.Part part) {
+    return JOB_BYTES
+        + (long) HOST_BYTES * part.constraints().hosts().size()
+        + 32L * (part.array().ranges().size() + part.after().size());
   }
 
   /** Takes a new job, which is on disk by now. */

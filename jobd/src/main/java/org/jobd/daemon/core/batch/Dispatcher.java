@@ -153,6 +153,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     listener.starting(task);
     store.commit(
         task.job().number,
+        task.job().spec.argumentPosition(task.ordinal),
         command -> committed(task, grants, command, true),
         error -> committed(task, grants, Optional.empty(), false));
   }

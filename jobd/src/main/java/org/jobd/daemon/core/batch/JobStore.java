@@ -37,9 +37,14 @@ public interface JobStore {
 
   /**
    * Commits now. Then passes the job's command, if the store still has it, to {@code done}, or the
-   * error to {@code failed}.
+   * error to {@code failed}. Of its {@link BatchCommand#lastArguments}, the command has only the
+   * one at the given position.
    */
-  void commit(long job, Consumer<Optional<BatchCommand>> done, Consumer<String> failed);
+  void commit(
+      long job,
+      int argumentPosition,
+      Consumer<Optional<BatchCommand>> done,
+      Consumer<String> failed);
 
   /** Runs the action once all that has been put is on disk, which need not be at once. */
   void afterCommit(Runnable action);

@@ -179,6 +179,7 @@ final class SbatchResources {
         namesTasks() ? layout.tasks() : 0,
         requested.has("--cpus") || given.has("cpus-per-gpu") ? cpusPerTask() : 0,
         layout.perHost(),
+        given.last("gpus-per-task").map(JobOptions::gpus).orElse(0),
         memoryPer("mem-per-cpu"),
         Map.copyOf(labels));
   }

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.jsh.JshOptions;
@@ -39,7 +40,7 @@ final class SubmissionBuilder {
   private final Caller caller;
   private final Cluster cluster;
   private final JobInput input;
-  private final SubmitOptions overrides;
+  private final List<SubmitOptions> overrides;
   private final Directives directives;
   private final SbatchResources sbatchResources;
 
@@ -54,10 +55,11 @@ final class SubmissionBuilder {
   /**
    * Builds the submission.
    *
-   * @param overrides the options that the profile script has set
+   * @param overrides the options that the profile script has set for the job, or for each task of
+   *     its job file; none if the script has not run
    * @throws UsageException if the job is invalid
    */
-  SubmissionBuilder(Caller caller, Cluster cluster, JobInput input, SubmitOptions overrides) {
+  SubmissionBuilder(Caller caller, Cluster cluster, JobInput input, List<SubmitOptions> overrides) {
     this.caller = caller;
     this.cluster = cluster;
     this.input = input;
@@ -83,7 +85,7 @@ final class SubmissionBuilder {
         new SbatchResources(directives.sbatch.given(), requested, input.sbatchCall().isPresent());
     this.options =
         new SubmitOptions()
-            .fillFrom(overrides)
+            .fillFrom(jobOverrides())
             .fillFrom(sbatchResources.resolve(cluster.hostNames()));
     BatchCommand command = batchCommand();
     if (command.sizeBytes() > Limits.MAX_REQUEST_BYTES) {
@@ -99,7 +101,19 @@ final class SubmissionBuilder {
 
   /** Returns these options with those of the profile script and the command line over them. */
   private SubmitOptions overriding(SubmitOptions written) {
-    return new SubmitOptions().fillFrom(overrides).fillFrom(input.commandLine()).fillFrom(written);
+    return overriding(written, jobOverrides());
+  }
+
+  private SubmitOptions overriding(SubmitOptions written, SubmitOptions profiles) {
+    return new SubmitOptions().fillFrom(profiles).fillFrom(input.commandLine()).fillFrom(written);
+  }
+
+  private SubmitOptions jobOverrides() {
+    return input.namedTasks().isEmpty() ? overrides(0) : new SubmitOptions();
+  }
+
+  private SubmitOptions overrides(int position) {
+    return overrides.isEmpty() ? new SubmitOptions() : overrides.get(position);
   }
 
   private Invocation invocation() {
@@ -146,7 +160,7 @@ final class SubmissionBuilder {
         options.retries(),
         !command.epilog().isEmpty(),
         command.sizeBytes(),
-        input.namedTasks().stream().map(this::part).toList(),
+        IntStream.range(0, input.namedTasks().size()).mapToObj(this::part).toList(),
         new BitSet(0),
         isForSlurm()
             ? Optional.of(
@@ -173,8 +187,9 @@ final class SubmissionBuilder {
         || WRITTEN_FOR_SLURM.matcher(input.script().latin1()).find();
   }
 
-  private BatchSpec.Part part(JobFile.Task task) {
-    SubmitOptions own = overriding(task.options());
+  private BatchSpec.Part part(int position) {
+    JobFile.Task task = input.namedTasks().get(position);
+    SubmitOptions own = overriding(task.options(), overrides(position));
     String type = type(CommandForm.Shell.ofLine(task.command()), own);
     own.fillFrom(TemplateDefaults.defaults(cluster.hosts(), type));
     return new BatchSpec.Part(
@@ -262,11 +277,7 @@ final class SubmissionBuilder {
   private Environment environment(Export export, Bytes directory) {
     Environment callers = SubmitEnvironment.of(invocation());
     Environment environment =
-        export
-            .apply(isForSlurm() ? SlurmVariables.without(callers) : callers)
-            .withUnlessEmpty(
-                "SLURM_GPUS_PER_TASK",
-                new Bytes(sbatchOptions().value("gpus-per-task").orElse("")));
+        export.apply(isForSlurm() ? SlurmVariables.without(callers) : callers);
     return options.has("-C") ? environment.with("PWD", directory) : environment;
   }
 }
