@@ -218,8 +218,7 @@ public final class Daemon implements Lifecycle {
         new JobResources(loop, node, links, paths.socket()),
         new Commands(cluster)::run,
         this);
-    WarmUp.schedule(
-        loop, paths.state(), () -> node.admission().isIdle() && node.placement().isIdle());
+    WarmUp.schedule(loop, paths.state(), node);
     stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> stateLost(loss, paths));
   }
 

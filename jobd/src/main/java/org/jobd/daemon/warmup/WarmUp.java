@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.BooleanSupplier;
+import org.jobd.daemon.core.Node;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.model.Timing;
 import org.slf4j.Logger;
@@ -42,19 +42,24 @@ public final class WarmUp {
     this.state = state;
   }
 
-  /** {@code isIdle} is called on the daemon's loop. Two sockets are made in the state folder. */
-  public static void schedule(EventLoop daemonLoop, Path state, BooleanSupplier isIdle) {
+  /** Makes two sockets in the state folder. The node is the daemon's own. */
+  public static void schedule(EventLoop daemonLoop, Path state, Node node) {
     if (JOBS > 0) {
       WarmUp warmUp = new WarmUp(state);
-      warmUp.watch(daemonLoop, isIdle);
+      warmUp.watch(daemonLoop, node, 0);
       daemonLoop.after(FIRST_ROUND_MILLIS, EventLoop.daemonThread("warm-up", warmUp::run)::start);
     }
   }
 
-  private void watch(EventLoop daemonLoop, BooleanSupplier isIdle) {
-    daemonIsIdle = isIdle.getAsBoolean();
+  /**
+   * A detached job that only runs on leaves the daemon idle, but a stream of short tasks does not.
+   */
+  private void watch(EventLoop daemonLoop, Node node, long earlierArrivals) {
+    long arrivals = node.admission().arrivals();
+    daemonIsIdle =
+        arrivals == earlierArrivals && node.admission().isIdle() && node.placement().isIdle();
     if (!ended) {
-      daemonLoop.after(Timing.TICK_MILLIS, () -> watch(daemonLoop, isIdle));
+      daemonLoop.after(Timing.TICK_MILLIS, () -> watch(daemonLoop, node, arrivals));
     }
   }
 

@@ -215,6 +215,11 @@ public final class Admission {
     return isClosed;
   }
 
+  /** Returns how many jobs and tasks have asked for room here so far. */
+  public long arrivals() {
+    return arrivals;
+  }
+
   /** Returns whether no attached job runs here. */
   public boolean isIdle() {
     return running.stream().allMatch(allocation -> allocation.ticket.detached());
