@@ -52,6 +52,9 @@ final class StateWatch {
   /** Its queue has room for one check and for the removal of the socket. */
   private final Worker worker = new Worker("state", 2);
 
+  /** False during a check, and for good after a loss. */
+  private volatile boolean mayCheck = true;
+
   /** Keeps a lasting error from filling the log. Only the worker thread uses this field. */
   private boolean failing;
 
@@ -67,18 +70,18 @@ final class StateWatch {
     this.socket = socket;
     this.numbers = numbers;
     this.onLoss = onLoss;
-    scheduleCheck();
+    loop.every(CHECK_MILLIS, this::startCheck);
   }
 
-  private void scheduleCheck() {
-    loop.after(
-        CHECK_MILLIS,
-        () ->
-            worker.offer(
-                () -> {
-                  Optional<Loss> loss = check();
-                  loop.soon(() -> loss.ifPresentOrElse(onLoss, this::scheduleCheck));
-                }));
+  private void startCheck() {
+    if (mayCheck) {
+      mayCheck = false;
+      worker.offer(
+          () ->
+              check()
+                  .ifPresentOrElse(
+                      loss -> loop.soon(() -> onLoss.accept(loss)), () -> mayCheck = true));
+    }
   }
 
   /** An I/O error does not count as a loss, because a file server may recover. */
