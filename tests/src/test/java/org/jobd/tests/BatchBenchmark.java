@@ -95,11 +95,13 @@ class BatchBenchmark extends Bench {
       Shell shell = lab.on("a");
       int tasks = size(10_000);
       lab.write("array", "jobctl wait $(jobctl submit --array 1-" + tasks + " true)");
+      List<Double> millis = Stopwatch.time(shell, 2, "sh array").millis();
       figure(
           "an array of 10,000 no-ops, on cold daemons",
-          1000 * tasks / Stopwatch.time(shell, 1, "sh array").median(),
+          1000 * tasks / millis.get(0),
           "tasks a second");
-      assertThat(lab.work.toFile().list()).hasSize(tasks + 1);
+      figure("the next such array", 1000 * tasks / millis.get(1), "tasks a second");
+      assertThat(lab.work.toFile().list()).hasSize(2 * tasks + 1);
 
       Stopwatch.time(shell, size(10_000), JSH);
       List<Times> before = Stopwatch.inTurn(shell, size(10), size(100), JSH, SH);
