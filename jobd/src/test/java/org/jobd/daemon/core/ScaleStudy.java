@@ -24,7 +24,7 @@ class ScaleStudy {
   @CsvSource({"10, 3000", "100, 300", "1000, 60"})
   void placement(int hosts, int seconds) {
     for (Workload.Speeds speeds : Workload.Speeds.values()) {
-      Workload work = new Workload(Integer.getInteger("seed", 1), hosts, seconds, speeds);
+      Workload work = new Workload(Integer.getInteger("seed", 21), hosts, seconds, speeds);
       double ideal = work.idealMillis();
       double real = work.realMillis();
       print(
