@@ -149,7 +149,7 @@ final class Columns<R> {
    * Shorter numbers come first.
    */
   Comparator<R> order(SlurmOptions options) {
-    Comparator<R> order = (one, other) -> 0;
+    Comparator<R> order = Comparator.comparingInt(row -> 0);
     for (String key :
         options.last("sort").stream()
             .flatMap(sort -> sort.items().stream())
