@@ -25,6 +25,8 @@ static void put_start(struct buffer *b) {
   put_number(b, 0, 2);
   put_number(b, 0, 4);
   put_string(b, "ann");
+  put_number(b, 1 << 30, 8);
+  put_string(b, "/sys/fs/cgroup/jobs");
   put_words(b, (char *[]){"cc", "", "-c", NULL});
   put_words(b, (char *[]){"A=1", NULL});
   put_string(b, "/bin/sh");
