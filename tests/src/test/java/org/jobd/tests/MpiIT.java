@@ -22,11 +22,15 @@ class MpiIT {
     lab.host("a").configure("slots = 3\nresources.gpu { items = [x], variable = GPUS }");
     lab.host("b").configure("slots = 1\nresources.gpu { items = [y], variable = GPUS }");
     // Open MPI names its shared memory after the machine, which these hosts have in common.
+    // RES_OPTIONS keeps mpirun from asking a name server about the hosts.
     shell =
         lab.up()
             .slurmOn("a")
             .with("OMPI_ALLOW_RUN_AS_ROOT", 1)
             .with("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", 1)
+            .with("RES_OPTIONS", "attempts:0")
+            .with("OMPI_MCA_rtc_hwloc_vmhole", "none")
+            .with("PMIX_MCA_gds", "hash")
             .with("OMPI_MCA_btl", "self,tcp")
             .with("OMPI_MCA_btl_tcp_if_include", "lo")
             .with("OMPI_MCA_oob_tcp_if_include", "lo");
