@@ -143,6 +143,21 @@ class PolicyIT {
   }
 
   @Test
+  void busyProcessesAreAllAskedToSave() {
+    lab.write(
+        "worker",
+        "trap 'echo >>$n; exec sleep 100' USR1; echo >>ready; while :; do sleep 0.005; done\n");
+    String job =
+        submit(
+            "-H a --cpus 2 --preemptible --checkpoint USR1",
+            "export n=$JOBD_CHECKPOINT_DIR/n; [ $JOBD_ATTEMPT = 1 ] || exec wc -l <$n >log; "
+                + "for i in $(seq 24); do sh worker & done; exec sleep 100");
+    Wait.until("all have set their traps", () -> lab.read("ready").length() == 24);
+    shell.out("jobctl wait " + job + " " + submit("-H a --priority 1", "true"));
+    assertThat(lab.read("log")).isEqualTo("24\n");
+  }
+
+  @Test
   void afterItsHostDiesAJobResumesFromItsLastWholeSave() {
     String job =
         submit(
