@@ -104,6 +104,7 @@ final class RunRecords {
                       : ResourceCodec.resources(in),
               0,
               0,
+              Optional.empty(),
               Optional.empty()),
           holder,
           version < 3

@@ -17,7 +17,7 @@ sealed interface ExecutorFrame extends Message
     permits LinkHello,
         ExecutorFrame.ForSubmitterCore,
         ExecutorFrame.JobEvent,
-        ExecutorFrame.QueryReply {
+        ExecutorFrame.Answer {
   /** A message for the submitting host's core. */
   record ForSubmitterCore(ToSubmitter message) implements ExecutorFrame {
     @Override
@@ -64,8 +64,21 @@ sealed interface ExecutorFrame extends Message
     }
   }
 
+  /** Answers the request that had this id. */
+  sealed interface Answer extends ExecutorFrame {
+    long id();
+  }
+
+  /** Answers {@link SubmitterFrame.TokenOrder}. */
+  record TokenAnswer(long id, FromJob result) implements Answer {
+    @Override
+    public void encode(Encoder out) {
+      result.encode(out.u8(10).u64(id));
+    }
+  }
+
   /** Answers {@link SubmitterFrame.QueryRequest} or {@link SubmitterFrame.Drain}. */
-  record QueryReply(long id, Reply reply) implements ExecutorFrame {
+  record QueryReply(long id, Reply reply) implements Answer {
     @Override
     public void encode(Encoder out) {
       QueryCodec.write(out.u8(6).u64(id), reply);
@@ -109,6 +122,7 @@ sealed interface ExecutorFrame extends Message
       case 9 ->
           new ForSubmitterCore(
               new ToSubmitter.RunEnded(HostRecordCodec.run(in), FromJob.decode(in)));
+      case 10 -> new TokenAnswer(in.u64(), FromJob.decode(in));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -108,18 +108,23 @@ final class InboundLink implements Wire.FrameListener {
   }
 
   void probeDirectory(ToExecutor.ProbeDirectory probe, boolean declared) {
+    runProbe(
+        new ToJob.ProbeDirectory(
+            probe.user(), probe.path(), probe.token(), ToJob.ProbeDirectory.Action.SEEK),
+        answer -> sendProbeResult(probe, declared, answer));
+  }
+
+  private void runProbe(ToJob.ProbeDirectory probe, Consumer<FromJob> done) {
     Accounts.AccountChoice choice = chooseAccount(probe.user());
     if (choice instanceof Accounts.Refusal refusal) {
-      sendProbeResult(
-          probe, declared, new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
+      done.accept(new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
     } else if (choice instanceof Accounts.Account account && activeProbes < MAX_PROBES) {
       activeProbes++;
       runner.probeDirectory(
-          new ToJob.ProbeDirectory(
-              account.user(), probe.path(), probe.token(), ToJob.ProbeDirectory.Action.SEEK),
+          new ToJob.ProbeDirectory(account.user(), probe.path(), probe.token(), probe.action()),
           answer -> {
             activeProbes--;
-            sendProbeResult(probe, declared, answer);
+            done.accept(answer);
           });
     }
   }
@@ -205,6 +210,10 @@ final class InboundLink implements Wire.FrameListener {
       links.answerQuery(
           request.query().withRequester(toLocalAsker(request.query().requester())),
           reply -> sendQueryReply(request.id(), reply));
+    } else if (frame instanceof SubmitterFrame.TokenOrder token) {
+      runProbe(
+          token.order(),
+          result -> multiplexer.send(new ExecutorFrame.TokenAnswer(token.id(), result)));
     } else if (frame instanceof SubmitterFrame.Drain drain) {
       if (peerMayControl()) {
         links.node().admission().drain(drain.on());
@@ -330,6 +339,9 @@ final class InboundLink implements Wire.FrameListener {
       return null;
     }
     Accounts.AccountChoice choice = chooseAccount(granted.user());
+    if (choice instanceof Accounts.Account account && granted.origin().isPresent()) {
+      choice = links.trust().confirmOrigin(granted.origin().get(), account);
+    }
     if (choice instanceof Accounts.Refusal refusal) {
       refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
       links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(ticket));

@@ -12,7 +12,7 @@ import org.jobd.jsh.wire.MalformedFrameException;
  * @param system whether the sender is a system daemon
  */
 record LinkHello(String name, boolean system) implements SubmitterFrame, ExecutorFrame {
-  static final int VERSION = 2;
+  static final int VERSION = 3;
 
   @Override
   public void encode(Encoder out) {

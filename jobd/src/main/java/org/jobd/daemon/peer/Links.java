@@ -147,7 +147,8 @@ public final class Links implements Network, JobPort.RemoteRunner {
    * Sends a request, and returns an action that cancels it. If the host is unreachable, the
    * callback is never called.
    */
-  Runnable request(String host, LongFunction<SubmitterFrame> frameForId, Consumer<Reply> answer) {
+  Runnable request(
+      String host, LongFunction<SubmitterFrame> frameForId, Consumer<ExecutorFrame.Answer> answer) {
     node().membership().openLink(host);
     OutboundLink link = outbound.get(host);
     return link == null ? () -> {} : link.request(frameForId, answer);
@@ -178,8 +179,12 @@ public final class Links implements Network, JobPort.RemoteRunner {
   }
 
   @Override
-  public void probeHere(ToJob.ProbeDirectory probe, Consumer<FromJob> answer) {
-    runner.probeDirectory(probe, answer);
+  public void orderToken(String host, ToJob.ProbeDirectory order, Consumer<FromJob> answer) {
+    if (host.equals(trust.self())) {
+      runner.probeDirectory(order, answer);
+    } else {
+      new PeerRpc(loop, this).orderToken(host, order, answer);
+    }
   }
 
   @Override

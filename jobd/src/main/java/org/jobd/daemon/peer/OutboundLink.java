@@ -9,7 +9,6 @@ import java.util.function.LongFunction;
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
-import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.MalformedFrameException;
@@ -23,7 +22,7 @@ final class OutboundLink implements Wire.FrameListener {
   private final Links links;
   private final KnownHost host;
   private final Map<Long, Consumer<FromJob>> jobs = new HashMap<>();
-  private final Map<Long, Consumer<Reply>> awaitingReply = new HashMap<>();
+  private final Map<Long, Consumer<ExecutorFrame.Answer>> awaitingReply = new HashMap<>();
   private long lastRequestId;
 
   /** Requests that wait for the link to open. */
@@ -47,7 +46,7 @@ final class OutboundLink implements Wire.FrameListener {
   void opened(Wire opened) {
     multiplexer = links.multiplex(opened, this);
     send(links.hello());
-    unsentRequests.values().forEach(this::send);
+    unsentRequests.values().forEach(this::sendRequest);
     unsentRequests.clear();
     // From here on the core times the host's silence, so a hello that never comes is noticed.
     links.node().membership().linkOpened(host.name());
@@ -97,20 +96,25 @@ final class OutboundLink implements Wire.FrameListener {
   }
 
   /** Sends a request, and returns an action that cancels it. The reply may never come. */
-  Runnable request(LongFunction<SubmitterFrame> frameForId, Consumer<Reply> answer) {
+  Runnable request(LongFunction<SubmitterFrame> frameForId, Consumer<ExecutorFrame.Answer> answer) {
     long id = ++lastRequestId;
     if (awaitingReply.size() < MAX_UNANSWERED) {
       awaitingReply.put(id, answer);
       if (multiplexer == null) {
         unsentRequests.put(id, frameForId.apply(id));
       } else {
-        send(frameForId.apply(id));
+        sendRequest(frameForId.apply(id));
       }
     }
     return () -> {
       awaitingReply.remove(id);
       unsentRequests.remove(id);
     };
+  }
+
+  /** A request may hold a whole job, so it has a stream of its own and delays no other frame. */
+  private void sendRequest(SubmitterFrame request) {
+    send(new Object(), request, () -> {});
   }
 
   @Override
@@ -135,9 +139,9 @@ final class OutboundLink implements Wire.FrameListener {
     } else if (frame instanceof LinkHello hello) {
       checkHello(hello.name());
       peerIsSystem = hello.system();
-    } else if (frame instanceof ExecutorFrame.QueryReply queryReply) {
-      Optional.ofNullable(awaitingReply.remove(queryReply.id()))
-          .ifPresent(answer -> answer.accept(queryReply.reply()));
+    } else if (frame instanceof ExecutorFrame.Answer answer) {
+      Optional.ofNullable(awaitingReply.remove(answer.id()))
+          .ifPresent(waiter -> waiter.accept(answer));
     }
   }
 

@@ -3,6 +3,7 @@ package org.jobd.daemon.peer;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jobd.daemon.io.EventLoop;
@@ -10,9 +11,11 @@ import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.text.Text;
+import org.jobd.jsh.wire.FromJob;
+import org.jobd.jsh.wire.ToJob;
 import org.jspecify.annotations.Nullable;
 
-/** Sends jobctl's queries and drain requests to other hosts, with a timeout. */
+/** Sends requests to other hosts, with a timeout. Each callback runs once, and later. */
 public final class PeerRpc {
   private static final long TIMEOUT_MILLIS = 2500;
 
@@ -25,14 +28,28 @@ public final class PeerRpc {
   }
 
   public void ask(String host, Query query, Consumer<Reply> answer) {
-    call(host, id -> new SubmitterFrame.QueryRequest(id, query), answer);
+    callForReply(host, id -> new SubmitterFrame.QueryRequest(id, query), answer);
   }
 
   public void drain(String host, boolean on, Consumer<Reply> answer) {
-    call(host, id -> new SubmitterFrame.Drain(id, on), answer);
+    callForReply(host, id -> new SubmitterFrame.Drain(id, on), answer);
   }
 
-  private void call(String host, LongFunction<SubmitterFrame> frameForId, Consumer<Reply> answer) {
+  void orderToken(String host, ToJob.ProbeDirectory order, Consumer<FromJob> answer) {
+    call(
+        host,
+        id -> new SubmitterFrame.TokenOrder(id, order),
+        TIMEOUT_MILLIS,
+        ExecutorFrame.TokenAnswer.class,
+        frame ->
+            answer.accept(
+                frame
+                    .map(ExecutorFrame.TokenAnswer::result)
+                    .orElse(new FromJob.NotStarted(FromJob.StartFailure.LEASE, whySilent(host)))));
+  }
+
+  private void callForReply(
+      String host, LongFunction<SubmitterFrame> frameForId, Consumer<Reply> answer) {
     if (!links.trust().lists(host)) {
       List<String> listed =
           links.node().membership().statuses().stream().map(HostStatus::name).toList();
@@ -46,28 +63,48 @@ public final class PeerRpc {
                           + Text.abbreviateList(listed))));
       return;
     }
-    PendingCall pending = new PendingCall(answer);
-    Runnable cancel = links.request(host, frameForId, pending::answer);
+    call(
+        host,
+        frameForId,
+        TIMEOUT_MILLIS,
+        ExecutorFrame.QueryReply.class,
+        frame ->
+            answer.accept(
+                frame
+                    .map(ExecutorFrame.QueryReply::reply)
+                    .orElse(Reply.temporaryFailure(whySilent(host)))));
+  }
+
+  private static String whySilent(String host) {
+    return host + " does not answer; see `jobctl hosts`";
+  }
+
+  /** The callback gets nothing if no answer of the right kind comes in time. */
+  private <T extends ExecutorFrame.Answer> void call(
+      String host,
+      LongFunction<SubmitterFrame> frameForId,
+      long timeoutMillis,
+      Class<T> kind,
+      Consumer<Optional<T>> answer) {
+    PendingCall pending = new PendingCall();
+    Runnable cancel =
+        links.request(
+            host,
+            frameForId,
+            frame -> {
+              requireNonNull(pending.deadline).cancel();
+              answer.accept(Optional.of(frame).filter(kind::isInstance).map(kind::cast));
+            });
     pending.deadline =
         loop.after(
-            TIMEOUT_MILLIS,
+            timeoutMillis,
             () -> {
               cancel.run();
-              pending.answer(Reply.temporaryFailure(host + " does not answer; see `jobctl hosts`"));
+              answer.accept(Optional.empty());
             });
   }
 
   private static final class PendingCall {
-    private final Consumer<Reply> callback;
-    private EventLoop.@Nullable Timer deadline;
-
-    PendingCall(Consumer<Reply> callback) {
-      this.callback = callback;
-    }
-
-    void answer(Reply reply) {
-      requireNonNull(deadline).cancel();
-      callback.accept(reply);
-    }
+    EventLoop.@Nullable Timer deadline;
   }
 }

@@ -20,7 +20,8 @@ sealed interface SubmitterFrame extends Message
         SubmitterFrame.ForJob,
         SubmitterFrame.StartDetached,
         SubmitterFrame.QueryRequest,
-        SubmitterFrame.Drain {
+        SubmitterFrame.Drain,
+        SubmitterFrame.TokenOrder {
   /** A message for the executing host's core. */
   record ForExecutorCore(ToExecutor message) implements SubmitterFrame {
     @Override
@@ -36,7 +37,8 @@ sealed interface SubmitterFrame extends Message
         ResourceCodec.write(out, ticket.resources());
         out.u64(ticket.expectedMemoryBytes())
             .u64(ticket.ageMillis())
-            .optional(ticket.earlyStart(), HostRecordCodec::write);
+            .optional(ticket.earlyStart(), HostRecordCodec::write)
+            .optional(ticket.origin(), Encoder::text);
       } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
         out.u8(13).u64(acceptance.ticket());
       } else if (message instanceof ToExecutor.SpeedSample sample) {
@@ -109,6 +111,22 @@ sealed interface SubmitterFrame extends Message
     }
   }
 
+  /** Asks the receiving host to write or remove a mount probe's token. */
+  record TokenOrder(long id, ToJob.ProbeDirectory order) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      order.encode(out.u8(17).u64(id));
+    }
+
+    private static TokenOrder decode(Decoder in) {
+      long id = in.u64();
+      if (!(ToJob.decode(in) instanceof ToJob.ProbeDirectory order)) {
+        throw new MalformedFrameException("an order for a token names no directory");
+      }
+      return new TokenOrder(id, order);
+    }
+  }
+
   static SubmitterFrame decode(Decoder in) {
     int type = in.u8();
     return switch (type) {
@@ -125,7 +143,8 @@ sealed interface SubmitterFrame extends Message
                   ResourceCodec.resources(in),
                   in.u64(),
                   in.u64(),
-                  in.optional(HostRecordCodec::lease)));
+                  in.optional(HostRecordCodec::lease),
+                  in.optional(Decoder::text)));
       case 2 -> new ForExecutorCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForExecutorCore(new ToExecutor.Echo(in.u64()));
       case 4 -> new ForExecutorCore(new ToExecutor.PullRecords(in.u64()));
@@ -146,6 +165,7 @@ sealed interface SubmitterFrame extends Message
       case 16 ->
           new ForExecutorCore(
               new ToExecutor.SignalRun(HostRecordCodec.run(in), ResourceCodec.signal(in)));
+      case 17 -> TokenOrder.decode(in);
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.HostKey;
 import org.jobd.daemon.model.KnownHost;
 
@@ -37,6 +38,20 @@ public final class Trust {
 
   boolean lists(String name) {
     return byName.containsKey(name);
+  }
+
+  /**
+   * Applies jobd.hosts to the host that a controller's job was submitted on, so that no host gains
+   * rights here by going through a controller.
+   */
+  Accounts.AccountChoice confirmOrigin(String origin, Accounts.Account account) {
+    KnownHost host = byName.get(origin);
+    if (host == null) {
+      return new Accounts.Refusal("its jobd.hosts does not list " + origin);
+    }
+    return origin.equals(self) || host.account().isEmpty() || host.account().equals(account.user())
+        ? account
+        : new Accounts.Refusal("its jobd.hosts confines " + origin + " to " + host.account());
   }
 
   boolean lists(KnownHost host) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -433,8 +434,19 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void probeHere(ToJob.ProbeDirectory probe, Consumer<FromJob> answer) {
-    throw new UnsupportedOperationException("simulated detached jobs name no directory");
+  public void orderToken(String host, ToJob.ProbeDirectory order, Consumer<FromJob> answer) {
+    SimHost writer = simulation.host(host);
+    String path = order.path().toString();
+    Set<String> tokens =
+        simulation.tokens.computeIfAbsent(writer.disk(path), disk -> new HashSet<>());
+    if (order.action() == ToJob.ProbeDirectory.Action.PLACE) {
+      tokens.add(order.token());
+    } else {
+      tokens.remove(order.token());
+    }
+    Node daemon = node;
+    FromJob result = new FromJob.Probed(writer.directory(path).identity(), false, Optional.empty());
+    simulation.after(1, () -> whenAwake(daemon, () -> answer.accept(result)));
   }
 
   @Override

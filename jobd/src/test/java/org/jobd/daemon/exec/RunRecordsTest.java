@@ -38,6 +38,7 @@ class RunRecordsTest {
             ResourceRequest.DEFAULT,
             0,
             0,
+            Optional.empty(),
             Optional.empty()),
         new Allocation.Holder("17@eagle", "games", false),
         Map.of(),

@@ -96,7 +96,23 @@ class LinkFramesTest {
             new ToSubmitter.RunEnded(RUN, new FromJob.Ended(Result.ABANDONED))),
         new SubmitterFrame.ForExecutorCore(
             new ToExecutor.Ticket(
-                1, "ann", "gcc", 2, "q", true, TERMS, 6, 3, Optional.of(new Lease(4, 5)))),
+                1,
+                "ann",
+                "gcc",
+                2,
+                "q",
+                true,
+                TERMS,
+                6,
+                3,
+                Optional.of(new Lease(4, 5)),
+                Optional.of("laptop"))),
+        new SubmitterFrame.TokenOrder(
+            1,
+            new ToJob.ProbeDirectory(
+                "ann", Bytes.of("/d"), "t", ToJob.ProbeDirectory.Action.PLACE)),
+        new ExecutorFrame.TokenAnswer(
+            1, new FromJob.Probed(new Directory.Identity(2, 3, 4), true, Optional.empty())),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.SpeedSample(1.5, 0.25)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.Withdraw(1)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.Echo(1)),

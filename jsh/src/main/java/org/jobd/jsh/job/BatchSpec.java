@@ -4,6 +4,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobd.jsh.resource.Constraints;
@@ -90,6 +91,30 @@ public record BatchSpec(
         otherParts,
         otherSkipped,
         otherSlurm);
+  }
+
+  /** Returns the spec with a change to the constraints of the job and of each of its parts. */
+  public BatchSpec withConstraints(UnaryOperator<Constraints> change) {
+    return new BatchSpec(
+        name,
+        change.apply(constraints),
+        array,
+        everyHost,
+        retries,
+        hasEpilog,
+        commandBytes,
+        parts.stream()
+            .map(
+                part ->
+                    new Part(
+                        part.name,
+                        change.apply(part.constraints),
+                        part.array,
+                        part.retries,
+                        part.after))
+            .toList(),
+        skipped,
+        slurm);
   }
 
   public BatchSpec withoutEpilog() {

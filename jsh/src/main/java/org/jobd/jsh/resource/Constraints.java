@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jobd.jsh.process.Directory;
 
@@ -21,6 +22,7 @@ import org.jobd.jsh.process.Directory;
  *     take the job
  * @param expectedMemoryBytes what the job took last time, or 0. Unlike the memory in {@code
  *     resources} it is only a guess, so it may delay the job but never keeps it from running.
+ * @param origin empty if the job is placed by the host that it was submitted on
  */
 public record Constraints(
     String user,
@@ -33,7 +35,8 @@ public record Constraints(
     ResourceRequest resources,
     ShippingHosts shippingHosts,
     Set<String> avoided,
-    long expectedMemoryBytes) {
+    long expectedMemoryBytes,
+    Optional<JobOrigin> origin) {
   public static final int MAX_DIRECTORIES = 4;
 
   public Constraints {
@@ -62,7 +65,8 @@ public record Constraints(
         resources,
         ShippingHosts.NONE,
         Set.of(),
-        0);
+        0,
+        Optional.empty());
   }
 
   /** Creates the constraints of an attached job. */
@@ -99,12 +103,24 @@ public record Constraints(
         resources,
         shippingHosts,
         avoided,
-        expectedMemoryBytes);
+        expectedMemoryBytes,
+        origin);
   }
 
   public Constraints withoutSlot() {
     return new Constraints(
-        user, type, hosts, 0, directories, queue, detached, resources, shippingHosts, avoided, 0);
+        user,
+        type,
+        hosts,
+        0,
+        directories,
+        queue,
+        detached,
+        resources,
+        shippingHosts,
+        avoided,
+        0,
+        origin);
   }
 
   public Constraints onHost(String host) {
@@ -119,20 +135,22 @@ public record Constraints(
         resources,
         shippingHosts,
         avoided,
-        expectedMemoryBytes);
+        expectedMemoryBytes,
+        origin);
   }
 
   /** Returns the constraints for one host's share of a multi-host job. */
   public Constraints forShare(HostShare share, boolean first) {
     return new Constraints(
-        user,
-        type,
-        Set.of(share.host()),
-        share.ranks() * resources.cpus(),
-        directories,
-        queue,
-        detached,
-        resources.forShare(share, first));
+            user,
+            type,
+            Set.of(share.host()),
+            share.ranks() * resources.cpus(),
+            directories,
+            queue,
+            detached,
+            resources.forShare(share, first))
+        .submittedBy(user, origin);
   }
 
   public Constraints withShippingHosts(ShippingHosts to) {
@@ -147,7 +165,8 @@ public record Constraints(
         resources,
         to,
         avoided,
-        expectedMemoryBytes);
+        expectedMemoryBytes,
+        origin);
   }
 
   public Constraints expectingMemory(long bytes) {
@@ -164,7 +183,8 @@ public record Constraints(
             resources,
             shippingHosts,
             avoided,
-            bytes);
+            bytes,
+            origin);
   }
 
   public Constraints avoiding(Collection<String> more) {
@@ -181,6 +201,31 @@ public record Constraints(
         resources,
         shippingHosts,
         Set.copyOf(all),
-        expectedMemoryBytes);
+        expectedMemoryBytes,
+        origin);
+  }
+
+  public Constraints submittedBy(String account, Optional<JobOrigin> from) {
+    return new Constraints(
+        account,
+        type,
+        hosts,
+        slots,
+        directories,
+        queue,
+        detached,
+        resources,
+        shippingHosts,
+        avoided,
+        expectedMemoryBytes,
+        from);
+  }
+
+  /**
+   * Returns a key for the user and the submitting host together. What a host will run, and which
+   * directories it sees, depend on both.
+   */
+  public String submitter() {
+    return origin.isEmpty() ? user : user + " " + origin.get().host();
   }
 }

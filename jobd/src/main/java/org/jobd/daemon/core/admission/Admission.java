@@ -103,7 +103,7 @@ public final class Admission {
         new Allocation(
             disconnectedSession,
             ticket,
-            fairShareRoot.join(origin, ticket),
+            fairShareRoot.join(ticket.origin().orElse(origin), ticket),
             sinceMillis,
             ++arrivals);
     allocation.holder = holder;
@@ -239,7 +239,7 @@ public final class Admission {
         new Allocation(
             submitter,
             ticket,
-            fairShareRoot.join(host, ticket),
+            fairShareRoot.join(ticket.origin().orElse(host), ticket),
             clock.millis() - ticket.ageMillis(),
             ++arrivals);
     if (!capacity.accepts(allocation)

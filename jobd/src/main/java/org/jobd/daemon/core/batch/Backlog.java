@@ -9,6 +9,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.text.Bytes;
 import org.jspecify.annotations.Nullable;
 
@@ -69,10 +70,13 @@ final class Backlog {
    * hosts usually see a whole mount.
    */
   private static Constraints key(TaskGroup group) {
-    return group.constraints.withDirectories(
-        group.constraints.directories().stream()
-            .map(directory -> new Directory(Bytes.EMPTY, directory.identity().mountOnly()))
-            .toList());
+    Constraints constraints = group.constraints;
+    return constraints
+        .withDirectories(
+            constraints.directories().stream()
+                .map(directory -> new Directory(Bytes.EMPTY, directory.identity().mountOnly()))
+                .toList())
+        .submittedBy(constraints.user(), constraints.origin().map(JobOrigin::mountsOnly));
   }
 
   /** Works out again whether a group may be placed, after a change to the group or its job. */

@@ -24,6 +24,7 @@ import org.jobd.jsh.process.Result;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
@@ -45,6 +46,7 @@ public final class Batch {
   private final JobStore store;
   private final Membership membership;
   private final Feasibility feasibility;
+  private final Gang.Scheduling scheduling;
   private final Backlog backlog = new Backlog();
   private final Dispatcher dispatcher;
   private final PendingReason pendingReason;
@@ -67,12 +69,8 @@ public final class Batch {
     this.store = store;
     this.membership = membership;
     this.feasibility = feasibility;
-    this.dispatcher =
-        new Dispatcher(
-            new Gang.Scheduling(membership, placement, feasibility, network, clock),
-            backlog,
-            store,
-            new TaskRecorder());
+    this.scheduling = new Gang.Scheduling(membership, placement, feasibility, network, clock);
+    this.dispatcher = new Dispatcher(scheduling, backlog, store, new TaskRecorder());
     this.pendingReason = new PendingReason(backlog, dispatcher, feasibility, store);
     membership.addListener(dispatcher);
   }
@@ -101,6 +99,15 @@ public final class Batch {
     String refusal = whyRefused(spec, memoryBytes);
     count(spec, refusal == null ? 1 : 0);
     return refusal;
+  }
+
+  /**
+   * Finds out what the controllers must know of where a job comes from. The callback may run at
+   * once, and must not call the core.
+   */
+  public void findOrigin(Constraints job, Consumer<JobOrigin> done) {
+    OriginSurvey.start(scheduling, job, this::advance, done);
+    advance();
   }
 
   public void unreserve(BatchSpec spec) {
@@ -139,6 +146,12 @@ public final class Batch {
         + spec.constraints().directories().stream()
             .mapToInt(directory -> directory.path().latin1().length())
             .sum()
+        + spec.constraints()
+            .origin()
+            .map(
+                origin ->
+                    HOST_BYTES / 2 * (1 + origin.sharing().size() + origin.notSharing().size()))
+            .orElse(0)
         + spec.tasks() / 2;
   }
 

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -18,6 +19,7 @@ import org.jobd.jsh.process.Result;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobId;
@@ -128,21 +130,22 @@ final class BatchJob {
     }
     if (spec.hasEpilog()) {
       groups.add(
-          new TaskGroup(
-              this,
-              spec.asPart(),
-              new Constraints(
-                  user(),
-                  JobTypes.DEFAULT,
-                  Set.of(self),
-                  0,
-                  List.of(),
-                  "",
-                  true,
-                  ResourceRequest.DEFAULT),
-              taskCount,
-              taskCount + 1));
+          new TaskGroup(this, spec.asPart(), epilogConstraints(self), taskCount, taskCount + 1));
     }
+  }
+
+  private Constraints epilogConstraints(String self) {
+    Optional<String> origin = spec.constraints().origin().map(JobOrigin::host);
+    return new Constraints(
+            user(),
+            JobTypes.DEFAULT,
+            Set.of(origin.orElse(self)),
+            0,
+            List.of(),
+            "",
+            true,
+            ResourceRequest.DEFAULT)
+        .submittedBy(user(), origin.map(JobOrigin::of));
   }
 
   String user() {

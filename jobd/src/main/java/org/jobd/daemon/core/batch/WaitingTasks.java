@@ -146,7 +146,7 @@ final class WaitingTasks {
     TaskRequest(Task task, Constraints constraints) {
       this.task = task;
       this.request = new PlacementRequest(task.job().id, constraints, this);
-      this.tokenWriter = new TokenWriter(scheduling.network(), task.job().user(), this::tokenDone);
+      this.tokenWriter = new TokenWriter(scheduling, constraints, this::tokenDone);
       request.setSubmittedMillis(task.job().sinceMillis);
     }
 
@@ -173,6 +173,11 @@ final class WaitingTasks {
           listener.failed(task, reason + "; name another directory with -C");
         }
       }
+    }
+
+    @Override
+    public boolean canPlaceToken() {
+      return tokenWriter.canPlace();
     }
 
     @Override

@@ -28,7 +28,9 @@ public final class MountCache {
   public enum Undecided implements Visibility {
     UNKNOWN,
     /** The host was asked and has not answered; its file server may be hung. */
-    SILENT
+    SILENT,
+    /** No host that is known to see the directory is up to write a token there. */
+    UNPROVABLE
   }
 
   private record Entry(Visibility visibility, long untilMillis) {}

@@ -52,8 +52,8 @@ public final class Peer {
   String avoidReason = "";
 
   /**
-   * One cache per user, since users see different files, and one user's launcher could lie about
-   * another user's mounts.
+   * One cache per {@link Constraints#submitter}, since users see different files, and one user's
+   * launcher could lie about another user's mounts.
    */
   private final Map<String, MountCache> mountCache = new HashMap<>();
 
@@ -113,8 +113,8 @@ public final class Peer {
     lastChosen = ticket;
   }
 
-  public MountCache mountCache(String user) {
-    return mountCache.computeIfAbsent(user, unused -> new MountCache());
+  public MountCache mountCache(String submitter) {
+    return mountCache.computeIfAbsent(submitter, unused -> new MountCache());
   }
 
   /** The host has answered a probe, so its file server is not hung. */
@@ -128,12 +128,12 @@ public final class Peer {
     userRefusals.clear();
   }
 
-  public void refuseUser(String user, String reason, long nowMillis) {
-    userRefusals.put(user, new UserRefusal(reason, nowMillis + Timing.USER_REFUSED_MILLIS));
+  public void refuseUser(String submitter, String reason, long nowMillis) {
+    userRefusals.put(submitter, new UserRefusal(reason, nowMillis + Timing.USER_REFUSED_MILLIS));
   }
 
-  public @Nullable String whyUserRefused(String user) {
-    UserRefusal refusal = userRefusals.isEmpty() ? null : userRefusals.get(user);
+  public @Nullable String whyUserRefused(String submitter) {
+    UserRefusal refusal = userRefusals.isEmpty() ? null : userRefusals.get(submitter);
     return refusal == null ? null : refusal.reason;
   }
 
@@ -187,6 +187,15 @@ public final class Peer {
     };
   }
 
+  public boolean isOriginOf(Constraints constraints) {
+    return constraints.origin().isEmpty() ? own : constraints.origin().get().host().equals(name);
+  }
+
+  /** Returns whether the host is linked and has not fallen silent, whether or not it takes jobs. */
+  public boolean isAnswering(long nowMillis) {
+    return isLinked() && state(nowMillis) != HostStatus.State.SUSPECT;
+  }
+
   /** Returns whether the host's state lets it take our jobs. */
   public boolean isUp(long nowMillis) {
     HostStatus.State state = state(nowMillis);
@@ -198,9 +207,11 @@ public final class Peer {
    * host still takes the ranks of the jobs that it runs.
    */
   public boolean isCandidate(Constraints constraints, long nowMillis) {
+    HostStatus.State state = state(nowMillis);
     return constraints.allows(name)
-        && (isUp(nowMillis)
-            || (constraints.isRank() && state(nowMillis) == HostStatus.State.DRAINING))
+        && (state == HostStatus.State.UP
+            || (state == HostStatus.State.OWNER_ACTIVE && isOriginOf(constraints))
+            || (state == HostStatus.State.DRAINING && constraints.isRank()))
         && capacity(constraints) > 0
         && whyNotNow(constraints) == null;
   }
@@ -231,7 +242,7 @@ public final class Peer {
 
   /** Returns how many such jobs the host could run at once when idle, going by its last record. */
   public int capacity(Constraints constraints) {
-    return record == null || whyUserRefused(constraints.user()) != null
+    return record == null || whyUserRefused(constraints.submitter()) != null
         ? 0
         : record.capacity(constraints);
   }

@@ -370,7 +370,7 @@ public final class Feasibility {
   private String describeHost(Peer peer, Constraints constraints) {
     long now = clock.millis();
     HostRecord record = peer.record();
-    String userRefusal = peer.whyUserRefused(constraints.user());
+    String userRefusal = peer.whyUserRefused(constraints.submitter());
     if (userRefusal != null) {
       return peer.name()
           + " will not run jobs for "
@@ -383,7 +383,9 @@ public final class Feasibility {
     if (whyNever != null) {
       return peer.name() + " " + whyNever;
     }
-    if (record == null || !peer.isAvailable(now)) {
+    if (record == null
+        || !peer.isAvailable(now)
+        || (record.ownerActive() && !peer.isOriginOf(constraints))) {
       return peer.name() + " is " + Text.word(peer.state(now)) + " (" + peer.reason(now) + ")";
     }
     String obstacle =

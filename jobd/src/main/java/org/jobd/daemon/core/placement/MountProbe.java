@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.MountCache;
 import org.jobd.daemon.core.cluster.Peer;
@@ -18,6 +19,7 @@ import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobOrigin;
 
 /**
  * Finds out which hosts see a directory, while the jobs that need it wait.
@@ -35,9 +37,9 @@ final class MountProbe {
     REMOVING_TOKEN
   }
 
-  private record UserMount(String user, Directory.Identity mount) {
-    UserMount(String user, Directory directory) {
-      this(user, directory.identity().mountOnly());
+  private record UserMount(String submitter, Directory.Identity mount) {
+    UserMount(String submitter, Directory directory) {
+      this(submitter, directory.identity().mountOnly());
     }
   }
 
@@ -55,8 +57,8 @@ final class MountProbe {
       this.tokenHolder = tokenHolder;
     }
 
-    String user() {
-      return tokenHolder.constraints.user();
+    String submitter() {
+      return tokenHolder.constraints.submitter();
     }
   }
 
@@ -94,7 +96,7 @@ final class MountProbe {
   boolean isSettled(RequestClass requestClass) {
     for (Directory directory : requestClass.constraints().directories()) {
       ActiveProbe current =
-          byMount.get(new UserMount(requestClass.constraints().user(), directory));
+          byMount.get(new UserMount(requestClass.constraints().submitter(), directory));
       List<Peer> unasked = toAsk(requestClass.constraints(), directory);
       if (current == null && !unasked.isEmpty()) {
         ActiveProbe probe =
@@ -104,7 +106,7 @@ final class MountProbe {
                     .filter(request -> !request.missedTokenDeadline)
                     .findFirst()
                     .orElse(requestClass.waiting.first()));
-        byMount.put(new UserMount(requestClass.constraints().user(), directory), probe);
+        byMount.put(new UserMount(requestClass.constraints().submitter(), directory), probe);
         ask(probe, Step.COMPARING, unasked);
       }
       if (!unasked.isEmpty() || (current != null && current.directory.equals(directory))) {
@@ -121,7 +123,7 @@ final class MountProbe {
       if (peer.isLinked()
           && peer.isCandidate(constraints, now)
           && !peer.isAvoided(now)
-          && sharedDirectories.visibility(peer, constraints.user(), directory)
+          && sharedDirectories.visibility(peer, constraints, directory)
               == MountCache.Undecided.UNKNOWN
           && sharedDirectories.firstInvisible(peer, constraints) == null) {
         unasked.add(peer);
@@ -138,7 +140,10 @@ final class MountProbe {
         network.send(
             peer.name(),
             new ToExecutor.ProbeDirectory(
-                lastProbeId, probe.user(), probe.directory.path(), probe.token));
+                lastProbeId,
+                probe.tokenHolder.constraints.user(),
+                probe.directory.path(),
+                probe.token));
       }
     }
     probe.undecided.clear();
@@ -159,23 +164,24 @@ final class MountProbe {
   private void recordResult(ActiveProbe probe, Peer peer, ToSubmitter.ProbeResult result) {
     Directory directory = probe.directory;
     long now = clock.millis();
-    peer.mountCache(probe.user())
+    peer.mountCache(probe.submitter())
         .noteCaching(result.identity(), result.cachesNames() && !result.declared());
     ToSubmitter.ProbeResult.Failure failure = result.failure().orElse(null);
     if (failure != null && failure.kind() == ToSubmitter.ProbeResult.Failure.Kind.USER_REFUSED) {
-      peer.refuseUser(probe.user(), failure.message(), now);
+      peer.refuseUser(probe.submitter(), failure.message(), now);
     } else if (failure != null) {
-      peer.mountCache(probe.user())
+      peer.mountCache(probe.submitter())
           .put(
               directory,
               new MountCache.NotVisible(failure.message().toLowerCase(Locale.ROOT)),
               now);
     } else if (result.declared() || sharedDirectories.isDeclared(directory.path())) {
-      peer.mountCache(probe.user()).put(directory, new MountCache.Visible(result.identity()), now);
+      peer.mountCache(probe.submitter())
+          .put(directory, new MountCache.Visible(result.identity()), now);
     } else if (probe.step == Step.FINDING_TOKEN) {
-      peer.mountCache(probe.user())
+      peer.mountCache(probe.submitter())
           .recordProof(directory, result.identity(), result.hasToken(), now);
-    } else if (!peer.mountCache(probe.user()).applyProof(directory, result.identity(), now)) {
+    } else if (!peer.mountCache(probe.submitter()).applyProof(directory, result.identity(), now)) {
       probe.undecided.add(peer);
     }
   }
@@ -195,7 +201,8 @@ final class MountProbe {
                     + error.orElse("").toLowerCase(Locale.ROOT)
                     + "; list it as shared in jobd.conf");
         probe.undecided.forEach(
-            peer -> peer.mountCache(probe.user()).put(probe.directory, unproved, clock.millis()));
+            peer ->
+                peer.mountCache(probe.submitter()).put(probe.directory, unproved, clock.millis()));
         end(probe);
       }
     }
@@ -224,7 +231,7 @@ final class MountProbe {
       probe
           .asked
           .values()
-          .forEach(peer -> peer.mountCache(probe.user()).markSilent(probe.directory, now));
+          .forEach(peer -> peer.mountCache(probe.submitter()).markSilent(probe.directory, now));
       probe.asked.clear();
       if (probe.step == Step.COMPARING || probe.step == Step.FINDING_TOKEN) {
         advance(probe);
@@ -245,11 +252,29 @@ final class MountProbe {
       probe.tokenHolder.listener.removeToken();
     } else if (probe.undecided.isEmpty()) {
       end(probe);
+    } else if (!probe.tokenHolder.listener.canPlaceToken()) {
+      postpone(probe);
     } else {
       begin(probe, Step.WRITING_TOKEN);
       probe.token = ".jobd-" + Long.toHexString(random.nextLong());
       probe.tokenHolder.listener.placeToken(probe.directory, probe.token);
     }
+  }
+
+  /** With nobody to write a token, all that is known is what the submitting host once found. */
+  private void postpone(ActiveProbe probe) {
+    Set<String> notSharing =
+        probe.tokenHolder.constraints.origin().map(JobOrigin::notSharing).orElse(Set.of());
+    for (Peer peer : probe.undecided) {
+      peer.mountCache(probe.submitter())
+          .put(
+              probe.directory,
+              notSharing.contains(peer.name())
+                  ? new MountCache.NotVisible("it did not when the job was submitted")
+                  : MountCache.Undecided.UNPROVABLE,
+              clock.millis());
+    }
+    end(probe);
   }
 
   private void begin(ActiveProbe probe, Step step) {
@@ -265,6 +290,6 @@ final class MountProbe {
   }
 
   private void end(ActiveProbe probe) {
-    byMount.remove(new UserMount(probe.user(), probe.directory));
+    byMount.remove(new UserMount(probe.submitter(), probe.directory));
   }
 }

@@ -3,6 +3,7 @@ package org.jobd.daemon.core.placement;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,6 +24,7 @@ import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
@@ -122,7 +124,7 @@ public final class Placement {
   /** Records why a host did not start a job, so that the next ticket takes that into account. */
   public void learnFromRefusal(Peer peer, Constraints constraints, FromJob.NotStarted refusal) {
     switch (refusal.cause()) {
-      case USER -> peer.refuseUser(constraints.user(), refusal.reason(), clock.millis());
+      case USER -> peer.refuseUser(constraints.submitter(), refusal.reason(), clock.millis());
       case DIRECTORY -> sharedDirectories.invalidate(peer, constraints);
       default -> peer.avoid(clock.millis(), "cannot start jobs: " + refusal.reason());
     }
@@ -163,6 +165,17 @@ public final class Placement {
         .peers()
         .forEach(peer -> byHost.put(peer.name(), sharedDirectories.sharing(peer, constraints)));
     return byHost;
+  }
+
+  /** Returns this host as the origin of a job, with what it knows of the job's directory. */
+  public JobOrigin origin(Constraints constraints) {
+    return sharedDirectories.origin(
+        membership.peers().stream()
+            .sorted(
+                Comparator.<Peer>comparingInt(
+                    peer -> peer.isOwn() ? 0 : constraints.allows(peer.name()) ? 1 : 2))
+            .toList(),
+        constraints);
   }
 
   /** Has the other hosts asked again about a job's directories, as a refused start would. */
@@ -353,6 +366,7 @@ public final class Placement {
   private void plan(RequestClass requestClass) {
     if (!requestClass.waiting.isEmpty()
         && mountProbe.isSettled(requestClass)
+        && !onlyWantedSharing(requestClass)
         && !refusedForSplitting(requestClass)) {
       tickets.plan(requestClass, feasibility.hostsToSkip(requestClass.constraints()));
       if (requestClass.hasNoTickets() && !requestClass.waiting.isEmpty()) {
@@ -365,6 +379,13 @@ public final class Placement {
     if (requestClass.waiting.isEmpty()) {
       requestClasses.remove(requestClass.constraints());
     }
+  }
+
+  private static boolean onlyWantedSharing(RequestClass requestClass) {
+    if (requestClass.constraints().detached() && requestClass.constraints().slots() == 0) {
+      requestClass.waiting.removeIf(request -> request.listener.sharingKnown());
+    }
+    return requestClass.waiting.isEmpty();
   }
 
   /** Turns away shell lines whose compiles, as jobs of their own, could use more hosts. */

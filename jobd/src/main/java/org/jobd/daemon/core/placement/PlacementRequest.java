@@ -72,6 +72,19 @@ public final class PlacementRequest {
       return false;
     }
 
+    /**
+     * Is told, for a detached request with no slots, that it is now known which hosts see its
+     * directories. Returns whether that was all it wanted, which takes it out of placement.
+     */
+    default boolean sharingKnown() {
+      return false;
+    }
+
+    /** Returns whether some host that sees the job's directory could write a token there now. */
+    default boolean canPlaceToken() {
+      return true;
+    }
+
     /** Asks for a token, an empty file, to be written; {@link Placement#tokenDone} must follow. */
     void placeToken(Directory directory, String token);
 

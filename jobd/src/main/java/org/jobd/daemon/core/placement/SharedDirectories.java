@@ -1,7 +1,11 @@
 package org.jobd.daemon.core.placement;
 
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jobd.daemon.core.cluster.MountCache;
 import org.jobd.daemon.core.cluster.Peer;
@@ -10,6 +14,7 @@ import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.host.HostSurvey;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Paths;
 import org.jspecify.annotations.Nullable;
@@ -45,14 +50,42 @@ public final class SharedDirectories {
     return false;
   }
 
-  MountCache.Visibility visibility(Peer peer, String user, Directory directory) {
-    Directory.Identity ours = directory.identity();
-    // The daemon here may have other mounts than the caller, but it has the same kernel.
-    MountCache.Visible presumption =
-        peer.name().equals(self)
-            ? new MountCache.Visible(new Directory.Identity(ours.device(), 0, ours.inode()))
-            : isDeclared(directory.path()) ? DECLARED : null;
-    return peer.mountCache(user).visibility(directory, presumption, clock.millis());
+  MountCache.Visibility visibility(Peer peer, Constraints constraints, Directory directory) {
+    return peer.mountCache(constraints.submitter())
+        .visibility(directory, presumption(peer, constraints, directory), clock.millis());
+  }
+
+  private MountCache.@Nullable Visible presumption(
+      Peer peer, Constraints constraints, Directory directory) {
+    if (constraints.origin().isPresent()) {
+      Directory.Identity seen = constraints.origin().get().sharing().get(peer.name());
+      if (seen != null) {
+        return new MountCache.Visible(seen);
+      }
+    } else if (peer.name().equals(self)) {
+      // The daemon here may have other mounts than the caller, but it has the same kernel.
+      Directory.Identity ours = directory.identity();
+      return new MountCache.Visible(new Directory.Identity(ours.device(), 0, ours.inode()));
+    }
+    return isDeclared(directory.path()) ? DECLARED : null;
+  }
+
+  /** Returns what is known of who sees a job's directory. The first hosts are the first kept. */
+  JobOrigin origin(List<Peer> peers, Constraints constraints) {
+    Map<String, Directory.Identity> sharing = new HashMap<>();
+    Set<String> notSharing = new HashSet<>();
+    for (Peer peer : peers) {
+      MountCache.Visibility visibility =
+          visibility(peer, constraints, constraints.directories().get(0));
+      if (visibility instanceof MountCache.Visible visible
+          && sharing.size() < JobOrigin.MAX_HOSTS) {
+        sharing.put(peer.name(), visible.expected());
+      } else if (visibility instanceof MountCache.NotVisible
+          && notSharing.size() < JobOrigin.MAX_HOSTS) {
+        notSharing.add(peer.name());
+      }
+    }
+    return new JobOrigin(self, sharing, notSharing);
   }
 
   /**
@@ -63,8 +96,7 @@ public final class SharedDirectories {
   @Nullable List<Directory> checks(Peer peer, Constraints constraints) {
     List<Directory> checks = new ArrayList<>(constraints.directories().size());
     for (Directory directory : constraints.directories()) {
-      if (!(visibility(peer, constraints.user(), directory)
-          instanceof MountCache.Visible visible)) {
+      if (!(visibility(peer, constraints, directory) instanceof MountCache.Visible visible)) {
         return constraints.shippingHosts().canShipTo(peer.name()) ? List.of() : null;
       }
       checks.add(new Directory(directory.path(), visible.expected()));
@@ -88,7 +120,7 @@ public final class SharedDirectories {
     for (int i = 0; i < checks.size() && !peer.isOwn(); i++) {
       Directory ours = constraints.directories().get(i);
       if (!isDeclared(ours.path())
-          && (peer.mountCache(constraints.user()).cachesNames(checks.get(i).identity())
+          && (peer.mountCache(constraints.submitter()).cachesNames(checks.get(i).identity())
               || cachesNamesHere.test(ours.identity()))) {
         return true;
       }
@@ -102,7 +134,7 @@ public final class SharedDirectories {
       return new HostSurvey.Shared(cachesNames(peer, constraints, checks));
     }
     return new HostSurvey.Unshared(
-        visibility(peer, constraints.user(), constraints.directories().get(0))
+        visibility(peer, constraints, constraints.directories().get(0))
                 instanceof MountCache.NotVisible notVisible
             ? notVisible.reason()
             : "it has not said");
@@ -111,7 +143,7 @@ public final class SharedDirectories {
   /** Returns the first of the job's directories that the host is known not to see. */
   @Nullable Directory firstInvisible(Peer peer, Constraints constraints) {
     for (Directory directory : mustSee(peer, constraints)) {
-      if (visibility(peer, constraints.user(), directory) instanceof MountCache.NotVisible) {
+      if (visibility(peer, constraints, directory) instanceof MountCache.NotVisible) {
         return directory;
       }
     }
@@ -121,12 +153,17 @@ public final class SharedDirectories {
   /** Describes what is known to keep the host from the job's directories, or returns null. */
   @Nullable String whyUnusable(Peer peer, Constraints constraints) {
     for (Directory directory : mustSee(peer, constraints)) {
-      MountCache.Visibility visibility = visibility(peer, constraints.user(), directory);
+      MountCache.Visibility visibility = visibility(peer, constraints, directory);
       if (visibility instanceof MountCache.NotVisible notVisible) {
         return "does not see " + directory.path() + " (" + notVisible.reason() + ")";
       }
       if (visibility == MountCache.Undecided.SILENT) {
         return "has not said whether it sees " + directory.path();
+      }
+      if (visibility == MountCache.Undecided.UNPROVABLE) {
+        return "is not known to see "
+            + directory.path()
+            + ", and no host that saw it is up to prove it";
       }
     }
     return null;
@@ -138,7 +175,7 @@ public final class SharedDirectories {
         .directories()
         .forEach(
             directory ->
-                peer.mountCache(constraints.user())
+                peer.mountCache(constraints.submitter())
                     .put(directory, MountCache.Undecided.UNKNOWN, clock.millis()));
   }
 

@@ -45,6 +45,6 @@ public interface Network {
   /** Returns whether a directory of this host is on a network file system that caches names. */
   boolean cachesNames(Directory.Identity directory);
 
-  /** Has a supervisor on this host examine a directory, or write or remove a token in it. */
-  void probeHere(ToJob.ProbeDirectory probe, Consumer<FromJob> answer);
+  /** Has a supervisor on a host write or remove a mount probe's token. */
+  void orderToken(String host, ToJob.ProbeDirectory order, Consumer<FromJob> answer);
 }

@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.text.Bytes;
@@ -18,6 +19,7 @@ public sealed interface ToExecutor {
    * @param ageMillis how long the job has already waited
    * @param earlyStart present if the command follows at once, to start as soon as the ticket is
    *     granted. The job then gets no more than this lease, since the grant may never be heard.
+   * @param origin the host that the job was submitted on, if a controller asks for it
    */
   record Ticket(
       long id,
@@ -29,7 +31,8 @@ public sealed interface ToExecutor {
       ResourceRequest resources,
       long expectedMemoryBytes,
       long ageMillis,
-      Optional<Lease> earlyStart)
+      Optional<Lease> earlyStart,
+      Optional<String> origin)
       implements ToExecutor {
     public Ticket(long id, Constraints constraints, long ageMillis, Optional<Lease> earlyStart) {
       this(
@@ -42,7 +45,8 @@ public sealed interface ToExecutor {
           constraints.resources(),
           constraints.expectedMemoryBytes(),
           ageMillis,
-          earlyStart);
+          earlyStart,
+          constraints.origin().map(JobOrigin::host));
     }
 
     public Constraints constraints() {
