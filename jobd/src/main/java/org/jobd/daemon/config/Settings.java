@@ -12,9 +12,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
+import org.jobd.daemon.core.protocol.ReplicaState;
 import org.jobd.daemon.model.Address;
 import org.jobd.daemon.model.HostConfig;
 import org.jobd.jsh.resource.JobTemplate;
@@ -44,7 +46,8 @@ public record Settings(
     boolean views,
     long viewCacheBytes,
     Map<String, NamedResource> resources,
-    boolean enforceMemory) {
+    boolean enforceMemory,
+    Set<String> controllers) {
   static final String DEFAULT_SERVICE_USER = "jobd";
 
   private static final int DEFAULT_MIN_UID = 1000;
@@ -86,7 +89,8 @@ public record Settings(
         shared,
         policy.labels(),
         policy.idleForMillis(),
-        items);
+        items,
+        controllers);
   }
 
   /** Returns the {@code match} of each type that has one, in the file's order. */
@@ -122,7 +126,8 @@ public record Settings(
                 "views",
                 "view-cache",
                 "resources",
-                "enforce-memory");
+                "enforce-memory",
+                "controllers");
     return new Settings(
         root.text("name", HostNames::normalize),
         root.text("listen", Address::parse),
@@ -139,7 +144,23 @@ public record Settings(
         root.flag("views").orElse(true),
         root.size("view-cache").orElse(DEFAULT_VIEW_CACHE_BYTES),
         NamedResource.read(root),
-        root.flag("enforce-memory").orElse(false));
+        root.flag("enforce-memory").orElse(false),
+        controllers(root));
+  }
+
+  private static Set<String> controllers(Section root) throws SetupException {
+    List<String> hosts = root.list("controllers", HostNames::normalize);
+    if (Set.copyOf(hosts).size() < hosts.size()) {
+      throw root.error("controllers", "this names a host twice; name each once");
+    }
+    if (hosts.size() > ReplicaState.MAX_CONTROLLERS) {
+      throw root.error(
+          "controllers",
+          "this is over the limit of "
+              + ReplicaState.MAX_CONTROLLERS
+              + " hosts; three are enough for most sites");
+    }
+    return Set.copyOf(hosts);
   }
 
   /**

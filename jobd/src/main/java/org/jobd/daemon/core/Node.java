@@ -3,6 +3,8 @@ package org.jobd.daemon.core;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import org.jobd.daemon.core.admission.Admission;
 import org.jobd.daemon.core.admission.Capacity;
@@ -14,12 +16,15 @@ import org.jobd.daemon.core.batch.Batch;
 import org.jobd.daemon.core.batch.JobStore;
 import org.jobd.daemon.core.build.Learning;
 import org.jobd.daemon.core.build.Profiles;
+import org.jobd.daemon.core.cluster.Controllers;
 import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.core.placement.SharedDirectories;
 import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.QueueTerm;
+import org.jobd.daemon.core.protocol.ReplicaState;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
@@ -45,6 +50,13 @@ public final class Node {
   private final Batch batch;
   private final DetachedRuns detachedRuns;
   private final Workstation workstation;
+  private final Feasibility feasibility;
+  private final Controllers controllers;
+
+  /** This host's own jobs, and after them the controllers' jobs while this host leads. */
+  private List<Batch> batches;
+
+  private Optional<ReplicaState> replicaState = Optional.empty();
 
   /** The interfaces through which the core acts on the outside world. */
   public record Ports(
@@ -65,14 +77,18 @@ public final class Node {
     this.network = ports.network;
     this.membership = new Membership(name, clock, network);
     this.sharedDirectories = new SharedDirectories(name, clock, network::cachesNames);
-    Feasibility feasibility = new Feasibility(membership, sharedDirectories, clock);
+    this.controllers = new Controllers(membership, clock);
+    this.feasibility = new Feasibility(membership, sharedDirectories, clock);
     this.placement =
         new Placement(membership, sharedDirectories, feasibility, clock, random, network);
     this.admission = new Admission(new Capacity(name, boot, config, sample, clock), clock, network);
     this.attached =
         new AttachedJobs(
             name, placement, new Learning(profiles, membership, network), clock, ports.history);
-    this.batch = new Batch(membership, placement, feasibility, ports.store, network, clock);
+    this.batch =
+        new Batch(
+            membership, placement, feasibility, Optional.empty(), ports.store, network, clock);
+    this.batches = List.of(batch);
     this.detachedRuns =
         new DetachedRuns(admission, network, ports.runner, clock, attached::signalSteps);
     this.workstation = new Workstation(name, clock, admission, detachedRuns, network);
@@ -127,7 +143,44 @@ public final class Node {
     return workstation;
   }
 
+  public Controllers controllers() {
+    return controllers;
+  }
+
+  /** Begins to keep the controllers' jobs. The batch does nothing until it has been restored. */
+  public Batch lead(QueueTerm term, JobStore store) {
+    resign();
+    Batch led =
+        new Batch(membership, placement, feasibility, Optional.of(term), store, network, clock);
+    batches = List.of(batch, led);
+    return led;
+  }
+
+  /** Stops keeping the controllers' jobs, if this host does. */
+  public void resign() {
+    batches.stream().skip(1).forEach(Batch::close);
+    batches = List.of(batch);
+  }
+
+  /** Tells every host the state of this host's copy of the queue, or that there is none. */
+  public void publish(Optional<ReplicaState> state) {
+    replicaState = state;
+    admission
+        .submitters()
+        .forEach(host -> network.reply(host, new ToSubmitter.ReplicaReport(state)));
+  }
+
+  /** A host has dialled us. Any earlier link from that host must have been closed. */
+  public void connected(String host) {
+    if (replicaState.isPresent()) {
+      network.reply(host, new ToSubmitter.ReplicaReport(replicaState));
+    }
+    admission.connected(host);
+    membership.dialledBy(host);
+  }
+
   public void configure(HostConfig config) {
+    controllers.configure(config.controllers());
     membership.setLostAfter(config.lostAfterMillis());
     sharedDirectories.declare(config.shared());
     admission.configure(config);
@@ -146,7 +199,7 @@ public final class Node {
       requireNonNull(peer.link()).noteLease(answer.lease(), clock.millis());
       placement.answered(peer, answer);
       if (answer.verdict() == ToSubmitter.Verdict.REFUSED) {
-        batch.dispatcher().refused(peer, answer.ticket());
+        batches.forEach(each -> each.dispatcher().refused(peer, answer.ticket()));
       }
     } else if (message instanceof ToSubmitter.OwnRecord ownRecord) {
       membership.learn(peer, ownRecord.record());
@@ -154,10 +207,10 @@ public final class Node {
       membership.learn(peer, records);
     } else if (message instanceof ToSubmitter.ProbeResult result) {
       placement.probeAnswered(peer, result);
-    } else if (message instanceof ToSubmitter.RunList runList) {
-      batch.dispatcher().reconcile(peer, runList);
-    } else if (message instanceof ToSubmitter.RunEnded runEnded) {
-      batch.dispatcher().runEnded(peer, runEnded);
+    } else if (message instanceof ToSubmitter.AboutRuns news) {
+      batches.forEach(each -> each.dispatcher().handle(peer, news));
+    } else if (message instanceof ToSubmitter.ReplicaReport report) {
+      controllers.learn(peer, report.state());
     } else if (message instanceof ToSubmitter.Heartbeat heartbeat) {
       peer.sampleClock(heartbeat.wallMillis() - clock.wallMillis());
       requireNonNull(peer.link()).noteStamp(heartbeat.stampMillis(), clock.millis());
@@ -171,7 +224,7 @@ public final class Node {
       placement.plan();
     }
     attached.advance();
-    batch.advance();
+    batches.forEach(Batch::advance);
   }
 
   /** Handles a message on a link that we accepted. */
@@ -193,14 +246,8 @@ public final class Node {
       network.renewLeases(host, stampMillis);
     } else if (message instanceof ToExecutor.ProbeDirectory probe) {
       network.probeDirectory(host, probe, sharedDirectories.isDeclared(probe.path()));
-    } else if (message instanceof ToExecutor.ListRuns) {
-      detachedRuns.list(host);
-    } else if (message instanceof ToExecutor.CancelRun cancel) {
-      detachedRuns.cancel(new DetachedRunner.Key(host, cancel.run()), cancel.evict());
-    } else if (message instanceof ToExecutor.SignalRun signal) {
-      detachedRuns.signal(new DetachedRunner.Key(host, signal.run()), signal.signal());
-    } else if (message instanceof ToExecutor.ForgetRun forget) {
-      detachedRuns.forget(new DetachedRunner.Key(host, forget.run()));
+    } else if (message instanceof ToExecutor.AboutRuns aboutRuns) {
+      detachedRuns.handle(host, aboutRuns);
     } else if (message instanceof ToExecutor.PullRecords pull) {
       network.reply(host, membership.recordsSince(pull.cursor()));
     }
@@ -217,7 +264,7 @@ public final class Node {
     admission.tick();
     detachedRuns.tick();
     attached.advance();
-    batch.tick();
-    batch.advance();
+    batches.forEach(Batch::tick);
+    batches.forEach(Batch::advance);
   }
 }

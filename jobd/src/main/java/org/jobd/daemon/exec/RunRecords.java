@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.DetachedRunner;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.process.Result;
@@ -53,12 +54,12 @@ final class RunRecords {
       Map<String, List<String>> items,
       long sinceMillis)
       implements Message {
-    private static final int VERSION = 3;
+    private static final int VERSION = 4;
 
     @Override
     public void encode(Encoder out) {
       out.u8(VERSION)
-          .text(key.origin())
+          .text(key.keeper())
           .u64(key.run().job())
           .u32(key.run().ordinal())
           .u32(key.run().attempt());
@@ -73,6 +74,8 @@ final class RunRecords {
       out.list(
           items.entrySet(),
           (to, held) -> to.text(held.getKey()).list(held.getValue(), Encoder::text));
+      out.optional(ticket.origin(), Encoder::text)
+          .optional(holder.task(), (to, task) -> to.text(task.job()).text(task.label()));
     }
 
     static Header decode(Decoder in) {
@@ -85,31 +88,29 @@ final class RunRecords {
       String type = in.text();
       int slots = in.u32();
       String queue = in.text();
-      Allocation.Holder holder = new Allocation.Holder(in.text(), in.text(), false);
-      String user = version < 2 ? holder.user() : in.text();
+      String jobId = in.text();
+      String account = in.text();
+      String user = version < 2 ? account : in.text();
       long sinceMillis = version < 2 ? 0 : in.i64();
+      ResourceRequest resources =
+          version < 2
+              ? ResourceRequest.DEFAULT
+              : version < 3 ? ResourceCodec.resourcesWithoutItems(in) : ResourceCodec.resources(in);
+      Map<String, List<String>> items =
+          version < 3
+              ? Map.of()
+              : in.map(Items.MAX_RESOURCES, from -> from.list(Items.MAX_ITEMS, Decoder::text));
+      Optional<String> origin = version < 4 ? Optional.empty() : in.optional(Decoder::text);
+      Optional<RunStart.TaskName> task =
+          version < 4
+              ? Optional.of(new RunStart.TaskName("", ""))
+              : in.optional(from -> new RunStart.TaskName(from.text(), from.text()));
       return new Header(
           key,
           new ToExecutor.Ticket(
-              0,
-              user,
-              type,
-              slots,
-              queue,
-              true,
-              version < 2
-                  ? ResourceRequest.DEFAULT
-                  : version < 3
-                      ? ResourceCodec.resourcesWithoutItems(in)
-                      : ResourceCodec.resources(in),
-              0,
-              0,
-              Optional.empty(),
-              Optional.empty()),
-          holder,
-          version < 3
-              ? Map.of()
-              : in.map(Items.MAX_RESOURCES, from -> from.list(Items.MAX_ITEMS, Decoder::text)),
+              0, user, type, slots, queue, true, resources, 0, 0, Optional.empty(), origin),
+          new Allocation.Holder(jobId, account, false, task),
+          items,
           sinceMillis);
     }
   }
@@ -157,11 +158,11 @@ final class RunRecords {
 
   Path path(DetachedRunner.Key key) {
     RunId run = key.run();
-    String origin =
-        key.origin().length() <= 100
-            ? key.origin()
-            : key.origin().substring(0, 100) + "~" + Integer.toHexString(key.origin().hashCode());
-    return folder.resolve(run.job() + "@" + origin + "+" + run.ordinal() + "+" + run.attempt());
+    String keeper =
+        key.keeper().length() <= 100
+            ? key.keeper()
+            : key.keeper().substring(0, 100) + "~" + Integer.toHexString(key.keeper().hashCode());
+    return folder.resolve(run.job() + "@" + keeper + "+" + run.ordinal() + "+" + run.attempt());
   }
 
   private Path ordersPath(DetachedRunner.Key key) {

@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.text.Bytes;
@@ -17,6 +18,7 @@ import org.jobd.jsh.text.Bytes;
  * @param idleForMillis how long a workstation's owner must have been away before it takes other
  *     hosts' jobs; 0 if this host is not a workstation
  * @param items the items of each named resource
+ * @param controllers the hosts that keep the detached jobs submitted here; empty if this host does
  */
 public record HostConfig(
     int slots,
@@ -26,7 +28,8 @@ public record HostConfig(
     List<Bytes> shared,
     Map<String, String> labels,
     long idleForMillis,
-    Map<String, List<String>> items) {
+    Map<String, List<String>> items,
+    Set<String> controllers) {
   public static final int MAX_TYPES = 256;
 
   /**

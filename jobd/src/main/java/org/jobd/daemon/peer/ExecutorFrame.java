@@ -1,6 +1,7 @@
 package org.jobd.daemon.peer;
 
 import java.util.Optional;
+import org.jobd.daemon.core.protocol.ReplicaCodec;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.core.protocol.ToSubmitter.ProbeResult.Failure;
 import org.jobd.jsh.query.Reply;
@@ -8,7 +9,6 @@ import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.FromJob;
-import org.jobd.jsh.wire.Limits;
 import org.jobd.jsh.wire.Message;
 import org.jobd.jsh.wire.QueryCodec;
 
@@ -44,11 +44,10 @@ sealed interface ExecutorFrame extends Message
                     .filter(failure -> failure.kind() == Failure.Kind.USER_REFUSED)
                     .isPresent())
             .error(result.failure().map(Failure::message));
-      } else if (message instanceof ToSubmitter.RunList runList) {
-        out.u8(8).u64(runList.epoch()).list(runList.runs(), HostRecordCodec::write);
-      } else if (message instanceof ToSubmitter.RunEnded runEnded) {
-        HostRecordCodec.write(out.u8(9), runEnded.run());
-        runEnded.lastMessage().encode(out);
+      } else if (message instanceof ToSubmitter.ReplicaReport report) {
+        out.u8(11).optional(report.state(), ReplicaCodec::write);
+      } else if (message instanceof ToSubmitter.AboutRuns aboutRuns) {
+        RunCodec.write(out, aboutRuns);
       } else {
         ToSubmitter.Records records = (ToSubmitter.Records) message;
         out.u8(4).u64(records.cursor()).list(records.records(), HostRecordCodec::write);
@@ -115,14 +114,10 @@ sealed interface ExecutorFrame extends Message
                   in.flag()
                       ? Optional.of(Failure.userRefused(in.text()))
                       : in.error().map(Failure::noDirectory)));
-      case 8 ->
-          new ForSubmitterCore(
-              new ToSubmitter.RunList(
-                  in.i64(), in.list(Limits.MAX_FRAME_BYTES, HostRecordCodec::run)));
-      case 9 ->
-          new ForSubmitterCore(
-              new ToSubmitter.RunEnded(HostRecordCodec.run(in), FromJob.decode(in)));
+      case 8, 9 -> new ForSubmitterCore(RunCodec.toSubmitter(type, in));
       case 10 -> new TokenAnswer(in.u64(), FromJob.decode(in));
+      case 11 ->
+          new ForSubmitterCore(new ToSubmitter.ReplicaReport(in.optional(ReplicaCodec::state)));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -4,7 +4,6 @@ import java.util.Map;
 import org.jobd.daemon.core.protocol.Lease;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.HostConfig;
-import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.resource.Items;
@@ -12,7 +11,7 @@ import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.ResourceCodec;
 
-/** Encodes and decodes the host records, leases and run ids that links carry. */
+/** Encodes and decodes the host records and leases that links carry. */
 final class HostRecordCodec {
   private HostRecordCodec() {}
 
@@ -85,13 +84,5 @@ final class HostRecordCodec {
 
   static Lease lease(Decoder in) {
     return new Lease(in.u64(), in.u64());
-  }
-
-  static void write(Encoder out, RunId run) {
-    out.u64(run.job()).u32(run.ordinal()).u32(run.attempt());
-  }
-
-  static RunId run(Decoder in) {
-    return new RunId(in.u64(), in.u32(), in.u32());
   }
 }

@@ -12,6 +12,8 @@ import java.util.function.Consumer;
 import org.jobd.daemon.core.admission.Admission;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.core.protocol.QueueTerm;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.io.EventLoop;
@@ -67,6 +69,9 @@ final class InboundLink implements Wire.FrameListener {
 
   /** Whether the peer says that it is a system daemon. */
   private boolean peerIsSystemDaemon;
+
+  /** Whether the peer has acted as a controller, and has not been believed. */
+  private boolean wasDoubted;
 
   private int activeProbes;
   private boolean helloReceived;
@@ -201,7 +206,10 @@ final class InboundLink implements Wire.FrameListener {
       throw new MalformedFrameException("a link must start with one hello");
     }
     if (frame instanceof SubmitterFrame.ForExecutorCore forCore) {
-      links.node().fromSubmitter(host.name(), forCore.message());
+      if (!(forCore.message() instanceof ToExecutor.AboutRuns aboutRuns)
+          || mayActIn(aboutRuns.term())) {
+        links.node().fromSubmitter(host.name(), forCore.message());
+      }
     } else if (frame instanceof SubmitterFrame.ForJob forJob) {
       forJob(forJob.ticket(), forJob.message(), content.length);
     } else if (frame instanceof SubmitterFrame.StartDetached detach) {
@@ -229,8 +237,22 @@ final class InboundLink implements Wire.FrameListener {
     } else {
       peerIsSystemDaemon = ((LinkHello) frame).system();
       helloReceived = true;
-      links.node().admission().connected(host.name());
-      links.node().membership().dialledBy(host.name());
+      links.node().connected(host.name());
+    }
+  }
+
+  private boolean mayActIn(Optional<QueueTerm> term) {
+    boolean mayAct = term.isEmpty() || links.mayBeController(host, peerIsSystemDaemon);
+    wasDoubted |= !mayAct;
+    return mayAct;
+  }
+
+  /**
+   * A leader lists its runs only at the start of a link, so one that was ignored needs a new link.
+   */
+  void controllersChanged() {
+    if (wasDoubted && links.mayBeController(host, peerIsSystemDaemon)) {
+      closed("it is now listed as a controller");
     }
   }
 
@@ -311,7 +333,7 @@ final class InboundLink implements Wire.FrameListener {
         claim(
             ticket,
             launch,
-            false,
+            Optional.empty(),
             refusal -> multiplexer.send(new ExecutorFrame.JobEvent(ticket, refusal)));
     if (allocation != null) {
       jobs.put(ticket, starter.apply(allocation, message -> fromJob(ticket, allocation, message)));
@@ -319,19 +341,27 @@ final class InboundLink implements Wire.FrameListener {
   }
 
   private void startDetached(SubmitterFrame.StartDetached detach) {
+    RunStart start = detach.start();
+    Consumer<FromJob> refuse =
+        refusal -> reply(new ToSubmitter.RunEnded(start.term(), start.run(), refusal));
+    if (!mayActIn(start.term())) {
+      refuse.accept(
+          new FromJob.NotStarted(
+              FromJob.StartFailure.USER,
+              "its jobd.conf does not list " + host.name() + " in controllers"));
+      links.node().fromSubmitter(host.name(), new ToExecutor.Withdraw(detach.ticket()));
+      return;
+    }
     Allocation allocation =
-        claim(
-            detach.ticket(),
-            detach.start().launch(),
-            true,
-            refusal -> reply(new ToSubmitter.RunEnded(detach.run(), refusal)));
+        claim(detach.ticket(), start.launch().launch(), Optional.of(start), refuse);
     if (allocation != null) {
-      links.node().detachedRuns().start(allocation, detach.run(), detach.start());
+      links.node().detachedRuns().start(host.name(), allocation, start);
     }
   }
 
   private @Nullable Allocation claim(
-      long ticket, Launch launch, boolean detached, Consumer<FromJob> refuse) {
+      long ticket, Launch launch, Optional<RunStart> run, Consumer<FromJob> refuse) {
+    boolean detached = run.isPresent();
     Admission admission = links.node().admission();
     ToExecutor.Ticket granted = admission.grantedTicket(host.name(), ticket);
     if (granted == null || granted.detached() != detached) {
@@ -356,7 +386,8 @@ final class InboundLink implements Wire.FrameListener {
             new Allocation.Holder(
                 Text.shorten(variables.get("JOBD_JOB").toString(), 300),
                 ((Accounts.Account) choice).user(),
-                startedInsideJob));
+                startedInsideJob,
+                run.flatMap(RunStart::name)));
     if (allocation != null && !detached && variables.has(BatchCommand.RUN)) {
       links
           .node()

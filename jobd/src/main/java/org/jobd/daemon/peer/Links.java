@@ -12,6 +12,7 @@ import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.admission.JobPort;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.io.EventLoop;
@@ -19,8 +20,6 @@ import org.jobd.daemon.io.MemoryBudget;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
-import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
@@ -100,6 +99,18 @@ public final class Links implements Network, JobPort.RemoteRunner {
         link.closed("no longer trusted");
       }
     }
+    List.copyOf(inbound.values()).forEach(InboundLink::controllersChanged);
+    List.copyOf(outbound.values()).forEach(OutboundLink::passOnReport);
+  }
+
+  /**
+   * Returns whether a host is believed when it says that it is a controller. One that jobd.conf
+   * does not name must be a host that could control every job here anyway.
+   */
+  boolean mayBeController(KnownHost host, boolean isSystem) {
+    return host.name().equals(trust.self())
+        || node().controllers().listed().contains(host.name())
+        || accounts.acceptsControlFrom(host, isSystem);
   }
 
   Accounts accounts() {
@@ -160,11 +171,11 @@ public final class Links implements Network, JobPort.RemoteRunner {
   }
 
   @Override
-  public void startDetached(Grant grant, RunId run, BatchCommand.TaskLaunch start, Runnable sent) {
+  public void startDetached(Grant grant, RunStart start, Runnable sent) {
     requireNonNull(outbound.get(grant.host()))
         .send(
-            run,
-            new SubmitterFrame.StartDetached(grant.ticket(), run, start),
+            start.run(),
+            new SubmitterFrame.StartDetached(grant.ticket(), start),
             () -> loop.soon(sent));
   }
 

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jobd.daemon.core.admission.JobPort;
+import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
 import org.jobd.jsh.wire.Decoder;
@@ -30,6 +31,12 @@ final class OutboundLink implements Wire.FrameListener {
 
   private @Nullable Runnable cancelDial;
   private @Nullable Multiplexer multiplexer;
+
+  /**
+   * What the host has last said of itself as a controller. A change of jobd.conf may make it count.
+   */
+  private Optional<ToSubmitter.ReplicaReport> lastReport = Optional.empty();
+
   private boolean helloReceived;
   private boolean peerIsSystem;
   private boolean closed;
@@ -128,7 +135,12 @@ final class OutboundLink implements Wire.FrameListener {
       throw new MalformedFrameException("a link must start with one hello");
     }
     if (frame instanceof ExecutorFrame.ForSubmitterCore forCore) {
-      links.node().fromExecutor(host.name(), forCore.message());
+      if (forCore.message() instanceof ToSubmitter.ReplicaReport report) {
+        lastReport = Optional.of(report);
+        passOnReport();
+      } else {
+        links.node().fromExecutor(host.name(), forCore.message());
+      }
     } else if (frame instanceof ExecutorFrame.JobEvent event) {
       links.node().membership().heard(host.name());
       Consumer<FromJob> listener =
@@ -142,6 +154,12 @@ final class OutboundLink implements Wire.FrameListener {
     } else if (frame instanceof ExecutorFrame.Answer answer) {
       Optional.ofNullable(awaitingReply.remove(answer.id()))
           .ifPresent(waiter -> waiter.accept(answer));
+    }
+  }
+
+  void passOnReport() {
+    if (lastReport.isPresent() && links.mayBeController(host, peerIsSystem)) {
+      links.node().fromExecutor(host.name(), lastReport.get());
     }
   }
 

@@ -1,10 +1,8 @@
 package org.jobd.daemon.peer;
 
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
-import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.query.Query;
-import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
 import org.jobd.jsh.wire.MalformedFrameException;
@@ -51,16 +49,8 @@ sealed interface SubmitterFrame extends Message
         out.u8(3).u64(echo.stampMillis());
       } else if (message instanceof ToExecutor.ProbeDirectory probe) {
         out.u8(7).u64(probe.id()).text(probe.user()).bytes(probe.path()).text(probe.token());
-      } else if (message instanceof ToExecutor.ListRuns) {
-        out.u8(10);
-      } else if (message instanceof ToExecutor.CancelRun cancel) {
-        HostRecordCodec.write(out.u8(11), cancel.run());
-        out.flag(cancel.evict());
-      } else if (message instanceof ToExecutor.SignalRun signal) {
-        HostRecordCodec.write(out.u8(16), signal.run());
-        ResourceCodec.write(out, signal.signal());
-      } else if (message instanceof ToExecutor.ForgetRun forget) {
-        HostRecordCodec.write(out.u8(12), forget.run());
+      } else if (message instanceof ToExecutor.AboutRuns aboutRuns) {
+        RunCodec.write(out, aboutRuns);
       } else {
         out.u8(4).u64(((ToExecutor.PullRecords) message).cursor());
       }
@@ -76,22 +66,10 @@ sealed interface SubmitterFrame extends Message
   }
 
   /** Starts a detached run on a granted ticket. */
-  record StartDetached(long ticket, RunId run, BatchCommand.TaskLaunch start)
-      implements SubmitterFrame {
+  record StartDetached(long ticket, RunStart start) implements SubmitterFrame {
     @Override
     public void encode(Encoder out) {
-      HostRecordCodec.write(out.u8(9).u64(ticket), run);
-      new ToJob.Detach(new ToJob.Start(start.launch()), Bytes.EMPTY, start.options()).encode(out);
-    }
-
-    private static StartDetached decode(Decoder in) {
-      long ticket = in.u64();
-      RunId run = HostRecordCodec.run(in);
-      if (!(ToJob.decode(in) instanceof ToJob.Detach detach)) {
-        throw new MalformedFrameException("a detached run has no command");
-      }
-      return new StartDetached(
-          ticket, run, new BatchCommand.TaskLaunch(detach.start().launch(), detach.options()));
+      RunCodec.write(out.u8(9).u64(ticket), start);
     }
   }
 
@@ -154,17 +132,12 @@ sealed interface SubmitterFrame extends Message
           new ForExecutorCore(
               new ToExecutor.ProbeDirectory(in.u64(), in.text(), in.path(), in.text()));
       case 8 -> new Drain(in.u64(), in.flag());
-      case 9 -> StartDetached.decode(in);
-      case 10 -> new ForExecutorCore(new ToExecutor.ListRuns());
-      case 11 -> new ForExecutorCore(new ToExecutor.CancelRun(HostRecordCodec.run(in), in.flag()));
-      case 12 -> new ForExecutorCore(new ToExecutor.ForgetRun(HostRecordCodec.run(in)));
+      case 9 -> new StartDetached(in.u64(), RunCodec.start(in));
+      case 10, 11, 12, 16 -> new ForExecutorCore(RunCodec.toExecutor(type, in));
       case 13 -> new ForExecutorCore(new ToExecutor.AcceptEviction(in.u64()));
       case 14 -> new ForExecutorCore(new ToExecutor.KeepGrant(in.u64()));
       case 15 ->
           new ForExecutorCore(new ToExecutor.SpeedSample(in.u32() / 1000.0, in.u32() / 1000.0));
-      case 16 ->
-          new ForExecutorCore(
-              new ToExecutor.SignalRun(HostRecordCodec.run(in), ResourceCodec.signal(in)));
       case 17 -> TokenOrder.decode(in);
       default -> throw Decoder.unknownType(type);
     };

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.Random;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jobd.daemon.attached.JobResources;
 import org.jobd.daemon.config.PrivateHostKey;
@@ -135,7 +136,8 @@ final class MadeUpCluster implements AutoCloseable, Hosts {
                 List.of(),
                 Map.of(),
                 0,
-                Map.of()),
+                Map.of(),
+                Set.of()),
             new LoadSample(SLOTS, 0, MEMORY_BYTES, MEMORY_BYTES),
             new SystemClock(),
             new Random(),

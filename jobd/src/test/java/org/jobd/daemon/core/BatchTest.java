@@ -353,7 +353,7 @@ class BatchTest {
     List<SimRunner.Run> runs =
         cluster.runs.stream()
             .filter(
-                run -> run.key.origin().equals(origin.name) && run.key.run().job() == job.number())
+                run -> run.key.keeper().equals(origin.name) && run.key.run().job() == job.number())
             .toList();
     assertThat(runs)
         .extracting(run -> run.key.run().ordinal())

@@ -23,14 +23,13 @@ import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.HostConfig;
 import org.jobd.daemon.model.LoadSample;
-import org.jobd.daemon.model.RunId;
 import org.jobd.daemon.model.Timing;
 import org.jobd.jsh.host.HostStatus;
-import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.process.Directory;
@@ -73,6 +72,7 @@ final class SimHost implements Network, AttachedJobs.History {
   Map<String, String> labels = Map.of();
   Map<String, List<String>> items = Map.of();
   List<Bytes> declared = List.of();
+  Set<String> controllers = Set.of();
 
   /**
    * The disk that is mounted at each path; the longest matching path counts. A path has the same
@@ -109,7 +109,15 @@ final class SimHost implements Network, AttachedJobs.History {
 
   HostConfig config() {
     return new HostConfig(
-        slots, declaredSpeed, types, lostAfterMillis, declared, labels, idleForMillis, items);
+        slots,
+        declaredSpeed,
+        types,
+        lostAfterMillis,
+        declared,
+        labels,
+        idleForMillis,
+        items,
+        controllers);
   }
 
   /** Returns the speed of a job that starts as one of so many running jobs. */
@@ -353,8 +361,7 @@ final class SimHost implements Network, AttachedJobs.History {
   private void accept(SimLink link) {
     drop(link.submitter.name);
     inbound.put(link.submitter.name, link);
-    node.admission().connected(link.submitter.name);
-    node.membership().dialledBy(link.submitter.name);
+    node.connected(link.submitter.name);
   }
 
   private void drop(String submitter) {
@@ -411,7 +418,7 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void startDetached(Grant grant, RunId run, BatchCommand.TaskLaunch start, Runnable sent) {
+  public void startDetached(Grant grant, RunStart start, Runnable sent) {
     Node daemon = node;
     simulation.after(sendingMillis, () -> whenAwake(daemon, sent));
     SimLink link = outbound.get(grant.host());
@@ -424,11 +431,22 @@ final class SimHost implements Network, AttachedJobs.History {
                   .claim(
                       name,
                       grant.ticket(),
-                      new Allocation.Holder(run.job() + "@" + name, "ann", false));
+                      new Allocation.Holder(
+                          start
+                              .launch()
+                              .launch()
+                              .program()
+                              .environment()
+                              .get("JOBD_JOB")
+                              .toString(),
+                          "ann",
+                          false,
+                          start.name()));
           if (allocation == null) {
-            link.executor.reply(name, new ToSubmitter.RunEnded(run, SimJob.GRANT_EXPIRED));
+            link.executor.reply(
+                name, new ToSubmitter.RunEnded(start.term(), start.run(), SimJob.GRANT_EXPIRED));
           } else {
-            link.executor.node.detachedRuns().start(allocation, run, start);
+            link.executor.node.detachedRuns().start(name, allocation, start);
           }
         });
   }

@@ -123,7 +123,7 @@ final class SimSubmission {
   record Submitted(SimHost origin, long number) {
     List<SimRunner.Run> runs() {
       return origin.simulation.runs.stream()
-          .filter(run -> run.key.origin().equals(origin.name) && run.key.run().job() == number)
+          .filter(run -> run.key.keeper().equals(origin.name) && run.key.run().job() == number)
           .toList();
     }
 

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.DetachedRunner;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.resource.Checkpoint;
@@ -40,7 +41,8 @@ class RunRecordsTest {
             0,
             Optional.empty(),
             Optional.empty()),
-        new Allocation.Holder("17@eagle", "games", false),
+        new Allocation.Holder(
+            "17@eagle", "games", false, Optional.of(new RunStart.TaskName("", ""))),
         Map.of(),
         sinceMillis);
   }
@@ -49,6 +51,31 @@ class RunRecordsTest {
   void theNextDaemonReadsWhatWasWritten() throws IOException {
     new RunRecords(state).create(header("news", -5));
     assertThat(new RunRecords(state).list()).containsExactly(header("news", -5));
+  }
+
+  @Test
+  void aRunOfTheControllersKeepsItsOriginAndNames() throws IOException {
+    RunRecords.Header header =
+        new RunRecords.Header(
+            new DetachedRunner.Key("=1f", KEY.run()),
+            new ToExecutor.Ticket(
+                0,
+                "ann",
+                "gcc",
+                1,
+                "",
+                true,
+                ResourceRequest.DEFAULT,
+                0,
+                0,
+                Optional.empty(),
+                Optional.of("laptop")),
+            new Allocation.Holder(
+                "17@laptop", "ann", false, Optional.of(new RunStart.TaskName("sweep", "4"))),
+            Map.of(),
+            5);
+    new RunRecords(state).create(header);
+    assertThat(new RunRecords(state).list()).containsExactly(header);
   }
 
   @Test

@@ -16,6 +16,8 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import org.jobd.daemon.core.protocol.Lease;
+import org.jobd.daemon.core.protocol.QueueTerm;
+import org.jobd.daemon.core.protocol.ReplicaState;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.RunId;
@@ -56,6 +58,9 @@ import org.junit.jupiter.api.Test;
 
 class LinkFramesTest {
   private static final RunId RUN = new RunId(1, 2, 3);
+  private static final Optional<QueueTerm> TERM = Optional.of(new QueueTerm(-4, 5));
+  private static final List<ReplicaState.Member> MEMBERS =
+      List.of(new ReplicaState.Member("a", -1));
   private static final HostRecord RECORD =
       new HostRecord(
           "a",
@@ -86,14 +91,25 @@ class LinkFramesTest {
     return Arbitraries.of(
         new LinkHello("a", true),
         new SubmitterFrame.Drain(1, true),
-        new SubmitterFrame.ForExecutorCore(new ToExecutor.ListRuns()),
-        new SubmitterFrame.ForExecutorCore(new ToExecutor.CancelRun(RUN, true)),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.ListRuns(Optional.empty())),
+        new ExecutorFrame.ForSubmitterCore(
+            new ToSubmitter.ReplicaReport(
+                Optional.of(
+                    new ReplicaState(
+                        MEMBERS.get(0),
+                        Set.of("a"),
+                        Optional.of(new ReplicaState.Group(-1, MEMBERS, 2, MEMBERS, List.of())),
+                        ReplicaState.Role.LEADER,
+                        3,
+                        Map.of("b", 4L),
+                        Optional.of("why"))))),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.CancelRun(TERM, RUN, true)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.AcceptEviction(1)),
         new SubmitterFrame.ForExecutorCore(new ToExecutor.KeepGrant(1)),
-        new SubmitterFrame.ForExecutorCore(new ToExecutor.ForgetRun(RUN)),
-        new ExecutorFrame.ForSubmitterCore(new ToSubmitter.RunList(-1, List.of(RUN))),
+        new SubmitterFrame.ForExecutorCore(new ToExecutor.ForgetRun(TERM, RUN)),
+        new ExecutorFrame.ForSubmitterCore(new ToSubmitter.RunList(TERM, -1, List.of(RUN))),
         new ExecutorFrame.ForSubmitterCore(
-            new ToSubmitter.RunEnded(RUN, new FromJob.Ended(Result.ABANDONED))),
+            new ToSubmitter.RunEnded(TERM, RUN, new FromJob.Ended(Result.ABANDONED))),
         new SubmitterFrame.ForExecutorCore(
             new ToExecutor.Ticket(
                 1,

@@ -122,6 +122,10 @@ public record JobStatus(
     return Long.parseLong(id, 0, id.indexOf('@'), 10);
   }
 
+  public JobId jobId() {
+    return new JobId(number(), id.substring(id.indexOf('@') + 1));
+  }
+
   public JobStatus withStatus(int other) {
     return new JobStatus(
         id, name, user, type, state, reason, host, other, attempts, taskCounts, usage, files);

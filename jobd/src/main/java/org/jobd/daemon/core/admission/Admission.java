@@ -118,7 +118,7 @@ public final class Admission {
     return sessions.containsKey(host);
   }
 
-  List<String> submitters() {
+  public List<String> submitters() {
     return List.copyOf(sessions.keySet());
   }
 

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jobd.daemon.core.protocol.Lease;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.jsh.resource.ResourceRequest;
 
@@ -17,8 +18,14 @@ public final class Allocation {
    *
    * @param user the account that the job runs under here
    * @param nested whether the job was started from inside another job
+   * @param task the names of a detached task, to show while the host that keeps it is away
    */
-  public record Holder(String jobId, String user, boolean nested) {}
+  public record Holder(
+      String jobId, String user, boolean nested, Optional<RunStart.TaskName> task) {
+    public Holder(String jobId, String user, boolean nested) {
+      this(jobId, user, nested, Optional.empty());
+    }
+  }
 
   final SubmitterSession submitter;
   final ToExecutor.Ticket ticket;

@@ -6,11 +6,15 @@ import org.jobd.jsh.wire.ToJob;
 
 /** Runs detached jobs on this host, and keeps a record of each that outlives the daemon. */
 public interface DetachedRunner {
-  /** A run, and the host that submitted it. */
-  record Key(String origin, RunId run) {
+  /**
+   * A run, and who keeps its job.
+   *
+   * @param keeper the submitting host's name, or a name for the controllers' queue that no host has
+   */
+  record Key(String keeper, RunId run) {
     /** Returns the value of {@link BatchCommand#RUN} in the run's environment. */
     public String name() {
-      return run.job() + "@" + origin + "+" + run.ordinal() + "+" + run.attempt();
+      return run.job() + "@" + keeper + "+" + run.ordinal() + "+" + run.attempt();
     }
   }
 

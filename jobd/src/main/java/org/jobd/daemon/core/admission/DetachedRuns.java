@@ -8,16 +8,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.ObjIntConsumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.QueueTerm;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.RunId;
 import org.jobd.daemon.model.Timing;
-import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.ResourceRequest;
@@ -41,6 +43,7 @@ public final class DetachedRuns {
   /** The runs that have yet to be warned of their time limit. */
   private final Set<DetachedRunner.Key> unwarned = new LinkedHashSet<>();
 
+  private final Keepers keepers = new Keepers();
   private final Clock clock;
   private final ObjIntConsumer<String> stepSignaller;
 
@@ -59,16 +62,54 @@ public final class DetachedRuns {
   }
 
   /** Starts a run in a claimed allocation. A run that is already here is not started again. */
-  public void start(Allocation allocation, RunId run, BatchCommand.TaskLaunch start) {
-    DetachedRunner.Key key = new DetachedRunner.Key(allocation.origin(), run);
-    if (running.containsKey(key) || results.containsKey(key)) {
+  public void start(String host, Allocation allocation, RunStart start) {
+    Optional<String> keeper = keepers.keeperFor(host, start.term());
+    DetachedRunner.Key key = new DetachedRunner.Key(keeper.orElse(host), start.run());
+    if (keeper.isEmpty()) {
+      network.reply(
+          host,
+          new ToSubmitter.RunEnded(
+              start.term(),
+              start.run(),
+              new FromJob.NotStarted(
+                  FromJob.StartFailure.LEASE, "another controller leads the queue")));
+      admission.release(allocation);
+    } else if (running.containsKey(key) || results.containsKey(key)) {
       admission.release(allocation);
     } else {
       running.put(key, allocation);
-      runner.start(key, allocation, start);
+      runner.start(key, allocation, start.launch());
       if (warningMillis(allocation).isPresent()) {
         unwarned.add(key);
       }
+    }
+  }
+
+  /** Handles a message from a host that keeps jobs, or that believes it does. */
+  public void handle(String host, ToExecutor.AboutRuns message) {
+    if (message instanceof ToExecutor.ListRuns) {
+      message.term().ifPresent(term -> keepers.claim(host, term));
+    }
+    keepers.keeperFor(host, message.term()).ifPresent(keeper -> obey(keeper, message));
+  }
+
+  private void obey(String keeper, ToExecutor.AboutRuns message) {
+    if (message instanceof ToExecutor.CancelRun cancel) {
+      cancel(new DetachedRunner.Key(keeper, cancel.run()), cancel.evict());
+    } else if (message instanceof ToExecutor.SignalRun signal) {
+      signal(new DetachedRunner.Key(keeper, signal.run()), signal.signal());
+    } else if (message instanceof ToExecutor.ForgetRun forget) {
+      forget(new DetachedRunner.Key(keeper, forget.run()));
+    } else {
+      list(keeper);
+    }
+  }
+
+  /** Drops the message if there is no link. The next list of runs makes up for that. */
+  private void tell(String keeper, Function<Optional<QueueTerm>, ToSubmitter> message) {
+    Keepers.Contact contact = keepers.contact(keeper);
+    if (admission.isConnected(contact.host())) {
+      network.reply(contact.host(), message.apply(contact.term()));
     }
   }
 
@@ -106,7 +147,7 @@ public final class DetachedRuns {
     }
   }
 
-  public void signal(DetachedRunner.Key key, JobSignal signal) {
+  private void signal(DetachedRunner.Key key, JobSignal signal) {
     if (running.containsKey(key)) {
       if (signal.target() != JobSignal.Target.SCRIPT) {
         stepSignaller.accept(key.name(), signal.number());
@@ -128,7 +169,7 @@ public final class DetachedRuns {
       Allocation.Holder holder,
       Map<String, List<String>> items,
       long sinceMillis) {
-    Allocation allocation = admission.adopt(key.origin(), ticket, holder, items, sinceMillis);
+    Allocation allocation = admission.adopt(key.keeper(), ticket, holder, items, sinceMillis);
     running.put(key, allocation);
     if (warningMillis(allocation).filter(due -> due > clock.millis()).isPresent()) {
       unwarned.add(key);
@@ -144,16 +185,14 @@ public final class DetachedRuns {
     } else {
       runner.discard(key);
     }
-    if (admission.isConnected(key.origin())) {
-      network.reply(key.origin(), new ToSubmitter.RunEnded(key.run(), lastMessage));
-    }
+    tell(key.keeper(), term -> new ToSubmitter.RunEnded(term, key.run(), lastMessage));
     admission.release(allocation);
   }
 
-  /** Kills the runs of some hosts. */
+  /** Kills the runs of the jobs that were submitted on some hosts. */
   public void kill(Predicate<String> origins) {
     running.keySet().stream()
-        .filter(key -> origins.test(key.origin()))
+        .filter(key -> origins.test(requireNonNull(running.get(key)).origin()))
         .forEach(key -> runner.order(key, new ToJob.Kill()));
   }
 
@@ -161,24 +200,24 @@ public final class DetachedRuns {
     return running.isEmpty();
   }
 
-  public void list(String origin) {
-    network.reply(
-        origin,
-        new ToSubmitter.RunList(
-            runner.epoch(),
-            Stream.concat(running.keySet().stream(), results.keySet().stream())
-                .filter(key -> key.origin().equals(origin))
-                .map(DetachedRunner.Key::run)
-                .toList()));
+  private void list(String keeper) {
+    List<RunId> runs =
+        Stream.concat(running.keySet().stream(), results.keySet().stream())
+            .filter(key -> key.keeper().equals(keeper))
+            .map(DetachedRunner.Key::run)
+            .toList();
+    tell(keeper, term -> new ToSubmitter.RunList(term, runner.epoch(), runs));
     results.forEach(
         (key, result) -> {
-          if (key.origin().equals(origin)) {
-            network.reply(origin, new ToSubmitter.RunEnded(key.run(), new FromJob.Ended(result)));
+          if (key.keeper().equals(keeper)) {
+            tell(
+                keeper,
+                term -> new ToSubmitter.RunEnded(term, key.run(), new FromJob.Ended(result)));
           }
         });
   }
 
-  public void cancel(DetachedRunner.Key key, boolean evict) {
+  private void cancel(DetachedRunner.Key key, boolean evict) {
     Allocation allocation = running.get(key);
     if (allocation != null && evict) {
       evict(key, allocation);
@@ -187,7 +226,7 @@ public final class DetachedRuns {
     }
   }
 
-  public void forget(DetachedRunner.Key key) {
+  private void forget(DetachedRunner.Key key) {
     if (results.remove(key) != null) {
       runner.discard(key);
     }
@@ -206,7 +245,7 @@ public final class DetachedRuns {
   void evictOtherHostsRuns(String self) {
     running.forEach(
         (key, allocation) -> {
-          if (!key.origin().equals(self)) {
+          if (!allocation.origin().equals(self)) {
             runner.order(key, new ToJob.LowerPriority());
             evict(key, allocation);
           }

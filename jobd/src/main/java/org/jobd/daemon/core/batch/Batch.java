@@ -16,6 +16,7 @@ import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.QueueTerm;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
@@ -32,7 +33,10 @@ import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
-/** The detached jobs that were submitted here: what users do to them, and how they end. */
+/**
+ * The detached jobs that this host keeps: what users do to them, and how they end. A host has one
+ * batch for its own jobs, and another for the controllers' jobs for as long as it leads them.
+ */
 public final class Batch {
   private static final int MAX_TASKS = 1_000_000;
 
@@ -57,10 +61,12 @@ public final class Batch {
   private long tasks;
   private long bytes;
 
+  /** The term is empty for the host's own jobs. */
   public Batch(
       Membership membership,
       Placement placement,
       Feasibility feasibility,
+      Optional<QueueTerm> term,
       JobStore store,
       Network network,
       Clock clock) {
@@ -70,7 +76,7 @@ public final class Batch {
     this.membership = membership;
     this.feasibility = feasibility;
     this.scheduling = new Gang.Scheduling(membership, placement, feasibility, network, clock);
-    this.dispatcher = new Dispatcher(scheduling, backlog, store, new TaskRecorder());
+    this.dispatcher = new Dispatcher(scheduling, term, backlog, store, new TaskRecorder());
     this.pendingReason = new PendingReason(backlog, dispatcher, feasibility, store);
     membership.addListener(dispatcher);
   }
@@ -88,6 +94,12 @@ public final class Batch {
     dispatcher.open();
     restored.forEach(job -> job.groups.forEach(backlog::review));
     advance();
+  }
+
+  /** Ends this host's time as the leader. The batch then starts, ends and sends nothing. */
+  public void close() {
+    membership.removeListener(dispatcher);
+    dispatcher.close();
   }
 
   /**
@@ -357,7 +369,8 @@ public final class Batch {
   }
 
   public boolean isPolled(JobId id) {
-    return !id.host().equals(self) || !jobs.containsKey(id.number()) || needsProgress(id);
+    BatchJob job = jobs.get(id.number());
+    return job == null || !job.id.equals(id.toString()) || needsProgress(id);
   }
 
   /** Returns whether an awaited job is to be asked for its progress, and not only for its end. */
@@ -391,7 +404,8 @@ public final class Batch {
       for (Runnable next; (next = deferred.poll()) != null; ) {
         next.run();
       }
-      for (Task task; store.error().isEmpty() && (task = backlog.next()) != null; ) {
+      for (Task task;
+          dispatcher.isOpen() && store.error().isEmpty() && (task = backlog.next()) != null; ) {
         dispatcher.waiting.add(task);
       }
     } while (dispatcher.waiting.step() || !deferred.isEmpty());
@@ -422,8 +436,7 @@ public final class Batch {
         () -> {
           List.copyOf(job.watchers).forEach(watcher -> watcher.accept(status));
           job.endedOrdinals.set(0, job.spec.tasks());
-          dependencies.observe(
-              new JobId(job.number, self), Optional.of(Reply.of(detail(job, status))));
+          dependencies.observe(status.jobId(), Optional.of(Reply.of(detail(job, status))));
         });
   }
 

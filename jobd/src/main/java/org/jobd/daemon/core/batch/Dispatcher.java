@@ -13,6 +13,8 @@ import org.jobd.daemon.core.cluster.Peer;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.core.protocol.Grant;
 import org.jobd.daemon.core.protocol.Network;
+import org.jobd.daemon.core.protocol.QueueTerm;
+import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
@@ -70,9 +72,19 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
   private final Clock clock;
   private final TaskListener listener;
   private final Map<String, HostTasks> byHost = new HashMap<>();
+
+  /** Empty for this host's own jobs. */
+  private final Optional<QueueTerm> term;
+
   private boolean open;
 
-  Dispatcher(Gang.Scheduling scheduling, Backlog backlog, JobStore store, TaskListener listener) {
+  Dispatcher(
+      Gang.Scheduling scheduling,
+      Optional<QueueTerm> term,
+      Backlog backlog,
+      JobStore store,
+      TaskListener listener) {
+    this.term = term;
     this.membership = scheduling.membership();
     this.placement = scheduling.placement();
     this.network = scheduling.network();
@@ -86,7 +98,19 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
   /** Begins to reconcile with hosts, once every task of an earlier daemon has been restored. */
   void open() {
     open = true;
-    membership.linkedPeers().forEach(peer -> network.send(peer.name(), new ToExecutor.ListRuns()));
+    membership
+        .linkedPeers()
+        .forEach(peer -> network.send(peer.name(), new ToExecutor.ListRuns(term)));
+  }
+
+  /** Stops acting, for good. The tasks on hosts are left to the queue's next leader. */
+  void close() {
+    open = false;
+    waiting.dropAll();
+  }
+
+  boolean isOpen() {
+    return open;
   }
 
   void restore(Task task) {
@@ -97,7 +121,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
   @Override
   public void linked(Peer peer, long boot) {
     if (open) {
-      network.send(peer.name(), new ToExecutor.ListRuns());
+      network.send(peer.name(), new ToExecutor.ListRuns(term));
     }
   }
 
@@ -127,12 +151,12 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     if (waiting.has(task)) {
       waiting.recall(task);
     } else {
-      sendIfLinked(task.host, new ToExecutor.CancelRun(task.run(), !task.isCancelled()));
+      sendIfLinked(task.host, new ToExecutor.CancelRun(term, task.run(), !task.isCancelled()));
     }
   }
 
   void signal(Task task, JobSignal signal) {
-    sendIfLinked(task.host, new ToExecutor.SignalRun(task.run(), signal));
+    sendIfLinked(task.host, new ToExecutor.SignalRun(term, task.run(), signal));
   }
 
   @Override
@@ -162,7 +186,8 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
   private void committed(
       Task task, List<Gang.HeldGrant> grants, Optional<BatchCommand> command, boolean isOnDisk) {
     Grant grant = grants.get(0).grant();
-    if (task.grant == grant
+    if (open
+        && task.grant == grant
         && grants.stream().allMatch(Gang.HeldGrant::isValid)
         && command.isPresent()
         && task.job().controls.mayStart()
@@ -176,13 +201,17 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
               other ->
                   network.startDetached(
                       other.grant(),
-                      task.run(),
-                      BatchCommand.share(task.job().id, task.group.constraints.resources()),
+                      new RunStart(
+                          term,
+                          task.run(),
+                          Optional.empty(),
+                          BatchCommand.share(task.job().id, task.group.constraints.resources())),
                       () -> {}));
+      RunStart.TaskName name =
+          new RunStart.TaskName(task.job().spec.name(), task.job().label(task.ordinal));
       network.startDetached(
           grant,
-          task.run(),
-          start(task, grant, command.get()),
+          new RunStart(term, task.run(), Optional.of(name), start(task, grant, command.get())),
           () -> {
             backlog.endStart(task);
             listener.advance();
@@ -232,7 +261,19 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     waiting.refused(peer, ticket);
   }
 
-  public void reconcile(Peer peer, ToSubmitter.RunList runList) {
+  /** Takes a host's news, and ignores what is meant for another keeper or an earlier term. */
+  public void handle(Peer peer, ToSubmitter.AboutRuns news) {
+    if (!open || !news.term().equals(term)) {
+      return;
+    }
+    if (news instanceof ToSubmitter.RunList runList) {
+      reconcile(peer, runList);
+    } else if (news instanceof ToSubmitter.RunEnded runEnded) {
+      runEnded(peer, runEnded);
+    }
+  }
+
+  private void reconcile(Peer peer, ToSubmitter.RunList runList) {
     HostTasks hostTasks = tasksAt(peer.name());
     Set<RunId> remoteRuns = new HashSet<>(runList.runs());
     hostTasks.epoch = runList.epoch();
@@ -256,15 +297,12 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
 
   private void cancelIfUnwanted(String host, RunId run) {
     if (!tasksAt(host).tasks.containsKey(run)) {
-      sendIfLinked(host, new ToExecutor.CancelRun(run, false));
+      sendIfLinked(host, new ToExecutor.CancelRun(term, run, false));
     }
   }
 
-  public void runEnded(Peer peer, ToSubmitter.RunEnded runEnded) {
+  private void runEnded(Peer peer, ToSubmitter.RunEnded runEnded) {
     Task task = tasksAt(peer.name()).tasks.get(runEnded.run());
-    if (!open) {
-      return;
-    }
     boolean isShare = task != null && !task.host.equals(peer.name());
     if (runEnded.lastMessage() instanceof FromJob.Ended ended) {
       if (task != null && isShare) {
@@ -272,7 +310,8 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
       } else if (task != null) {
         ended(task, ended.result());
       }
-      store.afterCommit(() -> sendIfLinked(peer.name(), new ToExecutor.ForgetRun(runEnded.run())));
+      store.afterCommit(
+          () -> sendIfLinked(peer.name(), new ToExecutor.ForgetRun(term, runEnded.run())));
     } else if (task != null && runEnded.lastMessage() instanceof FromJob.NotStarted refusal) {
       if (isShare) {
         shareLost(
@@ -297,7 +336,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
           ending == Result.Ending.EVICTED
               ? new Task.LostShare(ending, host + " evicted it")
               : new Task.LostShare(Result.Ending.ABANDONED, "lost: " + host + " " + what);
-      sendIfLinked(task.host, new ToExecutor.CancelRun(task.run(), true));
+      sendIfLinked(task.host, new ToExecutor.CancelRun(term, task.run(), true));
     }
   }
 
@@ -450,7 +489,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
       if (tasksAt(host).tasks.remove(task.run()) != null
           && !host.equals(task.host)
           && task.grant == null) {
-        sendIfLinked(host, new ToExecutor.CancelRun(task.run(), false));
+        sendIfLinked(host, new ToExecutor.CancelRun(term, task.run(), false));
       }
     }
     task.job().countRunning(task, -1);
@@ -465,7 +504,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
   /** Drops the message if there is no link. The next {@link #reconcile} makes up for that. */
   private void sendIfLinked(String host, ToExecutor message) {
     Peer peer = membership.find(host);
-    if (peer != null && peer.isLinked()) {
+    if (open && peer != null && peer.isLinked()) {
       network.send(host, message);
     }
   }

@@ -90,6 +90,11 @@ final class WaitingTasks {
         .forEach(this::recall);
   }
 
+  /** Takes all tasks out of placement, and tells nobody. */
+  void dropAll() {
+    Stream.concat(gangs.keySet().stream(), singles.keySet().stream()).toList().forEach(this::leave);
+  }
+
   private void leave(Task task) {
     Optional.ofNullable(singles.remove(task)).ifPresent(scheduling.placement()::remove);
     Optional.ofNullable(gangs.remove(task)).ifPresent(Gang::giveUp);

@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.SplittableRandom;
 import org.jobd.daemon.core.protocol.Network;
@@ -55,6 +56,7 @@ public final class Membership {
   private List<Peer> permanentPeers = List.of();
   private final List<Peer> linkedPeers = new ArrayList<>();
   private final List<LinkListener> listeners = new ArrayList<>();
+  private Set<String> pinned = Set.of();
   private long lostAfterMillis;
   private long changes;
   private long nextRoundMillis = Long.MIN_VALUE;
@@ -88,6 +90,14 @@ public final class Membership {
     tick();
   }
 
+  /** Names the hosts to keep a link to at all times, however large the cluster is. */
+  void pin(Set<String> hosts) {
+    pinned = hosts;
+    if (!peers.isEmpty()) {
+      choosePermanentPeers();
+    }
+  }
+
   /** Returns whether the cluster is too large to link every pair of hosts. */
   public boolean isLarge() {
     return peers.size() > MAX_LINKS + 1;
@@ -103,6 +113,7 @@ public final class Membership {
       chosen.addAll(peers);
     }
     chosen.add(requireNonNull(byName.get(self)));
+    pinned.stream().map(byName::get).filter(Objects::nonNull).forEach(chosen::add);
     permanentPeers = List.copyOf(chosen);
     peers.forEach(peer -> peer.permanentLink = chosen.contains(peer));
   }
@@ -325,6 +336,10 @@ public final class Membership {
 
   public void addListener(LinkListener listener) {
     listeners.add(listener);
+  }
+
+  public void removeListener(LinkListener listener) {
+    listeners.remove(listener);
   }
 
   public void setLostAfter(long millis) {

@@ -1,8 +1,6 @@
 package org.jobd.daemon.core.protocol;
 
 import java.util.function.Consumer;
-import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.ToJob;
@@ -37,7 +35,7 @@ public interface Network {
    *
    * @param sent is called later, once the start message no longer takes up memory here
    */
-  void startDetached(Grant grant, RunId run, BatchCommand.TaskLaunch start, Runnable sent);
+  void startDetached(Grant grant, RunStart start, Runnable sent);
 
   /** Returns whether a submitter's link is busy with a large message, or with streams. */
   boolean isReceivingBulk(String submitter);

@@ -80,14 +80,21 @@ public sealed interface ToExecutor {
   /** Asks for the host records that the executor has learned since it handed out this cursor. */
   record PullRecords(long cursor) implements ToExecutor {}
 
-  /** Asks which of the submitter's detached runs the executor has on record. */
-  record ListRuns() implements ToExecutor {}
+  /**
+   * A message about detached runs: the sender's own, or with a term those of the queue it leads.
+   */
+  sealed interface AboutRuns extends ToExecutor {
+    Optional<QueueTerm> term();
+  }
+
+  /** Asks which runs the executor has on record. It also shuts out the leaders of earlier terms. */
+  record ListRuns(Optional<QueueTerm> term) implements AboutRuns {}
 
   /** Ends a detached run. {@code evict} is set unless the run's user asked for the end. */
-  record CancelRun(RunId run, boolean evict) implements ToExecutor {}
+  record CancelRun(Optional<QueueTerm> term, RunId run, boolean evict) implements AboutRuns {}
 
-  record SignalRun(RunId run, JobSignal signal) implements ToExecutor {}
+  record SignalRun(Optional<QueueTerm> term, RunId run, JobSignal signal) implements AboutRuns {}
 
   /** A run's result is on the submitter's disk, so the executor may forget the run. */
-  record ForgetRun(RunId run) implements ToExecutor {}
+  record ForgetRun(Optional<QueueTerm> term, RunId run) implements AboutRuns {}
 }

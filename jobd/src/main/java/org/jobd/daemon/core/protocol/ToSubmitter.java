@@ -72,9 +72,17 @@ public sealed interface ToSubmitter {
   /** A gossiped record of another host, and how long ago it was last known to be current. */
   record RelayedRecord(HostRecord record, long ageMillis) {}
 
+  /** The state of the host's copy of the queue; empty once it has ceased to be a controller. */
+  record ReplicaReport(Optional<ReplicaState> state) implements ToSubmitter {}
+
+  /** News of detached runs: the receiver's own, or with a term those of the queue that it led. */
+  sealed interface AboutRuns extends ToSubmitter {
+    Optional<QueueTerm> term();
+  }
+
   /** Answers {@link ToExecutor.ListRuns}. A {@link RunEnded} follows for each ended run. */
-  record RunList(long epoch, List<RunId> runs) implements ToSubmitter {}
+  record RunList(Optional<QueueTerm> term, long epoch, List<RunId> runs) implements AboutRuns {}
 
   /** A detached run has ended, or did not start. */
-  record RunEnded(RunId run, FromJob lastMessage) implements ToSubmitter {}
+  record RunEnded(Optional<QueueTerm> term, RunId run, FromJob lastMessage) implements AboutRuns {}
 }
