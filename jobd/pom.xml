@@ -42,6 +42,11 @@
       <version>3.54.1.0</version>
     </dependency>
     <dependency>
+      <groupId>io.microraft</groupId>
+      <artifactId>microraft</artifactId>
+      <version>0.9</version>
+    </dependency>
+    <dependency>
       <groupId>io.prometheus</groupId>
       <artifactId>prometheus-metrics-exposition-textformats</artifactId>
       <version>1.10.0</version>

@@ -8,11 +8,14 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.io.IOException;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jobd.jsh.wire.DaemonClient;
@@ -62,6 +65,7 @@ class ArchitectureTest {
       daemon.core.build       daemon.core.placement
       daemon.core.attached    daemon.core.build
       daemon.core.batch       daemon.core.placement
+      daemon.core.replica     daemon.core.cluster
       daemon.core             daemon.core.admission daemon.core.attached daemon.core.batch
 
       daemon.io               jsh.wire daemon.model
@@ -71,7 +75,7 @@ class ArchitectureTest {
       daemon.view.cache       daemon.view.tree
       daemon.view             daemon.view.cache daemon.io daemon.core.admission
       daemon.exec             daemon.view
-      daemon.store            daemon.io daemon.core.attached daemon.core.batch
+      daemon.store            daemon.io daemon.core.attached daemon.core.batch daemon.core.replica
       daemon.sensor           daemon.io daemon.core
       daemon.peer             daemon.io daemon.core
       daemon.peer.ssh         daemon.peer
@@ -139,22 +143,38 @@ class ArchitectureTest {
   @Test
   void theCoreHasNoIoNoThreadsAndNoClock() {
     String[] core = {"..daemon.core..", "..daemon.model"};
+    String[] plain = {
+      "org.jobd..",
+      "java.lang..",
+      "java.util",
+      "java.util.function",
+      "java.util.regex",
+      "java.util.stream",
+      "java.nio",
+      "java.nio.charset",
+      "java.security",
+      "org.jspecify.."
+    };
     classes()
         .that()
         .resideInAnyPackage(core)
+        .and()
+        .resideOutsideOfPackage("..core.replica")
         .should()
         .onlyDependOnClassesThat()
-        .resideInAnyPackage(
-            "org.jobd..",
-            "java.lang..",
-            "java.util",
-            "java.util.function",
-            "java.util.regex",
-            "java.util.stream",
-            "java.nio",
-            "java.nio.charset",
-            "java.security",
-            "org.jspecify..")
+        .resideInAnyPackage(plain)
+        .check(CODE);
+    // MicroRaft's interfaces are written in terms of these classes.
+    classes()
+        .that()
+        .resideInAPackage("..core.replica")
+        .should()
+        .onlyDependOnClassesThat(
+            JavaClass.Predicates.resideInAnyPackage(plain)
+                .or(JavaClass.Predicates.resideInAnyPackage("io.microraft..", "java.time"))
+                .or(
+                    JavaClass.Predicates.belongToAnyOf(
+                        IOException.class, CompletableFuture.class, TimeUnit.class)))
         .check(CODE);
     noClasses()
         .that()

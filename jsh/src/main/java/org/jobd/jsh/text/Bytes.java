@@ -37,6 +37,10 @@ public record Bytes(String latin1) {
     return new Bytes(latin1.substring(latin1.lastIndexOf('/') + 1));
   }
 
+  public static Bytes of(byte[] content) {
+    return new Bytes(new String(content, ISO_8859_1));
+  }
+
   public byte[] toArray() {
     return latin1.getBytes(ISO_8859_1);
   }
