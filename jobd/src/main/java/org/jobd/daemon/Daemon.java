@@ -162,7 +162,7 @@ public final class Daemon implements Lifecycle {
     LoadSample firstSample = sensor.read().limitedTo(configuration.settings().memoryBytes());
     cpus = firstSample.cpus();
     JobNumbers numbers = new JobNumbers(paths.state(), new Worker("numbers", 1)::offer);
-    store = new SqliteJobStore(loop, paths.state(), numbers);
+    store = SqliteJobStore.own(loop, paths.state());
     supervisors = new DetachedSupervisors(loop, spawner, paths.state());
     node =
         new Node(
@@ -172,7 +172,7 @@ public final class Daemon implements Lifecycle {
             firstSample,
             new SystemClock(),
             new Random(),
-            new Node.Ports(links, store, supervisors, store));
+            new Node.Ports(links, store, supervisors, store.history(numbers)));
     QueryService queries = new QueryService(loop, name, node.batch(), node.attached(), store);
     links.connect(node, dialer, this::answerQuery);
     supervisors.connect(node.detachedRuns());
@@ -194,7 +194,11 @@ public final class Daemon implements Lifecycle {
     if (error.isPresent()) {
       throw new SetupException(error.get());
     }
-    store.open(node.batch()::restore);
+    store.open(
+        saved -> {
+          numbers.skipPast(store.highestNumber());
+          node.batch().restore(saved);
+        });
     profiles = new ProfileFile(loop, paths.state(), node.profiles());
     profiles.open();
     loop.setFatalBugs(Node::wasThrownInCore);

@@ -2,23 +2,22 @@ package org.jobd.daemon.store;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import org.jobd.daemon.core.batch.JobStore;
 import org.jobd.daemon.io.Inode;
-import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
-import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
 
-/** Opens, updates and prunes jobs.db. Its methods block, and only one thread may call them. */
-final class Database implements AutoCloseable {
+/** Opens, updates and prunes jobs.db, or a controller's queue.db. */
+final class Database implements JobDatabase {
   private static final JobControls NO_CONTROLS = new JobControls(false, false, List.of());
 
   /**
@@ -40,16 +39,12 @@ final class Database implements AutoCloseable {
     private static final long serialVersionUID = 1;
   }
 
-  private final Sql sql;
+  final Sql sql;
+  private final StoredJobs stored;
   private final Inode mainFile;
   private final Inode walFile;
   private final long highestAtOpening;
   private int rowsSincePruning = PRUNE_AFTER_ROWS;
-
-  /** Caches the last command read, since all tasks of an array need the same command. */
-  private long cachedNumber = -1;
-
-  private Optional<BatchCommand> cachedCommand = Optional.empty();
 
   /** Opens or creates the database. A file that is damaged, or is not jobd's, is left unchanged. */
   Database(Path file) throws IOException, SQLException {
@@ -67,12 +62,13 @@ final class Database implements AutoCloseable {
       }
     }
     sql = new Sql(file, false);
+    stored = new StoredJobs(sql);
     try {
       check(sql);
       Schema.migrate(sql, Schema.MIGRATIONS);
       sql.script(
           "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8000000; PRAGMA temp_store = MEMORY");
-      highestAtOpening = sql.list("SELECT max(number) FROM jobs", row -> row.getLong(1)).get(0);
+      highestAtOpening = stored.highestNumber();
       walFile = new Inode(Path.of(file + "-wal"));
     } catch (IOException | SQLException e) {
       sql.close();
@@ -91,20 +87,27 @@ final class Database implements AutoCloseable {
    * Points the driver at the installed native library. Otherwise it unpacks a copy at each start,
    * which needs disk space and fails if /tmp is mounted noexec.
    */
-  private static void useInstalledLibrary(Path file) {
+  static void useInstalledLibrary(Path file) {
     System.setProperty("org.sqlite.lib.path", System.getProperty("jobd.home", "") + "/lib");
     System.setProperty("org.sqlite.tmpdir", String.valueOf(file.getParent()));
   }
 
-  void commit(PendingWrites changes) throws IOException, SQLException {
-    if (changes.isEmpty()) {
-      return;
+  @Override
+  public void commit(PendingWrites changes) throws IOException, SQLException {
+    if (!changes.isEmpty()) {
+      commit(changes, () -> {});
     }
+  }
+
+  /** Commits the changes, and whatever else the caller writes, in one transaction. */
+  void commit(PendingWrites changes, Sql.TransactionBody more) throws IOException, SQLException {
+    stored.committed(changes);
     // Check before writing too; otherwise a file that is moved back would hold a job whose
     // submission was refused.
     requireUnmoved();
     sql.transaction(
         () -> {
+          more.run();
           for (Map.Entry<Long, Submission> job : changes.submissions.entrySet()) {
             PlanRows.write(sql, job.getKey(), job.getValue());
           }
@@ -117,7 +120,7 @@ final class Database implements AutoCloseable {
           }
           for (Map.Entry<Long, JobStatus> job : changes.history.entrySet()) {
             // Numbers can repeat if next-job was lost, and history must not replace a job.
-            if (job.getKey() > highestAtOpening || listings().find(job.getKey()).isEmpty()) {
+            if (job.getKey() > highestAtOpening || stored.listings().find(job.getKey()).isEmpty()) {
               RowCodec.write(sql, job.getKey(), job.getValue(), false, NO_CONTROLS);
             }
           }
@@ -139,7 +142,7 @@ final class Database implements AutoCloseable {
   private void write(long number, PendingWrites.JobRow row) throws SQLException {
     RowCodec.write(sql, number, row.status(), true, row.controls());
     if (row.status().state().hasEnded()) {
-      cachedNumber = cachedNumber == number ? -1 : cachedNumber;
+
       sql.update(
           row.status().state() == JobStatus.State.FINISHED
               ? "DELETE FROM works WHERE number = ?"
@@ -152,7 +155,7 @@ final class Database implements AutoCloseable {
 
   private void prune() throws SQLException {
     rowsSincePruning = 0;
-    cachedNumber = -1;
+
     sql.update(
         "DELETE FROM works WHERE number IN (SELECT number FROM (SELECT number, sum(length(script) + length(argv) + argument_bytes) OVER (ORDER BY ended_ms DESC) AS newer FROM works JOIN jobs USING (number) WHERE ended_ms IS NOT NULL) WHERE newer > ?)",
         MAX_RETRY_BYTES);
@@ -161,65 +164,45 @@ final class Database implements AutoCloseable {
     if (sql.list("SELECT total(max(tasks, 10)) FROM jobs", row -> row.getLong(1)).get(0)
         > MAX_HISTORY_WEIGHT) {
       for (long number : sql.list(old, row -> row.getLong(1), MAX_HISTORY_WEIGHT)) {
-        for (String table : List.of("jobs", "plans", "parts", "slurm_jobs", "works", "tasks")) {
+        for (String table :
+            List.of("jobs", "plans", "parts", "slurm_jobs", "origins", "works", "tasks")) {
           sql.update("DELETE FROM " + table + " WHERE number = ?", number);
         }
       }
     }
   }
 
-  long highestNumber() {
-    return highestAtOpening;
-  }
-
-  List<JobStore.SavedJob> unfinished() throws SQLException {
+  @Override
+  public List<JobStore.SavedJob> unfinished() throws SQLException {
     // Fail jobs that have no plan. They arise when jobs.db is moved away and the daemon goes on
     // writing their status to the new file.
     sql.update(
         "UPDATE jobs SET state = 'failed', status = 255, running = 0, reason = 'lost with an earlier jobs.db', ended_ms = submitted_ms + wait_ms + run_ms WHERE ended_ms IS NULL AND number NOT IN (SELECT number FROM plans)");
-    return sql.list(
-        "SELECT * FROM jobs JOIN plans USING (number) WHERE ended_ms IS NULL ORDER BY number",
-        row -> {
-          long number = row.getLong("number");
-
-          return new JobStore.SavedJob(
-              RowCodec.job(row),
-              PlanRows.spec(sql, row),
-              RowCodec.controls(row),
-              listings().ordinals(number, "state NOT IN ('queued', 'running')"),
-              listings().ordinals(number, "state = 'finished'"),
-              sql.list(
-                  "SELECT * FROM tasks WHERE number = ? AND state IN ('queued', 'running')",
-                  RowCodec::task,
-                  number));
-        });
+    return stored.unfinished();
   }
 
-  /** Returns a job's command with those of its last arguments that are at these positions. */
-  Optional<BatchCommand> batchCommand(long number, int first, int last) throws SQLException {
-    if (number != cachedNumber) {
-      cachedCommand =
-          sql
-              .list(
-                  "SELECT * FROM works JOIN plans USING (number) WHERE number = ?",
-                  PlanRows::batchCommand,
-                  number)
-              .stream()
-              .findFirst();
-      cachedNumber = number;
+  @Override
+  public StoredJobs stored() {
+    return stored;
+  }
+
+  /** Words a failure of a database file. The remedy is for a file that is damaged. */
+  static String explain(Path file, Throwable e, String remedy) {
+    if (e instanceof MovedException) {
+      return file
+          + " or its -wal was deleted or replaced while in use, so earlier jobs may be forgotten; try again, and jobd will use what is there now";
     }
-    List<Bytes> arguments =
-        sql.list(
-            "SELECT word FROM arguments WHERE number = ? AND position BETWEEN ? AND ? ORDER BY position",
-            row -> Sql.bytes(row, "word"),
-            number,
-            first,
-            last);
-    return cachedCommand.map(command -> command.with(command.program(), arguments));
-  }
-
-  Listings listings() {
-    return new Listings(sql);
+    if (e instanceof NoSuchFileException) {
+      return "cannot write " + file + ": its folder has been deleted; start jobd again";
+    }
+    String cause = Text.shorten(String.valueOf(e.getMessage()), 200);
+    if (cause.matches("(?s).*(SQLITE_FULL|SQLITE_IOERR|No space|quota).*")) {
+      return "cannot write " + file + ": its disk is full or failing; free some space there";
+    }
+    return cause.matches("(?s).*(SQLITE_NOTADB|SQLITE_CORRUPT|malformed).*")
+            || e instanceof RuntimeException
+        ? file + " is damaged, and has been left as it is; " + remedy
+        : "cannot use " + file + ": " + cause;
   }
 
   @Override

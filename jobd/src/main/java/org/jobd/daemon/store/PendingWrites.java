@@ -25,6 +25,14 @@ final class PendingWrites {
   final Map<Long, JobStatus> history = new LinkedHashMap<>();
   final List<Runnable> afterCommit = new ArrayList<>();
 
+  void put(JobStatus job, JobControls controls) {
+    jobs.put(job.number(), new JobRow(job, controls));
+  }
+
+  void put(long job, TaskStatus task) {
+    tasks.put(new TaskKey(job, task.ordinal()), task);
+  }
+
   void addHistory(long number, JobStatus attached) {
     if (history.size() < MAX_HISTORY) {
       history.put(number, attached);

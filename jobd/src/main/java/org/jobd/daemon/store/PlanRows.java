@@ -27,15 +27,19 @@ import org.jobd.jsh.process.Program;
 import org.jobd.jsh.resource.Checkpoint;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.Items;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.RankRules;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.wire.Decoder;
+import org.jobd.jsh.wire.Message;
+import org.jobd.jsh.wire.SubmissionCodec;
 import org.jspecify.annotations.Nullable;
 
-/** Converts a submission to its rows in plans, parts, slurm_jobs, works and arguments, and back. */
+/** Converts a submission to its rows in all tables but jobs and tasks, and back. */
 final class PlanRows {
   private PlanRows() {}
 
@@ -47,6 +51,12 @@ final class PlanRows {
     }
     if (spec.slurm().isPresent()) {
       writeSlurmJob(sql, number, spec.slurm().get(), spec.tasks());
+    }
+    if (spec.constraints().origin().isPresent()) {
+      sql.replace(
+          "origins",
+          number,
+          Message.toBytes(out -> SubmissionCodec.write(out, spec.constraints().origin().get())));
     }
     writeCommand(sql, number, submission.batchCommand());
   }
@@ -186,21 +196,35 @@ final class PlanRows {
                     new Directory.Identity(
                         row.getLong("device"), row.getLong("mount"), row.getLong("inode"))))
             : List.of();
-    return new BatchSpec(
-        row.getString("name"),
-        constraints(row, user, directories),
-        array(row),
-        row.getBoolean("every_host"),
-        row.getInt("retries"),
-        row.getBoolean("has_sequel"),
-        row.getInt("work_bytes"),
-        sql.list(
-            "SELECT * FROM parts WHERE number = ? ORDER BY position",
-            part -> part(part, user, directories),
-            number),
-        Sql.ordinals(row, "skipped"),
-        sql.list("SELECT * FROM slurm_jobs WHERE number = ?", PlanRows::slurmJob, number).stream()
-            .findFirst());
+    Optional<JobOrigin> origin =
+        sql
+            .list(
+                "SELECT origin FROM origins WHERE number = ?",
+                stored -> Decoder.decode(stored.getBytes(1), SubmissionCodec::origin),
+                number)
+            .stream()
+            .findFirst();
+    BatchSpec spec =
+        new BatchSpec(
+            row.getString("name"),
+            constraints(row, user, directories),
+            array(row),
+            row.getBoolean("every_host"),
+            row.getInt("retries"),
+            row.getBoolean("has_sequel"),
+            row.getInt("work_bytes"),
+            sql.list(
+                "SELECT * FROM parts WHERE number = ? ORDER BY position",
+                part -> part(part, user, directories),
+                number),
+            Sql.ordinals(row, "skipped"),
+            sql
+                .list("SELECT * FROM slurm_jobs WHERE number = ?", PlanRows::slurmJob, number)
+                .stream()
+                .findFirst());
+    return origin.isEmpty()
+        ? spec
+        : spec.withConstraints(constraints -> constraints.submittedBy(user, origin));
   }
 
   private static BatchSpec.Part part(ResultSet row, String user, List<Directory> directories)

@@ -107,7 +107,8 @@ final class Schema {
             cpus_per_task INTEGER NOT NULL, tasks_per_node INTEGER NOT NULL, gpus_per_task INTEGER NOT NULL,
             cpu_memory_bytes INTEGER NOT NULL, "partition" TEXT, account TEXT, qos TEXT, comment TEXT);
           CREATE INDEX slurm_jobs_by_id ON slurm_jobs (first_id);
-          """);
+          """,
+          "CREATE TABLE origins (number INTEGER PRIMARY KEY, origin BLOB NOT NULL);");
 
   private Schema() {}
 

@@ -2,6 +2,7 @@ package org.jobd.daemon.store;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -14,11 +15,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
+import org.sqlite.SQLiteConnection;
+import org.sqlite.SQLiteErrorCode;
 
 /** One SQLite connection, for one thread. Values are passed only as bound parameters. */
 final class Sql implements AutoCloseable {
@@ -102,6 +106,38 @@ final class Sql implements AutoCloseable {
 
   static Stream<String> words(ResultSet row, String column) throws SQLException {
     return Stream.of(row.getString(column).split(" ")).filter(word -> !word.isEmpty());
+  }
+
+  /** Replaces the whole database with the one in a file, in one transaction. */
+  void restore(Path source) throws SQLException {
+    int code =
+        connection
+            .unwrap(SQLiteConnection.class)
+            .getDatabase()
+            .restore("main", source.toString(), null);
+    if (code != 0) {
+      throw new SQLException(
+          "restoring " + source + " failed: " + SQLiteErrorCode.getErrorCode(code));
+    }
+  }
+
+  /** Runs statements whose failure is to be reported as a failure of the file. */
+  static <T> T asIo(Callable<T> statements) throws IOException {
+    try {
+      return statements.call();
+    } catch (IOException | RuntimeException e) {
+      throw e;
+    } catch (Exception e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  static void runAsIo(TransactionBody statements) throws IOException {
+    try {
+      statements.run();
+    } catch (SQLException e) {
+      throw new IOException(e.getMessage(), e);
+    }
   }
 
   @Override

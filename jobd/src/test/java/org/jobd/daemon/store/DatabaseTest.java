@@ -184,8 +184,8 @@ class DatabaseTest {
                   BitSet.valueOf(new long[] {1}),
                   new BitSet(),
                   List.of(running)));
-      assertThat(database.batchCommand(7, 0, 0)).contains(batchCommand(options));
-      assertThat(database.listings().detail(7, "", 0).orElseThrow().tasks())
+      assertThat(database.stored().batchCommand(7, 0, 0)).contains(batchCommand(options));
+      assertThat(database.stored().listings().detail(7, "", 0).orElseThrow().tasks())
           .containsExactly(FAILED, running);
     }
   }
@@ -258,11 +258,11 @@ class DatabaseTest {
       assertThat(database.unfinished())
           .containsExactly(
               new JobStore.SavedJob(JOB, spec, controls, new BitSet(), new BitSet(), List.of()));
-      assertThat(database.batchCommand(7, 0, 1)).contains(command);
-      assertThat(database.batchCommand(7, 1, 1).orElseThrow().lastArguments())
+      assertThat(database.stored().batchCommand(7, 0, 1)).contains(command);
+      assertThat(database.stored().batchCommand(7, 1, 1).orElseThrow().lastArguments())
           .containsExactly(new Bytes("\377"));
-      assertThat(database.listings().numberOfSlurmId(SlurmIds.FIRST + 2)).contains(7L);
-      assertThat(database.listings().numberOfSlurmId(SlurmIds.FIRST + 3)).isEmpty();
+      assertThat(database.stored().listings().numberOfSlurmId(SlurmIds.FIRST + 2)).contains(7L);
+      assertThat(database.stored().listings().numberOfSlurmId(SlurmIds.FIRST + 3)).isEmpty();
     }
   }
 
@@ -288,7 +288,7 @@ class DatabaseTest {
             CONTROLS));
     try (Database database = new Database(file())) {
       database.commit(changes);
-      assertThat(database.batchCommand(7, 0, 0).orElseThrow().program())
+      assertThat(database.stored().batchCommand(7, 0, 0).orElseThrow().program())
           .isEqualTo(batchCommand(OPTIONS).program().withEnvironment(Environment.EMPTY));
     }
   }
@@ -360,7 +360,7 @@ class DatabaseTest {
     }
     try (Database database = new Database(file())) {
       database.commit(changes);
-      assertThat(database.listings().history("", 0, 100))
+      assertThat(database.stored().listings().history("", 0, 100))
           .extracting(JobStatus::number)
           .hasSize(10)
           .startsWith(21L)

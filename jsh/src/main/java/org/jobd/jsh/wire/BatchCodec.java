@@ -17,7 +17,7 @@ import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.HostNames;
 
 /** Encodes and decodes what a listing needs of a detached job's spec and controls. */
-final class BatchCodec {
+public final class BatchCodec {
   private BatchCodec() {}
 
   static void write(Encoder out, BatchSpec spec) {
@@ -104,7 +104,7 @@ final class BatchCodec {
         in.map(SlurmJob.LABELS.size(), Decoder::text));
   }
 
-  static void write(Encoder out, JobControls controls) {
+  public static void write(Encoder out, JobControls controls) {
     out.flag(controls.held())
         .flag(controls.cancelled())
         .list(controls.dependencies(), BatchCodec::write);
@@ -113,7 +113,7 @@ final class BatchCodec {
         controls.cancelledTasks());
   }
 
-  static JobControls controls(Decoder in) {
+  public static JobControls controls(Decoder in) {
     return new JobControls(
         in.flag(),
         in.flag(),

@@ -86,7 +86,7 @@ public final class QueryCodec {
         in.text());
   }
 
-  private static void write(Encoder out, JobStatus job) {
+  public static void write(Encoder out, JobStatus job) {
     out.text(job.id()).text(job.name()).text(job.user()).text(job.type()).choice(job.state());
     out.text(job.reason()).text(job.host()).u32(job.status()).u32(job.attempts());
     JobStatus.TaskCounts taskCounts = job.taskCounts();
@@ -104,7 +104,7 @@ public final class QueryCodec {
         .choice(job.files());
   }
 
-  private static JobStatus job(Decoder in) {
+  public static JobStatus job(Decoder in) {
     return new JobStatus(
         in.text(),
         in.text(),
@@ -120,7 +120,7 @@ public final class QueryCodec {
         in.choice(JobStatus.FileSource.values()));
   }
 
-  private static void write(Encoder out, TaskStatus task) {
+  public static void write(Encoder out, TaskStatus task) {
     out.u32(task.ordinal())
         .text(task.label())
         .choice(task.state())
@@ -138,7 +138,7 @@ public final class QueryCodec {
         .optional(task.ending(), Encoder::choice);
   }
 
-  private static TaskStatus task(Decoder in) {
+  public static TaskStatus task(Decoder in) {
     return new TaskStatus(
         in.u32(),
         in.text(),
