@@ -10,6 +10,9 @@ static const char SYSTEM_SOCKET[] = "/run/jobd/jobd.sock";
 
 int daemon_fd = -1;
 struct buffer to_daemon;
+bool restricted;
+static const char *daemon_path;
+static uid_t daemon_uid;
 
 static bool may_want_help(char **argv) {
   while (*++argv) {
@@ -102,28 +105,54 @@ static bool is_vouched_for(const char *path, uid_t daemon, unsigned *min_uid) {
   return valid;
 }
 
-bool connect_daemon(char **argv) {
+static int make_socket(void) {
   int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   if (fd < 0) fail("cannot make a socket: %m");
-  fd = above_stdio(fd);
+  return above_stdio(fd);
+}
 
-  const char *named = nonempty_env("JOBD_SOCKET"), *path = named ? named : personal_socket();
-  if (!path) path = named = SYSTEM_SOCKET;
-  int error = try_socket(fd, path);
-  if (error && !named && try_socket(fd, SYSTEM_SOCKET) == 0) path = SYSTEM_SOCKET, error = 0;
-  if (error) no_daemon(argv, "no jobd at %s: %s", path, remedy_for(error));
-
-  // The daemon will get the caller's environment and can make it run programs, so check its owner.
+// The daemon will get the caller's environment and can make it run programs, so check its owner.
+static bool check_owner(int fd, const char *path, uid_t *uid) {
   struct ucred owner;
   socklen_t size = sizeof owner;
   unsigned min_uid = 0;
   if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &owner, &size) < 0 ||
       (owner.uid != geteuid() && !is_vouched_for(path, owner.uid, &min_uid))) {
+    return false;
+  }
+  *uid = owner.uid;
+  restricted = owner.uid != geteuid() && !is_ordinary_uid(geteuid(), min_uid);
+  return true;
+}
+
+void connect_daemon(char **argv) {
+  int fd = make_socket();
+  const char *named = nonempty_env("JOBD_SOCKET"), *path = named ? named : personal_socket();
+  if (!path) path = named = SYSTEM_SOCKET;
+  int error = try_socket(fd, path);
+  if (error && !named && try_socket(fd, SYSTEM_SOCKET) == 0) path = SYSTEM_SOCKET, error = 0;
+  if (error) no_daemon(argv, "no jobd at %s: %s", path, remedy_for(error));
+  if (!check_owner(fd, path, &daemon_uid)) {
     no_daemon(argv, "the jobd at %s belongs to another user; start your own with `jobd start`",
               path);
   }
+  daemon_path = path;
   daemon_fd = fd;
-  return owner.uid != geteuid() && !is_ordinary_uid(geteuid(), min_uid);
+}
+
+// The last daemon chose the words that the next one will hear, so both must be one user's.
+// Otherwise a system daemon could have root's launcher give a command to root's own daemon.
+bool reconnect_daemon(void) {
+  int fd = make_socket();
+  if (try_socket(fd, daemon_path) != 0) {
+    close(fd);
+    return false;
+  }
+  uid_t uid;
+  if (!check_owner(fd, daemon_path, &uid) || uid != daemon_uid)
+    fail("the jobd at %s now belongs to another user; run this again", daemon_path);
+  daemon_fd = fd;
+  return true;
 }
 
 // A daemon that has hung up may have answered first, so a failure is left to the next read.

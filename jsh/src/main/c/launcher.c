@@ -12,7 +12,6 @@ static struct buffer from_daemon;
 static enum { UNWANTED, READING, PEEKING } input;
 static uint64_t peek_offset;
 static bool awaiting_answer;
-static bool restricted;  // the daemon may only have this launcher print and exit
 
 // The program that SPAWN started. The launcher exits as this child did.
 static struct {
@@ -52,10 +51,29 @@ static void handle_failure(const char *message) {
   finish(EXIT, FAILURE);
 }
 
+static void say_hello(char **argv) {
+  put_hello(&to_daemon, argv, restricted ? (char *[]){NULL} : environ);
+  signal(SIGPIPE, SIG_IGN);
+  send_frames();
+  catch_signals();
+}
+
+static bool resume_command(void) {
+  // The next daemon would not know of either, and would carry on.
+  if (fatal_signal || has_output_failed()) return false;
+  char **argv = await_next_daemon();
+  if (!argv) return false;
+  clear(&from_daemon);  // of a frame that the daemon did not finish
+  say_hello(argv);
+  free(argv);
+  return true;
+}
+
 static void handle_hangup(void) {
-  daemon_fd = -1;
+  close_fd(&daemon_fd);
   if (child.pid) return;
   set_raw(false);
+  if (resume_command()) return;
   if (!fatal_signal)
     print_error(
         "jobd on this host ended before the command did; see its log, and run `jobd start`");
@@ -161,10 +179,13 @@ static void report_token(int error) {
 
 static void handle_frame(struct frame *f) {
   awaiting_answer = child.ended;
-  if (restricted && f->type != WRITE && f->type != EXIT && f->type != DIE)
+  if (restricted && f->type != WRITE && f->type != RESUME && f->type != EXIT && f->type != DIE)
     fail("root and system users take no orders from a system daemon; run this as an ordinary user");
   switch (f->type) {
     case WRITE:
+      return write_frame(f);
+    case RESUME:
+      take_resume(f);
       return write_frame(f);
     case EXIT:
     case DIE:
@@ -229,12 +250,9 @@ int main(int argc, char **argv) {
   exec_if_in_view(argv);
   note_launch_time();
   failure_handler = handle_failure;
-  restricted = connect_daemon(argv);
+  connect_daemon(argv);
   if (restricted) exec_if_compiler(argv);
-  put_hello(&to_daemon, argv, restricted ? (char *[]){NULL} : environ);
-  signal(SIGPIPE, SIG_IGN);
-  send_frames();
-  catch_signals();
+  say_hello(argv);
 
   for (bool retrying = false; !child.ended || daemon_fd >= 0;) {
     struct pollfd fds[] = {{daemon_fd, POLLIN, 0},

@@ -43,6 +43,7 @@ enum from_daemon {
   VIEW_QUERY = 20,
   COMMIT_VIEW = 21,
   CATCH_USER_SIGNALS = 22,
+  RESUME = 23,
 };
 
 // signals.c. Caught signals stay blocked, except where the launcher waits.
@@ -74,14 +75,22 @@ void exec_if_compiler(char **argv);
 // connection.c
 extern int daemon_fd;
 extern struct buffer to_daemon;
-// Connects or exits. Returns true for root or a system user at another user's daemon, which must
-// not be shown the environment, and may only have the launcher print and exit.
-bool connect_daemon(char **argv);
+// True for root or a system user at another user's daemon, which must not be shown the environment,
+// and may only have the launcher print and exit.
+extern bool restricted;
+void connect_daemon(char **argv);  // or exits
+bool reconnect_daemon(void);       // to the same socket; false if nothing listens there
 void send_frames(void);
 void send_byte(enum to_daemon type, int value);
 
 // hello.c
 void put_hello(struct buffer *out, char **argv, char **env);
+
+// resume.c
+void take_resume(struct frame *f);  // leaves the fields that WRITE has too
+// Connects again, and returns the words for HELLO; or NULL if the command cannot carry on. It may
+// leave the signals as they were inherited.
+char **await_next_daemon(void);
 
 // fetch.c
 void put_inspected(struct buffer *out, struct frame *f);
@@ -99,6 +108,7 @@ void open_output(struct frame *f);
 bool set_output_file(int fd);
 // Writes once. Returns false if the daemon hung up while an interrupted launcher waited to write.
 bool write_output(int stream, struct frame *data);
+bool has_output_failed(void);  // on stdout or stderr
 
 // token.c
 int place_token(struct frame *f);  // returns 0 or an errno

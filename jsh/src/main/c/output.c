@@ -22,6 +22,8 @@ void open_output(struct frame *f) {
   free(path);
 }
 
+bool has_output_failed(void) { return fds[STDOUT_FILENO] < 0 || fds[STDERR_FILENO] < 0; }
+
 // Returns false if the daemon hangs up, as it does when the job has died by a forwarded signal.
 static bool await_writable(int fd) {
   struct pollfd watched[] = {{fd, POLLOUT, 0}, {fatal_signal ? daemon_fd : -1, POLLRDHUP, 0}};

@@ -139,6 +139,7 @@ class CFramesIT {
             entry("SEEK_INPUT", ToLauncher.SeekInput.class),
             entry("SIGNAL_ACK", ToLauncher.SignalAck.class),
             entry("CATCH_USER_SIGNALS", ToLauncher.CatchUserSignals.class),
+            entry("RESUME", ToLauncher.Resume.class),
             entry("RAW", ToLauncher.Raw.class),
             entry("INSPECT", ToLauncher.Inspect.class),
             entry("PLACE_TOKEN", ToLauncher.PlaceToken.class),

@@ -46,6 +46,9 @@ public final class DaemonClient {
         input.flip();
         for (byte[] frame; (frame = frames.next(input)) != null; ) {
           ToLauncher message = Decoder.decode(frame, ToLauncher::decode);
+          if (message instanceof ToLauncher.Resume resume) {
+            message = resume.output();
+          }
           if (message instanceof ToLauncher.Write write) {
             byte[] data = new byte[write.data().remaining()];
             write.data().get(data);

@@ -22,6 +22,27 @@ public sealed interface ToLauncher extends Message {
     }
   }
 
+  /**
+   * Sets the words with which to say hello to the next daemon, should this one go away. The output
+   * that they account for is in the same frame, so a crash cannot deliver one without the other.
+   *
+   * @param patienceMillis how long to wait for the next daemon; 0 for not at all
+   * @param keptBytes how much of the earlier words comes before these, counting a NUL after each.
+   *     Leaving out the last NUL makes that word longer.
+   */
+  record Resume(int patienceMillis, int keptBytes, List<Bytes> words, Write output)
+      implements ToLauncher {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(23)
+          .u32(patienceMillis)
+          .u32(keptBytes)
+          .words(words)
+          .u8(output.fd())
+          .rest(output.data());
+    }
+  }
+
   /** Exit with this status. */
   record Exit(int status) implements ToLauncher {
     @Override
@@ -245,6 +266,7 @@ public sealed interface ToLauncher extends Message {
       case 20 -> new ViewQuery(in.rest());
       case 21 -> new CommitView(ViewCodec.changes(in));
       case 22 -> new CatchUserSignals();
+      case 23 -> new Resume(in.u32(), in.u32(), in.words(), new Write(in.u8(), in.rest()));
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -99,6 +100,7 @@ class FramesTest {
             new ToLauncher.SeekInput(large),
             new ToLauncher.SignalAck(),
             new ToLauncher.CatchUserSignals(),
+            new ToLauncher.Resume(small, small + 1, argv, new ToLauncher.Write(2, data)),
             new ToLauncher.Raw(true),
             new ToLauncher.Inspect(word),
             new ToLauncher.PlaceToken(word, "t"),
@@ -207,6 +209,19 @@ class FramesTest {
   void aLengthOutOfRangeIsRefusedAtOnce(int length) {
     assertThatThrownBy(() -> new FrameReader().next(ByteBuffer.allocate(4).putInt(0, length)))
         .hasMessageContaining("8 MiB");
+  }
+
+  @Test
+  void resumeHasItsDocumentedLayout() {
+    ByteBuffer frame =
+        new ToLauncher.Resume(
+                300_000,
+                7,
+                Bytes.list("a", "bc"),
+                new ToLauncher.Write(2, ByteBuffer.wrap(new byte[] {'x'})))
+            .toFrame();
+    assertThat(HexFormat.of().formatHex(frame.array(), 0, frame.limit()))
+        .isEqualTo("00000014 17 000493e0 00000007 00000005 6100626300 02 78".replace(" ", ""));
   }
 
   @Test
