@@ -358,6 +358,18 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   }
 
   @Override
+  public void after(long millis, Runnable action) {
+    loop()
+        .after(
+            millis,
+            () -> {
+              if (!ended) {
+                action.run();
+              }
+            });
+  }
+
+  @Override
   public void revalidate(List<Bytes> paths) {
     if (user.role().runsJobs()) {
       order(new ToLauncher.Revalidate(paths));

@@ -67,6 +67,9 @@ public interface Caller {
     write(2, UTF_8.encode(text));
   }
 
+  /** Runs an action after a delay, unless the caller has gone by then. */
+  void after(long millis, Runnable action);
+
   /** Prints a warning, unless the caller's build has already printed the same warning. */
   void warnOnce(String message);
 

@@ -64,6 +64,7 @@ public final class Typed implements Caller, Cluster {
   public Request request;
   public TaskSet tasks;
   public String stdin = "";
+  public final List<Runnable> delayed = new ArrayList<>();
   public final List<Runnable> whenGone = new ArrayList<>();
   Build build;
   public Map<String, Pattern> rules = new LinkedHashMap<>();
@@ -119,6 +120,11 @@ public final class Typed implements Caller, Cluster {
   public void write(int fd, ByteBuffer data) {
     out += fd == 1 ? UTF_8.decode(data) : "";
     err += fd == 2 ? UTF_8.decode(data) : "";
+  }
+
+  @Override
+  public void after(long millis, Runnable action) {
+    delayed.add(action);
   }
 
   @Override

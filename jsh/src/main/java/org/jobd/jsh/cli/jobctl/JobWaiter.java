@@ -22,6 +22,9 @@ import org.jobd.jsh.text.Paths;
  */
 public record JobWaiter(
     Cluster cluster, Caller caller, Consumer<JobStatus> progress, Consumer<String> warn) {
+  /** A failure can come at once, so asking again without a pause could spin. */
+  static final long RETRY_MILLIS = 500;
+
   /**
    * Answers with the job and its detail, or with a permanent failure.
    *
@@ -45,7 +48,7 @@ public record JobWaiter(
               shown -> {
                 shown.detail().ifPresent(this::revalidateOutput);
                 if (shown.failed() && !shown.failedPermanently() && mayNameTasks) {
-                  await(job, firstTask, ended);
+                  caller.after(RETRY_MILLIS, () -> await(job, firstTask, ended));
                 } else {
                   ended.accept(shown.failed() && !mayNameTasks ? last : shown);
                 }
@@ -69,8 +72,10 @@ public record JobWaiter(
           }
           if (reply.failed() ? reply.failedPermanently() : reply.selected().state().hasEnded()) {
             ended.accept(reply);
+          } else if (reply.failed()) {
+            caller.after(RETRY_MILLIS, () -> poll(job, reply.error(), ended));
           } else {
-            poll(job, reply.error(), ended);
+            poll(job, Optional.empty(), ended);
           }
         });
   }
