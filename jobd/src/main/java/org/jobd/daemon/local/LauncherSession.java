@@ -358,6 +358,12 @@ final class LauncherSession implements Connection.ConnectionListener, Launcher {
   }
 
   @Override
+  public void setResume(ToLauncher.Resume resume) {
+    hasWritten |= resume.output().data().hasRemaining();
+    order(resume);
+  }
+
+  @Override
   public void after(long millis, Runnable action) {
     loop()
         .after(

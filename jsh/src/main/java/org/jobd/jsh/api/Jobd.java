@@ -71,10 +71,10 @@ public final class Jobd {
   }
 
   /**
-   * Waits for a job to end.
+   * Waits for a job to end, also through a restart of the daemon.
    *
    * @return the largest status of its tasks; 255 if it was lost or never ran
-   * @throws JobdException if there is no such job, or the daemon has gone
+   * @throws JobdException if there is no such job, or the daemon has gone and does not come back
    */
   public int waitFor(String id) throws IOException, InterruptedException {
     while (true) {

@@ -67,6 +67,9 @@ public interface Caller {
     write(2, UTF_8.encode(text));
   }
 
+  /** Tells the caller how to carry on at the next daemon, and has it write a piece of output. */
+  void setResume(ToLauncher.Resume resume);
+
   /** Runs an action after a delay, unless the caller has gone by then. */
   void after(long millis, Runnable action);
 
@@ -121,6 +124,10 @@ public interface Caller {
 
   /** Prints one line on stderr, prefixed with the command's name. */
   default void printError(String command, String message) {
-    err(command + ": " + Text.printable(message) + "\n");
+    err(errorLine(command, message));
+  }
+
+  static String errorLine(String command, String message) {
+    return command + ": " + Text.printable(message) + "\n";
   }
 }

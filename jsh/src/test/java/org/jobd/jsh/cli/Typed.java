@@ -2,6 +2,7 @@ package org.jobd.jsh.cli;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -64,6 +65,8 @@ public final class Typed implements Caller, Cluster {
   public Request request;
   public TaskSet tasks;
   public String stdin = "";
+  public String resumeWords = "";
+  public int patienceMillis;
   public final List<Runnable> delayed = new ArrayList<>();
   public final List<Runnable> whenGone = new ArrayList<>();
   Build build;
@@ -120,6 +123,15 @@ public final class Typed implements Caller, Cluster {
   public void write(int fd, ByteBuffer data) {
     out += fd == 1 ? UTF_8.decode(data) : "";
     err += fd == 2 ? UTF_8.decode(data) : "";
+  }
+
+  @Override
+  public void setResume(ToLauncher.Resume resume) {
+    resumeWords =
+        resumeWords.substring(0, resume.keptBytes())
+            + resume.words().stream().map(word -> word.latin1() + '\0').collect(joining());
+    patienceMillis = resume.patienceMillis();
+    write(resume.output().fd(), resume.output().data());
   }
 
   @Override

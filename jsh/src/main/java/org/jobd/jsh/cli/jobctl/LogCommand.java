@@ -1,7 +1,9 @@
 package org.jobd.jsh.cli.jobctl;
 
+import java.util.List;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
+import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.usage.Parsers;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -19,10 +21,22 @@ final class LogCommand implements Jobctl.Subcommand {
   @Option(names = "-f", description = "Go on printing until the job has ended.")
   private boolean follow;
 
+  @Option(names = ResumePoint.OPTION, hidden = true)
+  private String state = "";
+
   @Override
   public void run(Cluster cluster, Caller caller) {
     caller.checkMayRunJobs();
-    new LogReader(cluster, caller, Parsers.jobId(id, cluster.hostNames()), follow)
-        .printTasksFrom(0);
+    JobId job = Parsers.jobId(id, cluster.hostNames());
+    if (!state.isEmpty()
+        && !caller.reserveMemory((long) LogProgress.MEMORY_PER_STATE_BYTE * state.length())) {
+      Jobctl.fail(caller, "jobd has no memory left to follow so many files; follow fewer at once");
+      return;
+    }
+    LogProgress progress = new LogProgress(caller, state);
+    if (follow) {
+      progress.makeResumable(List.of("log", "-f", id));
+    }
+    new LogReader(cluster, caller, job, follow, progress).printTasksFrom(progress.firstTask());
   }
 }

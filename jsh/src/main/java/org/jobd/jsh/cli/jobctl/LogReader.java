@@ -1,12 +1,12 @@
 package org.jobd.jsh.cli.jobctl;
 
 import java.util.ArrayDeque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -19,6 +19,7 @@ import org.jobd.jsh.process.Program;
 import org.jobd.jsh.process.TerminalSize;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
@@ -41,7 +42,7 @@ final class LogReader {
   private final Caller caller;
   private final JobId id;
   private final boolean follow;
-  private final Map<Bytes, Long> bytesPrinted = new HashMap<>();
+  private final LogProgress progress;
   private final Queue<LogFile> pendingFiles = new ArrayDeque<>();
   private final Map<LogFile, String> readErrors = new LinkedHashMap<>();
   private final Set<Integer> seenRunning = new HashSet<>();
@@ -51,11 +52,16 @@ final class LogReader {
 
   private boolean jobEnded;
 
-  LogReader(Cluster cluster, Caller caller, JobId id, boolean follow) {
+  /** Why the job's host did not answer the last query, if it did not. */
+  private Optional<String> lastError = Optional.empty();
+
+  LogReader(Cluster cluster, Caller caller, JobId id, boolean follow, LogProgress progress) {
     this.cluster = cluster;
     this.caller = caller;
     this.id = id;
     this.follow = follow;
+    this.progress = progress;
+    this.firstIncompleteTask = progress.firstTask();
   }
 
   /** Prints the output of the tasks from this ordinal on, fetching a page of tasks at a time. */
@@ -65,6 +71,11 @@ final class LogReader {
         id.host(),
         Query.forJob(Query.Verb.SHOW, caller.requester(), id).withCount(first),
         reply -> {
+          if (follow && reply.failed() && !reply.failedPermanently()) {
+            askAgain(reply, first);
+            return;
+          }
+          lastError = Optional.empty();
           if (reply.failed() || reply.detail().isEmpty()) {
             Jobctl.fail(
                 caller,
@@ -82,6 +93,14 @@ final class LogReader {
                   ? () -> printTasksFrom(tasks.get(tasks.size() - 1).ordinal() + 1)
                   : () -> finishPass(reply.selected()));
         });
+  }
+
+  private void askAgain(Reply failure, int first) {
+    if (!failure.error().equals(lastError)) {
+      caller.printError("jobctl", failure.error().orElseThrow() + "; still waiting");
+    }
+    lastError = failure.error();
+    caller.after(JobWaiter.RETRY_MILLIS, () -> printTasksFrom(first));
   }
 
   private void queueFiles(JobDetail job, TaskStatus task) {
@@ -112,13 +131,12 @@ final class LogReader {
     }
     caller.fetch(
         logFile.path,
-        bytesPrinted.getOrDefault(logFile.path, 0L),
+        progress.offset(logFile.path),
         ToLauncher.Fetch.MAX_BYTES,
         chunk -> {
           int count = chunk.data().remaining();
           if (count > 0) {
-            bytesPrinted.merge(logFile.path, (long) count, Long::sum);
-            caller.write(logFile.fd, chunk.data());
+            progress.print(logFile.path, logFile.fd, chunk.data());
           }
           if (chunk.error().isPresent()
               && !logFile.host.isEmpty()
@@ -134,8 +152,12 @@ final class LogReader {
 
   private void finishPass(JobStatus job) {
     if (follow && !jobEnded) {
+      // The next daemon must come upon the unreadable files again, to print them at the end.
+      if (readErrors.isEmpty()) {
+        progress.advanceTo(firstIncompleteTask);
+      }
       if (!caller.isGone()) {
-        cluster.ask(Query.Verb.AWAIT, caller, id, unused -> printTasksFrom(firstIncompleteTask));
+        cluster.ask(Query.Verb.AWAIT, caller, id, this::beginPass);
       }
     } else if (readErrors.isEmpty()) {
       if (job.attempts() == 0) {
@@ -144,6 +166,15 @@ final class LogReader {
       caller.exit(0);
     } else {
       readOnRemoteHost();
+    }
+  }
+
+  private void beginPass(Reply awaited) {
+    if (awaited.failed()) {
+      // The pass will meet the same failure and report it, unless that is over.
+      caller.after(JobWaiter.RETRY_MILLIS, () -> printTasksFrom(firstIncompleteTask));
+    } else {
+      printTasksFrom(firstIncompleteTask);
     }
   }
 
@@ -172,6 +203,7 @@ final class LogReader {
               0,
               streams,
               Launch.Location.of(new Bytes("/")));
+      progress.stopBeingResumable();
       caller.run(Request.withNoSlot("jobctl log " + id, caller.user(), first.host, launch));
     } else {
       Jobctl.fail(

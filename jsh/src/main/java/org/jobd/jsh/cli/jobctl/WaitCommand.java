@@ -1,9 +1,12 @@
 package org.jobd.jsh.cli.jobctl;
 
-import java.util.ArrayDeque;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Queue;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.process.ExitStatus;
@@ -15,7 +18,9 @@ import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.usage.Parsers;
+import org.jobd.jsh.wire.ToLauncher;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code jobctl wait}: waits for jobs to end. */
@@ -24,17 +29,30 @@ import picocli.CommandLine.Parameters;
     mixinStandardHelpOptions = true,
     description = "Wait for jobs or tasks to end, and exit with the largest status.")
 final class WaitCommand implements Jobctl.Subcommand {
+  private static final Pattern STATE = Pattern.compile("([0-9]{1,9}):([0-9]{1,3})");
+
   @Parameters(paramLabel = "ID", arity = "1..*")
   private List<String> ids = new ArrayList<>();
 
+  /** How many of the jobs have ended, and the largest status among those. */
+  @Option(names = ResumePoint.OPTION, hidden = true)
+  private String state = "0:0";
+
   @Override
   public void run(Cluster cluster, Caller caller) {
-    new Waiter(
-            cluster,
-            caller,
-            new ArrayDeque<>(
-                ids.stream().map(id -> Parsers.jobId(id, cluster.hostNames())).toList()))
-        .awaitNextJob();
+    List<JobId> jobs = ids.stream().map(id -> Parsers.jobId(id, cluster.hostNames())).toList();
+    Matcher numbers = STATE.matcher(state);
+    if (!numbers.matches()) {
+      throw ResumePoint.badState();
+    }
+    int endedJobs = Integer.parseInt(numbers.group(1));
+    int worstStatus = Integer.parseInt(numbers.group(2));
+    if (endedJobs > jobs.size() || worstStatus > Caller.FAILURE) {
+      throw ResumePoint.badState();
+    }
+    ResumePoint resumePoint =
+        new ResumePoint(caller, Stream.concat(Stream.of("wait"), ids.stream()).toList(), state);
+    new Waiter(cluster, caller, jobs, resumePoint, endedJobs, worstStatus).awaitNextJob();
   }
 
   private static final class Waiter {
@@ -42,37 +60,53 @@ final class WaitCommand implements Jobctl.Subcommand {
 
     private final JobWaiter waiter;
     private final Caller caller;
-    private final Queue<JobId> jobs;
+    private final List<JobId> jobs;
+    private final ResumePoint resumePoint;
 
     private boolean barShown;
+    private int endedJobs;
     private int worstStatus;
 
-    Waiter(Cluster cluster, Caller caller, Queue<JobId> jobs) {
+    Waiter(
+        Cluster cluster,
+        Caller caller,
+        List<JobId> jobs,
+        ResumePoint resumePoint,
+        int endedJobs,
+        int worstStatus) {
       this.waiter = new JobWaiter(cluster, caller, this::drawProgressBar, this::printMessage);
       this.caller = caller;
       this.jobs = jobs;
+      this.resumePoint = resumePoint;
+      this.endedJobs = endedJobs;
+      this.worstStatus = worstStatus;
     }
 
     void awaitNextJob() {
-      JobId job = jobs.poll();
-      if (job == null) {
+      if (endedJobs == jobs.size()) {
         caller.exit(worstStatus);
       } else {
-        waiter.await(job, Query.NO_TASKS, this::ended);
+        waiter.await(jobs.get(endedJobs), Query.NO_TASKS, this::ended);
       }
     }
 
     private void ended(Reply reply) {
       endBar();
-      if (reply.failed()) {
-        printMessage(reply.error().orElseThrow());
-      } else if (!reply.selected().reason().isEmpty()) {
-        printMessage(reply.selected().id() + ": " + reply.selected().reason());
-      }
+      String message = reply.error().orElseGet(() -> whyItEnded(reply.selected()));
+      endedJobs++;
       worstStatus =
           ExitStatus.worst(
               worstStatus, reply.failed() ? Caller.FAILURE : reply.selected().status());
+      resumePoint.replace(
+          endedJobs + ":" + worstStatus,
+          message.isEmpty()
+              ? ResumePoint.noOutput()
+              : new ToLauncher.Write(2, UTF_8.encode(Caller.errorLine("jobctl", message))));
       awaitNextJob();
+    }
+
+    private static String whyItEnded(JobStatus job) {
+      return job.reason().isEmpty() ? "" : job.id() + ": " + job.reason();
     }
 
     private void drawProgressBar(JobStatus job) {
