@@ -1,6 +1,7 @@
 package org.jobd.daemon;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,6 +37,8 @@ import org.jobd.daemon.model.LoadSample;
 import org.jobd.daemon.model.Timing;
 import org.jobd.daemon.peer.Links;
 import org.jobd.daemon.peer.PeerRpc;
+import org.jobd.daemon.peer.QueueAnswer;
+import org.jobd.daemon.peer.QueueCall;
 import org.jobd.daemon.peer.Trust;
 import org.jobd.daemon.peer.ssh.Ssh;
 import org.jobd.daemon.peer.ssh.SshDialer;
@@ -45,9 +48,8 @@ import org.jobd.daemon.sensor.ScriptRunner;
 import org.jobd.daemon.sensor.Sensor;
 import org.jobd.daemon.service.ClusterService;
 import org.jobd.daemon.service.ConsoleManager;
-import org.jobd.daemon.service.QueryService;
 import org.jobd.daemon.service.Reloader;
-import org.jobd.daemon.service.SubmitService;
+import org.jobd.daemon.service.controller.ControllerService;
 import org.jobd.daemon.store.DaemonLock;
 import org.jobd.daemon.store.JobNumbers;
 import org.jobd.daemon.store.ProfileFile;
@@ -64,7 +66,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The running daemon: builds the core and its adapters, connects them, and runs the loop. */
-public final class Daemon implements Lifecycle {
+public final class Daemon implements Lifecycle, Links.Services {
   private static final Logger LOG = LoggerFactory.getLogger("jobd");
 
   /** The time allowed, when stopping, to reap killed jobs, and again to close the job store. */
@@ -85,6 +87,7 @@ public final class Daemon implements Lifecycle {
   private final JobSettings jobSettings;
   private final Views views;
   private final ClusterService cluster;
+  private final ControllerService controller;
   private final SqliteJobStore store;
   private final ProfileFile profiles;
   private final DetachedSupervisors supervisors;
@@ -173,20 +176,19 @@ public final class Daemon implements Lifecycle {
             new SystemClock(),
             new Random(),
             new Node.Ports(links, store, supervisors, store.history(numbers)));
-    QueryService queries = new QueryService(loop, name, node.batch(), node.attached(), store);
-    links.connect(node, dialer, this::answerQuery);
+    links.connect(node, dialer, this);
     supervisors.connect(node.detachedRuns());
     ConsoleManager console = new ConsoleManager(this::consoleData);
     cluster =
         new ClusterService(
             loop,
-            name,
             node,
             new PeerRpc(loop, links),
+            store,
+            numbers,
             new Reloader(loop, paths, watch, configuration, this::apply, console),
-            queries,
-            new ScriptRunner(loop, MAX_CONCURRENT_PROFILE_SCRIPTS),
-            service -> new SubmitService(loop, name, node.batch(), store, numbers, service));
+            new ScriptRunner(loop, MAX_CONCURRENT_PROFILE_SCRIPTS));
+    controller = new ControllerService(loop, node, links, cluster, store, paths.state());
     probes = new ProbeRunner(loop, node);
     apply(configuration);
     views.reportSupport(node.admission()::updateViews);
@@ -211,6 +213,7 @@ public final class Daemon implements Lifecycle {
           loop.soon(() -> node.admission().updateLoad(sample.limitedTo(memoryLimitBytes)));
         });
 
+    controller.awaitStart();
     BoundSocket socket =
         new BoundSocket(
             loop,
@@ -226,8 +229,19 @@ public final class Daemon implements Lifecycle {
     stateWatch = new StateWatch(loop, lock, socket, numbers, loss -> stateLost(loss, paths));
   }
 
-  private void answerQuery(Query query, Consumer<Reply> answer) {
+  @Override
+  public void answer(Query query, Consumer<Reply> answer) {
     cluster.answer(query, answer);
+  }
+
+  @Override
+  public void answer(String host, QueueCall call, Consumer<QueueAnswer> answer) {
+    controller.answer(host, call, answer);
+  }
+
+  @Override
+  public void toReplica(String host, ByteBuffer message) {
+    controller.toReplica(host, message);
   }
 
   private ConsoleData consoleData() {
@@ -267,6 +281,7 @@ public final class Daemon implements Lifecycle {
         configuration.settings().policy().ownerProbe());
     links.updateTrust(trust(configuration));
     node.membership().setHosts(configuration.hosts());
+    controller.configure();
   }
 
   private static Trust trust(Configuration configuration) {

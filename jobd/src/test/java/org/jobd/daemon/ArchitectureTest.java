@@ -86,7 +86,9 @@ class ArchitectureTest {
       daemon.compile          daemon.stream daemon.transfer daemon.core
       daemon.attached         daemon.compile
       daemon.local            daemon.attached jsh.cli
-      daemon.service          daemon.config daemon.store daemon.sensor daemon.peer daemon.web
+      daemon.service.keeper   daemon.store jsh.caller
+      daemon.service.controller daemon.service.keeper daemon.peer
+      daemon.service          daemon.service.controller daemon.config daemon.sensor daemon.web
       daemon.warmup           daemon.local daemon.config daemon.exec daemon.peer.ssh
       daemon                  daemon.warmup daemon.service daemon.exec daemon.peer.ssh
       daemon.command.control  daemon.config daemon.exec daemon.store daemon.peer.ssh

@@ -133,10 +133,16 @@ public final class EventLoop {
     return timer;
   }
 
-  /** Runs a task at multiples of its period, so that periodic tasks share the loop's wake-ups. */
+  /**
+   * Runs a task at the next multiple of a period, so that periodic tasks share the loop's wake-ups.
+   */
+  public Timer atMultipleOf(long periodMillis, Runnable task) {
+    return after(periodMillis - Math.floorMod(millis(), periodMillis), task);
+  }
+
   public void every(long periodMillis, Runnable task) {
-    after(
-        periodMillis - Math.floorMod(millis(), periodMillis),
+    atMultipleOf(
+        periodMillis,
         () -> {
           every(periodMillis, task);
           task.run();

@@ -68,6 +68,14 @@ sealed interface ExecutorFrame extends Message
     long id();
   }
 
+  /** Answers {@link SubmitterFrame.QueueRequest}. */
+  record QueueReply(long id, QueueAnswer answer) implements Answer {
+    @Override
+    public void encode(Encoder out) {
+      answer.encode(out.u8(13).u64(id));
+    }
+  }
+
   /** Answers {@link SubmitterFrame.TokenOrder}. */
   record TokenAnswer(long id, FromJob result) implements Answer {
     @Override
@@ -114,7 +122,8 @@ sealed interface ExecutorFrame extends Message
                   in.flag()
                       ? Optional.of(Failure.userRefused(in.text()))
                       : in.error().map(Failure::noDirectory)));
-      case 8, 9 -> new ForSubmitterCore(RunCodec.toSubmitter(type, in));
+      case 13 -> new QueueReply(in.u64(), QueueAnswer.decode(in));
+      case 8, 9, 12 -> new ForSubmitterCore(RunCodec.toSubmitter(type, in));
       case 10 -> new TokenAnswer(in.u64(), FromJob.decode(in));
       case 11 ->
           new ForSubmitterCore(new ToSubmitter.ReplicaReport(in.optional(ReplicaCodec::state)));

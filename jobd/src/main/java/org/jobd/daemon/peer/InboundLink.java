@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
@@ -23,9 +22,6 @@ import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Launch;
-import org.jobd.jsh.query.JobDetail;
-import org.jobd.jsh.query.Query;
-import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.FromJob;
@@ -40,9 +36,6 @@ import org.jspecify.annotations.Nullable;
 final class InboundLink implements Wire.FrameListener {
   /** Each directory probe occupies a supervisor, and does so for ever if a file server has hung. */
   private static final int MAX_PROBES = 32;
-
-  /** A generous guess at the size of a job in a reply. */
-  private static final int ROW_BYTES = 500;
 
   private static final long LEASE_CHECK_MILLIS = 1000;
 
@@ -67,14 +60,14 @@ final class InboundLink implements Wire.FrameListener {
    */
   private ToSubmitter.@Nullable OwnRecord heldRecord;
 
-  /** Whether the peer says that it is a system daemon. */
-  private boolean peerIsSystemDaemon;
+  /** Null until the peer has said hello. */
+  private @Nullable InboundPeer peer;
 
   /** Whether the peer has acted as a controller, and has not been believed. */
   private boolean wasDoubted;
 
   private int activeProbes;
-  private boolean helloReceived;
+
   private boolean closed;
 
   InboundLink(Links links, JobPort.LocalRunner runner, KnownHost host, Wire wire) {
@@ -120,7 +113,7 @@ final class InboundLink implements Wire.FrameListener {
   }
 
   private void runProbe(ToJob.ProbeDirectory probe, Consumer<FromJob> done) {
-    Accounts.AccountChoice choice = chooseAccount(probe.user());
+    Accounts.AccountChoice choice = peer().chooseAccount(probe.user());
     if (choice instanceof Accounts.Refusal refusal) {
       done.accept(new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));
     } else if (choice instanceof Accounts.Account account && activeProbes < MAX_PROBES) {
@@ -157,30 +150,8 @@ final class InboundLink implements Wire.FrameListener {
     }
   }
 
-  /**
-   * Chooses the local account for a submitter's user. The trust rules do not apply to this host's
-   * link to itself, since its own line in jobd.hosts is meant for other hosts.
-   */
-  private Accounts.AccountChoice chooseAccount(String user) {
-    return isSelf()
-        ? new Accounts.Account(user)
-        : links.accounts().choose(host, peerIsSystemDaemon, user);
-  }
-
-  private boolean peerMayControl() {
-    return isSelf() || links.accounts().acceptsControlFrom(host, peerIsSystemDaemon);
-  }
-
-  /**
-   * Maps the asker of a remote query to a local user. An asker who could run no job here becomes
-   * anonymous.
-   */
-  private Query.Requester toLocalAsker(Query.Requester requester) {
-    String user =
-        chooseAccount(requester.user()) instanceof Accounts.Account account
-            ? account.user()
-            : Query.Requester.ANYONE.user();
-    return new Query.Requester(user, requester.administrator() && peerMayControl());
+  private InboundPeer peer() {
+    return requireNonNull(peer);
   }
 
   boolean isSelf() {
@@ -202,7 +173,7 @@ final class InboundLink implements Wire.FrameListener {
     }
     SubmitterFrame frame = Decoder.decode(content, SubmitterFrame::decode);
     boolean isHello = frame instanceof LinkHello;
-    if (isHello ? helloReceived : !helloReceived) {
+    if (isHello != (peer == null)) {
       throw new MalformedFrameException("a link must start with one hello");
     }
     if (frame instanceof SubmitterFrame.ForExecutorCore forCore) {
@@ -215,34 +186,25 @@ final class InboundLink implements Wire.FrameListener {
     } else if (frame instanceof SubmitterFrame.StartDetached detach) {
       startDetached(detach);
     } else if (frame instanceof SubmitterFrame.QueryRequest request) {
-      links.answerQuery(
-          request.query().withRequester(toLocalAsker(request.query().requester())),
-          reply -> sendQueryReply(request.id(), reply));
+      peer().answer(request);
+    } else if (frame instanceof SubmitterFrame.QueueRequest request) {
+      peer().answer(request);
+    } else if (frame instanceof SubmitterFrame.ForReplica forReplica) {
+      links.services().toReplica(host.name(), forReplica.message());
     } else if (frame instanceof SubmitterFrame.TokenOrder token) {
       runProbe(
           token.order(),
           result -> multiplexer.send(new ExecutorFrame.TokenAnswer(token.id(), result)));
     } else if (frame instanceof SubmitterFrame.Drain drain) {
-      if (peerMayControl()) {
-        links.node().admission().drain(drain.on());
-      }
-      multiplexer.send(
-          new ExecutorFrame.QueryReply(
-              drain.id(),
-              peerMayControl()
-                  ? Reply.of(List.of())
-                  : Reply.refusal(
-                      links.trust().self()
-                          + " is not for this host to control; run jobctl there")));
+      peer().answer(drain);
     } else {
-      peerIsSystemDaemon = ((LinkHello) frame).system();
-      helloReceived = true;
+      peer = new InboundPeer(links, host, ((LinkHello) frame).system(), multiplexer);
       links.node().connected(host.name());
     }
   }
 
   private boolean mayActIn(Optional<QueueTerm> term) {
-    boolean mayAct = term.isEmpty() || links.mayBeController(host, peerIsSystemDaemon);
+    boolean mayAct = term.isEmpty() || peer().mayBeController();
     wasDoubted |= !mayAct;
     return mayAct;
   }
@@ -251,26 +213,8 @@ final class InboundLink implements Wire.FrameListener {
    * A leader lists its runs only at the start of a link, so one that was ignored needs a new link.
    */
   void controllersChanged() {
-    if (wasDoubted && links.mayBeController(host, peerIsSystemDaemon)) {
+    if (wasDoubted && peer().mayBeController()) {
       closed("it is now listed as a controller");
-    }
-  }
-
-  private void sendQueryReply(long requestId, Reply reply) {
-    long bytes =
-        (long) ROW_BYTES * Math.max(0, reply.jobs().size() - 1)
-            + reply.details().stream().mapToLong(JobDetail::sizeBytes).sum();
-    if (links.replyBudget.tryTake(bytes)) {
-      multiplexer.send(
-          new Object(),
-          new ExecutorFrame.QueryReply(requestId, reply),
-          () -> links.replyBudget.giveBack(bytes));
-    } else {
-      multiplexer.send(
-          new ExecutorFrame.QueryReply(
-              requestId,
-              Reply.temporaryFailure(
-                  links.trust().self() + " is still sending earlier listings; try again")));
     }
   }
 
@@ -368,7 +312,7 @@ final class InboundLink implements Wire.FrameListener {
       refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.LEASE, "its grant lapsed"));
       return null;
     }
-    Accounts.AccountChoice choice = chooseAccount(granted.user());
+    Accounts.AccountChoice choice = peer().chooseAccount(granted.user());
     if (choice instanceof Accounts.Account account && granted.origin().isPresent()) {
       choice = links.trust().confirmOrigin(granted.origin().get(), account);
     }

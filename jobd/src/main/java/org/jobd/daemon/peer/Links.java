@@ -2,10 +2,10 @@ package org.jobd.daemon.peer;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.jobd.daemon.core.Node;
@@ -60,7 +60,16 @@ public final class Links implements Network, JobPort.RemoteRunner {
   private Trust trust;
   private @Nullable Node node;
   private @Nullable Transport transport;
-  private @Nullable BiConsumer<Query, Consumer<Reply>> queryHandler;
+  private @Nullable Services services;
+
+  /** What answers the requests of other hosts. Users' names in them have been made local. */
+  public interface Services {
+    void answer(Query query, Consumer<Reply> reply);
+
+    void answer(String host, QueueCall call, Consumer<QueueAnswer> answer);
+
+    void toReplica(String host, ByteBuffer message);
+  }
 
   public Links(
       EventLoop loop, Accounts accounts, Trust trust, JobPort.LocalRunner runner, Logger log) {
@@ -75,8 +84,8 @@ public final class Links implements Network, JobPort.RemoteRunner {
    * Supplies the objects that themselves depend on this one. Must be called before any other
    * method.
    */
-  public void connect(Node core, Transport wires, BiConsumer<Query, Consumer<Reply>> handler) {
-    queryHandler = handler;
+  public void connect(Node core, Transport wires, Services handlers) {
+    services = handlers;
     node = core;
     transport = wires;
   }
@@ -165,9 +174,21 @@ public final class Links implements Network, JobPort.RemoteRunner {
     return link == null ? () -> {} : link.request(frameForId, answer);
   }
 
-  /** Answers a query from another host's jobctl. */
-  void answerQuery(Query query, Consumer<Reply> reply) {
-    requireNonNull(queryHandler).accept(query, reply);
+  Services services() {
+    return requireNonNull(services);
+  }
+
+  /** Drops the message if there is no link, as Raft allows. */
+  public void sendToReplica(String host, byte[] message) {
+    OutboundLink link = outbound.get(host);
+    if (link != null) {
+      link.send(
+          SubmitterFrame.ForReplica.class,
+          new SubmitterFrame.ForReplica(ByteBuffer.wrap(message)),
+          () -> {});
+    } else {
+      node().membership().openLink(host);
+    }
   }
 
   @Override

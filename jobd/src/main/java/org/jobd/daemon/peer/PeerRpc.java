@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 public final class PeerRpc {
   private static final long TIMEOUT_MILLIS = 2500;
 
+  /** A large job is given the time that it takes at 4 Mbit/s. */
+  private static final long BYTES_PER_MILLISECOND = 500;
+
   private final EventLoop loop;
   private final Links links;
 
@@ -33,6 +36,21 @@ public final class PeerRpc {
 
   public void drain(String host, boolean on, Consumer<Reply> answer) {
     callForReply(host, id -> new SubmitterFrame.Drain(id, on), answer);
+  }
+
+  public void callQueue(
+      String leader, QueueCall call, long sizeBytes, Consumer<QueueAnswer> answer) {
+    call(
+        leader,
+        id -> new SubmitterFrame.QueueRequest(id, call),
+        TIMEOUT_MILLIS + sizeBytes / BYTES_PER_MILLISECOND,
+        ExecutorFrame.QueueReply.class,
+        frame ->
+            answer.accept(
+                frame
+                    .map(ExecutorFrame.QueueReply::answer)
+                    .orElse(
+                        new QueueAnswer.TryAgain("the controller " + whySilent(leader), true))));
   }
 
   void orderToken(String host, ToJob.ProbeDirectory order, Consumer<FromJob> answer) {

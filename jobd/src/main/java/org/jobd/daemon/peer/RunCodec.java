@@ -45,6 +45,10 @@ final class RunCodec {
   static void write(Encoder out, ToSubmitter.AboutRuns message) {
     if (message instanceof ToSubmitter.RunList list) {
       write(out.u8(8), list.term()).u64(list.epoch()).list(list.runs(), RunCodec::write);
+    } else if (message instanceof ToSubmitter.RunCancelled cancelled) {
+      write(out.u8(12), cancelled.term(), cancelled.run())
+          .choice(cancelled.scope())
+          .text(cancelled.reason());
     } else {
       ToSubmitter.RunEnded ended = (ToSubmitter.RunEnded) message;
       ended.lastMessage().encode(write(out.u8(9), ended.term(), ended.run()));
@@ -57,6 +61,9 @@ final class RunCodec {
           new ToSubmitter.RunList(
               term(in), in.i64(), in.list(Limits.MAX_FRAME_BYTES, RunCodec::run));
       case 9 -> new ToSubmitter.RunEnded(term(in), run(in), FromJob.decode(in));
+      case 12 ->
+          new ToSubmitter.RunCancelled(
+              term(in), run(in), in.choice(ToSubmitter.RunCancelled.Scope.values()), in.text());
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -1,5 +1,6 @@
 package org.jobd.daemon.peer;
 
+import java.nio.ByteBuffer;
 import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.jsh.query.Query;
@@ -19,7 +20,9 @@ sealed interface SubmitterFrame extends Message
         SubmitterFrame.StartDetached,
         SubmitterFrame.QueryRequest,
         SubmitterFrame.Drain,
-        SubmitterFrame.TokenOrder {
+        SubmitterFrame.TokenOrder,
+        SubmitterFrame.QueueRequest,
+        SubmitterFrame.ForReplica {
   /** A message for the executing host's core. */
   record ForExecutorCore(ToExecutor message) implements SubmitterFrame {
     @Override
@@ -89,6 +92,21 @@ sealed interface SubmitterFrame extends Message
     }
   }
 
+  record QueueRequest(long id, QueueCall call) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      call.encode(out.u8(18).u64(id));
+    }
+  }
+
+  /** A message from one controller's replica to another's. An answer comes by the other's link. */
+  record ForReplica(ByteBuffer message) implements SubmitterFrame {
+    @Override
+    public void encode(Encoder out) {
+      out.u8(19).rest(message);
+    }
+  }
+
   /** Asks the receiving host to write or remove a mount probe's token. */
   record TokenOrder(long id, ToJob.ProbeDirectory order) implements SubmitterFrame {
     @Override
@@ -139,6 +157,8 @@ sealed interface SubmitterFrame extends Message
       case 15 ->
           new ForExecutorCore(new ToExecutor.SpeedSample(in.u32() / 1000.0, in.u32() / 1000.0));
       case 17 -> TokenOrder.decode(in);
+      case 18 -> new QueueRequest(in.u64(), QueueCall.decode(in));
+      case 19 -> new ForReplica(in.rest());
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -1,80 +1,85 @@
 package org.jobd.daemon.service;
 
-import static java.util.Objects.requireNonNull;
-
 import java.nio.file.FileSystems;
-import java.util.Comparator;
-import java.util.EnumMap;
-import java.util.HashMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jobd.daemon.config.Settings;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.core.build.BuildProfile;
 import org.jobd.daemon.core.build.Keys;
 import org.jobd.daemon.io.EventLoop;
-import org.jobd.daemon.io.Throttle;
 import org.jobd.daemon.peer.PeerRpc;
 import org.jobd.daemon.sensor.ScriptRunner;
+import org.jobd.daemon.service.controller.QueueClient;
+import org.jobd.daemon.service.keeper.Keeper;
+import org.jobd.daemon.service.keeper.KeptJobs;
+import org.jobd.daemon.store.JobNumbers;
+import org.jobd.daemon.store.SqliteJobStore;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
-import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.text.Bytes;
-import org.jobd.jsh.text.Text;
 
 /** The service through which jsh and jobctl query and control the cluster. */
 public final class ClusterService implements Cluster {
-  private static final int MAX_CONCURRENT_CLUSTER_QUERIES = 4;
-
   private final EventLoop loop;
   private final String self;
   private final Node node;
   private final PeerRpc rpc;
   private final Reloader reloader;
-  private final QueryService queries;
-  private final SubmitService submissions;
   private final ScriptRunner scripts;
-
-  /**
-   * The replies of all hosts are held in memory together, so only a few cluster-wide queries of
-   * each kind run at once.
-   */
-  private final Map<Query.Verb, Throttle> clusterQueries = new EnumMap<>(Query.Verb.class);
-
+  private final Supplier<JobId> newId;
+  private final Keeper own;
+  private final RunService runs;
+  private final JobRouter router;
+  private final ClusterQueries clusterQueries;
+  private final SubmitService submissions;
   private Map<String, Pattern> typeRules = Map.of();
   private String profile = "";
 
-  /** Takes a factory, because the {@link SubmitService} queries hosts through {@link #ask}. */
   public ClusterService(
       EventLoop loop,
-      String self,
       Node node,
       PeerRpc rpc,
+      SqliteJobStore store,
+      JobNumbers numbers,
       Reloader reloader,
-      QueryService queries,
-      ScriptRunner scripts,
-      Function<Cluster, SubmitService> submitServiceFactory) {
+      ScriptRunner scripts) {
     this.loop = loop;
-    this.self = self;
+    this.self = node.name();
     this.node = node;
     this.rpc = rpc;
     this.reloader = reloader;
-    this.queries = queries;
     this.scripts = scripts;
-    this.submissions = submitServiceFactory.apply(this);
+    this.newId = () -> new JobId(numbers.next(), self);
+    this.own =
+        new Keeper(
+            loop,
+            new KeptJobs(self, node.batch(), store, Optional.of(node.attached())),
+            this,
+            this::slurmBlock);
+    this.runs = new RunService(self, node.detachedRuns());
+    QueueClient controllers = new QueueClient(loop, node, rpc, numbers);
+    this.router = new JobRouter(node, own, this::askHost, controllers);
+    this.clusterQueries = new ClusterQueries(node, this::askHost, controllers);
+    this.submissions =
+        new SubmitService(node, own, controllers, new DependencyResolver(this), newId);
+  }
+
+  private OptionalLong slurmBlock() {
+    Long block = SlurmIds.blocks(hostNames()).get(self);
+    return block == null ? OptionalLong.empty() : OptionalLong.of(block);
   }
 
   public void configure(Settings settings) {
@@ -88,10 +93,23 @@ public final class ClusterService implements Cluster {
   }
 
   @Override
+  public QueueHealth queueHealth() {
+    return node.controllers().health();
+  }
+
+  @Override
   public void ask(String host, Query query, Consumer<Reply> answer) {
-    if (host.isEmpty() && SlurmIds.contains(query.jobNumber())) {
-      askInTurn(hostsForSlurmId(query.jobNumber()).iterator(), query, answer);
-    } else if (host.isEmpty() || host.equals(self)) {
+    if (!query.verb().namesJob()) {
+      askHost(host.isEmpty() ? self : host, query, answer);
+    } else if (host.isEmpty() && SlurmIds.contains(query.jobNumber())) {
+      router.ask(query, answer);
+    } else {
+      router.ask(query.withJobHost(host.isEmpty() ? self : host), answer);
+    }
+  }
+
+  private void askHost(String host, Query query, Consumer<Reply> answer) {
+    if (host.equals(self)) {
       answer(query, answer);
     } else {
       rpc.ask(host, query, answer);
@@ -99,54 +117,26 @@ public final class ClusterService implements Cluster {
   }
 
   /**
-   * A block of ids can pass to another host when jobd.hosts changes, so the others are asked too.
+   * Answers a query about the jobs that this host keeps for itself, or runs. The callback runs
+   * later.
    */
-  private List<String> hostsForSlurmId(long id) {
-    Map<String, Long> blocks = SlurmIds.blocks(hostNames());
-    Predicate<HostStatus> hasBlock =
-        host -> blocks.getOrDefault(host.name(), 0L) == SlurmIds.blockOf(id);
-    return Stream.concat(
-            hosts().stream().filter(hasBlock),
-            hosts().stream()
-                .filter(hasBlock.negate())
-                .filter(host -> host.isSelf() || host.isReachable()))
-        .map(HostStatus::name)
-        .toList();
-  }
-
-  private void askInTurn(Iterator<String> hosts, Query query, Consumer<Reply> answer) {
-    ask(
-        hosts.next(),
-        query,
-        reply -> {
-          if (reply.isUnknownJob() && hosts.hasNext()) {
-            askInTurn(hosts, query, later -> answer.accept(later.isUnknownJob() ? reply : later));
-          } else {
-            answer.accept(reply);
-          }
-        });
-  }
-
-  /** Answers a query about the jobs that were submitted here. The callback runs later. */
   public void answer(Query query, Consumer<Reply> answer) {
-    if (query.verb() != Query.Verb.RETRY) {
-      queries.answer(query, answer);
-      return;
+    if (query.verb() == Query.Verb.LIST_RUNS) {
+      loop.soon(() -> answer.accept(runs.list(query.owner())));
+    } else if (query.verb() == Query.Verb.CANCEL_RUNS) {
+      loop.soon(() -> answer.accept(runs.cancel(query)));
+    } else if (query.verb() != Query.Verb.RETRY) {
+      own.answer(query, answer);
+    } else if (node.admission().isClosed()) {
+      loop.soon(() -> answer.accept(Reply.refusal(STOPPING)));
+    } else {
+      own.retry(query, newId, answer);
     }
-    queries.answer(
-        query.withCount(Query.NO_TASKS),
-        found -> {
-          if (found.failed() || node.admission().isClosed()) {
-            answer.accept(found.failed() ? found : Reply.refusal(STOPPING));
-          } else {
-            submissions.retry(query, found, answer);
-          }
-        });
   }
 
   @Override
   public OptionalLong takeSlurmId() {
-    return submissions.takeSlurmIds(1);
+    return own.takeSlurmId();
   }
 
   @Override
@@ -165,67 +155,7 @@ public final class ClusterService implements Cluster {
 
   @Override
   public void askAll(Query query, Consumer<Reply> answer) {
-    clusterQueries
-        .computeIfAbsent(query.verb(), verb -> new Throttle(MAX_CONCURRENT_CLUSTER_QUERIES))
-        .request(
-            permit ->
-                gather(
-                    query,
-                    reply -> {
-                      permit.release();
-                      answer.accept(reply);
-                    }));
-  }
-
-  private void gather(Query query, Consumer<Reply> answer) {
-    Map<String, Reply> replies = new HashMap<>();
-    List<HostStatus> hosts = hosts();
-    for (HostStatus host : hosts) {
-      Consumer<Reply> onReply =
-          reply -> {
-            replies.put(host.name(), reply);
-            if (replies.size() == hosts.size()) {
-              answer.accept(mergeReplies(query, hosts, replies));
-            }
-          };
-      if (host.isSelf() || host.isReachable()) {
-        ask(host.name(), query, onReply);
-      } else {
-        onReply.accept(
-            host.state() == HostStatus.State.DOWN && query.verb() != Query.Verb.CANCEL_ALL
-                ? Reply.of(List.of())
-                : Reply.temporaryFailure(
-                    host.name() + " is " + Text.word(host.state()) + ", so its jobs are left out"));
-      }
-    }
-  }
-
-  private Reply mergeReplies(Query query, List<HostStatus> hosts, Map<String, Reply> byHost) {
-    List<Reply> replies =
-        hosts.stream().map(host -> requireNonNull(byHost.get(host.name()))).toList();
-    List<JobStatus> jobs = replies.stream().flatMap(reply -> reply.jobs().stream()).toList();
-    if (query.verb() == Query.Verb.HISTORY) {
-      jobs =
-          jobs.stream()
-              .sorted(
-                  Comparator.<JobStatus>comparingLong(job -> job.usage().endMillis())
-                      .thenComparingLong(JobStatus::number))
-              .skip(Math.max(0, jobs.size() - query.count()))
-              .toList();
-    }
-    Reply own = requireNonNull(byHost.get(self));
-    List<String> errors = replies.stream().flatMap(reply -> reply.error().stream()).toList();
-    return new Reply(
-        errors.isEmpty() ? Optional.empty() : Optional.of(Text.abbreviateList(errors)),
-        !own.failed()
-                || !own.jobs().isEmpty()
-                || !own.details().isEmpty()
-                || query.verb() == Query.Verb.LIST
-            ? Reply.ErrorKind.TEMPORARY
-            : Reply.ErrorKind.PERMANENT,
-        jobs,
-        replies.stream().flatMap(reply -> reply.details().stream()).toList(),
-        replies.stream().flatMap(reply -> reply.usage().stream()).toList());
+    clusterQueries.askAll(query, answer);
   }
 
   @Override

@@ -75,11 +75,20 @@ public final class JobNumbers {
     return next++;
   }
 
+  /** Takes a number that was chosen elsewhere. Returns false if it may have been used here. */
+  public boolean take(long number) {
+    boolean isUnused = number >= next;
+    skipPast(number);
+    return isUnused;
+  }
+
   /** Ensures that all later numbers are higher than the given one. */
   public void skipPast(long used) {
     if (next <= used) {
       next = used + 1;
-      reserve();
+      if (next >= reserveAt) {
+        reserve();
+      }
     }
   }
 

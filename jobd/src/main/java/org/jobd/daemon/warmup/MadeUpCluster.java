@@ -142,7 +142,7 @@ final class MadeUpCluster implements AutoCloseable, Hosts {
             new SystemClock(),
             new Random(),
             new Node.Ports(links, storage, storage, storage));
-    links.connect(node, new SshDialer(ssh, name), (query, reply) -> {});
+    links.connect(node, new SshDialer(ssh, name), storage);
     node.membership().setHosts(listed);
     loop.every(Timing.TICK_MILLIS, node::tick);
     return new Host(node, links);

@@ -1,19 +1,25 @@
 package org.jobd.daemon.warmup;
 
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.admission.Allocation;
 import org.jobd.daemon.core.admission.DetachedRunner;
 import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.batch.JobStore;
+import org.jobd.daemon.peer.Links;
+import org.jobd.daemon.peer.QueueAnswer;
+import org.jobd.daemon.peer.QueueCall;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.query.Query;
+import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.wire.ToJob;
 
 /** The ports of a made-up host, which has no detached jobs and keeps no history. */
-final class NoStorage implements JobStore, DetachedRunner, AttachedJobs.History {
+final class NoStorage implements JobStore, DetachedRunner, AttachedJobs.History, Links.Services {
   private long lastNumber;
 
   @Override
@@ -61,4 +67,13 @@ final class NoStorage implements JobStore, DetachedRunner, AttachedJobs.History 
 
   @Override
   public void discard(Key key) {}
+
+  @Override
+  public void answer(Query query, Consumer<Reply> reply) {}
+
+  @Override
+  public void answer(String host, QueueCall call, Consumer<QueueAnswer> answer) {}
+
+  @Override
+  public void toReplica(String host, ByteBuffer message) {}
 }

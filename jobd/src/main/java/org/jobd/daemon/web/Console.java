@@ -106,14 +106,16 @@ public final class Console {
     }
     try {
       return switch (path) {
-        case "/api/hosts" -> new Response(200, JSON, JsonDocuments.hosts(data.hosts()));
+        case "/api/hosts" ->
+            new Response(200, JSON, JsonDocuments.hosts(data.hosts(), data.queueHealth()));
         case "/api/jobs" -> new Response(200, JSON, JsonDocuments.jobs(data.jobs().jobs()));
         case "/overview" -> new Response(200, JSON, data.overview());
         case "/metrics" ->
             new Response(
                 200,
                 Metrics.CONTENT_TYPE,
-                Metrics.render(data.hosts(), data.ownJobs().jobs(), data.ended()));
+                Metrics.render(
+                    data.hosts(), data.queueHealth(), data.ownJobs().jobs(), data.ended()));
         default ->
             STATIC_FILE_TYPES.containsKey(path)
                 ? file(path)

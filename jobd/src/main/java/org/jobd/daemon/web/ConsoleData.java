@@ -10,6 +10,7 @@ import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.jobctl.JsonDocuments;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
@@ -42,6 +43,10 @@ public final class ConsoleData {
     return this.<List<HostStatus>>callOnLoop(answer -> answer.accept(cluster.hosts())).join();
   }
 
+  QueueHealth queueHealth() {
+    return this.<QueueHealth>callOnLoop(answer -> answer.accept(cluster.queueHealth())).join();
+  }
+
   Reply jobs() {
     return askAll(Query.Verb.LIST, Query.MAX_ITEMS).join();
   }
@@ -60,7 +65,9 @@ public final class ConsoleData {
     if (EventLoop.millis() >= overviewExpiryMillis) {
       CompletableFuture<Reply> jobs = askAll(Query.Verb.LIST, Query.MAX_ITEMS);
       Reply history = askAll(Query.Verb.HISTORY, HISTORY_JOBS).join();
-      overview = JsonDocuments.overview(hosts(), jobs.join(), history, System.currentTimeMillis());
+      overview =
+          JsonDocuments.overview(
+              hosts(), queueHealth(), jobs.join(), history, System.currentTimeMillis());
       overviewExpiryMillis = EventLoop.millis() + OVERVIEW_TTL_MILLIS;
     }
     return overview;

@@ -17,6 +17,7 @@ import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Text;
 
@@ -27,7 +28,10 @@ final class Metrics {
   private Metrics() {}
 
   static String render(
-      List<HostStatus> hosts, List<JobStatus> jobs, Map<JobStatus.State, Long> ended)
+      List<HostStatus> hosts,
+      QueueHealth queue,
+      List<JobStatus> jobs,
+      Map<JobStatus.State, Long> ended)
       throws IOException {
     MetricSnapshots all =
         MetricSnapshots.of(
@@ -54,6 +58,8 @@ final class Metrics {
                 "Slots that a job type has in use.",
                 hosts,
                 HostRecord.TypeUse::usedSlots),
+            roles(queue),
+            lags(queue),
             live(jobs),
             ended(ended));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
@@ -69,6 +75,39 @@ final class Metrics {
         add(gauge, host.state() == state ? 1 : 0, "host", host.name(), "state", Text.word(state));
       }
     }
+    return gauge.build();
+  }
+
+  private static MetricSnapshot roles(QueueHealth queue) {
+    GaugeSnapshot.Builder gauge =
+        gauge(
+            "jobd_controller_role",
+            "1 for the role that the controller has, as this host sees it.");
+    queue
+        .controllers()
+        .forEach(
+            (host, controller) -> {
+              for (QueueHealth.Role role : QueueHealth.Role.values()) {
+                add(
+                    gauge,
+                    controller.role() == role ? 1 : 0,
+                    "host",
+                    host,
+                    "role",
+                    Text.word(role));
+              }
+            });
+    return gauge.build();
+  }
+
+  private static MetricSnapshot lags(QueueHealth queue) {
+    GaugeSnapshot.Builder gauge =
+        gauge("jobd_controller_lag_entries", "Committed log entries that the controller lacks.");
+    queue
+        .controllers()
+        .forEach(
+            (host, controller) ->
+                controller.lag().ifPresent(lag -> add(gauge, (double) lag, "host", host)));
     return gauge.build();
   }
 

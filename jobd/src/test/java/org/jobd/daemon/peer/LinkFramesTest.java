@@ -140,6 +140,7 @@ class LinkFramesTest {
                 Query.Verb.SHOW,
                 new Query.Requester("ann", true),
                 2,
+                "a",
                 "7",
                 "bob",
                 3,

@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
@@ -27,7 +28,10 @@ public interface Cluster extends Hosts {
    */
   OptionalDouble jobsDuringCriticalPath(String user, Bytes directory, List<Bytes> arguments);
 
-  /** Queries the host of a job. */
+  /** Returns the controllers, and what is wrong with them. */
+  QueueHealth queueHealth();
+
+  /** Queries whoever keeps a job. */
   default void ask(Query.Verb verb, Caller caller, JobId job, Consumer<Reply> answer) {
     ask(job.host(), Query.forJob(verb, caller.requester(), job), answer);
   }
@@ -38,7 +42,7 @@ public interface Cluster extends Hosts {
    */
   void ask(String host, Query query, Consumer<Reply> answer);
 
-  /** Sends a query to every host that is up, and merges the replies. */
+  /** Sends a query to every host that is up and to the controllers, and merges the replies. */
   void askAll(Query query, Consumer<Reply> answer);
 
   boolean hasProfileScript();

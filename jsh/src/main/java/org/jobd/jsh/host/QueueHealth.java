@@ -2,6 +2,7 @@ package org.jobd.jsh.host;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 
 /**
@@ -19,7 +20,22 @@ public record QueueHealth(Map<String, Controller> controllers, List<String> prob
    *
    * @param lag how many committed log entries it lacks, if a leader has said
    */
-  public record Controller(Role role, OptionalLong lag) {}
+  public record Controller(Role role, OptionalLong lag) {
+    /** Returns a few words for a listing of hosts. */
+    public String describe() {
+      String behind = lag.orElse(0) == 0 ? "" : ", " + lag.getAsLong() + " log entries behind";
+      return switch (role) {
+        case LEADER -> "controller, the leader";
+        case FOLLOWER -> "controller" + behind;
+        case JOINING -> "controller, still joining" + behind;
+        case ABSENT -> "controller, absent" + behind;
+      };
+    }
+  }
+
+  public Optional<Controller> of(String host) {
+    return Optional.ofNullable(controllers.get(host));
+  }
 
   public enum Role {
     LEADER,

@@ -41,7 +41,7 @@ public record JobDetail(
 
   /** Returns the job's id in its whole form, with the tasks that were named. */
   public JobId id() {
-    return new JobId(job.number(), job.id().substring(job.id().indexOf('@') + 1), task);
+    return new JobId(job.number(), job.jobId().host(), task);
   }
 
   /** Returns the ordinals of the tasks that were named. */

@@ -6,8 +6,9 @@ import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.status.JobId;
 
 /**
- * A request to a submitting host to list or control its jobs.
+ * A request to list or control jobs, for the host or the controllers that keep them.
  *
+ * @param jobHost the host in the job's id; empty for a Slurm id
  * @param task selects tasks of the job, as {@link JobId#task} does
  * @param owner selects only this user's jobs; empty for everyone's
  * @param count the maximum number of jobs to return; for SHOW, the first task to list
@@ -19,6 +20,7 @@ public record Query(
     Verb verb,
     Requester requester,
     long jobNumber,
+    String jobHost,
     String task,
     String owner,
     int count,
@@ -57,7 +59,19 @@ public record Query(
     /** Ends the tasks that run, and queues them again. */
     REQUEUE,
     /** Submits a job for the tasks that have not succeeded, and answers with that job. */
-    RETRY
+    RETRY,
+    /** The detached jobs that have tasks running on the host, whoever keeps them. */
+    LIST_RUNS,
+    /** Ends one job's tasks on the host, or else all the owner's, and answers with those jobs. */
+    CANCEL_RUNS;
+
+    /** Returns whether the query is for whoever keeps one job. */
+    public boolean namesJob() {
+      return switch (this) {
+        case LIST, HISTORY, CANCEL_ALL, QUEUE, ACCOUNT, USAGE, LIST_RUNS, CANCEL_RUNS -> false;
+        case FIND, SHOW, AWAIT, CANCEL, HOLD, RELEASE, PROGRESS, SIGNAL, REQUEUE, RETRY -> true;
+      };
+    }
   }
 
   /** The user who sent a query, and whether that user may control other users' jobs. */
@@ -71,31 +85,64 @@ public record Query(
 
   public static Query forJob(Verb verb, Requester requester, JobId job) {
     return new Query(
-        verb, requester, job.number(), job.task(), "", 0, 0, Optional.empty(), Environment.EMPTY);
+        verb,
+        requester,
+        job.number(),
+        job.host(),
+        job.task(),
+        "",
+        0,
+        0,
+        Optional.empty(),
+        Environment.EMPTY);
   }
 
   public static Query forJobsOf(Verb verb, Requester requester, String owner, long sinceMillis) {
     return new Query(
-        verb, requester, 0, "", owner, MAX_ITEMS, sinceMillis, Optional.empty(), Environment.EMPTY);
+        verb,
+        requester,
+        0,
+        "",
+        "",
+        owner,
+        MAX_ITEMS,
+        sinceMillis,
+        Optional.empty(),
+        Environment.EMPTY);
   }
 
   public Query withVerb(Verb other) {
     return new Query(
-        other, requester, jobNumber, task, owner, count, sinceMillis, signal, environment);
+        other, requester, jobNumber, jobHost, task, owner, count, sinceMillis, signal, environment);
   }
 
   public Query withRequester(Requester other) {
-    return new Query(verb, other, jobNumber, task, owner, count, sinceMillis, signal, environment);
+    return new Query(
+        verb, other, jobNumber, jobHost, task, owner, count, sinceMillis, signal, environment);
   }
 
   public Query withJob(long number, String otherTask) {
     return new Query(
-        verb, requester, number, otherTask, owner, count, sinceMillis, signal, environment);
+        verb,
+        requester,
+        number,
+        jobHost,
+        otherTask,
+        owner,
+        count,
+        sinceMillis,
+        signal,
+        environment);
+  }
+
+  public Query withJobHost(String other) {
+    return new Query(
+        verb, requester, jobNumber, other, task, owner, count, sinceMillis, signal, environment);
   }
 
   public Query withCount(int other) {
     return new Query(
-        verb, requester, jobNumber, task, owner, other, sinceMillis, signal, environment);
+        verb, requester, jobNumber, jobHost, task, owner, other, sinceMillis, signal, environment);
   }
 
   public Query withSignal(JobSignal other) {
@@ -103,6 +150,7 @@ public record Query(
         verb,
         requester,
         jobNumber,
+        jobHost,
         task,
         owner,
         count,
@@ -112,6 +160,7 @@ public record Query(
   }
 
   public Query withEnvironment(Environment other) {
-    return new Query(verb, requester, jobNumber, task, owner, count, sinceMillis, signal, other);
+    return new Query(
+        verb, requester, jobNumber, jobHost, task, owner, count, sinceMillis, signal, other);
   }
 }

@@ -52,6 +52,10 @@ public record Reply(
     return acknowledgement(Optional.of(error));
   }
 
+  public static Reply noSuchJob(String id) {
+    return unknownJob("there is no job " + id + ", or it has left history; see `jobctl jobs`");
+  }
+
   public static Reply unknownJob(String error) {
     return new Reply(Optional.of(error), ErrorKind.UNKNOWN_JOB, List.of());
   }
@@ -71,6 +75,11 @@ public record Reply(
 
   public boolean failedPermanently() {
     return failed() && errorKind != ErrorKind.TEMPORARY;
+  }
+
+  /** Returns whether the query has failed in a way that may pass, as when a host is away. */
+  public boolean isUnanswered() {
+    return failed() && errorKind == ErrorKind.TEMPORARY;
   }
 
   public boolean isUnknownJob() {

@@ -126,6 +126,11 @@ public record JobStatus(
     return new JobId(number(), id.substring(id.indexOf('@') + 1));
   }
 
+  public JobStatus withReason(String other) {
+    return new JobStatus(
+        id, name, user, type, state, other, host, status, attempts, taskCounts, usage, files);
+  }
+
   public JobStatus withStatus(int other) {
     return new JobStatus(
         id, name, user, type, state, reason, host, other, attempts, taskCounts, usage, files);

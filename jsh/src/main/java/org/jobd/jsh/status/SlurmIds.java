@@ -6,7 +6,10 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.LongStream;
 
 /**
  * The numeric ids of jobs from sbatch. Scripts use them as seeds, so they fit in a signed 32-bit
@@ -51,6 +54,15 @@ public final class SlurmIds {
       }
     }
     return blocks;
+  }
+
+  /** Returns the first id of the controllers' block, which is the last that no host has. */
+  public static OptionalLong controllersBlock(Collection<String> hosts) {
+    Set<Long> taken = Set.copyOf(blocks(hosts).values());
+    return LongStream.iterate(
+            END - BLOCK_SIZE, block -> block >= FIRST, block -> block - BLOCK_SIZE)
+        .filter(block -> !taken.contains(block))
+        .findFirst();
   }
 
   private static int wantedBlock(String host) {

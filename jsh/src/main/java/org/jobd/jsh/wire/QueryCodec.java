@@ -20,6 +20,7 @@ public final class QueryCodec {
         .text(query.requester().user())
         .flag(query.requester().administrator())
         .u64(query.jobNumber())
+        .text(query.jobHost())
         .text(query.task())
         .text(query.owner())
         .u32(query.count())
@@ -33,6 +34,7 @@ public final class QueryCodec {
         in.choice(Query.Verb.values()),
         new Query.Requester(in.text(), in.flag()),
         in.u64(),
+        in.text(),
         in.text(),
         in.text(),
         in.u32(),

@@ -22,6 +22,7 @@ import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.host.HostSurvey;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.job.TaskSet;
@@ -232,6 +233,11 @@ public final class Typed implements Caller, Cluster {
     ByteBuffer piece = ISO_8859_1.encode(stdin);
     stdin = "";
     answer.accept(piece);
+  }
+
+  @Override
+  public QueueHealth queueHealth() {
+    return QueueHealth.NONE;
   }
 
   @Override

@@ -10,11 +10,11 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jobd.daemon.command.control.BackgroundDaemon;
-import org.jobd.daemon.command.control.FileTrees;
 import org.jobd.daemon.command.control.Ports;
 import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
 import org.jobd.daemon.config.SetupException;
+import org.jobd.daemon.io.FileTrees;
 import org.jobd.daemon.model.Address;
 
 /**

@@ -43,6 +43,11 @@ public final class DetachedRuns {
   /** The runs that have yet to be warned of their time limit. */
   private final Set<DetachedRunner.Key> unwarned = new LinkedHashSet<>();
 
+  /** What users have cancelled here, until the keeper has the run's result. */
+  private final Map<DetachedRunner.Key, Cancellation> cancellations = new LinkedHashMap<>();
+
+  private record Cancellation(ToSubmitter.RunCancelled.Scope scope, String reason) {}
+
   private final Keepers keepers = new Keepers();
   private final Clock clock;
   private final ObjIntConsumer<String> stepSignaller;
@@ -183,10 +188,51 @@ public final class DetachedRuns {
     if (lastMessage instanceof FromJob.Ended ended) {
       results.put(key, ended.result());
     } else {
+      cancellations.remove(key);
       runner.discard(key);
     }
     tell(key.keeper(), term -> new ToSubmitter.RunEnded(term, key.run(), lastMessage));
     admission.release(allocation);
+  }
+
+  /** A run that has not ended, and the job that it is for. */
+  public record Running(
+      DetachedRunner.Key key, Allocation.Holder holder, String type, long runMillis) {}
+
+  public List<Running> running() {
+    return running.entrySet().stream()
+        .map(
+            run ->
+                new Running(
+                    run.getKey(),
+                    run.getValue().holder(),
+                    run.getValue().type(),
+                    Math.max(0, clock.millis() - run.getValue().grantedMillis())))
+        .toList();
+  }
+
+  /**
+   * Ends a run for a user. Its keeper hears of that before the result, and so will not retry it.
+   */
+  public void cancelForUser(
+      DetachedRunner.Key key, ToSubmitter.RunCancelled.Scope scope, String reason) {
+    if (running.containsKey(key)) {
+      cancellations.merge(
+          key,
+          new Cancellation(scope, reason),
+          (earlier, later) ->
+              earlier.scope == ToSubmitter.RunCancelled.Scope.JOB ? earlier : later);
+      tellOfCancellation(key);
+      cancel(key, false);
+    }
+  }
+
+  private void tellOfCancellation(DetachedRunner.Key key) {
+    Cancellation cancellation = requireNonNull(cancellations.get(key));
+    tell(
+        key.keeper(),
+        term ->
+            new ToSubmitter.RunCancelled(term, key.run(), cancellation.scope, cancellation.reason));
   }
 
   /** Kills the runs of the jobs that were submitted on some hosts. */
@@ -207,6 +253,9 @@ public final class DetachedRuns {
             .map(DetachedRunner.Key::run)
             .toList();
     tell(keeper, term -> new ToSubmitter.RunList(term, runner.epoch(), runs));
+    cancellations.keySet().stream()
+        .filter(key -> key.keeper().equals(keeper))
+        .forEach(this::tellOfCancellation);
     results.forEach(
         (key, result) -> {
           if (key.keeper().equals(keeper)) {
@@ -228,6 +277,7 @@ public final class DetachedRuns {
 
   private void forget(DetachedRunner.Key key) {
     if (results.remove(key) != null) {
+      cancellations.remove(key);
       runner.discard(key);
     }
   }

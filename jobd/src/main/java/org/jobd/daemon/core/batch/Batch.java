@@ -17,6 +17,7 @@ import org.jobd.daemon.core.placement.Feasibility;
 import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.core.protocol.Network;
 import org.jobd.daemon.core.protocol.QueueTerm;
+import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
@@ -223,6 +224,10 @@ public final class Batch {
         .filter(job -> job.user().equals(user))
         .map(job -> job.number)
         .toList();
+  }
+
+  public boolean has(long number) {
+    return jobs.containsKey(number);
   }
 
   public Optional<JobStatus> find(long number) {
@@ -548,6 +553,17 @@ public final class Batch {
         backlog.review(job.groupOf(job.spec.tasks()));
       }
       save(job);
+    }
+
+    @Override
+    public void cancelledOnHost(Task task, ToSubmitter.RunCancelled news) {
+      if (news.scope() == ToSubmitter.RunCancelled.Scope.JOB) {
+        cancel(task.job(), news.reason());
+      } else {
+        BitSet ordinal = new BitSet();
+        ordinal.set(task.ordinal);
+        cancelTasks(task.job(), ordinal, news.reason());
+      }
     }
 
     @Override

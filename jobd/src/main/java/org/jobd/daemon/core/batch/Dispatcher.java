@@ -52,6 +52,8 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     /** The task never started, and never will. */
     void failed(Task task, String reason);
 
+    void cancelledOnHost(Task task, ToSubmitter.RunCancelled news);
+
     /** Asks for {@link Batch#advance}, after a callback that did not come through {@code Node}. */
     void advance();
   }
@@ -270,6 +272,9 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
       reconcile(peer, runList);
     } else if (news instanceof ToSubmitter.RunEnded runEnded) {
       runEnded(peer, runEnded);
+    } else if (news instanceof ToSubmitter.RunCancelled cancelled) {
+      Optional.ofNullable(tasksAt(peer.name()).tasks.get(cancelled.run()))
+          .ifPresent(task -> listener.cancelledOnHost(task, cancelled));
     }
   }
 

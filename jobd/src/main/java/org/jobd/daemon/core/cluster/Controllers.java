@@ -38,6 +38,7 @@ public final class Controllers {
   private final Clock clock;
   private final Map<String, Heard> heard = new TreeMap<>();
   private Set<String> listed = Set.of();
+  private Runnable listener = () -> {};
 
   public Controllers(Membership membership, Clock clock) {
     this.membership = membership;
@@ -51,6 +52,11 @@ public final class Controllers {
     }
   }
 
+  /** The listener is told when a controller has said something. It must not call the core. */
+  public void setListener(Runnable onNews) {
+    listener = onNews;
+  }
+
   public Set<String> listed() {
     return listed;
   }
@@ -61,6 +67,7 @@ public final class Controllers {
     state
         .filter(said -> said.self().host().equals(peer.name()))
         .ifPresent(said -> heard.put(peer.name(), new Heard(said, requireNonNull(peer.link()))));
+    listener.run();
   }
 
   /** A controller speaks first on each new link, so a word from an older link is void by then. */

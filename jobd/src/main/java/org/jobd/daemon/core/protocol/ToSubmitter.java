@@ -83,6 +83,16 @@ public sealed interface ToSubmitter {
   /** Answers {@link ToExecutor.ListRuns}. A {@link RunEnded} follows for each ended run. */
   record RunList(Optional<QueueTerm> term, long epoch, List<RunId> runs) implements AboutRuns {}
 
+  /** A user has cancelled a run on its host, because its keeper did not answer. */
+  record RunCancelled(Optional<QueueTerm> term, RunId run, Scope scope, String reason)
+      implements AboutRuns {
+    /** What the user named. The order is part of the protocol. */
+    public enum Scope {
+      TASK,
+      JOB
+    }
+  }
+
   /** A detached run has ended, or did not start. */
   record RunEnded(Optional<QueueTerm> term, RunId run, FromJob lastMessage) implements AboutRuns {}
 }

@@ -10,6 +10,7 @@ import java.util.Set;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.host.HostSurvey;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.status.JobStatus.FileSource;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,14 @@ final class Diagnosis {
     this.host = host;
     this.files = isUsable(survey) ? chooseFiles(requireNonNull(survey)) : Optional.empty();
     files.ifPresent(this::checkClock);
+  }
+
+  /** No build depends on the controllers, so even their problems are only notes. */
+  void noteControllers(QueueHealth queue) {
+    queue.of(host.name()).map(QueueHealth.Controller::describe).ifPresent(notes::add);
+    if (host.isSelf()) {
+      notes.addAll(queue.problems());
+    }
   }
 
   private boolean isUsable(@Nullable HostSurvey survey) {

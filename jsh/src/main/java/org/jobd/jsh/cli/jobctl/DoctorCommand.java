@@ -8,6 +8,7 @@ import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cc.CompileReader;
 import org.jobd.jsh.cli.jsh.JshOptions;
 import org.jobd.jsh.cli.jsh.ViewChoice;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.text.Bytes;
@@ -57,6 +58,8 @@ final class DoctorCommand implements Jobctl.Subcommand {
               cluster.hosts().stream()
                   .map(host -> new Diagnosis(build, host, surveys.get(host.name())))
                   .toList();
+          QueueHealth queue = cluster.queueHealth();
+          hosts.forEach(host -> host.noteControllers(queue));
           caller.out(asJson ? Json.array(hosts, DoctorCommand::toJson) : describe(hosts));
           cluster.configError().ifPresent(error -> caller.printError("jobctl", error));
           caller.exit(

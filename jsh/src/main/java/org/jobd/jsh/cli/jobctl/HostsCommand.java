@@ -6,12 +6,15 @@ import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostAttributes;
 import org.jobd.jsh.host.HostRecord;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.host.ViewSupport;
 import org.jobd.jsh.report.Json;
 import org.jobd.jsh.report.Table;
@@ -35,12 +38,16 @@ final class HostsCommand implements Jobctl.Subcommand {
   @Override
   public void run(Cluster cluster, Caller caller) {
     List<HostStatus> hosts = cluster.hosts();
-    caller.out(json ? Json.array(hosts, HostsCommand::toJson) : table(hosts));
+    QueueHealth queue = cluster.queueHealth();
+    caller.out(json ? JsonDocuments.hosts(hosts, queue) : table(hosts, queue));
+    queue.problems().forEach(problem -> caller.printError("jobctl", problem));
     cluster.configError().ifPresent(error -> caller.printError("jobctl", error));
     caller.exit(0);
   }
 
-  static Json toJson(HostStatus host) {
+  static Json toJson(HostStatus host, QueueHealth queue) {
+    Optional<QueueHealth.Controller> controller = queue.of(host.name());
+    OptionalLong lag = controller.map(QueueHealth.Controller::lag).orElse(OptionalLong.empty());
     HostRecord record = host.currentRecord();
     Json types = new Json();
     if (record != null) {
@@ -92,14 +99,16 @@ final class HostsCommand implements Jobctl.Subcommand {
         .putOrNull("view_trouble", record == null ? "" : record.views().error().orElse(""))
         .put("labels", labels)
         .put("metrics", metrics)
-        .putOrNull("script_trouble", attributes.scriptError().orElse(""));
+        .putOrNull("script_trouble", attributes.scriptError().orElse(""))
+        .putOrNull("controller", controller.map(one -> Text.word(one.role())).orElse(""))
+        .putOrNull("controller_lag", lag.isPresent(), lag.orElse(0));
   }
 
   private static Map<String, HostRecord.ItemUse> resourcesOf(@Nullable HostRecord record) {
     return record == null ? Map.of() : record.resources();
   }
 
-  private static String table(List<HostStatus> hosts) {
+  private static String table(List<HostStatus> hosts, QueueHealth queue) {
     Table table =
         new Table(
             "HOST", "ADDRESS", "STATE", ">RUNNING", ">SLOTS", ">LOAD", ">FREE", ">CLOCK", "NOTE");
@@ -116,12 +125,12 @@ final class HostsCommand implements Jobctl.Subcommand {
             String.format(
                 Locale.ROOT, "%+.1fs", Math.round(host.clockSkewMillis() / 100.0) / 10.0));
       }
-      table.cells(note(host, record));
+      table.cells(note(host, record, queue));
     }
     return table.render();
   }
 
-  private static String note(HostStatus host, @Nullable HostRecord record) {
+  private static String note(HostStatus host, @Nullable HostRecord record, QueueHealth queue) {
     HostAttributes attributes = record == null ? HostAttributes.NONE : record.attributes();
     String attributeText =
         Stream.of(attributes.labels(), attributes.metrics())
@@ -135,6 +144,7 @@ final class HostsCommand implements Jobctl.Subcommand {
     boolean skewed = record != null && Math.abs(host.clockSkewMillis()) >= SKEW_WARNING_MILLIS;
     return Stream.of(
             host.reason(),
+            queue.of(host.name()).map(QueueHealth.Controller::describe).orElse(""),
             resourcesOf(record).entrySet().stream()
                 .map(
                     resource ->

@@ -2,6 +2,7 @@ package org.jobd.jsh.cli.jobctl;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.query.Query;
@@ -98,6 +99,45 @@ final class JobControlCommands {
     }
   }
 
+  private static void send(
+      Cluster cluster, Caller caller, Query.Verb verb, JobId job, Consumer<Reply> answer) {
+    cluster.ask(
+        verb,
+        caller,
+        job,
+        reply -> {
+          if (verb == Query.Verb.CANCEL && reply.isUnanswered()) {
+            cancelWhereItRuns(cluster, caller, job, reply, answer);
+          } else {
+            answer.accept(reply);
+          }
+        });
+  }
+
+  /** Ends a job's tasks on their hosts. If none runs, the answer is the keeper's failure. */
+  private static void cancelWhereItRuns(
+      Cluster cluster, Caller caller, JobId job, Reply failure, Consumer<Reply> answer) {
+    Query query =
+        Query.forJob(Query.Verb.CANCEL_RUNS, caller.requester(), job)
+            .withJobHost(job.host().isEmpty() ? cluster.self().name() : job.host());
+    cluster.askAll(
+        query,
+        ended -> {
+          ended
+              .jobs()
+              .forEach(
+                  runs ->
+                      caller.printError(
+                          "jobctl",
+                          "the daemon that keeps "
+                              + runs.id()
+                              + " does not answer, so it is being ended on "
+                              + runs.host()
+                              + ", and will be cancelled when that daemon is back"));
+          answer.accept(ended.failed() || !ended.jobs().isEmpty() ? ended : failure);
+        });
+  }
+
   /**
    * Sends the requests for all the jobs at once; otherwise a job that is about to be cancelled
    * might start in the slot that an earlier cancellation freed.
@@ -111,9 +151,10 @@ final class JobControlCommands {
     List<Reply> replies = new ArrayList<>();
     List<JobId> jobs = ids.stream().map(id -> Parsers.jobId(id, cluster.hostNames())).toList();
     for (JobId job : jobs) {
-      cluster.ask(
-          verb,
+      send(
+          cluster,
           caller,
+          verb,
           job,
           reply -> {
             replies.add(reply);

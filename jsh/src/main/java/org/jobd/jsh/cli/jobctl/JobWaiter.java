@@ -47,7 +47,7 @@ public record JobWaiter(
                   .withCount(mayNameTasks ? 0 : firstTask),
               shown -> {
                 shown.detail().ifPresent(this::revalidateOutput);
-                if (shown.failed() && !shown.failedPermanently() && mayNameTasks) {
+                if (shown.isUnanswered() && mayNameTasks) {
                   caller.after(RETRY_MILLIS, () -> await(job, firstTask, ended));
                 } else {
                   ended.accept(shown.failed() && !mayNameTasks ? last : shown);

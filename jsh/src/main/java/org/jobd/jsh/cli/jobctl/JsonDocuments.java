@@ -2,6 +2,7 @@ package org.jobd.jsh.cli.jobctl;
 
 import java.util.List;
 import org.jobd.jsh.host.HostStatus;
+import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.report.JobViews;
 import org.jobd.jsh.report.Json;
@@ -12,8 +13,8 @@ import org.jobd.jsh.text.HostNames;
 public final class JsonDocuments {
   private JsonDocuments() {}
 
-  public static String hosts(List<HostStatus> hosts) {
-    return Json.array(hosts, HostsCommand::toJson);
+  public static String hosts(List<HostStatus> hosts, QueueHealth queue) {
+    return Json.array(hosts, host -> HostsCommand.toJson(host, queue));
   }
 
   public static String jobs(List<JobStatus> jobs) {
@@ -21,14 +22,15 @@ public final class JsonDocuments {
   }
 
   /** Returns all that the console's page shows. */
-  public static String overview(List<HostStatus> hosts, Reply jobs, Reply history, long nowMillis) {
+  public static String overview(
+      List<HostStatus> hosts, QueueHealth queue, Reply jobs, Reply history, long nowMillis) {
     return new Json()
         .put("now", nowMillis)
         .put(
             "self",
             hosts.stream().filter(HostStatus::isSelf).map(HostStatus::name).findFirst().orElse(""))
         .putOrNull("trouble", jobs.error().or(history::error).orElse(""))
-        .put("hosts", hosts.stream().map(HostsCommand::toJson).toList())
+        .put("hosts", hosts.stream().map(host -> HostsCommand.toJson(host, queue)).toList())
         .put("jobs", jobs.jobs().stream().map(JsonDocuments::jsonWithHosts).toList())
         .put("history", history.jobs().stream().map(JsonDocuments::jsonWithHosts).toList())
         .render();

@@ -71,7 +71,7 @@ final class LogReader {
         id.host(),
         Query.forJob(Query.Verb.SHOW, caller.requester(), id).withCount(first),
         reply -> {
-          if (follow && reply.failed() && !reply.failedPermanently()) {
+          if (follow && reply.isUnanswered()) {
             askAgain(reply, first);
             return;
           }

@@ -3,6 +3,8 @@ package org.jobd.jsh.cli.jobctl;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
 import org.jobd.jsh.caller.Caller;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.cli.submit.ResourceOptions;
@@ -50,13 +52,35 @@ final class ShowCommand implements Jobctl.Subcommand {
         caller,
         job,
         reply -> {
-          if (reply.failed()) {
-            Jobctl.fail(caller, reply.error().orElseThrow());
-            return;
+          if (reply.isUnanswered() && job.task().isEmpty()) {
+            findWhereItRuns(
+                cluster, caller, job, running -> print(caller, running.orElse(reply), asJson));
+          } else {
+            print(caller, reply, asJson);
           }
-          caller.out(asJson ? json(reply) : text(reply));
-          caller.exit(0);
         });
+  }
+
+  private static void findWhereItRuns(
+      Cluster cluster, Caller caller, JobId job, Consumer<Optional<Reply>> answer) {
+    JobId whole = job.host().isEmpty() ? new JobId(job.number(), cluster.self().name()) : job;
+    cluster.askAll(
+        Query.forJobsOf(Query.Verb.LIST_RUNS, caller.requester(), "", 0),
+        runs ->
+            answer.accept(
+                runs.jobs().stream()
+                    .filter(found -> found.jobId().equals(whole))
+                    .findFirst()
+                    .map(found -> Reply.of(List.of(found)))));
+  }
+
+  private static void print(Caller caller, Reply reply, boolean asJson) {
+    if (reply.failed()) {
+      Jobctl.fail(caller, reply.error().orElseThrow());
+    } else {
+      caller.out(asJson ? json(reply) : text(reply));
+      caller.exit(0);
+    }
   }
 
   private static String json(Reply reply) {

@@ -1,20 +1,16 @@
-package org.jobd.daemon.service;
+package org.jobd.daemon.service.keeper;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.attached.Reason;
-import org.jobd.daemon.core.batch.Batch;
-import org.jobd.daemon.store.SqliteJobStore;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
 
-/** Cancels, holds, releases, signals and requeues the jobs that were submitted on this host. */
-record ControlService(
-    JobFinder finder, Batch batch, AttachedJobs attachedJobs, SqliteJobStore store) {
+/** Cancels, holds, releases, signals and requeues a keeper's jobs. */
+record ControlService(JobFinder finder, KeptJobs jobs) {
   void control(Query query, Consumer<Reply> answer) {
     finder.progress(
         query,
@@ -25,8 +21,7 @@ record ControlService(
           } else if (refusal.isPresent() || found.job().state().hasEnded()) {
             answer.accept(Reply.acknowledgement(refusal));
           } else if (found.detail().isEmpty()) {
-            attachedJobs
-                .find(query.jobNumber())
+            jobs.findAttached(query.jobNumber())
                 .ifPresent(job -> job.cancel(query.requester().user()));
             answer.accept(Reply.of(List.of()));
           } else {
@@ -39,15 +34,15 @@ record ControlService(
   private void carryOut(Query query, JobDetail job) {
     long number = query.jobNumber();
     if (query.verb() == Query.Verb.CANCEL && isWholeJob(job)) {
-      batch.cancel(List.of(number), cancelReason(query));
+      jobs.batch().cancel(List.of(number), cancelReason(query));
     } else if (query.verb() == Query.Verb.CANCEL) {
-      batch.cancelTasks(number, job.selected(), cancelReason(query));
+      jobs.batch().cancelTasks(number, job.selected(), cancelReason(query));
     } else if (query.verb() == Query.Verb.SIGNAL) {
-      query.signal().ifPresent(signal -> batch.signal(number, job.selected(), signal));
+      query.signal().ifPresent(signal -> jobs.batch().signal(number, job.selected(), signal));
     } else if (query.verb() == Query.Verb.REQUEUE) {
-      batch.requeue(number, job.selected());
+      jobs.batch().requeue(number, job.selected());
     } else {
-      batch.hold(number, query.verb() == Query.Verb.HOLD);
+      jobs.batch().hold(number, query.verb() == Query.Verb.HOLD);
     }
   }
 
@@ -86,12 +81,12 @@ record ControlService(
               "the jobs of "
                   + query.owner()
                   + " on "
-                  + finder.self()
+                  + jobs.name()
                   + " are not yours to cancel; run jobctl there"));
       return;
     }
-    batch.cancel(batch.numbersOf(query.owner()), cancelReason(query));
-    attachedJobs.all().stream()
+    jobs.batch().cancel(jobs.batch().numbersOf(query.owner()), cancelReason(query));
+    jobs.allAttached()
         .filter(job -> job.status().user().equals(query.owner()))
         .forEach(job -> job.cancel(query.requester().user()));
     commitAndAcknowledge(
@@ -104,10 +99,11 @@ record ControlService(
   }
 
   private void commitAndAcknowledge(Consumer<Reply> answer) {
-    store.commit(
-        error ->
-            answer.accept(
-                Reply.acknowledgement(
-                    error.map(cause -> "done, but a restart could undo it: " + cause))));
+    jobs.store()
+        .commit(
+            error ->
+                answer.accept(
+                    Reply.acknowledgement(
+                        error.map(cause -> "done, but a restart could undo it: " + cause))));
   }
 }

@@ -1,4 +1,4 @@
-package org.jobd.daemon.service;
+package org.jobd.daemon.service.keeper;
 
 import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
@@ -7,7 +7,7 @@ import org.jobd.daemon.store.SqliteJobStore;
 import org.jobd.jsh.status.SlurmIds;
 
 /**
- * Gives out the ids of this host's block of {@link SlurmIds}, and starts again at the block's end.
+ * Gives out the ids of a keeper's block of {@link SlurmIds}, and starts again at the block's end.
  */
 final class SlurmIdCounter {
   /** srun gives ids to jobs that are not stored, so a new daemon leaves some out. */

@@ -1,4 +1,4 @@
-package org.jobd.daemon.command.control;
+package org.jobd.daemon.io;
 
 import java.io.File;
 import java.io.IOException;

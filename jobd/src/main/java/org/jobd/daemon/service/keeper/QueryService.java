@@ -1,4 +1,4 @@
-package org.jobd.daemon.service;
+package org.jobd.daemon.service.keeper;
 
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -8,7 +8,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.attached.AttachedJob;
-import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.batch.Batch;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.Throttle;
@@ -18,8 +17,8 @@ import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.JobStatus;
 
-/** Answers queries about the jobs that were submitted on this host, from jobctl on any host. */
-public final class QueryService {
+/** Answers queries about a keeper's jobs, from jobctl on any host. */
+final class QueryService {
   private static final long AWAIT_MILLIS = 500;
 
   /** Limits a reply's text, so that it fits in one frame whatever characters it holds. */
@@ -33,7 +32,7 @@ public final class QueryService {
   private final EventLoop loop;
   private final String self;
   private final Batch batch;
-  private final AttachedJobs attachedJobs;
+  private final KeptJobs kept;
   private final SqliteJobStore store;
   private final JobFinder finder;
   private final ControlService control;
@@ -41,15 +40,14 @@ public final class QueryService {
   /** Few reads run at once, because a page of history or of tasks can take megabytes. */
   private final Throttle storeReads = new Throttle(2);
 
-  public QueryService(
-      EventLoop loop, String self, Batch batch, AttachedJobs attachedJobs, SqliteJobStore store) {
+  QueryService(EventLoop loop, KeptJobs kept) {
     this.loop = loop;
-    this.self = self;
-    this.batch = batch;
-    this.attachedJobs = attachedJobs;
-    this.store = store;
-    this.finder = new JobFinder(self, batch, attachedJobs, store);
-    this.control = new ControlService(finder, batch, attachedJobs, store);
+    this.self = kept.name();
+    this.batch = kept.batch();
+    this.kept = kept;
+    this.store = kept.store();
+    this.finder = new JobFinder(kept);
+    this.control = new ControlService(finder, kept);
   }
 
   /** The callback runs on a later turn of the event loop. */
@@ -97,6 +95,7 @@ public final class QueryService {
         }
       }
       case CANCEL, HOLD, RELEASE, SIGNAL, REQUEUE -> control.control(query, answer);
+      case LIST_RUNS, CANCEL_RUNS -> answer.accept(Reply.refusal("runs are asked of their hosts"));
     }
   }
 
@@ -116,8 +115,7 @@ public final class QueryService {
   }
 
   private Stream<JobStatus> live(String owner) {
-    return Stream.concat(
-            attachedJobs.all().stream().map(AttachedJob::status), batch.statuses(owner))
+    return Stream.concat(kept.allAttached().map(AttachedJob::status), batch.statuses(owner))
         .filter(job -> owner.isEmpty() || job.user().equals(owner));
   }
 

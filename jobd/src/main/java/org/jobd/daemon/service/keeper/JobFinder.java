@@ -1,20 +1,17 @@
-package org.jobd.daemon.service;
+package org.jobd.daemon.service.keeper;
 
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.attached.AttachedJob;
-import org.jobd.daemon.core.attached.AttachedJobs;
-import org.jobd.daemon.core.batch.Batch;
-import org.jobd.daemon.store.SqliteJobStore;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.text.Text;
 
-/** Finds one job that was submitted on this host, whether it runs, waits or has ended. */
-record JobFinder(String self, Batch batch, AttachedJobs attachedJobs, SqliteJobStore store) {
+/** Finds one of a keeper's jobs, whether it runs, waits or has ended. */
+record JobFinder(KeptJobs jobs) {
   /** Passes a query on with the job's own number and tasks in place of a Slurm id. */
   void withOwnNumber(Query query, Consumer<Reply> refuse, Consumer<Query> next) {
     long id = query.jobNumber();
@@ -28,49 +25,47 @@ record JobFinder(String self, Batch batch, AttachedJobs attachedJobs, SqliteJobS
                 query.withJob(
                     detail.job().number(),
                     query.task().isEmpty() ? detail.spec().taskOfSlurmId(id) : query.task()));
-    batch
+    jobs.batch()
         .holderOfSlurmIds(id, 1)
-        .flatMap(batch::detail)
+        .flatMap(jobs.batch()::detail)
         .ifPresentOrElse(
             found,
             () ->
-                store.findSlurmId(
-                    id,
-                    reply ->
-                        reply
-                            .detail()
-                            .ifPresentOrElse(
-                                found,
-                                () ->
-                                    refuse.accept(
-                                        reply.failed() ? reply : unknown(Long.toString(id))))));
-  }
-
-  private static Reply unknown(String id) {
-    return Reply.unknownJob(
-        "there is no job " + id + ", or it has left history; see `jobctl jobs`");
+                jobs.store()
+                    .findSlurmId(
+                        id,
+                        reply ->
+                            reply
+                                .detail()
+                                .ifPresentOrElse(
+                                    found,
+                                    () ->
+                                        refuse.accept(
+                                            reply.failed()
+                                                ? reply
+                                                : Reply.noSuchJob(Long.toString(id))))));
   }
 
   void find(long number, Consumer<Reply> answer) {
-    attachedJobs
-        .find(number)
+    jobs.findAttached(number)
         .map(AttachedJob::status)
-        .or(() -> batch.find(number))
+        .or(() -> jobs.batch().find(number))
         .ifPresentOrElse(
             job -> answer.accept(Reply.of(List.of(job))),
             () ->
-                store.find(
-                    number,
-                    reply ->
-                        answer.accept(
-                            reply.failed() || !reply.jobs().isEmpty()
-                                ? reply
-                                : unknown(number + "@" + self))));
+                jobs.store()
+                    .find(
+                        number,
+                        reply ->
+                            answer.accept(
+                                reply.failed() || !reply.jobs().isEmpty()
+                                    ? reply
+                                    : Reply.noSuchJob(number + "@" + jobs.name()))));
   }
 
   /** Answers a PROGRESS query, and reads the disk only for a job that has ended. */
   void progress(Query query, Consumer<Reply> answer) {
-    batch
+    jobs.batch()
         .detail(query.jobNumber())
         .ifPresentOrElse(
             detail -> answer.accept(checked(Reply.of(detail.selecting(query.task())), query)),
@@ -80,31 +75,33 @@ record JobFinder(String self, Batch batch, AttachedJobs attachedJobs, SqliteJobS
   /** The job is read before its tasks, so that one that has ended never shows unfinished tasks. */
   void show(Query query, Consumer<Reply> answer) {
     long number = query.jobNumber();
-    Optional<JobDetail> live = batch.detail(number).map(detail -> detail.selecting(query.task()));
+    Optional<JobDetail> live =
+        jobs.batch().detail(number).map(detail -> detail.selecting(query.task()));
     find(
         number,
         found -> {
-          if (found.failed() || attachedJobs.find(number).isPresent()) {
+          if (found.failed() || jobs.findAttached(number).isPresent()) {
             answer.accept(checked(found, query));
             return;
           }
-          store.detail(
-              number,
-              query.task(),
-              query.count(),
-              read ->
-                  answer.accept(
-                      read.failed()
-                          ? read
-                          : checked(
-                              read.detail()
-                                  .map(
-                                      stored ->
-                                          Reply.of(
-                                              live.map(now -> now.withTasksOf(stored))
-                                                  .orElse(stored)))
-                                  .orElse(found),
-                              query)));
+          jobs.store()
+              .detail(
+                  number,
+                  query.task(),
+                  query.count(),
+                  read ->
+                      answer.accept(
+                          read.failed()
+                              ? read
+                              : checked(
+                                  read.detail()
+                                      .map(
+                                          stored ->
+                                              Reply.of(
+                                                  live.map(now -> now.withTasksOf(stored))
+                                                      .orElse(stored)))
+                                      .orElse(found),
+                                  query)));
         });
   }
 

@@ -1,15 +1,10 @@
 package org.jobd.daemon.service;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.jobd.daemon.core.batch.Batch;
-import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.Dependency;
@@ -23,20 +18,8 @@ import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.text.Bytes;
 
-/** Checks the dependencies of a new job, and polls the jobs that it then waits for. */
-final class DependencyService {
-  private static final long POLL_MILLIS = 500;
-  private static final int MAX_PENDING_QUERIES = 200;
-
-  private final Batch batch;
-  private final Cluster cluster;
-  private final Set<JobId> pendingQueries = new HashSet<>();
-
-  DependencyService(EventLoop loop, Batch batch, Cluster cluster) {
-    this.batch = batch;
-    this.cluster = cluster;
-    loop.every(POLL_MILLIS, this::pollAll);
-  }
+/** Checks the dependencies of a new job, on the host where it is submitted. */
+record DependencyResolver(Cluster cluster) {
 
   /**
    * Gives each dependency its job's whole id. One on a job that cannot be found is refused, because
@@ -113,12 +96,7 @@ final class DependencyService {
    * Tasks correspond only between two whole arrays. Otherwise the job waits for all of the other.
    */
   private static Dependency onJobFound(Dependency dependency, BatchSpec spec, Reply found) {
-    String id = found.job().id();
-    JobId job =
-        found
-            .detail()
-            .map(JobDetail::id)
-            .orElse(new JobId(found.job().number(), id.substring(id.indexOf('@') + 1)));
+    JobId job = found.detail().map(JobDetail::id).orElse(found.job().jobId());
     boolean bothArrays =
         spec.array().isArray()
             && job.task().isEmpty()
@@ -130,34 +108,5 @@ final class DependencyService {
         job,
         dependency.delayMinutes(),
         SlurmIds.contains(dependency.job().number()) ? dependency.shownAs() : job.toString());
-  }
-
-  /** A new job need not wait for the next round of polls. */
-  void pollNow(List<Dependency> dependencies) {
-    dependencies.stream()
-        .map(dependency -> dependency.job().wholeJob())
-        .filter(batch::isPolled)
-        .forEach(this::poll);
-  }
-
-  private void pollAll() {
-    List<JobId> awaited = new ArrayList<>(batch.polledDependencies());
-    Collections.shuffle(awaited);
-    awaited.forEach(this::poll);
-  }
-
-  private void poll(JobId id) {
-    if (pendingQueries.size() < MAX_PENDING_QUERIES && pendingQueries.add(id)) {
-      cluster.ask(
-          id.host(),
-          Query.forJob(
-              batch.needsProgress(id) ? Query.Verb.PROGRESS : Query.Verb.AWAIT,
-              Query.Requester.ANYONE,
-              id),
-          reply -> {
-            pendingQueries.remove(id);
-            batch.dependencyPolled(id, reply);
-          });
-    }
   }
 }
