@@ -37,6 +37,8 @@ final class LogCodec {
       out.u8(0).u32(newTerm.term());
     } else if (entry.getOperation() instanceof Operation.Piece piece) {
       out.u8(1).flag(piece.isFirst()).flag(piece.isLast()).bytes(piece.data());
+    } else if (entry.getOperation() instanceof Operation.Filler) {
+      out.u8(3);
     } else {
       UpdateRaftGroupMembersOp update = (UpdateRaftGroupMembersOp) entry.getOperation();
       write(write(out.u8(2), update.getMembers()), update.getVotingMembers());
@@ -66,6 +68,7 @@ final class LogCodec {
               .setEndpoint(endpoint(in))
               .setMode(mode(in.u8()))
               .build();
+      case 3 -> new Operation.Filler();
       default -> throw Decoder.unknownType(type);
     };
   }

@@ -21,7 +21,7 @@ final class QueueMachine implements StateMachine {
   private final QueueStorage queue;
   private final IntSupplier currentTerm;
   private int appliedTerm;
-  private long bytesSinceSnapshot;
+  private boolean hasChangesInLog;
 
   /** MicroRaft goes on after an entry that could not be applied, but this class must not. */
   private Optional<Exception> failure = Optional.empty();
@@ -36,8 +36,8 @@ final class QueueMachine implements StateMachine {
     return appliedTerm;
   }
 
-  long bytesSinceSnapshot() {
-    return bytesSinceSnapshot;
+  boolean hasChangesInLog() {
+    return hasChangesInLog;
   }
 
   Optional<Exception> failure() {
@@ -52,6 +52,7 @@ final class QueueMachine implements StateMachine {
         apply(index, new Operation.Piece(true, true, Bytes.EMPTY));
         appliedTerm = newTerm.term();
       } else if (operation instanceof Operation.Piece piece) {
+        hasChangesInLog = true;
         apply(index, piece);
       }
     } catch (IOException | RuntimeException e) {
@@ -62,7 +63,7 @@ final class QueueMachine implements StateMachine {
   }
 
   private void apply(long index, Operation.Piece piece) throws IOException {
-    bytesSinceSnapshot += piece.data().latin1().length();
+
     if (index <= queue.appliedIndex()) {
       return;
     }
@@ -88,7 +89,7 @@ final class QueueMachine implements StateMachine {
   @Override
   public void takeSnapshot(long index, Consumer<Object> chunks) {
     requireIntact();
-    bytesSinceSnapshot = 0;
+    hasChangesInLog = false;
     chunks.accept(LogCodec.EMPTY_CHUNK);
   }
 

@@ -1,6 +1,5 @@
 package org.jobd.daemon.core.replica;
 
-import io.microraft.MembershipChangeMode;
 import io.microraft.QueryPolicy;
 import io.microraft.RaftConfig;
 import io.microraft.RaftEndpoint;
@@ -37,10 +36,10 @@ final class RaftMember implements Transport {
   private static final int ENTRIES_PER_MESSAGE = 16;
   private static final int PIECES_IN_FLIGHT = 128;
 
-  /** The log is also cut at this size and age, so that it soon forgets the jobs' environments. */
-  private static final long SNAPSHOT_BYTES = 8 << 20;
-
-  private static final long SNAPSHOT_MILLIS = 600_000;
+  /**
+   * A change stays in the log for about this long at most, since it may hold a job's environment.
+   */
+  private static final long KEEP_CHANGES_MILLIS = 3_600_000;
 
   /** MicroRaft's shortest times. A leader's death is noticed after 2 to 3 s. */
   private static final int HEARTBEAT_SECONDS = 1;
@@ -55,7 +54,11 @@ final class RaftMember implements Transport {
   private final QueueMachine machine;
   private final CopyTransfer transfer;
   private final RaftNode node;
-  private long snapshotMillis;
+
+  /** When the log was last cut, or held no change. */
+  private long logCleanMillis;
+
+  private long lastSnapshotIndex;
   private long lastCommitIndex;
   private Map<ReplicaState.Member, Long> lags = Map.of();
   private Optional<Throwable> failure = Optional.empty();
@@ -74,7 +77,7 @@ final class RaftMember implements Transport {
     this.machine = new QueueMachine(storage.queue(), this::term);
     this.transfer =
         new CopyTransfer(storage.queue(), context.clock(), context.random(), this::post);
-    this.snapshotMillis = context.clock().millis();
+    this.logCleanMillis = context.clock().millis();
     StoredLog log = new StoredLog(storage);
     this.node =
         RaftNode.newBuilder()
@@ -126,7 +129,8 @@ final class RaftMember implements Transport {
     RaftEndpoint endpoint = node.getLocalEndpoint();
     if (endpoint.equals(node.getTerm().getLeaderEndpoint())
         && machine.appliedTerm() == term()
-        && node.getStatus() != RaftNodeStatus.TERMINATED) {
+        && node.getStatus() != RaftNodeStatus.TERMINATED
+        && node.getEffectiveMembers().getVotingMembers().contains(endpoint)) {
       return ReplicaState.Role.LEADER;
     }
     return node.getCommittedMembers().getVotingMembers().contains(endpoint)
@@ -149,7 +153,10 @@ final class RaftMember implements Transport {
 
   /** Returns whether this member has been removed, going by its own log or another's word. */
   boolean isRemoved(Stream<ReplicaState.Group> reported) {
-    return node.getStatus() == RaftNodeStatus.TERMINATED
+    // A node also terminates when its disk fails, and must then keep its files.
+    return (node.getStatus() == RaftNodeStatus.TERMINATED
+            && failure().isEmpty()
+            && !node.getCommittedMembers().getMembers().contains(node.getLocalEndpoint()))
         || Stream.concat(Stream.of(group()), reported)
             .anyMatch(
                 group ->
@@ -160,7 +167,7 @@ final class RaftMember implements Transport {
 
   /** Returns whether a host is a member, or is about to be one. */
   boolean includes(String host) {
-    return MemberChange.hosts(joined.members()).contains(host) && group().index() == joined.index()
+    return MemberChange.hosts(group().members()).contains(host)
         || MemberChange.hosts(Endpoint.members(node.getEffectiveMembers().getMembers()))
             .contains(host);
   }
@@ -249,15 +256,14 @@ final class RaftMember implements Transport {
     }
   }
 
-  void cutLogIfLarge() {
-    if (machine.bytesSinceSnapshot() >= SNAPSHOT_BYTES) {
-      cutLog();
+  /**
+   * Has all members cut their logs soon. MicroRaft can cut a log on request, but version 0.9 loses
+   * entries in memory if that comes within a few hundred entries of another cut.
+   */
+  private void fillLog() {
+    for (int i = 0; i < PIECES_IN_FLIGHT; i++) {
+      var unused = node.replicate(new Operation.Filler());
     }
-  }
-
-  private void cutLog() {
-    snapshotMillis = context.clock().millis();
-    var unused = node.takeSnapshot();
   }
 
   void tick() throws IOException {
@@ -271,9 +277,14 @@ final class RaftMember implements Transport {
                 behind.put(Endpoint.member(follower), Math.max(0, lastCommitIndex - index)));
     lags = behind;
     lastCommitIndex = log.getCommitIndex();
-    if (log.getCommitIndex() > log.getLastSnapshotIndex()
-        && context.clock().millis() - snapshotMillis >= SNAPSHOT_MILLIS) {
-      cutLog();
+    long now = context.clock().millis();
+    if (!machine.hasChangesInLog() || log.getLastSnapshotIndex() > lastSnapshotIndex) {
+      logCleanMillis = now;
+      lastSnapshotIndex = log.getLastSnapshotIndex();
+    } else if (now - logCleanMillis >= KEEP_CHANGES_MILLIS
+        && role() == ReplicaState.Role.LEADER
+        && log.getCommitIndex() == log.getLastLogOrSnapshotIndex()) {
+      fillLog();
     }
   }
 
@@ -285,10 +296,6 @@ final class RaftMember implements Transport {
     MemberChange.next(own, answering, member -> lags.getOrDefault(member, 1L) == 0)
         .ifPresent(
             change -> {
-              if (change.mode() == MembershipChangeMode.ADD_LEARNER) {
-                // The leader finds the end of a new member's log by one round trip for each entry.
-                cutLog();
-              }
               var unused =
                   node.changeMembership(
                       new Endpoint(change.member()),

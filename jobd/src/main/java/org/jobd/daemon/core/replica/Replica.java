@@ -206,7 +206,7 @@ public final class Replica {
     try {
       step.run();
       if (state instanceof Joined joined) {
-        joined.member.cutLogIfLarge();
+
         joined.member.failure().ifPresent(this::fail);
       }
     } catch (IOException | RuntimeException e) {
