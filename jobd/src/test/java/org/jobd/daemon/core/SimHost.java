@@ -60,6 +60,11 @@ final class SimHost implements Network, AttachedJobs.History {
   final int slots;
   final SimStore store = new SimStore(this);
   final SimRunner runner = new SimRunner(this);
+  final SimDisk disk = new SimDisk(this);
+
+  /** Null unless the daemon is, or has been, a controller. */
+  SimReplica replica;
+
   long lostAfterMillis = 10_000;
   double speed = 1;
   OptionalDouble declaredSpeed = OptionalDouble.empty();
@@ -280,6 +285,27 @@ final class SimHost implements Network, AttachedJobs.History {
     booted.membership().setHosts(simulation.listed());
     booted.batch().restore(store.reopen());
     simulation.after(simulation.random.nextInt((int) Timing.TICK_MILLIS), () -> tick(booted));
+    startReplicaIfController();
+  }
+
+  /** Edits {@code controllers} in jobd.conf. */
+  void list(String... hosts) {
+    controllers = Set.of(hosts);
+    if (node != null) {
+      whenAwake(
+          node,
+          () -> {
+            node.configure(config());
+            startReplicaIfController();
+          });
+    }
+  }
+
+  private void startReplicaIfController() {
+    if (replica == null && (controllers.contains(name) || !disk.isEmpty())) {
+      replica = new SimReplica(this);
+      replica.start();
+    }
   }
 
   private void tick(Node booted) {
@@ -302,6 +328,10 @@ final class SimHost implements Network, AttachedJobs.History {
 
   /** The JVM dies. Supervisors end their jobs, and the kernel closes its connections. */
   void crash() {
+    if (replica != null) {
+      disk.close();
+    }
+    replica = null;
     node = null;
     build = Optional.empty();
     frozen = false;

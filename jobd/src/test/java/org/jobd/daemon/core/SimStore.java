@@ -1,49 +1,28 @@
 package org.jobd.daemon.core;
 
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.BitSet;
-import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jobd.daemon.core.batch.JobStore;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
-import org.jobd.jsh.process.Environment;
-import org.jobd.jsh.process.ExitStatus;
-import org.jobd.jsh.process.Program;
 import org.jobd.jsh.status.JobStatus;
-import org.jobd.jsh.status.OutputFiles;
 import org.jobd.jsh.status.TaskStatus;
-import org.jobd.jsh.text.Bytes;
 
 /** A fake {@link JobStore} on a disk that can fill up. A crash loses uncommitted writes. */
 final class SimStore implements JobStore {
-  private static final BatchCommand COMMAND =
-      new BatchCommand(
-          new Program(Bytes.list("true"), Environment.EMPTY, Bytes.EMPTY),
-          ByteBuffer.allocate(0),
-          0,
-          new OutputFiles(Bytes.of("/d"), Bytes.of("out"), Bytes.of("out")),
-          Bytes.of("then"),
-          Bytes.of("/d"));
-
-  final Map<Long, JobStatus> jobs = new TreeMap<>();
+  private final SimTables tables = new SimTables();
+  final Map<Long, JobStatus> jobs = tables.jobs;
   boolean full;
 
   /** Whether a commit now and then takes so long that a grant expires. */
   boolean stalls;
 
   private final SimHost host;
-  private final Map<Long, BatchSpec> specs = new HashMap<>();
-  private final Map<Long, JobControls> controls = new HashMap<>();
-  private final Map<Long, Map<Integer, TaskStatus>> tasks = new HashMap<>();
   private final List<Runnable> writes = new ArrayList<>();
   private final List<Runnable> afterCommit = new ArrayList<>();
   private Optional<String> error = Optional.empty();
@@ -54,23 +33,8 @@ final class SimStore implements JobStore {
 
   long submit(BatchSpec spec, JobControls first) {
     long number = jobs.size() + 1L;
-    JobStatus job =
-        new JobStatus(
-            number + "@" + host.name,
-            "job",
-            spec.constraints().user(),
-            spec.constraints().type(),
-            JobStatus.State.QUEUED,
-            "",
-            "",
-            ExitStatus.NONE,
-            0,
-            new JobStatus.TaskCounts(spec.tasks(), 0, 0, 0),
-            new JobStatus.Usage(host.simulation.millis(), 0, 0, 0, 0, 0));
-    jobs.put(number, job);
-    specs.put(number, spec);
-    controls.put(number, first);
-    tasks.put(number, new TreeMap<>());
+    JobStatus job = SimTables.newJob(number + "@" + host.name, spec, host.simulation.millis());
+    tables.add(job, spec, first);
     host.node.batch().add(job, spec, first);
     return number;
   }
@@ -79,42 +43,17 @@ final class SimStore implements JobStore {
     writes.clear();
     afterCommit.clear();
     error = Optional.empty();
-    return jobs.values().stream()
-        .filter(job -> !job.state().hasEnded())
-        .map(
-            job -> {
-              Collection<TaskStatus> started = tasks.get(job.number()).values();
-              BitSet ended = new BitSet();
-              started.stream()
-                  .filter(task -> task.state().hasEnded())
-                  .forEach(task -> ended.set(task.ordinal()));
-              BitSet succeeded = new BitSet();
-              started.stream()
-                  .filter(task -> task.state() == JobStatus.State.FINISHED)
-                  .forEach(task -> succeeded.set(task.ordinal()));
-              return new SavedJob(
-                  job,
-                  specs.get(job.number()),
-                  controls.get(job.number()),
-                  ended,
-                  succeeded,
-                  started.stream().filter(task -> !task.state().hasEnded()).toList());
-            })
-        .toList();
+    return tables.unfinished();
   }
 
   @Override
   public void put(JobStatus job, JobControls now) {
-    write(
-        () -> {
-          jobs.put(job.number(), job);
-          controls.put(job.number(), now);
-        });
+    write(() -> tables.put(job, now));
   }
 
   @Override
   public void put(long job, TaskStatus task) {
-    write(() -> tasks.get(job).put(task.ordinal(), task));
+    write(() -> tables.put(job, task));
   }
 
   private void write(Runnable change) {
@@ -134,7 +73,7 @@ final class SimStore implements JobStore {
           if (full) {
             failed.accept(error.orElseThrow());
           } else {
-            done.accept(Optional.of(COMMAND));
+            done.accept(Optional.of(SimTables.COMMAND));
           }
         });
   }

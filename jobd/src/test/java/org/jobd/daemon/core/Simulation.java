@@ -33,6 +33,11 @@ final class Simulation implements Clock {
   final List<SimJob> jobs = new ArrayList<>();
   final List<SimRunner.Run> runs = new ArrayList<>();
 
+  final SimQueue queue = new SimQueue();
+
+  /** MicroRaft catches whatever its store throws, so these are kept to fail the test afterwards. */
+  final List<Throwable> unexpectedFailures = new ArrayList<>();
+
   /** The tokens that lie on each disk, and how many have ever been written. */
   final Map<String, Set<String>> tokens = new HashMap<>();
 
@@ -117,9 +122,18 @@ final class Simulation implements Clock {
       ScheduledAction next = events.remove();
       micros = next.micros;
       next.action.run();
+      if (!unexpectedFailures.isEmpty()) {
+        throw new AssertionError("at " + millis() + " ms", unexpectedFailures.get(0));
+      }
     }
     micros = end;
     return this;
+  }
+
+  void check(boolean holds, String promise) {
+    if (!holds) {
+      unexpectedFailures.add(new AssertionError(promise));
+    }
   }
 
   long nextDelayMicros() {
