@@ -23,6 +23,14 @@ class BenchmarkIT {
   }
 
   @Nested
+  class Controllers extends ControllersBenchmark {
+    @Override
+    boolean isTrial() {
+      return true;
+    }
+  }
+
+  @Nested
   class InView extends ViewBenchmark {
     @Override
     boolean isTrial() {

@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -130,6 +131,32 @@ final class Lab implements AutoCloseable {
           .filter(host -> host.get("name").asText().equals(other))
           .findFirst()
           .orElse(seen.path("missing"));
+    }
+
+    /** Returns the hosts that it sees in a role as controllers. */
+    List<String> controllers(String role) {
+      return on(name)
+          .json("jobctl hosts --json")
+          .valueStream()
+          .filter(host -> host.get("controller").asText().equals(role))
+          .map(host -> host.get("name").asText())
+          .toList();
+    }
+
+    /** Waits until it sees a leader, and all the other controllers vote. */
+    Host awaitLeader(int controllers) {
+      List<String> leaders = new ArrayList<>();
+      Wait.until(
+          name + " sees " + controllers + " controllers, and a leader",
+          () ->
+              controllers("follower").size() == controllers - 1
+                  && leaders.addAll(controllers("leader")));
+      return host(leaders.get(0));
+    }
+
+    void kill() {
+      Processes.signal("KILL", jvm());
+      daemon.outcome();
     }
 
     void await(String other, String state) {

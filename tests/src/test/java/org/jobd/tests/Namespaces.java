@@ -73,6 +73,18 @@ final class Namespaces implements AutoCloseable {
     hub.start("sleep infinity | wirefilter -v " + socket + ":tap://hub-tap -d " + millis);
   }
 
+  /** Drops all that comes to a host. */
+  void deafen(String host) {
+    Machine.needsPrograms("nft");
+    in(host)
+        .out(
+            "nft add table inet cut; nft add chain inet cut in '{ type filter hook input priority 0; policy drop; }'");
+  }
+
+  void heal(String host) {
+    in(host).out("nft flush ruleset");
+  }
+
   double roundTripMillis(String from, String to) {
     Machine.needsPrograms("ping");
     return Double.parseDouble(

@@ -20,14 +20,14 @@ class PartitionIT {
           shell.start(
               "jsh -H b -c 'echo ran >>log; echo $$ >pid; sleep 100'; echo $?; kill -0 $(cat pid) 2>/dev/null || echo dead");
       lab.pidIn("pid");
-      deaf.chars().forEach(host -> dropAllInput(network, Character.toString(host)));
+      deaf.chars().forEach(host -> network.deafen(Character.toString(host)));
 
       lab.host("a").await("b", "suspect");
       assertThat(shell.out("jsh printenv JOBD_HOST")).isEqualTo("a\n");
       assertThat(client.outcome().out()).isEqualTo("255\ndead\n");
       assertThat(client.outcome().err()).contains("lost host b");
 
-      deaf.chars().forEach(host -> network.in(Character.toString(host)).out("nft flush ruleset"));
+      deaf.chars().forEach(host -> network.heal(Character.toString(host)));
       assertThat(lab.awaitUp().on("a").out("jsh -H b cat log")).isEqualTo("ran\n");
     }
   }
@@ -46,16 +46,9 @@ class PartitionIT {
                 + "; cat >/dev/null; }");
       }
       shell.out("until [ -e flows0 -a -e flows1 ]; do sleep 0.05; done");
-      dropAllInput(network, "a");
+      network.deafen("a");
       Wait.until(
           "b has every slot free", () -> lab.host("b").sees("b").path("running").asInt(-1) == 0);
     }
-  }
-
-  private static void dropAllInput(Namespaces network, String host) {
-    network
-        .in(host)
-        .out(
-            "nft add table inet cut; nft add chain inet cut in '{ type filter hook input priority 0; policy drop; }'");
   }
 }

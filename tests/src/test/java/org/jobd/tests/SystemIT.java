@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;
@@ -109,6 +110,38 @@ class SystemIT {
         .contains("is shipped to b")
         .doesNotContain("not shipped")
         .endsWith("games\n");
+  }
+
+  @Test
+  void aControllerKeepsJobsAsTheirUsersAndLendsNoHostItsRights() {
+    Map<Lab.Host, String> confs = new HashMap<>();
+    lab.hosts().forEach(host -> confs.put(host, Disk.read(host.paths.conf())));
+    try {
+      confs
+          .keySet()
+          .forEach(
+              host -> {
+                host.configure("controllers = [a]");
+                lab.on(host.name).out("jobctl reload");
+              });
+      lab.host("c").awaitLeader(1);
+      lab.host("p").awaitLeader(1);
+      String whoAmI = "jobctl log -f $(jobctl submit -H b sh -c 'id -un')";
+      assertThat(as("games", "c").out(whoAmI)).isEqualTo("games\n");
+      assertThat(lab.on("p").out(whoAmI)).isEqualTo("news\n");
+
+      String job = as("news", "c").out("jobctl submit -H b touch ran").strip();
+      Wait.until(
+          "b has refused it", () -> lab.on("c").out("jobctl jobs").contains("confines c to games"));
+      assertRefused(as("games", "c"), "jobctl cancel " + job, "only that user or root");
+      as("news", "b").out("jobctl cancel " + job);
+    } finally {
+      confs.forEach(
+          (host, conf) -> {
+            Disk.write(host.paths.conf(), conf);
+            lab.on(host.name).out("jobctl reload");
+          });
+    }
   }
 
   @Test
