@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /**
  * Many jobs under random faults. Its name keeps it out of {@code mvn verify}; docs/testing.md says
- * how to run it. Only c is ever killed, so that a and b can show whether they leak.
+ * how to run it. Some daemons are never killed, so that they can show whether they leak.
  */
 class Soak {
   private static final int JOBS = Integer.getInteger("jobs", 100_000);
@@ -25,6 +25,11 @@ class Soak {
   private static final String CALLER =
       "for ((n = $FIRST; n < $JOBS; n += $STEP)); do jsh -c \"echo $n >>ran; [ $((n % 500)) != 0 ] || sleep 0.5; echo $n\" >out.$FIRST 2>>errors; "
           + "status=$?; read -r said <out.$FIRST; echo $n $status ${said:--} >>results; done";
+
+  private static final int ARRAY_TASKS = 50;
+  private static final String SUBMITTER =
+      "for n in $(seq $ARRAYS); do id=$(jobctl submit -o /dev/null --array 1-$TASKS sh -c 'echo ${JOBD_JOB}_$JOBD_TASK >>ran' 2>>errors) || { sleep 1; continue; }; "
+          + "echo $id >>ids; until jobctl wait $id 2>said$$; do grep -q 'no jobd at' said$$ || { cat said$$ >>failed-waits; break; }; sleep 1; done; done";
 
   private record Footprint(long rssMib, long threads, long descriptors) {
     static Footprint of(long pid) {
@@ -69,6 +74,84 @@ class Soak {
         assertThat(late.descriptors).isLessThanOrEqualTo(early.descriptors + 2 * CALLERS);
       }
     }
+  }
+
+  /**
+   * The controllers a, b and c have slots too. Jobs are submitted on d, and on a while it is up.
+   */
+  @Test
+  void everyDetachedTaskRunsOnceThroughFailovers() throws InterruptedException {
+    try (Lab lab = new Lab("abcd", "slots = 3\nlost-after = 3s\ncontrollers = [a, b, c]").up()) {
+      List<Shell.Started> submitters =
+          Stream.of("a", "d", "d")
+              .map(
+                  host ->
+                      lab.on(host)
+                          .with("ARRAYS", JOBS / ARRAY_TASKS / 3 + 1)
+                          .with("TASKS", ARRAY_TASKS)
+                          .start(SUBMITTER))
+              .toList();
+      List<Footprint> samples = new ArrayList<>();
+      while (submitters.stream().anyMatch(submitter -> submitter.process().isAlive())) {
+        failOver(lab);
+        Thread.sleep(500 + random.nextInt(3000));
+        samples.add(Footprint.of(lab.host("d").jvm()));
+      }
+      lab.on("d").out("xargs jobctl wait <ids");
+
+      List<String> ran = lab.read("ran").lines().toList();
+      List<String> ids = lab.read("ids").lines().toList();
+      Set<String> once = new HashSet<>(ran);
+      assertThat(once).as("no task ran twice").hasSameSizeAs(ran);
+      assertThat(ids)
+          .as("every task of a printed id ran")
+          .doesNotHaveDuplicates()
+          .allMatch(
+              id ->
+                  IntStream.rangeClosed(1, ARRAY_TASKS)
+                      .allMatch(task -> once.contains(id + "_" + task)));
+      assertThat(lab.read("failed-waits")).isEmpty();
+      Footprint early = samples.get(samples.size() / 3);
+      Footprint late = samples.get(samples.size() - 1);
+      System.out.println(
+          "faults: "
+              + faults
+              + "\nids: "
+              + ids.size()
+              + ", tasks: "
+              + ran.size()
+              + ", refusals: "
+              + lab.read("errors").lines().count()
+              + "\nd after a third: "
+              + early
+              + ", at the end: "
+              + late
+              + "\nlogs, in MB: "
+              + lab.on("d").words("du -m ../[abc]/state/controller/log.db | cut -f1"));
+      assertThat(late.rssMib).isLessThan(early.rssMib + 20);
+      assertThat(late.threads).isLessThanOrEqualTo(early.threads + 8);
+    }
+  }
+
+  /** Two faults in three are the leader's. */
+  private void failOver(Lab lab) throws InterruptedException {
+    Lab.Host leader = lab.host("d").awaitLeader(3);
+    Lab.Host host =
+        random.nextBoolean() ? leader : lab.host(Character.toString('a' + random.nextInt(3)));
+    String fault = List.of("freeze", "kill", "stop", "lose the queue of").get(random.nextInt(4));
+    faults.merge(fault + (host == leader ? " the leader" : " a follower"), 1, Integer::sum);
+    if (fault.equals("freeze")) {
+      Processes.signal("STOP", host.jvm());
+    } else {
+      Processes.signal(fault.equals("stop") ? "TERM" : "KILL", host.jvm());
+      host.daemon.outcome();
+    }
+    if (fault.startsWith("lose")) {
+      Disk.remove(host.paths.state().resolve("controller"));
+    }
+    Thread.sleep(random.nextInt(6000));
+    host.recover();
+    lab.awaitUp();
   }
 
   private void inject(Lab lab, List<Shell.Started> callers) throws InterruptedException {
