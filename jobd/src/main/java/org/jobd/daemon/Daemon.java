@@ -347,6 +347,7 @@ public final class Daemon implements Lifecycle, Links.Services {
     LOG.error("{}", why);
     if (loss != StateWatch.Loss.SOCKET) {
       store.disable(why);
+      controller.stop();
     }
     exitStatus = 1;
     stopGracefully();

@@ -135,6 +135,21 @@ class ControllersIT {
   }
 
   @Test
+  void aHostThatHasNotHeardFromTheControllerDoesNotTakeItsJobsToBeUnknown() {
+    String job = submit("a", "--hold -o /dev/null true");
+    lab.host("b").kill();
+    lab.host("d").kill();
+    lab.host("d").recover();
+    lab.host("d").await("a", "up");
+    Shell.Started wait = lab.on("d").start("jobctl wait " + job);
+    Wait.until(
+        "it says why it waits", () -> Disk.read(wait.errFile()).contains("has not heard from"));
+    lab.host("b").recover();
+    lab.awaitUp().on("a").out("jobctl release " + job);
+    assertThat(wait.outcome().status()).isZero();
+  }
+
+  @Test
   void aHostWithAnotherListIsRefused() {
     String conf = Disk.read(lab.host("a").paths.conf());
     try {

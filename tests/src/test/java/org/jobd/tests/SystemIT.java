@@ -128,11 +128,17 @@ class SystemIT {
       lab.host("p").awaitLeader(1);
       String whoAmI = "jobctl log -f $(jobctl submit -H b sh -c 'id -un')";
       assertThat(as("games", "c").out(whoAmI)).isEqualTo("games\n");
-      assertThat(lab.on("p").out(whoAmI)).isEqualTo("news\n");
+      assertThat(lab.on("p").out(whoAmI.replace("-H b", "-H a"))).isEqualTo("news\n");
+      String personal = lab.on("p").out("jobctl submit -H b touch ran").strip();
+      Wait.until(
+          "b has refused p",
+          () -> lab.on("c").out("jobctl jobs").contains("does not let p run jobs as news"));
+      lab.on("p").out("jobctl cancel " + personal);
 
       String job = as("news", "c").out("jobctl submit -H b touch ran").strip();
       Wait.until(
-          "b has refused it", () -> lab.on("c").out("jobctl jobs").contains("confines c to games"));
+          "b has refused it",
+          () -> lab.on("c").out("jobctl jobs").contains("does not let c run jobs as news"));
       assertRefused(as("games", "c"), "jobctl cancel " + job, "only that user or root");
       as("news", "b").out("jobctl cancel " + job);
     } finally {

@@ -22,6 +22,7 @@ import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Items;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.Encoder;
@@ -30,6 +31,7 @@ import org.jobd.jsh.wire.FromJob;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
 import org.jobd.jsh.wire.ResourceCodec;
+import org.jobd.jsh.wire.SubmissionCodec;
 import org.jobd.jsh.wire.ToJob;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -74,7 +76,7 @@ final class RunRecords {
       out.list(
           items.entrySet(),
           (to, held) -> to.text(held.getKey()).list(held.getValue(), Encoder::text));
-      out.optional(ticket.origin(), Encoder::text)
+      out.optional(ticket.origin(), SubmissionCodec::write)
           .optional(holder.task(), (to, task) -> to.text(task.job()).text(task.label()));
     }
 
@@ -100,7 +102,8 @@ final class RunRecords {
           version < 3
               ? Map.of()
               : in.map(Items.MAX_RESOURCES, from -> from.list(Items.MAX_ITEMS, Decoder::text));
-      Optional<String> origin = version < 4 ? Optional.empty() : in.optional(Decoder::text);
+      Optional<JobOrigin> origin =
+          version < 4 ? Optional.empty() : in.optional(SubmissionCodec::origin);
       Optional<RunStart.TaskName> task =
           version < 4
               ? Optional.of(new RunStart.TaskName("", ""))

@@ -64,7 +64,7 @@ final class InboundLink implements Wire.FrameListener {
   private @Nullable InboundPeer peer;
 
   /** Whether the peer has acted as a controller, and has not been believed. */
-  private boolean wasDoubted;
+  private boolean claimWasIgnored;
 
   private int activeProbes;
 
@@ -177,10 +177,7 @@ final class InboundLink implements Wire.FrameListener {
       throw new MalformedFrameException("a link must start with one hello");
     }
     if (frame instanceof SubmitterFrame.ForExecutorCore forCore) {
-      if (!(forCore.message() instanceof ToExecutor.AboutRuns aboutRuns)
-          || mayActIn(aboutRuns.term())) {
-        links.node().fromSubmitter(host.name(), forCore.message());
-      }
+      forCore(forCore.message());
     } else if (frame instanceof SubmitterFrame.ForJob forJob) {
       forJob(forJob.ticket(), forJob.message(), content.length);
     } else if (frame instanceof SubmitterFrame.StartDetached detach) {
@@ -203,9 +200,19 @@ final class InboundLink implements Wire.FrameListener {
     }
   }
 
+  private void forCore(ToExecutor message) {
+    if (message instanceof ToExecutor.Ticket ticket
+        && ticket.origin().isPresent()
+        && !(ticket.detached() && peer().mayBeController())) {
+      links.node().fromSubmitter(host.name(), ticket.withoutOrigin());
+    } else if (!(message instanceof ToExecutor.AboutRuns aboutRuns) || mayActIn(aboutRuns.term())) {
+      links.node().fromSubmitter(host.name(), message);
+    }
+  }
+
   private boolean mayActIn(Optional<QueueTerm> term) {
     boolean mayAct = term.isEmpty() || peer().mayBeController();
-    wasDoubted |= !mayAct;
+    claimWasIgnored |= !mayAct;
     return mayAct;
   }
 
@@ -213,7 +220,7 @@ final class InboundLink implements Wire.FrameListener {
    * A leader lists its runs only at the start of a link, so one that was ignored needs a new link.
    */
   void controllersChanged() {
-    if (wasDoubted && peer().mayBeController()) {
+    if (claimWasIgnored && peer().mayBeController()) {
       closed("it is now listed as a controller");
     }
   }
@@ -314,7 +321,7 @@ final class InboundLink implements Wire.FrameListener {
     }
     Accounts.AccountChoice choice = peer().chooseAccount(granted.user());
     if (choice instanceof Accounts.Account account && granted.origin().isPresent()) {
-      choice = links.trust().confirmOrigin(granted.origin().get(), account);
+      choice = links.trust().confirmOrigin(granted.origin().get(), account, links.accounts());
     }
     if (choice instanceof Accounts.Refusal refusal) {
       refuse.accept(new FromJob.NotStarted(FromJob.StartFailure.USER, refusal.reason()));

@@ -135,7 +135,7 @@ final class InboundPeer {
     }
     JobOrigin said = asked.spec().constraints().origin().orElse(JobOrigin.of(host.name()));
     Optional<JobOrigin> origin =
-        Optional.of(new JobOrigin(host.name(), said.sharing(), said.notSharing()));
+        Optional.of(new JobOrigin(host.name(), isSystemDaemon, said.sharing(), said.notSharing()));
     BatchSpec spec =
         asked
             .spec()

@@ -8,7 +8,9 @@ import org.jobd.jsh.wire.Message;
 import org.jobd.jsh.wire.QueryCodec;
 import org.jobd.jsh.wire.SubmissionCodec;
 
-/** A request to the leader of the controllers. All but some queries may safely be sent again. */
+/**
+ * A request to the leader of the controllers. Any but a SIGNAL or REQUEUE query may be sent twice.
+ */
 public sealed interface QueueCall extends Message {
   /** Any query but RETRY. */
   record Ask(Query query) implements QueueCall {

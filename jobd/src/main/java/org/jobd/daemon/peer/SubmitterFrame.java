@@ -10,6 +10,7 @@ import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
 import org.jobd.jsh.wire.QueryCodec;
 import org.jobd.jsh.wire.ResourceCodec;
+import org.jobd.jsh.wire.SubmissionCodec;
 import org.jobd.jsh.wire.ToJob;
 
 /** A frame from the submitting host to the executing host. */
@@ -39,7 +40,7 @@ sealed interface SubmitterFrame extends Message
         out.u64(ticket.expectedMemoryBytes())
             .u64(ticket.ageMillis())
             .optional(ticket.earlyStart(), HostRecordCodec::write)
-            .optional(ticket.origin(), Encoder::text);
+            .optional(ticket.origin(), SubmissionCodec::write);
       } else if (message instanceof ToExecutor.AcceptEviction acceptance) {
         out.u8(13).u64(acceptance.ticket());
       } else if (message instanceof ToExecutor.SpeedSample sample) {
@@ -140,7 +141,7 @@ sealed interface SubmitterFrame extends Message
                   in.u64(),
                   in.u64(),
                   in.optional(HostRecordCodec::lease),
-                  in.optional(Decoder::text)));
+                  in.optional(SubmissionCodec::origin)));
       case 2 -> new ForExecutorCore(new ToExecutor.Withdraw(in.u64()));
       case 3 -> new ForExecutorCore(new ToExecutor.Echo(in.u64()));
       case 4 -> new ForExecutorCore(new ToExecutor.PullRecords(in.u64()));

@@ -10,6 +10,7 @@ import java.util.Optional;
 import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.HostKey;
 import org.jobd.daemon.model.KnownHost;
+import org.jobd.jsh.resource.JobOrigin;
 
 /** The hosts that jobd.hosts trusts, indexed by name and by key. */
 public final class Trust {
@@ -44,14 +45,17 @@ public final class Trust {
    * Applies jobd.hosts to the host that a controller's job was submitted on, so that no host gains
    * rights here by going through a controller.
    */
-  Accounts.AccountChoice confirmOrigin(String origin, Accounts.Account account) {
-    KnownHost host = byName.get(origin);
+  Accounts.AccountChoice confirmOrigin(
+      JobOrigin origin, Accounts.Account account, Accounts accounts) {
+    KnownHost host = byName.get(origin.host());
     if (host == null) {
-      return new Accounts.Refusal("its jobd.hosts does not list " + origin);
+      return new Accounts.Refusal("its jobd.hosts does not list " + origin.host());
     }
-    return origin.equals(self) || host.account().isEmpty() || host.account().equals(account.user())
+    return origin.host().equals(self)
+            || accounts.choose(host, origin.isSystem(), account.user()).equals(account)
         ? account
-        : new Accounts.Refusal("its jobd.hosts confines " + origin + " to " + host.account());
+        : new Accounts.Refusal(
+            "its jobd.hosts does not let " + origin.host() + " run jobs as " + account.user());
   }
 
   boolean lists(KnownHost host) {

@@ -126,12 +126,20 @@ public final class ClusterService implements Cluster {
     } else if (query.verb() == Query.Verb.CANCEL_RUNS) {
       loop.soon(() -> answer.accept(runs.cancel(query)));
     } else if (query.verb() != Query.Verb.RETRY) {
-      own.answer(query, answer);
+      own.answer(query, reply -> answer.accept(referToControllers(query, reply)));
     } else if (node.admission().isClosed()) {
       loop.soon(() -> answer.accept(Reply.refusal(STOPPING)));
     } else {
-      own.retry(query, newId, answer);
+      own.retry(query, newId, reply -> answer.accept(referToControllers(query, reply)));
     }
+  }
+
+  private Reply referToControllers(Query query, Reply reply) {
+    return reply.isUnknownJob()
+            && !node.controllers().listed().isEmpty()
+            && JobRouter.saysNoSuchJob(query, reply)
+        ? new Reply(reply.error(), Reply.ErrorKind.ASK_CONTROLLERS, List.of())
+        : reply;
   }
 
   @Override

@@ -1,19 +1,20 @@
 package org.jobd.daemon.service;
 
-import java.util.Iterator;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Queue;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jobd.daemon.core.Node;
 import org.jobd.daemon.service.controller.QueueClient;
 import org.jobd.daemon.service.keeper.Keeper;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.SlurmIds;
 
 /**
@@ -21,11 +22,6 @@ import org.jobd.jsh.status.SlurmIds;
  * host or the controllers keep the job, so both may have to be asked.
  */
 final class JobRouter {
-  /** Somewhere that the job may be kept. The answer is empty if it is not kept there. */
-  private interface Source {
-    void ask(Consumer<Optional<Reply>> answer);
-  }
-
   /** Asks a host, which may be this one, about the jobs that it keeps for itself. */
   interface HostAsker {
     void ask(String host, Query query, Consumer<Reply> answer);
@@ -44,89 +40,107 @@ final class JobRouter {
   }
 
   void ask(Query query, Consumer<Reply> answer) {
+    Search search = new Search(query, answer);
     if (query.jobHost().isEmpty()) {
-      askInTurn(sourcesOfSlurmId(query).iterator(), Long.toString(query.jobNumber()), answer);
-    } else if (query.jobHost().equals(node.name()) && own.hasLive(query.jobNumber())) {
-      hosts.ask(query.jobHost(), query, answer);
+      addKeepersOfSlurmId(search);
     } else {
-      askControllersThenHost(query, answer);
+      if (!query.jobHost().equals(node.name()) || !own.hasLive(query.jobNumber())) {
+        search.addQueues();
+      }
+      search.addHost(query.jobHost());
     }
-  }
-
-  /** Either may be away. The job is unknown only if both say so. */
-  private void askControllersThenHost(Query query, Consumer<Reply> answer) {
-    askInTurn(
-        queues(query).iterator(),
-        fromQueue -> {
-          if (fromQueue.filter(reply -> !reply.isUnanswered()).isPresent()) {
-            answer.accept(fromQueue.get());
-          } else {
-            hosts.ask(
-                query.jobHost(),
-                query,
-                fromHost ->
-                    answer.accept(
-                        fromHost.isUnknownJob() || fromHost.isUnanswered()
-                            ? fromQueue.orElse(fromHost)
-                            : fromHost));
-          }
-        });
-  }
-
-  private Stream<Source> queues(Query query) {
-    return node.controllers().queues().stream()
-        .map(queue -> answer -> controllers.ask(queue, query, answer));
+    search.next();
   }
 
   /**
    * A block of ids can pass to another host when jobd.hosts changes, so the others are asked too.
    */
-  private Stream<Source> sourcesOfSlurmId(Query query) {
+  private void addKeepersOfSlurmId(Search search) {
     List<HostStatus> all = node.membership().statuses();
     Map<String, Long> blocks = SlurmIds.blocks(all.stream().map(HostStatus::name).toList());
     Predicate<HostStatus> hasBlock =
-        host -> blocks.getOrDefault(host.name(), 0L) == SlurmIds.blockOf(query.jobNumber());
-    Function<HostStatus, Source> source =
-        host ->
-            answer ->
-                hosts.ask(
-                    host.name(),
-                    query,
-                    reply ->
-                        answer.accept(
-                            Optional.of(reply)
-                                .filter(
-                                    found ->
-                                        !found.equals(
-                                            Reply.noSuchJob(Long.toString(query.jobNumber()))))));
-    return Stream.of(
-            all.stream().filter(hasBlock).map(source),
-            queues(query),
-            all.stream()
-                .filter(hasBlock.negate())
-                .filter(host -> host.isSelf() || host.isReachable())
-                .map(source))
-        .flatMap(sources -> sources);
+        host -> blocks.getOrDefault(host.name(), 0L) == SlurmIds.blockOf(search.query.jobNumber());
+    all.stream().filter(hasBlock).forEach(host -> search.addHost(host.name()));
+    search.addQueues();
+    all.stream()
+        .filter(hasBlock.negate())
+        .filter(host -> host.isSelf() || host.isReachable())
+        .forEach(host -> search.addHost(host.name()));
   }
 
-  private static void askInTurn(Iterator<Source> sources, String id, Consumer<Reply> answer) {
-    askInTurn(sources, reply -> answer.accept(reply.orElse(Reply.noSuchJob(id))));
+  /** Tells a job that is not kept from one that is kept but lacks the named task. */
+  static boolean saysNoSuchJob(Query query, Reply reply) {
+    return reply.error().equals(noSuchJob(query).error());
   }
 
-  private static void askInTurn(Iterator<Source> sources, Consumer<Optional<Reply>> answer) {
-    if (!sources.hasNext()) {
-      answer.accept(Optional.empty());
-      return;
+  private static Reply noSuchJob(Query query) {
+    return Reply.noSuchJob(new JobId(query.jobNumber(), query.jobHost()).toString());
+  }
+
+  /** Asks keepers in turn. Any may be away, so the job is unknown only if all of them say so. */
+  private final class Search {
+    final Query query;
+    private final Consumer<Reply> answer;
+    private final Queue<Runnable> keepers = new ArrayDeque<>();
+    private boolean knowsAQueue;
+    private Optional<Reply> unanswered = Optional.empty();
+
+    Search(Query query, Consumer<Reply> answer) {
+      this.query = query;
+      this.answer = answer;
     }
-    sources
-        .next()
-        .ask(
-            reply -> {
-              if (reply.isPresent()) {
-                answer.accept(reply);
-              } else {
-                askInTurn(sources, answer);
-              }
-            });
+
+    void addQueues() {
+      for (OptionalLong queue : node.controllers().queues()) {
+        knowsAQueue = true;
+        keepers.add(
+            () ->
+                controllers.ask(
+                    queue, query, reply -> reply.ifPresentOrElse(this::answered, this::next)));
+      }
+    }
+
+    void addHost(String host) {
+      keepers.add(
+          () -> {
+            if (unanswered.isPresent() && node.membership().find(host) == null) {
+              next();
+            } else {
+              hosts.ask(host, query, reply -> hostAnswered(host, reply));
+            }
+          });
+    }
+
+    private void hostAnswered(String host, Reply reply) {
+      if (reply.errorKind() == Reply.ErrorKind.ASK_CONTROLLERS && !knowsAQueue) {
+        answered(
+            Reply.temporaryFailure(
+                host
+                    + " sends its jobs to controllers that this host has not heard from; set the same `controllers` in jobd.conf here"));
+      } else if (reply.errorKind() == Reply.ErrorKind.ASK_CONTROLLERS
+          || (reply.isUnknownJob() && saysNoSuchJob(query, reply))) {
+        next();
+      } else {
+        answered(reply);
+      }
+    }
+
+    private void answered(Reply reply) {
+      if (reply.isUnanswered()) {
+        unanswered = unanswered.or(() -> Optional.of(reply));
+        next();
+      } else {
+        answer.accept(reply);
+      }
+    }
+
+    void next() {
+      Runnable keeper = keepers.poll();
+      if (keeper == null) {
+        answer.accept(unanswered.orElse(noSuchJob(query)));
+      } else {
+        keeper.run();
+      }
+    }
   }
 }

@@ -142,7 +142,6 @@ final class Database implements JobDatabase {
   private void write(long number, PendingWrites.JobRow row) throws SQLException {
     RowCodec.write(sql, number, row.status(), true, row.controls());
     if (row.status().state().hasEnded()) {
-
       sql.update(
           row.status().state() == JobStatus.State.FINISHED
               ? "DELETE FROM works WHERE number = ?"
@@ -155,7 +154,6 @@ final class Database implements JobDatabase {
 
   private void prune() throws SQLException {
     rowsSincePruning = 0;
-
     sql.update(
         "DELETE FROM works WHERE number IN (SELECT number FROM (SELECT number, sum(length(script) + length(argv) + argument_bytes) OVER (ORDER BY ended_ms DESC) AS newer FROM works JOIN jobs USING (number) WHERE ended_ms IS NOT NULL) WHERE newer > ?)",
         MAX_RETRY_BYTES);

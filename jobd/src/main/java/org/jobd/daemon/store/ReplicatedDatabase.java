@@ -25,7 +25,10 @@ final class ReplicatedDatabase implements JobDatabase {
   @Override
   public void commit(PendingWrites changes) throws IOException {
     stored.committed(changes);
-    log.commit(ChangeCodec.encode(changes));
+    byte[] change = ChangeCodec.encode(changes);
+    // Once committed, a change that cannot be read would stop every controller for good.
+    var unused = ChangeCodec.decode(change);
+    log.commit(change);
   }
 
   @Override

@@ -26,6 +26,7 @@ import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.status.JobStatus;
+import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -318,6 +319,49 @@ class ControllersTest {
   }
 
   @Test
+  void aTreeThatOnlyTheControllerDeclaresSharedIsStillProved() {
+    start(1, "b");
+    host("b").declared = List.of(Bytes.of("/d"));
+    host("b").node.configure(host("b").config());
+    host("e").mounts.put("/", "clone");
+    List<Directory> directory = List.of(host("a").directory("/d"));
+    long job = leader().replica.leader.submit(spec(20, 0, originAt("a", directory), directory));
+    cluster.run(15_000);
+    assertRanOnce(job, 20);
+    assertThat(cluster.runs).allMatch(run -> run.host.equals("d"));
+  }
+
+  @Test
+  void aJobThatRunsOnItsOriginChangesNoLeaseOfTheLeadersOwnJobs() {
+    start(1, "a");
+    List<Long> leases = new ArrayList<>();
+    host("d").onMessageSent =
+        message -> {
+          if (message instanceof ToSubmitter.TicketAnswer answer) {
+            leases.add(answer.lease().millis());
+          }
+        };
+    leader().replica.leader.submit(spec(1, 0, JobOrigin.of("d"), List.of(), "d"));
+    cluster.run(1000);
+    assertThat(leases).containsOnly(host("d").lostAfterMillis);
+  }
+
+  @Test
+  void aLeaderWithNoMajorityEndsNoTask() {
+    start(1, "a", "b", "c");
+    host("d").runner.millis = () -> 20_000;
+    long job = submit(1, "d");
+    SimHost old = leader();
+    cluster.run(1000);
+    Stream.of("a", "b", "c")
+        .filter(name -> !name.equals(old.name))
+        .forEach(name -> cluster.partition(old.name, name));
+    old.replica.leader.batch.cancel(List.of(job), "too late");
+    cluster.run(30_000);
+    assertRanOnce(job, 1);
+  }
+
+  @Test
   void aWorkstationInUseTakesTheQueuesJobsOnlyFromItsOwner() {
     start(1, "d");
     host("e").crash();
@@ -377,7 +421,11 @@ class ControllersTest {
       }
     }
     mendEverything();
-    cluster.run(400_000);
+    cluster.run(60_000);
+    for (int minute = 0; minute < 10 && !cluster.queue.committed.unfinished().isEmpty(); minute++) {
+      cluster.run(60_000);
+    }
+    cluster.run(2000);
 
     assertThat(voters()).containsExactlyInAnyOrderElementsOf(leader().controllers);
     assertThat(voters()).allMatch(name -> host(name).disk.changes() == cluster.queue.changes());

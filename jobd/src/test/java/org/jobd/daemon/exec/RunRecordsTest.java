@@ -15,6 +15,7 @@ import org.jobd.daemon.core.protocol.RunStart;
 import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.model.RunId;
 import org.jobd.jsh.resource.Checkpoint;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.ResourceRequest;
 import org.jobd.jsh.wire.Message;
 import org.junit.jupiter.api.Test;
@@ -69,7 +70,7 @@ class RunRecordsTest {
                 0,
                 0,
                 Optional.empty(),
-                Optional.of("laptop")),
+                Optional.of(JobOrigin.of("laptop"))),
             new Allocation.Holder(
                 "17@laptop", "ann", false, Optional.of(new RunStart.TaskName("sweep", "4"))),
             Map.of(),

@@ -3,6 +3,7 @@ package org.jobd.daemon.peer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.ByteBuffer;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,7 @@ import org.jobd.jsh.query.Reply;
 import org.jobd.jsh.resource.Checkpoint;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.Requirement;
@@ -122,7 +124,14 @@ class LinkFramesTest {
                 6,
                 3,
                 Optional.of(new Lease(4, 5)),
-                Optional.of("laptop"))),
+                Optional.of(JobOrigin.of("laptop")))),
+        new SubmitterFrame.QueueRequest(1, new QueueCall.Reserve(2)),
+        new SubmitterFrame.ForReplica(ByteBuffer.wrap(new byte[] {1, 2})),
+        new ExecutorFrame.QueueReply(1, new QueueAnswer.TryAgain("why", true)),
+        new ExecutorFrame.QueueReply(1, new QueueAnswer.Reserved(2)),
+        new ExecutorFrame.QueueReply(1, new QueueAnswer.NumberTaken()),
+        new ExecutorFrame.ForSubmitterCore(
+            new ToSubmitter.RunCancelled(TERM, RUN, ToSubmitter.RunCancelled.Scope.JOB, "why")),
         new SubmitterFrame.TokenOrder(
             1,
             new ToJob.ProbeDirectory(

@@ -23,7 +23,9 @@ public record Reply(
     TEMPORARY,
     PERMANENT,
     /** There is no such job or task. */
-    UNKNOWN_JOB
+    UNKNOWN_JOB,
+    /** The host does not keep the job, but it sends its new jobs to controllers. */
+    ASK_CONTROLLERS
   }
 
   /** What one user's jobs have used. */

@@ -225,7 +225,7 @@ public record Constraints(
    * Returns a key for the user and the submitting host together. What a host will run, and which
    * directories it sees, depend on both.
    */
-  public String submitter() {
+  public String userAtOrigin() {
     return origin.isEmpty() ? user : user + " " + origin.get().host();
   }
 }

@@ -62,6 +62,7 @@ public final class SubmissionCodec {
 
   public static void write(Encoder out, JobOrigin origin) {
     out.text(origin.host())
+        .flag(origin.isSystem())
         .list(
             origin.sharing().entrySet(),
             (to, seen) -> to.text(seen.getKey()).directoryIdentity(seen.getValue()))
@@ -71,6 +72,7 @@ public final class SubmissionCodec {
   public static JobOrigin origin(Decoder in) {
     return new JobOrigin(
         in.text(),
+        in.flag(),
         in.map(JobOrigin.MAX_HOSTS, Decoder::directoryIdentity),
         Set.copyOf(in.list(JobOrigin.MAX_HOSTS, Decoder::text)));
   }

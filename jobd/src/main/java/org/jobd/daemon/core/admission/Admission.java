@@ -103,7 +103,7 @@ public final class Admission {
         new Allocation(
             disconnectedSession,
             ticket,
-            fairShareRoot.join(ticket.origin().orElse(origin), ticket),
+            fairShareRoot.join(ticket.originOr(origin), ticket),
             sinceMillis,
             ++arrivals);
     allocation.holder = holder;
@@ -239,7 +239,7 @@ public final class Admission {
         new Allocation(
             submitter,
             ticket,
-            fairShareRoot.join(ticket.origin().orElse(host), ticket),
+            fairShareRoot.join(ticket.originOr(host), ticket),
             clock.millis() - ticket.ageMillis(),
             ++arrivals);
     if (!capacity.accepts(allocation)
@@ -428,7 +428,7 @@ public final class Admission {
         new ToSubmitter.TicketAnswer(
             allocation.ticket.id(),
             verdict,
-            new Lease(clock.millis(), capacity.leaseMillis(allocation.origin())),
+            new Lease(clock.millis(), capacity.leaseMillis(allocation.submitter.name)),
             record));
   }
 

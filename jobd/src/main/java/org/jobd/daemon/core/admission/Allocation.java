@@ -116,7 +116,7 @@ public final class Allocation {
 
   /** Returns the host that the job was submitted on. */
   public String origin() {
-    return ticket.origin().orElse(submitter.name);
+    return ticket.originOr(submitter.name);
   }
 
   /** A command that follows a grant proves that the grant was heard. An early start does not. */

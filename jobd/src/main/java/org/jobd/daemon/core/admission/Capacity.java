@@ -239,7 +239,7 @@ public final class Capacity {
     allocation.granted = true;
     items.hold(allocation.items);
     allocation.grantedMillis = sinceMillis;
-    allocation.startLease(sinceMillis, leaseMillis(allocation.origin()));
+    allocation.startLease(sinceMillis, leaseMillis(allocation.submitter.name));
     if (!allocation.ticket.queue().isEmpty()) {
       busyQueues.add(allocation.ticket.queue());
     }

@@ -48,7 +48,7 @@ public final class DetachedRuns {
 
   private record Cancellation(ToSubmitter.RunCancelled.Scope scope, String reason) {}
 
-  private final Keepers keepers = new Keepers();
+  private final LeaderFence fence = new LeaderFence();
   private final Clock clock;
   private final ObjIntConsumer<String> stepSignaller;
 
@@ -68,7 +68,7 @@ public final class DetachedRuns {
 
   /** Starts a run in a claimed allocation. A run that is already here is not started again. */
   public void start(String host, Allocation allocation, RunStart start) {
-    Optional<String> keeper = keepers.keeperFor(host, start.term());
+    Optional<String> keeper = fence.keeperFor(host, start.term());
     DetachedRunner.Key key = new DetachedRunner.Key(keeper.orElse(host), start.run());
     if (keeper.isEmpty()) {
       network.reply(
@@ -93,9 +93,9 @@ public final class DetachedRuns {
   /** Handles a message from a host that keeps jobs, or that believes it does. */
   public void handle(String host, ToExecutor.AboutRuns message) {
     if (message instanceof ToExecutor.ListRuns) {
-      message.term().ifPresent(term -> keepers.claim(host, term));
+      message.term().ifPresent(term -> fence.claim(host, term));
     }
-    keepers.keeperFor(host, message.term()).ifPresent(keeper -> obey(keeper, message));
+    fence.keeperFor(host, message.term()).ifPresent(keeper -> obey(keeper, message));
   }
 
   private void obey(String keeper, ToExecutor.AboutRuns message) {
@@ -112,7 +112,7 @@ public final class DetachedRuns {
 
   /** Drops the message if there is no link. The next list of runs makes up for that. */
   private void tell(String keeper, Function<Optional<QueueTerm>, ToSubmitter> message) {
-    Keepers.Contact contact = keepers.contact(keeper);
+    LeaderFence.Contact contact = fence.contact(keeper);
     if (admission.isConnected(contact.host())) {
       network.reply(contact.host(), message.apply(contact.term()));
     }

@@ -8,12 +8,12 @@ import org.jobd.daemon.core.protocol.QueueTerm;
 /**
  * Knows which host speaks for the detached runs here. For a host's own jobs it is that host. For
  * the controllers' jobs it is the leader with the highest term so far, so a leader that has been
- * replaced without knowing it can start and end nothing.
+ * replaced without knowing it is ignored once its successor has listed the runs here.
  *
  * <p>The terms need not outlive the daemon. A start needs a grant from this daemon and then a
  * commit by a majority, which a replaced leader can no longer get.
  */
-final class Keepers {
+final class LeaderFence {
   private static final int MAX_QUEUES = 1000;
 
   /** Where news of a keeper's runs goes. */
@@ -35,7 +35,7 @@ final class Keepers {
   Optional<String> keeperFor(String host, Optional<QueueTerm> term) {
     return term.isEmpty()
         ? Optional.of(host)
-        : term.map(Keepers::nameOf)
+        : term.map(LeaderFence::nameOf)
             .filter(name -> new Contact(host, term).equals(leaders.get(name)));
   }
 
@@ -44,6 +44,7 @@ final class Keepers {
     return leaders.getOrDefault(keeper, new Contact(keeper, Optional.empty()));
   }
 
+  /** No host's name may begin with this sign. */
   private static String nameOf(QueueTerm term) {
     return "=" + Long.toHexString(term.queue());
   }

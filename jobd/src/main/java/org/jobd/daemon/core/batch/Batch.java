@@ -134,10 +134,11 @@ public final class Batch {
 
   private @Nullable String whyRefused(BatchSpec spec, long memoryBytes) {
     if (tasks + spec.tasks() > MAX_TASKS) {
-      return "this host is at its limit of 1,000,000 queued tasks; wait for some, or cancel them";
+      return self + " is at its limit of 1,000,000 queued tasks; wait for some, or cancel them";
     }
     if (bytes + estimateBytes(spec) > memoryBytes) {
-      return "this host is at its limit of "
+      return self
+          + " is at its limit of "
           + jobs.size()
           + " queued jobs for its heap; submit them as arrays, or raise -Xmx in JOBD_JAVA_OPTS";
     }
@@ -557,12 +558,13 @@ public final class Batch {
 
     @Override
     public void cancelledOnHost(Task task, ToSubmitter.RunCancelled news) {
+      String reason = Text.shorten(news.reason(), 400);
       if (news.scope() == ToSubmitter.RunCancelled.Scope.JOB) {
-        cancel(task.job(), news.reason());
+        cancel(task.job(), reason);
       } else {
         BitSet ordinal = new BitSet();
         ordinal.set(task.ordinal);
-        cancelTasks(task.job(), ordinal, news.reason());
+        cancelTasks(task.job(), ordinal, reason);
       }
     }
 

@@ -31,7 +31,7 @@ import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A detached job that was submitted here and has not ended. To save memory, a {@link Task} object
+ * A detached job that this host keeps and that has not ended. To save memory, a {@link Task} object
  * exists only while the task is active or awaits a retry.
  */
 final class BatchJob {
@@ -135,17 +135,17 @@ final class BatchJob {
   }
 
   private Constraints epilogConstraints(String self) {
-    Optional<String> origin = spec.constraints().origin().map(JobOrigin::host);
+    Optional<JobOrigin> origin = spec.constraints().origin().map(JobOrigin::withoutDirectory);
     return new Constraints(
             user(),
             JobTypes.DEFAULT,
-            Set.of(origin.orElse(self)),
+            Set.of(origin.map(JobOrigin::host).orElse(self)),
             0,
             List.of(),
             "",
             true,
             ResourceRequest.DEFAULT)
-        .submittedBy(user(), origin.map(JobOrigin::of));
+        .submittedBy(user(), origin);
   }
 
   String user() {
@@ -256,15 +256,16 @@ final class BatchJob {
     attempts = taskCount == 1 && !isEpilog(task.ordinal) ? task.attempts : attempts;
   }
 
+  /** A sum that overflows, from a host that lies, is left as it was. */
   void addUsage(Result result, int slots) {
     usage =
         new JobStatus.Usage(
             usage.submittedMillis(),
             usage.waitMillis(),
             result.runMillis(),
-            usage.cpuMicros() + result.cpuMicros(),
+            Math.max(usage.cpuMicros(), usage.cpuMicros() + result.cpuMicros()),
             Math.max(usage.peakMemoryBytes(), result.peakMemoryBytes()),
-            usage.slotMillis() + slots * result.runMillis());
+            Math.max(usage.slotMillis(), usage.slotMillis() + slots * result.runMillis()));
   }
 
   /** A task has ended for good. */

@@ -152,8 +152,16 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
   void cancel(Task task) {
     if (waiting.has(task)) {
       waiting.recall(task);
+      return;
+    }
+    String host = task.host;
+    ToExecutor.CancelRun order = new ToExecutor.CancelRun(term, task.run(), !task.isCancelled());
+    if (term.isEmpty()) {
+      sendIfLinked(host, order);
     } else {
-      sendIfLinked(task.host, new ToExecutor.CancelRun(term, task.run(), !task.isCancelled()));
+      // The next leader would take a task that was killed with no cancellation on record to have
+      // failed.
+      store.afterCommit(() -> sendIfLinked(host, order));
     }
   }
 

@@ -52,7 +52,7 @@ public final class Peer {
   String avoidReason = "";
 
   /**
-   * One cache per {@link Constraints#submitter}, since users see different files, and one user's
+   * One cache per {@link Constraints#userAtOrigin}, since users see different files, and one user's
    * launcher could lie about another user's mounts.
    */
   private final Map<String, MountCache> mountCache = new HashMap<>();
@@ -113,8 +113,8 @@ public final class Peer {
     lastChosen = ticket;
   }
 
-  public MountCache mountCache(String submitter) {
-    return mountCache.computeIfAbsent(submitter, unused -> new MountCache());
+  public MountCache mountCache(String userAtOrigin) {
+    return mountCache.computeIfAbsent(userAtOrigin, unused -> new MountCache());
   }
 
   /** The host has answered a probe, so its file server is not hung. */
@@ -128,12 +128,12 @@ public final class Peer {
     userRefusals.clear();
   }
 
-  public void refuseUser(String submitter, String reason, long nowMillis) {
-    userRefusals.put(submitter, new UserRefusal(reason, nowMillis + Timing.USER_REFUSED_MILLIS));
+  public void refuseUser(String userAtOrigin, String reason, long nowMillis) {
+    userRefusals.put(userAtOrigin, new UserRefusal(reason, nowMillis + Timing.USER_REFUSED_MILLIS));
   }
 
-  public @Nullable String whyUserRefused(String submitter) {
-    UserRefusal refusal = userRefusals.isEmpty() ? null : userRefusals.get(submitter);
+  public @Nullable String whyUserRefused(String userAtOrigin) {
+    UserRefusal refusal = userRefusals.isEmpty() ? null : userRefusals.get(userAtOrigin);
     return refusal == null ? null : refusal.reason;
   }
 
@@ -242,7 +242,7 @@ public final class Peer {
 
   /** Returns how many such jobs the host could run at once when idle, going by its last record. */
   public int capacity(Constraints constraints) {
-    return record == null || whyUserRefused(constraints.submitter()) != null
+    return record == null || whyUserRefused(constraints.userAtOrigin()) != null
         ? 0
         : record.capacity(constraints);
   }

@@ -370,7 +370,7 @@ public final class Feasibility {
   private String describeHost(Peer peer, Constraints constraints) {
     long now = clock.millis();
     HostRecord record = peer.record();
-    String userRefusal = peer.whyUserRefused(constraints.submitter());
+    String userRefusal = peer.whyUserRefused(constraints.userAtOrigin());
     if (userRefusal != null) {
       return peer.name()
           + " will not run jobs for "

@@ -37,9 +37,9 @@ final class MountProbe {
     REMOVING_TOKEN
   }
 
-  private record UserMount(String submitter, Directory.Identity mount) {
-    UserMount(String submitter, Directory directory) {
-      this(submitter, directory.identity().mountOnly());
+  private record UserMount(String userAtOrigin, Directory.Identity mount) {
+    UserMount(String userAtOrigin, Directory directory) {
+      this(userAtOrigin, directory.identity().mountOnly());
     }
   }
 
@@ -57,8 +57,8 @@ final class MountProbe {
       this.tokenHolder = tokenHolder;
     }
 
-    String submitter() {
-      return tokenHolder.constraints.submitter();
+    String userAtOrigin() {
+      return tokenHolder.constraints.userAtOrigin();
     }
   }
 
@@ -96,7 +96,7 @@ final class MountProbe {
   boolean isSettled(RequestClass requestClass) {
     for (Directory directory : requestClass.constraints().directories()) {
       ActiveProbe current =
-          byMount.get(new UserMount(requestClass.constraints().submitter(), directory));
+          byMount.get(new UserMount(requestClass.constraints().userAtOrigin(), directory));
       List<Peer> unasked = toAsk(requestClass.constraints(), directory);
       if (current == null && !unasked.isEmpty()) {
         ActiveProbe probe =
@@ -106,7 +106,7 @@ final class MountProbe {
                     .filter(request -> !request.missedTokenDeadline)
                     .findFirst()
                     .orElse(requestClass.waiting.first()));
-        byMount.put(new UserMount(requestClass.constraints().submitter(), directory), probe);
+        byMount.put(new UserMount(requestClass.constraints().userAtOrigin(), directory), probe);
         ask(probe, Step.COMPARING, unasked);
       }
       if (!unasked.isEmpty() || (current != null && current.directory.equals(directory))) {
@@ -164,24 +164,26 @@ final class MountProbe {
   private void recordResult(ActiveProbe probe, Peer peer, ToSubmitter.ProbeResult result) {
     Directory directory = probe.directory;
     long now = clock.millis();
-    peer.mountCache(probe.submitter())
+    peer.mountCache(probe.userAtOrigin())
         .noteCaching(result.identity(), result.cachesNames() && !result.declared());
     ToSubmitter.ProbeResult.Failure failure = result.failure().orElse(null);
     if (failure != null && failure.kind() == ToSubmitter.ProbeResult.Failure.Kind.USER_REFUSED) {
-      peer.refuseUser(probe.submitter(), failure.message(), now);
+      peer.refuseUser(probe.userAtOrigin(), failure.message(), now);
     } else if (failure != null) {
-      peer.mountCache(probe.submitter())
+      peer.mountCache(probe.userAtOrigin())
           .put(
               directory,
               new MountCache.NotVisible(failure.message().toLowerCase(Locale.ROOT)),
               now);
-    } else if (result.declared() || sharedDirectories.isDeclared(directory.path())) {
-      peer.mountCache(probe.submitter())
+    } else if (result.declared()
+        || sharedDirectories.isDeclaredFor(probe.tokenHolder.constraints, directory)) {
+      peer.mountCache(probe.userAtOrigin())
           .put(directory, new MountCache.Visible(result.identity()), now);
     } else if (probe.step == Step.FINDING_TOKEN) {
-      peer.mountCache(probe.submitter())
+      peer.mountCache(probe.userAtOrigin())
           .recordProof(directory, result.identity(), result.hasToken(), now);
-    } else if (!peer.mountCache(probe.submitter()).applyProof(directory, result.identity(), now)) {
+    } else if (!peer.mountCache(probe.userAtOrigin())
+        .applyProof(directory, result.identity(), now)) {
       probe.undecided.add(peer);
     }
   }
@@ -202,7 +204,8 @@ final class MountProbe {
                     + "; list it as shared in jobd.conf");
         probe.undecided.forEach(
             peer ->
-                peer.mountCache(probe.submitter()).put(probe.directory, unproved, clock.millis()));
+                peer.mountCache(probe.userAtOrigin())
+                    .put(probe.directory, unproved, clock.millis()));
         end(probe);
       }
     }
@@ -231,7 +234,7 @@ final class MountProbe {
       probe
           .asked
           .values()
-          .forEach(peer -> peer.mountCache(probe.submitter()).markSilent(probe.directory, now));
+          .forEach(peer -> peer.mountCache(probe.userAtOrigin()).markSilent(probe.directory, now));
       probe.asked.clear();
       if (probe.step == Step.COMPARING || probe.step == Step.FINDING_TOKEN) {
         advance(probe);
@@ -266,7 +269,7 @@ final class MountProbe {
     Set<String> notSharing =
         probe.tokenHolder.constraints.origin().map(JobOrigin::notSharing).orElse(Set.of());
     for (Peer peer : probe.undecided) {
-      peer.mountCache(probe.submitter())
+      peer.mountCache(probe.userAtOrigin())
           .put(
               probe.directory,
               notSharing.contains(peer.name())
@@ -290,6 +293,6 @@ final class MountProbe {
   }
 
   private void end(ActiveProbe probe) {
-    byMount.remove(new UserMount(probe.submitter(), probe.directory));
+    byMount.remove(new UserMount(probe.userAtOrigin(), probe.directory));
   }
 }

@@ -29,7 +29,7 @@ import org.jobd.jsh.resource.ShippingHosts;
 import org.jobd.jsh.wire.FromJob;
 import org.jspecify.annotations.Nullable;
 
-/** Finds a host for each job submitted here, and reports refusals and lost hosts. */
+/** Finds a host for each job that this host keeps, and reports refusals and lost hosts. */
 public final class Placement {
 
   private final Membership membership;
@@ -124,7 +124,7 @@ public final class Placement {
   /** Records why a host did not start a job, so that the next ticket takes that into account. */
   public void learnFromRefusal(Peer peer, Constraints constraints, FromJob.NotStarted refusal) {
     switch (refusal.cause()) {
-      case USER -> peer.refuseUser(constraints.submitter(), refusal.reason(), clock.millis());
+      case USER -> peer.refuseUser(constraints.userAtOrigin(), refusal.reason(), clock.millis());
       case DIRECTORY -> sharedDirectories.invalidate(peer, constraints);
       default -> peer.avoid(clock.millis(), "cannot start jobs: " + refusal.reason());
     }
@@ -366,7 +366,7 @@ public final class Placement {
   private void plan(RequestClass requestClass) {
     if (!requestClass.waiting.isEmpty()
         && mountProbe.isSettled(requestClass)
-        && !onlyWantedSharing(requestClass)
+        && anyLeftAfterSurveys(requestClass)
         && !refusedForSplitting(requestClass)) {
       tickets.plan(requestClass, feasibility.hostsToSkip(requestClass.constraints()));
       if (requestClass.hasNoTickets() && !requestClass.waiting.isEmpty()) {
@@ -381,11 +381,12 @@ public final class Placement {
     }
   }
 
-  private static boolean onlyWantedSharing(RequestClass requestClass) {
+  /** Takes out the requests that only wanted to know who sees their directories. */
+  private static boolean anyLeftAfterSurveys(RequestClass requestClass) {
     if (requestClass.constraints().detached() && requestClass.constraints().slots() == 0) {
       requestClass.waiting.removeIf(request -> request.listener.sharingKnown());
     }
-    return requestClass.waiting.isEmpty();
+    return !requestClass.waiting.isEmpty();
   }
 
   /** Turns away shell lines whose compiles, as jobs of their own, could use more hosts. */

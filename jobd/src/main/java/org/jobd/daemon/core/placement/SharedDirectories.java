@@ -50,8 +50,13 @@ public final class SharedDirectories {
     return false;
   }
 
+  /** A controller's own list says nothing of the directories of another host's job. */
+  boolean isDeclaredFor(Constraints constraints, Directory directory) {
+    return constraints.origin().isEmpty() && isDeclared(directory.path());
+  }
+
   MountCache.Visibility visibility(Peer peer, Constraints constraints, Directory directory) {
-    return peer.mountCache(constraints.submitter())
+    return peer.mountCache(constraints.userAtOrigin())
         .visibility(directory, presumption(peer, constraints, directory), clock.millis());
   }
 
@@ -59,10 +64,9 @@ public final class SharedDirectories {
       Peer peer, Constraints constraints, Directory directory) {
     if (constraints.origin().isPresent()) {
       Directory.Identity seen = constraints.origin().get().sharing().get(peer.name());
-      if (seen != null) {
-        return new MountCache.Visible(seen);
-      }
-    } else if (peer.name().equals(self)) {
+      return seen == null ? null : new MountCache.Visible(seen);
+    }
+    if (peer.name().equals(self)) {
       // The daemon here may have other mounts than the caller, but it has the same kernel.
       Directory.Identity ours = directory.identity();
       return new MountCache.Visible(new Directory.Identity(ours.device(), 0, ours.inode()));
@@ -85,7 +89,7 @@ public final class SharedDirectories {
         notSharing.add(peer.name());
       }
     }
-    return new JobOrigin(self, sharing, notSharing);
+    return new JobOrigin(self, false, sharing, notSharing);
   }
 
   /**
@@ -120,7 +124,7 @@ public final class SharedDirectories {
     for (int i = 0; i < checks.size() && !peer.isOwn(); i++) {
       Directory ours = constraints.directories().get(i);
       if (!isDeclared(ours.path())
-          && (peer.mountCache(constraints.submitter()).cachesNames(checks.get(i).identity())
+          && (peer.mountCache(constraints.userAtOrigin()).cachesNames(checks.get(i).identity())
               || cachesNamesHere.test(ours.identity()))) {
         return true;
       }
@@ -175,7 +179,7 @@ public final class SharedDirectories {
         .directories()
         .forEach(
             directory ->
-                peer.mountCache(constraints.submitter())
+                peer.mountCache(constraints.userAtOrigin())
                     .put(directory, MountCache.Undecided.UNKNOWN, clock.millis()));
   }
 

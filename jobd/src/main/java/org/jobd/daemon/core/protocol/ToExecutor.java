@@ -32,7 +32,7 @@ public sealed interface ToExecutor {
       long expectedMemoryBytes,
       long ageMillis,
       Optional<Lease> earlyStart,
-      Optional<String> origin)
+      Optional<JobOrigin> origin)
       implements ToExecutor {
     public Ticket(long id, Constraints constraints, long ageMillis, Optional<Lease> earlyStart) {
       this(
@@ -46,7 +46,28 @@ public sealed interface ToExecutor {
           constraints.expectedMemoryBytes(),
           ageMillis,
           earlyStart,
-          constraints.origin().map(JobOrigin::host));
+          constraints.origin().map(JobOrigin::withoutDirectory));
+    }
+
+    /** Returns the ticket as one for the sender's own job, for a sender that is no controller. */
+    public Ticket withoutOrigin() {
+      return new Ticket(
+          id,
+          user,
+          type,
+          slots,
+          queue,
+          detached,
+          resources,
+          expectedMemoryBytes,
+          ageMillis,
+          earlyStart,
+          Optional.empty());
+    }
+
+    /** Returns the host that the job was submitted on, given the one that has sent the ticket. */
+    public String originOr(String sender) {
+      return origin.isEmpty() ? sender : origin.get().host();
     }
 
     public Constraints constraints() {

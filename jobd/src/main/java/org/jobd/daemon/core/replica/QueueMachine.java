@@ -16,7 +16,7 @@ import org.jobd.jsh.text.Bytes;
  */
 final class QueueMachine implements StateMachine {
   /** Stands for a query, which only proves that this controller still leads. */
-  static final Object NOTHING = "";
+  static final Object NOTHING = "no query";
 
   private final QueueStorage queue;
   private final IntSupplier currentTerm;
@@ -63,7 +63,6 @@ final class QueueMachine implements StateMachine {
   }
 
   private void apply(long index, Operation.Piece piece) throws IOException {
-
     if (index <= queue.appliedIndex()) {
       return;
     }

@@ -25,7 +25,7 @@ public final class Replica {
   public static final int SNAPSHOT_ENTRIES = 5000;
 
   private static final long TICK_MILLIS = 500;
-  private static final long REOPEN_MILLIS = 3000;
+  private static final long REOPEN_MILLIS = 4000;
 
   /** What a replica is given from outside. */
   public record Context(
@@ -98,6 +98,11 @@ public final class Replica {
     if (state instanceof Joined joined && joined.member.group().queue() == term.queue()) {
       step(() -> joined.member.commit(term.term(), change, 0, done));
     }
+  }
+
+  /** Leaves the lead to another controller, by staying away for longer than an election takes. */
+  public void stepAside(String reason) {
+    step(() -> close(new Failed(reason, context.clock.millis())));
   }
 
   private void tick() {
@@ -206,7 +211,6 @@ public final class Replica {
     try {
       step.run();
       if (state instanceof Joined joined) {
-
         joined.member.failure().ifPresent(this::fail);
       }
     } catch (IOException | RuntimeException e) {

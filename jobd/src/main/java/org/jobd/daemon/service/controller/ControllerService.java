@@ -48,6 +48,7 @@ public final class ControllerService {
   private Optional<ReplicaState> state = Optional.empty();
   private @Nullable Leadership leadership;
   private Optional<QueueTerm> lastLed = Optional.empty();
+  private boolean isStopped;
 
   public ControllerService(
       EventLoop loop,
@@ -68,7 +69,7 @@ public final class ControllerService {
   /** Call this whenever the core has been configured. */
   public void configure() {
     Set<String> listed = node.controllers().listed();
-    if (replica == null && (wasController || listed.contains(node.name()))) {
+    if (replica == null && !isStopped && (wasController || listed.contains(node.name()))) {
       replica = new ReplicaThread(loop, links, folder, listed, this::published);
       started = replica.start();
       node.controllers().setListener(() -> loop.soon(this::observe));
@@ -88,6 +89,11 @@ public final class ControllerService {
     if (replica != null) {
       replica.observe(node.controllers().listed(), node.controllers().reports());
     }
+    Optional<String> error = leadership == null ? Optional.empty() : leadership.error();
+    if (error.isPresent()) {
+      resign();
+      requireNonNull(replica).stepAside(error.get());
+    }
     // A replica whose disk has stalled cannot say that it has been replaced.
     if (leadership != null
         && node.controllers().leaderOf(leadership.term.queue()).map(ReplicaState::term).orElse(0)
@@ -96,7 +102,20 @@ public final class ControllerService {
     }
   }
 
+  /** Ceases to be a controller, because the files may now be another daemon's. */
+  public void stop() {
+    isStopped = true;
+    if (replica != null) {
+      resign();
+      replica.stop();
+      node.publish(Optional.empty());
+    }
+  }
+
   private void published(Optional<ReplicaState> now) {
+    if (isStopped) {
+      return;
+    }
     logChange(state, now);
     state = now;
     Optional<QueueTerm> leads =

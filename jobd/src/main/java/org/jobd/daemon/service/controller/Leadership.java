@@ -30,8 +30,8 @@ import org.jobd.jsh.status.SlurmIds;
 final class Leadership {
   private static final int MAX_RESERVED_NUMBERS = 10_000;
 
-  /** Leaves room for the jobs that follow, within the 18 digits of an id. */
-  private static final long MAX_NUMBER = 100_000_000_000_000_000L;
+  /** All hosts' numbers follow the queue's, so no one host may use them up by a leap. */
+  private static final long MAX_LEAP = 10_000_000_000L;
 
   /** Bounds the jobs that are in memory on their way into the log. A larger one goes alone. */
   private static final long MAX_ARRIVING_BYTES = 8 << 20;
@@ -96,6 +96,11 @@ final class Leadership {
     return node.name() + " no longer leads the controllers; see `jobctl hosts`";
   }
 
+  /** Returns why this controller cannot read or write the queue, though it leads. */
+  Optional<String> error() {
+    return store.error();
+  }
+
   void end() {
     isOver = true;
     node.resign();
@@ -109,7 +114,7 @@ final class Leadership {
     Consumer<QueueAnswer> answer =
         ready -> callback.accept(isOver ? new QueueAnswer.TryAgain(whyOver(), true) : ready);
     if (call instanceof QueueCall.Ask ask) {
-      ifKept(
+      ifQueueHasJob(
           ask.query(),
           answer,
           () -> keeper.answer(ask.query(), reply -> answer.accept(new QueueAnswer.Replied(reply))));
@@ -125,7 +130,7 @@ final class Leadership {
       createOnce(id, bytes, answer, reply -> keeper.accept(submit.submission(), () -> id, reply));
     } else if (call instanceof QueueCall.Retry retry) {
       JobId id = new JobId(retry.number(), host);
-      ifKept(
+      ifQueueHasJob(
           retry.query(),
           answer,
           () ->
@@ -140,7 +145,7 @@ final class Leadership {
   /**
    * Numbers are unique in the queue, but the id with the same number at another host is not ours.
    */
-  private void ifKept(Query query, Consumer<QueueAnswer> answer, Runnable next) {
+  private void ifQueueHasJob(Query query, Consumer<QueueAnswer> answer, Runnable next) {
     if (!query.verb().namesJob()) {
       next.run();
       return;
@@ -167,7 +172,7 @@ final class Leadership {
   private void reserve(long lowest, Consumer<QueueAnswer> answer) {
     store.commit(
         error -> {
-          if (error.isPresent() || lowest > MAX_NUMBER) {
+          if (error.isPresent() || lowest > highestNumber + MAX_LEAP) {
             answer.accept(
                 new QueueAnswer.Replied(
                     Reply.refusal(
@@ -209,7 +214,9 @@ final class Leadership {
     keeper.answer(
         Query.forJob(Query.Verb.SHOW, Query.Requester.ANYONE, id).withCount(Query.NO_TASKS),
         found -> {
-          if (found.isUnknownJob() && id.number() <= MAX_NUMBER) {
+          // The number may have been reserved for another host meanwhile, which must then look too.
+          reserved.remove(id.number());
+          if (found.isUnknownJob() && id.number() <= highestNumber + MAX_LEAP) {
             highestNumber = Math.max(highestNumber, id.number());
             create.accept(reply -> done.accept(new QueueAnswer.Replied(reply)));
           } else {

@@ -14,9 +14,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -49,7 +50,10 @@ final class ReplicaThread implements ReplicaPorts {
   private final Path folder;
   private final Consumer<Optional<ReplicaState>> listener;
   private final ScheduledExecutorService thread =
-      Executors.newSingleThreadScheduledExecutor(work -> EventLoop.daemonThread("replica", work));
+      new ScheduledThreadPoolExecutor(
+          1,
+          work -> EventLoop.daemonThread("replica", work),
+          new ThreadPoolExecutor.DiscardPolicy());
   private final Replica replica;
   private final Semaphore waitingBytes = new Semaphore(MAX_WAITING_BYTES);
   private final AtomicReference<@Nullable Runnable> latestObservation = new AtomicReference<>();
@@ -82,6 +86,15 @@ final class ReplicaThread implements ReplicaPorts {
   /** The future is complete once the first state has been handed to the event loop. */
   CompletableFuture<Void> start() {
     return CompletableFuture.runAsync(replica::start, thread);
+  }
+
+  void stepAside(String reason) {
+    schedule(0, () -> replica.stepAside(reason));
+  }
+
+  /** Leaves the files as a crash would. */
+  void stop() {
+    thread.shutdownNow();
   }
 
   Path queueFile() {
