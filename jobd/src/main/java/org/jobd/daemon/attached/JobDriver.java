@@ -131,6 +131,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
     if (request.transferSpec() instanceof TransferSpec.ThisHostOnly only) {
       resources.builds().recordNotShipped(launcher, request, only.reason());
     }
+    build.ifPresent(running -> running.add(job));
     job.begin();
   }
 
@@ -386,6 +387,7 @@ public final class JobDriver implements AttachedJob.Driver, Launcher.Activity {
 
   @Override
   public void finish(JobEnding ending) {
+    build.ifPresent(running -> running.jobEnded(ending));
     if (ending.message().isPresent() && hasTerminal()) {
       launcher.order(new ToLauncher.Raw(false));
     }

@@ -263,6 +263,7 @@ public final class Node {
     placement.tick();
     admission.tick();
     detachedRuns.tick();
+    attached.tick();
     attached.advance();
     batches.forEach(Batch::tick);
     batches.forEach(Batch::advance);

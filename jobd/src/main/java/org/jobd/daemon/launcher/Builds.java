@@ -44,6 +44,7 @@ public final class Builds {
                 launcher.user(), launcher.invocation().directory().path(), build.arguments()));
     RunningBuild started =
         new RunningBuild(
+            jobs,
             launcher,
             build,
             queue,

@@ -6,6 +6,9 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jobd.daemon.core.attached.AttachedJob;
+import org.jobd.daemon.core.attached.AttachedJobs;
+import org.jobd.daemon.core.attached.JobEnding;
 import org.jobd.daemon.core.build.BuildQueue;
 import org.jobd.daemon.io.Throttle;
 import org.jobd.jsh.caller.Build;
@@ -24,7 +27,11 @@ import org.jobd.jsh.wire.ToLauncher;
 public final class RunningBuild implements Launcher.Activity {
   private static final int MAX_WARNINGS = 10;
 
+  /** How stale the progress in history may be. */
+  private static final long STORE_MILLIS = 500;
+
   private final Launcher launcher;
+  private final BuildRecord record;
   private final Build build;
   private final BuildReport report = new BuildReport();
   private final long startNanos = System.nanoTime();
@@ -71,7 +78,13 @@ public final class RunningBuild implements Launcher.Activity {
   }
 
   RunningBuild(
-      Launcher launcher, Build build, BuildQueue queue, boolean isSlotless, Runnable onEnd) {
+      AttachedJobs jobs,
+      Launcher launcher,
+      Build build,
+      BuildQueue queue,
+      boolean isSlotless,
+      Runnable onEnd) {
+    this.record = new BuildRecord(jobs.self(), jobs.history(), launcher, build, queue, report);
     this.queue = queue;
     this.inPlaceTurns =
         Build.inPlaceLimit(build.make().environment()).stream().mapToObj(Throttle::new).findFirst();
@@ -87,6 +100,24 @@ public final class RunningBuild implements Launcher.Activity {
     }
     writeTrace(() -> BuildReport.TRACE_START);
     launcher.order(new ToLauncher.Spawn(build.make().withEnvironment(environment)));
+    storeProgress();
+  }
+
+  private void storeProgress() {
+    record.store();
+    launcher.after(STORE_MILLIS, this::storeProgress);
+  }
+
+  /** Makes a new job part of the build. {@link #jobEnded} must follow. */
+  public void add(AttachedJob job) {
+    job.setBuild(record.id.number());
+    record.jobArrived();
+  }
+
+  public void jobEnded(JobEnding ending) {
+    record.jobEnded(
+        Optional.of(ending.state())
+            .filter(state -> !(ending.lastOrder() instanceof ToLauncher.Exec)));
   }
 
   /**
@@ -136,7 +167,8 @@ public final class RunningBuild implements Launcher.Activity {
 
   @Override
   public void fromLauncher(FromLauncher message) {
-    if (message instanceof FromLauncher.ChildEnded) {
+    if (message instanceof FromLauncher.ChildEnded make) {
+      record.makeEnded(make.result());
       writeTrace(report::traceEnd);
       if (build.summarize()) {
         launcher.err(report.summary(microsSinceStart(System.nanoTime())));
@@ -147,6 +179,7 @@ public final class RunningBuild implements Launcher.Activity {
 
   @Override
   public void callerGone() {
+    record.callerGone();
     onEnd.run();
   }
 

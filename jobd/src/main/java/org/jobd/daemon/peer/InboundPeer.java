@@ -8,6 +8,7 @@ import org.jobd.daemon.model.Accounts;
 import org.jobd.daemon.model.KnownHost;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.query.Findings;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
@@ -153,7 +154,8 @@ final class InboundPeer {
   private void send(Reply reply, Function<Reply, ExecutorFrame> frame) {
     long bytes =
         (long) ROW_BYTES * Math.max(0, reply.jobs().size() - 1)
-            + reply.details().stream().mapToLong(JobDetail::sizeBytes).sum();
+            + reply.details().stream().mapToLong(JobDetail::sizeBytes).sum()
+            + reply.findings().map(Findings::sizeBytes).orElse(0L);
     if (links.replyBudget.tryTake(bytes)) {
       multiplexer.send(new Object(), frame.apply(reply), () -> links.replyBudget.giveBack(bytes));
     } else {

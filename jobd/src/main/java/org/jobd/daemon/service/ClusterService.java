@@ -25,11 +25,14 @@ import org.jobd.jsh.caller.Cluster;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.query.Findings;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.query.Search;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.text.Bytes;
+import org.jobd.jsh.text.Text;
 
 /** The service through which jsh and jobctl query and control the cluster. */
 public final class ClusterService implements Cluster {
@@ -44,6 +47,7 @@ public final class ClusterService implements Cluster {
   private final RunService runs;
   private final JobRouter router;
   private final ClusterQueries clusterQueries;
+  private final ClusterSearch clusterSearch;
   private final SubmitService submissions;
   private Map<String, Pattern> typeRules = Map.of();
   private String profile = "";
@@ -73,6 +77,7 @@ public final class ClusterService implements Cluster {
     QueueClient controllers = new QueueClient(loop, node, rpc, numbers);
     this.router = new JobRouter(node, own, this::askHost, controllers);
     this.clusterQueries = new ClusterQueries(node, this::askHost, controllers);
+    this.clusterSearch = new ClusterSearch(node, this::askHost, controllers, clusterQueries);
     this.submissions =
         new SubmitService(node, own, controllers, new DependencyResolver(this), newId);
   }
@@ -125,6 +130,22 @@ public final class ClusterService implements Cluster {
       loop.soon(() -> answer.accept(runs.list(query.owner())));
     } else if (query.verb() == Query.Verb.CANCEL_RUNS) {
       loop.soon(() -> answer.accept(runs.cancel(query)));
+    } else if (query
+        .search()
+        .filter(search -> search.subject() == Search.Subject.TROUBLE)
+        .isPresent()) {
+      Findings ofFiles =
+          new Findings.Troubles(
+              configError().map(error -> self + ": " + Text.shorten(error, 1000)).stream()
+                  .toList());
+      own.answer(
+          query,
+          reply ->
+              answer.accept(
+                  reply.withFindings(
+                      reply
+                          .findings()
+                          .map(found -> found.plus(ofFiles, query.search().orElseThrow())))));
     } else if (query.verb() != Query.Verb.RETRY) {
       own.answer(query, reply -> answer.accept(referToControllers(query, reply)));
     } else if (node.admission().isClosed()) {
@@ -163,7 +184,11 @@ public final class ClusterService implements Cluster {
 
   @Override
   public void askAll(Query query, Consumer<Reply> answer) {
-    clusterQueries.askAll(query, answer);
+    query
+        .search()
+        .ifPresentOrElse(
+            search -> clusterSearch.search(search, answer),
+            () -> clusterQueries.askAll(query, answer));
   }
 
   @Override

@@ -5,6 +5,7 @@ import org.jobd.jsh.wire.Decoder;
 import org.jobd.jsh.wire.MalformedFrameException;
 import org.jobd.jsh.wire.Message;
 import org.jobd.jsh.wire.QueryCodec;
+import org.jobd.jsh.wire.SearchCodec;
 import org.jobd.jsh.wire.SubmissionCodec;
 
 /**
@@ -35,7 +36,11 @@ final class ChangeCodec {
                     .list(
                         changes.tasks.entrySet(),
                         (to, task) ->
-                            QueryCodec.write(to.u64(task.getKey().job()), task.getValue())));
+                            QueryCodec.write(to.u64(task.getKey().job()), task.getValue()))
+                    .list(
+                        changes.attempts,
+                        (to, attempt) ->
+                            SearchCodec.write(to.u64(attempt.job()), attempt.status())));
   }
 
   static PendingWrites decode(byte[] change) {
@@ -57,6 +62,9 @@ final class ChangeCodec {
     }
     for (int left = in.u32(); left > 0; left--) {
       changes.put(in.u64(), QueryCodec.task(in));
+    }
+    for (int left = in.u32(); left > 0; left--) {
+      changes.attempts.add(new PendingWrites.Attempt(in.u64(), SearchCodec.attempt(in)));
     }
     return changes;
   }

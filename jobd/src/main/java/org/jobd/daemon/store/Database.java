@@ -6,12 +6,17 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jobd.daemon.core.batch.JobStore;
 import org.jobd.daemon.io.Inode;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.job.Submission;
+import org.jobd.jsh.query.Search;
+import org.jobd.jsh.status.AttemptStatus;
+import org.jobd.jsh.status.BuildStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
@@ -28,6 +33,13 @@ final class Database implements JobDatabase {
 
   /** The commands of jobs that did not succeed are kept for a retry, up to this size in all. */
   private static final long MAX_RETRY_BYTES = 100 << 20;
+
+  private static final int MAX_BUILDS = 10_000;
+
+  /** A task can be evicted without end, so only its latest attempts are kept. */
+  private static final int MAX_ATTEMPTS_OF_A_TASK = 100;
+
+  private static final String DAEMON_DIED = "its daemon died before its end was recorded";
 
   private static final int PRUNE_AFTER_ROWS = 20_000;
 
@@ -118,19 +130,56 @@ final class Database implements JobDatabase {
           for (Map.Entry<Long, PendingWrites.JobRow> job : changes.jobs.entrySet()) {
             write(job.getKey(), job.getValue());
           }
-          for (Map.Entry<Long, JobStatus> job : changes.history.entrySet()) {
-            // Numbers can repeat if next-job was lost, and history must not replace a job.
-            if (job.getKey() > highestAtOpening || stored.listings().find(job.getKey()).isEmpty()) {
-              RowCodec.write(sql, job.getKey(), job.getValue(), false, NO_CONTROLS);
-            }
-          }
+          writeHistory(changes);
           rowsSincePruning +=
-              changes.history.size() + changes.tasks.size() + changes.submissions.size();
+              changes.history.size()
+                  + changes.tasks.size()
+                  + changes.submissions.size()
+                  + changes.builds.size();
           if (rowsSincePruning >= PRUNE_AFTER_ROWS) {
             prune();
           }
         });
     requireUnmoved();
+  }
+
+  private void writeHistory(PendingWrites changes) throws SQLException {
+    Set<Long> clashing = new HashSet<>();
+    for (JobStatus job : changes.history.values()) {
+      // Numbers can repeat if next-job was lost, and history must not replace a job.
+      if (job.number() <= highestAtOpening
+          && !sql.list(
+                  "SELECT 1 FROM jobs WHERE number = ? AND (detached OR ended_ms IS NOT NULL)",
+                  row -> true,
+                  job.number())
+              .isEmpty()) {
+        clashing.add(job.number());
+      } else {
+        RowCodec.write(sql, job.number(), job, false, NO_CONTROLS);
+      }
+    }
+    for (long number : changes.withdrawn) {
+      sql.update("DELETE FROM jobs WHERE number = ? AND NOT detached AND ended_ms IS NULL", number);
+    }
+    for (PendingWrites.Attempt attempt : changes.attempts) {
+      if (!clashing.contains(attempt.job())) {
+        write(attempt.job(), attempt.status());
+      }
+    }
+    for (BuildStatus build : changes.builds.values()) {
+      RowCodec.write(sql, build);
+    }
+  }
+
+  private void write(long job, AttemptStatus attempt) throws SQLException {
+    RowCodec.write(sql, job, attempt);
+    if (attempt.number() > MAX_ATTEMPTS_OF_A_TASK) {
+      sql.update(
+          "DELETE FROM attempts WHERE number = ? AND ordinal = ? AND attempt <= ?",
+          job,
+          attempt.ordinal(),
+          attempt.number() - MAX_ATTEMPTS_OF_A_TASK);
+    }
   }
 
   private void requireUnmoved() throws IOException {
@@ -155,6 +204,9 @@ final class Database implements JobDatabase {
   private void prune() throws SQLException {
     rowsSincePruning = 0;
     sql.update(
+        "DELETE FROM builds WHERE number IN (SELECT number FROM builds ORDER BY position DESC LIMIT -1 OFFSET ?)",
+        MAX_BUILDS);
+    sql.update(
         "DELETE FROM works WHERE number IN (SELECT number FROM (SELECT number, sum(length(script) + length(argv) + argument_bytes) OVER (ORDER BY ended_ms DESC) AS newer FROM works JOIN jobs USING (number) WHERE ended_ms IS NOT NULL) WHERE newer > ?)",
         MAX_RETRY_BYTES);
     String old =
@@ -163,7 +215,8 @@ final class Database implements JobDatabase {
         > MAX_HISTORY_WEIGHT) {
       for (long number : sql.list(old, row -> row.getLong(1), MAX_HISTORY_WEIGHT)) {
         for (String table :
-            List.of("jobs", "plans", "parts", "slurm_jobs", "origins", "works", "tasks")) {
+            List.of(
+                "jobs", "plans", "parts", "slurm_jobs", "origins", "works", "tasks", "attempts")) {
           sql.update("DELETE FROM " + table + " WHERE number = ?", number);
         }
       }
@@ -172,11 +225,34 @@ final class Database implements JobDatabase {
 
   @Override
   public List<JobStore.SavedJob> unfinished() throws SQLException {
+    failWhatTheLastDaemonLeft();
     // Fail jobs that have no plan. They arise when jobs.db is moved away and the daemon goes on
     // writing their status to the new file.
     sql.update(
         "UPDATE jobs SET state = 'failed', status = 255, running = 0, reason = 'lost with an earlier jobs.db', ended_ms = submitted_ms + wait_ms + run_ms WHERE ended_ms IS NULL AND number NOT IN (SELECT number FROM plans)");
     return stored.unfinished();
+  }
+
+  /**
+   * Attached jobs and builds end with their daemon. They ran at least until they were last written.
+   */
+  private void failWhatTheLastDaemonLeft() throws SQLException {
+    String left = " WHERE ended_ms IS NULL AND NOT detached";
+    sql.transaction(
+        () -> {
+          sql.update(
+              "REPLACE INTO attempts SELECT number, 0, attempts, iif(host LIKE '%,%' OR host LIKE '%[%', '', host), '', 'failed', 255, ?, submitted_ms + wait_ms, submitted_ms + wait_ms + run_ms FROM jobs"
+                  + left,
+              DAEMON_DIED);
+          sql.update(
+              "UPDATE jobs SET state = 'failed', status = 255, running = 0, failed = 1, reason = ?, ended_ms = submitted_ms + wait_ms + run_ms"
+                  + left,
+              DAEMON_DIED);
+          sql.update(
+              "UPDATE builds SET state = 'failed', status = 255, reason = ?, position = ended_ms WHERE position >= ?",
+              DAEMON_DIED,
+              Search.Filter.END_OF_TIME);
+        });
   }
 
   @Override

@@ -121,7 +121,7 @@ record Listings(Sql sql) {
   /** Counts the jobs that have started, and have not ended before a time. */
   List<Reply.UserUsage> usage(long sinceMillis) throws SQLException {
     return sql.list(
-        "SELECT user, count(*), sum(slot_ms), sum(cpu_us) FROM jobs WHERE attempts > 0 AND (ended_ms IS NULL OR ended_ms >= ?) GROUP BY user LIMIT ?",
+        "SELECT user, count(*), sum(slot_ms), sum(cpu_us) FROM jobs WHERE attempts > 0 AND ((detached AND ended_ms IS NULL) OR ended_ms >= ?) GROUP BY user LIMIT ?",
         row ->
             new Reply.UserUsage(row.getString(1), row.getLong(2), row.getLong(3), row.getLong(4)),
         sinceMillis,

@@ -4,18 +4,26 @@ import static java.util.stream.Collectors.joining;
 
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.LinkedHashMap;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 import org.jobd.jsh.job.Dependency;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.query.Row;
+import org.jobd.jsh.query.Search;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.status.AttemptStatus;
+import org.jobd.jsh.status.BuildStatus;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
+import org.jobd.jsh.text.Text;
 
-/** Converts the state of jobs and tasks to their rows, and back. */
+/** Converts the state of jobs, tasks, attempts and builds to their rows, and back. */
 final class RowCodec {
   /** Before version 5 a dependency was an id, with this in front if the job had to succeed. */
   private static final String MUST_SUCCEED = "+";
@@ -61,7 +69,9 @@ final class RowCodec {
         controls.needs().name(),
         controls.ifUnmet().name(),
         controls.beginMillis(),
-        controls.cancelledTasks().toByteArray());
+        controls.cancelledTasks().toByteArray(),
+        job.target(),
+        job.build().isPresent() ? job.build().getAsLong() : null);
   }
 
   private static String word(Dependency dependency) {
@@ -115,7 +125,101 @@ final class RowCodec {
             row.getLong("cpu_us"),
             row.getLong("peak_bytes"),
             row.getLong("slot_ms")),
-        JobStatus.FileSource.valueOf(row.getString("files").toUpperCase(Locale.ROOT)));
+        JobStatus.FileSource.valueOf(row.getString("files").toUpperCase(Locale.ROOT)),
+        row.getString("target"),
+        buildNumber(row));
+  }
+
+  static OptionalLong buildNumber(ResultSet row) throws SQLException {
+    return row.getObject("build") == null
+        ? OptionalLong.empty()
+        : OptionalLong.of(row.getLong("build"));
+  }
+
+  static void write(Sql sql, long number, AttemptStatus attempt) throws SQLException {
+    sql.replace(
+        "attempts",
+        number,
+        attempt.ordinal(),
+        attempt.number(),
+        attempt.host(),
+        attempt.label(),
+        attempt.state(),
+        attempt.status(),
+        attempt.reason(),
+        attempt.startMillis(),
+        attempt.endMillis());
+  }
+
+  static AttemptStatus attempt(ResultSet row) throws SQLException {
+    return new AttemptStatus(
+        row.getInt("ordinal"),
+        row.getString("label"),
+        row.getInt("attempt"),
+        row.getString("host"),
+        state(row),
+        row.getInt("status"),
+        row.getString("reason"),
+        row.getLong("started_ms"),
+        row.getLong("ended_ms"));
+  }
+
+  /** Each reason for staying at home is a line of its count and its text. */
+  static void write(Sql sql, BuildStatus build) throws SQLException {
+    BuildStatus.JobCounts jobs = build.jobs();
+    sql.replace(
+        "builds",
+        build.id().number(),
+        build.id().toString(),
+        build.command(),
+        build.user(),
+        build.directory(),
+        build.state(),
+        build.status(),
+        build.reason(),
+        build.startMillis(),
+        build.endMillis(),
+        new Row.Build(build).key(Search.Order.LATEST),
+        jobs.total(),
+        jobs.finished(),
+        jobs.failed(),
+        jobs.cancelled(),
+        jobs.lastTime(),
+        build.keptHome().entrySet().stream()
+            .map(reason -> reason.getValue() + " " + Text.printable(reason.getKey()))
+            .collect(joining("\n")),
+        build.criticalPath().stream().map(Object::toString).collect(joining(" ")));
+  }
+
+  static BuildStatus build(ResultSet row) throws SQLException {
+    Map<String, Long> keptHome = new LinkedHashMap<>();
+    row.getString("kept_home")
+        .lines()
+        .map(line -> line.split(" ", 2))
+        .forEach(fields -> keptHome.put(fields[1], Long.valueOf(fields[0])));
+    return new BuildStatus(
+        jobId(row),
+        row.getString("command"),
+        row.getString("user"),
+        row.getString("directory"),
+        state(row),
+        row.getInt("status"),
+        row.getString("reason"),
+        row.getLong("started_ms"),
+        row.getLong("ended_ms"),
+        new BuildStatus.JobCounts(
+            row.getInt("jobs"),
+            row.getInt("finished"),
+            row.getInt("failed"),
+            row.getInt("cancelled"),
+            row.getInt("last_time")),
+        keptHome,
+        Sql.words(row, "critical_path").map(Long::valueOf).toList());
+  }
+
+  static JobId jobId(ResultSet row) throws SQLException {
+    String id = row.getString("id");
+    return new JobId(row.getLong("number"), id.substring(id.indexOf('@') + 1));
   }
 
   static JobControls controls(ResultSet row) throws SQLException {

@@ -108,7 +108,35 @@ final class Schema {
             cpu_memory_bytes INTEGER NOT NULL, "partition" TEXT, account TEXT, qos TEXT, comment TEXT);
           CREATE INDEX slurm_jobs_by_id ON slurm_jobs (first_id);
           """,
-          "CREATE TABLE origins (number INTEGER PRIMARY KEY, origin BLOB NOT NULL);");
+          "CREATE TABLE origins (number INTEGER PRIMARY KEY, origin BLOB NOT NULL);",
+          """
+          ALTER TABLE jobs ADD target TEXT NOT NULL DEFAULT '';
+          ALTER TABLE jobs ADD build INTEGER;
+          CREATE INDEX jobs_by_build ON jobs (build, ended_ms) WHERE build IS NOT NULL;
+          CREATE INDEX failed_jobs_by_end ON jobs (ended_ms) WHERE state = 'failed';
+          CREATE TABLE attempts (
+            number INTEGER NOT NULL, ordinal INTEGER NOT NULL, attempt INTEGER NOT NULL,
+            host TEXT NOT NULL, label TEXT NOT NULL, state TEXT NOT NULL, status INTEGER NOT NULL,
+            reason TEXT NOT NULL, started_ms INTEGER NOT NULL, ended_ms INTEGER NOT NULL,
+            PRIMARY KEY (number, ordinal, attempt, host)) WITHOUT ROWID;
+          INSERT INTO attempts
+            SELECT number, 0, attempts, host, '', state, status, reason, submitted_ms + wait_ms, ended_ms
+            FROM jobs WHERE NOT detached AND ended_ms IS NOT NULL AND (attempts > 0 OR state = 'failed')
+              AND host NOT LIKE '%,%' AND host NOT LIKE '%[%';
+          INSERT INTO attempts
+            SELECT number, ordinal, attempts, host, label, state, status, reason, started_ms, started_ms + run_ms
+            FROM tasks WHERE started_ms > 0 AND state IN ('finished', 'failed');
+          CREATE INDEX attempts_by_end ON attempts (ended_ms, started_ms);
+          CREATE INDEX failed_attempts_by_end ON attempts (ended_ms) WHERE state = 'failed';
+          CREATE TABLE builds (
+            number INTEGER PRIMARY KEY, id TEXT NOT NULL, command TEXT NOT NULL, user TEXT NOT NULL,
+            directory TEXT NOT NULL, state TEXT NOT NULL, status INTEGER NOT NULL, reason TEXT NOT NULL,
+            started_ms INTEGER NOT NULL, ended_ms INTEGER NOT NULL, position INTEGER NOT NULL,
+            jobs INTEGER NOT NULL, finished INTEGER NOT NULL, failed INTEGER NOT NULL,
+            cancelled INTEGER NOT NULL, last_time INTEGER NOT NULL, kept_home TEXT NOT NULL,
+            critical_path TEXT NOT NULL);
+          CREATE INDEX builds_by_position ON builds (position);
+          """);
 
   private Schema() {}
 

@@ -31,6 +31,10 @@ final class Sql implements AutoCloseable {
     T read(ResultSet row) throws SQLException;
   }
 
+  interface RowVisitor {
+    void visit(ResultSet row) throws SQLException;
+  }
+
   interface TransactionBody {
     void run() throws SQLException;
   }
@@ -71,6 +75,24 @@ final class Sql implements AutoCloseable {
     return items;
   }
 
+  /** For a query that is put together at run time, and so is not worth keeping prepared. */
+  void forEach(String query, RowVisitor visitor, @Nullable Object... values) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(query);
+        ResultSet row = bind(statement, values).executeQuery()) {
+      while (row.next()) {
+        visitor.visit(row);
+      }
+    }
+  }
+
+  /** As {@link #forEach}. */
+  <T> List<T> listOnce(String query, RowMapper<T> mapper, @Nullable Object... values)
+      throws SQLException {
+    List<T> items = new ArrayList<>();
+    forEach(query, row -> items.add(mapper.read(row)), values);
+    return items;
+  }
+
   /** After a failure the caller must close the connection, which rolls the transaction back. */
   void transaction(TransactionBody body) throws SQLException {
     update("BEGIN IMMEDIATE");
@@ -84,6 +106,11 @@ final class Sql implements AutoCloseable {
       statement = connection.prepareStatement(text);
       prepared.put(text, statement);
     }
+    return bind(statement, values);
+  }
+
+  private static PreparedStatement bind(PreparedStatement statement, @Nullable Object[] values)
+      throws SQLException {
     for (int i = 0; i < values.length; i++) {
       Object value = values[i];
       statement.setObject(

@@ -18,6 +18,9 @@ import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.query.Search;
+import org.jobd.jsh.status.AttemptStatus;
+import org.jobd.jsh.status.BuildStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 
@@ -163,6 +166,27 @@ public final class SqliteJobStore implements JobStore {
     thread.commitWithin(RESULT_DELAY_MILLIS);
   }
 
+  @Override
+  public void put(long job, AttemptStatus attempt) {
+    thread.pending().attempts.add(new PendingWrites.Attempt(job, attempt));
+    thread.commitWithin(RESULT_DELAY_MILLIS);
+  }
+
+  /**
+   * Answers a search as far as the database can, which leaves out the jobs and attempts that go on.
+   */
+  public void search(Search search, Consumer<Reply> answer) {
+    thread.add(
+        new StoreThread.Request(
+            db -> {
+              Reply reply =
+                  Reply.of(db.stored().searches().find(search, System.currentTimeMillis()));
+              return () -> answer.accept(reply);
+            },
+            why -> answer.accept(Reply.temporaryFailure(why)),
+            false));
+  }
+
   /** Returns this store as the history of attached jobs. */
   public AttachedJobs.History history(JobNumbers numbers) {
     return new AttachedJobs.History() {
@@ -172,14 +196,35 @@ public final class SqliteJobStore implements JobStore {
       }
 
       @Override
-      public void add(JobStatus job, Optional<JobStatus> replaced) {
-        replaced.ifPresent(earlier -> endedCounts.merge(earlier.state(), -1L, Long::sum));
-        endedCounts.merge(job.state(), 1L, Long::sum);
-        thread.pending().addHistory(job.number(), job);
+      public void add(JobStatus job, List<AttemptStatus> attempts, Optional<JobStatus> replaced) {
+        replaced
+            .filter(earlier -> earlier.state().hasEnded())
+            .ifPresent(earlier -> endedCounts.merge(earlier.state(), -1L, Long::sum));
+        if (job.state().hasEnded()) {
+          endedCounts.merge(job.state(), 1L, Long::sum);
+        }
+        thread.pending().addHistory(job, attempts);
+        // A crash must neither miss a job that it kills, nor count as killed one that had ended.
+        boolean mayWait =
+            job.state().hasEnded()
+                && replaced.isEmpty()
+                && thread.pending().history.size() < HISTORY_BATCH_SIZE;
+        thread.commitWithin(mayWait ? HISTORY_DELAY_MILLIS : RESULT_DELAY_MILLIS);
+      }
+
+      @Override
+      public void withdraw(long number) {
+        thread.pending().withdraw(number);
+        thread.commitWithin(RESULT_DELAY_MILLIS);
+      }
+
+      @Override
+      public void put(BuildStatus build) {
+        thread.pending().put(build);
         thread.commitWithin(
-            thread.pending().history.size() < HISTORY_BATCH_SIZE
-                ? HISTORY_DELAY_MILLIS
-                : RESULT_DELAY_MILLIS);
+            build.state().hasEnded() && build.jobs().total() > 0
+                ? RESULT_DELAY_MILLIS
+                : HISTORY_DELAY_MILLIS);
       }
     };
   }

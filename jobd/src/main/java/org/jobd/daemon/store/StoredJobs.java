@@ -24,8 +24,15 @@ final class StoredJobs {
     return new Listings(sql);
   }
 
+  Searches searches() {
+    return new Searches(sql);
+  }
+
   long highestNumber() throws SQLException {
-    return sql.list("SELECT max(number) FROM jobs", row -> row.getLong(1)).get(0);
+    return sql.list(
+            "SELECT max(number) FROM (SELECT max(number) AS number FROM jobs UNION ALL SELECT max(number) FROM builds)",
+            row -> row.getLong(1))
+        .get(0);
   }
 
   List<JobStore.SavedJob> unfinished() throws SQLException {

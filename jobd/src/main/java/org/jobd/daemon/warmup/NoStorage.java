@@ -1,6 +1,7 @@
 package org.jobd.daemon.warmup;
 
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jobd.daemon.core.admission.Allocation;
@@ -14,6 +15,8 @@ import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.JobControls;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.status.AttemptStatus;
+import org.jobd.jsh.status.BuildStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.wire.ToJob;
@@ -28,7 +31,16 @@ final class NoStorage implements JobStore, DetachedRunner, AttachedJobs.History,
   }
 
   @Override
-  public void add(JobStatus job, Optional<JobStatus> replaced) {}
+  public void add(JobStatus job, List<AttemptStatus> attempts, Optional<JobStatus> replaced) {}
+
+  @Override
+  public void withdraw(long number) {}
+
+  @Override
+  public void put(BuildStatus build) {}
+
+  @Override
+  public void put(long job, AttemptStatus attempt) {}
 
   @Override
   public void put(JobStatus job, JobControls controls) {}

@@ -57,6 +57,7 @@ class BuildOrderTest {
     build.namesInputs = namesInputs;
     assertThat(build.run()).isGreaterThan(10_000);
     assertThat(List.of(build.run(), build.run(), build.run())).allMatch(millis -> millis < 6150);
+    assertThat(build.criticalPath).hasSize(12);
   }
 
   @Test

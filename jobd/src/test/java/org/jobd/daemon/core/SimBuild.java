@@ -19,6 +19,9 @@ final class SimBuild {
 
   int window = 300;
 
+  /** The ids of the jobs on the last run's critical path. */
+  List<String> criticalPath = List.of();
+
   private final SimHost host;
   private final List<SimCommand> makefile;
 
@@ -42,6 +45,7 @@ final class SimBuild {
       cluster.run(START_MICROS / 1000);
       assertThat(cluster.millis() - start).isLessThan(3_600_000);
     }
+    criticalPath = queue.criticalPath(100);
     host.node.attached().endBuild(queue);
     assertThat(jobs.values()).allMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED);
     return cluster.millis() - start;

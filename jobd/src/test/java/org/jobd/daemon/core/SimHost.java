@@ -37,6 +37,8 @@ import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.JobTypes;
 import org.jobd.jsh.resource.ShippingHosts;
+import org.jobd.jsh.status.AttemptStatus;
+import org.jobd.jsh.status.BuildStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.wire.FromJob;
@@ -262,9 +264,22 @@ final class SimHost implements Network, AttachedJobs.History {
   }
 
   @Override
-  public void add(JobStatus job, Optional<JobStatus> replaced) {
-    assertThat(job.state().hasEnded()).as("history has only jobs that have ended").isTrue();
+  public void add(JobStatus job, List<AttemptStatus> attempts, Optional<JobStatus> replaced) {
+    assertThat(attempts)
+        .as("history has only attempts that have ended")
+        .allMatch(attempt -> attempt.state().hasEnded());
+    if (job.state() == JobStatus.State.FINISHED) {
+      assertThat(attempts)
+          .as("a job that has succeeded has run somewhere")
+          .anyMatch(attempt -> attempt.state() == job.state());
+    }
   }
+
+  @Override
+  public void withdraw(long number) {}
+
+  @Override
+  public void put(BuildStatus build) {}
 
   List<SimJob> burst(int count, String type, long millis) {
     return Stream.generate(() -> submit(type, millis)).limit(count).toList();

@@ -13,6 +13,7 @@ import org.jobd.daemon.core.protocol.QueueTerm;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 
@@ -120,6 +121,9 @@ final class SimLeader implements JobStore {
     writes.add(tables -> tables.put(job, task));
     afterCommit(() -> {});
   }
+
+  @Override
+  public void put(long job, AttemptStatus attempt) {}
 
   @Override
   public void commit(

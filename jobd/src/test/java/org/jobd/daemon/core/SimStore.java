@@ -10,6 +10,7 @@ import org.jobd.daemon.core.batch.JobStore;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 
@@ -17,6 +18,7 @@ import org.jobd.jsh.status.TaskStatus;
 final class SimStore implements JobStore {
   private final SimTables tables = new SimTables();
   final Map<Long, JobStatus> jobs = tables.jobs;
+  final List<AttemptStatus> attempts = new ArrayList<>();
   boolean full;
 
   /** Whether a commit now and then takes so long that a grant expires. */
@@ -54,6 +56,11 @@ final class SimStore implements JobStore {
   @Override
   public void put(long job, TaskStatus task) {
     write(() -> tables.put(job, task));
+  }
+
+  @Override
+  public void put(long job, AttemptStatus attempt) {
+    write(() -> attempts.add(attempt));
   }
 
   private void write(Runnable change) {

@@ -33,9 +33,12 @@ import org.jobd.jsh.job.SlurmJob;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.query.Findings;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.query.Row;
+import org.jobd.jsh.query.Search;
 import org.jobd.jsh.resource.Checkpoint;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
@@ -44,6 +47,8 @@ import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.JobTemplate;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.status.AttemptStatus;
+import org.jobd.jsh.status.BuildStatus;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.OutputFiles;
@@ -155,7 +160,39 @@ class LinkFramesTest {
                 3,
                 4,
                 Optional.of(new JobSignal(10, JobSignal.Target.SCRIPT, 0)),
-                Environment.EMPTY.with("A", "b"))),
+                Environment.EMPTY.with("A", "b"),
+                Optional.of(
+                    Search.of(
+                            Search.Subject.TIMELINE,
+                            Search.Filter.ALL.withStates(Set.of(JobStatus.State.FAILED)),
+                            5)
+                        .forClockAhead(-7)))),
+        new ExecutorFrame.QueryReply(
+            1,
+            Reply.of(
+                new Findings.Page(
+                    3,
+                    List.of(
+                        new Row.Job(JOB),
+                        ATTEMPT,
+                        new Row.Build(
+                            new BuildStatus(
+                                new JobId(1, "a"),
+                                "jmake",
+                                "ann",
+                                "/d",
+                                JobStatus.State.FAILED,
+                                2,
+                                "why",
+                                3,
+                                4,
+                                new BuildStatus.JobCounts(5, 6, 7, 8, 9),
+                                Map.of("r", 1L),
+                                List.of(2L))))))),
+        new ExecutorFrame.QueryReply(
+            1, Reply.of(new Findings.Timeline(List.of(ATTEMPT), Map.of("b", List.of(1L, 2L))))),
+        new ExecutorFrame.QueryReply(
+            1, Reply.of(new Findings.Work(Findings.Work.Kind.BUILD, 1, 2))),
         new ExecutorFrame.ForSubmitterCore(
             new ToSubmitter.TicketAnswer(1, ToSubmitter.Verdict.QUEUED, new Lease(2, 3), RECORD)),
         new ExecutorFrame.ForSubmitterCore(new ToSubmitter.OwnRecord(RECORD)),
@@ -197,6 +234,9 @@ class LinkFramesTest {
           new JobStatus.TaskCounts(3, 4, 5, 6),
           new JobStatus.Usage(7, 8, 9, 10, 11, 12));
 
+  private static final Row.Attempt ATTEMPT =
+      Row.Attempt.of(
+          JOB, new AttemptStatus(1, "2", 3, "b", JobStatus.State.FAILED, -1, "why", 4, 5));
   private static final Constraints CONSTRAINTS =
       new Constraints("ann", "gcc", Set.of("b"), 1, List.of(), "q", true, TERMS);
 

@@ -33,6 +33,9 @@ import org.jobd.jsh.job.Submission;
 import org.jobd.jsh.process.Directory;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Program;
+import org.jobd.jsh.query.Findings;
+import org.jobd.jsh.query.Row;
+import org.jobd.jsh.query.Search;
 import org.jobd.jsh.resource.Checkpoint;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
@@ -40,6 +43,7 @@ import org.jobd.jsh.resource.JobSignal;
 import org.jobd.jsh.resource.RankRules;
 import org.jobd.jsh.resource.Requirement;
 import org.jobd.jsh.resource.ResourceRequest;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.OutputFiles;
@@ -191,13 +195,67 @@ class DatabaseTest {
   }
 
   private void store() throws IOException, SQLException {
+    try (Database database = new Database(file())) {
+      database.commit(oneJob());
+    }
+  }
+
+  private static PendingWrites oneJob() {
     PendingWrites changes = new PendingWrites();
     changes.submissions.put(7L, new Submission(spec(TERMS), CONTROLS, batchCommand(OPTIONS)));
     changes.jobs.put(7L, new PendingWrites.JobRow(JOB, CONTROLS));
     Stream.of(FAILED, RUNNING)
         .forEach(task -> changes.tasks.put(new PendingWrites.TaskKey(7, task.ordinal()), task));
+    return changes;
+  }
+
+  private static AttemptStatus attempt(int number, String reason) {
+    return new AttemptStatus(
+        0, "1", number, "b", JobStatus.State.FAILED, 3, reason, 1000L * number, 1000L * number + 5);
+  }
+
+  private static List<AttemptStatus> attempts(Database database, String text, long aheadMillis)
+      throws SQLException {
+    Search.Filter filter =
+        new Search.Filter(
+            text,
+            "",
+            "",
+            Set.of(),
+            Optional.empty(),
+            Optional.empty(),
+            0,
+            Search.Filter.END_OF_TIME);
+    Search search = Search.of(Search.Subject.ATTEMPTS, filter, 1000).forClockAhead(aheadMillis);
+    return ((Findings.Page) database.stored().searches().find(search, 0))
+        .rows().stream().map(row -> ((Row.Attempt) row).status()).toList();
+  }
+
+  @Test
+  void aChangeThatWentThroughTheControllersLogIsWhole() throws IOException, SQLException {
+    PendingWrites changes = oneJob();
+    changes.attempts.add(new PendingWrites.Attempt(7, attempt(1, "no")));
+    try (Database database = new Database(file())) {
+      database.commit(ChangeCodec.decode(ChangeCodec.encode(changes)));
+      assertThat(attempts(database, "", 0)).containsExactly(attempt(1, "no"));
+    }
+    assertWhole();
+  }
+
+  @Test
+  void attemptsAreSearchedAsTextAndByTheAskersClockAndAreBounded()
+      throws IOException, SQLException {
+    PendingWrites changes = oneJob();
+    for (int number = 1; number <= 150; number++) {
+      changes.attempts.add(
+          new PendingWrites.Attempt(7, attempt(number, number == 140 ? "100% FULL" : "100 x")));
+    }
     try (Database database = new Database(file())) {
       database.commit(changes);
+      assertThat(attempts(database, "", 0)).hasSize(100).startsWith(attempt(150, "100 x"));
+      assertThat(attempts(database, "0% full", 400))
+          .containsExactly(attempt(140, "100% FULL").shifted(-400));
+      assertThat(attempts(database, "100_x", 0)).isEmpty();
     }
   }
 

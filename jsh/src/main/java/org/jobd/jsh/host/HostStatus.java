@@ -18,6 +18,9 @@ public record HostStatus(
     String reason,
     @Nullable HostRecord record,
     long clockSkewMillis) {
+  /** Clocks that differ by this much are worth a warning. */
+  public static final long SKEW_WARNING_MILLIS = 1000;
+
   /** Whether a host can be sent jobs. */
   public enum State {
     UP,

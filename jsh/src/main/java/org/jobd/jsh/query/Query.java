@@ -15,6 +15,7 @@ import org.jobd.jsh.status.JobId;
  * @param sinceMillis leaves out the jobs that ended before this wall-clock time
  * @param signal for SIGNAL
  * @param environment for RETRY
+ * @param search for SEARCH
  */
 public record Query(
     Verb verb,
@@ -26,7 +27,8 @@ public record Query(
     int count,
     long sinceMillis,
     Optional<JobSignal> signal,
-    Environment environment) {
+    Environment environment,
+    Optional<Search> search) {
   /** The most jobs or tasks in one reply. */
   public static final int MAX_ITEMS = 10_000;
 
@@ -63,12 +65,14 @@ public record Query(
     /** The detached jobs that have tasks running on the host, whoever keeps them. */
     LIST_RUNS,
     /** Ends one job's tasks on the host, or else all the owner's, and answers with those jobs. */
-    CANCEL_RUNS;
+    CANCEL_RUNS,
+    SEARCH;
 
     /** Returns whether the query is for whoever keeps one job. */
     public boolean namesJob() {
       return switch (this) {
-        case LIST, HISTORY, CANCEL_ALL, QUEUE, ACCOUNT, USAGE, LIST_RUNS, CANCEL_RUNS -> false;
+        case LIST, HISTORY, CANCEL_ALL, QUEUE, ACCOUNT, USAGE, LIST_RUNS, CANCEL_RUNS, SEARCH ->
+            false;
         case FIND, SHOW, AWAIT, CANCEL, HOLD, RELEASE, PROGRESS, SIGNAL, REQUEUE, RETRY -> true;
       };
     }
@@ -94,7 +98,8 @@ public record Query(
         0,
         0,
         Optional.empty(),
-        Environment.EMPTY);
+        Environment.EMPTY,
+        Optional.empty());
   }
 
   public static Query forJobsOf(Verb verb, Requester requester, String owner, long sinceMillis) {
@@ -108,17 +113,53 @@ public record Query(
         MAX_ITEMS,
         sinceMillis,
         Optional.empty(),
-        Environment.EMPTY);
+        Environment.EMPTY,
+        Optional.empty());
+  }
+
+  public static Query forSearch(Search search) {
+    return new Query(
+        Verb.SEARCH,
+        Requester.ANYONE,
+        0,
+        "",
+        "",
+        "",
+        0,
+        0,
+        Optional.empty(),
+        Environment.EMPTY,
+        Optional.of(search));
   }
 
   public Query withVerb(Verb other) {
     return new Query(
-        other, requester, jobNumber, jobHost, task, owner, count, sinceMillis, signal, environment);
+        other,
+        requester,
+        jobNumber,
+        jobHost,
+        task,
+        owner,
+        count,
+        sinceMillis,
+        signal,
+        environment,
+        search);
   }
 
   public Query withRequester(Requester other) {
     return new Query(
-        verb, other, jobNumber, jobHost, task, owner, count, sinceMillis, signal, environment);
+        verb,
+        other,
+        jobNumber,
+        jobHost,
+        task,
+        owner,
+        count,
+        sinceMillis,
+        signal,
+        environment,
+        search);
   }
 
   public Query withJob(long number, String otherTask) {
@@ -132,17 +173,38 @@ public record Query(
         count,
         sinceMillis,
         signal,
-        environment);
+        environment,
+        search);
   }
 
   public Query withJobHost(String other) {
     return new Query(
-        verb, requester, jobNumber, other, task, owner, count, sinceMillis, signal, environment);
+        verb,
+        requester,
+        jobNumber,
+        other,
+        task,
+        owner,
+        count,
+        sinceMillis,
+        signal,
+        environment,
+        search);
   }
 
   public Query withCount(int other) {
     return new Query(
-        verb, requester, jobNumber, jobHost, task, owner, other, sinceMillis, signal, environment);
+        verb,
+        requester,
+        jobNumber,
+        jobHost,
+        task,
+        owner,
+        other,
+        sinceMillis,
+        signal,
+        environment,
+        search);
   }
 
   public Query withSignal(JobSignal other) {
@@ -156,11 +218,22 @@ public record Query(
         count,
         sinceMillis,
         Optional.of(other),
-        environment);
+        environment,
+        search);
   }
 
   public Query withEnvironment(Environment other) {
     return new Query(
-        verb, requester, jobNumber, jobHost, task, owner, count, sinceMillis, signal, other);
+        verb,
+        requester,
+        jobNumber,
+        jobHost,
+        task,
+        owner,
+        count,
+        sinceMillis,
+        signal,
+        other,
+        search);
   }
 }

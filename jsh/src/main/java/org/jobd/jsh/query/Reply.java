@@ -10,13 +10,15 @@ import org.jobd.jsh.status.JobStatus;
  * @param error why the query failed, or why the list of jobs is incomplete
  * @param errorKind meaningless if there is no error
  * @param details of detached jobs, if the query asks for them
+ * @param findings of a search
  */
 public record Reply(
     Optional<String> error,
     ErrorKind errorKind,
     List<JobStatus> jobs,
     List<JobDetail> details,
-    List<UserUsage> usage) {
+    List<UserUsage> usage,
+    Optional<Findings> findings) {
   /** The order is part of the protocol. */
   public enum ErrorKind {
     /** Asking again may work. */
@@ -38,6 +40,23 @@ public record Reply(
 
   public Reply(Optional<String> error, ErrorKind errorKind, List<JobStatus> jobs) {
     this(error, errorKind, jobs, List.of(), List.of());
+  }
+
+  public Reply(
+      Optional<String> error,
+      ErrorKind errorKind,
+      List<JobStatus> jobs,
+      List<JobDetail> details,
+      List<UserUsage> usage) {
+    this(error, errorKind, jobs, details, usage, Optional.empty());
+  }
+
+  public static Reply of(Findings findings) {
+    return of(List.of()).withFindings(Optional.of(findings));
+  }
+
+  public Reply withFindings(Optional<Findings> others) {
+    return new Reply(error, errorKind, jobs, details, usage, others);
   }
 
   public static Reply of(List<JobStatus> jobs) {

@@ -101,6 +101,16 @@ public final class BuildReport {
         Long::sum);
   }
 
+  /** Returns how many jobs and lines stayed on the submitting host, by reason. */
+  public Map<String, Long> keptHome() {
+    Map<String, Long> all = new TreeMap<>();
+    notShippedByReason.forEach(
+        (why, count) -> all.merge("not shipped: " + Text.shorten(why, 400), count, Long::sum));
+    inPlaceByReason.forEach(
+        (why, count) -> all.merge("in place: " + Text.shorten(why, 400), count, Long::sum));
+    return all;
+  }
+
   public String traceEvent(Span span) {
     Json details =
         new Json()

@@ -5,7 +5,9 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.Function;
 import org.jobd.jsh.process.ExitStatus;
+import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Durations;
@@ -34,6 +36,8 @@ public final class JobViews {
         .putOrNull("host", job.host())
         .putOrNull("status", job.status())
         .put("files", Text.word(job.files()))
+        .putOrNull("target", job.target())
+        .putOrNull("build", job.buildId().map(JobId::toString).orElse(""))
         .put("attempts", job.attempts())
         .put("submitted", Instant.ofEpochMilli(usage.submittedMillis()).toString())
         .put("wait_seconds", usage.waitMillis() / 1e3)
@@ -92,10 +96,20 @@ public final class JobViews {
   }
 
   public static String history(List<JobStatus> jobs) {
+    return history(jobs, "COMMAND", JobStatus::name);
+  }
+
+  /** Names each job by its target, where that is known. */
+  public static String historyOfBuild(List<JobStatus> jobs) {
+    return history(jobs, "TARGET", JobStatus::title);
+  }
+
+  private static String history(
+      List<JobStatus> jobs, String heading, Function<JobStatus, String> name) {
     Table table =
         new Table(
             "ID", "USER", "STATE", ">STATUS", "HOST", "ENDED", ">WAIT", ">RUN", ">CPU", ">MEMORY",
-            "COMMAND");
+            heading);
     for (JobStatus job : jobs) {
       JobStatus.Usage usage = job.usage();
       table.cells(
@@ -110,7 +124,7 @@ public final class JobViews {
           Durations.format(usage.runMillis()),
           Durations.format(usage.cpuMicros() / 1000),
           Text.size(usage.peakMemoryBytes()),
-          Text.shorten(job.name(), 50));
+          Text.shorten(name.apply(job), 50));
     }
     return table.render();
   }

@@ -1,5 +1,8 @@
 package org.jobd.jsh.status;
 
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
 import org.jobd.jsh.process.ExitStatus;
 
 /**
@@ -8,6 +11,8 @@ import org.jobd.jsh.process.ExitStatus;
  * @param reason what the job waits for, or what went wrong; otherwise empty
  * @param host where the job runs or ran; a list for a job on several hosts
  * @param status the largest exit status of the job's tasks, where 128 + N stands for signal N
+ * @param target the file that a recipe's job is to make; empty if unknown
+ * @param build the number of the job's build, on the job's own submitting host
  */
 public record JobStatus(
     String id,
@@ -21,7 +26,9 @@ public record JobStatus(
     int attempts,
     TaskCounts taskCounts,
     Usage usage,
-    FileSource files) {
+    FileSource files,
+    String target,
+    OptionalLong build) {
   /** How a job got its files. The protocol depends on the order, and the database on the names. */
   public enum FileSource {
     SHARED,
@@ -37,6 +44,8 @@ public record JobStatus(
     FINISHED,
     FAILED,
     CANCELLED;
+
+    public static final Set<State> ENDED = Set.of(FINISHED, FAILED, CANCELLED);
 
     /** Returns the state of a job or task that has ended. */
     public static State of(int status, boolean cancelled) {
@@ -115,7 +124,9 @@ public record JobStatus(
         attempts,
         taskCounts,
         usage,
-        FileSource.SHARED);
+        FileSource.SHARED,
+        "",
+        OptionalLong.empty());
   }
 
   public long number() {
@@ -128,11 +139,74 @@ public record JobStatus(
 
   public JobStatus withReason(String other) {
     return new JobStatus(
-        id, name, user, type, state, other, host, status, attempts, taskCounts, usage, files);
+        id,
+        name,
+        user,
+        type,
+        state,
+        other,
+        host,
+        status,
+        attempts,
+        taskCounts,
+        usage,
+        files,
+        target,
+        build);
+  }
+
+  public Optional<JobId> buildId() {
+    return build.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new JobId(build.getAsLong(), jobId().host()));
+  }
+
+  /** Returns what best names the job to its user. */
+  public String title() {
+    return target.isEmpty() ? name : target;
+  }
+
+  public JobStatus shifted(long millis) {
+    Usage moved =
+        new Usage(
+            Math.max(0, usage.submittedMillis + millis),
+            usage.waitMillis,
+            usage.runMillis,
+            usage.cpuMicros,
+            usage.peakMemoryBytes,
+            usage.slotMillis);
+    return new JobStatus(
+        id,
+        name,
+        user,
+        type,
+        state,
+        reason,
+        host,
+        status,
+        attempts,
+        taskCounts,
+        moved,
+        files,
+        target,
+        build);
   }
 
   public JobStatus withStatus(int other) {
     return new JobStatus(
-        id, name, user, type, state, reason, host, other, attempts, taskCounts, usage, files);
+        id,
+        name,
+        user,
+        type,
+        state,
+        reason,
+        host,
+        other,
+        attempts,
+        taskCounts,
+        usage,
+        files,
+        target,
+        build);
   }
 }

@@ -1,5 +1,6 @@
 package org.jobd.jsh.wire;
 
+import java.util.OptionalLong;
 import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.query.JobDetail;
@@ -26,7 +27,8 @@ public final class QueryCodec {
         .u32(query.count())
         .u64(query.sinceMillis())
         .optional(query.signal(), ResourceCodec::write)
-        .bytes(query.environment().block());
+        .bytes(query.environment().block())
+        .optional(query.search(), SearchCodec::write);
   }
 
   public static Query query(Decoder in) {
@@ -40,7 +42,8 @@ public final class QueryCodec {
         in.u32(),
         in.u64(),
         in.optional(ResourceCodec::signal),
-        new Environment(in.bytes()));
+        new Environment(in.bytes()),
+        in.optional(SearchCodec::search));
   }
 
   public static void write(Encoder out, Reply reply) {
@@ -51,7 +54,8 @@ public final class QueryCodec {
         .list(
             reply.usage(),
             (to, used) ->
-                to.text(used.user()).u64(used.jobs()).u64(used.slotMillis()).u64(used.cpuMicros()));
+                to.text(used.user()).u64(used.jobs()).u64(used.slotMillis()).u64(used.cpuMicros()))
+        .optional(reply.findings(), SearchCodec::write);
   }
 
   public static Reply reply(Decoder in) {
@@ -62,7 +66,8 @@ public final class QueryCodec {
         in.list(Query.MAX_ITEMS, QueryCodec::detail),
         in.list(
             Query.MAX_ITEMS,
-            from -> new Reply.UserUsage(from.text(), from.u64(), from.u64(), from.u64())));
+            from -> new Reply.UserUsage(from.text(), from.u64(), from.u64(), from.u64())),
+        in.optional(SearchCodec::findings));
   }
 
   private static void write(Encoder out, JobDetail detail) {
@@ -103,7 +108,9 @@ public final class QueryCodec {
         .u64(usage.cpuMicros())
         .u64(usage.peakMemoryBytes())
         .u64(usage.slotMillis())
-        .choice(job.files());
+        .choice(job.files())
+        .text(job.target())
+        .optional(job.build().stream().boxed().findFirst(), Encoder::u64);
   }
 
   public static JobStatus job(Decoder in) {
@@ -119,7 +126,9 @@ public final class QueryCodec {
         in.u32(),
         new JobStatus.TaskCounts(in.u32(), in.u32(), in.u32(), in.u32()),
         new JobStatus.Usage(in.u64(), in.u64(), in.u64(), in.u64(), in.u64(), in.u64()),
-        in.choice(JobStatus.FileSource.values()));
+        in.choice(JobStatus.FileSource.values()),
+        in.text(),
+        in.optional(Decoder::u64).map(OptionalLong::of).orElse(OptionalLong.empty()));
   }
 
   public static void write(Encoder out, TaskStatus task) {

@@ -16,6 +16,7 @@ import org.jobd.jsh.process.Environment;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.process.Signals;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.HostNames;
 import org.jobd.jsh.text.Text;
@@ -75,12 +76,14 @@ public final class AttachedJob {
   }
 
   void addTask(Optional<BuildQueue> build) {
-    tasks.add(new TaskRunner(request.constraints(), build));
+    tasks.add(new TaskRunner(request.constraints(), "", build));
   }
 
   void addTasks(TaskSet set) {
     onFailure = set.onFailure();
-    set.tasks().forEach(task -> tasks.add(new TaskRunner(task.constraints(), Optional.empty())));
+    set.tasks()
+        .forEach(
+            task -> tasks.add(new TaskRunner(task.constraints(), task.name(), Optional.empty())));
     if (tasks.size() > 1 || kind == JobKind.EVERY_HOST) {
       record.startedOn(
           Text.shorten(HostNames.fold(request.constraints().hosts()), MAX_HOST_LIST_LENGTH),
@@ -90,6 +93,26 @@ public final class AttachedJob {
 
   public String id() {
     return record.id;
+  }
+
+  /** Names the build that the job is part of. Call this before {@link #begin}. */
+  public void setBuild(long number) {
+    record.setBuild(number);
+  }
+
+  void recordIfDue() {
+    record.storeIfDue();
+  }
+
+  public List<AttemptStatus> attempts() {
+    List<AttemptStatus> attempts = new ArrayList<>(1);
+    tasks.forEach(task -> task.attempts.addTo(attempts));
+    return attempts;
+  }
+
+  /** As {@link #status}, without the words for a wait, which take time to find. */
+  public JobStatus briefStatus() {
+    return record.status(() -> "");
   }
 
   boolean isStepOf(String runName) {
@@ -138,7 +161,7 @@ public final class AttachedJob {
    */
   public void callerFailed(String cause) {
     callerGone();
-    record.callerFailed(cause);
+    record.callerFailed(cause, attempts());
   }
 
   /**
@@ -176,7 +199,7 @@ public final class AttachedJob {
 
   private void taskEnded(TaskRunner task, Outcome outcome) {
     outcomes.add(outcome);
-    task.history.ended(outcome, task.lastHost);
+    task.history.ended(outcome, task.lastHost, record.id, task.attempts.lastRunMillis());
     task.failure(outcome)
         .ifPresent(message -> driver.carryOut(task.number, new Order.Tell(message)));
     driver.carryOut(task.number, new Order.End(outcome));
@@ -191,8 +214,10 @@ public final class AttachedJob {
               ? JobEnding.ofAll(outcomes, cancellation, emptyDirectories(), signal)
               : JobEnding.ofOne(record.id, outcome, kind, !request.target().isEmpty(), signal);
       removeFromListing.run();
-      if (!(outcome instanceof Outcome.InPlace)) {
-        record.ended(ending);
+      if (outcome instanceof Outcome.InPlace) {
+        record.ranInPlace();
+      } else {
+        record.ended(ending, attempts());
       }
       driver.finish(ending);
     }
@@ -220,12 +245,14 @@ public final class AttachedJob {
     final Constraints constraints;
     final TaskHistory history;
     final AttachedTask machine;
+    final AttemptLog attempts;
     Optional<String> lastHost = Optional.empty();
 
     /** The task's request, from when it is enqueued until its attempt ends. */
     private @Nullable PlacementRequest placementRequest;
 
-    TaskRunner(Constraints asked, Optional<BuildQueue> build) {
+    TaskRunner(Constraints asked, String label, Optional<BuildQueue> build) {
+      this.attempts = new AttemptLog(number, label, context.self(), context.clock());
       this.history = new TaskHistory(context, request, build);
       this.constraints = asked.expectingMemory(history.expectedMemoryBytes());
       this.machine =
@@ -278,7 +305,9 @@ public final class AttachedJob {
     }
 
     void handle(Event event) {
-      carryOut(machine.handle(event));
+      List<Order> orders = machine.handle(event);
+      attempts.observe(event, orders);
+      carryOut(orders);
     }
 
     void carryOut(List<Order> orders) {

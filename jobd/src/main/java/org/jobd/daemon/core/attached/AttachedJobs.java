@@ -13,16 +13,27 @@ import org.jobd.daemon.core.placement.Placement;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.job.TaskSet;
+import org.jobd.jsh.status.AttemptStatus;
+import org.jobd.jsh.status.BuildStatus;
 import org.jobd.jsh.status.JobStatus;
 
 /** The attached jobs that were submitted here and have not ended. */
 public final class AttachedJobs {
-  /** Numbers new jobs, and stores the jobs that have ended. */
+  /** Numbers new jobs and builds, and stores them. */
   public interface History {
     long nextNumber();
 
-    /** Adds an ended job. For a correction, {@code replaced} is the status that was last added. */
-    void add(JobStatus job, Optional<JobStatus> replaced);
+    /**
+     * Adds a job that has ended, or one that goes on and would otherwise leave no trace in a crash.
+     *
+     * @param replaced the status that was last added for the job
+     */
+    void add(JobStatus job, List<AttemptStatus> attempts, Optional<JobStatus> replaced);
+
+    /** Removes a job that was added before its end, and has then run in place. */
+    void withdraw(long number);
+
+    void put(BuildStatus build);
   }
 
   private final String self;
@@ -65,7 +76,7 @@ public final class AttachedJobs {
     AttachedJob job =
         kind == JobKind.INTERNAL
             ? new AttachedJob(
-                new JobRecord(request.name(), self, request, clock, (status, replaced) -> {}),
+                new JobRecord(request.name(), self, request, clock, Optional.empty()),
                 request,
                 kind,
                 context,
@@ -87,7 +98,7 @@ public final class AttachedJobs {
     long number = history.nextNumber();
     AttachedJob job =
         new AttachedJob(
-            new JobRecord(number + "@" + self, self, request, clock, history::add),
+            new JobRecord(number + "@" + self, self, request, clock, Optional.of(history)),
             request,
             kind,
             context,
@@ -95,6 +106,18 @@ public final class AttachedJobs {
             () -> jobs.remove(number));
     jobs.put(number, job);
     return job;
+  }
+
+  public String self() {
+    return self;
+  }
+
+  public History history() {
+    return history;
+  }
+
+  public void tick() {
+    jobs.values().forEach(AttachedJob::recordIfDue);
   }
 
   /** Returns the jobs, oldest first. */

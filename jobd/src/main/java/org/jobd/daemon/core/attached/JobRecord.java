@@ -1,24 +1,39 @@
 package org.jobd.daemon.core.attached;
 
+import java.util.List;
 import java.util.Optional;
-import java.util.function.BiConsumer;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.text.Text;
 
 /** What listings and history show of an attached job. */
 final class JobRecord {
   private static final int MAX_REASON_LENGTH = 400;
+  private static final int MAX_TARGET_LENGTH = 200;
+
+  /**
+   * A job is stored before its end once it is this old, which spares the disk the no-ops of a
+   * build.
+   */
+  private static final long STORE_AFTER_MILLIS = 100;
+
+  /** It is stored again this often, so that after a crash its run time is about right. */
+  private static final long STORE_AGAIN_MILLIS = 10_000;
 
   final String id;
   private final String self;
   private final Request request;
   private final Clock clock;
-  private final BiConsumer<JobStatus, Optional<JobStatus>> history;
+
+  /** Empty for a job of the daemon's own. */
+  private final Optional<AttachedJobs.History> history;
+
   private final long submittedMillis;
   private long startedMillis;
   private JobStatus.FileSource files = JobStatus.FileSource.SHARED;
@@ -26,14 +41,15 @@ final class JobRecord {
   /** Where the job runs or ran, as a pattern if that is several hosts. */
   private Optional<String> hosts = Optional.empty();
 
-  private Optional<JobStatus> ended = Optional.empty();
+  private OptionalLong build = OptionalLong.empty();
+  private Optional<JobStatus> stored = Optional.empty();
 
   JobRecord(
       String id,
       String self,
       Request request,
       Clock clock,
-      BiConsumer<JobStatus, Optional<JobStatus>> history) {
+      Optional<AttachedJobs.History> history) {
     this.id = id;
     this.self = self;
     this.request = request;
@@ -46,6 +62,30 @@ final class JobRecord {
     files = source;
     hosts = Optional.of(where);
     startedMillis = clock.wallMillis();
+  }
+
+  void setBuild(long number) {
+    build = OptionalLong.of(number);
+  }
+
+  /** Stores a job that goes on, so that it has a row in history if the daemon dies. */
+  void storeIfDue() {
+    long now = clock.wallMillis();
+    boolean isDue =
+        stored
+            .map(
+                last ->
+                    !last.host().equals(hosts.orElse(""))
+                        || now - last.usage().endMillis() >= STORE_AGAIN_MILLIS)
+            .orElse(now - submittedMillis >= STORE_AFTER_MILLIS);
+    if (isDue) {
+      addToHistory(status(() -> ""), List.of());
+    }
+  }
+
+  void ranInPlace() {
+    stored.ifPresent(job -> history.ifPresent(store -> store.withdraw(job.number())));
+    stored = Optional.empty();
   }
 
   void startedHere() {
@@ -62,27 +102,47 @@ final class JobRecord {
         : status(JobStatus.State.RUNNING, "", ExitStatus.NONE, usage(Result.ABANDONED));
   }
 
-  void ended(JobEnding ending) {
+  void ended(JobEnding ending, List<AttemptStatus> attempts) {
     addToHistory(
         status(
             ending.state(),
             ending.reason().map(Reason::text).orElse(""),
             ending.status(),
-            usage(ending.usage())));
+            usage(ending.usage())),
+        attempts);
   }
 
   /**
    * Corrects history when the caller exits with 255 by a fault of its own, as when it cannot write
    * the job's output.
    */
-  void callerFailed(String cause) {
-    ended.ifPresent(
-        job -> addToHistory(status(JobStatus.State.FAILED, cause, ExitStatus.LOST, job.usage())));
+  void callerFailed(String cause, List<AttemptStatus> attempts) {
+    stored
+        .filter(job -> job.state().hasEnded())
+        .ifPresent(
+            job ->
+                addToHistory(
+                    status(JobStatus.State.FAILED, cause, ExitStatus.LOST, job.usage()),
+                    attempts.stream()
+                        .skip(Math.max(0, attempts.size() - 1))
+                        .map(
+                            last ->
+                                new AttemptStatus(
+                                    last.ordinal(),
+                                    last.label(),
+                                    last.number(),
+                                    last.host(),
+                                    JobStatus.State.FAILED,
+                                    ExitStatus.LOST,
+                                    cause,
+                                    last.startMillis(),
+                                    last.endMillis()))
+                        .toList()));
   }
 
-  private void addToHistory(JobStatus job) {
-    history.accept(job, ended);
-    ended = Optional.of(job);
+  private void addToHistory(JobStatus job, List<AttemptStatus> attempts) {
+    history.ifPresent(store -> store.add(job, attempts, stored));
+    stored = Optional.of(job);
   }
 
   private JobStatus.Usage usage(Result used) {
@@ -111,6 +171,8 @@ final class JobRecord {
         hosts.isEmpty() ? 0 : 1,
         JobStatus.TaskCounts.ofOne(state),
         usage,
-        files);
+        files,
+        Text.shorten(request.target().toString(), MAX_TARGET_LENGTH),
+        build);
   }
 }

@@ -64,7 +64,7 @@ final class TaskHistory {
   }
 
   /** The host is that of the task's last attempt. */
-  void ended(Outcome outcome, Optional<String> host) {
+  void ended(Outcome outcome, Optional<String> host, String jobId, long runMillis) {
     if (constraints.slots() > 0
         && outcome.ran().filter(result -> result.status() == 0).isPresent()) {
       if (outcome instanceof Outcome.Exited exited) {
@@ -79,6 +79,6 @@ final class TaskHistory {
         context.learning().succeededHere(key, context.clock().millis() - startMillis);
       }
     }
-    turn.ifPresent(turn -> turn.queue.ended(turn.step));
+    turn.ifPresent(turn -> turn.queue.ended(turn.step, jobId, runMillis));
   }
 }

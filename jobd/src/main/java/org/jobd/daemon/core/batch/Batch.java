@@ -25,9 +25,11 @@ import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.query.JobDetail;
 import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.query.Row;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.JobOrigin;
 import org.jobd.jsh.resource.JobSignal;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
@@ -218,6 +220,46 @@ public final class Batch {
     return jobs.values().stream()
         .filter(job -> user.isEmpty() || job.user().equals(user))
         .map(this::status);
+  }
+
+  /**
+   * As {@link #statuses}, for all users and without the words for waits, which take time to find.
+   */
+  public Stream<JobStatus> briefStatuses() {
+    return jobs.values().stream()
+        .map(job -> job.status(clock.wallMillis(), "").withStatus(ExitStatus.NONE));
+  }
+
+  public int size() {
+    return jobs.size();
+  }
+
+  /** Returns the attempts that are on hosts now. */
+  public Stream<Row.Attempt> runningAttempts() {
+    long now = clock.wallMillis();
+    return dispatcher
+        .sentTasks()
+        .flatMap(
+            task -> {
+              Optional<String> silence = dispatcher.whySilent(task);
+              BatchJob job = task.job();
+              return task
+                  .attemptOnEachHost(
+                      JobStatus.State.RUNNING,
+                      ExitStatus.NONE,
+                      silence.orElse(""),
+                      silence.isPresent() ? dispatcher.lastHeardMillis(task) : now)
+                  .stream()
+                  .map(
+                      attempt ->
+                          new Row.Attempt(
+                              new JobId(job.number, job.id.substring(job.id.indexOf('@') + 1)),
+                              job.spec.name(),
+                              job.user(),
+                              task.group.constraints.type(),
+                              Optional.empty(),
+                              attempt));
+            });
   }
 
   public List<Long> numbersOf(String user) {
@@ -502,6 +544,7 @@ public final class Batch {
 
     @Override
     public void ended(Task task, Result result, String reason) {
+      recordAttempt(task, result, reason);
       boolean uncounted = task.isAlwaysRetried(result.ending());
       task.uncountedAttempts += uncounted ? 1 : 0;
       boolean runsAgain = uncounted || (result.status() != 0 && task.mayRetry());
@@ -518,8 +561,35 @@ public final class Batch {
       close(task, task.status(state, reason, result.status(), Optional.of(result)), runsAgain);
     }
 
+    private void recordAttempt(Task task, Result result, String reason) {
+      boolean isUntimed = result.ending() == Result.Ending.ABANDONED && result.runMillis() == 0;
+      long endMillis =
+          isUntimed
+              ? dispatcher.lastHeardMillis(task)
+              : Math.min(clock.wallMillis(), task.startedMillis + result.runMillis());
+      JobStatus.State state =
+          JobStatus.State.of(
+              result.status(), task.isCancelled() || result.ending() == Result.Ending.EVICTED);
+      task.attemptOnEachHost(
+              state, result.status(), task.isCancelled() ? task.job().reason : reason, endMillis)
+          .forEach(attempt -> store.put(task.job().number, attempt));
+    }
+
     @Override
     public void failed(Task task, String reason) {
+      long now = clock.wallMillis();
+      store.put(
+          task.job().number,
+          new AttemptStatus(
+              task.ordinal,
+              task.job().label(task.ordinal),
+              0,
+              "",
+              JobStatus.State.FAILED,
+              ExitStatus.LOST,
+              reason,
+              now,
+              now));
       close(
           task,
           task.status(JobStatus.State.FAILED, reason, ExitStatus.LOST, Optional.empty()),

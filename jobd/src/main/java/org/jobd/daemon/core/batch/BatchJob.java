@@ -237,8 +237,17 @@ final class BatchJob {
     if (isEpilog(task.ordinal)) {
       return;
     }
-    if (attempts == 0) {
-      usage = usage(wallMillis);
+    if (attempts == 0 || taskCount == 1) {
+      // A plain job's times are those of its last attempt, so all that came before counts as
+      // waiting.
+      usage =
+          new JobStatus.Usage(
+              usage.submittedMillis(),
+              Math.max(0, wallMillis - usage.submittedMillis()),
+              0,
+              usage.cpuMicros(),
+              usage.peakMemoryBytes(),
+              usage.slotMillis());
     }
     attempts = Math.max(attempts, task.attempts);
     if (taskCount == 1) {

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jobd.daemon.core.cluster.HostLoss;
 import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.core.cluster.Peer;
@@ -471,6 +472,19 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
           .toList()
           .forEach(task -> lose(task, host, peer == null ? HostLoss.UNLISTED : HostLoss.SILENT));
     }
+  }
+
+  Stream<Task> sentTasks() {
+    return byHost.entrySet().stream()
+        .flatMap(
+            host ->
+                host.getValue().tasks.values().stream()
+                    .filter(task -> task.host.equals(host.getKey()) && task.grant == null));
+  }
+
+  /** Returns the time of day at which a task's host was last heard from. */
+  long lastHeardMillis(Task task) {
+    return clock.wallMillis() - (clock.millis() - tasksAt(task.host).heardMillis);
   }
 
   /** Returns a message if the host that runs a task is silent or down. */

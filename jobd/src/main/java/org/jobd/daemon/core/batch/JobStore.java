@@ -7,6 +7,7 @@ import java.util.function.Consumer;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.job.BatchSpec;
 import org.jobd.jsh.job.JobControls;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 
@@ -34,6 +35,9 @@ public interface JobStore {
   void put(JobStatus job, JobControls controls);
 
   void put(long job, TaskStatus task);
+
+  /** Adds an attempt that has ended to the history. */
+  void put(long job, AttemptStatus attempt);
 
   /**
    * Commits now. Then passes the job's command, if the store still has it, to {@code done}, or the

@@ -9,6 +9,7 @@ import org.jobd.jsh.process.ExitStatus;
 import org.jobd.jsh.process.Result;
 import org.jobd.jsh.resource.Constraints;
 import org.jobd.jsh.resource.HostShare;
+import org.jobd.jsh.status.AttemptStatus;
 import org.jobd.jsh.status.JobStatus;
 import org.jobd.jsh.status.TaskStatus;
 import org.jobd.jsh.text.Text;
@@ -100,6 +101,39 @@ final class Task {
         shares,
         startedMillis,
         ran.map(Result::ending));
+  }
+
+  /**
+   * Returns the current attempt, once for each of its hosts. Only the first host has its outcome.
+   */
+  List<AttemptStatus> attemptOnEachHost(
+      JobStatus.State state, int status, String reason, long endMillis) {
+    String label = job().label(ordinal);
+    return hosts().stream()
+        .map(
+            each ->
+                each.equals(host)
+                    ? new AttemptStatus(
+                        ordinal,
+                        label,
+                        attempts,
+                        each,
+                        state,
+                        status,
+                        reason,
+                        startedMillis,
+                        endMillis)
+                    : new AttemptStatus(
+                        ordinal,
+                        label,
+                        attempts,
+                        each,
+                        state.hasEnded() ? JobStatus.State.FINISHED : state,
+                        ExitStatus.NONE,
+                        "its share of the task on " + host,
+                        startedMillis,
+                        endMillis))
+        .toList();
   }
 
   /** Returns whether an attempt with this ending is repeated even with no retries left. */

@@ -1,7 +1,9 @@
 package org.jobd.daemon.core.build;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -9,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jobd.daemon.model.Clock;
 import org.jobd.jsh.job.Request;
 import org.jobd.jsh.process.Launch;
@@ -29,6 +32,9 @@ final class BuildGraph {
   /** make may need this long after a job to start the next, as when it enters a directory. */
   private static final long MAX_REACTION_MILLIS = 1000;
 
+  /** If no job has come for this long, then make has none that it could start. */
+  private static final long PAUSE_MILLIS = 100;
+
   private final Profiles profiles;
   private final Clock clock;
   private final Map<Long, Step> steps = new LinkedHashMap<>();
@@ -45,6 +51,12 @@ final class BuildGraph {
   private @Nullable Step lastEnded;
 
   private long lastEventMillis;
+  private long lastArrivalMillis;
+
+  /** As {@link #lastEnded}, unless jobs were coming anyway when it ended. */
+  private @Nullable Step lastEndedInPause;
+
+  private Step.@Nullable Chain longestChain;
 
   BuildGraph(Profiles profiles, Clock clock) {
     this.profiles = profiles;
@@ -68,12 +80,18 @@ final class BuildGraph {
             .ifPresent(named::add);
       }
       step.predecessors = predecessors(named);
+      for (Step before : step.predecessors) {
+        if (named.contains(before) || before == lastEndedInPause) {
+          step.chainBefore = longer(step.chainBefore, before.chain);
+        }
+      }
       edges += step.predecessors.size();
       steps.put(key, step);
       byTarget.put(target, step);
     }
     mostUnfinished = Math.max(mostUnfinished, ++unfinished);
     lastEventMillis = clock.millis();
+    lastArrivalMillis = lastEventMillis;
     return step;
   }
 
@@ -84,15 +102,36 @@ final class BuildGraph {
     if (trigger != null
         && clock.millis() - lastEventMillis <= MAX_REACTION_MILLIS
         && named.stream().noneMatch(step -> step.arrivalsAtEnd >= trigger.arrivalsAtEnd)) {
-      named.add(trigger);
+      return Stream.concat(named.stream(), Stream.of(trigger)).distinct().toList();
     }
     return List.copyOf(named);
   }
 
-  void ended(Step step) {
+  /** A chain that is too long to list loses its first jobs. */
+  List<String> criticalPath(int maxJobs) {
+    Deque<String> path = new ArrayDeque<>();
+    for (Step.Chain link = longestChain;
+        link != null && path.size() < maxJobs;
+        link = link.before()) {
+      path.addFirst(link.jobId());
+    }
+    return List.copyOf(path);
+  }
+
+  private static Step.@Nullable Chain longer(Step.@Nullable Chain one, Step.@Nullable Chain other) {
+    return one == null || (other != null && other.runMillis() >= one.runMillis()) ? other : one;
+  }
+
+  void ended(Step step, String jobId, long runMillis) {
+    Step.Chain before = step.chainBefore;
+    step.chain =
+        new Step.Chain(jobId, before, runMillis + (before == null ? 0 : before.runMillis()));
+    longestChain = longer(longestChain, step.chain);
     step.arrivalsAtEnd = arrivals;
     boolean mayBeAtJobLimit = unfinished-- >= mostUnfinished - mostUnfinished / 4;
     lastEnded = mayBeAtJobLimit ? null : step;
+    boolean isInPause = unfinished == 0 || clock.millis() - lastArrivalMillis >= PAUSE_MILLIS;
+    lastEndedInPause = isInPause ? lastEnded : null;
     lastEventMillis = clock.millis();
   }
 

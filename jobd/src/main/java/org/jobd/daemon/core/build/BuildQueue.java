@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.function.Supplier;
@@ -174,8 +175,20 @@ public final class BuildQueue {
     }
   }
 
-  public void ended(Step step) {
-    graph.ended(step);
+  /**
+   * Returns the ids of the longest chain so far of jobs that waited for each other, first to last.
+   */
+  public List<String> criticalPath(int maxJobs) {
+    return graph.criticalPath(maxJobs);
+  }
+
+  /** Returns how many jobs the project's last build had, or 0. */
+  public int jobsLastTime() {
+    return profiles.build(project).map(BuildProfile::jobs).orElse(0);
+  }
+
+  public void ended(Step step, String jobId, long runMillis) {
+    graph.ended(step, jobId, runMillis);
     awaitedBy.computeIfPresent(step.successor(), (key, count) -> count == 1 ? null : count - 1);
   }
 

@@ -82,6 +82,12 @@ final class QueryService {
                       MAX_DETAIL_BYTES,
                       reply -> done.accept(reply.failed() ? reply : account(reply))));
       case USAGE -> throttled(answer, done -> store.usage(query.sinceMillis(), done));
+      case SEARCH ->
+          query
+              .search()
+              .ifPresentOrElse(
+                  search -> throttled(answer, done -> new SearchService(kept).search(search, done)),
+                  () -> answer.accept(Reply.refusal("a search must say what it is for")));
       case FIND -> finder.find(query.jobNumber(), answer);
       case PROGRESS -> finder.progress(query, answer);
       case SHOW, RETRY -> throttled(answer, done -> finder.show(query, done));
