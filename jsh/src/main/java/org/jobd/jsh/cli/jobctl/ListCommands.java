@@ -65,6 +65,12 @@ final class ListCommands {
         description = "How many, up to 10000 (default: 1000).")
     private int count = 1000;
 
+    @Option(
+        names = "--build",
+        paramLabel = "ID",
+        description = "Only the jobs of one run of jmake: its id, or `last` for your latest here.")
+    private String build = "";
+
     @Option(names = "--since", paramLabel = "TIME", description = SINCE_HELP)
     private String since = "";
 
@@ -77,6 +83,12 @@ final class ListCommands {
         throw new UsageException("-n takes a number from 1 to " + Query.MAX_ITEMS);
       }
       boolean asJson = json;
+      if (!build.isEmpty()) {
+        new BuildHistory(
+                cluster, caller, Jobctl.decodeUser(user), sinceMillis(since), count, asJson)
+            .print(build);
+        return;
+      }
       cluster.askAll(
           Query.forJobsOf(
                   Query.Verb.HISTORY,

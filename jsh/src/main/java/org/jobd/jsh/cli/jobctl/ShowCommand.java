@@ -101,6 +101,8 @@ final class ShowCommand implements Jobctl.Subcommand {
     Map<String, String> rows = new LinkedHashMap<>();
     rows.put("Slurm id", slurmId(reply));
     rows.put("name", job.name());
+    rows.put("target", job.target());
+    rows.put("build", job.buildId().map(JobId::toString).orElse(""));
     rows.put("user", job.user());
     rows.put("type", job.type());
     rows.put("needs", ResourceOptions.show(resources(reply)));
