@@ -76,6 +76,34 @@
         <version>3.11.0</version>
         <executions>
           <execution>
+            <!-- The console's one library, and its types for the type checker. -->
+            <id>lit-html</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>lit-html</artifactId>
+                  <version>3.3.2</version>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.RegExpFileMapper">
+                      <pattern>.*/lit-html/[0-9.]+/</pattern>
+                      <replacement>lit/</replacement>
+                    </fileMapper>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+              <includes>**/LICENSE,**/lit-html.*,**/directive*.*,**/repeat.*,**/keyed.*</includes>
+              <excludes>**/*.map,**/development/**,**/node/**</excludes>
+              <outputDirectory>${project.build.outputDirectory}/console</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+              <silent>true</silent>
+            </configuration>
+          </execution>
+          <execution>
             <phase>package</phase>
             <goals>
               <goal>copy-dependencies</goal>

@@ -46,7 +46,7 @@ class ArchitectureTest {
       jsh.api                 jsh.wire
       jsh.usage               jsh.status
       jsh.caller              jsh.wire
-      jsh.report              jsh.status
+      jsh.report              jsh.status jsh.host
       jsh.shell               jsh.usage
       jsh.cc                  jsh.shell jsh.caller
       jsh.make                jsh.shell jsh.caller
@@ -79,7 +79,7 @@ class ArchitectureTest {
       daemon.sensor           daemon.io daemon.core
       daemon.peer             daemon.io daemon.core
       daemon.peer.ssh         daemon.peer
-      daemon.web              daemon.io daemon.model jsh.cli.jobctl
+      daemon.web              daemon.io daemon.model jsh.caller jsh.report
       daemon.launcher         daemon.io daemon.core jsh.caller jsh.report
       daemon.stream           daemon.launcher
       daemon.transfer         daemon.launcher daemon.core.attached

@@ -1,40 +1,36 @@
 package org.jobd.daemon.web;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.model.Address;
-import org.jobd.jsh.cli.jobctl.JsonDocuments;
+import org.jobd.daemon.web.Routes.Response;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The HTTP server for the read-only web console, its JSON API and the metrics. */
 public final class Console {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private static final int THREADS = 4;
   private static final int MAX_CONNECTIONS = 256;
-  private static final String JSON = "application/json";
-  private static final String TEXT = "text/plain; charset=utf-8";
+  private static final long TIMEOUT_SECONDS = 10;
   private static final String CONTENT_SECURITY_POLICY =
       "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'";
-  private static final Map<String, String> STATIC_FILE_TYPES =
-      Map.of("/", "text/html", "/console.css", "text/css", "/console.js", "text/javascript");
-
-  private record Response(int status, String type, String body) {}
-
-  private final ConsoleData data;
+  private final Routes routes;
   private final HttpServer server;
   private final ExecutorService threads =
       new ThreadPoolExecutor(
@@ -52,8 +48,10 @@ public final class Console {
     System.setProperty("jdk.httpserver.maxConnections", Integer.toString(MAX_CONNECTIONS));
     System.setProperty("sun.net.httpserver.maxReqTime", "5");
     System.setProperty("sun.net.httpserver.maxRspTime", "30");
+    // Without this, a small body waits 40 ms for the acknowledgement of its headers.
+    System.setProperty("sun.net.httpserver.nodelay", "true");
     this.allowedHosts = Set.copyOf(allowedHosts);
-    this.data = data;
+    this.routes = new Routes(data);
     server =
         HttpServer.create(
             new InetSocketAddress(InetAddress.getByName(address.host()), address.port()), 0);
@@ -67,13 +65,30 @@ public final class Console {
     threads.shutdown();
   }
 
+  /** No thread waits for the data, so a silent host holds up only the requests that need it. */
+  @SuppressWarnings("FutureReturnValueIgnored") // The server closes an unanswered connection.
   private void handle(HttpExchange exchange) throws IOException {
+    respond(exchange)
+        .orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS)
+        .exceptionally(Console::failure)
+        .thenAcceptAsync(response -> send(exchange, response), threads);
+  }
+
+  private static Response failure(Throwable thrown) {
+    Throwable cause = thrown instanceof CompletionException ? thrown.getCause() : thrown;
+    if (cause instanceof TimeoutException || cause instanceof RejectedExecutionException) {
+      return Response.error(503, "jobd is too busy to answer; try again");
+    }
+    LOG.error("internal error in the console", cause);
+    return Response.error(500, "internal error; see jobd's log");
+  }
+
+  private static void send(HttpExchange exchange, Response response) {
     try (exchange) {
-      Response response = respond(exchange);
-      byte[] body = response.body.getBytes(UTF_8);
+      byte[] body = response.body();
       Map.of(
               "Content-Type",
-              response.type,
+              response.type(),
               "Content-Security-Policy",
               CONTENT_SECURITY_POLICY,
               "X-Content-Type-Options",
@@ -84,47 +99,29 @@ public final class Console {
               "GET, HEAD")
           .forEach(exchange.getResponseHeaders()::set);
       boolean head = exchange.getRequestMethod().equals("HEAD");
-      exchange.sendResponseHeaders(response.status, head ? -1 : body.length);
+      exchange.sendResponseHeaders(response.status(), head ? -1 : body.length);
       if (!head) {
         exchange.getResponseBody().write(body);
       }
+    } catch (IOException e) {
+      LOG.debug("a browser has left before its answer: {}", e.getMessage());
     }
   }
 
-  private Response respond(HttpExchange exchange) throws IOException {
-    String path = exchange.getRequestURI().getPath();
+  private CompletableFuture<Response> respond(HttpExchange exchange) throws IOException {
     if (!isAllowedHost(
         exchange.getRequestHeaders().getOrDefault("Host", List.of()),
         exchange.getLocalAddress().getAddress())) {
-      return new Response(
-          403,
-          TEXT,
-          "jobd does not answer to this host name; use its address, or the name in http of jobd.conf\n");
+      return CompletableFuture.completedFuture(
+          Response.error(
+              403,
+              "jobd does not answer to this host name; use its address, or the name in http of jobd.conf"));
     }
     if (!exchange.getRequestMethod().matches("GET|HEAD")) {
-      return new Response(405, TEXT, "the console is read-only; use jobctl\n");
+      return CompletableFuture.completedFuture(
+          Response.error(405, "the console is read-only; use jobctl"));
     }
-    try {
-      return switch (path) {
-        case "/api/hosts" ->
-            new Response(200, JSON, JsonDocuments.hosts(data.hosts(), data.queueHealth()));
-        case "/api/jobs" -> new Response(200, JSON, JsonDocuments.jobs(data.jobs().jobs()));
-        case "/overview" -> new Response(200, JSON, data.overview());
-        case "/metrics" ->
-            new Response(
-                200,
-                Metrics.CONTENT_TYPE,
-                Metrics.render(
-                    data.hosts(), data.queueHealth(), data.ownJobs().jobs(), data.ended()));
-        default ->
-            STATIC_FILE_TYPES.containsKey(path)
-                ? file(path)
-                : new Response(
-                    404, TEXT, "there is no such page; see /, /api/hosts, /api/jobs or /metrics\n");
-      };
-    } catch (CompletionException e) {
-      return new Response(503, TEXT, "jobd is too busy to answer; try again\n");
-    }
+    return routes.answer(exchange.getRequestURI());
   }
 
   /**
@@ -141,18 +138,6 @@ public final class Console {
       return named.isLoopbackAddress() || named.equals(own) || allowedHosts.contains(host);
     } catch (IllegalArgumentException | IOException e) {
       return false;
-    }
-  }
-
-  private static Response file(String path) throws IOException {
-    try (InputStream in =
-        requireNonNull(
-            Console.class.getResourceAsStream(
-                "/console" + (path.equals("/") ? "/index.html" : path)))) {
-      return new Response(
-          200,
-          STATIC_FILE_TYPES.get(path) + "; charset=utf-8",
-          new String(in.readAllBytes(), UTF_8));
     }
   }
 }

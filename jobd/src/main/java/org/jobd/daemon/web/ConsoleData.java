@@ -2,88 +2,83 @@ package org.jobd.daemon.web;
 
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.jsh.caller.Cluster;
-import org.jobd.jsh.cli.jobctl.JsonDocuments;
 import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.host.QueueHealth;
 import org.jobd.jsh.query.Query;
 import org.jobd.jsh.query.Reply;
+import org.jobd.jsh.query.Search;
 import org.jobd.jsh.status.JobStatus;
 
 /**
- * The console's source of data, which it fetches from the event loop. The methods block, and throw
- * CompletionException on a timeout.
+ * The console's source of data, which it fetches from the event loop. The futures complete on the
+ * console's own threads, so nothing that follows from them holds up the loop.
  */
 public final class ConsoleData {
-  private static final int HISTORY_JOBS = 2000;
-  private static final long TIMEOUT_SECONDS = 10;
+  private static final int THREADS = 2;
 
-  /** The overview is cached this long, so that more viewers do not cause more queries. */
-  private static final long OVERVIEW_TTL_MILLIS = 900;
+  /** More than all connections and all pending searches can need at once. */
+  private static final int MAX_QUEUED = 2048;
 
   private final EventLoop loop;
   private final Cluster cluster;
   private final Supplier<Map<JobStatus.State, Long>> ended;
-  private String overview = "";
-  private long overviewExpiryMillis = Long.MIN_VALUE;
+  private final ThreadPoolExecutor threads =
+      new ThreadPoolExecutor(
+          THREADS,
+          THREADS,
+          1,
+          TimeUnit.MINUTES,
+          new ArrayBlockingQueue<>(MAX_QUEUED),
+          work -> EventLoop.daemonThread("console-data", work));
 
   /** {@code ended} counts the ended jobs that were submitted on this host, by final state. */
   public ConsoleData(EventLoop loop, Cluster cluster, Supplier<Map<JobStatus.State, Long>> ended) {
     this.loop = loop;
     this.cluster = cluster;
     this.ended = ended;
+    threads.allowCoreThreadTimeOut(true);
   }
 
-  List<HostStatus> hosts() {
-    return this.<List<HostStatus>>callOnLoop(answer -> answer.accept(cluster.hosts())).join();
+  CompletableFuture<List<HostStatus>> hosts() {
+    return callOnLoop(answer -> answer.accept(cluster.hosts()));
   }
 
-  QueueHealth queueHealth() {
-    return this.<QueueHealth>callOnLoop(answer -> answer.accept(cluster.queueHealth())).join();
+  CompletableFuture<QueueHealth> queueHealth() {
+    return callOnLoop(answer -> answer.accept(cluster.queueHealth()));
   }
 
-  Reply jobs() {
-    return askAll(Query.Verb.LIST, Query.MAX_ITEMS).join();
+  CompletableFuture<Reply> jobs() {
+    return callOnLoop(answer -> cluster.askAll(listing(), answer));
   }
 
-  Reply ownJobs() {
-    return this.<Reply>callOnLoop(
-            answer -> cluster.ask("", query(Query.Verb.LIST, Query.MAX_ITEMS), answer))
-        .join();
+  CompletableFuture<Reply> ownJobs() {
+    return callOnLoop(answer -> cluster.ask("", listing(), answer));
   }
 
-  Map<JobStatus.State, Long> ended() {
-    return this.<Map<JobStatus.State, Long>>callOnLoop(answer -> answer.accept(ended.get())).join();
+  CompletableFuture<Map<JobStatus.State, Long>> ended() {
+    return callOnLoop(answer -> answer.accept(ended.get()));
   }
 
-  synchronized String overview() {
-    if (EventLoop.millis() >= overviewExpiryMillis) {
-      CompletableFuture<Reply> jobs = askAll(Query.Verb.LIST, Query.MAX_ITEMS);
-      Reply history = askAll(Query.Verb.HISTORY, HISTORY_JOBS).join();
-      overview =
-          JsonDocuments.overview(
-              hosts(), queueHealth(), jobs.join(), history, System.currentTimeMillis());
-      overviewExpiryMillis = EventLoop.millis() + OVERVIEW_TTL_MILLIS;
-    }
-    return overview;
+  /** The reply always has findings, of the kind that the search's subject calls for. */
+  CompletableFuture<Reply> search(Search search) {
+    return callOnLoop(answer -> cluster.askAll(Query.forSearch(search), answer));
   }
 
-  private CompletableFuture<Reply> askAll(Query.Verb verb, int count) {
-    return callOnLoop(answer -> cluster.askAll(query(verb, count), answer));
-  }
-
-  private static Query query(Query.Verb verb, int count) {
-    return Query.forJobsOf(verb, Query.Requester.ANYONE, "", 0).withCount(count);
+  private static Query listing() {
+    return Query.forJobsOf(Query.Verb.LIST, Query.Requester.ANYONE, "", 0);
   }
 
   private <T> CompletableFuture<T> callOnLoop(Consumer<Consumer<T>> call) {
     CompletableFuture<T> answer = new CompletableFuture<>();
     loop.soon(() -> call.accept(answer::complete));
-    return answer.orTimeout(TIMEOUT_SECONDS, TimeUnit.SECONDS);
+    return answer.thenApplyAsync(value -> value, threads);
   }
 }

@@ -10,8 +10,10 @@ import io.prometheus.metrics.model.snapshots.MetricSnapshot;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BiConsumer;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Stream;
@@ -27,12 +29,20 @@ final class Metrics {
 
   private Metrics() {}
 
-  static String render(
+  static CompletableFuture<String> fetch(ConsoleData data) {
+    var hosts = data.hosts();
+    var queue = data.queueHealth();
+    var jobs = data.ownJobs();
+    var ended = data.ended();
+    return CompletableFuture.allOf(hosts, queue, jobs, ended)
+        .thenApply(unused -> render(hosts.join(), queue.join(), jobs.join().jobs(), ended.join()));
+  }
+
+  private static String render(
       List<HostStatus> hosts,
       QueueHealth queue,
       List<JobStatus> jobs,
-      Map<JobStatus.State, Long> ended)
-      throws IOException {
+      Map<JobStatus.State, Long> ended) {
     MetricSnapshots all =
         MetricSnapshots.of(
             states(hosts),
@@ -63,7 +73,11 @@ final class Metrics {
             live(jobs),
             ended(ended));
     ByteArrayOutputStream text = new ByteArrayOutputStream();
-    PrometheusTextFormatWriter.create().write(text, all);
+    try {
+      PrometheusTextFormatWriter.create().write(text, all);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
     return text.toString(UTF_8);
   }
 

@@ -165,7 +165,7 @@ final class Diagnosis {
 
   /** Only a host that writes in the directory itself gives files the times of its own clock. */
   private void checkClock(FileSource way) {
-    if (Math.abs(host.clockSkewMillis()) >= HostsCommand.SKEW_WARNING_MILLIS) {
+    if (Math.abs(host.clockSkewMillis()) >= HostStatus.SKEW_WARNING_MILLIS) {
       (way == FileSource.SHARED ? problems : notes)
           .add(
               String.format(
