@@ -3,25 +3,23 @@ package org.jobd.tests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.File;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
-import java.util.function.BiConsumer;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.openqa.selenium.By;
-import org.openqa.selenium.chrome.ChromeDriver;
-import org.openqa.selenium.chrome.ChromeDriverService;
-import org.openqa.selenium.chrome.ChromeOptions;
 
 class ConsoleIT {
-  private static final String NAME = "<img src=x onerror=document.title=1>";
+
   private static final int PORT = Lab.freePort();
   private static Lab lab;
   private static Shell shell;
@@ -68,7 +66,13 @@ class ConsoleIT {
     "GET /, localhost.other.example, 403",
     "GET /, '', 403",
     "POST /api/jobs, a, 405",
-    "GET /../up.sh, a, 404"
+    "GET /../up.sh, a, 404",
+    "GET /pages/../../console/main.js, a, 404",
+    "GET /data/status, other.example, 403",
+    "GET /data/list?rows=101, a, 400",
+    "GET /data/list?job=17, a, 400",
+    "GET /data/list?q=%27%25_%5C&of=attempts, a, 200",
+    "GET /data/timeline?from=9&to=9, a, 400"
   })
   void itAnswersOnlyWhatItShould(String request, String host, int status) throws IOException {
     assertThat(ask(request, host)).startsWith("HTTP/1.1 " + status);
@@ -102,62 +106,33 @@ class ConsoleIT {
   }
 
   @Test
-  void thePageFollowsTheClusterAndNamesStayText() throws IOException {
-    Machine.needsPrograms("chromium", "chromedriver");
-    ChromeOptions options =
-        new ChromeOptions()
-            .setBinary(shell.out("command -v chromium").strip())
-            .addArguments(
-                "--headless",
-                "--no-sandbox",
-                "--disable-gpu",
-                "--disable-quic",
-                "--no-first-run",
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--disable-sync",
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
-    ChromeDriver browser =
-        new ChromeDriver(
-            new ChromeDriverService.Builder()
-                .usingDriverExecutable(new File(shell.out("command -v chromedriver").strip()))
-                .build(),
-            options);
-    BiConsumer<String, String> await =
-        (selector, text) ->
-            Wait.until(
-                selector + " shows " + text,
-                () ->
-                    String.valueOf(
-                            browser.executeScript(
-                                "return document.querySelector(arguments[0])?.textContent",
-                                selector))
-                        .contains(text));
-    try {
-      browser.get("http://127.0.0.1:" + PORT + "/");
-      await.accept("#queue", "Nothing is waiting");
-      String jobs =
-          shell
-              .out("for n in 1 2; do jobctl submit -H a -J '" + NAME + "' sleep 100; done")
-              .replace('\n', ' ');
-      await.accept(".job.running", NAME);
-      await.accept("#queue", "waiting for a slot");
-      assertThat(get("/api/jobs") + get("/overview")).contains(NAME).doesNotContain("hunter2");
-      shell.out("jobctl cancel " + jobs + "; jobd stop --dir ../b");
-      await.accept("#history", NAME);
-      await.accept(".host.down .name", "b");
-      assertThat(browser.findElements(By.tagName("img"))).isEmpty();
-      assertThat(
-              browser.executeScript(
-                  "return performance.getEntriesByType('resource').every(file => file.name.startsWith(location.origin))"))
-          .isEqualTo(true);
-      shell.out("jobd stop --dir ../a");
-      await.accept("#trouble", "does not answer");
-      lab.hosts().forEach(host -> host.daemon.outcome());
-      lab.up();
-      await.accept("body:not(.stale) #totals", "2/2");
-    } finally {
-      browser.quit();
+  void noEnvironmentOrOutputIsServed() throws IOException {
+    String job = shell.out("jobctl submit -J secretive printenv SECRET").strip();
+    shell.out("jobctl wait " + job);
+    assertThat(get("/data/list?job=" + job) + get("/data/list?of=attempts") + get("/data/timeline"))
+        .contains("secretive")
+        .doesNotContain("hunter2");
+  }
+
+  /** Jobs that are cancelled together end in the same few milliseconds, on two hosts. */
+  @Test
+  void pagesOfRowsWithEqualTimesMissNoneAndRepeatNone() throws IOException {
+    for (String host : List.of("a", "b")) {
+      lab.on(host)
+          .out(
+              "first=$(jobctl submit --hold true); for n in $(seq 9); do jobctl submit -J tied --after $first true; done; jobctl cancel -u $(id -un)");
+    }
+    for (String order : List.of("latest", "slowest")) {
+      List<String> ids = new ArrayList<>();
+      String cursor = "";
+      do {
+        JsonNode page =
+            new ObjectMapper().readTree(get("/data/list?q=tied&rows=4&order=" + order + cursor));
+        page.get("rows").forEach(row -> ids.add(row.get("id").asText()));
+        JsonNode next = page.get("next");
+        cursor = next == null ? "" : "&key=" + next.get("key") + "&skip=" + next.get("skip");
+      } while (!cursor.isEmpty() && ids.size() < 100);
+      assertThat(ids).hasSize(18).doesNotHaveDuplicates();
     }
   }
 }

@@ -37,6 +37,11 @@ final class Namespaces implements AutoCloseable {
     return "192.0.2." + (host.charAt(0) - 'a' + 1);
   }
 
+  /** Returns a command that runs its arguments in the host's namespace. */
+  String enter(String host) {
+    return "nsenter --net=/run/netns/" + name(host);
+  }
+
   Shell in(String host) {
     return shell.through("nsenter", "--net=/run/netns/" + name(host));
   }
@@ -78,7 +83,7 @@ final class Namespaces implements AutoCloseable {
     Machine.needsPrograms("nft");
     in(host)
         .out(
-            "nft add table inet cut; nft add chain inet cut in '{ type filter hook input priority 0; policy drop; }'");
+            "nft add table inet cut; nft add chain inet cut in '{ type filter hook input priority 0; policy drop; iifname lo accept; }'");
   }
 
   void heal(String host) {
