@@ -31,6 +31,14 @@ class BenchmarkIT {
   }
 
   @Nested
+  class Console extends ConsoleBenchmark {
+    @Override
+    boolean isTrial() {
+      return true;
+    }
+  }
+
+  @Nested
   class InView extends ViewBenchmark {
     @Override
     boolean isTrial() {
