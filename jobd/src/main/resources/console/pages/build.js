@@ -36,11 +36,11 @@ export function buildPage(id, status) {
   );
   const slowest = summary(
     JOBS,
-    { build: id, order: "slowest" },
+    { build: id, state: "ended", order: "slowest" },
     {
       name: "slowest",
       rows: 5,
-      ifEmpty: "The build has made no job.",
+      ifEmpty: "No job has ended.",
       omitted: ["Submitted", "Waited", "Reason"],
     },
   );

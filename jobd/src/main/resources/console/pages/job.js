@@ -16,8 +16,12 @@ export function jobPage(id, status) {
   if (!job) {
     return absentPage("Job", id, status, found !== undefined);
   }
-  // A job's start may be that of its last attempt, and the timeline is to show them all.
-  const lifetime = { ...job, start: job.attempts > 1 ? job.submitted : job.start };
+  // A job's times leave out its earlier attempts and its --then line, which the timeline is to show.
+  const last = fetchRows("last attempt", ATTEMPTS, { job: id, rows: 1 })?.rows[0] ?? job;
+  const lifetime = {
+    ...(last.end > job.end && job.state !== "running" && job.state !== "queued" ? last : job),
+    start: job.attempts > 1 ? job.submitted : job.start,
+  };
   return html`
     <h1>Job ${id}</h1>
     ${panel("facts", "Summary", jobFacts(job))}

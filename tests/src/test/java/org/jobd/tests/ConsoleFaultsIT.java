@@ -53,6 +53,32 @@ class ConsoleFaultsIT {
   }
 
   @Test
+  void aFrozenHostsBarsAreSilentAndTheLossOfARanksHostIsDrawnThere() {
+    try (Lab lab = lab("ab", "slots = 2\nlost-after = 60s").up();
+        Browser browser = new Browser(lab, port, "")) {
+      Shell shell = lab.on("a");
+      shell.out("jobctl submit -o /dev/null -J ranked -n 3 sleep 100");
+      browser.open("");
+      browser.awaitCount(".bar.running", 2);
+      Shell.Started attached = shell.start("jsh -H b sleep 101");
+      browser.await("[data-host=b] .bar.running", "sleep 101");
+
+      Processes.signal("STOP", lab.host("b").jvm());
+      browser.awaitCount("[data-host=b] .bar.silent", 2);
+      browser.await("#silent tbody tr", "sleep 101");
+      assertThat(browser.bars("[data-host=a] .bar.running")).hasSize(1);
+
+      attached.signal("KILL");
+      Processes.killFamily(lab.host("b").daemon.process().toHandle());
+      lab.host("b").daemon.outcome();
+      lab.host("b").recover();
+      browser.await("#failed tbody tr", "ranked", "lost: b");
+      browser.awaitCount("[data-host=a] .bar.cancelled", 1);
+      assertThat(browser.bars("[data-host=a] .bar.failed")).isEmpty();
+    }
+  }
+
+  @Test
   void historyOutlastsManyJobsAndACrash() {
     try (Lab lab = lab("a", "slots = 4").up();
         Browser browser = new Browser(lab, port, "")) {

@@ -135,7 +135,7 @@ class ConsolePagesIT {
   void aFailureShowsTheDaemonsReason() {
     String limited = submit("-J limited --time 1s sleep 100");
     String dependent = submit("-J dependent --after " + limited + " true");
-    String followed = submit("-J followed --then 'exit 4' true");
+    String followed = submit("-J followed --then 'sleep 0.5; exit 4' true");
     shell.run("jobctl wait " + limited + " " + dependent + " " + followed);
     browser.open("");
     for (String job : List.of(limited, dependent, followed)) {
@@ -147,6 +147,10 @@ class ConsolePagesIT {
     browser.await("tbody tr", "limited", "time limit");
 
     browser.await("tbody tr", followed + "_then", "status 4");
+    browser.open("jobs/" + followed);
+    browser.until(
+        "the line after the job is in its timeline",
+        () -> browser.bars(".bar.failed").stream().anyMatch(bar -> bar.right() - bar.left() > 50));
   }
 
   @Test

@@ -1,7 +1,9 @@
 package org.jobd.daemon.service;
 
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -27,13 +29,16 @@ import org.jobd.jsh.text.Text;
 final class ClusterSearch {
   private static final int MAX_CONCURRENT = 8;
 
-  /** A measured skew wavers by less than this, and rounding to it keeps pages of a list steady. */
+  /**
+   * A measured skew wavers. Smaller changes are ignored, which keeps the pages of a list steady.
+   */
   private static final long SKEW_STEP_MILLIS = 50;
 
   private final Node node;
   private final JobRouter.HostAsker hosts;
   private final QueueClient controllers;
   private final ClusterQueries clusterQueries;
+  private final Map<String, Long> skews = new HashMap<>();
   private final Throttle throttle = new Throttle(MAX_CONCURRENT);
 
   ClusterSearch(
@@ -56,15 +61,17 @@ final class ClusterSearch {
   private long skewOf(String host) {
     return node.membership().statuses().stream()
         .filter(status -> status.name().equals(host))
-        .mapToLong(ClusterSearch::skewOf)
+        .mapToLong(this::skewOf)
         .findFirst()
         .orElse(0);
   }
 
-  private static long skewOf(HostStatus host) {
-    return host.isSelf()
-        ? 0
-        : Math.round(host.clockSkewMillis() / (double) SKEW_STEP_MILLIS) * SKEW_STEP_MILLIS;
+  private long skewOf(HostStatus host) {
+    long measured = host.isSelf() ? 0 : host.clockSkewMillis();
+    if (Math.abs(measured - skews.getOrDefault(host.name(), 0L)) > SKEW_STEP_MILLIS) {
+      skews.put(host.name(), measured);
+    }
+    return skews.getOrDefault(host.name(), 0L);
   }
 
   private final class Gathering {
@@ -83,6 +90,7 @@ final class ClusterSearch {
     }
 
     void begin() {
+      skews.keySet().removeIf(host -> node.membership().find(host) == null);
       for (HostStatus host : node.membership().statuses()) {
         if (search.filter().origin().map(host.name()::equals).orElse(true)) {
           ask(host);
@@ -130,7 +138,7 @@ final class ClusterSearch {
       }
       if (search.subject() == Search.Subject.JOBS
           && search.filter().allows(JobStatus.State.RUNNING)
-          && (isQueueAway || !awayHosts.isEmpty())) {
+          && (node.controllers().queues().isEmpty() ? !awayHosts.isEmpty() : isQueueAway)) {
         clusterQueries.askAll(
             Query.forJobsOf(Query.Verb.LIST_RUNS, Query.Requester.ANYONE, "", 0),
             this::finishWithRuns);
@@ -147,7 +155,10 @@ final class ClusterSearch {
       List<Row> rows =
           runs.jobs().stream()
               .filter(job -> isQueueAway || awayHosts.contains(job.jobId().host()))
-              .map(Row.Job::new)
+              .map(
+                  job ->
+                      new Row.Job(
+                          job.shifted(System.currentTimeMillis() - job.usage().endMillis())))
               .filter(
                   row -> row.matches(search.filter()) && row.key(search.order()) <= search.maxKey())
               .<Row>map(row -> row)

@@ -291,14 +291,21 @@ record Searches(Sql sql) {
   }
 
   /**
-   * Returns the newest build that runs, or else the last stretch of attempts with no long pause.
+   * Returns the newest build that is busy, or else the last stretch of attempts with no long pause.
    */
   private Findings work(long nowMillis, long aheadMillis) throws SQLException {
     long build =
-        number("SELECT max(started_ms) FROM builds WHERE position >= ?", Search.Filter.END_OF_TIME);
+        number(
+            """
+            SELECT max(started_ms) FROM builds AS b WHERE position >= ?1 AND (started_ms >= ?2
+              OR EXISTS (SELECT 1 FROM jobs WHERE build = b.number AND ended_ms >= ?2))""",
+            Search.Filter.END_OF_TIME,
+            nowMillis - Findings.Work.PAUSE_MILLIS);
     if (build > 0) {
       return new Findings.Work(
-          Findings.Work.Kind.BUILD, build - aheadMillis, nowMillis - aheadMillis);
+          Findings.Work.Kind.BUILD,
+          Math.max(build, nowMillis - MAX_WORK_MILLIS) - aheadMillis,
+          nowMillis - aheadMillis);
     }
     long last = number("SELECT max(ended_ms) FROM attempts WHERE ended_ms <= ?", nowMillis);
     if (last == 0) {

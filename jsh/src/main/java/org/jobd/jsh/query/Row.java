@@ -43,7 +43,9 @@ public sealed interface Row {
     public long key(Search.Order order) {
       JobStatus.Usage usage = status.usage();
       if (order == Search.Order.SLOWEST) {
-        return usage.runMillis();
+        return status.state() == JobStatus.State.RUNNING
+            ? Search.Filter.END_OF_TIME - usage.submittedMillis() - usage.waitMillis()
+            : usage.runMillis();
       }
       return status.state().hasEnded()
           ? usage.endMillis()
@@ -81,11 +83,16 @@ public sealed interface Row {
     @Override
     public long key(Search.Order order) {
       if (order == Search.Order.SLOWEST) {
-        return status.endMillis() - status.startMillis();
+        return (status.state().hasEnded() ? status.endMillis() : Search.Filter.END_OF_TIME)
+            - status.startMillis();
       }
       return status.state().hasEnded()
           ? status.endMillis()
           : Search.Filter.END_OF_TIME + status.startMillis();
+    }
+
+    public Attempt with(AttemptStatus other) {
+      return new Attempt(id, title, user, type, build, other);
     }
 
     @Override
@@ -95,7 +102,7 @@ public sealed interface Row {
 
     @Override
     public Attempt shifted(long millis) {
-      return millis == 0 ? this : new Attempt(id, title, user, type, build, status.shifted(millis));
+      return millis == 0 ? this : with(status.shifted(millis));
     }
 
     public boolean matches(Search.Filter filter) {

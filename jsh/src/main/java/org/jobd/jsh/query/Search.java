@@ -41,6 +41,9 @@ public record Search(
   public enum Order {
     /** What has not ended, and then what has ended last. */
     LATEST,
+    /**
+     * What runs comes first, since a place by its growing run time would not last between pages.
+     */
     SLOWEST
   }
 

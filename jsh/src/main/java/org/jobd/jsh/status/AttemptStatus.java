@@ -36,6 +36,10 @@ public record AttemptStatus(
     return state == JobStatus.State.RUNNING && !reason.isEmpty();
   }
 
+  public AttemptStatus silentSince(long millis, String why) {
+    return new AttemptStatus(ordinal, label, number, host, state, status, why, startMillis, millis);
+  }
+
   public AttemptStatus shifted(long millis) {
     return new AttemptStatus(
         ordinal,

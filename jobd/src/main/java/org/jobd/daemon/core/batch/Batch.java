@@ -241,14 +241,9 @@ public final class Batch {
         .sentTasks()
         .flatMap(
             task -> {
-              Optional<String> silence = dispatcher.whySilent(task);
               BatchJob job = task.job();
               return task
-                  .attemptOnEachHost(
-                      JobStatus.State.RUNNING,
-                      ExitStatus.NONE,
-                      silence.orElse(""),
-                      silence.isPresent() ? dispatcher.lastHeardMillis(task) : now)
+                  .attemptOnEachHost(JobStatus.State.RUNNING, ExitStatus.NONE, "", now)
                   .stream()
                   .map(
                       attempt ->

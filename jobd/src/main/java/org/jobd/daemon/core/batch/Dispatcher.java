@@ -20,7 +20,6 @@ import org.jobd.daemon.core.protocol.ToExecutor;
 import org.jobd.daemon.core.protocol.ToSubmitter;
 import org.jobd.daemon.model.Clock;
 import org.jobd.daemon.model.RunId;
-import org.jobd.jsh.host.HostStatus;
 import org.jobd.jsh.job.BatchCommand;
 import org.jobd.jsh.process.Launch;
 import org.jobd.jsh.process.Result;
@@ -348,8 +347,8 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
     if (task.lostShare == null && ending != Result.Ending.TIMED_OUT) {
       task.lostShare =
           ending == Result.Ending.EVICTED
-              ? new Task.LostShare(ending, host + " evicted it")
-              : new Task.LostShare(Result.Ending.ABANDONED, "lost: " + host + " " + what);
+              ? new Task.LostShare(host, ending, host + " evicted it")
+              : new Task.LostShare(host, Result.Ending.ABANDONED, "lost: " + host + " " + what);
       sendIfLinked(task.host, new ToExecutor.CancelRun(term, task.run(), true));
     }
   }
@@ -489,13 +488,7 @@ public final class Dispatcher implements Membership.LinkListener, WaitingTasks.W
 
   /** Returns a message if the host that runs a task is silent or down. */
   Optional<String> whySilent(Task task) {
-    long now = clock.millis();
-    Peer peer = waiting.has(task) ? null : membership.find(task.host);
-    HostStatus.State state = peer == null ? HostStatus.State.UP : peer.state(now);
-    return peer != null && (state == HostStatus.State.SUSPECT || state == HostStatus.State.DOWN)
-        ? Optional.of(
-            peer.name() + " is silent (" + peer.reason(now) + "), and may still be running it")
-        : Optional.empty();
+    return waiting.has(task) ? Optional.empty() : membership.whySilent(task.host);
   }
 
   private HostTasks tasksAt(String host) {

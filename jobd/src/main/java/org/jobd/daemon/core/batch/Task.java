@@ -36,7 +36,7 @@ final class Task {
   @Nullable LostShare lostShare;
 
   /** How one host's share of the slots was lost. */
-  record LostShare(Result.Ending ending, String reason) {}
+  record LostShare(String host, Result.Ending ending, String reason) {}
 
   /** The task's grant, from when it arrives until the start is on disk and has been sent. */
   @Nullable Grant grant;
@@ -104,15 +104,17 @@ final class Task {
   }
 
   /**
-   * Returns the current attempt, once for each of its hosts. Only the first host has its outcome.
+   * Returns the current attempt, once for each of its hosts. The outcome belongs to the host whose
+   * loss has ended it, or else to the first.
    */
   List<AttemptStatus> attemptOnEachHost(
       JobStatus.State state, int status, String reason, long endMillis) {
     String label = job().label(ordinal);
+    String cause = lostShare != null && lostShare.reason.equals(reason) ? lostShare.host : host;
     return hosts().stream()
         .map(
             each ->
-                each.equals(host)
+                each.equals(cause) || !state.hasEnded()
                     ? new AttemptStatus(
                         ordinal,
                         label,
@@ -128,9 +130,9 @@ final class Task {
                         label,
                         attempts,
                         each,
-                        state.hasEnded() ? JobStatus.State.FINISHED : state,
+                        state == JobStatus.State.FINISHED ? state : JobStatus.State.CANCELLED,
                         ExitStatus.NONE,
-                        "its share of the task on " + host,
+                        "it ended with the task's share on " + cause,
                         startedMillis,
                         endMillis))
         .toList();

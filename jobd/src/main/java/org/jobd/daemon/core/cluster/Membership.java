@@ -8,6 +8,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SplittableRandom;
 import org.jobd.daemon.core.protocol.Network;
@@ -193,7 +194,8 @@ public final class Membership {
     if (peer == null || peer.link == null) {
       return null;
     }
-    peer.link.heardMillis = clock.millis();
+    peer.heardMillis = clock.millis();
+    peer.link.heardMillis = peer.heardMillis;
     peer.link.overdue = false;
     return peer;
   }
@@ -344,6 +346,22 @@ public final class Membership {
 
   public void setLostAfter(long millis) {
     lostAfterMillis = millis;
+  }
+
+  /** Returns what to say of a job on this host, if the host is silent or down. */
+  public Optional<String> whySilent(String host) {
+    long now = clock.millis();
+    Peer peer = find(host);
+    HostStatus.State state = peer == null ? HostStatus.State.UP : peer.state(now);
+    return peer != null && (state == HostStatus.State.SUSPECT || state == HostStatus.State.DOWN)
+        ? Optional.of(host + " is silent (" + peer.reason(now) + "), and may still be running it")
+        : Optional.empty();
+  }
+
+  /** Returns the time of day at which a host was last heard from; long ago if it never was. */
+  public long lastHeardWallMillis(String host) {
+    Peer peer = find(host);
+    return peer == null ? 0 : clock.wallMillis() - (clock.millis() - peer.heardMillis);
   }
 
   public long lostAfterMillis() {

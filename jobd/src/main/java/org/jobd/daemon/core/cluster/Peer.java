@@ -63,6 +63,10 @@ public final class Peer {
   private final Map<String, UserRefusal> userRefusals = new HashMap<>();
 
   long clockSkewMillis;
+
+  /** When it was last heard from, on whichever link. */
+  long heardMillis;
+
   private long lastClockSampleMillis = Long.MIN_VALUE;
 
   Peer(KnownHost listed, boolean own) {

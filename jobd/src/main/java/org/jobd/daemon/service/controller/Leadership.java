@@ -67,7 +67,7 @@ final class Leadership {
     this.keeper =
         new Keeper(
             loop,
-            new KeptJobs("the controllers", batch, store, Optional.empty()),
+            new KeptJobs("the controllers", batch, store, Optional.empty(), node.membership()),
             cluster,
             () -> SlurmIds.controllersBlock(cluster.hostNames()));
     store.open(

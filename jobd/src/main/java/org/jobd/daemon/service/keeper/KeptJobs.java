@@ -5,6 +5,7 @@ import java.util.stream.Stream;
 import org.jobd.daemon.core.attached.AttachedJob;
 import org.jobd.daemon.core.attached.AttachedJobs;
 import org.jobd.daemon.core.batch.Batch;
+import org.jobd.daemon.core.cluster.Membership;
 import org.jobd.daemon.store.SqliteJobStore;
 
 /**
@@ -14,7 +15,11 @@ import org.jobd.daemon.store.SqliteJobStore;
  * @param attached empty for the controllers, which keep only detached jobs
  */
 public record KeptJobs(
-    String name, Batch batch, SqliteJobStore store, Optional<AttachedJobs> attached) {
+    String name,
+    Batch batch,
+    SqliteJobStore store,
+    Optional<AttachedJobs> attached,
+    Membership membership) {
   Optional<AttachedJob> findAttached(long number) {
     return attached.flatMap(jobs -> jobs.find(number));
   }

@@ -113,8 +113,20 @@ record SearchService(KeptJobs jobs) {
                   return job.attempts().stream().map(attempt -> Row.Attempt.of(status, attempt));
                 });
     return Stream.concat(attached, jobs.batch().runningAttempts())
-        .map(row -> row.shifted(-search.clockAheadMillis()))
+        .map(row -> asFarAsKnown(row).shifted(-search.clockAheadMillis()))
         .filter(row -> row.matches(search.filter()));
+  }
+
+  private Row.Attempt asFarAsKnown(Row.Attempt row) {
+    String host = row.status().host();
+    return jobs.membership()
+        .whySilent(host)
+        .filter(why -> !row.status().state().hasEnded())
+        .map(
+            why ->
+                row.with(
+                    row.status().silentSince(jobs.membership().lastHeardWallMillis(host), why)))
+        .orElse(row);
   }
 
   private Findings work(Search search) {
