@@ -5,6 +5,7 @@ include ../jsh/src/main/c/flags.mk
 SPAWN_DIRS := src/main/c/root src/main/c/supervisor $(SHARED)
 JAR := "$${JAVA_HOME:+$$JAVA_HOME/bin/}jar"
 SQLITE := org/sqlite/native/Linux/$(shell uname -m)/libsqlitejdbc.so
+JNA := com/sun/jna/linux-$(shell uname -m | sed 's/_/-/; s/^i.86$$/x86/; s/^armv.*/arm/')/libjnidispatch.so
 
 install: $(BUILD)/jobd-spawn $(BUILD)/jobd-append $(BUILD)/jobd-view
 	install -D -t $(DIST)/libexec $^
@@ -19,6 +20,9 @@ install: $(BUILD)/jobd-spawn $(BUILD)/jobd-append $(BUILD)/jobd-view
 	@# SQLite's own library, if its jar has one for this CPU; see Database.java.
 	cd $(BUILD) && $(JAR) xf $(CURDIR)/target/lib/sqlite-jdbc-*.jar $(SQLITE)
 	[ ! -f $(BUILD)/$(SQLITE) ] || install -m 644 $(BUILD)/$(SQLITE) $(DIST)/lib
+	@# JNA's likewise; see jobd-java.
+	cd $(BUILD) && $(JAR) xf $(CURDIR)/target/lib/jna-[0-9]*.jar $(JNA)
+	install -m 644 $(BUILD)/$(JNA) $(DIST)/lib
 
 $(BUILD)/jobd-spawn: $(wildcard $(SPAWN_DIRS:=/*)) Makefile
 	mkdir -p $(BUILD)

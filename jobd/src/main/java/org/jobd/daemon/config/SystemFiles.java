@@ -2,7 +2,6 @@ package org.jobd.daemon.config;
 
 import static java.util.Objects.requireNonNull;
 
-import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
@@ -22,7 +21,7 @@ public final class SystemFiles {
   private SystemFiles() {}
 
   public static void requireRoot() throws SetupException {
-    if (new UnixSystem().getUid() != 0) {
+    if (Users.ownUid() != 0) {
       throw new SetupException(
           "--system needs root; use sudo, or leave it out for a daemon of your own");
     }

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import com.sun.security.auth.module.UnixSystem;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -12,6 +11,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Predicate;
+import org.jobd.daemon.io.Users;
 
 /**
  * Reads a file that decides who may run commands here, and refuses the file if another user could
@@ -39,7 +39,7 @@ final class TrustedFile {
     if (paths.system() && Files.exists(file)) {
       requireOnlyRootCanWrite(paths.config());
     }
-    long self = paths.system() ? 0 : new UnixSystem().getUid();
+    long self = paths.system() ? 0 : Users.ownUid();
     return decode(
         read(
             file,
@@ -53,7 +53,7 @@ final class TrustedFile {
    * because root also reads the service user's key.
    */
   static String readSecret(Path file, DaemonPaths paths) throws SetupException {
-    long self = new UnixSystem().getUid();
+    long self = Users.ownUid();
     return decode(
         read(
             file,
