@@ -5,6 +5,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jobd.daemon.command.control.BackgroundDaemon;
 import org.jobd.daemon.command.control.DaemonOptions;
+import org.jobd.daemon.command.control.LoginSession;
 import org.jobd.daemon.command.control.Ports;
 import org.jobd.daemon.config.DaemonPaths;
 import org.jobd.daemon.config.Initializer;
@@ -36,6 +37,7 @@ final class StartCommand implements Main.Subcommand {
       SystemFiles.prepare(paths);
     }
     BackgroundDaemon.start(paths, options.arguments()).awaitReady();
+    LoginSession.current().warning().ifPresent(text -> System.err.println("jobd: " + text));
     return 0;
   }
 }

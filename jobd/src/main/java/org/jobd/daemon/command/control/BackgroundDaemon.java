@@ -1,6 +1,7 @@
 package org.jobd.daemon.command.control;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.io.File;
 import java.io.IOException;
@@ -16,12 +17,14 @@ import org.jobd.daemon.config.SetupException;
 import org.jobd.daemon.exec.OrphanedRuns;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.store.DaemonLock;
+import org.jobd.jsh.text.Text;
 import org.jobd.jsh.wire.DaemonClient;
 
 /** Starts and stops a daemon that outlives the command which started it. */
 public final class BackgroundDaemon {
   private static final long READY_TIMEOUT_MILLIS = 120_000;
   private static final long POLL_MILLIS = 20;
+  private static final int MAX_CAUSE_LINES = 4;
 
   /** Several times as long as a daemon takes to notice that its socket was deleted. */
   private static final long SOCKET_TIMEOUT_MILLIS = 6000;
@@ -48,9 +51,9 @@ public final class BackgroundDaemon {
   /** Runs {@code jobd run} in a new session. The previous log is kept as jobd.log.old. */
   public static BackgroundDaemon start(DaemonPaths paths, List<String> arguments)
       throws SetupException {
-    List<String> command =
-        new ArrayList<>(
-            List.of("setsid", ExternalPrograms.JOBD_HOME.resolve("bin/jobd").toString(), "run"));
+    List<String> command = new ArrayList<>(List.of("setsid"));
+    command.addAll(LoginSession.current().prefixToOutliveIt());
+    command.addAll(List.of(ExternalPrograms.JOBD_HOME.resolve("bin/jobd").toString(), "run"));
     command.addAll(arguments);
     try {
       Files.createDirectories(paths.state());
@@ -77,20 +80,17 @@ public final class BackgroundDaemon {
     await(() -> DaemonClient.isListening(paths.socket()), "get ready");
   }
 
-  /** Waits for a condition. If the daemon exits first, fails with the last line of its log. */
+  /** Waits for a condition. If the daemon exits first, fails with the cause from its log. */
   public void await(BooleanSupplier condition, String what)
       throws SetupException, InterruptedException {
     for (long deadline = EventLoop.millis() + READY_TIMEOUT_MILLIS; !condition.getAsBoolean(); ) {
       if (process.waitFor(POLL_MILLIS, TimeUnit.MILLISECONDS)) {
-        throw new SetupException(lastLogLine());
+        throw new SetupException(lastWords());
       }
       if (EventLoop.millis() > deadline) {
         process.destroy();
         throw new SetupException(
-            "the daemon did not "
-                + what
-                + " in two minutes; its last words were: "
-                + lastLogLine());
+            "the daemon did not " + what + " in two minutes; its last words were: " + lastWords());
       }
     }
   }
@@ -101,13 +101,29 @@ public final class BackgroundDaemon {
     process.waitFor();
   }
 
-  private String lastLogLine() throws SetupException {
+  /**
+   * The daemon's own error is one line, at the end. The JVM's, and a stack trace, have the cause in
+   * one of their last lines that are not indented.
+   */
+  private String lastWords() throws SetupException {
     try {
-      return new String(Files.readAllBytes(paths.log()), UTF_8)
-          .lines()
-          .reduce((earlier, later) -> later)
-          .map(line -> line.replaceFirst("^jobd: ", ""))
-          .orElse("the daemon ended without a word; try `jobd run`");
+      List<String> lines =
+          new String(Files.readAllBytes(paths.log()), UTF_8)
+              .lines()
+              .filter(line -> line.matches("\\S.*"))
+              .toList();
+      if (lines.isEmpty()) {
+        return "the daemon ended without a word; try `jobd run`";
+      }
+      String last = lines.get(lines.size() - 1);
+      return last.matches("(jobd|/.*:[0-9]+): .*")
+          ? last.replaceFirst("^jobd: ", "")
+          : lines.stream()
+                  .skip(Math.max(0, lines.size() - MAX_CAUSE_LINES))
+                  .map(line -> Text.shorten(line, 300))
+                  .collect(joining("; "))
+              + "; see "
+              + paths.log();
     } catch (IOException e) {
       throw SetupException.cannot("read " + paths.log(), e);
     }
