@@ -17,7 +17,7 @@ void fail(const char *format, ...) {
 
 uint64_t now_ms(void) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(CLOCK_BOOTTIME, &now);
   return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
 }
 

@@ -22,6 +22,6 @@
 // Reports a fatal error and exits. If a program has set a failure handler, that does both instead.
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 extern void (*failure_handler)(const char *message);
-uint64_t now_ms(void);       // CLOCK_MONOTONIC, which the JVM reads too
+uint64_t now_ms(void);       // CLOCK_BOOTTIME, which the JVM reads too
 void close_fd(int *fd);      // unless it is -1, which it is afterwards
 void close_other_fds(void);  // all but stdin, stdout and stderr

@@ -24,6 +24,7 @@ import org.jobd.daemon.exec.DetachedSupervisors;
 import org.jobd.daemon.exec.JobSettings;
 import org.jobd.daemon.exec.MemoryCgroups;
 import org.jobd.daemon.exec.Spawner;
+import org.jobd.daemon.io.BootClock;
 import org.jobd.daemon.io.BoundSocket;
 import org.jobd.daemon.io.EventLoop;
 import org.jobd.daemon.io.LogQueue;
@@ -43,6 +44,7 @@ import org.jobd.daemon.peer.Trust;
 import org.jobd.daemon.peer.ssh.Ssh;
 import org.jobd.daemon.peer.ssh.SshDialer;
 import org.jobd.daemon.peer.ssh.SshListener;
+import org.jobd.daemon.sensor.HostLimits;
 import org.jobd.daemon.sensor.ProbeRunner;
 import org.jobd.daemon.sensor.ScriptRunner;
 import org.jobd.daemon.sensor.Sensor;
@@ -162,6 +164,7 @@ public final class Daemon implements Lifecycle, Links.Services {
     SshDialer dialer = new SshDialer(ssh, name);
 
     Sensor sensor = pendingSensor.join();
+    BootClock.countSuspensions();
     LoadSample firstSample = sensor.read().limitedTo(configuration.settings().memoryBytes());
     cpus = firstSample.cpus();
     JobNumbers numbers = new JobNumbers(paths.state(), new Worker("numbers", 1)::offer);
@@ -279,6 +282,11 @@ public final class Daemon implements Lifecycle, Links.Services {
     probes.configure(
         configuration.settings().policy().metrics(),
         configuration.settings().policy().ownerProbe());
+    boolean isWorkstation = configuration.settings().policy().ownerProbe().isPresent();
+    loop.offload(
+        () -> HostLimits.find(isSystem, isWorkstation),
+        cluster::setHostLimits,
+        e -> LOG.warn("cannot check this machine's settings", e));
     links.updateTrust(trust(configuration));
     node.membership().setHosts(configuration.hosts());
     controller.configure();

@@ -107,9 +107,9 @@ public final class EventLoop {
         .start();
   }
 
-  /** Returns CLOCK_MONOTONIC, the clock that supervisors also use. Any thread may call this. */
+  /** Returns the {@link BootClock}, which supervisors also use. Any thread may call this. */
   public static long millis() {
-    return System.nanoTime() / 1_000_000;
+    return BootClock.millis();
   }
 
   /** Any thread may call this. */

@@ -43,6 +43,10 @@ final class OwnerActivity {
   /** Returns whether there was activity since the previous call. A new terminal counts. */
   boolean checkActive(long nowMillis) throws IOException {
     Map<Integer, Stat> all = processes();
+    if (!all.containsKey(1)) {
+      throw new IOException(
+          "hidepid hides other users' processes; set owner-active, or add jobd's user to the group in the mount's gid option");
+    }
     Map<Integer, FileTime> terminals = new HashMap<>();
     long total = 0;
     for (Map.Entry<Integer, Stat> entry : all.entrySet()) {

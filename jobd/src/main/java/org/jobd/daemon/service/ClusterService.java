@@ -33,9 +33,12 @@ import org.jobd.jsh.status.JobId;
 import org.jobd.jsh.status.SlurmIds;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The service through which jsh and jobctl query and control the cluster. */
 public final class ClusterService implements Cluster {
+  private static final Logger LOG = LoggerFactory.getLogger("jobd");
   private final EventLoop loop;
   private final String self;
   private final Node node;
@@ -51,6 +54,7 @@ public final class ClusterService implements Cluster {
   private final SubmitService submissions;
   private Map<String, Pattern> typeRules = Map.of();
   private String profile = "";
+  private List<String> hostLimits = List.of();
 
   public ClusterService(
       EventLoop loop,
@@ -70,7 +74,8 @@ public final class ClusterService implements Cluster {
     this.own =
         new Keeper(
             loop,
-            new KeptJobs(self, node.batch(), store, Optional.of(node.attached())),
+            new KeptJobs(
+                self, node.batch(), store, Optional.of(node.attached()), node.membership()),
             this,
             this::slurmBlock);
     this.runs = new RunService(self, node.detachedRuns());
@@ -180,6 +185,17 @@ public final class ClusterService implements Cluster {
         () -> FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByName(name),
         user -> answer.accept(!name.matches("[-+]?[0-9]+")),
         unknown -> answer.accept(false));
+  }
+
+  /** Logs those that are new. */
+  public void setHostLimits(List<String> limits) {
+    limits.stream().filter(limit -> !hostLimits.contains(limit)).forEach(LOG::warn);
+    hostLimits = List.copyOf(limits);
+  }
+
+  @Override
+  public List<String> hostLimits() {
+    return hostLimits;
   }
 
   @Override

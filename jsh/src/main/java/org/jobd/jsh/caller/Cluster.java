@@ -64,4 +64,7 @@ public interface Cluster extends Hosts {
 
   /** Returns why the configuration files on disk are not in effect; empty if they are. */
   Optional<String> configError();
+
+  /** Returns the settings of this machine that harm jobs, each with its remedy. */
+  List<String> hostLimits();
 }

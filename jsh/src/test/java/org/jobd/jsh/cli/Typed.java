@@ -330,6 +330,11 @@ public final class Typed implements Caller, Cluster {
   }
 
   @Override
+  public List<String> hostLimits() {
+    return List.of();
+  }
+
+  @Override
   public Optional<String> configError() {
     return Optional.empty();
   }

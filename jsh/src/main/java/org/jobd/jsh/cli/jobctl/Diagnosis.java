@@ -41,6 +41,9 @@ final class Diagnosis {
     this.host = host;
     this.files = isUsable(survey) ? chooseFiles(requireNonNull(survey)) : Optional.empty();
     files.ifPresent(this::checkClock);
+    Optional.ofNullable(host.currentRecord())
+        .flatMap(record -> record.attributes().scriptError())
+        .ifPresent(notes::add);
   }
 
   /** No build depends on the controllers, so even their problems are only notes. */

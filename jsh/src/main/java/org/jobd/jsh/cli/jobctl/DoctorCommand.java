@@ -60,6 +60,9 @@ final class DoctorCommand implements Jobctl.Subcommand {
                   .toList();
           QueueHealth queue = cluster.queueHealth();
           hosts.forEach(host -> host.noteControllers(queue));
+          hosts.stream()
+              .filter(host -> host.host.isSelf())
+              .forEach(host -> host.notes.addAll(cluster.hostLimits()));
           caller.out(asJson ? Json.array(hosts, DoctorCommand::toJson) : describe(hosts));
           cluster.configError().ifPresent(error -> caller.printError("jobctl", error));
           caller.exit(
