@@ -16,13 +16,24 @@ import org.jobd.daemon.model.LoadSample;
 final class Cgroup {
   private static final long NO_LIMIT = Long.MAX_VALUE;
 
-  /** The memory files' names, and the prefix of memory.stat's keys, in one cgroup version. */
-  private record MemoryFiles(String limit, String usage, String statPrefix) {}
+  /**
+   * The names that one cgroup version has for its memory files.
+   *
+   * @param limits at a soft limit the kernel all but stops the group, so it counts as a hard one
+   * @param reclaimable the keys in memory.stat of caches that the kernel gives up on demand
+   */
+  private record MemoryFiles(List<String> limits, String usage, Set<String> reclaimable) {}
 
   private static final List<MemoryFiles> MEMORY_FILES =
       List.of(
-          new MemoryFiles("memory.max", "memory.current", ""),
-          new MemoryFiles("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"));
+          new MemoryFiles(
+              List.of("memory.max", "memory.high"),
+              "memory.current",
+              Set.of("inactive_file", "active_file", "slab_reclaimable")),
+          new MemoryFiles(
+              List.of("memory.limit_in_bytes"),
+              "memory.usage_in_bytes",
+              Set.of("total_inactive_file", "total_active_file")));
 
   private record MemoryGroup(Path folder, MemoryFiles files) {}
 
@@ -32,7 +43,7 @@ final class Cgroup {
   private Cgroup(Collection<Path> folders) {
     for (Path folder : folders) {
       for (MemoryFiles files : MEMORY_FILES) {
-        if (Files.exists(folder.resolve(files.limit))) {
+        if (files.limits.stream().map(folder::resolve).anyMatch(Files::exists)) {
           memoryGroups.add(new MemoryGroup(folder, files));
         }
       }
@@ -68,7 +79,11 @@ final class Cgroup {
     long total = machine.memoryTotalBytes();
     long free = machine.memoryFreeBytes();
     for (MemoryGroup group : memoryGroups) {
-      long limit = readNumber(group.folder.resolve(group.files.limit), 0);
+      long limit =
+          group.files.limits.stream()
+              .mapToLong(name -> readNumber(group.folder.resolve(name), 0))
+              .min()
+              .orElseThrow();
       if (limit < machine.memoryTotalBytes()) {
         total = Math.min(total, limit);
         free = Math.min(free, Math.max(0, limit - unreclaimableBytes(group)));
@@ -81,13 +96,12 @@ final class Cgroup {
     return new LoadSample((int) cpus, machine.loadAverage(), total, free);
   }
 
-  /** Excludes the file cache, which a build fills but the kernel reclaims on demand. */
+  /** Excludes the caches of files and of their names, which a build fills. */
   private static long unreclaimableBytes(MemoryGroup group) {
     long usage = readNumber(group.folder.resolve(group.files.usage), 0);
     long cache = 0;
     for (String line : readLines(group.folder.resolve("memory.stat"))) {
-      if (line.startsWith(group.files.statPrefix + "inactive_file ")
-          || line.startsWith(group.files.statPrefix + "active_file ")) {
+      if (group.files.reclaimable.contains(line.split(" ", 2)[0])) {
         cache += Long.parseLong(line.substring(line.indexOf(' ') + 1));
       }
     }

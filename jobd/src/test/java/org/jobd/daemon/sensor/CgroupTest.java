@@ -32,6 +32,17 @@ class CgroupTest {
   }
 
   @Test
+  void aSoftLimitCountsAndReclaimableSlabIsFree() throws IOException {
+    write("proc/self/cgroup", "0::/job");
+    write("sys/fs/cgroup/job/memory.max", "9000");
+    write("sys/fs/cgroup/job/memory.high", "4000");
+    write("sys/fs/cgroup/job/memory.current", "3900");
+    write(
+        "sys/fs/cgroup/job/memory.stat", "slab_reclaimable 3700\nslab_unreclaimable 50\nslab 3750");
+    assertThat(Cgroup.of(root).cap(MACHINE)).isEqualTo(new LoadSample(16, 1, 4000, 3800));
+  }
+
+  @Test
   void versionOneInsideAContainer() throws IOException {
     write("proc/self/cgroup", "4:memory:/docker/1\n2:cpu,cpuacct:/docker/1");
     write("sys/fs/cgroup/memory/memory.limit_in_bytes", "4000");
