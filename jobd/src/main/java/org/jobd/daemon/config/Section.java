@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jobd.jsh.text.Sizes;
 import org.jobd.jsh.text.Text;
 import org.jspecify.annotations.Nullable;
 
@@ -98,12 +99,14 @@ record Section(Path file, String prefix, ConfigObject object) {
         key,
         "a size with its unit, such as 500M or 4G",
         path -> {
-          long bytes = object.toConfig().getBytes(path);
-          return bytes == 0
-                  || (bytes > 0
-                      && requireNonNull(object.get(key)).valueType() != ConfigValueType.NUMBER)
-              ? Long.valueOf(bytes)
-              : null;
+          String text = object.toConfig().getString(path).strip();
+          boolean isNumber = requireNonNull(object.get(key)).valueType() == ConfigValueType.NUMBER;
+          try {
+            // A number with no unit is most often a mistake, unless it is 0 or in quotes.
+            return Sizes.parse(text.matches(isNumber ? "0" : "[0-9]+") ? text + "B" : text);
+          } catch (IllegalArgumentException e) {
+            return null;
+          }
         });
   }
 

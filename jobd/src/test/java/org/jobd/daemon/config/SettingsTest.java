@@ -17,8 +17,15 @@ import org.jobd.jsh.text.Bytes;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest {
+  @ParameterizedTest
+  @ValueSource(strings = {"1G", "1GB", "1gb", "1 GiB", "1024MB", "1 gigabyte", "\"1073741824\""})
+  void aSizeIsBinaryHoweverItIsSpelled(String size) throws SetupException {
+    assertThat(parse("memory = " + size).memoryBytes()).isEqualTo(1L << 30);
+  }
+
   private static Settings parse(String text) throws SetupException {
     return Settings.parse(Path.of("jobd.conf"), text);
   }

@@ -4,10 +4,14 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Parses amounts of memory, such as {@code 1.5G}. */
+/**
+ * Parses amounts of memory, such as {@code 1.5G}, for the command line and for jobd.conf. Every
+ * unit is a power of 1,024, however it is spelled, as in Slurm.
+ */
 public final class Sizes {
   private static final Pattern SIZE =
-      Pattern.compile("(?i)([0-9]{1,15}(?:\\.[0-9]{1,6})?)(?:([KMGTP])i?B?|B)");
+      Pattern.compile(
+          "(?i)([0-9]{1,15}(?:\\.[0-9]{1,6})?) *(?:([KMGTP])(?:i?B?|(?:ilo|ega|iga|era|eta|[ie]bi)bytes?)|B|bytes?)");
 
   private Sizes() {}
 
