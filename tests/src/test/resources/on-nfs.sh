@@ -9,6 +9,8 @@ for host in a b c; do
   lines+=$(at $host "jobd init --dir /tmp/jobd --name $host --listen 192.0.2.$n:7022")$'\n'
   n=$((n + 1))
 done
+# shellcheck disable=SC2016 # it is expanded on that host
+at c 'mkdir state-of-c; rm -rf /tmp/jobd/state; ln -s $PWD/state-of-c /tmp/jobd/state'
 for host in a b c; do
   at $host "echo '$lines' >/tmp/jobd/jobd.hosts; printf 'slots = 2\nlost-after = 60s\n' >>/tmp/jobd/jobd.conf; jobd start --dir /tmp/jobd"
 done
@@ -44,4 +46,16 @@ echo new >w/word; jmake -s listed; echo "dependency file: $(cat listed)"
 jobctl wait $(jobctl submit --array 1-6 -o all.log "sleep 1; for n in \$(seq 10); do echo task \$JOBD_TASK line \$n; done; sleep 1")
 echo "shared log: $(grep -E "^task [1-6] line [0-9]+$" all.log | sort -u | wc -l)"
 echo "warnings: $(script -qec "jmake -sB moved listed" /dev/null </dev/null | grep -c "caches names")"
+'
+
+# shellcheck disable=SC2016 # likewise
+at c '
+jobctl wait $(jobctl submit -o /dev/null -H c true)
+job=$(jobctl submit --hold -J kept true)
+echo "shared index files: $(ls state-of-c | grep -c -e -shm)"
+spawner=$(jsh -H c -c "ps -o ppid= \$PPID")
+pkill -KILL -x java -P $spawner
+while kill -0 $spawner 2>/dev/null && ! grep -q ") Z" /proc/${spawner// /}/stat; do sleep 0.1; done
+jobd start --dir /tmp/jobd
+echo "a job kept on NFS, after a crash: $(jobctl show $job | grep -c kept)"
 '

@@ -33,7 +33,9 @@ class NfsIT {
               "remade folder: new",
               "dependency file: new",
               "shared log: 60",
-              "warnings: 1");
+              "warnings: 1",
+              "shared index files: 0",
+              "a job kept on NFS, after a crash: 1");
     }
   }
 }

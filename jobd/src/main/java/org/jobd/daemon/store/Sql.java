@@ -3,6 +3,7 @@ package org.jobd.daemon.store;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jobd.jsh.text.Bytes;
 import org.jobd.jsh.text.Text;
@@ -39,14 +41,31 @@ final class Sql implements AutoCloseable {
     void run() throws SQLException;
   }
 
+  private static final Pattern NETWORK_FILE_SYSTEM =
+      Pattern.compile("nfs4?|cifs|smb3|afs|ceph|lustre|gpfs|beegfs|9p|virtiofs|fuse(\\..*)?");
+
   private final Connection connection;
   private final Map<String, PreparedStatement> prepared = new HashMap<>();
 
   /** Opens the file by URI, so that no character in its path has a special meaning. */
   Sql(Path file, boolean readOnly) throws SQLException {
-    connection =
-        JDBC.createConnection(
-            "jdbc:sqlite:" + file.toUri() + (readOnly ? "?mode=ro" : ""), new Properties());
+    String options = "?vfs=" + vfsFor(file) + (readOnly ? "&mode=ro" : "");
+    connection = JDBC.createConnection("jdbc:sqlite:" + file.toUri() + options, new Properties());
+  }
+
+  /**
+   * The index of a write-ahead log is a file that all readers map, which a network file system
+   * cannot keep the same for all. unix-excl keeps it in memory and locks other processes out. That
+   * would needlessly stop backups from a local disk.
+   */
+  private static String vfsFor(Path file) throws SQLException {
+    try {
+      String type = Files.getFileStore(file.toAbsolutePath().resolveSibling(".")).type();
+      return NETWORK_FILE_SYSTEM.matcher(type).matches() ? "unix-excl" : "unix";
+    } catch (IOException e) {
+      // The JDK finds no mount for some folders in containers and chroots.
+      return "unix";
+    }
   }
 
   void script(String statements) throws SQLException {
