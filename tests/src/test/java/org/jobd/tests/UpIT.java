@@ -56,7 +56,9 @@ class UpIT {
       Path config = sshd.directory().resolve("ssh_config");
       Disk.write(
           config,
-          "Host host3\nSetEnv JAVA_HOME=/nowhere\nHost closed\nHostName 127.0.0.99\n"
+          "Host host1\nRemoteCommand tmux attach\nExitOnForwardFailure yes\nLocalForward 127.0.0.6:"
+              + port
+              + " 127.0.0.1:1\nHost host3\nSetEnv JAVA_HOME=/nowhere\nHost closed\nHostName 127.0.0.99\n"
               + Disk.read(config));
       shell =
           shell
@@ -99,6 +101,7 @@ class UpIT {
         shell.out("jobd down $UP host2");
         Wait.untilGone(dropped);
         assertThat(hosts()).containsExactly("host1 up");
+        assertThat(sshd.directory().resolve("home/.local/share/jobd")).isNotEmptyDirectory();
         assertThat(shell.out("jsh -H host1 jobctl hosts"))
             .contains("host1")
             .doesNotContain("host2");
@@ -114,9 +117,35 @@ class UpIT {
       }
       assertThat(leftOver() + shell.out("ls " + sshd.directory() + "/home/.local/state/jobd"))
           .isEmpty();
+      assertThat(sshd.directory().resolve("home/.local/share/jobd")).doesNotExist();
       assertThat(Disk.read(lab.root.resolve("up/jobd.hosts")))
           .endsWith("# mine\n")
           .doesNotContain("host1");
+    }
+  }
+
+  /** The copy that is sent asks for a version of the C library that does not exist. */
+  @Test
+  void aHostWithTooOldACLibraryIsNamedAndLeftClean() {
+    try (Rival sshd = Rival.sshd(lab, 1)) {
+      lab.write("bin/ssh", "#!/bin/sh\nexec /usr/bin/" + sshd.ssh() + " \"$@\"\n");
+      shell = shell.with("PATH", lab.work + "/bin:/usr/bin:/bin");
+      shell.out(
+          "chmod +x bin/ssh; cp -a "
+              + Shell.DIST
+              + " dist; sed -i 's/GLIBC_2\\.34/GLIBC_9.99/' dist/libexec/jobd-spawn;"
+              + " cp "
+              + Shell.DIST
+              + "/libexec/jobd-spawn good; sed -i \"s|.libexec/jobd-spawn|$PWD/good|\" dist/bin/jobd");
+      try {
+        assertThat(shell.run("dist/bin/jobd up $UP --ssh host1:" + Lab.freePort()).err())
+            .contains("host1: it cannot run this jobd", "GLIBC_9.99", "oldest C library");
+        Wait.until(
+            "the copy has gone",
+            () -> !Files.exists(sshd.directory().resolve("home/.local/share/jobd")));
+      } finally {
+        shell.out("dist/bin/jobd down $UP");
+      }
     }
   }
 

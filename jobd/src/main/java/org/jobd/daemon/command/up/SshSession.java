@@ -55,6 +55,17 @@ final class SshSession implements AutoCloseable {
                   "ConnectTimeout=15",
                   "-o",
                   "ServerAliveInterval=15",
+                  // As scp does, leave out what ssh_config has for a login.
+                  "-o",
+                  "RemoteCommand=none",
+                  "-o",
+                  "ClearAllForwardings=yes",
+                  "-o",
+                  "PermitLocalCommand=no",
+                  "-o",
+                  "ForwardAgent=no",
+                  "-o",
+                  "ForwardX11=no",
                   host.destination(),
                   command)
               .redirectError(errors.toFile())
