@@ -96,8 +96,7 @@ static void handle_jvm_exit(void) {
 static void handle_request(void) {
   struct request request;
   if (read(requests, &request, sizeof request) != sizeof request) return close_fd(&requests);
-  control_session(supervisor, request);
-  send(requests, "", 1, MSG_DONTWAIT);
+  send(requests, &(bool){control_session(supervisor, request)}, 1, MSG_DONTWAIT);
 }
 
 // The user may stop or kill the supervisor, but that must not free the job from its limits.

@@ -25,10 +25,10 @@ static inline void put_not_started(struct buffer *b, enum refusal refusal, const
 
 // session.c. KILL_TREE also kills descendants that left the session. Both kills wait for the end.
 struct request {
-  enum { SEND_SIGNAL, LOWER_PRIORITY, KILL_SESSION, KILL_TREE } action;
-  int target, signal;  // for SEND_SIGNAL, as kill(2) takes them
+  enum { SEND_SIGNAL, LOWER_PRIORITY, KILL_SESSION, KILL_TREE, NICE_SESSION } action;
+  int target, signal;  // for SEND_SIGNAL, as kill(2) takes them; for NICE_SESSION, nice and 0
 };
-void control_session(pid_t supervisor, struct request request);
+bool control_session(pid_t supervisor, struct request request);  // false: ask again later
 
 // record.c. Once the JVM has gone, a detached job's frames come from a file beside its record.
 enum { CONTROL_FILE_MS = 100 };  // between reads of that file

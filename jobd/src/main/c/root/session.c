@@ -20,7 +20,7 @@ static bool is_running(pid_t pid, pid_t *parent) {
 // Returns whether it killed a running process. Zombies are killed too, for their other threads.
 static bool apply(pid_t supervisor, struct request request) {
   bool killed = false, tree = request.action == KILL_TREE;
-  DIR *processes = opendir("/proc");
+  DIR *processes = request.action == NICE_SESSION ? NULL : opendir("/proc");
   for (struct dirent *entry; processes && (entry = readdir(processes));) {
     pid_t pid = atoi(entry->d_name), parent = 0, group;
     if (pid <= 0 || pid == supervisor || (!tree && getsid(pid) != supervisor)) continue;
@@ -39,13 +39,14 @@ static bool apply(pid_t supervisor, struct request request) {
   return killed;
 }
 
-void control_session(pid_t supervisor, struct request request) {
+bool control_session(pid_t supervisor, struct request request) {
   for (int i = 0; i < ROUNDS && apply(supervisor, request); i++) usleep(PAUSE_US);
-  if (request.action != LOWER_PRIORITY) return;
+  if (request.action != NICE_SESSION) return true;
   // A desktop's kernel shares the CPU between sessions first, whatever their processes' priorities.
   char path[40];
   snprintf(path, sizeof path, "/proc/%d/autogroup", supervisor);
   int autogroup = open(path, O_WRONLY | O_CLOEXEC);
-  (void)!write(autogroup, "19", 2);
+  bool too_soon = dprintf(autogroup, "%u", (uint8_t)request.target) < 0 && errno == EAGAIN;
   close_fd(&autogroup);
+  return !too_soon;
 }

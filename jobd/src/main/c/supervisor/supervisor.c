@@ -14,6 +14,8 @@ enum {
   TERM_MS = 5000,       // from TERM to KILL
   MIN_SAMPLE_MS = 100,  // between samples of a job's memory, which grow rarer as it goes on
   MAX_SAMPLE_MS = 1000,
+  RENICE_MS = 50,  // between tries to change the session's priority
+  LOWEST_PRIORITY = 19,
   FIRST_CREDIT = 8 << 10,  // bytes of output that a job may send before any CREDIT
   FRAME_COST = 256,        // credit that each OUTPUT costs beyond its data
   LARGE_PIPE = 8 * CHUNK,
@@ -42,6 +44,9 @@ static struct job {
   struct rusage usage;
   uint64_t sample_ms, peak_bytes;  // when its memory is next measured, and the most so far
 
+  int nice;
+  uint64_t renice_ms;  // when the session is next asked to take that value
+
   uint64_t memory_limit;
   bool in_cgroup, over_memory;
 
@@ -56,16 +61,28 @@ static struct buffer input;
 static bool running(void) { return job.child.pid > 0; }
 
 // A job may have processes that only root can signal, as after sudo, so a monitor is asked to.
-static void control(struct request request) {
+static bool control(struct request request) {
+  bool done = true;
   if (monitored && write(STDOUT_FILENO, &request, sizeof request) > 0 &&
-      read(STDOUT_FILENO, &(char){0}, 1) > 0)
-    return;
-  if (request.action == SEND_SIGNAL) return (void)kill(request.target, request.signal);
-  control_session(getpid(), request);
+      read(STDOUT_FILENO, &done, 1) > 0)
+    return done;
+  if (request.action == SEND_SIGNAL) return kill(request.target, request.signal), true;
+  return control_session(getpid(), request);
+}
+
+// Gives the whole session the job's priority. The kernel allows ordinary users only one such change
+// in 100 ms, on the whole machine, so it may have to be tried again.
+static void renice_session(int nice) {
+  static int session_nice;
+  job.nice = nice < 0 ? 0 : nice > LOWEST_PRIORITY ? LOWEST_PRIORITY : nice;
+  if (job.nice != session_nice &&
+      control((struct request){.action = NICE_SESSION, .target = job.nice}))
+    session_nice = job.nice;
+  job.renice_ms = job.nice == session_nice ? UINT64_MAX : now_ms() + RENICE_MS;
 }
 
 static void send_signal(pid_t target, int number) {
-  control((struct request){SEND_SIGNAL, target, number});
+  control((struct request){.action = SEND_SIGNAL, .target = target, .signal = number});
 }
 
 static void kill_session(void) {
@@ -124,6 +141,7 @@ static void start(struct frame *f) {
                      .memory_limit = launch.memory_bytes,
                      .in_cgroup = make_cgroup(launch.cgroup, launch.memory_bytes),
                      .detached = f->type == DETACH};
+  renice_session(getpriority(PRIO_PROCESS, 0) + launch.nice);
   clear(&input);
   size_t before = buffered(&to_jvm);
   if (job.detached && !monitored && !open_record(geteuid())) {
@@ -220,6 +238,7 @@ static void handle_frame(struct frame *f) {
   } else if (f->type == LOWER) {
     job.lowered = true;
     control((struct request){.action = LOWER_PRIORITY});
+    renice_session(LOWEST_PRIORITY);
   } else if (f->type == KILL) {
     abandon();
   }
@@ -327,6 +346,7 @@ static void check_deadlines(void) {
   uint64_t now = now_ms();
   if (now >= job.lease_ms) abandon();
   if (now >= job.sample_ms) sample_memory(now);
+  if (now >= job.renice_ms) renice_session(job.nice);
   if (now >= job.limit_ms) {
     job.timed_out = true;
     terminate();
@@ -349,6 +369,7 @@ static int timeout_ms(void) {
   if (job.reaped && !job.session_killed && job.grace_ms < next) next = job.grace_ms;
   if (job.limit_ms < next) next = job.limit_ms;
   if (job.sample_ms < next) next = job.sample_ms;
+  if (job.renice_ms < next) next = job.renice_ms;
   if (job.term_ms < next) next = job.term_ms;
   if (job.kill_ms < next) next = job.kill_ms;
   if (jvm < 0 && now + CONTROL_FILE_MS < next) next = now + CONTROL_FILE_MS;
