@@ -3,8 +3,9 @@
 
 #include "supervisor.h"
 
-// High, so that a script's own redirections leave them alone. Detachment.java has them too.
+// High, so that a script's own redirections leave them alone. DetachedOptions.java has them too.
 enum { SCRIPT_FD = 231, HOST_FILE_FD = 232 };
+enum { MEMFD_EXEC = 0x10 };  // MFD_EXEC, which older headers lack
 
 // A FIFO that nobody reads must not keep the supervisor waiting.
 int open_output(const struct detached *detached, int fd) {
@@ -24,7 +25,9 @@ static bool provide_file(struct frame content, int number, char **words, char (*
                          int count) {
   char path[40];
   if (remaining(&content) == 0) return true;
-  int fd = memfd_create("jobd", MFD_CLOEXEC);
+  // The sysctl vm.memfd_noexec needs the flag, and Linux before 6.3 refuses it.
+  int fd = memfd_create("jobd", MFD_CLOEXEC | MEMFD_EXEC);
+  if (fd < 0) fd = memfd_create("jobd", MFD_CLOEXEC);
   for (ssize_t written; remaining(&content) > 0; content.at += written) {
     if (fd < 0 || (written = write(fd, content.at, remaining(&content))) < 0) return false;
   }

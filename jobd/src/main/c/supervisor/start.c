@@ -28,19 +28,40 @@ static bool is_expected(struct frame *checks, const char *directory) {
   return true;
 }
 
-static const char *home_directory(void) {
-  struct passwd *user = getenv("HOME") ? NULL : getpwuid(geteuid());
-  return user ? user->pw_dir : getenv("HOME") ?: "/";
+// What a job that starts in its user's home gets, as under ssh. For other jobs both are NULL.
+struct login {
+  const char *home, *shell;
+};
+
+// A shell that /etc/shells does not list, such as nologin, is of no use to a job.
+static struct login find_login(void) {
+  struct passwd *user = getpwuid(geteuid());
+  struct login login = {.home = getenv("HOME") ?: user ? user->pw_dir : "/"};
+  for (const char *listed; user && (listed = getusershell());) {
+    if (strcmp(listed, user->pw_shell) == 0) login.shell = user->pw_shell;
+  }
+  endusershell();
+  return login;
 }
 
-// Only this host, as this user, can tell whether the caller's TMPDIR exists here, or where home is.
-static void adapt_environment(char **env, const char *home) {
-  static char home_variable[PATH_MAX + 8];
+static bool names_unusable_directory(const char *variable, const char *prefix, int mode) {
+  size_t length = strlen(prefix);
+  return strncmp(variable, prefix, length) == 0 && variable[length] == '/' &&
+         access(variable + length, mode) < 0;
+}
+
+// Only this host, as this user, can tell whether the caller's directories exist here.
+static void adapt_environment(char **env, struct login login) {
+  static char home[PATH_MAX + 8], shell[PATH_MAX + 8];
   char **kept = env;
   for (; *env; env++) {
-    if (home && strncmp(*env, "HOME=", 5) == 0)
-      snprintf(*env = home_variable, sizeof home_variable, "HOME=%s", home);
-    if (strncmp(*env, "TMPDIR=/", 8) != 0 || access(*env + 7, F_OK) == 0) *kept++ = *env;
+    if (login.home && strncmp(*env, "HOME=", 5) == 0)
+      snprintf(*env = home, sizeof home, "HOME=%s", login.home);
+    if (login.shell && strncmp(*env, "SHELL=", 6) == 0)
+      snprintf(*env = shell, sizeof shell, "SHELL=%s", login.shell);
+    if (!names_unusable_directory(*env, "TMPDIR=", F_OK) &&
+        !names_unusable_directory(*env, "XDG_RUNTIME_DIR=", W_OK))
+      *kept++ = *env;
   }
   *kept = NULL;
 }
@@ -57,7 +78,8 @@ static bool has_temporary_space(const struct launch *launch) {
 }
 
 __attribute__((noreturn, noinline)) static void exec_job(const struct launch *launch,
-                                                         const char *home, const int opened[3]) {
+                                                         struct login login, const int opened[3]) {
+  const char *home = login.home;
   setpgid(0, 0);
   revalidate_path(launch->directory);
   // As with ssh, a user whose home is missing starts at the root.
@@ -67,7 +89,7 @@ __attribute__((noreturn, noinline)) static void exec_job(const struct launch *la
   for (uint64_t count = take_number(&checks, 4); count > 0; count--) {
     if (!is_expected(&checks, launch->directory)) refuse(DIRECTORY);
   }
-  adapt_environment(launch->program.env, home);
+  adapt_environment(launch->program.env, login);
   if (!has_temporary_space(launch)) errno = ENOSPC, refuse(RESOURCES);
   // A file server may have taken long to answer.
   if (now_ms() >= launch->deadline_ms) refuse(LEASE);
@@ -135,9 +157,9 @@ static bool open_stream(const struct launch *launch, int fd, int *parent_end, in
 // Returns once the child has executed or exited. vfork spares a copy of the page tables.
 __attribute__((noinline)) static pid_t spawn(const struct launch *launch, const int fds[3]) {
   char **own_environment = environ;
-  const char *home = strcmp(launch->directory, "~") == 0 ? home_directory() : NULL;
+  struct login login = strcmp(launch->directory, "~") == 0 ? find_login() : (struct login){0};
   pid_t pid = vfork();
-  if (pid == 0) exec_job(launch, home, fds);
+  if (pid == 0) exec_job(launch, login, fds);
   environ = own_environment;
   return pid;
 }

@@ -363,6 +363,14 @@ final class JshCall {
     if (!options.directory().isEmpty()) {
       environment = environment.with("PWD", directory());
     }
+    if (options.has(JshOptions.Flag.RSH)) {
+      // ssh always sets these. The executing host replaces them with the user's own there.
+      environment = environment.has("HOME") ? environment : environment.with("HOME", "/");
+      environment =
+          environment.has("SHELL")
+              ? environment
+              : environment.with("SHELL", JshOptions.DEFAULT_SHELL);
+    }
     Bytes shell = JshOptions.shellOrDefault(options.shell(), environment);
     List<Bytes> words =
         recipe != null && shell.equals(JshOptions.DEFAULT_SHELL) ? recipe.simpleWords() : null;
