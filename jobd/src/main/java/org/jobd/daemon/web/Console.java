@@ -5,6 +5,8 @@ import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -125,6 +127,15 @@ public final class Console {
   }
 
   /**
+   * Only the names that the site gives to this machine count, so the name itself is not looked up.
+   */
+  private static boolean isFullName(String name, InetAddress own) throws IOException {
+    return name.equalsIgnoreCase(own.getCanonicalHostName())
+        || name.equalsIgnoreCase(Files.readAllLines(Path.of("/proc/sys/kernel/hostname")).get(0))
+        || name.equalsIgnoreCase(InetAddress.getLocalHost().getCanonicalHostName());
+  }
+
+  /**
    * Guards against DNS rebinding: a foreign page can point its own name at this address, but cannot
    * make a browser send one of this host's names in the Host header.
    */
@@ -132,7 +143,7 @@ public final class Console {
     try {
       String host = Address.parse(headers.size() == 1 ? headers.get(0) : "").host();
       if (!Address.isNumeric(host)) {
-        return host.equals("localhost") || allowedHosts.contains(host);
+        return host.equals("localhost") || allowedHosts.contains(host) || isFullName(host, own);
       }
       InetAddress named = InetAddress.getByName(host);
       return named.isLoopbackAddress() || named.equals(own) || allowedHosts.contains(host);

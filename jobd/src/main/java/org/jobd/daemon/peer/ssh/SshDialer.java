@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.security.PublicKey;
 import java.util.List;
 import java.util.Locale;
@@ -114,7 +115,8 @@ public final class SshDialer implements Transport {
             SshSettings.HANDSHAKE_TIMEOUT_MILLIS,
             () -> fail("it took the connection but does not answer"));
       } catch (IOException e) {
-        fail(String.valueOf(e.getMessage()).toLowerCase(Locale.ROOT));
+        String reason = String.valueOf(e.getMessage());
+        fail(e instanceof SocketException ? reason.toLowerCase(Locale.ROOT) : reason);
       }
     }
 

@@ -10,6 +10,7 @@ import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.security.PublicKey;
 import java.util.HashMap;
 import java.util.List;
@@ -103,9 +104,13 @@ public final class SshListener {
   public static ServerSocketChannel bind(Address address) throws IOException {
     InetSocketAddress resolved =
         new InetSocketAddress(InetAddress.getByName(address.host()), address.port());
-    return ServerSocketChannel.open()
-        .setOption(StandardSocketOptions.SO_REUSEADDR, true)
-        .bind(resolved, 2 * MAX_UNAUTHENTICATED);
+    try {
+      return ServerSocketChannel.open()
+          .setOption(StandardSocketOptions.SO_REUSEADDR, true)
+          .bind(resolved, 2 * MAX_UNAUTHENTICATED);
+    } catch (UnsupportedAddressTypeException e) {
+      throw new IOException("this host has no IPv6", e);
+    }
   }
 
   private void connected(SocketChannel channel) throws IOException {
