@@ -101,12 +101,18 @@ class PackagesIT {
         touch go
         jobctl wait $job
         jobctl slots --total
-        dpkg --purge jobd >&2
+        dpkg --remove jobd >&2
         wait $main
+        mkdir -p /run/systemd/system
+        printf '#!/bin/sh\\ncase $* in *is-enabled*) echo enabled;; *start*) echo "$*" >>/run/asked;; esac\\n' >/usr/bin/systemctl
+        rm -f /usr/sbin/policy-rc.d
+        dpkg -i $TARGET/jobd_*.deb >&2
+        grep -oE '[a-z-]*start' /run/asked
+        dpkg --purge jobd >&2
         ls -d /etc/jobd* /var/lib/jobd /usr/bin/jsh 2>/dev/null || echo gone
         """);
     assertThat(shell.words("mkdir layers; unshare -m -n bash script"))
-        .containsExactly("KillMode=process", "jobd", "builder", "3", "gone");
+        .containsExactly("KillMode=process", "jobd", "builder", "3", "restart", "gone");
   }
 
   /** It installs what is committed. Maven works offline, from what this build has fetched. */
