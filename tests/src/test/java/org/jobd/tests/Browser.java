@@ -164,7 +164,7 @@ final class Browser implements AutoCloseable {
 
   /** Returns what axe-core objects to, however mildly. */
   List<String> accessibilityViolations() {
-    var results = new AxeBuilder().setLegacyMode(true).analyze(driver);
+    var results = new AxeBuilder().analyze(driver);
     assertThat(results.getPasses()).as(String.valueOf(results.getErrorMessage())).isNotEmpty();
     return results.getViolations().stream()
         .map(rule -> rule.getId() + ": " + rule.getNodes().get(0).getHtml())

@@ -24,6 +24,7 @@ final class AnswerCache {
   /** What an entry takes besides its key and its answer. */
   private static final int ENTRY_BYTES = 200;
 
+  @SuppressWarnings("ArrayRecordComponent") // Entries are never compared.
   private record Kept(byte[] answer, long expiryMillis) {}
 
   private final LongSupplier clock;

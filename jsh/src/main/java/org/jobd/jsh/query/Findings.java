@@ -45,7 +45,7 @@ public sealed interface Findings {
         return this;
       }
       List<Row> all = union(rows, page.rows);
-      long duplicates = rows.size() + page.rows.size() - all.size();
+      long duplicates = (long) rows.size() + page.rows.size() - all.size();
       return new Page(
           Math.min(MAX_COUNT, total + page.total - duplicates),
           all.stream().sorted(Row.listedBy(search.order())).limit(search.limit()).toList());
