@@ -57,7 +57,8 @@ class BuildOrderTest {
     build.namesInputs = namesInputs;
     assertThat(build.run()).isGreaterThan(10_000);
     assertThat(List.of(build.run(), build.run(), build.run())).allMatch(millis -> millis < 6150);
-    assertThat(build.criticalPath).hasSize(12);
+    // While make may be at its limit of jobs, only a named input shows what a job has waited for.
+    assertThat(build.criticalPath).hasSize(namesInputs ? 12 : 9);
   }
 
   @Test

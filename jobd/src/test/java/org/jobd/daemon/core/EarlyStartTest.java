@@ -10,6 +10,7 @@ import java.util.stream.Stream;
 import org.jobd.daemon.core.attached.JobKind;
 import org.jobd.jsh.job.TransferSpec;
 import org.jobd.jsh.resource.Constraints;
+import org.jobd.jsh.status.AttemptStatus;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,23 @@ class EarlyStartTest {
   @Test
   void aJobWithOneHostStartsWithItsTicket() {
     assertThat(millisUntilStart(command(anyOf("b")))).isEqualTo(DELAY_MILLIS);
+  }
+
+  @Test
+  void theTimeForWhichAHostHoldsACommandIsNotPartOfItsAttempt() {
+    IntStream.range(0, 40).forEach(n -> a.submit(anyOf("b"), 5));
+    cluster.run(1000);
+    a.recordedAttempts.clear();
+    List<SimJob> jobs = Stream.generate(() -> a.submit(anyOf("b"), 100)).limit(12).toList();
+    cluster.run(2000);
+    assertThat(jobs).allMatch(job -> job.outcome == SimJob.EndState.SUCCEEDED);
+    assertThat(a.recordedAttempts).hasSize(12);
+    for (AttemptStatus attempt : a.recordedAttempts) {
+      long middle = (attempt.startMillis() + attempt.endMillis()) / 2;
+      assertThat(a.recordedAttempts)
+          .filteredOn(other -> other.startMillis() <= middle && middle < other.endMillis())
+          .hasSizeBetween(1, 4);
+    }
   }
 
   @Test

@@ -263,8 +263,12 @@ final class SimHost implements Network, AttachedJobs.History {
     return simulation.jobs.size();
   }
 
+  /** The attempts in the history of attached jobs. */
+  final List<AttemptStatus> recordedAttempts = new ArrayList<>();
+
   @Override
   public void add(JobStatus job, List<AttemptStatus> attempts, Optional<JobStatus> replaced) {
+    recordedAttempts.addAll(attempts);
     assertThat(attempts)
         .as("history has only attempts that have ended")
         .allMatch(attempt -> attempt.state().hasEnded());

@@ -413,6 +413,11 @@ public final class AttachedJob {
     }
 
     @Override
+    public void startConfirmed() {
+      attempts.reallyStarted();
+    }
+
+    @Override
     public void startGivenUp() {
       report(
           new Event.NotStarted(

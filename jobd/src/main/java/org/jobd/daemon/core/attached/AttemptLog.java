@@ -66,6 +66,13 @@ final class AttemptLog {
     }
   }
 
+  /** A command that was sent early may have waited at its host until now. */
+  void reallyStarted() {
+    if (open != null) {
+      open = new Open(open.host, clock.wallMillis(), open.isShipped);
+    }
+  }
+
   private void ended(Outcome outcome) {
     long now = clock.wallMillis();
     JobStatus.State state =

@@ -153,6 +153,7 @@ final class EarlyStarts {
         forget(start);
         start.request.placed = start.placed.since(clock.millis());
         granted(start.request, start.grant);
+        start.request.listener.startConfirmed();
       }
       case REFUSED -> {
         forget(start);

@@ -26,6 +26,9 @@ public final class PlacementRequest {
       return EarlyStart.IMPOSSIBLE;
     }
 
+    /** The host of an early start has now reserved slots, and so runs the command that it held. */
+    default void startConfirmed() {}
+
     /** A host has not answered an early start that may run twice. It is to count as not started. */
     default void startGivenUp() {
       throw new IllegalStateException("a start that was never early is given up");
