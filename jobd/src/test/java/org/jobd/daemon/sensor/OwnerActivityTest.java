@@ -45,6 +45,7 @@ class OwnerActivityTest {
   @Test
   void onlyWhatIsNotOursCounts() throws IOException {
     OwnerActivity activity = new OwnerActivity(root);
+    process(1, "init", 0, 0, 0);
     process(10, "jobd-spawn", 1, 0, 0);
     process(11, "cc1", 10, 136 << 8, 0);
     process(20, "a) b", 1, 136 << 8 | 1, 5000);
