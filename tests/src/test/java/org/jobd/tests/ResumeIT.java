@@ -158,7 +158,10 @@ class ResumeIT {
       assertThat(terminated.outcome().status()).isEqualTo(143);
       lab.host("a").recover();
       assertThat(patient.outcome().status()).isEqualTo(255);
-      assertThat(patient.outcome().err()).contains("no job " + job).hasLineCount(3);
+      // The job's start is written to disk in the background, and the crash may have come first.
+      assertThat(patient.outcome().err())
+          .containsAnyOf(job + ": its daemon died", "no job " + job)
+          .hasLineCount(3);
     }
   }
 
