@@ -17,8 +17,9 @@
   </modules>
 
   <properties>
-    <!-- Test classes run two at a time, since many of them mostly wait. -->
+    <!-- Unit test classes run two at a time, and end-to-end ones three, since many of them mostly wait. -->
     <forkCount>2</forkCount>
+    <it.forkCount>3</it.forkCount>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>

@@ -76,6 +76,7 @@
         <configuration>
           <!-- These JVMs only start processes, and should leave the CPUs to those. -->
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <forkCount>${it.forkCount}</forkCount>
           <systemPropertyVariables>
             <dist>${dist}</dist>
             <fork>$${surefire.forkNumber}</fork>
