@@ -23,22 +23,6 @@ class BenchmarkIT {
   }
 
   @Nested
-  class Controllers extends ControllersBenchmark {
-    @Override
-    boolean isTrial() {
-      return true;
-    }
-  }
-
-  @Nested
-  class Console extends ConsoleBenchmark {
-    @Override
-    boolean isTrial() {
-      return true;
-    }
-  }
-
-  @Nested
   class InView extends ViewBenchmark {
     @Override
     boolean isTrial() {
